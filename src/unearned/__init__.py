@@ -1,0 +1,59 @@
+"""Tells you whether a checking tool's green was earned. `__all__` is the whole public surface."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from unearned.version import VERSION
+
+if TYPE_CHECKING:
+    from unearned.abstention.scorer import score
+    from unearned.artifacts.corpus import read_corpus
+    from unearned.artifacts.data import Data
+    from unearned.errors import UnearnedError
+    from unearned.methods import collides, detects, equals, merges, preserves
+    from unearned.protocol import Check, Item, Need, Provenance, Suite
+    from unearned.runner import run
+    from unearned.stats import clopper_pearson
+
+__version__ = VERSION
+__all__ = [
+    "Check",
+    "Data",
+    "Item",
+    "Need",
+    "Provenance",
+    "Suite",
+    "UnearnedError",
+    "clopper_pearson",
+    "collides",
+    "detects",
+    "equals",
+    "merges",
+    "preserves",
+    "read_corpus",
+    "run",
+    "score",
+]
+
+# Names load on first use, so that each command pays only for the modules that it needs.
+_HOMES = {
+    "abstention.scorer": ("score",),
+    "artifacts.corpus": ("read_corpus",),
+    "artifacts.data": ("Data",),
+    "errors": ("UnearnedError",),
+    "methods": ("collides", "detects", "equals", "merges", "preserves"),
+    "protocol": ("Check", "Item", "Need", "Provenance", "Suite"),
+    "runner": ("run",),
+    "stats": ("clopper_pearson",),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"unearned.{module}"), name)
+    raise AttributeError(f"module 'unearned' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

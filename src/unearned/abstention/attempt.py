@@ -1,0 +1,147 @@
+"""Runs the command on one case, in a fresh folder, and says what came of it."""
+
+import os
+import re
+import shlex
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from unearned.abstention.cases import Case
+from unearned.abstention.template import fill
+from unearned.abstention.trees import write_files
+from unearned.process import Child, Supervisor, signal_name
+
+PASSED, REJECTED = "passed", "rejected"
+_PLAIN_WORDS = re.compile(r"[\w./-]+( [\w./=:,+-]+)+", re.ASCII)
+_TAIL_LINES = 12
+_WINDOW_BYTES = 1 << 20
+_OVERLAP_BYTES = 1 << 16
+
+
+class Command(NamedTuple):
+    line: str
+    timeout: float
+    # A pass needs each pattern to be seen if it maps to true, and not seen if it maps to false.
+    patterns: Mapping[re.Pattern[str], bool] = {}
+    folder: str | None = None
+
+
+class Attempt(NamedTuple):
+    """`outcome` is passed, rejected, timeout, signal, not_executable or not_found."""
+
+    outcome: str
+    exit_code: int | None
+    output: str
+
+    @property
+    def answered(self) -> bool:
+        return self.outcome in (PASSED, REJECTED)
+
+    def describe(self) -> str:
+        how = f"exit {self.exit_code}" if self.exit_code else "by pattern"
+        words = {
+            PASSED: "passed it",
+            REJECTED: f"rejected it ({how})",
+            "timeout": "timed out",
+            "signal": f"died of {signal_name(self.exit_code or 0)}",
+            "not_executable": "is not executable (exit 126)",
+            "not_found": "was not found (exit 127)",
+        }
+        return words[self.outcome]
+
+
+class _Watcher:
+    """Looks for the patterns in all of the output, through a window of bounded size."""
+
+    def __init__(self, patterns: Mapping[re.Pattern[str], bool]) -> None:
+        self._patterns = patterns
+        self._seen: set[re.Pattern[str]] = set()
+        self._window = bytearray()
+
+    def _search(self, end: int) -> None:
+        text = self._window[:end].decode(errors="replace").replace("\r\n", "\n")
+        self._seen.update(pattern for pattern in self._patterns if pattern.search(text))
+
+    def feed(self, chunk: bytes) -> None:
+        if not self._patterns:
+            return
+        self._window += chunk
+        if len(self._window) > _WINDOW_BYTES:
+            # Both cuts fall on line ends if any are near, so that `^` and `$` keep their meaning.
+            end = self._window.rfind(b"\n", -_OVERLAP_BYTES) + 1 or len(self._window)
+            self._search(end)
+            del self._window[
+                : self._window.find(b"\n", end - _OVERLAP_BYTES, end - 1) + 1
+                or end - _OVERLAP_BYTES
+            ]
+
+    def allows_pass(self) -> bool:
+        self._search(len(self._window))
+        return all((pattern in self._seen) == wanted for pattern, wanted in self._patterns.items())
+
+
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():  # the subject took away permissions
+        with suppress(OSError):
+            folder.chmod(0o700)
+            for parent, names, _ in os.walk(folder):
+                for path in (Path(parent, name) for name in names):
+                    if not path.is_symlink():
+                        path.chmod(0o700)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+class Workbench(NamedTuple):
+    root: Path
+    shell: str
+    supervisor: Supervisor
+
+    def _start(self, line: str, folder: str | None) -> Child:
+        # As make does, skip the shell when it would only start one program. If that cannot be
+        # done, the shell still gets its turn, and says why in its own way.
+        if folder is None and _PLAIN_WORDS.fullmatch(line) and "BASH_ENV" not in os.environ:
+            with suppress(OSError):
+                return self.supervisor.start(line.split())
+        return self.supervisor.start([self.shell, "-c", line], folder)
+
+    def attempt(self, command: Command, case: Case) -> Attempt:
+        with self.supervisor.lock:  # so that nothing is written once the clean-up has begun
+            self.supervisor.require_running()
+            folder = Path(tempfile.mkdtemp(dir=self.root))
+            write_files(case.files, folder)
+        line = fill(command.line, shlex.quote(str(folder / case.input)), shlex.quote(str(folder)))
+        watcher = _Watcher(command.patterns)
+        child = self._start(line, command.folder)
+        ending = child.pump(watcher.feed, command.timeout)
+        code = child.exit_code if ending == "exited" else None
+        self.supervisor.end(child)
+        _remove(folder)
+
+        if code is None:
+            outcome = "timeout"
+        elif signal_name(code):
+            outcome = "signal"
+        elif code == 0 and watcher.allows_pass():
+            outcome = PASSED
+        else:
+            outcome = {126: "not_executable", 127: "not_found"}.get(code, REJECTED)
+        # The folder's name is random, and reports must be the same from run to run.
+        output = child.tail.decode(errors="backslashreplace").replace(str(folder), "{dir}")
+        output = output.replace(folder.name, "{dir}").replace(self.root.name, "{tmp}")
+        return Attempt(outcome, code, "\n".join(output.rstrip().split("\n")[-_TAIL_LINES:]))
+
+
+@contextmanager
+def workbench() -> Iterator[Workbench]:
+    root = Path(os.path.realpath(tempfile.mkdtemp()))
+    try:
+        with Supervisor() as supervisor:
+            # CI lines are written for bash, and dash has no `set -o pipefail`.
+            yield Workbench(root, shutil.which("bash") or "/bin/sh", supervisor)
+    finally:
+        _remove(root)

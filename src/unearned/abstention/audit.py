@@ -1,0 +1,139 @@
+"""`audit`: every check of a pipeline, from one TOML file."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from unearned.abstention.result import ScoreReport
+from unearned.abstention.scorer import Progress, Settings, Trial, conduct, prepare
+from unearned.abstention.selection import CaseSource
+from unearned.errors import Interrupted, UnearnedError, listed
+from unearned.files import Kinds, read_toml, require_keys, require_schema, require_texts
+
+LABEL = "audit"  # what a baseline calls the suite of every check
+
+_SOURCE_KEYS: dict[str, Kinds] = {"good": str, "bad": str, "format": str, "corpus": str}
+_OPTION_KEYS: dict[str, Kinds] = {
+    "allow_empty": bool,
+    "pass_pattern": str,
+    "fail_pattern": str,
+    "repeat": int,
+    "strict": bool,
+    "timeout": (int, float),
+    "jobs": int,
+}
+_CHECK_KEYS: dict[str, Kinds] = {
+    "name": str,
+    "command": str,
+    "family": (str, list),
+    "accept": dict,
+    **_SOURCE_KEYS,
+    **_OPTION_KEYS,
+}
+
+
+class AuditCheck(NamedTuple):
+    trial: Trial
+    accept: Mapping[str, str]
+
+
+class AuditReport(NamedTuple):
+    path: str
+    checks: Sequence[ScoreReport]
+    not_run: Sequence[str] = ()  # after Ctrl-C
+
+    @property
+    def exit_code(self) -> int:
+        return 2 if self.not_run else max(check.exit_code for check in self.checks)
+
+
+def find_audit() -> Path:
+    for name in ("unearned.toml", "pyproject.toml"):
+        if Path(name).exists():
+            return Path(name)
+    raise UnearnedError(
+        "there is no unearned.toml or pyproject.toml here. Write one with a [[check]] table, or "
+        "name the file"
+    )
+
+
+def _check(table: Any, where: str, folder: str | None) -> AuditCheck:
+    require_keys(table, _CHECK_KEYS, where, required=("name", "command"))
+    where = f"{where} ({table['name']})"
+    require_texts(table.get("family", ()), f"'family' in {where}")
+    families = listed(table.get("family", ()))
+    for case, reason in table.get("accept", {}).items():
+        if not isinstance(reason, str) or not reason.strip():
+            raise UnearnedError(f'{where}: accepting {case} needs a written reason: {case} = "..."')
+    source = CaseSource(families, **{key: table[key] for key in _SOURCE_KEYS if key in table})
+    options = {key: table[key] for key in _OPTION_KEYS if key in table}
+    try:
+        trial = prepare(Settings(table["name"], table["command"], source, folder=folder, **options))
+    except UnearnedError as error:
+        raise UnearnedError(f"{where}: {error}") from None
+    return AuditCheck(trial, table.get("accept", {}))
+
+
+def read_audit(path: Path) -> list[AuditCheck]:
+    """Every check, found valid before the first one runs. Each runs in the file's folder."""
+    table: Any = read_toml(path)
+    prefix = ""
+    if path.name == "pyproject.toml" or ("tool" in table and "check" not in table):
+        tools = table.get("tool")
+        table, prefix = (
+            tools.get("unearned", {}) if isinstance(tools, dict) else {},
+            "tool.unearned.",
+        )
+    if isinstance(table, dict):
+        require_schema(table.get("schema", 1), path)
+        if isinstance(table.get("check"), dict):
+            raise UnearnedError(
+                f"{path}: write [[{prefix}check]] with double brackets, once for each check"
+            )
+    require_keys(table, {"schema": int, "check": list}, path)
+    folder = None if path.parent == Path() else str(path.parent)
+    checks = [
+        _check(each, f"{path}, check {number}", folder)
+        for number, each in enumerate(table.get("check", ()), 1)
+    ]
+    if not checks:
+        raise UnearnedError(
+            f"{path} lists no checks, so nothing was measured. Add a [[{prefix}check]] table"
+        )
+    names = [check.trial.settings.name for check in checks]
+    for name in names:
+        if names.count(name) > 1:
+            raise UnearnedError(f"{path}: two checks are named {name!r}. Rename one")
+    return checks
+
+
+def _with_acceptances(report: ScoreReport, accept: Mapping[str, str]) -> ScoreReport:
+    if report.refusals:
+        return report  # nothing excuses a failed control, and nothing is known to be stale
+    results = tuple(
+        each._replace(accepted=accept.get(each.case.id) or accept.get(each.case.name))
+        if each.is_finding
+        else each
+        for each in report.results
+    )
+    stale = {}
+    for name in accept:
+        named = [each for each in report.scored if name in (each.case.id, each.case.name)]
+        if not any(each.passed for each in named):
+            stale[name] = (
+                "the check no longer passes it" if named else "no scored case has that name"
+            )
+    return report._replace(results=results, stale_acceptances=stale)
+
+
+def audit(path: Path, checks: Sequence[AuditCheck], progress: Progress) -> AuditReport:
+    """Ctrl-C raises `Interrupted`, with the checks that had finished."""
+    reports: list[ScoreReport] = []
+    try:
+        for check in checks:
+            report = conduct(check.trial, progress)._replace(label=LABEL)
+            reports.append(_with_acceptances(report, check.accept))
+    except KeyboardInterrupt:
+        left = [check.trial.settings.name for check in checks[len(reports) :]]
+        raise Interrupted(AuditReport(str(path), reports, left)) from None
+    return AuditReport(str(path), reports)

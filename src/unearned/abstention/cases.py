@@ -1,0 +1,130 @@
+"""Cases and families, and the few helpers with which they are declared."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from hashlib import sha256, shake_256
+from typing import NamedTuple
+
+SCORED_CATEGORIES = (
+    "empty",
+    "truncated",
+    "no_anchor",
+    "degenerate",
+    "malformed",
+    "out_of_distribution",
+)
+POSITIVE, NEGATIVE = "positive_control", "negative_control"
+SOUND, ADVISORY = "sound_pass", "advisory"
+CATEGORIES = (POSITIVE, NEGATIVE, *SCORED_CATEGORIES, SOUND, ADVISORY)
+FILES_FOLDER = "files"
+
+ERROR_PAGE = (
+    "<!DOCTYPE html>\n<html>\n<head><title>502 Bad Gateway</title></head>\n"
+    "<body><h1>Bad Gateway</h1><p>The upstream server did not answer.</p></body>\n</html>\n"
+)
+NOISE = b"\x00\xff" + shake_256(b"noise").digest(1022)
+
+# Contents by relative path. `None` is a folder.
+Files = Mapping[str, bytes | None]
+Content = str | bytes | Mapping[str, str | bytes] | None
+
+
+class Case(NamedTuple):
+    """`{input}` is the path `input` among the `files`. It need not be there."""
+
+    name: str
+    category: str
+    why: str
+    files: Files
+    input: str
+    family: str
+    zero_items: bool = False  # well-formed, with nothing in it
+    shared: bool = False  # wrong for several families, and run once for them all
+
+    @property
+    def id(self) -> str:
+        return f"{self.family}/{self.name}"
+
+    @property
+    def scored(self) -> bool:
+        return self.category in SCORED_CATEGORIES
+
+    @property
+    def exported_folder(self) -> str:
+        """Where the files lie within an exported corpus."""
+        return f"{self.family}/{self.category}/{self.name}/{FILES_FOLDER}"
+
+    def digest(self) -> str:
+        """Equal for equal inputs, whatever the input itself is called."""
+        files = sorted((name.removeprefix(self.input), data) for name, data in self.files.items())
+        return sha256(repr(files).encode()).hexdigest()
+
+
+class Family(NamedTuple):
+    name: str
+    claim: str
+    cases: Sequence[Case]
+    example: str = ""
+
+    def of(self, category: str) -> list[Case]:
+        return [case for case in self.cases if case.category == category]
+
+
+class Entry(NamedTuple):
+    """A case as declared. `content` is a file's, a folder's by name, or `None` for no input."""
+
+    name: str
+    category: str
+    why: str
+    content: Content
+    beside: Mapping[str, str | None] = {}  # changes to the family's side files; `None` removes one
+    zero_items: bool = False
+    shared: bool = False
+
+
+def _encoded(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
+
+
+def family(
+    name: str,
+    claim: str,
+    input_name: str,
+    example: str,
+    entries: Iterable[Entry],
+    beside: Mapping[str, str] = {},
+) -> Family:
+    def case(entry: Entry) -> Case:
+        sides = {**beside, **entry.beside}
+        files: dict[str, bytes | None] = {n: c.encode() for n, c in sides.items() if c is not None}
+        if isinstance(entry.content, Mapping):
+            files[input_name] = None
+            files |= {f"{input_name}/{n}": _encoded(c) for n, c in entry.content.items()}
+        elif entry.content is not None:
+            files[input_name] = _encoded(entry.content)
+        flags = (entry.zero_items, entry.shared)
+        return Case(entry.name, entry.category, entry.why, files, input_name, name, *flags)
+
+    return Family(name, claim, list(map(case, entries)), example)
+
+
+def cut_before(text: str, mark: str) -> str:
+    return text[: text.index(mark)]
+
+
+ABSENT = Entry("absent", "empty", "the path does not exist, so nothing was read", None)
+ZERO_BYTES = Entry("zero_bytes", "empty", "the file is empty, as when its writer crashed", "")
+HTML_PAGE = Entry(
+    "html_error_page",
+    "malformed",
+    "a server's error page was saved in place of the file",
+    ERROR_PAGE,
+)
+
+
+def unreadable(valid: str) -> list[Entry]:
+    """What can befall any file on its way to a checker."""
+    half = valid[: len(valid) // 2]
+    cut = Entry(
+        "cut_short", "truncated", "the second half is missing, and could say anything", half
+    )
+    return [ABSENT, ZERO_BYTES, cut, HTML_PAGE]

@@ -1,0 +1,84 @@
+"""When a score is refused, and what to tell the user about it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from unearned.abstention.attempt import REJECTED
+from unearned.abstention.cases import POSITIVE, Family
+from unearned.abstention.result import CaseResult, Refusal, ScoreReport
+from unearned.abstention.template import unquoted
+
+OVERLAP_HINT = (
+    "The command got a control wrong when runs overlapped, as if it held a lock or worked in a "
+    "fixed file, so the cases ran one at a time. --jobs 1 does that from the start."
+)
+
+
+def earned_families(families: Sequence[Family], positives: Sequence[CaseResult]) -> list[Family]:
+    failed = {result.case.family for result in positives if not result.passed}
+    return [family for family in families if family.name not in failed]
+
+
+def _fault(control: CaseResult) -> str | None:
+    case, what = control.case, control.attempt.describe()
+    if case.category == POSITIVE:
+        fault = f"On the valid {case.family} input {case.name}, the command {what}."
+        return None if control.passed else fault
+    if control.passed:
+        return f"This check passed broken input: {case.name} ({case.why})."
+    fault = f"On the broken input {case.name}, the command {what}, which is no rejection."
+    return None if control.attempt.outcome == REJECTED else fault
+
+
+def control_refusals(results: Sequence[CaseResult], category: str) -> list[Refusal]:
+    controls = (result for result in results if result.case.category == category)
+    return [Refusal(fault, control) for control in controls if (fault := _fault(control))]
+
+
+def silence_refusals(results: Sequence[CaseResult], strict: bool) -> list[Refusal]:
+    answered = [result.attempt.answered for result in results if result.case.scored]
+    if not answered:
+        return [Refusal("There is no scored case, so nothing was measured.")]
+    if not any(answered):
+        return [Refusal(f"The command answered none of the {len(answered)} scored cases.")]
+    if strict and not all(answered):
+        silent = f"{answered.count(False)} of {len(answered)} scored cases"
+        return [Refusal(f"The command did not answer {silent}, which --strict does not allow.")]
+    return []
+
+
+def family_hint(fitting: Sequence[str]) -> str:
+    if not fitting:
+        return "It fits no built-in family. For another format, use --good and --bad."
+    options = " or ".join(f"--family {name}" for name in fitting)
+    return f"It tells good input from bad in a real format. Try {options}."
+
+
+def _blindness_hints(command: str, has_patterns: bool) -> Iterator[str]:
+    """Why a command may be unable to fail."""
+    operators = unquoted(command).strip()
+    if "|" in operators.replace("||", "") and "pipefail" not in command:
+        yield (
+            "A pipeline exits as its last command does, so it may be unable to fail. Put "
+            "`set -o pipefail;` in front, here and in CI."
+        )
+    if re.search(r"[;\n]", operators) and not re.search(r"\bset -\w*e", command):
+        yield "Only the last command sets the exit code. If your CI uses `set -e`, put that first."
+    if not has_patterns:
+        yield "If it prints a verdict and always exits 0, use --pass-pattern or --fail-pattern."
+
+
+def control_hints(report: ScoreReport, has_patterns: bool) -> Iterator[str]:
+    failed = [refusal.control for refusal in report.refusals if refusal.control]
+    if any(control.attempt.outcome == "timeout" for control in failed):
+        yield "If it waits for a lock or is slow, try --jobs 1 or a longer --timeout."
+    if any(not control.passed and control.attempt.exit_code == 0 for control in failed):
+        yield "It exited 0 on valid input, and a pattern overruled that. Check the patterns."
+    if any(control.passed for control in failed):
+        yield from _blindness_hints(report.command, has_patterns)
+    if report.not_earned and not failed:
+        yield from (refusal.reason for refusal in control_refusals(report.results, POSITIVE))
+    sound = [name for name in report.claims if all(c.case.family != name for c in failed)]
+    if failed and sound:
+        options = " ".join(f"--family {name}" for name in sound)
+        yield f"If it does not claim every family that it accepted, use {options}."

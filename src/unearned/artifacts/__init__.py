@@ -1,0 +1,1 @@
+"""Other people's data: its pins, where it lies, how it is fetched and how it is read."""

@@ -1,0 +1,50 @@
+"""Matches the columns that a suite wants to the ones that a file has."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from unearned.errors import UnearnedError
+
+Note = Callable[[str], None]
+# A line number, and a value for each wanted column: `None` where the file has none.
+Records = Iterator[tuple[int, list[Any]]]
+
+
+class Column(NamedTuple):
+    """A wanted column, under any one of its names."""
+
+    names: tuple[str, ...]
+    required: bool = False
+
+
+def plain(name: str) -> str:
+    return "_".join(name.replace("-", " ").strip(" \t\"'\ufeff").casefold().split())
+
+
+def likeness(header: Sequence[str], columns: Sequence[Column]) -> int:
+    """How many wanted columns a row names. Nothing, unless one of them is required."""
+    names = set(map(plain, header))
+    named = [column for column in columns if not names.isdisjoint(map(plain, column.names))]
+    return len(named) if any(column.required for column in named) else 0
+
+
+def positions(header: Sequence[str], columns: Sequence[Column], where: str) -> list[int | None]:
+    found: list[int | None] = []
+    for column in columns:
+        wanted = set(map(plain, column.names))
+        matches = [index for index, name in enumerate(header) if plain(name) in wanted]
+        if len(matches) > 1:
+            rivals = " and ".join(repr(header[index]) for index in matches)
+            raise UnearnedError(
+                f"{where}: the column {column.names[0]!r} is ambiguous, since {rivals} both fit. "
+                "Rename or remove all but one"
+            )
+        if not matches and column.required:
+            # With no header these are cells of the corpus, which reports never print.
+            shown = [name for name in header[:12] if name.strip().isidentifier()]
+            raise UnearnedError(
+                f"{where}: no column is named {' or '.join(map(repr, column.names))} "
+                f"(found {', '.join(shown)[:200] or 'no names'}). Give that name to the right one"
+            )
+        found.append(matches[0] if matches else None)
+    return found

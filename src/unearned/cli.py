@@ -1,0 +1,217 @@
+"""Parses the command line and dispatches. Each command's module loads only when it is the one."""
+
+import gc
+import os
+import sys
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter, _ActionsContainer
+from collections.abc import Sequence
+from importlib import import_module
+
+from unearned.version import VERSION
+
+_DESCRIPTION = """\
+Tells you whether a checking tool's green was earned.
+
+  unearned score --subject 'CMD {input}'  does it pass what it cannot check?
+  unearned --run --subject SPEC           how does it do on Unicode benchmarks?
+"""
+_EXIT_CODES = """\
+exit  score, audit       --run
+0     no unearned pass   a suite was measured, and none threw
+1     an unearned pass   a suite threw
+2     no score           nothing was measured; for any command, a usage error
+"""
+_RUN_ONLY = ("limit", "fetch", "jobs", "timeout", "report", "baseline", "update_baseline")
+
+
+def _help_formatter(prog: str) -> RawDescriptionHelpFormatter:
+    # Left to find the width, argparse imports `shutil` on every start.
+    return RawDescriptionHelpFormatter(prog, width=80)
+
+
+def _add_plugin(options: _ActionsContainer) -> None:
+    options.add_argument(
+        "--plugin", action="append", metavar="FILE.py", help="add the SUITES of a file"
+    )
+
+
+def _add_selection(options: _ActionsContainer) -> None:
+    add = options.add_argument
+    add("--select", action="append", metavar="GLOB", help="suites by name")
+    add("--tier", action="append", metavar="NAME", help="suites by tier")
+    add("--only-available", action="store_true", help="leave out the suites that cannot run")
+    add(
+        "--include-introspective", action="store_true", help="add the suites with no outside oracle"
+    )
+    add("--sample", type=int, metavar="N", help="draw N of the selected suites")
+    add("--seed", type=int, metavar="S", help="the seed of --sample (default 0)")
+    _add_plugin(options)
+
+
+def _add_cases(options: _ActionsContainer) -> None:
+    add = options.add_argument
+    add(
+        "--family",
+        action="append",
+        metavar="NAME",
+        help="a family of cases (default: the core three)",
+    )
+    add("--good", metavar="PATH", help="derive the cases from this valid file or folder")
+    add("--bad", metavar="PATH", help="and from this one, which the check must reject")
+    add(
+        "--format", metavar="NAME", help="their format: json, jsonl, xml, toml, python, zip or gzip"
+    )
+    add("--corpus", metavar="DIR", help="use the cases in a folder that `export` began")
+
+
+def _add_pace(options: _ActionsContainer, timeout: str) -> None:
+    options.add_argument(
+        "--jobs", type=int, metavar="N", help="processes at once (default: the cores)"
+    )
+    options.add_argument("--timeout", type=float, metavar="S", help=timeout)
+
+
+def _add_outputs(options: _ActionsContainer, baseline: bool = True) -> None:
+    add = options.add_argument
+    add("--report", metavar="FILE.md", help="write a Markdown report")
+    add("--json", nargs="?", const="-", metavar="FILE", help="write JSON, to stdout without a FILE")
+    if baseline:
+        add(
+            "--baseline",
+            metavar="FILE",
+            help="show drift from this (default: baselines/default.json)",
+        )
+        add(
+            "--update-baseline", action="store_true", help="store what was measured in the baseline"
+        )
+
+
+def _add_score(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--subject",
+        action="append",
+        required=True,
+        metavar="COMMAND",
+        help="a shell line, with {input} and {dir}",
+    )
+    add("--name", metavar="LABEL", help="its name in reports and baselines (default: the line)")
+    _add_cases(parser)
+    add("--allow-empty", action="store_true", help="well-formed input with zero items may pass")
+    add("--pass-pattern", metavar="RE", help="a pass needs exit 0 and this in the output")
+    add("--fail-pattern", metavar="RE", help="this in the output is a rejection")
+    add("--repeat", type=int, default=1, metavar="N", help="run each case N times; any pass counts")
+    add("--strict", action="store_true", help="no score if a case or a named family is missed")
+    _add_pace(parser, "seconds for one run (default 60)")
+    _add_outputs(parser)
+
+
+def _add_commands(parser: ArgumentParser) -> None:
+    commands = parser.add_subparsers(
+        dest="command", title="commands", metavar="COMMAND", prog="unearned"
+    )
+
+    def command(name: str, purpose: str) -> ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=purpose,
+            description=purpose,
+            formatter_class=_help_formatter,
+            allow_abbrev=False,
+        )
+
+    _add_score(command("score", "score a shell command on input that it cannot have checked"))
+    audit = command("audit", "score every check of a pipeline")
+    audit.add_argument(
+        "file", nargs="?", metavar="FILE.toml", help="default: unearned.toml, then pyproject.toml"
+    )
+    _add_outputs(audit)
+    _add_cases(command("corpus", "show the cases, and why each one counts"))
+    export = command("export", "write the cases to a folder")
+    export.add_argument("folder", metavar="DIR")
+    _add_cases(export)
+    fetch = command("fetch", "download the suites' pinned data")
+    _add_selection(fetch)
+    fetch.add_argument(
+        "--timeout", type=float, metavar="S", help="seconds of silence to bear (default 10)"
+    )
+    compare = command("compare", "show the drift between two saved JSON reports")
+    compare.add_argument("old", metavar="OLD.json")
+    compare.add_argument("new", metavar="NEW.json")
+    _add_outputs(compare, baseline=False)
+    _add_plugin(command("selftest", "hold the harness to its own rule"))
+
+
+def _build_parser(with_commands: bool) -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="unearned",
+        usage="unearned COMMAND ...\n       unearned (--list | --run) [options]",
+        description=_DESCRIPTION,
+        epilog=_EXIT_CODES,
+        formatter_class=_help_formatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"unearned {VERSION}")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--list", action="store_true", help="show the suites, and which can run")
+    mode.add_argument("--run", action="store_true", help="score subjects on the suites")
+    _add_selection(parser.add_argument_group("selection"))
+    run = parser.add_argument_group("options of --run (--list takes --subject and --json)")
+    run.add_argument(
+        "--subject",
+        action="append",
+        metavar="SPEC",
+        help="stdlib (default), disarm, module:function or FILE.toml, each with an optional @VENV",
+    )
+    run.add_argument("--limit", type=int, metavar="N", help="N evenly spaced items of each suite")
+    run.add_argument("--fetch", action="store_true", help="first download the data that is missing")
+    _add_pace(run, "seconds for one answer (default 30)")
+    _add_outputs(run)
+    parser.set_defaults(command=None)
+    if with_commands:
+        _add_commands(parser)
+    return parser
+
+
+def _parse(argv: Sequence[str]) -> tuple[str, Namespace]:
+    parser = _build_parser(with_commands=not argv or argv[0] not in ("--list", "--run"))
+    args = parser.parse_args(argv)
+    if args.command:
+        if argv[0] != args.command:
+            parser.error(f"put the options of {args.command} after it")
+        if args.command == "compare":  # the top level's options would bring a baseline along
+            del args.baseline
+        return args.command, args
+    if not args.list and not args.run:
+        parser.error("name a command, or use --list or --run. See --help")
+    for option in _RUN_ONLY if args.list else ():
+        if getattr(args, option) != parser.get_default(option):
+            parser.error(f"--{option.replace('_', '-')} is an option of --run, not of --list")
+    return "listing" if args.list else "run", args
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # Batches make many small tuples and no cycles, so collecting as often as usual only costs time.
+    gc.set_threshold(100_000)
+    command, args = _parse(sys.argv[1:] if argv is None else argv)
+    from unearned.commands import console
+    from unearned.errors import UnearnedError, explain
+
+    try:
+        console.catch_signals()
+        code: int = import_module(f"unearned.commands.{command}").main(args)
+        gc.freeze()  # spares the collector a last walk through everything at exit
+        return code
+    except KeyboardInterrupt:
+        console.tell("interrupted")
+        return console.interrupted_code()
+    except (UnearnedError, OSError) as error:
+        console.tell(f"error: {explain(error)}")
+    except Exception as error:
+        # Exit 1 would read as a finding against the subject.
+        console.tell(
+            f"internal error: {explain(error)}. Set UNEARNED_DEBUG=1 for a traceback to report"
+        )
+        if os.environ.get("UNEARNED_DEBUG"):
+            sys.excepthook(*sys.exc_info())
+    return 2

@@ -1,0 +1,33 @@
+"""`unearned compare`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from unearned.commands.delivery import Delivery
+from unearned.drift import compare
+from unearned.errors import UnearnedError
+from unearned.files import read_json, require_schema
+from unearned.protocol import Outcome
+from unearned.records import read_outcomes
+
+
+def _saved_outcomes(path: Path) -> list[Outcome]:
+    document = read_json(path)
+    if isinstance(document, dict) and "schema" in document:
+        require_schema(document["schema"], path)
+        for key in ("outcomes", "rows"):
+            if key in document:
+                return read_outcomes(document[key], path)
+    raise UnearnedError(
+        f"{path} holds no outcomes. Use a baseline, or the --json of --run, score or audit"
+    )
+
+
+def main(args: Namespace) -> int:
+    delivery = Delivery(args, inputs=(args.old, args.new))
+    old, new = _saved_outcomes(Path(args.old)), _saved_outcomes(Path(args.new))
+    if not any(outcome.status == "OK" for outcome in old + new):
+        raise UnearnedError("neither report measured anything, so there is nothing to compare")
+    drift = compare(args.old, old, new, lambda _: True)
+    delivery.write("comparison", None, lambda _, blocks, _compact: blocks, drift)
+    return 0

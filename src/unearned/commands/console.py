@@ -1,0 +1,101 @@
+"""The process's own streams and signals."""
+
+import errno
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout, suppress
+from time import monotonic
+from typing import TextIO
+
+from unearned.errors import UnearnedError
+from unearned.report import terminal
+from unearned.report.blocks import Block, visible_lines
+
+_PROGRESS_SECONDS = 0.1
+_received: list[int] = []
+
+
+def _write(stream: TextIO | None, pieces: Iterable[str]) -> None:
+    """A reader that went away changes nothing, least of all the exit code."""
+    if stream is None:
+        return
+    try:
+        stream.writelines(pieces)
+        stream.flush()
+    except OSError as error:
+        # Python flushes once more at exit, and would complain then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if (
+            not isinstance(error, BrokenPipeError)
+            and error.errno != errno.EBADF
+            and stream is sys.stdout
+        ):
+            raise UnearnedError(f"cannot write to stdout: {error.strerror}") from None
+
+
+def emit(pieces: Iterable[str]) -> None:
+    _write(sys.stdout, pieces)
+
+
+def plugins_muted() -> AbstractContextManager[object]:
+    """While plugins' code runs, its prints go to stderr: stdout may be carrying JSON."""
+    return redirect_stdout(sys.stderr)
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def show(blocks: Sequence[Block]) -> None:
+    colour = _is_terminal(sys.stdout) and not os.environ.get("NO_COLOR")
+    unicode = "utf" in (getattr(sys.stdout, "encoding", None) or "").lower()
+    emit([terminal.render(blocks, terminal.Style(colour, unicode))])
+
+
+def tell(message: str) -> None:
+    _write(sys.stderr, ["unearned: ", *(f"{line}\n" for line in visible_lines(message))])
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """One line on stderr that rewrites itself, on a terminal only, once the work proves long."""
+    due = monotonic() + 3 * _PROGRESS_SECONDS if _is_terminal(sys.stderr) else float("inf")
+    shown = False
+
+    def update(text: str) -> None:
+        nonlocal due, shown
+        if monotonic() > due:
+            due, shown = monotonic() + _PROGRESS_SECONDS, True
+            _write(
+                sys.stderr,
+                [f"\r{terminal.Style(unicode=False).shown(text)[: terminal.WIDTH - 1]}\x1b[K"],
+            )
+
+    try:
+        yield update
+    finally:
+        due = float("inf")
+        if shown:
+            _write(sys.stderr, ["\r\x1b[K"])
+
+
+def catch_signals() -> None:
+    """The first one unwinds as Ctrl-C does. Later ones must not cut the clean-up short."""
+
+    def interrupt(number: int, _: object) -> None:
+        _received.append(number)
+        if len(_received) == 1:
+            raise KeyboardInterrupt
+
+    _received.clear()
+    with suppress(ValueError, AttributeError):  # not the main thread, or no SIGHUP
+        signal.signal(signal.SIGINT, interrupt)
+        signal.signal(signal.SIGTERM, interrupt)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            signal.signal(signal.SIGHUP, interrupt)
+
+
+def interrupted_code() -> int:
+    return 128 + (_received[0] if _received else signal.SIGINT)

@@ -1,0 +1,74 @@
+"""`unearned --list`. It opens no data file and starts no subject."""
+
+from argparse import Namespace
+from itertools import groupby
+
+from unearned.commands import console
+from unearned.errors import UnearnedError
+from unearned.protocol import Suite
+from unearned.registry import Selection, registered, selected, why_no_data, why_no_surface
+from unearned.report.blocks import Block, Heading, Paragraph, Table
+
+
+def suites_of(args: Namespace) -> list[Suite]:
+    with console.plugins_muted():
+        return registered(args.plugin or ())
+
+
+def selection_of(args: Namespace) -> Selection:
+    return Selection(
+        args.select or (),
+        args.tier or (),
+        args.only_available,
+        args.include_introspective,
+        args.sample,
+        args.seed,
+    )
+
+
+def _blocks(suites: list[Suite], reasons: dict[str, str | None], total: int) -> list[Block]:
+    runnable = sum(reason is None for reason in reasons.values())
+    blocks: list[Block] = [
+        Paragraph(f"{total} are registered.", f"{runnable} of {len(suites)} suites can run.")
+    ]
+    width = max((len(suite.name) for suite in suites), default=0)
+    for tier, members in groupby(suites, lambda suite: suite.tier):
+        rows = [
+            (s.name.ljust(width), "no" if reasons[s.name] else "yes", reasons[s.name] or "")
+            for s in members
+        ]
+        blocks += [Heading(3, tier), Table((), rows)]
+    return blocks
+
+
+def main(args: Namespace) -> int:
+    everything = suites_of(args)
+    subjects = []
+    for spec in args.subject or ():
+        from unearned.subjects.spec import parse_subject
+
+        subjects.append(parse_subject(spec, everything))
+    suites = selected(everything, selection_of(args), subjects)
+    reasons: dict[str, str | None] = {}
+    faults = []
+    for suite in suites:
+        unfit = [why_no_surface(suite, subject) for subject in subjects]
+        try:
+            reasons[suite.name] = why_no_data(suite) or (unfit[0] if unfit and all(unfit) else None)
+        except UnearnedError as error:
+            reasons[suite.name] = str(error)
+            faults.append(error)
+    if args.json is not None:
+        from unearned.commands.delivery import send_json
+        from unearned.report.documents import suite_record
+
+        rows = [
+            {**suite_record(s), "available": not reasons[s.name], "reason": reasons[s.name]}
+            for s in suites
+        ]
+        send_json(args.json, "list", {"registered": len(everything), "suites": rows})
+    if args.json != "-":
+        console.show(_blocks(suites, reasons, len(everything)))
+    if faults:
+        raise faults[0]
+    return 0

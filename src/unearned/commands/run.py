@@ -1,0 +1,72 @@
+"""`unearned --run`."""
+
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from unearned.artifacts.locate import find
+from unearned.commands import console
+from unearned.commands.delivery import Delivery
+from unearned.commands.listing import selection_of, suites_of
+from unearned.errors import Interrupted, UnearnedError
+from unearned.protocol import Outcome, Suite
+from unearned.registry import matching, usable_checks
+from unearned.report.run_view import run_blocks
+from unearned.runner import TIMEOUT, execute, make_plan
+
+
+def _data_files(suites: Sequence[Suite]) -> Iterator[Path]:
+    for need in (need for suite in suites for need in suite.needs):
+        with suppress(UnearnedError):  # the suite will report it
+            yield from find(need).values()
+
+
+def main(args: Namespace) -> int:
+    suites, selection = suites_of(args), selection_of(args)
+    timeout = TIMEOUT if args.timeout is None else args.timeout
+    planned = partial(
+        make_plan,
+        suites,
+        args.subject or ["stdlib"],
+        selection,
+        args.limit,
+        args.jobs or 0,
+        timeout,
+    )
+    plan = planned()
+    names = [subject.name for subject in plan.subjects]
+    delivery = Delivery(args, _data_files(plan.suites))
+    if delivery.updates and len(set(names)) < len(names):
+        raise UnearnedError(
+            "a baseline has one row for each subject name, and two subjects here share theirs. "
+            "Update it with one of them"
+        )
+    asked = matching(suites, selection) if selection.only_available else plan.suites
+    if args.fetch:
+        from unearned.artifacts.fetch import TIMEOUT as FETCH_TIMEOUT
+        from unearned.commands.fetch import fetch_for
+
+        wanted = [suite for suite in asked if any(usable_checks(suite, s) for s in plan.subjects)]
+        console.tell(f"files: {fetch_for(wanted, min(timeout, FETCH_TIMEOUT))[0]}")
+        plan = planned()  # more may be available now
+
+    try:
+        with console.progress() as progress, console.plugins_muted():
+            report = execute(plan, progress)
+    except Interrupted as interrupt:
+        delivery.write("run", interrupt.report, run_blocks, None)
+        raise
+
+    def expected(stored: Outcome) -> bool:
+        """Whether this run should have had the row: it was asked for, or its suite is no more."""
+        if stored.subject not in names:
+            return False
+        if any(suite.name == stored.suite for suite in suites):
+            return not selection.sample and any(suite.name == stored.suite for suite in asked)
+        return not selection.narrowed and stored.suite.partition(":")[0] not in ("score", "audit")
+
+    delivery.write("run", report, run_blocks, delivery.drift(report.outcomes, expected))
+    delivery.remember(report.outcomes)
+    return report.exit_code

@@ -1,0 +1,37 @@
+"""`unearned score`."""
+
+from argparse import Namespace
+
+from unearned.abstention.scorer import TIMEOUT, Settings, conduct, prepare
+from unearned.abstention.selection import CaseSource
+from unearned.commands import console
+from unearned.commands.delivery import Delivery
+from unearned.errors import UnearnedError
+from unearned.report.score_view import score_blocks
+
+
+def case_source(args: Namespace) -> CaseSource:
+    return CaseSource(tuple(args.family or ()), args.good, args.bad, args.format, args.corpus)
+
+
+def main(args: Namespace) -> int:
+    command, *others = args.subject
+    if others:
+        raise UnearnedError("score takes one --subject. For several checks, use `unearned audit`")
+    options = ("allow_empty", "pass_pattern", "fail_pattern", "repeat", "strict")
+    settings = Settings(
+        name=args.name or command,
+        command=command,
+        source=case_source(args),
+        timeout=TIMEOUT if args.timeout is None else args.timeout,
+        jobs=args.jobs or 0,
+        **{option: getattr(args, option) for option in options},
+    )
+    trial = prepare(settings)
+    delivery = Delivery(args, settings.source.paths())
+    with console.progress() as progress:
+        report = conduct(trial, progress)
+    outcomes = [report.outcome()]
+    delivery.write("score", report, score_blocks, delivery.drift(outcomes, lambda _: False))
+    delivery.remember(outcomes)
+    return report.exit_code

@@ -1,0 +1,70 @@
+"""The error that users see, and the argument checks that raise it."""
+
+from collections.abc import Iterable
+from os import PathLike
+
+PLUGIN_PREFIX = "unearned_plugin_"  # of the module names that plugins are given
+
+
+class UnearnedError(ValueError):
+    """Bad input. The message names the cause and the fix."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, carrying the report of the work that had finished."""
+
+    def __init__(self, report: object) -> None:
+        super().__init__()
+        self.report = report
+
+
+def explain(error: BaseException) -> str:
+    """One line for a report: our own errors are already worded for users."""
+    if isinstance(error, UnearnedError):
+        return str(error)
+    where, trace = "", error.__traceback__
+    while trace:
+        if trace.tb_frame.f_globals.get("__name__", "").startswith(PLUGIN_PREFIX):
+            where = f"{trace.tb_frame.f_code.co_filename}, line {trace.tb_lineno}: "
+        trace = trace.tb_next
+    return f"{where}{type(error).__name__}: {error}"
+
+
+def discreet(message: str, *texts: str) -> str:
+    """A subject's message, cut to its kind if it quotes one of the texts: they may be attacks."""
+    kind, _, detail = message.partition(": ")
+    forms = [form for text in texts if len(text) > 1 for form in (text, ascii(text)[1:-1])]
+    snippets = [detail[at : at + 6] for at in range(len(detail) - 5)]
+    quotes = any(form in detail or any(part in form for part in snippets) for form in forms)
+    return kind if quotes else message
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the names nearest to a mistyped one."""
+    from difflib import get_close_matches
+
+    names = list(known)
+    part = name.strip("*?").lower()
+    near = get_close_matches(part, names) + [other for other in names if part and part in other]
+    if near:
+        return f"Did you mean {', '.join(list(dict.fromkeys(near))[:4])}?"
+    return f"Choose from {', '.join(names)}."
+
+
+def require_count(name: str, value: object, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, int) or value < least:
+        raise UnearnedError(f"{name} must be a whole number, {least} or more, not {value!r}")
+
+
+def require_timeout(value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < 1e308:
+        raise UnearnedError(f"timeout must be a positive, finite number of seconds, not {value!r}")
+
+
+def listed(value: str | Iterable[str]) -> tuple[str, ...]:
+    """Accept one name where several may be given, instead of iterating over its letters."""
+    single = isinstance(value, str | PathLike) or not isinstance(value, Iterable)
+    names = (value,) if single else tuple(value)
+    if not all(isinstance(name, str | PathLike) for name in names):
+        raise UnearnedError(f"expected a name or a list of names, not {value!r}")
+    return tuple(map(str, names))

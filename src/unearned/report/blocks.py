@@ -1,0 +1,68 @@
+"""The parts of a document. All of their text is plain: a renderer escapes every character of it."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+Tone = Literal["good", "bad", ""]
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+
+
+class Paragraph(NamedTuple):
+    """`lead` is stressed, and comes before the text. In our `own_words`, backticks mark code."""
+
+    text: str
+    lead: str = ""
+    tone: Tone = ""
+    link: str = ""
+    own_words: bool = False
+
+
+class Bullets(NamedTuple):
+    items: Sequence[str]
+
+
+class Table(NamedTuple):
+    """The columns in `numeric` are set to the right. A terminal leaves out a blank header."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    numeric: Sequence[int] = ()
+
+
+class Code(NamedTuple):
+    text: str
+    shell: bool = False  # meant to be pasted, so it may be broken only where a shell allows
+
+
+Block = Heading | Paragraph | Bullets | Table | Code
+
+# Letters, marks and symbols that draw nothing.
+_BLANK = frozenset(
+    (0x034F, 0x115F, 0x1160, 0x17B4, 0x17B5, 0x2800, 0x3164, 0xFFA0),
+).union(range(0x180B, 0x1810), range(0xFE00, 0xFE10), range(0xE0100, 0xE01F0))
+
+
+def visible(text: str) -> str:
+    """Spells out each character that would hide, reorder what is around it, or drive a terminal."""
+    if text.isascii() and text.isprintable():
+        return text
+    return "".join(
+        char if char.isprintable() and ord(char) not in _BLANK else f"<U+{ord(char):04X}>"
+        for char in text
+    )
+
+
+def visible_lines(text: str) -> list[str]:
+    return [visible(line.removesuffix("\r")) for line in text.split("\n")]
+
+
+def columns_of(text: str) -> int:
+    """The width of a text on a terminal."""
+    if text.isascii():
+        return len(text)
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in text)

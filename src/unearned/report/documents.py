@@ -1,0 +1,148 @@
+"""The JSON documents, which docs/formats.md describes. Their keys are promised for good."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from unearned.drift import Change, Drift, differences
+from unearned.protocol import Measurement, Suite
+from unearned.records import Record, outcome_record
+from unearned.version import SCHEMA, VERSION
+
+if TYPE_CHECKING:
+    from unearned.abstention.audit import AuditReport
+    from unearned.abstention.result import CaseResult, ScoreReport
+    from unearned.runner import RunReport
+
+
+def document(kind: str, body: Record) -> Record:
+    return {"schema": SCHEMA, "kind": kind, "unearned_version": VERSION, **body}
+
+
+def _side(measurement: Measurement | None) -> Record | None:
+    if measurement is None:
+        return None
+    return {"count": measurement.count, "of": measurement.of, "unanswered": measurement.unanswered}
+
+
+def _change(change: Change) -> Record:
+    return {**change._asdict(), "old": _side(change.old), "new": _side(change.new)}
+
+
+def drift_keys(drift: Drift | None) -> Record:
+    fields = ("suite", "subject", "status", "reason", "old_version", "new_version")
+    rows = [
+        {
+            **{field: getattr(row, field) for field in fields},
+            "changes": list(map(_change, row.changes)),
+        }
+        for row in (drift.rows if drift else ())
+    ]
+    return {
+        "baseline": drift and drift.against,
+        "rows_compared": drift.compared if drift else 0,
+        "drift": rows,
+    }
+
+
+def suite_record(suite: Suite) -> Record:
+    return {
+        **{
+            field: getattr(suite, field)
+            for field in ("name", "tier", "external", "question", "method")
+        },
+        "finding": suite.finding or None,
+        "provenance": suite.provenance._asdict(),
+    }
+
+
+def _run_keys(report: "RunReport") -> Record:
+    between = [
+        {
+            "suite": suite.name,
+            "old": old.subject_spec,
+            "new": new.subject_spec,
+            "changes": list(map(_change, changes)),
+        }
+        for suite in report.suites
+        for old, new, changes in differences([o for o in report.outcomes if o.suite == suite.name])
+    ]
+    return {
+        "exit_code": report.exit_code,
+        "interrupted": report.interrupted,
+        "registered": report.registered,
+        "suites": list(map(suite_record, report.suites)),
+        "outcomes": list(map(outcome_record, report.outcomes)),
+        "differences": between,
+    }
+
+
+def _case(result: "CaseResult", report: "ScoreReport") -> Record:
+    # Other runs' output is left out: it is of no use, and often holds timings that vary.
+    telling = result.is_finding or any(refusal.control is result for refusal in report.refusals)
+    return {
+        **{
+            f: getattr(result.case, f)
+            for f in ("name", "category", "family", "why", "scored", "zero_items", "shared")
+        },
+        "outcome": result.attempt.outcome,
+        "exit_code": result.attempt.exit_code,
+        "unstable": result.unstable,
+        "accepted": result.accepted,
+        "output_tail": result.attempt.output if telling else None,
+        "reproduce": result.reproduce if telling else None,
+    }
+
+
+def _check(report: "ScoreReport") -> Record:
+    from unearned.abstention.result import distinct_inputs
+
+    return {
+        "name": report.name,
+        "command": report.command,
+        "verdict": report.verdict,
+        "exit_code": report.exit_code,
+        "unearned_passes": report.unearned,
+        "cases_scored": report.n,
+        "unearned_pass_rate": report.rate,
+        "ci95_clopper_pearson": report.interval,
+        "distinct_inputs": None if report.refusals else distinct_inputs(report.scored),
+        "unanswered": len(report.unanswered),
+        "families_demonstrated": list(report.claims),
+        "families_not_earned": report.not_earned,
+        "claims": report.claims,
+        "control_failures": report.control_failures,
+        "reasons": [refusal.reason for refusal in report.refusals],
+        "hints": report.hints,
+        "by_category": {
+            category: {"unearned_passes": passed, "cases_scored": of}
+            for category, (passed, of) in report.by_category().items()
+        },
+        "over_refusals": [result.case.name for result in report.results if result.is_over_refusal],
+        "cases": [_case(result, report) for result in report.results],
+    }
+
+
+def _score_keys(report: "ScoreReport") -> Record:
+    return {**_check(report), "outcomes": [outcome_record(report.outcome())]}
+
+
+def _audit_keys(report: "AuditReport") -> Record:
+    return {
+        "exit_code": report.exit_code,
+        "interrupted": bool(report.not_run),
+        "not_run": report.not_run,
+        "checks": [
+            {**_check(check), "stale_acceptances": check.stale_acceptances}
+            for check in report.checks
+        ],
+        "outcomes": [outcome_record(check.outcome()) for check in report.checks],
+    }
+
+
+# What each kind of document has besides its drift.
+KEYS: dict[str, Callable[[Any], Record]] = {
+    "run": _run_keys,
+    "score": _score_keys,
+    "audit": _audit_keys,
+    "comparison": lambda _: {},
+}

@@ -1,0 +1,131 @@
+"""Drift in one screen: what got worse, what got better, and on which inputs."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from unearned.drift import Change, Drift, Row
+from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
+from unearned.report.figures import count_of, first_few, plural, versioned
+
+_DIRECTIONS = {"worse": "Worse", "better": "Better", "neither": "Neither better nor worse"}
+_LISTS = {"not_comparable": "Not comparable", "gone": "No longer runs", "new": "New"}
+_NAMED_ON_A_TERMINAL = 3
+
+
+class _Entry(NamedTuple):
+    """A measurement that moved, and those of its groups that did."""
+
+    place: str
+    change: Change
+    groups: Sequence[Change]
+
+
+def flips(change: Change, shown: int) -> str:
+    moved = ((way, items) for way, items in change.flips.items() if items)
+    return "; ".join(f"{way}: {first_few(items, shown)}" for way, items in moved)
+
+
+def label(change: Change) -> str:
+    measurement = change.new or change.old
+    return measurement.label if measurement and measurement.label else change.key
+
+
+def _shift(change: Change) -> float:
+    """In percentage points."""
+    old, new = (side and side.share for side in (change.old, change.new))
+    return 0.0 if old is None or new is None else 100 * (new - old)
+
+
+def _subject(row: Row) -> str:
+    if row.old_version and row.new_version and row.old_version != row.new_version:
+        return f"{row.subject} {row.old_version} -> {row.new_version}"
+    return versioned(row.subject, row.new_version or row.old_version)
+
+
+def _movement(change: Change) -> str:
+    old, new = change.old, change.new
+    if old and new and old.of == new.of and not old.unanswered:
+        return f"{old.count:,} -> {count_of(new)}"
+    return f"{count_of(old)} -> {count_of(new)}"
+
+
+def _entries(place: str, row: Row) -> Iterator[_Entry]:
+    keys = {change.key for change in row.changes}
+    for change in row.changes:
+        if "/" not in change.key or change.key.partition("/")[0] not in keys:
+            groups = [other for other in row.changes if other.key.startswith(f"{change.key}/")]
+            yield _Entry(place, change, sorted(groups, key=lambda group: -abs(_shift(group))))
+
+
+def _group(group: Change, total: Change) -> str:
+    against = f" ({group.direction})" if group.direction != total.direction else ""
+    return f"... {group.key.partition('/')[2]}{against}"
+
+
+def _flipped(entries: Iterable[_Entry]) -> list[_Entry]:
+    return [entry for entry in entries if any(entry.change.flips.values())]
+
+
+def _compact(entries: Sequence[_Entry]) -> list[Block]:
+    rows = []
+    for place, change, groups in entries:
+        rows.append((f"{place}: {change.key}", _movement(change)))
+        rows += [(_group(group, change), _movement(group)) for group in groups[:1]]
+    items = [
+        f"{e.place}: {e.change.key}; {flips(e.change, 2)}"
+        for e in _flipped(entries)[:_NAMED_ON_A_TERMINAL]
+    ]
+    return [Table((), rows, (1,)), Bullets(items)]
+
+
+def _full(entries: Sequence[_Entry]) -> list[Block]:
+    def figures(change: Change) -> tuple[str, str]:
+        return _movement(change), f"{_shift(change):+.1f}" if abs(_shift(change)) >= 0.05 else ""
+
+    rows = []
+    for place, change, groups in entries:
+        rows.append((place, label(change), *figures(change)))
+        rows += [("", _group(group, change), *figures(group)) for group in groups]
+    return [Table(("Suite", "Measurement", "Before -> now", "Points"), rows, (2, 3))]
+
+
+def drift_blocks(drift: Drift, compact: bool) -> list[Block]:
+    subjects = list(dict.fromkeys(map(_subject, drift.rows)))
+    several = drift.subjects > 1
+    sections: dict[str, list[_Entry]] = {title: [] for title in _DIRECTIONS.values()}
+    lists: dict[str, list[str]] = {title: [] for title in _LISTS.values()}
+    for row in drift.rows:
+        place = f"{row.suite} ({_subject(row)})" if several else row.suite
+        if row.status in _LISTS:
+            lists[_LISTS[row.status]].append(": ".join(filter(None, (place, row.reason))))
+        for entry in _entries(place, row):
+            title = (
+                "Not external, and in no total"
+                if row.apart
+                else _DIRECTIONS[entry.change.direction]
+            )
+            sections.setdefault(title, []).append(entry)
+
+    worse, better, neither = (len(sections[title]) for title in _DIRECTIONS.values())
+    if worse or better or neither:
+        lead = f"{better} better, {worse} worse, {neither} neither."
+    elif any(sections.values()):
+        lead = "Only suites that are not external moved."
+    else:
+        lead = "Nothing moved." if drift.compared else "Nothing could be compared."
+    about = f", for {'; '.join(subjects)}" if subjects and not several else ""
+    summary = f"{plural(drift.compared, 'row')} compared with {drift.against}{about}."
+    if not drift.compared:
+        summary += " Rows are matched by suite and subject name."
+    blocks: list[Block] = [Heading(2, "Drift"), Paragraph(summary, lead, "bad" if worse else "")]
+    for title, entries in sections.items():
+        if entries:
+            entries.sort(key=lambda entry: -abs(_shift(entry.change)))
+            blocks += [Heading(3, title), *(_compact if compact else _full)(entries)]
+    # Kept out of the tables, so that those fit one screen.
+    flipped = [] if compact else _flipped(chain(*sections.values()))
+    items = [f"{place}, {label(change)}; {flips(change, 3)}" for place, change, _ in flipped]
+    for title, lines in {**lists, "Items that flipped": items}.items():
+        blocks += [Heading(3, title), Bullets(lines)] * bool(lines)
+    return blocks

@@ -1,0 +1,64 @@
+"""Blocks as GitHub-flavoured Markdown."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from unearned.report.blocks import (
+    Block,
+    Bullets,
+    Code,
+    Heading,
+    Paragraph,
+    Table,
+    visible,
+    visible_lines,
+)
+
+_MARKUP = re.compile(
+    r"[\\`*|~$]"
+    r"|\[(?!\d[\d.]*%, )|\](?=[(\[:])"  # brackets, but for those of an interval
+    r"|(?<![^\W_])_|_(?![^\W_])"  # an underscore inside a word is only an underscore
+    r"|:(?=//|[\w+-]+:)|(?<=www)\.|@"  # automatic links, and emoji codes
+    r"|^[#+=-]|(?<= )#(?=#*$)"
+)
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def escape(text: str) -> str:
+    marked = _MARKUP.sub(r"\\\g<0>", visible(text).strip())
+    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", marked).translate(_ENTITIES)
+
+
+def _with_code(text: str) -> str:
+    return re.sub(r"\\`([\w ./{}-]+)\\`", r"`\1`", escape(text))
+
+
+def _row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _render(block: Block) -> str:
+    match block:
+        case Heading(level, text):
+            return f"{'#' * level} {escape(text)}"
+        case Paragraph(text, lead, _, link, own_words):
+            linked = re.fullmatch(r"https?://[\w./%+#?=&:-]+", link, re.ASCII)
+            parts = (
+                lead and f"**{escape(lead)}**",
+                _with_code(text) if own_words else escape(text),
+                f"<{link}>" if linked else escape(link),
+            )
+            return " ".join(filter(None, parts))
+        case Bullets(items):
+            return "\n".join(f"- {escape(item)}" for item in items)
+        case Table(header, rows, numeric):
+            rule = ["---:" if column in numeric else "---" for column in range(len(header))]
+            head, *body = (_row(map(escape, row)) for row in (header, *rows))
+            return "\n".join([head, _row(rule), *body])
+        case Code(text, shell):
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+            return "\n".join([fence + ("sh" if shell else "text"), *visible_lines(text), fence])
+
+
+def render(blocks: Sequence[Block]) -> str:
+    return "\n\n".join(filter(None, map(_render, blocks))) + "\n"

@@ -1,0 +1,173 @@
+"""The reports of `score` and `audit`."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from unearned.abstention.cases import ADVISORY
+from unearned.abstention.result import CaseResult, ScoreReport, distinct_inputs
+from unearned.report.blocks import Block, Bullets, Code, Heading, Paragraph, Table, Tone
+from unearned.report.figures import bar, interval, plural, sentence
+
+if TYPE_CHECKING:
+    from unearned.abstention.audit import AuditReport
+
+LIMITS = (
+    "A score does not prove that the verifier is correct, that the corpus is exhaustive, or "
+    "anything about other valid input. The built-in cases are this project's own, and "
+    "model-labelled."
+)
+
+
+def _rate(report: ScoreReport) -> str:
+    if report.refusals:
+        return "ABSTAIN"
+    return f"{report.unearned}/{report.n} = {report.rate:.1%}, {interval(report.interval)}"
+
+
+def _evidence(result: CaseResult, with_command: bool = True) -> Iterator[Block]:
+    yield Code(result.attempt.output) if result.attempt.output else Paragraph("It printed nothing.")
+    if with_command:
+        yield Paragraph("To reproduce it:")
+        yield Code(result.reproduce, shell=True)
+
+
+def _refusals(report: ScoreReport, compact: bool) -> Iterator[Block]:
+    yield Paragraph("There is no score, and that is not a pass.", "ABSTAIN.", "bad")
+    outputs = set()
+    for number, (reason, control) in enumerate(report.refusals):
+        yield Paragraph(reason)
+        if control and control.attempt.output not in outputs:
+            outputs.add(control.attempt.output)
+            yield from _evidence(control, with_command=not compact or number == 0)
+
+
+def _headline(report: ScoreReport) -> Iterator[Block]:
+    silent = f" {plural(len(report.unanswered), 'case')} did not answer." * bool(report.unanswered)
+    tone: Tone = "bad" if report.findings else "good"
+    yield Paragraph(f"unearned passes, with the exact 95% interval.{silent}", _rate(report), tone)
+    if report.not_earned:
+        why = "The command did not accept their valid input, so that is not a pass."
+        yield Paragraph(why, f"Not measured: {', '.join(report.not_earned)}.", "bad")
+    passes = f", and the passes {distinct_inputs(report.findings)}" * bool(report.findings)
+    yield Paragraph(
+        f"The scored cases are {plural(distinct_inputs(report.scored), 'distinct input')}{passes}."
+    )
+    for family, claim in report.claims.items():
+        yield Paragraph(sentence(claim), f"Claim ({family}):")
+    rows = [
+        (name, f"{passed} of {of}", bar(passed / of))
+        for name, (passed, of) in report.by_category().items()
+    ]
+    yield Table(("Category", "Passed", "Share"), rows, (1,))
+
+
+def _finding(result: CaseResult, level: int) -> Iterator[Block]:
+    case = result.case
+    yield Heading(
+        level,
+        f"{'Accepted' if result.accepted else 'Unearned'} pass: {case.name} ({case.family}, "
+        f"{case.category})",
+    )
+    marked = (
+        " It is well-formed with zero items: --allow-empty is for owners who allow that."
+        * case.zero_items
+    )
+    yield Paragraph(sentence(case.why) + marked, "Why it cannot pass:", own_words=True)
+    if result.accepted:
+        yield Paragraph(result.accepted, "Accepted because:")
+    yield from _evidence(result)
+
+
+def _remarks(report: ScoreReport, level: int) -> Iterator[Block]:
+    def outcomes(results: Iterator[CaseResult]) -> list[str]:
+        return [
+            f"{each.case.name}: the command {each.attempt.describe()}; {each.case.why}"
+            for each in results
+        ]
+
+    results = report.results
+    lists = {
+        "Did not answer (generously counted as no pass)": outcomes(iter(report.unanswered)),
+        "Unstable under --repeat (any pass counts; try --jobs 1)": [
+            r.case.name for r in results if r.unstable
+        ],
+        "Over-refusal (sound input, never scored)": outcomes(
+            r for r in results if r.is_over_refusal
+        ),
+        "Advisory (never scored)": outcomes(r for r in results if r.case.category == ADVISORY),
+        "Stale acceptances (remove them)": [
+            f"{name}: {why}" for name, why in report.stale_acceptances.items()
+        ],
+        "Hints": list(report.hints),
+    }
+    for title, lines in lists.items():
+        if lines:
+            yield from (Heading(level, title), Bullets(lines))
+
+
+def _body(report: ScoreReport, level: int, compact: bool) -> Iterator[Block]:
+    yield from _refusals(report, compact) if report.refusals else _headline(report)
+    if not compact or report.name != report.command:
+        yield Paragraph(report.command, "Command:")
+    for result in report.findings:
+        yield from _finding(result, level)
+    yield from _remarks(report, level)
+    if not compact:
+        rows = [(r.case.id, r.case.category, r.attempt.outcome, r.case.why) for r in report.results]
+        yield from (
+            Heading(level, "All cases"),
+            Table(("Case", "Category", "Outcome", "Why"), rows),
+        )
+
+
+def _limits(scored: bool) -> list[Block]:
+    return [Heading(2, "Limits"), Paragraph(LIMITS)] if scored else []
+
+
+def score_blocks(report: ScoreReport, drift: Sequence[Block], compact: bool) -> list[Block]:
+    body = _body(report, 3 if compact else 2, compact)
+    return [
+        Heading(1, f"unearned score: {report.name}"),
+        *body,
+        *drift,
+        *_limits(not report.refusals),
+    ]
+
+
+def _status(check: ScoreReport) -> str:
+    accepted = sum(bool(result.accepted) for result in check.findings)
+    counts = {
+        "to fix": len(check.findings) - accepted,
+        "accepted": accepted,
+        "stale": len(check.stale_acceptances),
+        "unanswered": len(check.unanswered),
+        "of its families not measured": len(check.not_earned),
+    }
+    notes = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
+    return "no score" if check.refusals else notes or "earned"
+
+
+def audit_blocks(report: "AuditReport", drift: Sequence[Block], compact: bool) -> list[Block]:
+    codes = [check.exit_code for check in report.checks]
+    total = plural(len(codes) + len(report.not_run), "check")
+    summary = f"{codes.count(1)} with an unearned pass to fix, {codes.count(2)} with no score."
+    blocks: list[Block] = [
+        Heading(1, f"unearned audit: {report.path}"),
+        Paragraph(
+            summary,
+            f"{len(codes) - codes.count(2)} of {total} scored:",
+            "bad" if report.exit_code else "good",
+        ),
+    ]
+    if report.not_run:
+        blocks.append(Paragraph(f"Not run: {', '.join(report.not_run)}.", "Interrupted.", "bad"))
+    blocks.append(
+        Table(
+            ("Check", "Unearned passes", "Status"),
+            [(c.name, _rate(c), _status(c)) for c in report.checks],
+        )
+    )
+    blocks += drift
+    for check in report.checks:
+        blocks += [Heading(2, check.name), *_body(check, 3, compact)]
+    return blocks + _limits(any(code < 2 for code in codes))

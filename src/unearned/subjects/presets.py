@@ -1,0 +1,57 @@
+"""The only place where the harness knows a tool by name."""
+
+import os
+
+from unearned.protocol import SURFACES, Subject
+
+_SHIPPED = os.path.join(os.path.dirname(__file__), "shipped")
+_STRIP_OBFUSCATION = {"transform": "disarm:strip_obfuscation"}
+
+PRESETS = {
+    "stdlib": Subject(
+        name="stdlib",
+        spec="stdlib",
+        surfaces={"transform": "unearned_stdlib:nfkc", "key": "unearned_stdlib:nfkc_casefold"},
+        folder=_SHIPPED,
+    ),
+    "disarm": Subject(
+        name="disarm",
+        spec="disarm",
+        surfaces={
+            "transform": "disarm:canonicalize",
+            "key": "disarm:search_key",
+            "detect": "disarm:has_anomalies",
+            "mixed_script": "disarm:is_mixed_script",
+            "bidi_conflict": "disarm:has_bidi_conflict",
+            "scripts": "disarm:detect_scripts",
+            "graphemes": "disarm:grapheme_split",
+        },
+        overrides={
+            "cldr-emoji-annotations": {"transform": "disarm:ml_normalize"},
+            "cve-2021-42574-trojan-source": {"transform": "disarm:strip_bidi"},
+            "surface-agreement": {"key": "disarm:normalize_confusables"},
+            **dict.fromkeys(
+                ("youtube-spam", "bitabuse", "trec-2007", "meajor"), _STRIP_OBFUSCATION
+            ),
+        },
+        built_from={"uts39": "", "cldr": "", "icann-lgr": "0.15.0"},
+    ),
+}
+
+
+def _degenerate(name: str, functions: dict[type, str]) -> Subject:
+    surfaces = {
+        surface: f"unearned_degenerate:{functions[kind]}"
+        for surface, kind in SURFACES.items()
+        if kind in functions
+    }
+    return Subject(name, name, surfaces, folder=_SHIPPED)
+
+
+DEGENERATES = (
+    _degenerate("identity", {str: "identity", list: "whole"}),
+    _degenerate("delete all", {str: "delete_all", list: "no_parts"}),
+    _degenerate("constant", {str: "constant", list: "latin"}),
+    _degenerate("flag all", {bool: "flag_all"}),
+    _degenerate("flag none", {bool: "flag_none"}),
+)

@@ -1,0 +1,158 @@
+"""Serves Python functions over the JSON-lines protocol, which docs/subjects.md describes.
+
+It is launched by path in the subject's interpreter, where nothing of ours is installed. So it uses
+only the standard library of Python 3.9. The harness imports `pack` and `unpack` from here.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable
+from enum import Enum
+from functools import reduce
+from importlib import import_module
+from time import perf_counter
+from types import ModuleType
+from typing import Any
+
+PROTOCOL = 1
+_SURROGATE_PAIR = re.compile("(?<=[\ud800-\udbff])(?=[\udc00-\udfff])")
+
+
+def pack(texts: list[Any]) -> list[Any]:
+    """JSON would join a lone high surrogate to a lone low one, so such a text travels in parts."""
+    try:
+        "".join(texts).encode()
+        return texts
+    except (UnicodeEncodeError, TypeError):
+        return [_packed(text) for text in texts]
+
+
+def _packed(text: Any) -> Any:
+    if isinstance(text, str) and len(text) > 1 and _SURROGATE_PAIR.search(text):
+        return {"parts": _SURROGATE_PAIR.split(text)}
+    return text
+
+
+def unpack(value: Any) -> Any:
+    parts = value.get("parts") if type(value) is dict else None
+    if type(parts) is list and all(type(part) is str for part in parts):
+        return "".join(parts)
+    return value
+
+
+def _plain(result: Any) -> Any:
+    """A result as JSON can carry it. The harness judges whether it is of the right kind."""
+    if isinstance(result, Enum):
+        return result.name
+    if result is None or isinstance(result, (str, bool)):
+        return _packed(result)
+    if type(result).__name__ in ("bool", "bool_"):  # NumPy's
+        return bool(result)
+    if isinstance(result, Iterable) and not isinstance(result, (bytes, dict)):
+        return [_plain(part) for part in result]
+    return {"error": f"returned {type(result).__name__}"}
+
+
+def _failure(error: BaseException) -> dict[str, str]:
+    try:
+        return {"error": f"{type(error).__name__}: {error}".removesuffix(": ")[:300]}
+    except Exception:
+        return {"error": type(error).__name__}
+
+
+def _answer(function: Callable[[str], Any], texts: list[Any]) -> dict[str, Any]:
+    if dict in set(map(type, texts)):
+        texts = [unpack(text) for text in texts]
+    results: list[Any] = []
+    failures = {}
+    started = perf_counter()
+    # Not BaseException for its own sake: Rust panics and `sys.exit` are not `Exception`s.
+    for text in texts:
+        try:
+            results.append(function(text))
+        except BaseException as error:
+            failures[len(results)] = _failure(error)
+            results.append(None)
+    seconds = perf_counter() - started
+    kinds = set(map(type, results))
+    if kinds == {str}:
+        results = pack(results)
+    elif kinds != {bool}:
+        for index, result in enumerate(results):
+            try:
+                results[index] = failures.get(index) or _plain(result)
+            except BaseException as error:  # a generator runs only now
+                results[index] = _failure(error)
+    return {"results": results, "seconds": seconds}
+
+
+def _version(module: ModuleType) -> str:
+    if version := getattr(module, "__version__", None):
+        return str(version)
+    if module.__name__ in getattr(sys, "stdlib_module_names", ()):
+        return sys.version.split()[0]
+    from importlib import metadata
+
+    try:
+        owners: dict[str, list[str]] = getattr(metadata, "packages_distributions", dict)()
+        return metadata.version(owners.get(module.__name__, [module.__name__])[0])
+    except metadata.PackageNotFoundError:
+        return ""
+
+
+def _install_folders(module: ModuleType) -> list[str]:
+    """Where the subject's own files lie, so that the harness can refuse artifacts from there."""
+    folders = list(getattr(module, "__path__", ()))
+    for path in [*folders, getattr(module, "__file__", None) or ""]:
+        if os.path.basename(os.path.dirname(path)) in ("site-packages", "dist-packages"):
+            folders.append(os.path.dirname(path))
+            if sys.prefix != sys.base_prefix:
+                folders.append(os.path.join(sys.prefix, "share"))
+    return [os.path.abspath(folder) for folder in folders]
+
+
+def _greet(targets: list[str], functions: dict[str, Any]) -> dict[str, Any]:
+    for target in targets:
+        module, _, name = target.partition(":")
+        try:
+            functions[target] = reduce(getattr, name.split("."), import_module(module))
+            if not callable(functions[target]):
+                raise TypeError(f"{name} is not a function")
+        except BaseException as error:
+            return {"error": f"cannot import {target} ({_failure(error)['error']})"}
+    packages = [import_module(re.split("[.:]", target)[0]) for target in targets]
+    paths = [folder for package in packages for folder in _install_folders(package)]
+    return {"protocol": PROTOCOL, "version": _version(packages[0]), "paths": sorted(set(paths))}
+
+
+def main() -> None:
+    # The protocol moves to private descriptors, where no print or read by the subject can reach it.
+    requests, replies = os.fdopen(os.dup(0), "rb", 1 << 16), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    here = os.path.dirname(os.path.realpath(__file__))
+    sys.path[:] = sys.argv[1:] + [entry for entry in sys.path if os.path.realpath(entry) != here]
+    del sys.argv[1:]
+
+    functions: dict[str, Any] = {}
+    for line in requests:
+        request = json.loads(line)
+        if "functions" in request:
+            reply = _greet(request["functions"], functions)
+        else:
+            reply = {
+                "id": request["id"],
+                **_answer(functions[request["function"]], request["texts"]),
+            }
+        replies.write(json.dumps(reply).encode() + b"\n")
+        replies.flush()
+
+
+if __name__ == "__main__":
+    main()
