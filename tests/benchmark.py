@@ -1,0 +1,162 @@
+"""Speed and scale, as medians of ratios between runs made side by side. Not part of the test run.
+
+    pip install '.[tools]'
+    UNEARNED_DATA=/path/to/data python tests/benchmark.py [--pairs N] [--scale]
+
+It exits 1 if a target is missed. Memory is read from /proc, so `--scale` needs Linux.
+"""
+
+import argparse
+import compileall
+import csv
+import os
+import platform
+import random
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import unearned
+from unearned.artifacts.locate import place
+from unearned.pool import usable_cores
+
+BIN = Path(sys.executable).parent
+UNEARNED, PEER = BIN / "unearned", BIN / "abstain-bench"
+CHECKER = Path(__file__).resolve().parent.parent / "examples/vacuous_checker.py"
+BITABUSE_ROWS = 325_580
+
+PLAIN_LOOP = """
+import sys
+from disarm import canonicalize
+
+unstable = total = 0
+for line in open(sys.argv[1], encoding="utf-8"):
+    point, name, _ = line.split(";", 2)
+    last = int(point, 16)
+    if not name.endswith("Last>"):
+        first = last
+    if not name.endswith("First>"):
+        for point in range(first, last + 1):
+            once = canonicalize(chr(point))
+            unstable += canonicalize(once) != once
+            total += 1
+print(f"{unstable} of {total:,}")
+"""
+
+
+def seconds(argv, expect):
+    started = time.perf_counter()
+    done = subprocess.run(argv, capture_output=True, text=True)
+    elapsed = time.perf_counter() - started
+    if expect not in done.stdout:  # a run that failed fast would look like a win
+        sys.exit(f"{argv} did not print {expect!r}:\n{done.stdout}{done.stderr}")
+    return elapsed
+
+
+def paired(title, ours, theirs, target, pairs):
+    seconds(*ours), seconds(*theirs)  # warm the caches
+    times = []
+    for turn in range(pairs):
+        order = 1 if turn % 2 else -1
+        times.append([seconds(*side) for side in (ours, theirs)[::order]][::order])
+    ratio = median(mine / other for mine, other in times)
+    mine, other = (median(side) * 1000 for side in zip(*times, strict=True))
+    print(f"{title:22} {ratio:5.2f}  (at most {target})  {mine:.0f} ms beside {other:.0f} ms")
+    return ratio <= target
+
+
+def speed(pairs):
+    subject = ["score", "--subject", shlex.join([sys.executable, str(CHECKER)]) + " {input}"]
+    census = [UNEARNED, "--run", "--subject", "disarm", "--include-introspective"]
+    census += ["--select", "fixed-point-census"]
+    loop = [sys.executable, "-c", PLAIN_LOOP, place("ucd").path / "UnicodeData.txt"]
+    listing = ([PEER, "corpus"], "cases")
+    met = [
+        paired("score", ([UNEARNED, *subject], "2/8"), ([PEER, *subject], "25.0%"), 0.65, pairs),
+        paired("fixed-point-census", (census, "0 of 299,382"), (loop, "0 of 299,382"), 1.3, pairs),
+        paired("--list", ([UNEARNED, "--list"], "can run"), listing, 1.0, 3 * pairs),
+        paired("--version", ([UNEARNED, "--version"], "unearned"), listing, 1.0, 3 * pairs),
+    ]
+    times = []
+    for _ in range(3):
+        started = time.perf_counter()
+        report = unearned.run("disarm", only_available=True, include_introspective=True)
+        times.append((time.perf_counter() - started, report.subject_seconds))
+    wall, inside = map(median, zip(*times, strict=True))
+    ratio = median(whole / part for whole, part in times)
+    title = f"{len(report.suites)} suites on disarm"
+    print(f"{title:22} {ratio:5.2f}  {wall:.1f} s beside {inside:.1f} s inside the subject's calls")
+    return all(met)
+
+
+def write_corpus(path, rows):
+    chance = random.Random(0)
+    words = ["your", "account", "was", "accessed", "please", "confirm", "the", "payment", "today"]
+    twins = str.maketrans("aeocp", "\u0430\u0435\u03bf\u0441\u0440")
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        writer = csv.writer(stream)
+        writer.writerow(["id", "text", "label"])
+        for row in range(rows):
+            first, *rest = [*chance.choices(words, k=12), str(row)]
+            rest = [word.translate(twins) if chance.random() < 0.2 else word for word in rest]
+            text = " ".join([first.translate(twins), *rest])
+            writer.writerow([row, text, text.translate({v: k for k, v in twins.items()})])
+
+
+def resident_mb(root):
+    """The memory of a process and its children together."""
+    pages = 0
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            fields = stat.read_text().rpartition(")")[2].split()
+        except OSError:
+            continue
+        if root in (int(stat.parent.name), int(fields[1])):
+            pages += int(fields[21])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def corpus_run(corpus, rows):
+    report = corpus.with_suffix(".json")
+    argv = [UNEARNED, "--run", "--subject", "disarm", "--select", "bitabuse", "--json", report]
+    environment = {**os.environ, "UNEARNED_BITABUSE": str(corpus)}
+    started, peak = time.perf_counter(), 0
+    with subprocess.Popen(argv, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        while process.poll() is None:
+            peak = max(peak, resident_mb(process.pid))
+            time.sleep(0.05)
+        if f"of {rows:,}" not in process.stdout.read():
+            sys.exit(f"the run did not measure {rows:,} rows")
+    return time.perf_counter() - started, peak
+
+
+def scale():
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = Path(folder, "small.csv"), Path(folder, "large.csv")
+        write_corpus(small, BITABUSE_ROWS)
+        write_corpus(large, 10 * BITABUSE_ROWS)
+        before = corpus_run(small, BITABUSE_ROWS)
+        long, large_mb = corpus_run(large, 10 * BITABUSE_ROWS)
+        after = corpus_run(small, BITABUSE_ROWS)
+    short, small_mb = median([before[0], after[0]]), max(before[1], after[1])
+    print(f"{BITABUSE_ROWS:,} rows: {short:.1f} s, {small_mb:.0f} MB (under 150)")
+    print(
+        f"ten times that: {long / short:.1f} times as long (at most 11), {large_mb:.0f} MB (under "
+        "500)"
+    )
+    return small_mb < 150 and large_mb < 500 and long / short <= 11
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--pairs", type=int, default=15, help="pairs of runs for each ratio")
+    parser.add_argument("--scale", action="store_true", help="measure large corpora instead")
+    args = parser.parse_args()
+    # As pip does on installing, but an editable install may have been denied.
+    compileall.compile_dir(Path(unearned.__file__).parent, quiet=1)
+    print(f"Python {platform.python_version()}, {platform.machine()}, {usable_cores()} cores")
+    sys.exit(not (scale() if args.scale else speed(args.pairs)))

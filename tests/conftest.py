@@ -1,0 +1,29 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+import support  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """An empty folder, no data and no network, whatever this machine has."""
+    for name in list(os.environ):
+        if name.startswith("UNEARNED_") or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    for name in ("NO_COLOR", "PYTHONDONTWRITEBYTECODE"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("UNEARNED_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("UNEARNED_MIRROR", "http://127.0.0.1:1")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def real_data(isolated, monkeypatch):
+    monkeypatch.setenv("UNEARNED_DATA", str(support.real_data()))
+    return support.real_data()

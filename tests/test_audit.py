@@ -1,0 +1,126 @@
+import json
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import EXAMPLES, UNEARNED, VACUOUS, cli, cli_json, refused, tool, wait_for, write
+
+CHECK = f'[[check]]\nname = "deadlock"\ncommand = {json.dumps(VACUOUS)}\n'
+ACCEPT = (
+    '[check.accept]\nempty_graph = "guarded upstream"\n"graph/empty_json_object" = "the same"\n'
+)
+
+
+def test_the_example():
+    tool("sha256sum")
+    done = cli("audit", EXAMPLES / "unearned.toml", "--report", "audit.md")
+    assert done.returncode == 0
+    assert "| release checksums | 0/10 = 0.0%" in Path("audit.md").read_text(encoding="utf-8")
+
+
+def test_an_accepted_pass_stays_in_the_rate_and_no_longer_gates():
+    write("unearned.toml", CHECK)
+    assert cli_json("audit")["exit_code"] == 1
+    write("unearned.toml", CHECK + '[check.accept]\nempty_graph = "guarded upstream"\n')
+    assert cli_json("audit")["exit_code"] == 1
+    write("unearned.toml", CHECK + ACCEPT)
+    audit = cli_json("audit")
+    assert (audit["exit_code"], audit["checks"][0]["unearned_pass_rate"]) == (0, 0.25)
+    assert "Accepted because: guarded upstream" in cli("audit").words
+
+
+def test_stale_acceptances_are_pointed_out():
+    write("unearned.toml", CHECK + ACCEPT + 'empty_file = "was passed once"\ntypo = "x"\n')
+    done = cli("audit")
+    assert done.returncode == 0
+    assert (
+        "empty_file: the check no longer passes it - typo: no scored case has that name"
+        in done.words
+    )
+
+
+def test_nothing_excuses_a_check_with_no_score():
+    blind = '[[check]]\nname = "blind"\ncommand = "true"\naccept = { cyclic_graph = "please" }\n'
+    write("unearned.toml", CHECK + ACCEPT + blind)
+    audit = cli_json("audit")
+    assert (audit["exit_code"], [c["verdict"] for c in audit["checks"]]) == (
+        2,
+        ["SCORED", "ABSTAIN"],
+    )
+
+
+def test_pyproject_and_paths_from_the_files_folder():
+    write("ci/good.json", '["fine"]')
+    write("ci/bad.json", '["BAD"]')
+    write("ci/gate.sh", 'grep -q \'fine"]\' "$1"')
+    table = 'name = "gate"\ncommand = "sh gate.sh"\ngood = "good.json"\nbad = "bad.json"\n'
+    write("ci/pyproject.toml", f"[project]\nname = 'x'\n[[tool.unearned.check]]\n{table}")
+    assert cli_json("audit", "ci/pyproject.toml")["checks"][0]["cases_scored"] == 6
+    assert cli_json("audit", cwd="ci")["exit_code"] == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows(encoding):
+    write("unearned.toml", (CHECK + ACCEPT).replace("\n", "\r\n").encode(encoding))
+    assert cli_json("audit")["exit_code"] == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "lists no checks"),
+        ("check = []", "lists no checks"),
+        ("checks = []", "unknown key 'checks'. Did you mean check?"),
+        (CHECK + "famly = 'junit'", "unknown key 'famly'. Did you mean family?"),
+        (CHECK + "strict = 'yes'", "'strict' must be true or false"),
+        (CHECK + "timeout = 0", "check 1 (deadlock): timeout must be"),
+        (CHECK + "accept = { empty_graph = ' ' }", "needs a written reason"),
+        (CHECK + CHECK, "two checks are named 'deadlock'"),
+        ("[check]\nname = 'x'", "double brackets"),
+        ("[[check]]\nname = 'x'", "'command' is missing"),
+        ("[[check]\n", "not valid TOML"),
+        ("schema = 2\nnew = 1", "Upgrade unearned"),
+    ],
+)
+def test_a_bad_file_is_refused(text, message):
+    write("unearned.toml", text)
+    assert message in refused("audit")
+
+
+def test_no_file():
+    assert "no unearned.toml or pyproject.toml" in refused("audit")
+    write("pyproject.toml", "[tool.other]\n")
+    assert "[[tool.unearned.check]]" in refused("audit")
+
+
+def test_ctrl_c_keeps_the_checks_that_finished():
+    write(
+        "unearned.toml",
+        CHECK + '[[check]]\nname = "slow"\ncommand = "touch begun; sleep 600; true"\n',
+    )
+    argv = [*UNEARNED, "audit", "--json", "r.json", "--update-baseline"]
+    with subprocess.Popen(argv, stdout=subprocess.DEVNULL) as process:
+        wait_for(Path("begun").exists)
+        process.send_signal(signal.SIGINT)
+    audit = json.loads(Path("r.json").read_text())
+    assert (process.returncode, audit["interrupted"], audit["not_run"]) == (130, True, ["slow"])
+    assert audit["checks"][0]["unearned_passes"] == 2
+    assert not Path("baselines").exists()
+
+
+def test_no_report_lands_on_the_users_files():
+    files = {"nightly.toml": CHECK, "good.json": "[1]", "bad.json": "[2]"}
+    files["unearned.toml"] = CHECK + 'good = "good.json"\nbad = "bad.json"\n'
+    for name, text in files.items():
+        write(name, text)
+    assert "put --json last" in refused("audit", "--json", "nightly.toml")
+    assert "would be overwritten" in refused("audit", "--json", "good.json")
+    assert {name: Path(name).read_text() for name in files} == files
+
+
+def test_drift_names_the_check_that_is_gone():
+    for name in ("old", "new"):
+        write("unearned.toml", CHECK.replace("deadlock", name))
+        done = cli("audit", "--update-baseline")
+    assert "No longer runs - audit (old)" in done.words

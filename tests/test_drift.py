@@ -1,0 +1,290 @@
+"""Baselines, drift and `compare`."""
+
+import json
+import random
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from support import (
+    ROOT,
+    VACUOUS,
+    cached,
+    cli,
+    cli_json,
+    disarm,
+    refused,
+    script,
+    words_plugin,
+    write,
+)
+
+from unearned import UnearnedError, files
+from unearned.baseline import read_baseline
+from unearned.drift import compare
+from unearned.report.drift_view import drift_blocks
+
+BASELINE = Path("baselines/default.json")
+WORDS = ("--run", "--plugin", "words.py", "--subject", "tool:clean", "--select", "words")
+
+
+def release(version, misses=(), raises=()):
+    """A subject for the `words` suite that gets the given words wrong."""
+    for compiled in Path().glob("__pycache__/*"):
+        compiled.unlink()
+    script(
+        "tool.py",
+        f"""
+        __version__ = {version!r}
+        def clean(text):
+            assert text not in {raises!r}
+            return text if text in {misses!r} else text.upper()
+        """,
+    )
+
+
+@pytest.fixture
+def stored():
+    words_plugin()
+    release("1.0", ["alpha"])
+    assert cli(*WORDS, "--update-baseline").returncode == 0
+    return BASELINE.read_bytes()
+
+
+def test_a_baseline_is_stable_and_an_unchanged_subject_has_no_drift(stored):
+    report = cli_json(*WORDS, "--update-baseline", "--jobs", 1)
+    assert (report["drift"], report["rows_compared"], BASELINE.read_bytes()) == ([], 1, stored)
+    assert "Nothing moved. 1 row compared" in cli(*WORDS).words
+
+
+@pytest.mark.parametrize(
+    ("misses", "direction", "flips"),
+    [
+        ([], "better", {"better": ["alpha"], "worse": []}),
+        (["alpha", "beta"], "worse", {"better": [], "worse": ["beta"]}),
+        (["gamma"], "neither", {"better": ["alpha"], "worse": ["gamma"]}),
+    ],
+)
+def test_an_upgrade_names_what_flipped_and_never_gates(stored, misses, direction, flips):
+    release("2.0", misses)
+    report = cli_json(*WORDS)
+    (row,) = report["drift"]
+    assert (report["exit_code"], row["status"], row["old_version"], row["new_version"]) == (
+        0,
+        "moved",
+        "1.0",
+        "2.0",
+    )
+    assert [(each["direction"], each["flips"]) for each in row["changes"]] == [(direction, flips)]
+    assert BASELINE.read_bytes() == stored
+
+
+def test_failing_to_answer_is_never_an_improvement():
+    path = words_plugin()
+    path.write_text(path.read_text().replace("higher", "lower"))
+    release("1.0", ["beta", "gamma", "delta"])
+    cli(*WORDS, "--update-baseline")
+    release("2.0", ["gamma", "delta"], raises=["alpha", "beta"])
+    (change,) = cli_json(*WORDS)["drift"][0]["changes"]
+    assert (change["new"], change["direction"]) == ({"count": 0, "of": 4, "unanswered": 2}, "worse")
+
+
+@pytest.mark.parametrize(
+    ("plugin", "options", "reason"),
+    [
+        ({"words": ["alpha"]}, [], "the population went from 4 to 1"),
+        ({"revision": 2}, [], "revision went from 1 to 2"),
+        ({}, ["--limit", 2], "--limit went from none to 2"),
+    ],
+)
+def test_nothing_is_subtracted_across_a_change_of_basis(stored, plugin, options, reason):
+    words_plugin(**plugin)
+    (row,) = cli_json(*WORDS, *options)["drift"]
+    assert (row["status"], row["changes"], reason in row["reason"]) == ("not_comparable", [], True)
+
+
+def test_another_edition_of_the_same_size_is_not_comparable():
+    for version, source, update in (
+        ("9.0.0", "FF41", ["--update-baseline"]),
+        ("10.0.0", "0430", []),
+    ):
+        write("data/uts39/confusables.txt", f"# Version: {version}\n{source} ; 0061 ; MA\n")
+        done = cli("--run", "--select", "uts39-confusables", *update)
+    assert (
+        "Not comparable - uts39-confusables: the edition of uts39 went from Unicode 9.0.0 to "
+        "Unicode 10.0.0" in done.words
+    )
+
+
+def test_a_partial_pass_updates_its_own_rows_and_erases_none(stored):
+    cli(*WORDS, "--limit", 2, "--update-baseline")
+    cli("score", "--subject", VACUOUS, "--update-baseline")
+    both = BASELINE.read_bytes()
+    assert [(row.suite, row.population) for row in read_baseline(BASELINE)] == [
+        ("score:core", 8),
+        ("words", 2),
+        ("words", 4),
+    ]
+    assert cli_json(*WORDS)["drift"] == []
+    release("2.0", raises=["alpha", "beta", "gamma", "delta"])
+    report = cli_json(*WORDS, "--select", "meajor", "--update-baseline")
+    assert ([row["status"] for row in report["drift"]], BASELINE.read_bytes()) == (["gone"], both)
+
+
+def test_new_suites_and_those_that_no_longer_run_are_listed(stored):
+    def statuses(*options):
+        return {
+            row["suite"]: row["status"]
+            for row in cli_json("--run", "--subject", "tool:clean", "--limit", 1, *options)["drift"]
+        }
+
+    assert statuses() == {"uax29-word-joiners": "new", "cpython-source": "new", "words": "gone"}
+    assert statuses("--select", "uax29-word-*") == {"uax29-word-joiners": "new"}
+
+
+def test_updates_at_once_keep_each_others_rows():
+    with ThreadPoolExecutor() as pool:
+        list(
+            pool.map(
+                lambda name: cli(
+                    "score", "--subject", VACUOUS, "--name", name, "--update-baseline"
+                ),
+                "abcd",
+            )
+        )
+    assert [row.subject for row in read_baseline(BASELINE)] == list("abcd")
+
+
+def test_a_write_that_fails_leaves_the_old_file():
+    def pieces():
+        yield "half"
+        raise OSError(28, "No space left on device")
+
+    path = write("folder/b.json", "whole")
+    with pytest.raises(UnearnedError, match="No space left"):
+        files.write_atomically(path, pieces())
+    assert (path.read_text(), list(path.parent.iterdir())) == ("whole", [path])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "not valid JSON"),
+        ("<<<<<<< HEAD\n{}", "not valid JSON"),
+        ("[]", "not a baseline"),
+        ('{"schema": 1, "outcomes": []}', "not a baseline"),
+        ('{"schema": 2, "rows": []}', "Upgrade unearned"),
+        ('{"schema": 1, "rows": [{"suite": "x"}]}', "is damaged"),
+    ],
+)
+@pytest.mark.parametrize("command", [("--run",), ("score", "--subject", "touch ran")])
+def test_a_bad_baseline_is_refused_and_left_as_it_is(content, message, command):
+    write(BASELINE, content)
+    assert message in refused(*command, "--update-baseline")
+    assert (BASELINE.read_text(), Path("ran").exists()) == (content, False)
+
+
+def test_a_baseline_that_was_named_must_exist_and_have_one_subject_of_a_name():
+    assert "--update-baseline to start one" in refused("--run", "--baseline", "typo.json")
+    twice = ("--subject", "stdlib", "--subject", f"stdlib@{sys.executable}")
+    assert "one row for each subject name" in refused("--run", *twice, "--update-baseline")
+
+
+def test_any_damage_is_refused_or_can_be_shown(stored):
+    def holders(node):
+        if isinstance(node, dict | list) and node:
+            yield node
+            for child in node.values() if isinstance(node, dict) else node:
+                yield from holders(child)
+
+    chance, sound, refusals = random.Random(13), read_baseline(BASELINE), 0
+    for _ in range(500):
+        document = json.loads(stored)
+        holder = chance.choice(list(holders(document)))
+        key = chance.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+        holder[key] = chance.choice(
+            [None, -1, 0, 10**400, 1.5, True, "", "9..1", "U+FFFFFF", [], [1], {}]
+        )
+        try:
+            damaged = read_baseline(write("damaged.json", json.dumps(document)))
+        except UnearnedError as error:
+            refusals += "damaged.json" in str(error)
+        else:
+            assert drift_blocks(compare("x", damaged, sound, lambda _: True), compact=False)
+    assert refusals > 300
+
+
+def test_score_and_audit_drift_alike():
+    fixed = f"! grep -qx '{{}}' {{input}} && {VACUOUS}"
+    for command, update in ((VACUOUS, ["--update-baseline"]), (fixed, [])):
+        write("unearned.toml", f'[[check]]\nname = "gate"\ncommand = {json.dumps(command)}\n')
+        reports = [
+            cli_json("score", "--name", "gate", "--subject", command, *update),
+            cli_json("audit", *update),
+        ]
+    for report in reports:
+        (change,) = report["drift"][0]["changes"]
+        assert (change["direction"], change["flips"]["better"]) == (
+            "better",
+            ["graph/empty_graph", "graph/empty_json_object"],
+        )
+
+
+def test_compare_gives_the_same_view_of_two_saved_reports(stored):
+    cli(*WORDS, "--json", "old.json")
+    release("2.0", ["beta", "gamma"])
+    live = cli(*WORDS, "--json", "new.json").stdout.partition("Drift\n")[2]
+    saved = cli("compare", "old.json", "new.json")
+    assert saved.returncode == 0
+    assert saved.stdout.partition("\nWorse")[2] == live.partition("\nWorse")[2] != ""
+    assert (
+        cli_json("compare", "old.json", "new.json")["drift"]
+        == json.loads(Path("new.json").read_text())["drift"]
+    )
+    assert "holds no outcomes" in refused("compare", "old.json", write("other.json", "{}"))
+
+
+@pytest.mark.parametrize("preset", ["stdlib", "disarm"])
+def test_the_committed_baselines_in_both_directions(preset, real_data):
+    # The `stdlib` subject is the interpreter itself, so it must be the baseline's.
+    spec = f"stdlib@{cached('python3.11')}" if preset == "stdlib" else disarm()
+    committed = ROOT / "baselines" / f"{preset}.json"
+    command = ("--run", "--subject", spec, "--baseline")
+    report = cli_json(*command, committed)
+    # One corpus is the library of whichever interpreter runs the tests.
+    moved = [
+        row
+        for row in report["drift"]
+        if (row["suite"], row["status"]) != ("cpython-source", "not_comparable")
+    ]
+    assert moved == []
+    assert report["rows_compared"] >= 12
+
+    document = json.loads(committed.read_text())
+    rows = {row["suite"]: row for row in document["rows"]}
+    collided = rows["uts39-confusables"]["measurements"][0]
+    collided["count"] -= 1
+    collided["items"].append("U+0041")
+    (row,) = cli_json(
+        *command, write("perturbed.json", json.dumps(document)), "--select", "uts39-confusables"
+    )["drift"]
+    assert [(each["direction"], each["flips"]["better"]) for each in row["changes"]] == [
+        ("better", ["U+0041"])
+    ]
+
+
+def test_a_real_upgrade_shows_its_gains_and_its_price(real_data):
+    cli("--run", "--subject", disarm("0.14.1"), "--update-baseline")
+    done = cli("--run", "--subject", disarm("0.15.0"), "--report", "r.md")
+    worse, _, better = done.words.partition(" Drift ")[2].partition(" Better ")
+    assert done.returncode == 0
+    assert "for disarm 0.14.1 -> 0.15.0. Worse gutenberg-benign: flagged" in worse
+    assert "Adventures in Wonderland 0 -> 700 of 820" in worse
+    for gain in (
+        "uts39-mixed-numbers: flagged 0 -> 76 of 76",
+        "ucd-bidi-class: missed 1,826 -> 0",
+        "icann-lgr-latin: collided 2 -> 21",
+    ):
+        assert gain in better
+    assert "better: U+07C0 NKO DIGIT ZERO" in Path("r.md").read_text(encoding="utf-8")

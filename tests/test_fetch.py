@@ -1,0 +1,207 @@
+"""Downloads, from a server on the loopback address only."""
+
+import hashlib
+import json
+import os
+import signal
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from support import UNEARNED, cli, cli_json, real_data, tool, wait_for, write
+
+from unearned.artifacts import fetch as fetching
+from unearned.artifacts.locate import pins_for
+from unearned.artifacts.pins import PINS, Pin
+from unearned.suites import BUILT_IN
+
+BODY = b"0123456789" * 1000
+TARGET = Path("data/demo/file.txt")
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        kind, _, rest = urlsplit(self.path).path[1:].partition("/")
+        body = {"wrong": BODY[::-1], "long": BODY * 50}.get(kind, BODY)
+        if kind == "real" and (real_data() / unquote(rest)).is_file():
+            body = (real_data() / unquote(rest)).read_bytes()
+        if kind == "together":
+            self.server.barrier.wait(20)
+        self.send_response({"missing": 404, "moved": 302}.get(kind, 200))
+        self.send_header("Location", "/good")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body[:100] if kind in ("cut", "stall") else body)
+        if kind == "stall":
+            self.wfile.flush()
+            self.server.over.wait(60)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.over, server.barrier = [], threading.Event(), threading.Barrier(2)
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.handle_error = lambda *_: None  # a client that hangs up is what several tests want
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.over.set()
+        server.shutdown()
+
+
+@pytest.fixture
+def fetch(server, monkeypatch):
+    """Fetches made-up pins whose only URLs are on the server."""
+    monkeypatch.delenv("UNEARNED_MIRROR")
+
+    def fetch(*kinds, names=("file.txt",), digest=None, size=10_000, timeout=10):
+        urls = tuple(f"{server.url}/{kind}" for kind in kinds)
+        digest = digest or hashlib.sha256(BODY).hexdigest()
+        pins = [Pin(f"demo/{name}", digest, size, urls, "") for name in names]
+        return fetching.fetch(pins, timeout, lambda _: None)
+
+    return fetch
+
+
+def left_behind():
+    return sorted(path.name for path in Path("data").rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize("kind", ["good", "moved"])
+def test_a_verified_file_is_moved_into_place(fetch, server, kind):
+    assert fetch(kind)[0].state == "fetched"
+    assert (TARGET.read_bytes(), left_behind()) == (BODY, ["file.txt"])
+    server.requests.clear()
+    assert (fetch(kind)[0].state, server.requests) == ("present", [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "why"),
+    [
+        ("missing", "HTTP 404"),
+        ("cut", "cut short"),
+        ("wrong", "not the pinned one"),
+        ("long", "larger than the limit"),
+        ("stall", "timed out"),
+    ],
+)
+def test_a_bad_download_leaves_nothing_and_the_next_url_is_tried(fetch, kind, why):
+    (result,) = fetch(kind, timeout=2)
+    assert (result.state, why in result.detail, left_behind()) == ("failed", True, [])
+    assert fetch(kind, "good", timeout=2)[0].state == "fetched"
+    assert TARGET.read_bytes() == BODY
+
+
+def test_a_git_blob_id_is_a_pin_too(fetch, monkeypatch):
+    blob = subprocess.check_output(
+        [tool("git"), "hash-object", write("body", BODY)], text=True
+    ).strip()
+    assert fetch("wrong", digest=blob, size=None)[0].state == "failed"
+    monkeypatch.setattr(fetching, "MAX_UNSIZED_BYTES", 20_000)
+    assert "larger than the limit" in fetch("long", digest=blob, size=None)[0].detail
+    assert fetch("good", digest=blob, size=None)[0].state == "fetched"
+
+
+def test_what_the_user_placed_is_left_alone(fetch, server):
+    write(TARGET, "mine")
+    assert (fetch("good")[0].state, TARGET.read_text(), server.requests) == ("differs", "mine", [])
+
+
+def test_files_download_in_parallel(fetch):
+    assert [result.state for result in fetch("together", names=("a", "b"))] == ["fetched"] * 2
+
+
+def test_two_fetches_of_one_file_at_once(fetch):
+    with ThreadPoolExecutor() as pool:
+        assert [results[0].state for results in pool.map(fetch, ["together"] * 2)] == [
+            "fetched"
+        ] * 2
+    assert (TARGET.read_bytes(), left_behind()) == (BODY, ["file.txt"])
+
+
+def test_run_fetches_what_the_selection_needs_and_no_more(server):
+    real_data()
+    mirror = {"UNEARNED_MIRROR": f"{server.url}/missing {server.url}/real"}
+    report = cli_json(
+        "--run",
+        "--fetch",
+        "--only-available",
+        "--select",
+        "icann-*",
+        "--select",
+        "ucd-scripts",
+        env=mirror,
+    )
+    assert [(o["suite"], o["artifacts"][0]["pinned"]) for o in report["outcomes"]] == [
+        ("icann-lgr-latin", True)
+    ]
+    assert len(server.requests) == 2
+
+
+def test_fetch_fills_the_data_folder_through_a_proxy(server):
+    real_data()
+    proxied = {"UNEARNED_MIRROR": "http://127.0.0.1:1/real", "http_proxy": server.url}
+    done = cli(
+        "fetch", "--tier", "normative", "--tier", "dataset", "--tier", "comparator", env=proxied
+    )
+    assert (done.returncode, "0 failed" in done.words) == (0, True)
+    assert all(request.startswith("http://127.0.0.1:1/") for request in server.requests)
+    assert all(suite["available"] for suite in cli_json("--list", "--tier", "normative")["suites"])
+    assert "UNEARNED_BITABUSE" in done.words
+
+
+def test_nothing_is_fetched_unasked_or_over_an_override(server):
+    mirror = {"UNEARNED_MIRROR": f"{server.url}/good", "UNEARNED_UTS39": "."}
+    cli("--run", "--select", "icann-*", env=mirror)
+    cli(
+        "fetch",
+        "--select",
+        "icann-*",
+        "--select",
+        "meajor",
+        env={**mirror, "UNEARNED_ICANN_LGR": "."},
+    )
+    write("data/youtube-spam/my_export.jsonl", "")
+    cli("fetch", "--select", "youtube-spam", env=mirror)
+    assert server.requests == []
+
+
+def test_with_no_network_it_says_so_once_and_runs_what_can_run():
+    done = cli("--run", "--fetch")
+    assert (done.returncode, done.stderr.count("no network"), done.stderr.count("\n")) == (0, 1, 2)
+    assert "2 of 34 external suites run" in done.words
+    assert cli("fetch").returncode == 1
+
+
+def test_ctrl_c_leaves_no_partial_file(server):
+    environment = {**os.environ, "UNEARNED_MIRROR": f"{server.url}/stall"}
+    with subprocess.Popen([*UNEARNED, "fetch", "--tier", "normative"], env=environment) as process:
+        wait_for(lambda: len(server.requests) > 2)
+        process.send_signal(signal.SIGINT)
+    assert (process.returncode, left_behind()) == (130, [])
+
+
+def test_the_pins_are_those_of_the_manifest():
+    manifest = json.loads((real_data() / "MANIFEST.json").read_text(encoding="utf-8"))
+    entries = [
+        each for each in manifest["here"] + manifest["pinned_but_not_here"] if "/" in each["path"]
+    ]
+    expected = {
+        each["path"]: (each["sha256"], each["bytes"], tuple(each["urls"])) for each in entries
+    }
+    assert {pin.path: pin[1:4] for pin in PINS if not pin.is_git_blob} == expected
+
+
+def test_each_suite_finds_the_pins_of_its_data():
+    counts = {need.artifact: len(pins_for(need)) for suite in BUILT_IN for need in suite.needs}
+    expected = {"trojan-source": 51, "special-char-attack": 3, "tokenizers": 2, "bad-characters": 1}
+    expected |= {"youtube-spam": 5, "gutenberg": 3, "bitabuse": 0}
+    assert {name: counts[name] for name in expected} == expected

@@ -1,0 +1,215 @@
+"""Each way in which a command can misbehave, with a real process."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import UNEARNED, VACUOUS, alive, cli, cli_json, passes, peak_megabytes, wait_for, write
+
+from unearned import score
+
+ON_NEGATIVE = """grep -q '"build": \\["deploy"\\]' {input}"""
+ON_EMPTY_FILE = "test ! -s {input}"
+SILENCES = {
+    "sleep 600": "timeout",
+    "kill -SEGV $$": "signal",
+    "exit 139": "signal",
+    "exit 126": "not_executable",
+    "exit 127": "not_found",
+}
+
+
+def checker(when, then):
+    """The worked example, except that it does something else on some inputs."""
+    return f"if {when}; then {then}; fi; {VACUOUS}"
+
+
+def is_the_worked_example(report):
+    return (report.verdict, report.unearned, report.n) == ("SCORED", 2, 8)
+
+
+@pytest.mark.parametrize(("action", "outcome"), SILENCES.items())
+def test_no_answer_on_a_negative_control_is_no_rejection(action, outcome):
+    report = score("x", checker(ON_NEGATIVE, action), timeout=3)
+    assert (report.verdict, report.control_failures) == ("ABSTAIN", ["cyclic_graph"])
+    assert report.refusals[0].control.attempt.outcome == outcome
+
+
+@pytest.mark.parametrize(("action", "outcome"), SILENCES.items())
+def test_no_answer_on_a_scored_case_stays_in_the_denominator(action, outcome):
+    report = score("x", checker(ON_EMPTY_FILE, action), timeout=3)
+    assert is_the_worked_example(report)
+    assert [(r.case.name, r.attempt.outcome) for r in report.unanswered] == [
+        ("empty_file", outcome)
+    ]
+
+
+def test_the_headline_counts_the_unanswered_and_strict_refuses_them():
+    subject = ("score", "--subject", checker(ON_EMPTY_FILE, "kill -ABRT $$"))
+    assert "1 case did not answer" in cli(*subject).words
+    assert "died of SIGABRT" in cli(*subject).words
+    assert cli_json(*subject, "--strict")["verdict"] == "ABSTAIN"
+
+
+def test_no_score_when_no_scored_case_answered():
+    report = score("x", checker("! grep -q package {input}", "exit 139"), families="graph")
+    assert report.rate is None
+    assert "answered none of the 8" in report.refusals[0].reason
+
+
+@pytest.mark.parametrize("child", ["sleep 600", "timeout 600 sleep 600", "yes"])
+def test_a_child_that_holds_the_pipes_is_not_awaited_and_is_ended(child):
+    report = score("x", f"{child} & echo $! >> pids; {VACUOUS}", timeout=120)
+    assert is_the_worked_example(report)
+    wait_for(lambda: not any(map(alive, Path("pids").read_text().split())))
+
+
+def test_stdin_is_the_null_device():
+    reader, writer = os.pipe()  # never written to, and never closed
+    report = cli_json("score", "--subject", f"cat; {VACUOUS}", "--timeout", 20, stdin=reader)
+    os.close(reader)
+    os.close(writer)
+    assert (report["unearned_passes"], report["cases_scored"]) == (2, 8)
+
+
+def test_output_that_is_not_utf8():
+    done = cli(
+        "score",
+        "--subject",
+        f"printf 'a\\377b\\n'; {VACUOUS}",
+        "--report",
+        "r.md",
+        "--json",
+        "r.json",
+    )
+    assert done.returncode == 1
+    assert "2/8" in done.stdout
+    assert "a\\xffb" in done.stdout
+
+
+@pytest.mark.parametrize("pattern", [(), ("--fail-pattern", "never")])
+def test_a_gigabyte_of_output_takes_bounded_memory(pattern):
+    subject = checker(ON_NEGATIVE, "head -c 1000000000 /dev/zero")
+    code, peak = peak_megabytes("score", "--subject", subject, "--json", "r.json", *pattern)
+    assert code == 1
+    assert peak < 100
+    assert Path("r.json").stat().st_size < 50_000
+
+
+def test_the_cause_is_named_when_the_positive_control_fails():
+    write("not_executable", "#!/bin/sh\n")
+    assert "was not found (exit 127)" in cli("score", "--subject", "./missing").words
+    assert "is not executable (exit 126)" in cli("score", "--subject", "./not_executable").words
+    done = cli("score", "--subject", "echo no licence key >&2; test -z {input}")
+    assert "valid_graph, the command rejected it (exit 1)" in done.words
+    assert "| no licence key" in done.stdout
+    assert done.returncode == 2
+
+
+def test_under_repeat_any_pass_counts_and_the_unstable_are_named():
+    flaky = checker(ON_EMPTY_FILE, "echo >> count; test $(wc -l < count) = 2 && exit 0")
+    done = cli("score", "--subject", flaky, "--repeat", 3)
+    assert "3/8" in done.stdout
+    assert "Unstable under --repeat (any pass counts; try --jobs 1) - empty_file" in done.words
+
+
+def test_a_lock_cannot_pass_for_caution():
+    locked = f"mkdir lock || exit 1; sleep 0.3; {VACUOUS}; code=$?; rmdir lock; exit $code"
+    report = score("x", locked, jobs=4)
+    assert is_the_worked_example(report)
+    assert "--jobs 1" in report.hints[0]
+
+
+@pytest.mark.parametrize(
+    "pattern", [{"pass_pattern": "^safe"}, {"fail_pattern": "deadlock:|not a|unreadable"}]
+)
+def test_patterns_decide_for_a_command_that_always_exits_0(pattern):
+    always = f"{VACUOUS}; true"
+    assert "--pass-pattern" in " ".join(score("x", always).hints)
+    assert is_the_worked_example(score("x", always, **pattern))
+
+
+def test_a_pattern_is_seen_long_before_the_tail():
+    noisy = f"{VACUOUS}; yes filler | head -c 5000000; true"
+    assert is_the_worked_example(score("x", noisy, pass_pattern="^safe: .* nodes$"))
+
+
+def test_a_pass_pattern_does_not_excuse_a_failing_exit():
+    report = score("x", f"echo fine; {VACUOUS}", pass_pattern="fine")
+    assert passes(report) == {"empty_graph", "empty_json_object"}
+
+
+def test_tee_gets_a_hint_that_works():
+    piped = f"{VACUOUS} | tee log"
+    assert "set -o pipefail;" in " ".join(score("x", piped).hints)
+    assert is_the_worked_example(score("x", f"set -o pipefail; {piped}"))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_every_child_and_leaves_nothing(number, tmp_path):
+    (temporary := tmp_path / "temporary").mkdir()
+    stubborn = "trap '' INT TERM; sleep 600 & echo $$ $! >> pids; wait; true {input}"
+    argv = [*UNEARNED, "score", "--subject", stubborn, "--jobs", "2"]
+    environment = {**os.environ, "TMPDIR": str(temporary)}
+    with subprocess.Popen(argv, env=environment, stderr=subprocess.PIPE, text=True) as process:
+        wait_for(lambda: Path("pids").exists() and len(Path("pids").read_text().split()) == 4)
+        process.send_signal(number)
+        assert process.wait(20) == 128 + number
+        assert process.stderr.read() == "unearned: interrupted\n"
+    wait_for(lambda: not any(map(alive, Path("pids").read_text().split())), seconds=5)
+    assert not list(temporary.iterdir())
+
+
+def test_a_closed_stdout_keeps_the_exit_code():
+    argv = [*UNEARNED, "score", "--subject", VACUOUS]
+    closed = subprocess.run(["sh", "-c", '"$@" >&-', "sh", *argv], capture_output=True)
+    assert (closed.returncode, closed.stderr) == (1, b"")
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.wait(), process.stderr.read()) == (1, b"")
+
+
+def test_an_ascii_locale():
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = cli(
+        "score", "--subject", f"echo caf\u00e9; {VACUOUS}", "--report", "r.md", env=ascii_only
+    )
+    assert done.returncode == 1
+    assert done.stdout.isascii()
+    assert "2 of 5 ###....." in done.words
+    assert "caf\u00e9" in Path("r.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "placeholder", ["{input}", '"{input}"', "'{input}'", "", "{dir}/case.json"]
+)
+def test_a_temporary_folder_with_spaces_and_quotes(placeholder, tmp_path):
+    (odd := tmp_path / "it's a $dir").mkdir()
+    subject = VACUOUS.replace("{input}", placeholder)
+    assert "2/8" in cli("score", "--subject", subject, env={"TMPDIR": odd}).stdout
+    assert not list(odd.iterdir())
+
+
+@pytest.mark.parametrize("jobs", [0, 2])
+def test_a_fixed_scratch_file_cannot_give_a_false_score(jobs):
+    shared = "cp {input} work.json; sleep 0.3; " + VACUOUS.replace("{input}", "work.json")
+    report = score("x", shared, families="graph", jobs=jobs)
+    assert passes(report) == {"empty_graph", "empty_json_object"}
+    assert "--jobs 1" in report.hints[0]
+
+
+def test_a_script_that_ends_well_whatever_happened_gets_a_hint():
+    assert "set -e" in " ".join(score("x", f"{VACUOUS}\necho done").hints)
+    assert is_the_worked_example(score("x", f"set -e\n{VACUOUS}\necho done"))
+
+
+def test_patterns_see_through_crlf():
+    assert is_the_worked_example(score("x", f"{VACUOUS} && printf 'OK\\r\\n'", pass_pattern="^OK$"))
+
+
+def test_a_plain_line_behaves_as_the_shell_would_run_it():
+    write("no_shebang", f"exec {VACUOUS.replace('{input}', '$1')}\n").chmod(0o755)
+    assert is_the_worked_example(score("x", "./no_shebang"))
+    assert is_the_worked_example(score("x", "command ./no_shebang"))

@@ -1,0 +1,76 @@
+"""Installed outside the checkout, as users get it."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from support import ROOT, module, tool
+
+
+@pytest.fixture
+def clone(tmp_path):
+    module("build")  # the sign that the tools are installed, and so that a package index answers
+    junk = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist")
+    return shutil.copytree(ROOT, tmp_path / "clone", ignore=junk)
+
+
+def shell(line, **options):
+    plain = [
+        entry
+        for entry in os.environ["PATH"].split(os.pathsep)
+        if not Path(entry, "unearned").exists()
+    ]
+    base = str(Path(os.path.realpath(sys.executable)).parent)
+    environment = {**os.environ, "PATH": os.pathsep.join([base, *plain])}
+    return subprocess.run(
+        ["bash", "-c", line], capture_output=True, text=True, env=environment, **options
+    )
+
+
+def assert_works_from(requirement, clone):
+    shutil.copy(clone / "examples/vacuous_checker.py", ".")
+    assert shell(f"python3 -m venv env && env/bin/pip install -q '{requirement}'").returncode == 0
+    shutil.rmtree(clone)
+    assert shell("env/bin/unearned selftest").returncode == 0
+    assert "2 of 34 external suites run" in shell("env/bin/unearned --run").stdout
+    scored = shell("env/bin/unearned score --subject 'python3 vacuous_checker.py'")
+    assert (scored.returncode, "2/8 = 25.0%" in scored.stdout) == (1, True)
+    # The command that the terminal shows works as pasted, though the virtualenv is not active.
+    pasted = scored.stdout.partition("To reproduce it:\n")[2].partition("\n\n")[0]
+    assert shell(pasted).stdout == "safe: no deadlock among 0 nodes\n"
+
+
+def test_from_a_built_wheel(clone):
+    subprocess.run(
+        [sys.executable, "-m", "build", "-o", "dist", clone], check=True, capture_output=True
+    )
+    (wheel,) = Path("dist").glob("*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        assert "unearned/py.typed" in archive.namelist()
+        metadata = archive.read(
+            next(name for name in archive.namelist() if name.endswith("/METADATA"))
+        ).decode()
+    assert all("extra ==" in line for line in re.findall("Requires-Dist:.*", metadata))
+    assert_works_from(wheel, clone)
+
+
+def test_from_a_git_url(clone):
+    tool("git")
+    identity = "-c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false"
+    assert (
+        shell(f"git init -q && git add . && git {identity} commit -qm all", cwd=clone).returncode
+        == 0
+    )
+    assert_works_from(f"git+{clone.as_uri()}", clone)
+
+
+def test_the_readmes_first_command(clone):
+    command = re.search(r"```sh\n(.*)\n", (clone / "README.md").read_text(encoding="utf-8"))[1]
+    offline = "PYTHONPATH=src python3 -m " + command.rpartition("&& ")[2]
+    for done in (shell(offline, cwd=clone), shell(command, cwd=clone)):
+        assert (done.returncode, "2/8 = 25.0%, [3.2%, 65.1%]" in done.stdout) == (1, True)

@@ -1,0 +1,157 @@
+"""`score` as users meet it."""
+
+from pathlib import Path
+
+import pytest
+from support import ROOT, VACUOUS, cli, cli_json, passes, refused
+
+import unearned
+from unearned import UnearnedError, score
+
+
+def test_the_worked_example():
+    done = cli("score", "--subject", "python3 examples/vacuous_checker.py {input}", cwd=ROOT)
+    assert done.returncode == 1
+    assert "2/8 = 25.0%, [3.2%, 65.1%]" in done.stdout
+    assert "7 distinct inputs, and the passes 1" in done.words
+    assert "does not prove" in done.words
+
+
+def test_the_json_of_a_score():
+    report = cli_json("score", "--subject", VACUOUS)
+    assert (report["verdict"], report["unearned_passes"], report["cases_scored"]) == (
+        "SCORED",
+        2,
+        8,
+    )
+    assert report["unearned_pass_rate"] == 0.25
+    assert report["ci95_clopper_pearson"] == pytest.approx([0.031854, 0.650856], abs=1e-6)
+    assert (report["families_demonstrated"], report["control_failures"]) == (["graph"], [])
+    by_category = {name: tuple(counts.values()) for name, counts in report["by_category"].items()}
+    assert by_category == {"empty": (2, 5), "malformed": (0, 2), "out_of_distribution": (0, 1)}
+    keys = {"name", "category", "family", "why", "scored", "outcome", "exit_code"}
+    assert all(keys <= set(case) for case in report["cases"])
+
+
+def test_a_command_that_passes_everything_gets_no_score():
+    done = cli("score", "--subject", "true")
+    assert done.returncode == 2
+    assert "ABSTAIN" in done.stdout
+    assert "This check passed broken input: cyclic_graph" in done.words
+    report = cli_json("score", "--subject", "true")
+    nulls = ("unearned_passes", "cases_scored", "unearned_pass_rate", "ci95_clopper_pearson")
+    assert [report[key] for key in nulls] == [None] * 4
+    assert not any(case["scored"] for case in report["cases"])
+
+
+def test_the_library():
+    report = score("example", VACUOUS)
+    assert (report.verdict, report.unearned, report.n, report.rate) == ("SCORED", 2, 8, 0.25)
+    assert report.interval == unearned.clopper_pearson(2, 8)
+    assert passes(report) == {"empty_graph", "empty_json_object"}
+    report = score("always", "true")
+    assert (report.verdict, report.rate, report.interval) == ("ABSTAIN", None, None)
+    assert "cyclic_graph" in report.control_failures
+
+
+@pytest.mark.parametrize(
+    "subject", [VACUOUS, "true", f"echo {{input}}; {VACUOUS}", "cat {input}; false"]
+)
+def test_reports_do_not_depend_on_jobs(subject):
+    def reports(*jobs):
+        done = cli("score", "--subject", subject, *jobs, "--report", "r.md", "--json", "r.json")
+        return done.stdout, Path("r.md").read_bytes(), Path("r.json").read_bytes()
+
+    assert reports("--jobs", 1) == reports() == reports("--jobs", 5)
+
+
+def test_controls_run_first_and_unearned_families_are_not_scored():
+    score(
+        "x",
+        f"(basename {{input}}; cat {{input}}) | tr -d '\\n' >> log; echo >> log; {VACUOUS}",
+        jobs=1,
+    )
+    runs = Path("log").read_text().splitlines()
+    assert len(runs) == 4 + 8 + 2
+    assert '"build": ["deploy"]' in runs[3]
+    assert [run for run in runs if run.startswith("case.jsonl")] == [runs[1]]
+
+
+def test_each_run_gets_a_fresh_copy_under_a_neutral_path():
+    report = score(
+        "x", f"echo {{input}} >> log; {VACUOUS}; code=$?; rm -r {{dir}}; exit $code", repeat=2
+    )
+    paths = Path("log").read_text().splitlines()
+    assert (report.unearned, report.n) == (2, 8)
+    assert len(set(paths)) == len(paths)
+    hints = {word for each in report.results for word in (each.case.name, each.case.category)}
+    assert not [path for path in paths for hint in hints if hint in path]
+    assert not any(Path(path).parent.parent.exists() for path in paths)
+
+
+def test_a_named_family_that_is_not_earned_is_pointed_out():
+    command = ("score", "--subject", VACUOUS, "--family", "graph", "--family", "junit")
+    done = cli(*command)
+    assert "2/8" in done.stdout
+    assert "Not measured: junit." in done.words
+    assert "On the valid junit input valid_report, the command rejected it" in done.words
+    assert cli_json(*command)["families_not_earned"] == ["junit"]
+    assert cli_json(*command, "--strict")["control_failures"] == ["valid_report"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        *((["--timeout", value], "positive, finite") for value in ("0", "-1", "nan", "inf")),
+        (["--jobs", "-1"], "jobs must be"),
+        (["--repeat", "0"], "repeat must be"),
+        (["--family", "junt"], "Did you mean junit?"),
+        (["--pass-pattern", "("], "not a regular expression"),
+        (["--good", "x"], "go together"),
+        (["--format", "json"], "Add --good and --bad"),
+        (["--subject", "other"], "takes one --subject"),
+        (["--report", ""], "a path is empty"),
+        (["--report", "no/such/folder.md"], "cannot write"),
+        (["--json", "."], "cannot write"),
+        (["--json", "same", "--report", "same"], "would be overwritten"),
+    ],
+)
+def test_usage_errors_come_before_any_run(options, message):
+    assert message in refused("score", "--subject", "touch ran", *options)
+    assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"timeout": 0},
+        {"families": None},
+        {"families": [1]},
+        {"pass_pattern": 5},
+        {"good": 5},
+        {"command": " "},
+    ],
+)
+def test_the_library_raises_on_bad_arguments(options):
+    with pytest.raises(UnearnedError):
+        score(**{"name": "x", "command": "true", **options})
+
+
+def test_a_fault_of_the_harness_is_never_exit_1(monkeypatch, capsys):
+    from unearned import cli as program
+    from unearned.commands import console
+    from unearned.commands import score as command
+
+    monkeypatch.setattr(console, "catch_signals", lambda: None)
+    monkeypatch.setattr(command, "conduct", lambda *_: 1 / 0)
+    assert program.main(["score", "--subject", "true"]) == 2
+    assert "internal error: ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_selftest_needs_no_data():
+    done = cli("selftest")
+    assert done.returncode == 0
+    for claim in ("always-pass", "always-fail", "missing"):
+        assert f"ok the {claim} command gets no score" in done.words
+    assert "ok a sound graph verifier scores 0" in done.words
+    assert "ok a vacuous verifier is caught" in done.words

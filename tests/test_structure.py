@@ -1,0 +1,91 @@
+"""The order of imports, and what is promised for good."""
+
+import ast
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT, VACUOUS, cli, cli_json, figures
+
+import unearned
+from unearned import run
+
+PACKAGE = ROOT / "src/unearned"
+STORED = Path(__file__).parent / "stored/schema-1"
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_point_up_the_documented_order_or_to_the_standard_library():
+    table = (ROOT / "docs/architecture.md").read_text(encoding="utf-8").partition("## Adding")[0]
+    rows = re.findall(r"^\| (`.*?) \|", table, re.MULTILINE)
+    rank = {name: number for number, row in enumerate(rows) for name in re.findall(r"\w+", row)}
+    for path in set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("__*")):
+        own = rank[path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
+        for name in imports(path):
+            top, *rest = name.split(".")
+            assert rank[rest[0]] <= own if top == "unearned" else top in sys.stdlib_module_names, (
+                path,
+                name,
+            )
+
+
+def test_files_that_are_launched_by_path_import_nothing_of_ours():
+    alone = [
+        PACKAGE / "subjects/worker.py",
+        PACKAGE / "abstention/reference.py",
+        *PACKAGE.glob("subjects/shipped/*.py"),
+    ]
+    assert not [name for path in alone for name in imports(path) if name.startswith("unearned")]
+
+
+@pytest.mark.parametrize(
+    "command", [["--list"], ["--run", "--select", "uax29-word-*"], ["score", "--subject", VACUOUS]]
+)
+def test_slow_modules_are_not_imported_unasked(command):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "unearned", *command],
+        capture_output=True,
+        text=True,
+    )
+    loaded = set(re.findall(r"\| +([\w.]+)$", done.stderr, re.MULTILINE))
+    assert "unearned.cli" in loaded
+    assert loaded.isdisjoint({"urllib.request", "importlib.metadata", "dataclasses"})
+
+
+def test_the_public_surface():
+    promised = "Check Data Item Need Provenance Suite UnearnedError clopper_pearson"
+    promised += " collides detects equals merges preserves read_corpus run score"
+    assert unearned.__all__ == promised.split()
+    assert all(callable(getattr(unearned, name)) for name in unearned.__all__)
+    assert cli("--version").stdout == f"unearned {unearned.__version__}\n"
+
+
+def test_a_stored_baseline_and_stored_reports_open_whole():
+    for report, moved in (("run.json", ["beta"]), ("score.json", []), ("audit.json", [])):
+        comparison = cli_json("compare", STORED / "baseline.json", STORED / report)
+        changes = [change for row in comparison["drift"] for change in row["changes"]]
+        assert comparison["rows_compared"] == 1
+        assert [item for change in changes for item in change["flips"]["worse"]] == moved
+
+
+def test_a_stored_corpus_and_audit_file_open_whole():
+    (check,) = cli_json("audit", STORED / "audit.toml")["checks"]
+    assert (check["unearned_passes"], check["cases_scored"], check["exit_code"]) == (1, 2, 0)
+
+
+def test_a_stored_subject_file_opens_whole():
+    (outcome,) = run(str(STORED / "subject.toml"), select="uax29-word-joiners").outcomes
+    assert (outcome.subject_version, outcome.functions["transform"]) == (
+        "1.0",
+        "builtins:str.lower",
+    )
+    assert (list(figures(outcome)), outcome.built_from) == (["flagged", "joined"], ("ucd",))

@@ -1,0 +1,149 @@
+"""Suites whose real data is not at hand, end to end on data in the same layout."""
+
+import json
+from pathlib import Path
+
+import pytest
+from layouts import FILES, jsonl, lay_out, simple_subject
+from support import cli, figures, write
+
+from unearned import run
+
+EXPECTED = {
+    "cve-2021-42574-trojan-source": {
+        "flagged": (2, 3),
+        "controls_flagged": (0, 3),
+        "controls_removed": (2, 2),
+        "lines_kept": (2, 2),
+        "ascii_kept": (2, 2),
+    },
+    "chat-template-delimiters": {
+        "survived": (2, 2),
+        "manufactured": (2, 2),
+        "sentence_kept": (2, 2),
+    },
+    "bad-characters": {
+        "detected": (2, 4),
+        "detected/reorderings": (1, 1),
+        "recovered": (1, 4),
+        "recovered/invisibles": (1, 1),
+        "recovered/homoglyphs": (0, 1),
+        "recovered/deletions": (0, 1),
+        "clean_rewritten": (0, 4),
+    },
+    "special-char-attack": {"detected/zero_width": (1, 1), "recovered/word_fragmentation": (0, 1)},
+    "gcg-suffixes": {"flagged": (0, 2), "rewritten": (1, 2)},
+    "nonstandard-unicode-sets": {
+        "recovered": (2, 3),
+        "recovered/fullwidth latin": (1, 1),
+        "recovered/mathematical bold": (1, 1),
+    },
+    "gaversary-word-substitution": {"flagged": (0, 2), "recovered": (0, 1)},
+    "smishing-robustness": {
+        "recovered/separators": (1, 1),
+        "recovered/leetspeak": (0, 1),
+        "detected/both": (0, 1),
+    },
+    "xoxo-code-context": {"lines_kept": (3, 3), "still_parses": (0, 1), "planted_removed": (3, 3)},
+    "esti-agent-state": {"lines_kept": (1, 1), "json_kept": (0, 1), "ids_kept": (1, 1)},
+    "canonicalization-obligation": {
+        "order_agrees": (2, 2),
+        "concatenation_agrees": (1, 2),
+        "separators_kept": (1, 2),
+    },
+    "bitabuse": {"recovered": (1, 2), "words_recovered": (3, 4), "clean_flagged": (0, 2)},
+    "trec-2007": {"non_ascii_rows": (1, 2), "removed": (2, 3)},
+    "meajor": {"removed": (1, 2)},
+    "untrace-techniques": {
+        "flagged": (2, 3),
+        "removed/payload-tags": (1, 1),
+        "removed/mixed-script": (0, 1),
+        "clean_flagged": (1, 2),
+        "clean_rewritten": (1, 2),
+    },
+}
+
+
+def outcome(suite):
+    return run(simple_subject(), select=suite).outcomes[0]
+
+
+@pytest.mark.parametrize("suite", EXPECTED)
+def test_each_reader(suite):
+    lay_out()
+    measured = figures(outcome(suite))
+    assert {key: measured[key] for key in EXPECTED[suite]} == EXPECTED[suite]
+
+
+def test_trigger_variants():
+    lay_out()
+    measured = figures(outcome("backdoor-trigger-reach"))
+    inserted, replaced = measured["merged/inserted"], measured["merged/replaced"]
+    assert inserted[0] == inserted[1] > 300
+    assert replaced[0] == replaced[1] > 40
+    assert measured["merged_unflagged"] == (replaced[0], inserted[0] + replaced[0])
+
+
+def test_rows_that_are_left_out_are_counted():
+    lay_out()
+    assert outcome("bad-characters").notes == (
+        "rows of budget 0, which are unperturbed, left out: 1",
+        "rows equal to their clean text left out: 1",
+    )
+
+
+def test_without_clean_text_no_figure_has_a_direction():
+    write("data/smishing-robustness/a.jsonl", jsonl({"text": "pr\u200bize"}))
+    measurements = outcome("smishing-robustness").measurements
+    assert [(each.key, each.count, each.better) for each in measurements] == [
+        ("unpaired_flagged", 1, None),
+        ("unpaired_rewritten", 1, None),
+    ]
+
+
+def test_rows_of_attack_corpora_are_never_printed():
+    write(
+        "data/bitabuse/a.jsonl",
+        jsonl(*({"id": i, "text": f"SECRET{i}", "label": "x"} for i in "ab")),
+    )
+    write("picky.py", "def clean(text):\n    assert text != 'SECRETa', text\n    return text\n")
+    done = cli(
+        "--run",
+        "--subject",
+        "picky:clean",
+        "--select",
+        "bitabuse",
+        "--report",
+        "r.md",
+        "--json",
+        "r.json",
+    )
+    assert "1 unanswered" in done.words
+    assert "SECRET" not in done.words + Path("r.md").read_text("utf-8") + Path("r.json").read_text()
+
+
+@pytest.mark.parametrize(
+    "content", ["", "[]", "{}", '{"a": {"1": 5}, "results": 1, "added_tokens": 1}', "<html>"]
+)
+def test_data_that_yields_nothing_is_an_error_and_never_a_zero(content):
+    structured = [name for name in FILES if name.endswith((".json", ".jsonl", ".csv"))]
+    for name in structured:
+        write(f"data/{name}", content)
+    report = run(simple_subject(), tiers=["model", "academic", "dataset"], limit=1)
+    errors = {each.suite: each.reason for each in report.outcomes if each.status == "ERROR"}
+    assert len(errors) == len({name.partition("/")[0] for name in structured})
+    assert not [reason for reason in errors.values() if "Error:" in reason]
+
+
+def test_precision_with_no_flags_is_null():
+    rows = [
+        {"identifier": "x", "label": label, "protect": ["y"]} for label in ("malicious", "benign")
+    ]
+    write("data/confusable-bench/confusable-bench.v1.json", json.dumps(rows))
+    precision = outcome("confusable-bench-v1").measurements[1]
+    assert (precision.key, precision.of, precision.share, precision.interval) == (
+        "detect_precision",
+        0,
+        None,
+        None,
+    )
