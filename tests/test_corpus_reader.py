@@ -223,3 +223,15 @@ def test_every_row_has_an_id_of_its_own(monkeypatch):
     ids = [item.id for item in read_corpus(data, "c")]
     assert ids == ["a", "row#2", "2", "1", "row#5", "7", "row#7", "row#8"]
     assert remarks(data)[0][0].endswith(": 3")
+
+
+@pytest.mark.parametrize("twin", ["a.csv.gz", "A.jsonl"])
+def test_one_corpus_in_two_forms_is_not_counted_twice(twin):
+    def rows(*names):
+        forms = {"csv": table(), "gz": gzip.compress(table().encode()), "jsonl": json_lines()}
+        files = {name: write(name, forms[name.rpartition(".")[2]]) for name in names}
+        return read("", "", Data({"c": files}, Memo()))
+
+    assert rows("a.1.csv", "a.2.csv.gz") == ROWS + ROWS
+    with pytest.raises(UnearnedError, match=f"a.csv and {twin} .* twice.*UNEARNED_C"):
+        rows("a.csv", twin)

@@ -1,11 +1,13 @@
 """The one corpus reader: rows of any supported format, streamed, with their text untouched."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from unearned.artifacts.columns import Column, Note, Records
 from unearned.artifacts.data import Data
+from unearned.artifacts.locate import variable
 from unearned.errors import UnearnedError, listed
 from unearned.protocol import Item
 
@@ -31,13 +33,29 @@ class Row(NamedTuple):
         )
 
 
+def _stem_and_kind(name: str) -> tuple[str, str]:
+    stem, kind = os.path.splitext(name.lower().removesuffix(".gz"))
+    return stem, kind[1:]
+
+
+def _require_one_form(artifact: str, names: Iterable[str]) -> None:
+    """Unpacking or converting a file leaves its twin beside it."""
+    first: dict[str, str] = {}
+    for name in names:
+        if (twin := first.setdefault(_stem_and_kind(name)[0], name)) != name:
+            raise UnearnedError(
+                f"{twin} and {name} look like one corpus in two forms, whose rows would count "
+                f"twice. Point {variable(artifact)} at one of them, or rename one if they differ"
+            )
+
+
 def _records(path: Path, columns: Sequence[Column], note: Note) -> Records:
     # Imported late: `--list` loads every suite, and reads nothing.
     from unearned.artifacts.csv_records import csv_records
     from unearned.artifacts.json_records import json_records
     from unearned.artifacts.lines import pieces
 
-    kind = path.name.lower().removesuffix(".gz").rpartition(".")[2]
+    kind = _stem_and_kind(path.name)[1]
     if kind not in ("csv", "tsv"):
         start = next(filter(None, map(str.strip, pieces(path, 1024))), "")
         if "json" in kind or start.startswith(("[", "{")):
@@ -68,6 +86,7 @@ def read_rows(
 ) -> Iterator[Row]:
     """Rows under their own ids, or else under record numbers, which the file's hash pins."""
     files = data.files(artifact)
+    _require_one_form(artifact, files)
     for name, path in files.items():
         named, numbered = (f"{name}/id#", f"{name}#") if len(files) > 1 else ("", "row#")
         ids = _RowIds()
