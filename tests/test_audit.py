@@ -40,6 +40,15 @@ def test_stale_acceptances_are_pointed_out():
     )
 
 
+def test_an_acceptance_is_not_stale_while_its_case_goes_unanswered():
+    crashes_on_nothing = f"test -s {{input}} || kill -SEGV $$; {VACUOUS}"
+    check = f'[[check]]\nname = "c"\ncommand = {json.dumps(crashes_on_nothing)}\n'
+    write("unearned.toml", check + ACCEPT + 'empty_file = "was passed once"\n')
+    (check,) = cli_json("audit")["checks"]
+    assert {case["name"]: case["outcome"] for case in check["cases"]}["empty_file"] == "signal"
+    assert check["stale_acceptances"] == {}
+
+
 def test_nothing_excuses_a_check_with_no_score():
     blind = '[[check]]\nname = "blind"\ncommand = "true"\naccept = { cyclic_graph = "please" }\n'
     write("unearned.toml", CHECK + ACCEPT + blind)

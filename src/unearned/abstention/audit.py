@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from unearned.abstention.attempt import REJECTED
 from unearned.abstention.result import ScoreReport
 from unearned.abstention.scorer import Progress, Settings, Trial, conduct, prepare
 from unearned.abstention.selection import CaseSource
@@ -119,7 +120,8 @@ def _with_acceptances(report: ScoreReport, accept: Mapping[str, str]) -> ScoreRe
     stale = {}
     for name in accept:
         named = [each for each in report.scored if name in (each.case.id, each.case.name)]
-        if not any(each.passed for each in named):
+        # A case that timed out or crashed may pass again on the next run.
+        if all(each.attempt.outcome == REJECTED for each in named):
             stale[name] = (
                 "the check no longer passes it" if named else "no scored case has that name"
             )
