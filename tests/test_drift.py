@@ -88,6 +88,7 @@ def test_failing_to_answer_is_never_an_improvement():
     release("2.0", ["gamma", "delta"], raises=["alpha", "beta"])
     (change,) = cli_json(*WORDS)["drift"][0]["changes"]
     assert (change["new"], change["direction"]) == ({"count": 0, "of": 4, "unanswered": 2}, "worse")
+    assert "| +25.0 |" in cli(*WORDS, "--report", "-").stdout.replace("\\", "")
 
 
 @pytest.mark.parametrize(

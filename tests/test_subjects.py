@@ -22,7 +22,7 @@ from support import (
     write,
 )
 
-from unearned import run
+from unearned import clopper_pearson, run
 from unearned.subjects.crew import RESTART_BUDGET
 
 WORDS = [f"w#{n}" for n in range(200)]
@@ -321,3 +321,17 @@ def test_a_message_that_quotes_no_item_is_shown_whole():
     write("broken.py", "def clean(text):\n    return None.strip()\n")
     (result,) = run("broken:clean", select="esti-agent-state").outcomes
     assert "AttributeError: 'NoneType' object has no attribute 'strip'" in result.reason
+
+
+@pytest.mark.parametrize(
+    ("better", "at_most", "shortfall"), [("lower", 200, 1), (None, 200, None), ("higher", 50, 0.75)]
+)
+def test_unanswered_items_never_flatter_a_figure(better, at_most, shortfall):
+    path = words_plugin(words=WORDS)
+    path.write_text(path.read_text().replace('"higher"', repr(better)))
+    subject = misbehaving("raise ValueError", WORDS[50:])
+    command = ("--run", "--plugin", path, "--select", "words", "--subject", subject)
+    (upper,) = cli_json(*command)["outcomes"][0]["measurements"]
+    assert (upper["count"], upper["unanswered"], upper["shortfall"]) == (50, 150, shortfall)
+    assert upper["interval"] == [clopper_pearson(50, 200)[0], clopper_pearson(at_most, 200)[1]]
+    assert ("up to 100.0%" in cli(*command).words) == (better == "lower")

@@ -180,7 +180,7 @@ class Measurement(NamedTuple):
         if self.better is None or not self.of:
             return None
         wrong = self.of - self.count if self.better == "higher" else self.count + self.unanswered
-        return wrong / self.of
+        return min(wrong / self.of, 1.0)
 
 
 class Outcome(NamedTuple):

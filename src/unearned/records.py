@@ -15,7 +15,7 @@ _TEXT_OR_NULL = (str, type(None))
 
 
 def measurement_record(measurement: Measurement) -> Record:
-    return {**measurement._asdict(), "share": measurement.share}
+    return {**measurement._asdict(), "share": measurement.share, "shortfall": measurement.shortfall}
 
 
 def outcome_record(outcome: Outcome) -> Record:

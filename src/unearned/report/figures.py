@@ -27,6 +27,12 @@ def bar(share: float | None) -> str:
     return "\N{FULL BLOCK}" * filled + "\N{LIGHT SHADE}" * (_BAR_CELLS - filled)
 
 
+def cautious_share(measurement: Measurement) -> float | None:
+    """The share, with unanswered items held against the subject."""
+    hides = measurement.better == "lower" and measurement.unanswered
+    return measurement.shortfall if hides else measurement.share
+
+
 def count_of(measurement: Measurement | None) -> str:
     if measurement is None:
         return "not measured"

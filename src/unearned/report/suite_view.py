@@ -8,6 +8,7 @@ from unearned.report import drift_view
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from unearned.report.figures import (
     bar,
+    cautious_share,
     count_of,
     first_few,
     interval,
@@ -39,7 +40,10 @@ def _lines(measured: Columns) -> Lines:
 
 
 def _share(each: Measurement | None) -> str:
-    return f"{percent(each.share)} {bar(each.share)}".strip() if each else ""
+    if each is None:
+        return ""
+    share = cautious_share(each)
+    return f"{'up to ' * (share != each.share)}{percent(share)} {bar(share)}".strip()
 
 
 def _interval(each: Measurement | None) -> str:
