@@ -147,3 +147,13 @@ def test_precision_with_no_flags_is_null():
         None,
         None,
     )
+
+
+def test_files_beside_a_corpus_that_were_not_read_are_named():
+    corpus = write("data/bitabuse/a.jsonl", jsonl({"text": "b", "label": "a"}))
+    for name in ("b.parquet", "more/c.csv", ".hidden"):
+        write(corpus.parent / name, "x")
+    note = "entries of its folder that were not read (b.parquet, more/): 2"
+    assert outcome("bitabuse").notes == (note,)
+    done = cli("--run", "--select", "bitabuse", env={"UNEARNED_BITABUSE": corpus})
+    assert (done.returncode, "not read" in done.words) == (0, False)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from unearned.artifacts.data import Data, Memo, remarks
 from unearned.artifacts.editions import describe, sha256_of
-from unearned.artifacts.locate import INTERPRETER_LIBRARY, Files, find
+from unearned.artifacts.locate import INTERPRETER_LIBRARY, Files, find, passed_over
 from unearned.errors import UnearnedError, explain
 from unearned.measure import Judged, Tally, batches, judge_batch
 from unearned.pool import Pool, Task
@@ -75,13 +75,16 @@ class _SuiteRun:
         self._suite, self._entries, self._bench = suite, entries, bench
         self._found: dict[str, Files] = {}
         self._sources: list[Source] = []
+        self._data = Data(self._found, bench.memo)
         for need in suite.needs:
             files = find(need)
             self._found.setdefault(need.artifact, {}).update(files)
             if files:
                 hashes = {name: bench.memo.once(sha256_of, path) for name, path in files.items()}
                 self._sources.append(describe(need, files, hashes))
-        self._data = Data(self._found, bench.memo)
+            if others := passed_over(need, files):
+                names = ", ".join(others[:5] + ["..."] * (len(others) > 5))
+                self._data.note(f"entries of its folder that were not read ({names})", len(others))
         self._limited = False
         self._population = 0
 

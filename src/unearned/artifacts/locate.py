@@ -103,6 +103,15 @@ def find(need: Need) -> Files:
     return {}
 
 
+def passed_over(need: Need, found: Files) -> list[str]:
+    """What else lies in a corpus's folder, and may hold rows that the user takes to be read."""
+    root = place(need.artifact).path
+    if need.files or not found or not root.is_dir():
+        return []
+    others = (path for path in root.iterdir() if path.name[0] != "." and path.name not in found)
+    return sorted(path.name + "/" * path.is_dir() for path in others)
+
+
 def pins_for(need: Need) -> list[Pin]:
     wanted = [
         f"{need.artifact}/{pattern}".replace("**/", "*") for pattern in need.files or CORPUS_FILES
