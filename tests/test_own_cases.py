@@ -160,6 +160,8 @@ def test_every_family_survives_export_even_through_git(tmp_path):
 def test_a_team_adds_the_input_that_fooled_it():
     assert cli("export", "corpus").returncode == 0
     assert cli_json("score", "--subject", VACUOUS, "--corpus", "corpus")["cases_scored"] == 8
+    for name in ("README.md", "LICENSE", "graph/README", "graph/empty/empty_file/readme.txt"):
+        write(f"corpus/{name}", "for people")
     write("corpus/graph/no_anchor/incident_7.json", '{"deploy": ["ghost"]}')
     write("corpus/graph/degenerate/nameless/case.toml", 'why = "a node needs a name"\n')
     write("corpus/graph/degenerate/nameless/files/case.json", '{"": []}')
@@ -192,6 +194,8 @@ def test_a_dropped_in_file_gets_the_familys_side_files():
         (lambda: shutil.rmtree("c/graph/positive_control"), "has no positive control"),
         (lambda: write("c/graph/emty/a.json", "1"), "Did you mean empty?"),
         (lambda: write("c/graph/a.json", "1"), "is in no category"),
+        (lambda: write("c/a.json", "1"), "c/a.json is in no category"),
+        (lambda: write("c/graph/empty/empty_file/a.json", "1"), "a.json is no part of the case"),
         (
             lambda: write("c/graph/empty/a/case.toml", 'input = "../x"'),
             "relative path within the case",

@@ -12,6 +12,7 @@ from unearned.files import Kinds, read_toml, require_keys, require_schema, requi
 from unearned.version import SCHEMA
 
 _FAMILY_FILE, _CASE_FILE = "family.toml", "case.toml"
+_FOR_PEOPLE = ("README", "LICENSE", "LICENCE")
 _FAMILY_KEYS: dict[str, Kinds] = {"schema": int, "claim": str, "input": str, "example": str}
 _CASE_KEYS: dict[str, Kinds] = {
     "why": str,
@@ -91,6 +92,22 @@ def _entries(folder: Path) -> list[Path]:
         raise UnearnedError(f"cannot read the corpus folder {folder}: {error.strerror}") from None
 
 
+def _strays(folder: Path, *expected: str) -> list[Path]:
+    """Entries that nothing reads. One may be a misplaced case, so none is passed over."""
+    return [
+        path
+        for path in _entries(folder)
+        if path.name not in expected and path.stem.upper() not in _FOR_PEOPLE
+    ]
+
+
+def _uncategorised(path: Path, family: Path) -> UnearnedError:
+    return UnearnedError(
+        f"{path} is in no category. Move it into a folder such as {family / 'malformed'}, or out "
+        "of the corpus"
+    )
+
+
 def _read_case(path: Path, blank: Case, model: Case | None) -> Case:
     """A folder as `export` writes it, or one or more files that a user dropped in."""
     facts = read_toml(path / _CASE_FILE) if (path / _CASE_FILE).is_file() else {}
@@ -101,6 +118,11 @@ def _read_case(path: Path, blank: Case, model: Case | None) -> Case:
     files = read_tree(source, "" if source.is_dir() else source.name)
     if source == path:
         files.pop(_CASE_FILE, None)
+    elif strays := _strays(path, _CASE_FILE, FILES_FOLDER):
+        raise UnearnedError(
+            f"{strays[0]} is no part of the case {path.name}. Move it into {source}, or to make "
+            f"it a case of its own, into {path.parent}"
+        )
     files = {_inside(folder, path): None for folder in facts.get("folders", ())} | files
     if name not in files and not facts.get("absent"):
         sides = {n: c for n, c in model.files.items() if n.split("/")[0] != name} if model else {}
@@ -142,17 +164,15 @@ def _read_family(folder: Path) -> Family:
     head = read_toml(folder / _FAMILY_FILE)
     require_schema(head.get("schema", 1), folder / _FAMILY_FILE)
     require_keys(head, _FAMILY_KEYS, folder / _FAMILY_FILE, required=("claim", "input"))
-    for path in _entries(folder):
-        if path.is_dir() and path.name not in CATEGORIES:
+    categories = [name for name in CATEGORIES if (folder / name).is_dir()]
+    for path in _strays(folder, _FAMILY_FILE, *categories):
+        if path.is_dir():
             raise UnearnedError(f"{path} is not a category. {suggest(path.name, CATEGORIES)}")
-        if path.is_file() and path.name != _FAMILY_FILE and path.stem.upper() != "README":
-            raise UnearnedError(
-                f"{path} is in no category. Move it into a folder such as {folder / 'malformed'}"
-            )
+        raise _uncategorised(path, folder)
     cases: list[Case] = []
-    for category in CATEGORIES:
+    for category in categories:
         blank = Case("", category, "", {}, head["input"], folder.name)
-        for path in _entries(folder / category) if (folder / category).is_dir() else ():
+        for path in _entries(folder / category):
             cases.append(_read_case(path, blank, cases[0] if cases else None))
     family = Family(folder.name, head["claim"], cases, head.get("example", ""))
     _require_sound(family, folder)
@@ -168,4 +188,6 @@ def read_families(root: Path) -> list[Family]:
             f"{root} is not a corpus: it should hold a folder for each family. Start one with "
             "`unearned export DIR`"
         )
+    if strays := _strays(root, *(folder.name for folder in folders)):
+        raise _uncategorised(strays[0], folders[0])
     return list(map(_read_family, folders))
