@@ -133,3 +133,16 @@ def test_drift_names_the_check_that_is_gone():
         write("unearned.toml", CHECK.replace("deadlock", name))
         done = cli("audit", "--update-baseline")
     assert "No longer runs - audit (old)" in done.words
+
+
+@pytest.mark.parametrize("use", ["sh 'my gate' {input}", "check --rules='./my gate';true"])
+def test_no_report_lands_on_a_file_that_the_line_names(use):
+    gate = write("ci/my gate", "exit 1")
+    write("ci/unearned.toml", f'[[check]]\nname = "c"\ncommand = {json.dumps(use)}\n')
+    assert "would be overwritten" in refused("audit", "ci/unearned.toml", "--json", gate)
+    assert "would be overwritten" in refused("score", "--subject", use, "--report", gate, cwd="ci")
+    assert gate.read_text() == "exit 1"
+
+
+def test_a_folder_that_the_line_names_may_take_a_report():
+    assert cli("score", "--subject", f"cd . && {VACUOUS}", "--report", "r.md").returncode == 1

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from unearned.abstention.attempt import PASSED, REJECTED, Command, Workbench, workbench
@@ -11,6 +12,7 @@ from unearned.abstention.families import REAL, built_in
 from unearned.abstention.reproduce import reproduction
 from unearned.abstention.result import CaseResult, ScoreReport
 from unearned.abstention.selection import CaseSource, cases_of, load_families
+from unearned.abstention.template import shell_words
 from unearned.abstention.verdicts import (
     OVERLAP_HINT,
     control_hints,
@@ -41,6 +43,11 @@ class Settings(NamedTuple):
     timeout: float = TIMEOUT
     jobs: int = 0
     folder: str | None = None
+
+    def inputs(self) -> list[Path]:
+        """The user's files that a run reads, as far as they can be told."""
+        named = (Path(self.folder or "", word) for word in shell_words(self.command))
+        return [*self.source.paths(self.folder), *filter(os.path.isfile, named)]
 
 
 class Trial(NamedTuple):

@@ -1,7 +1,9 @@
 """Puts paths into a shell line, whatever quotes stand around the placeholders."""
 
 import re
+import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import starmap
 
 _TOKEN = re.compile(r"\$\{|\$\(|\{input\}|\{dir\}|<<<|.", re.DOTALL)
@@ -64,6 +66,17 @@ def fill(command: str, input_word: str, dir_word: str) -> str:
 def unquoted(command: str) -> str:
     """The part of a line in which operators mean something."""
     return "".join(token for token, inside in _scan(command) if not inside and token[0] != "\\")
+
+
+def shell_words(command: str) -> list[str]:
+    """The line's words without their quotes, and the values of its `--option=value` words."""
+    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    found = []
+    with suppress(ValueError):  # an open quote, which the shell will report
+        for word in lexer:
+            found += [word, word.partition("=")[2]]
+    return list(filter(None, found))
 
 
 def fold(line: str, width: int) -> str:

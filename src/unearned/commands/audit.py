@@ -13,8 +13,8 @@ from unearned.report.score_view import audit_blocks
 def main(args: Namespace) -> int:
     path = find_audit() if args.file is None else Path(args.file)
     checks = read_audit(path)
-    settings = [check.trial.settings for check in checks]
-    delivery = Delivery(args, [path, *(p for s in settings for p in s.source.paths(s.folder))])
+    inputs = (each for check in checks for each in check.trial.settings.inputs())
+    delivery = Delivery(args, [path, *inputs])
     try:
         with console.progress() as progress:
             report = audit(path, checks, progress)

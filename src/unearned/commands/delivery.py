@@ -107,7 +107,10 @@ def _require_spare(outputs: Sequence[Path], inputs: Sequence[str | Path]) -> Non
     for path in outputs:
         require_writable(path)
         if path.suffix in (".toml", ".py"):  # as in `audit --json nightly.toml`
-            raise UnearnedError(f"{path} is no name for a report. For stdout, put --json last")
+            raise UnearnedError(
+                f"{path} is no name for a report. End it in .md or .json, or for JSON on stdout, "
+                "put --json last"
+            )
         target = Path(os.path.realpath(path))
         if not is_stream(path) and any(map(target.is_relative_to, taken)):
             raise UnearnedError(

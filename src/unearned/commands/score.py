@@ -28,7 +28,7 @@ def main(args: Namespace) -> int:
         **{option: getattr(args, option) for option in options},
     )
     trial = prepare(settings)
-    delivery = Delivery(args, settings.source.paths())
+    delivery = Delivery(args, settings.inputs())
     with console.progress() as progress:
         report = conduct(trial, progress)
     outcomes = [report.outcome()]
