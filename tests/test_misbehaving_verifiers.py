@@ -213,3 +213,23 @@ def test_a_plain_line_behaves_as_the_shell_would_run_it():
     write("no_shebang", f"exec {VACUOUS.replace('{input}', '$1')}\n").chmod(0o755)
     assert is_the_worked_example(score("x", "./no_shebang"))
     assert is_the_worked_example(score("x", "command ./no_shebang"))
+
+
+@pytest.mark.parametrize(
+    ("line", "family", "hint"),
+    [
+        ("cat {file}", "junit", "{file} is no placeholder"),
+        ("cat {}", "junit", "{} is no placeholder"),
+        ("cat app.txt {input}", "checksum", "`cd {dir} &&`"),
+        ("test -d {input}", "python-source", "--good and --bad"),
+    ],
+)
+def test_a_first_attempt_that_fails_a_control_gets_the_fix(line, family, hint):
+    assert hint in " ".join(score("x", line, families=family).hints)
+
+
+@pytest.mark.parametrize(
+    ("line", "family"), [("false {dir} {x}", "checksum"), ("false ${HOME}", "junit")]
+)
+def test_no_hint_is_given_that_does_not_apply(line, family):
+    assert score("x", line, families=family).hints == ()

@@ -22,7 +22,8 @@ from support import (
     write,
 )
 
-from unearned import clopper_pearson, run
+from unearned import UnearnedError, clopper_pearson, run
+from unearned.subjects import crew
 from unearned.subjects.crew import RESTART_BUDGET
 
 WORDS = [f"w#{n}" for n in range(200)]
@@ -210,6 +211,7 @@ def test_any_result_is_a_right_answer_or_an_unanswered_item():
         ("nowhere:clean", "cannot import nowhere:clean (ModuleNotFoundError"),
         ("json:nothing", "has no attribute 'nothing'"),
         ("crash:clean", "died of SIGABRT"),
+        ("other.py:clean", "without .py"),
         ("disarn", "Did you mean disarm?"),
         ("stdlib@nowhere", "neither a virtualenv nor a Python"),
         ("missing.toml", "cannot read missing.toml"),
@@ -335,3 +337,10 @@ def test_unanswered_items_never_flatter_a_figure(better, at_most, shortfall):
     assert (upper["count"], upper["unanswered"], upper["shortfall"]) == (50, 150, shortfall)
     assert upper["interval"] == [clopper_pearson(50, 200)[0], clopper_pearson(at_most, 200)[1]]
     assert ("up to 100.0%" in cli(*command).words) == (better == "lower")
+
+
+def test_a_command_that_never_flushes_is_told_so(monkeypatch):
+    monkeypatch.setattr(crew, "_LEAST_START_SECONDS", 0)
+    path = write("cat.toml", 'name = "s"\ncommand = "sleep 600"\n[surfaces]\ntransform = "f"\n')
+    with pytest.raises(UnearnedError, match="flush stdout"):
+        outcome(path, timeout=0.2)

@@ -66,7 +66,7 @@ def _add_cases(options: _ActionsContainer) -> None:
 
 def _add_pace(options: _ActionsContainer, timeout: str) -> None:
     options.add_argument(
-        "--jobs", type=int, metavar="N", help="processes at once (default: the cores)"
+        "--jobs", type=int, metavar="N", help="processes at once (default: by the cores)"
     )
     options.add_argument("--timeout", type=float, metavar="S", help=timeout)
 

@@ -174,7 +174,7 @@ def conduct(trial: Trial, progress: Progress = lambda _: None) -> ScoreReport:
         answers = all(result.attempt.answered for result in report.results)
         if trial.settings.source.is_default and report.control_failures and answers:
             hints.append(family_hint(scorer.fitting_families()))
-    hints += control_hints(report, bool(trial.command.patterns))
+    hints += control_hints(report, bool(trial.command.patterns), trial.settings.source)
     return report._replace(hints=tuple(hints))
 
 

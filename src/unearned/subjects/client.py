@@ -41,6 +41,16 @@ def _breach(what: str) -> UnearnedError:
     )
 
 
+def _start_fix(subject: Subject, error: str, hung: bool) -> str:
+    if hung:
+        return "It must flush stdout after each line" if subject.command else "Raise --timeout"
+    if "ModuleNotFoundError" in error and ".py:" in error:
+        return "Name the module without .py"
+    if "ModuleNotFoundError" in error and "not a package" not in error:
+        return "Install it for this Python, or add @VENV to name a virtualenv that has it"
+    return "Check the subject, and the names of its functions"
+
+
 def _checked(result: Any, kind: type) -> Any:
     """The result if it is of the surface's kind. Otherwise a `TypeError` that says why not."""
     if type(result) is dict and "error" in result:
@@ -122,14 +132,13 @@ class Worker:
         subject = self._subject
         tables = [subject.surfaces, *subject.overrides.values()]
         functions = list(dict.fromkeys(function for table in tables for function in table.values()))
+        hung = False
         try:
             reply = self._exchange({"protocol": worker.PROTOCOL, "functions": functions}, timeout)
         except WorkerLost as lost:
-            reply = {"error": f"it {lost}"}
+            reply, hung = {"error": f"it {lost}"}, lost.hung
         if error := reply.get("error"):
-            fix = "Check the subject, and the names of its functions"
-            if "ModuleNotFoundError" in str(error) and "not a package" not in str(error):
-                fix = "Install it for this Python, or add @VENV to name a virtualenv that has it"
+            fix = _start_fix(subject, str(error), hung)
             raise UnearnedError(f"the subject {subject.spec} did not start: {error!s:.800}. {fix}")
         paths = reply.get("paths", [])
         if reply.get("protocol") != worker.PROTOCOL or not isinstance(paths, list):
