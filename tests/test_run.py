@@ -317,3 +317,12 @@ def test_no_report_lands_on_the_corpus():
 def test_fetch_is_offered_only_for_files_that_have_a_pin():
     assert "unearned fetch" in why_missing(Need("ucd", ("Scripts.txt",)))
     assert "it cannot be fetched" in why_missing(Need("ucd", ("Blocks.txt",)))
+
+
+@pytest.mark.parametrize("mode", ["--list", "--run"])
+def test_a_data_folder_that_does_not_exist_is_named(mode):
+    command = (mode, "--select", "uts39-confusables", "--select", "uax29-word-joiners")
+    warning = "UNEARNED_DATA points at typo, which does not exist."
+    assert warning in cli(*command, env={"UNEARNED_DATA": "typo"}).words
+    Path("typo").mkdir()
+    assert warning not in cli(*command, env={"UNEARNED_DATA": "typo"}).words

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from unearned.artifacts.data import Memo
+from unearned.artifacts.locate import data_folder_warnings
 from unearned.errors import Interrupted, UnearnedError, listed, require_count, require_timeout
 from unearned.pool import Pool, Task, usable_cores
 from unearned.process import Supervisor
@@ -25,6 +26,7 @@ class RunReport(NamedTuple):
     outcomes: tuple[Outcome, ...]
     interrupted: bool = False
     subject_seconds: float = 0.0
+    warnings: tuple[str, ...] = ()
 
     @property
     def exit_code(self) -> int:
@@ -83,7 +85,8 @@ def execute(plan: Plan, progress: Callable[[str], None] = lambda _: None) -> Run
         versions = {crew.subject.spec: crew.greeting.version or None for crew in crews}
         outcomes = [each._replace(subject_version=versions[each.subject_spec]) for each in outcomes]
         seconds = sum(crew.seconds for crew in crews)
-        return RunReport(len(plan.registered), plan.suites, tuple(outcomes), interrupted, seconds)
+        rest = (interrupted, seconds, data_folder_warnings())
+        return RunReport(len(plan.registered), plan.suites, tuple(outcomes), *rest)
 
     # Suites wait for their batches, so the two kinds of work cannot share a pool.
     with Supervisor() as supervisor, Pool(jobs) as batch_pool, Pool(jobs) as suite_pool:

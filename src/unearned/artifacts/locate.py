@@ -40,6 +40,15 @@ def data_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual), "unearned")
 
 
+def data_folder_warnings() -> tuple[str, ...]:
+    """No error, since `fetch` makes the folder. Until then it may be a typo."""
+    chosen = os.environ.get("UNEARNED_DATA")
+    if not chosen or os.path.exists(data_folder()):
+        return ()
+    fix = "Correct it, or fetch into it"
+    return (f"UNEARNED_DATA points at {chosen}, which does not exist. {fix}.",)
+
+
 def place(artifact: str) -> Place:
     if override := os.environ.get(variable(artifact)):
         path = Path(os.path.expanduser(override))

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from itertools import groupby
 
+from unearned.artifacts.locate import data_folder_warnings
 from unearned.commands import console
 from unearned.errors import UnearnedError
 from unearned.protocol import Suite
@@ -29,7 +30,8 @@ def selection_of(args: Namespace) -> Selection:
 def _blocks(suites: list[Suite], reasons: dict[str, str | None], total: int) -> list[Block]:
     runnable = sum(reason is None for reason in reasons.values())
     blocks: list[Block] = [
-        Paragraph(f"{total} are registered.", f"{runnable} of {len(suites)} suites can run.")
+        Paragraph(f"{total} are registered.", f"{runnable} of {len(suites)} suites can run."),
+        *map(Paragraph, data_folder_warnings()),
     ]
     width = max((len(suite.name) for suite in suites), default=0)
     for tier, members in groupby(suites, lambda suite: suite.tier):

@@ -70,6 +70,7 @@ def _run_keys(report: "RunReport") -> Record:
         "exit_code": report.exit_code,
         "interrupted": report.interrupted,
         "registered": report.registered,
+        "warnings": report.warnings,
         "suites": list(map(suite_record, report.suites)),
         "outcomes": list(map(outcome_record, report.outcomes)),
         "differences": between,

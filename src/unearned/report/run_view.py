@@ -33,6 +33,7 @@ def _summary(report: RunReport, names: dict[str, str]) -> Iterator[Block]:
         )
     elif report.exit_code == 2:
         yield Paragraph("That is not a pass.", "Nothing was measured.", "bad")
+    yield from map(Paragraph, report.warnings)
     for spec, name in names.items():
         own = [outcome for outcome in report.outcomes if outcome.subject_spec == spec]
         kinds = {
