@@ -289,3 +289,19 @@ def test_a_real_upgrade_shows_its_gains_and_its_price(real_data):
     ):
         assert gain in better
     assert "better: U+07C0 NKO DIGIT ZERO" in Path("r.md").read_text(encoding="utf-8")
+
+
+def test_no_item_flips_when_only_the_direction_changed(stored):
+    plugin = Path("words.py")
+    plugin.write_text(plugin.read_text().replace("higher", "lower"))
+    (change,) = cli_json(*WORDS)["drift"][0]["changes"]
+    assert (change["direction"], change["flips"]) == ("neither", {})
+
+
+def test_the_summary_of_drift_fits_what_happened(stored):
+    assert "Rows are matched by" not in cli(*WORDS, "--limit", 2).words
+    assert "Rows are matched by" in cli("--run", "--select", "uax29-word-*").words
+    cli(*WORDS, "--select", "uax29-word-*", "--json", "old.json")
+    release("2.0")
+    cli(*WORDS, "--json", "new.json")
+    assert "for tool:clean 1.0 -> 2.0. " in cli("compare", "old.json", "new.json").words

@@ -287,6 +287,7 @@ def test_ctrl_c_writes_the_suites_that_finished_and_leaves_the_baseline(number):
     [
         ("word.upper()", "None", "needs a value that an item lacks"),
         ("word.upper()", "{}[word]", "words.py, line 4: KeyError: 'alpha'"),
+        ("Item(word, word,", "Item(-1, word,", "the id -1 is no code point"),
         ("Item(word, word,", "Item(word, word.encode(),", "text and group are str"),
         ('equals("upper", "upper-cased", better="higher")', "CHECK", "one entry for each item"),
     ],

@@ -42,7 +42,8 @@ class Drift(NamedTuple):
 
 
 def _change(key: str, old: Measurement | None, new: Measurement | None) -> Change | None:
-    if old is None or new is None:
+    # With another direction, `items` lists the other kind of item.
+    if old is None or new is None or old.better != new.better:
         return Change(key, old, new, "neither", {})
     entered, left = new.items - old.items, old.items - new.items
     if (

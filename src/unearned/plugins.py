@@ -55,6 +55,8 @@ def _validated(load: Loader) -> Loader:
                     "a loader must yield Item(id, text, ...), whose id is a name or a code point, "
                     "and whose text and group are str"
                 )
+            if isinstance(item.id, int) and not 0 <= item.id <= sys.maxunicode:
+                raise UnearnedError(f"the id {item.id} is no code point. For a row, use str(id)")
             yield item
 
     return items

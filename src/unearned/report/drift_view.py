@@ -91,7 +91,8 @@ def _full(entries: Sequence[_Entry]) -> list[Block]:
 
 
 def drift_blocks(drift: Drift, compact: bool) -> list[Block]:
-    subjects = list(dict.fromkeys(map(_subject, drift.rows)))
+    on_both_sides = [row for row in drift.rows if row.old_version and row.new_version]
+    subjects = list(dict.fromkeys(map(_subject, on_both_sides or drift.rows)))
     several = drift.subjects > 1
     sections: dict[str, list[_Entry]] = {title: [] for title in _DIRECTIONS.values()}
     lists: dict[str, list[str]] = {title: [] for title in _LISTS.values()}
@@ -116,7 +117,7 @@ def drift_blocks(drift: Drift, compact: bool) -> list[Block]:
         lead = "Nothing moved." if drift.compared else "Nothing could be compared."
     about = f", for {'; '.join(subjects)}" if subjects and not several else ""
     summary = f"{plural(drift.compared, 'row')} compared with {drift.against}{about}."
-    if not drift.compared:
+    if not drift.compared and lists[_LISTS["new"]]:
         summary += " Rows are matched by suite and subject name."
     blocks: list[Block] = [Heading(2, "Drift"), Paragraph(summary, lead, "bad" if worse else "")]
     for title, entries in sections.items():
