@@ -162,11 +162,11 @@ class Tally:
 
         def measurement(group: str, count: int, of: int, unanswered: int) -> Measurement:
             # The words or code points of one text are not independent trials.
-            interval = None
-            if not census and not check.unit and of > unanswered:
-                # No answer is a miss where higher is better. Elsewhere it could have been counted.
-                most = count if check.better == "higher" else min(count + unanswered, of)
-                interval = clopper_pearson(count, of)[0], clopper_pearson(most, of)[1]
+            applies = not census and not check.unit and of > unanswered
+            interval = clopper_pearson(count, of) if applies else None
+            # No answer is a miss where higher is better. Elsewhere it could have been counted.
+            if interval and unanswered and check.better != "higher":
+                interval = interval[0], clopper_pearson(min(count + unanswered, of), of)[1]
             key = f"{check.key}/{group}" if group else check.key
             fields = (check.label, check.better, check.cost, group, unanswered, interval)
             return Measurement(key, count, of, *fields)
