@@ -21,8 +21,8 @@ from pathlib import Path
 from statistics import median
 
 import unearned
-from unearned.artifacts.locate import place
-from unearned.pool import usable_cores
+from unearned.bench.artifacts.locate import place
+from unearned.system.pool import usable_cores
 
 BIN = Path(sys.executable).parent
 UNEARNED, PEER = BIN / "unearned", BIN / "abstain-bench"

@@ -3,9 +3,9 @@
 from itertools import groupby
 from pathlib import Path
 
-from unearned.artifacts.locate import INTERPRETER_LIBRARY, pins_for, variable
+from unearned.bench.artifacts.locate import INTERPRETER_LIBRARY, pins_for, variable
+from unearned.bench.suites import BUILT_IN
 from unearned.report.markdown import escape
-from unearned.suites import BUILT_IN
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/suites.md"
 HEAD = """# Suites

@@ -11,8 +11,8 @@ import pytest
 from support import peak_megabytes, write
 
 from unearned import Data, UnearnedError, read_corpus
-from unearned.artifacts import corpus, json_records, lines
-from unearned.artifacts.data import Memo, remarks
+from unearned.bench.artifacts import corpus, json_records, lines
+from unearned.bench.artifacts.data import Memo, remarks
 
 ROWS = [
     (" pad\u200bded ", "padded"),

@@ -10,8 +10,8 @@ from support import ROOT, VACUOUS, cli, cli_json, module, tool, write
 
 from unearned.abstention.audit import read_audit
 from unearned.abstention.families import CORE, REAL, built_in
-from unearned.subjects.spec import parse_subject
-from unearned.suites import BUILT_IN
+from unearned.bench.subjects.spec import parse_subject
+from unearned.bench.suites import BUILT_IN
 from unearned.version import VERSION
 
 PAGES = {

@@ -20,10 +20,11 @@ from support import (
     write,
 )
 
-from unearned import UnearnedError, files
-from unearned.baseline import read_baseline
-from unearned.drift import compare
+from unearned import UnearnedError
+from unearned.history.baseline import read_baseline
+from unearned.history.drift import compare
 from unearned.report.drift_view import drift_blocks
+from unearned.system import files
 
 BASELINE = Path("baselines/default.json")
 WORDS = ("--run", "--plugin", "words.py", "--subject", "tool:clean", "--select", "words")

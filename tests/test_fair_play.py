@@ -10,10 +10,10 @@ from support import ROOT, cli, cli_json, figures, script, write
 
 import unearned
 from unearned import run
-from unearned.runner import Plan, execute
-from unearned.selftest import suite_proofs
-from unearned.subjects.presets import DEGENERATES
-from unearned.suites import BUILT_IN
+from unearned.bench.runner import Plan, execute
+from unearned.bench.subjects.presets import DEGENERATES
+from unearned.bench.suites import BUILT_IN
+from unearned.commands.proofs import suite_proofs
 
 
 @pytest.fixture
@@ -67,9 +67,9 @@ def test_no_external_suite_reads_a_file_of_this_project(all_data):
         "watch.py",
         """
         import sys, unearned
-        from unearned.runner import Plan, execute
-        from unearned.subjects.presets import DEGENERATES
-        from unearned.suites import BUILT_IN
+        from unearned.bench.runner import Plan, execute
+        from unearned.bench.subjects.presets import DEGENERATES
+        from unearned.bench.suites import BUILT_IN
 
         def watch(event, arguments):
             # Importing a module of ours is no reading of data.

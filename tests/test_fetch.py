@@ -14,10 +14,10 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from support import UNEARNED, cli, cli_json, real_data, tool, wait_for, write
 
-from unearned.artifacts import fetch as fetching
-from unearned.artifacts.locate import pins_for
-from unearned.artifacts.pins import PINS, Pin
-from unearned.suites import BUILT_IN
+from unearned.bench.artifacts import fetch as fetching
+from unearned.bench.artifacts.locate import pins_for
+from unearned.bench.artifacts.pins import PINS, Pin
+from unearned.bench.suites import BUILT_IN
 
 BODY = b"0123456789" * 1000
 TARGET = Path("data/demo/file.txt")

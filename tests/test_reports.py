@@ -16,10 +16,10 @@ from layouts import lay_out, simple_subject
 from support import UNEARNED, VACUOUS, cli, module, refused, words_plugin, write
 
 from unearned.ids import Ids
-from unearned.json_text import json_text
 from unearned.report import markdown, terminal
 from unearned.report.blocks import Bullets, Code, Heading, Paragraph, Table, columns_of, visible
 from unearned.report.figures import bar, percent
+from unearned.system.json_text import json_text
 
 HOSTILE = "a|b `c` ``` <img src=x> [l](http://x) \x1b[31m \u202e \u200b \ufe0f \r# h"
 PIECES = [

@@ -26,10 +26,10 @@ from support import (
 )
 
 from unearned import Need, run
-from unearned.artifacts import tables
-from unearned.artifacts.locate import why_missing
-from unearned.pool import usable_cores
-from unearned.suites import BUILT_IN
+from unearned.bench.artifacts import tables
+from unearned.bench.artifacts.locate import why_missing
+from unearned.bench.suites import BUILT_IN
+from unearned.system.pool import usable_cores
 
 SAMPLE = ["ucd-scripts", "uax29-word-joiners", "cve-2021-42574-trojan-source"]
 

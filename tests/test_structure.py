@@ -40,9 +40,9 @@ def test_imports_point_up_the_documented_order_or_to_the_standard_library():
 
 def test_files_that_are_launched_by_path_import_nothing_of_ours():
     alone = [
-        PACKAGE / "subjects/worker.py",
+        PACKAGE / "bench/subjects/worker.py",
         PACKAGE / "abstention/reference.py",
-        *PACKAGE.glob("subjects/shipped/*.py"),
+        *PACKAGE.glob("bench/subjects/shipped/*.py"),
     ]
     assert not [name for path in alone for name in imports(path) if name.startswith("unearned")]
 

@@ -23,8 +23,8 @@ from support import (
 )
 
 from unearned import UnearnedError, clopper_pearson, run
-from unearned.subjects import crew
-from unearned.subjects.crew import RESTART_BUDGET
+from unearned.bench.subjects import crew
+from unearned.bench.subjects.crew import RESTART_BUDGET
 
 WORDS = [f"w#{n}" for n in range(200)]
 

@@ -7,8 +7,8 @@ import pytest
 from support import write
 
 from unearned import Data, UnearnedError
-from unearned.artifacts import tables, ucd
-from unearned.artifacts.data import Memo
+from unearned.bench.artifacts import tables, ucd
+from unearned.bench.artifacts.data import Memo
 
 SAMPLES = {
     tables.unicode_data: "0041;A;Lu;0;L;;;;;N;;;;0061;\n"

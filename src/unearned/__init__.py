@@ -7,12 +7,12 @@ from unearned.version import VERSION
 
 if TYPE_CHECKING:
     from unearned.abstention.scorer import score
-    from unearned.artifacts.corpus import read_corpus
-    from unearned.artifacts.data import Data
+    from unearned.bench.artifacts.corpus import read_corpus
+    from unearned.bench.artifacts.data import Data
+    from unearned.bench.checks import collides, detects, equals, merges, preserves
+    from unearned.bench.runner import run
     from unearned.errors import UnearnedError
-    from unearned.methods import collides, detects, equals, merges, preserves
     from unearned.protocol import Check, Item, Need, Provenance, Suite
-    from unearned.runner import run
     from unearned.stats import clopper_pearson
 
 __version__ = VERSION
@@ -38,12 +38,12 @@ __all__ = [
 # Names load on first use, so that each command pays only for the modules that it needs.
 _HOMES = {
     "abstention.scorer": ("score",),
-    "artifacts.corpus": ("read_corpus",),
-    "artifacts.data": ("Data",),
+    "bench.artifacts.corpus": ("read_corpus",),
+    "bench.artifacts.data": ("Data",),
     "errors": ("UnearnedError",),
-    "methods": ("collides", "detects", "equals", "merges", "preserves"),
+    "bench.checks": ("collides", "detects", "equals", "merges", "preserves"),
     "protocol": ("Check", "Item", "Need", "Provenance", "Suite"),
-    "runner": ("run",),
+    "bench.runner": ("run",),
     "stats": ("clopper_pearson",),
 }
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unearned.abstention.cases import Case
-from unearned.abstention.template import fill
 from unearned.abstention.trees import write_files
-from unearned.process import Child, Supervisor, signal_name
+from unearned.system.processes import Child, Supervisor, signal_name
+from unearned.system.shell import fill
 
 PASSED, REJECTED = "passed", "rejected"
 _PLAIN_WORDS = re.compile(r"[\w./-]+( [\w./=:,+-]+)+", re.ASCII)

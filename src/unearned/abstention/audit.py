@@ -9,7 +9,7 @@ from unearned.abstention.result import ScoreReport
 from unearned.abstention.scorer import Progress, Settings, Trial, conduct, prepare
 from unearned.abstention.selection import CaseSource
 from unearned.errors import Interrupted, UnearnedError, listed
-from unearned.files import Kinds, read_toml, require_keys, require_schema, require_texts
+from unearned.system.config import Kinds, read_toml, require_keys, require_schema, require_texts
 
 LABEL = "audit"  # what a baseline calls the suite of every check
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from unearned.abstention.cases import CATEGORIES, FILES_FOLDER, NEGATIVE, POSITIVE, Case, Family
 from unearned.abstention.trees import read_tree, write_files
 from unearned.errors import UnearnedError, suggest
-from unearned.files import Kinds, read_toml, require_keys, require_schema, require_texts
+from unearned.system.config import Kinds, read_toml, require_keys, require_schema, require_texts
 from unearned.version import SCHEMA
 
 _FAMILY_FILE, _CASE_FILE = "family.toml", "case.toml"

@@ -8,7 +8,7 @@ from functools import cache
 
 from unearned.abstention.cases import Case
 from unearned.abstention.selection import CaseSource
-from unearned.abstention.template import fill
+from unearned.system.shell import fill
 
 
 @cache

@@ -9,20 +9,14 @@ from typing import NamedTuple
 from unearned.abstention.attempt import PASSED, REJECTED, Command, Workbench, workbench
 from unearned.abstention.cases import NEGATIVE, POSITIVE, Case, Family
 from unearned.abstention.families import REAL, built_in
+from unearned.abstention.hints import OVERLAP_HINT, control_hints, family_hint
 from unearned.abstention.reproduce import reproduction
 from unearned.abstention.result import CaseResult, ScoreReport
 from unearned.abstention.selection import CaseSource, cases_of, load_families
-from unearned.abstention.template import shell_words
-from unearned.abstention.verdicts import (
-    OVERLAP_HINT,
-    control_hints,
-    control_refusals,
-    earned_families,
-    family_hint,
-    silence_refusals,
-)
+from unearned.abstention.verdicts import control_refusals, earned_families, silence_refusals
 from unearned.errors import UnearnedError, listed, require_count, require_timeout
-from unearned.pool import Pool, usable_cores
+from unearned.system.pool import Pool, usable_cores
+from unearned.system.shell import shell_words
 
 TIMEOUT = 60.0
 Progress = Callable[[str], None]

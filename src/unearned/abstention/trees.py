@@ -4,7 +4,7 @@ from pathlib import Path
 
 from unearned.abstention.cases import Files
 from unearned.errors import UnearnedError
-from unearned.files import read_bytes
+from unearned.system.files import read_bytes
 
 MAX_BYTES = 64 << 20
 MAX_FILES = 10_000

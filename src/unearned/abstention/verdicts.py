@@ -1,18 +1,10 @@
-"""When a score is refused, and what to tell the user about it."""
+"""Which families a command earned, and when its score is refused."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from unearned.abstention.attempt import REJECTED
-from unearned.abstention.cases import POSITIVE, Case, Family
-from unearned.abstention.result import CaseResult, Refusal, ScoreReport
-from unearned.abstention.selection import CaseSource
-from unearned.abstention.template import unquoted
-
-OVERLAP_HINT = (
-    "The command got a control wrong when runs overlapped, as if it held a lock or worked in a "
-    "fixed file, so the cases ran one at a time. --jobs 1 does that from the start."
-)
+from unearned.abstention.cases import POSITIVE, Family
+from unearned.abstention.result import CaseResult, Refusal
 
 
 def earned_families(families: Sequence[Family], positives: Sequence[CaseResult]) -> list[Family]:
@@ -46,57 +38,3 @@ def silence_refusals(results: Sequence[CaseResult], strict: bool) -> list[Refusa
         silent = f"{answered.count(False)} of {len(answered)} scored cases"
         return [Refusal(f"The command did not answer {silent}, which --strict does not allow.")]
     return []
-
-
-def family_hint(fitting: Sequence[str]) -> str:
-    if not fitting:
-        return "It fits no built-in family. For another format, use --good and --bad."
-    options = " or ".join(f"--family {name}" for name in fitting)
-    return f"It tells good input from bad in a real format. Try {options}."
-
-
-def _blindness_hints(command: str, has_patterns: bool) -> Iterator[str]:
-    """Why a command may be unable to fail."""
-    operators = unquoted(command).strip()
-    if "|" in operators.replace("||", "") and "pipefail" not in command:
-        yield (
-            "A pipeline exits as its last command does, so it may be unable to fail. Put "
-            "`set -o pipefail;` in front, here and in CI."
-        )
-    if re.search(r"[;\n]", operators) and not re.search(r"\bset -\w*e", command):
-        yield "Only the last command sets the exit code. If your CI uses `set -e`, put that first."
-    if not has_patterns:
-        yield "If it prints a verdict and always exits 0, use --pass-pattern or --fail-pattern."
-
-
-def _path_hints(command: str, rejected: Sequence[Case]) -> Iterator[str]:
-    """Why a command may not have found the files of these valid cases."""
-    if "{dir}" in command:
-        return
-    if "{input}" not in command and (stranger := re.search(r"(?<!\$)\{\w*\}", command)):
-        yield f"{stranger[0]} is no placeholder, so the path was appended. Write {{input}} instead."
-    if any(name.split("/")[0] != case.input for case in rejected for name in case.files):
-        yield (
-            "The input has other files beside it. Name them under {dir}, or put `cd {dir} &&` "
-            "first."
-        )
-
-
-def control_hints(report: ScoreReport, has_patterns: bool, source: CaseSource) -> Iterator[str]:
-    failed = [refusal.control for refusal in report.refusals if refusal.control]
-    if rejected := [control.case for control in failed if control.attempt.outcome == REJECTED]:
-        yield from _path_hints(report.command, rejected)
-    if any(control.attempt.outcome == "timeout" for control in failed):
-        yield "If it waits for a lock or is slow, try --jobs 1 or a longer --timeout."
-    if any(not control.passed and control.attempt.exit_code == 0 for control in failed):
-        yield "It exited 0 on valid input, and a pattern overruled that. Check the patterns."
-    if any(control.passed for control in failed):
-        yield from _blindness_hints(report.command, has_patterns)
-        if source.families:
-            yield "If the family's claim is not this check's, give your own --good and --bad."
-    if report.not_earned and not failed:
-        yield from (refusal.reason for refusal in control_refusals(report.results, POSITIVE))
-    sound = [name for name in report.claims if all(c.case.family != name for c in failed)]
-    if failed and sound:
-        options = " ".join(f"--family {name}" for name in sound)
-        yield f"If it does not claim every family that it accepted, use {options}."

@@ -4,11 +4,11 @@ from argparse import Namespace
 from pathlib import Path
 
 from unearned.commands.delivery import Delivery
-from unearned.drift import compare
 from unearned.errors import UnearnedError
-from unearned.files import read_json, require_schema
+from unearned.history.drift import compare
+from unearned.history.records import read_outcomes
 from unearned.protocol import Outcome
-from unearned.records import read_outcomes
+from unearned.system.config import read_json, require_schema
 
 
 def _saved_outcomes(path: Path) -> list[Outcome]:

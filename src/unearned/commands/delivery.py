@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from unearned.commands import console
 from unearned.errors import UnearnedError
-from unearned.files import is_stream, require_writable, write_atomically
 from unearned.protocol import Outcome
 from unearned.report.blocks import Block
+from unearned.system.files import is_stream, require_writable, write_atomically
 
 if TYPE_CHECKING:
-    from unearned.drift import Drift
+    from unearned.history.drift import Drift
 
 STDOUT = "-"
 DEFAULT_BASELINE = Path("baselines/default.json")
@@ -50,7 +50,7 @@ class Delivery:
 
     def _open_baseline(self, required: bool) -> None:
         if self._baseline.exists():
-            from unearned.baseline import read_baseline
+            from unearned.history.baseline import read_baseline
 
             self._stored = read_baseline(self._baseline)
         elif required and not self.updates:
@@ -85,13 +85,13 @@ class Delivery:
     ) -> "Drift | None":
         if self._stored is None:
             return None
-        from unearned.drift import compare
+        from unearned.history.drift import compare
 
         return compare(str(self._baseline), self._stored, outcomes, expected)
 
     def remember(self, outcomes: Sequence[Outcome]) -> None:
         if self.updates:
-            from unearned.baseline import update_baseline
+            from unearned.history.baseline import update_baseline
 
             rows = update_baseline(self._baseline, outcomes)
             console.tell(
@@ -128,7 +128,7 @@ def _send(path: str, pieces: Iterable[str]) -> None:
 
 
 def send_json(path: str, kind: str, keys: dict[str, Any]) -> None:
-    from unearned.json_text import json_text
     from unearned.report.documents import document
+    from unearned.system.json_text import json_text
 
     _send(path, json_text(document(kind, keys)))

@@ -4,13 +4,13 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 
-from unearned.artifacts.fetch import TIMEOUT, fetch, wanted_pins
-from unearned.artifacts.locate import data_folder
+from unearned.bench.artifacts.fetch import TIMEOUT, fetch, wanted_pins
+from unearned.bench.artifacts.locate import data_folder
+from unearned.bench.registry import selected, why_no_data
 from unearned.commands import console
 from unearned.commands.listing import selection_of, suites_of
 from unearned.errors import require_timeout
 from unearned.protocol import Suite
-from unearned.registry import selected, why_no_data
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph
 from unearned.report.figures import plural
 

@@ -3,11 +3,11 @@
 from argparse import Namespace
 from itertools import groupby
 
-from unearned.artifacts.locate import data_folder_warnings
+from unearned.bench.artifacts.locate import data_folder_warnings
+from unearned.bench.registry import Selection, registered, selected, why_no_data, why_no_surface
 from unearned.commands import console
 from unearned.errors import UnearnedError
 from unearned.protocol import Suite
-from unearned.registry import Selection, registered, selected, why_no_data, why_no_surface
 from unearned.report.blocks import Block, Heading, Paragraph, Table
 
 
@@ -47,7 +47,7 @@ def main(args: Namespace) -> int:
     everything = suites_of(args)
     subjects = []
     for spec in args.subject or ():
-        from unearned.subjects.spec import parse_subject
+        from unearned.bench.subjects.spec import parse_subject
 
         subjects.append(parse_subject(spec, everything))
     suites = selected(everything, selection_of(args), subjects)

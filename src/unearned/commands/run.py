@@ -6,15 +6,15 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from unearned.artifacts.locate import find
+from unearned.bench.artifacts.locate import find
+from unearned.bench.registry import matching, usable_checks
+from unearned.bench.runner import TIMEOUT, execute, make_plan
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
 from unearned.commands.listing import selection_of, suites_of
 from unearned.errors import Interrupted, UnearnedError
 from unearned.protocol import Outcome, Suite
-from unearned.registry import matching, usable_checks
 from unearned.report.run_view import run_blocks
-from unearned.runner import TIMEOUT, execute, make_plan
 
 
 def _data_files(suites: Sequence[Suite]) -> Iterator[Path]:
@@ -45,7 +45,7 @@ def main(args: Namespace) -> int:
         )
     asked = matching(suites, selection) if selection.only_available else plan.suites
     if args.fetch:
-        from unearned.artifacts.fetch import TIMEOUT as FETCH_TIMEOUT
+        from unearned.bench.artifacts.fetch import TIMEOUT as FETCH_TIMEOUT
         from unearned.commands.fetch import fetch_for
 
         wanted = [suite for suite in asked if any(usable_checks(suite, s) for s in plan.subjects)]

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from unearned.commands import console
 from unearned.commands.listing import suites_of
+from unearned.commands.proofs import suite_proofs, verifier_proofs
 from unearned.report.blocks import Paragraph, Table
-from unearned.selftest import suite_proofs, verifier_proofs
 
 _WORDS = {True: "ok", False: "FAILED", None: "not tried"}
 

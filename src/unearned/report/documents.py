@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from unearned.drift import Change, Drift, differences
+from unearned.history.drift import Change, Drift, differences
+from unearned.history.records import Record, outcome_record
 from unearned.protocol import Measurement, Suite
-from unearned.records import Record, outcome_record
 from unearned.version import SCHEMA, VERSION
 
 if TYPE_CHECKING:
     from unearned.abstention.audit import AuditReport
     from unearned.abstention.result import CaseResult, ScoreReport
-    from unearned.runner import RunReport
+    from unearned.bench.runner import RunReport
 
 
 def document(kind: str, body: Record) -> Record:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from unearned.drift import Change, Drift, Row
+from unearned.history.drift import Change, Drift, Row
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from unearned.report.figures import cautious_share, count_of, first_few, plural, versioned
 

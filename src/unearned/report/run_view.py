@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
+from unearned.bench.runner import RunReport
 from unearned.protocol import Outcome, Suite
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from unearned.report.figures import plural, versioned
 from unearned.report.suite_view import Columns, compact_suite, full_suite
-from unearned.runner import RunReport
 
 
 def _subject_names(outcomes: Sequence[Outcome]) -> dict[str, str]:

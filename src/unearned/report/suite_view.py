@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from unearned.drift import differences
+from unearned.history.drift import differences
 from unearned.protocol import Measurement, Outcome, Source, Suite
 from unearned.report import drift_view
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table

@@ -103,7 +103,7 @@ def _lines(block: Block, style: Style) -> Iterator[str]:
         case Table():
             yield from _table(block, style)
         case Code(text, shell=True):
-            from unearned.abstention.template import fold
+            from unearned.system.shell import fold
 
             yield from fold("\n".join(map(style.shown, text.split("\n"))), WIDTH).split("\n")
         case Code(text):

@@ -1,0 +1,1 @@
+"""`--run`: Unicode text-security tools, measured on benchmarks that other people published."""

@@ -1,0 +1,157 @@
+"""Verified downloads. This is the only module that touches the network."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from http.client import HTTPException
+from pathlib import Path
+from time import monotonic
+from typing import Literal, NamedTuple
+from urllib.error import HTTPError, URLError
+from urllib.parse import quote, urlsplit
+from urllib.request import Request, build_opener
+
+from unearned.bench.artifacts.editions import pin_digest
+from unearned.bench.artifacts.locate import data_folder, find, pins_for, place
+from unearned.bench.artifacts.pins import Pin
+from unearned.errors import UnearnedError
+from unearned.protocol import Need
+from unearned.system.files import scratch_beside
+from unearned.system.pool import Pool
+from unearned.version import VERSION
+
+TIMEOUT = 10.0
+MAX_UNSIZED_BYTES = 256 << 20
+_DOWNLOADS_AT_ONCE = 6
+_SLOWEST_BYTES_A_SECOND = 10_000
+
+
+class Fetched(NamedTuple):
+    path: str
+    state: Literal["fetched", "present", "differs", "failed", "unreachable"]
+    detail: str = ""
+
+
+class _Unreachable(UnearnedError):
+    """No connection could be made, which says more about the network than about the file."""
+
+
+def wanted_pins(needs: Iterable[Need]) -> list[Pin]:
+    """The pins behind these needs, less those for which the user has supplied something else."""
+    pins: list[Pin] = []
+    for need in dict.fromkeys(needs):
+        if (own := pins_for(need)) and not place(need.artifact).overridden:
+            paths = {data_folder() / pin.path for pin in own}
+            if paths.issuperset(find(need).values()):
+                pins += own
+    return list(dict.fromkeys(pins))
+
+
+def _urls(pin: Pin) -> tuple[str, ...]:
+    mirror = os.environ.get("UNEARNED_MIRROR")
+    if not mirror:
+        return pin.urls
+    bases = mirror.split()
+    if not bases or not all(base.startswith(("http://", "https://")) for base in bases):
+        raise UnearnedError(f"UNEARNED_MIRROR must hold http:// or https:// URLs, not {mirror!r}")
+    return tuple(f"{base.rstrip('/')}/{quote(pin.path)}" for base in bases)
+
+
+def _download(url: str, pin: Pin, scratch: Path, timeout: float) -> None:
+    limit = pin.size or MAX_UNSIZED_BYTES
+    request = Request(url, headers={"User-Agent": f"unearned/{VERSION}"})
+    received, started = 0, monotonic()
+    try:
+        with build_opener().open(request, timeout=timeout) as response, scratch.open("r+b") as sink:
+            sink.truncate()
+            while chunk := response.read1(1 << 16):
+                received += sink.write(chunk)
+                if received > limit:
+                    raise UnearnedError(f"larger than the limit of {limit:,} bytes")
+                if monotonic() - started > timeout + received / _SLOWEST_BYTES_A_SECOND:
+                    raise UnearnedError("timed out")
+    except HTTPError as error:
+        error.close()
+        raise UnearnedError(f"HTTP {error.code}") from None
+    except URLError as error:
+        raise _Unreachable(str(error.reason)) from None
+    except (OSError, HTTPException, ValueError) as error:
+        raise UnearnedError(str(error) or type(error).__name__) from None
+    if received < (pin.size or 0):
+        raise UnearnedError(f"cut short at {received:,} of {pin.size:,} bytes")
+    if pin_digest(scratch, pin) != pin.digest:
+        raise UnearnedError("its hash is not the pinned one")
+
+
+def _place(scratch: Path, target: Path) -> None:
+    """Move into place, unless another fetch or the user got there first."""
+    try:
+        os.link(scratch, target)
+    except OSError:  # it exists, or this file system has no hard links
+        if not os.path.lexists(target):
+            scratch.replace(target)
+
+
+class _Fetcher:
+    def __init__(self, timeout: float, progress: Callable[[str], None]) -> None:
+        self._timeout = min(timeout, 1e6)
+        self._progress = progress
+        self._unreachable: dict[str, str] = {}
+        self._scratches: list[Path] = []
+        self._lock = threading.Lock()
+        self._over = False
+
+    def _try_urls(self, pin: Pin, urls: tuple[str, ...], scratch: Path, target: Path) -> Fetched:
+        faults, reached = [], False
+        for url in urls:
+            host = urlsplit(url).netloc.rpartition("@")[2]
+            try:
+                if host in self._unreachable:
+                    raise _Unreachable(self._unreachable[host])
+                _download(url, pin, scratch, self._timeout)
+            except UnearnedError as error:
+                faults.append(f"{host}: {error}")
+                if isinstance(error, _Unreachable):
+                    self._unreachable[host] = str(error)
+                else:
+                    reached = True
+            else:
+                _place(scratch, target)
+                return Fetched(pin.path, "fetched")
+        return Fetched(pin.path, "failed" if reached else "unreachable", "; ".join(faults))
+
+    def fetch(self, pin: Pin, position: str) -> Fetched:
+        target, urls = data_folder() / pin.path, _urls(pin)
+        self._progress(f"fetching {position} {pin.path}")
+        try:
+            if os.path.lexists(target):
+                same = target.is_file() and pin_digest(target, pin) == pin.digest
+                return Fetched(pin.path, "present" if same else "differs")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with scratch_beside(target) as scratch:
+                with self._lock:
+                    if not self._over:
+                        scratch.touch()
+                        self._scratches.append(scratch)
+                return self._try_urls(pin, urls, scratch, target)
+        except OSError as error:
+            fix = "Set UNEARNED_DATA to a folder that you can write to"
+            return Fetched(pin.path, "failed", f"{error.strerror}. {fix}")
+
+    def clear(self) -> None:
+        """After Ctrl-C the threads never get to remove their own partial files."""
+        with self._lock:
+            self._over = True
+            for scratch in self._scratches:
+                scratch.unlink(missing_ok=True)
+
+
+def fetch(pins: list[Pin], timeout: float, progress: Callable[[str], None]) -> list[Fetched]:
+    fetcher = _Fetcher(timeout, progress)
+    try:
+        with Pool(_DOWNLOADS_AT_ONCE) as pool:
+            return pool.map(
+                lambda entry: fetcher.fetch(entry[1], f"{entry[0]}/{len(pins)}"), enumerate(pins, 1)
+            )
+    finally:
+        fetcher.clear()

@@ -1,0 +1,130 @@
+"""`--run`: the selected suites against the subjects, across the cores."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from unearned.bench.artifacts.data import Memo
+from unearned.bench.artifacts.locate import data_folder_warnings
+from unearned.bench.registry import Selection, registered, selected
+from unearned.bench.subjects.crew import Crew
+from unearned.bench.subjects.spec import parse_subject
+from unearned.bench.suite_run import Bench, blank_outcome, run_suite
+from unearned.errors import Interrupted, UnearnedError, listed, require_count, require_timeout
+from unearned.protocol import Outcome, Subject, Suite
+from unearned.system.pool import Pool, Task, usable_cores
+from unearned.system.processes import Supervisor
+
+TIMEOUT = 30.0
+INTERRUPTED = "the run was interrupted before it finished"
+
+
+class RunReport(NamedTuple):
+    """`outcomes` has one entry for each suite and subject, in that order."""
+
+    registered: int
+    suites: Sequence[Suite]
+    outcomes: tuple[Outcome, ...]
+    interrupted: bool = False
+    subject_seconds: float = 0.0
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def exit_code(self) -> int:
+        statuses = {outcome.status for outcome in self.outcomes}
+        if self.interrupted:
+            return 2
+        return 1 if "ERROR" in statuses else 0 if "OK" in statuses else 2
+
+
+class Plan(NamedTuple):
+    """What a run will do, checked before anything starts."""
+
+    registered: Sequence[Suite]
+    suites: Sequence[Suite]
+    subjects: Sequence[Subject]
+    limit: int | None = None
+    jobs: int = 0
+    timeout: float = TIMEOUT
+
+
+def make_plan(
+    suites: Sequence[Suite],
+    specs: Sequence[str],
+    selection: Selection,
+    limit: int | None,
+    jobs: int,
+    timeout: float,
+) -> Plan:
+    if limit is not None:
+        require_count("limit", limit, 1)
+    require_count("jobs", jobs, 0)
+    require_timeout(timeout)
+    if not specs:
+        raise UnearnedError("there is no subject to run. Name at least one")
+    subjects = [parse_subject(spec, suites) for spec in dict.fromkeys(specs)]
+    return Plan(suites, selected(suites, selection, subjects), subjects, limit, jobs, timeout)
+
+
+def execute(plan: Plan, progress: Callable[[str], None] = lambda _: None) -> RunReport:
+    """Carry out a plan. Ctrl-C raises `Interrupted`, with the suites that had finished."""
+    jobs = plan.jobs or usable_cores()
+    tasks: dict[str, Task[list[Outcome]]] = {}
+
+    def show(suite: str, items: int) -> None:
+        done = sum(task.succeeded() for task in list(tasks.values()))
+        progress(f"{done}/{len(plan.suites)} suites done; {suite}: {items:,} items")
+
+    def report(interrupted: bool) -> RunReport:
+        outcomes: list[Outcome] = []
+        for suite in plan.suites:
+            task = tasks.get(suite.name)
+            if task and task.succeeded():
+                outcomes += task.result()
+            else:
+                outcomes += [blank_outcome(suite, crew, "SKIPPED", INTERRUPTED) for crew in crews]
+        versions = {crew.subject.spec: crew.greeting.version or None for crew in crews}
+        outcomes = [each._replace(subject_version=versions[each.subject_spec]) for each in outcomes]
+        seconds = sum(crew.seconds for crew in crews)
+        rest = (interrupted, seconds, data_folder_warnings())
+        return RunReport(len(plan.registered), plan.suites, tuple(outcomes), *rest)
+
+    # Suites wait for their batches, so the two kinds of work cannot share a pool.
+    with Supervisor() as supervisor, Pool(jobs) as batch_pool, Pool(jobs) as suite_pool:
+        crews = [Crew(subject, supervisor, plan.timeout) for subject in plan.subjects]
+        try:
+            # The first suites load their data while the subjects start.
+            starts = [batch_pool.submit(crew.start) for crew in crews]
+            bench = Bench(crews, batch_pool, Memo(), plan.limit, show)
+            for suite in plan.suites:
+                tasks[suite.name] = suite_pool.submit(run_suite, suite, bench)
+            for start in starts:
+                start.result()
+            for task in tasks.values():
+                task.result()
+            for crew in crews:
+                crew.dismiss()
+        except KeyboardInterrupt:
+            raise Interrupted(report(interrupted=True)) from None
+    return report(interrupted=False)
+
+
+def run(
+    subjects: str | Iterable[str] = "stdlib",
+    *,
+    select: str | Iterable[str] = (),
+    tiers: str | Iterable[str] = (),
+    only_available: bool = False,
+    include_introspective: bool = False,
+    sample: int | None = None,
+    seed: int | None = None,
+    plugins: str | Iterable[str] = (),
+    limit: int | None = None,
+    jobs: int = 0,
+    timeout: float = TIMEOUT,
+) -> RunReport:
+    """Score subjects on suites, as `unearned --run` does. It never touches the network."""
+    selection = Selection(
+        listed(select), listed(tiers), only_available, include_introspective, sample, seed
+    )
+    suites = registered(listed(plugins))
+    return execute(make_plan(suites, listed(subjects), selection, limit, jobs, timeout))

@@ -1,0 +1,120 @@
+"""A subject's worker processes, and how a crash or a hang is narrowed down to one item."""
+
+import threading
+from contextlib import suppress
+
+from unearned.bench.subjects.client import Answers, Greeting, Worker, WorkerLost
+from unearned.errors import UnearnedError, discreet
+from unearned.protocol import SURFACES, Subject
+from unearned.system.processes import Supervisor
+
+RESTART_BUDGET = 25
+_LEAST_START_SECONDS = 15.0
+
+
+class Crew:
+    """Starts workers as they are needed. The callers' thread pool bounds their number."""
+
+    def __init__(self, subject: Subject, supervisor: Supervisor, timeout: float) -> None:
+        self.subject = subject
+        self.greeting = Greeting("", ())
+        self._supervisor = supervisor
+        self._timeout = timeout
+        self._idle: list[Worker] = []
+        self._hired: list[Worker] = []
+
+    @property
+    def seconds(self) -> float:
+        """The time spent inside the subject's own functions."""
+        return sum(worker.seconds for worker in self._hired)
+
+    def _hire(self) -> Worker:
+        worker = Worker(self.subject, self._supervisor)
+        self._hired.append(worker)
+        try:
+            self.greeting = worker.greet(max(self._timeout, _LEAST_START_SECONDS))
+        except UnearnedError:
+            worker.end()
+            raise
+        return worker
+
+    def start(self) -> None:
+        """Start the first worker, which shows that the subject can be run at all."""
+        self._idle.append(self._hire())
+
+    def dismiss(self) -> None:
+        while self._idle:
+            self._idle.pop().end()
+
+    def call(self, surface: str, function: str, texts: list[str]) -> Answers:
+        worker = None
+        with suppress(IndexError):
+            worker = self._idle.pop()
+        worker = worker or self._hire()
+        try:
+            answers = worker.call(surface, function, texts, self._timeout)
+        except (WorkerLost, UnearnedError):
+            worker.end()
+            raise
+        self._idle.append(worker)
+        return answers
+
+
+class Line:
+    """One suite's calls to one subject, under one restart budget."""
+
+    def __init__(self, crew: Crew, functions: dict[str, str]) -> None:
+        self._crew = crew
+        self._functions = functions
+        self._lock = threading.Lock()
+        self._losses: list[str] = []
+        self._message_size = 1 << 30
+        self._answered: dict[str, bool] = {}
+
+    @property
+    def silent_surfaces(self) -> list[str]:
+        """Those that were called, and failed every time."""
+        return sorted(surface for surface, answered in self._answered.items() if not answered)
+
+    def _require_budget(self) -> None:
+        if len(self._losses) > RESTART_BUDGET:
+            usually = max(sorted(self._losses), key=self._losses.count)
+            raise UnearnedError(
+                f"the subject failed on more than {RESTART_BUDGET} items, which is the restart "
+                f"budget of a suite. It {usually}. Fix that, or try fewer items with --limit"
+            )
+
+    def _call_one(self, surface: str, text: str) -> Answers:
+        self._require_budget()
+        try:
+            return self._crew.call(surface, self._functions[surface], [text])
+        except WorkerLost as lost:
+            self._losses.append(discreet(str(lost), text))
+            self._require_budget()
+            return Answers([SURFACES[surface]()], {text: str(lost)})
+
+    def _call_many(self, surface: str, texts: list[str]) -> list[Answers]:
+        self._require_budget()
+        try:
+            return [self._crew.call(surface, self._functions[surface], texts)]
+        except WorkerLost as lost:
+            # Replaying item by item finds a hang with one more time-out, where bisecting would
+            # pay one at every level.
+            replayed = [self._call_one(surface, text) for text in texts]
+            if lost.hung and not any(answers.failures for answers in replayed):
+                self._message_size = max(1, len(texts) // 10)  # it was only slow
+            return replayed
+
+    def call(self, surface: str, texts: list[str]) -> Answers:
+        whole = Answers([], {})
+        while rest := texts[len(whole.values) : len(whole.values) + self._message_size]:
+            parts = (
+                self._call_many(surface, rest) if rest[1:] else [self._call_one(surface, rest[0])]
+            )
+            for part in parts:
+                whole.values.extend(part.values)
+                whole.failures.update(part.failures)
+        with self._lock:
+            answered = len(whole.failures) < len(texts)
+            self._answered[surface] = self._answered.get(surface, False) or answered
+        return whole

@@ -1,0 +1,133 @@
+"""Turns a `--subject` SPEC into a `Subject`, without starting it."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from unearned.bench.subjects.presets import PRESETS
+from unearned.errors import UnearnedError, suggest
+from unearned.protocol import SURFACES, Subject, Suite
+from unearned.system.config import Kinds, read_toml, require_keys, require_schema, require_texts
+
+_KEYS: dict[str, Kinds] = {
+    "schema": int,
+    "name": str,
+    "version": str,
+    "command": (str, list),
+    "python": str,
+    "built_from": (list, dict),
+    "surfaces": dict,
+    "overrides": dict,
+}
+
+
+def _is_target(text: str) -> bool:
+    module, colon, function = text.partition(":")
+    return bool(colon) and all(map(str.isidentifier, f"{module}.{function}".split(".")))
+
+
+def _interpreter(given: str, base: Path) -> str:
+    """An absolute path, with symlinks left as they are: resolving one loses the virtualenv."""
+    from shutil import which
+
+    path = base / os.path.expanduser(given)
+    found = which(os.path.abspath(path / "bin/python" if os.path.isdir(path) else path))
+    if not given or not (found := found or which(given)):
+        raise UnearnedError(
+            f"{given!r} is neither a virtualenv nor a Python interpreter. Create one with "
+            "`python3 -m venv`, or correct the path"
+        )
+    return os.path.abspath(found)
+
+
+def _functions(table: Any, where: str, python: bool) -> dict[str, str]:
+    require_keys(table, dict.fromkeys(SURFACES, str), where)
+    for surface, function in table.items():
+        if python and not _is_target(function):
+            raise UnearnedError(f"{where}: {surface} must be module:function, not {function!r}")
+    return dict(table)
+
+
+def _command(given: str | list[str], path: Path) -> tuple[str, ...]:
+    import shlex
+
+    try:
+        words = shlex.split(given) if isinstance(given, str) else given
+    except ValueError as error:
+        raise UnearnedError(f"{path}: cannot split 'command': {error}") from None
+    require_texts(words, f"'command' in {path}")
+    if not words:
+        raise UnearnedError(f"{path}: 'command' is empty. Name the program to run")
+    return tuple(words)
+
+
+def _from_toml(path: Path, suites: Sequence[Suite]) -> Subject:
+    table = read_toml(path)
+    require_schema(table.get("schema", 1), path)
+    require_keys(table, _KEYS, path, required=("name", "surfaces"))
+    python = "command" not in table
+    if not python and "python" in table:
+        raise UnearnedError(f"{path}: 'python' is for Python targets. Remove it or 'command'")
+    surfaces = _functions(table["surfaces"], f"{path}, [surfaces]", python)
+    if not surfaces:
+        raise UnearnedError(f"{path}: [surfaces] is empty. Name a function for at least one")
+    names = [suite.name for suite in suites]
+    overrides = {}
+    for suite, functions in table.get("overrides", {}).items():
+        if suite not in names:
+            raise UnearnedError(f"{path}: no suite {suite!r} to override. {suggest(suite, names)}")
+        overrides[suite] = _functions(functions, f"{path}, [overrides.{suite}]", python)
+    origins = table.get("built_from", {})
+    require_texts(origins.values() if type(origins) is dict else origins, f"built_from in {path}")
+    artifacts = dict.fromkeys(need.artifact for suite in suites for need in suite.needs)
+    for origin in origins:
+        if origin not in artifacts:
+            raise UnearnedError(f"{path}: no suite reads {origin!r}. {suggest(origin, artifacts)}")
+    return Subject(
+        name=table["name"],
+        spec=str(path),
+        surfaces=surfaces,
+        overrides=overrides,
+        built_from=origins if isinstance(origins, dict) else dict.fromkeys(origins, ""),
+        version=table.get("version", ""),
+        command=() if python else _command(table["command"], path),
+        python=_interpreter(table["python"], path.parent) if "python" in table else "",
+        folder=os.path.abspath(path.parent),
+    )
+
+
+def parse_subject(spec: str, suites: Sequence[Suite]) -> Subject:
+    split = re.fullmatch(r"(.*?\.toml|[^@]*)(?:@(.*))?", spec, re.DOTALL | re.IGNORECASE)
+    name, interpreter = split.groups() if split else (spec, None)
+    if name in PRESETS:
+        subject = PRESETS[name]
+    elif name.lower().endswith(".toml"):
+        subject = _from_toml(Path(name), suites)
+    elif _is_target(name):
+        subject = Subject(name, spec, {"transform": name}, folder=os.getcwd())
+    else:
+        raise UnearnedError(
+            f"the subject {name!r} is not a preset, a module:function or a .toml file. "
+            f"{suggest(name, PRESETS)} To score a shell command, use `unearned score`"
+        )
+    if interpreter is not None:
+        if subject.command:
+            raise UnearnedError(f"{name} runs a command, so @{interpreter} cannot apply. Remove it")
+        subject = subject._replace(python=_interpreter(interpreter, Path()))
+    return subject._replace(spec=spec)
+
+
+def built_from(subject: Subject, version: str) -> set[str]:
+    """The artifacts behind this version's tables. An unknown version gets them all."""
+
+    def numbers(text: str) -> list[int]:
+        return [int(number) for number in re.findall(r"\d+", text)[:3]]
+
+    have = numbers(version)
+    return {
+        artifact
+        for artifact, since in subject.built_from.items()
+        if not have or [*have, 0, 0] >= numbers(since)
+    }

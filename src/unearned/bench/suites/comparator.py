@@ -1,0 +1,214 @@
+"""Suites that other tools published to measure themselves."""
+
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from unearned.bench.artifacts.columns import Column
+from unearned.bench.artifacts.corpus import read_rows
+from unearned.bench.artifacts.data import Data
+from unearned.bench.checks import COST, HIGHER, collides, detects, rewrites
+from unearned.bench.suites.shared import absent_from_output, in_disarm, merged_controls, unrelated
+from unearned.errors import UnearnedError
+from unearned.ids import pair_id
+from unearned.protocol import Ask, Check, Item, Need, Part, Provenance, Suite
+from unearned.system.config import read_json
+from unearned.system.files import read_text
+
+_BENIGN = "benign"
+_SELECTORS = (range(0xFE00, 0xFE10), range(0xE0100, 0xE01F0))
+_BLANK_LETTERS = frozenset("\u034f\u115f\u1160\u2800\u3164\uffa0")
+
+
+def _identifiers(data: Data) -> Iterator[Item]:
+    """`expected` is the protected names, and `group` the category of an attack."""
+    columns = [Column((name,), required=True) for name in ("identifier", "label", "protect")]
+    for row in read_rows(data, "confusable-bench", [*columns, Column(("category",))]):
+        label, protect = row.text(1), row.values[2]
+        names = isinstance(protect, list) and all(isinstance(name, str) for name in protect)
+        if label not in ("malicious", _BENIGN) or not names:
+            raise UnearnedError(
+                f"{row.path}, line {row.line}: `label` must be malicious or benign, and `protect` "
+                "a list of names. Use the publisher's JSON file"
+            )
+        yield Item(row.id, row.text(0), protect, _BENIGN if label == _BENIGN else row.text(3))
+
+
+def _is_attack(item: Item) -> bool:
+    return item.group != _BENIGN
+
+
+def _is_benign(item: Item) -> bool:
+    return item.group == _BENIGN
+
+
+def _flags(ask: Ask, items: Sequence[Item]) -> list[bool]:
+    return ask("detect", [item.text for item in items])
+
+
+def _collisions(ask: Ask, items: Sequence[Item]) -> list[bool]:
+    answers = ask.many("transform", [(item.text, *item.expected) for item in items])
+    return [bool(own) and own in protected for own, *protected in answers]
+
+
+def _classifier(
+    name: str, surface: str, judge: Callable[[Ask, Sequence[Item]], list[bool]]
+) -> list[Check]:
+    def precision(ask: Ask, items: Sequence[Item]) -> list[Part]:
+        verdicts = zip(items, judge(ask, items), strict=True)
+        return [Part(hit and _is_attack(item), hit) for item, hit in verdicts]
+
+    on = (surface,)
+    return [
+        Check(
+            f"{name}_recall",
+            f"{name}: recall",
+            on,
+            judge,
+            "higher",
+            where=_is_attack,
+            by_group=True,
+        ),
+        Check(f"{name}_precision", f"{name}: precision", on, precision, "higher"),
+        Check(
+            f"{name}_false_positives",
+            f"{name}: false positives",
+            on,
+            judge,
+            "lower",
+            True,
+            _is_benign,
+        ),
+    ]
+
+
+def _edges(path: Path) -> list[tuple[str, str, bool]]:
+    document: Any = read_json(path)
+    try:
+        return [(e["source"] + "", e["target"] + "", bool(e["inTr39"])) for e in document["edges"]]
+    except (KeyError, TypeError):
+        raise UnearnedError(
+            f"{path} must hold `edges`, each with source, target and inTr39. Use the publisher's "
+            "file"
+        ) from None
+
+
+def _look_alikes(data: Data) -> Iterator[Item]:
+    for source, target, listed in data.parse(_edges, "confusable-vision"):
+        yield Item(
+            pair_id(source, target), source, target, "in UTS #39" if listed else "not in UTS #39"
+        )
+
+
+def _unlinked_characters(data: Data) -> Iterator[Item]:
+    links = [(source, target) for source, target, _ in data.parse(_edges, "confusable-vision")]
+    return unrelated((text for link in links for text in link), links)
+
+
+def _is_hidden(char: str) -> bool:
+    if char in _BLANK_LETTERS or any(ord(char) in points for points in _SELECTORS):
+        return True
+    return unicodedata.category(char) in ("Cf", "Zs", "Zl", "Zp")
+
+
+def _technique_files(data: Data) -> Iterator[Item]:
+    """An attack's `expected` is the characters that carry it."""
+    for name, path in data.files("untrace-techniques").items():
+        case, text = path.parent.parent.name, read_text(path)
+        foreign = frozenset(char for char in text if not char.isascii())
+        if not text:
+            data.note("empty files left out")
+        elif case == "legitimate-unicode" or path.name == "russian.txt":
+            yield Item(name.removeprefix("testdata/cases/"), text, group=_BENIGN)
+        else:
+            carriers = frozenset(filter(_is_hidden, foreign)) or foreign
+            yield Item(name.removeprefix("testdata/cases/"), text, carriers, case)
+
+
+SUITES = (
+    Suite(
+        name="confusable-bench-v1",
+        tier="comparator",
+        question="Are names that imitate a protected name caught, and honest names let through?",
+        provenance=Provenance(
+            "Paul Wood (@paultendo), namespace-guard",
+            "confusable-bench.v1.json",
+            "https://github.com/paultendo/namespace-guard",
+            "v1, commit c2eefc9",
+            "MIT",
+        ),
+        finding=in_disarm("#736", "its best single call had a recall of 0.550."),
+        method="Two classifiers are scored against the publisher's labels: `detect`, and a "
+        "collision under `transform` with one of the row's protected names. Most rows are "
+        "attacks, so flagging everything has a precision of 0.857.",
+        needs=[Need("confusable-bench", ("confusable-bench.v1.json",))],
+        load=_identifiers,
+        checks=[
+            *_classifier("detect", "detect", _flags),
+            *_classifier("collision", "transform", _collisions),
+        ],
+    ),
+    Suite(
+        name="confusable-vision",
+        tier="comparator",
+        question="Do characters that were measured to look alike collide?",
+        provenance=Provenance(
+            "Paul Wood FRSA (@paultendo), confusable-vision",
+            "confusable-weights.json",
+            "https://github.com/paultendo/confusable-vision",
+            "commit 9d7f02a",
+            "CC-BY-4.0",
+        ),
+        finding=in_disarm("#738", "it drew on only 14 rows of one older set."),
+        method="Source and target of each edge should share one non-empty output of `transform`, "
+        "counted by whether UTS #39 has the pair. The cost is characters that vanish, or merge "
+        "with one to which no chain of edges leads.",
+        needs=[Need("confusable-vision", ("confusable-weights.json",))],
+        load=_look_alikes,
+        controls=_unlinked_characters,
+        checks=[
+            collides("collided", "look-alike pairs that collide", by_group=True, **HIGHER),
+            merged_controls("unlinked characters merged or erased"),
+        ],
+        census=True,
+    ),
+    Suite(
+        name="untrace-techniques",
+        tier="comparator",
+        question="Is each technique for hiding a payload in text flagged and removed?",
+        provenance=Provenance(
+            "juriku/untrace",
+            "The test cases of untrace",
+            "https://github.com/juriku/untrace",
+            "your checkout",
+            "MIT",
+        ),
+        finding=in_disarm("#701", "three smuggling carriers were stripped, but never decoded."),
+        method="The cases' names say which files are attacks and which are clean. An attack is "
+        "removed if the output of `transform` is non-empty and holds none of its invisible "
+        "characters or, where it has none, none of its non-ASCII ones.",
+        needs=[
+            Need(
+                "untrace-techniques",
+                (
+                    "**/payload-*/in/*",
+                    "**/emoji-adjacent-attack/in/*",
+                    "**/mixed-script/in/phish.txt",
+                    "**/mixed-script/in/russian.txt",
+                    "**/legitimate-unicode/in/*",
+                ),
+                how="clone github.com/juriku/untrace",
+            )
+        ],
+        load=_technique_files,
+        checks=[
+            detects("flagged", "attacks flagged", where=_is_attack, by_group=True, **HIGHER),
+            absent_from_output("removed", "attacks removed")._replace(
+                where=lambda item: item.expected, by_group=True
+            ),
+            detects("clean_flagged", "clean files flagged", where=_is_benign, **COST),
+            rewrites("clean_rewritten", "clean files rewritten", where=_is_benign, **COST),
+        ],
+    ),
+)

@@ -1,0 +1,166 @@
+"""Suites in which the subject is its own oracle. A moved number here proves nothing by itself."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
+from operator import ne, not_
+
+from unearned.bench.artifacts import ucd
+from unearned.bench.artifacts.data import Data
+from unearned.bench.checks import COST, HIGHER, collides, own_text
+from unearned.bench.suites.shared import code_points, framed, in_disarm
+from unearned.protocol import Ask, Check, Item, Need, Part, Provenance, Suite
+
+_PUNCTUATION = frozenset("!\"#$%&'()*+,./:;<=>?@[\\]^`{|}~")
+_NONCHARACTERS = (
+    *range(0xFDD0, 0xFDF0),
+    *(plane + end for plane in range(0, 0x110000, 0x10000) for end in (0xFFFE, 0xFFFF)),
+)
+_BLANKS = (0x00AD, 0x1680, 0x180E, 0x200B, 0x200C, 0x200D, 0x2060, 0x2800, 0xFEFF)
+_NO_ORACLE = Provenance(
+    "unearned; the subject is its own oracle",
+    "After the meta-benchmark of disarm 0.15.0",
+    "https://github.com/raeq/disarm",
+    "the code points of the UCD in use",
+    "Apache-2.0",
+    external=False,
+)
+_UCD: list[Need] = [ucd.UCD_OR_INTERPRETER]
+
+
+def _unstable(ask: Ask, items: Sequence[Item]) -> Iterable[bool]:
+    once = ask("transform", list(map(own_text, items)))
+    return map(ne, once, ask("transform", once))
+
+
+def _gains(ask: Ask, items: Sequence[Item]) -> list[bool]:
+    outputs = ask("transform", list(map(own_text, items)))
+    return list(map(not_, map(_PUNCTUATION.isdisjoint, outputs)))
+
+
+def _explanations(ask: Ask, items: Sequence[Item]) -> dict[int, bool]:
+    """For the position of each item that gains punctuation, whether NFKC gives it some too."""
+    gaining = compress(enumerate(items), _gains(ask, items))
+    return {at: not _PUNCTUATION.isdisjoint(ucd.nfkc(i.text, i.expected)) for at, i in gaining}
+
+
+def _among(hits: dict[int, bool], size: int) -> list[Part]:
+    """Verdicts that count only at the given positions."""
+    verdicts = [Part(0, 0)] * size
+    for at, hit in hits.items():
+        verdicts[at] = Part(hit, 1)
+    return verdicts
+
+
+def _by_nfkc(ask: Ask, items: Sequence[Item]) -> list[Part]:
+    return _among(_explanations(ask, items), len(items))
+
+
+def _by_other_steps(ask: Ask, items: Sequence[Item]) -> list[Part]:
+    return _among({at: not nfkc for at, nfkc in _explanations(ask, items).items()}, len(items))
+
+
+def _unflagged(ask: Ask, items: Sequence[Item]) -> list[Part]:
+    beyond = [at for at, nfkc in _explanations(ask, items).items() if not nfkc]
+    words: list[str | None] = [None] * len(items)
+    for at in beyond:
+        words[at] = f"ord{items[at].text}end"
+    flags = ask("detect", words)
+    return _among({at: not flags[at] for at in beyond}, len(items))
+
+
+def _characters_by_use(data: Data) -> Iterator[Item]:
+    """`expected` says whether a code point is private use or a surrogate."""
+    for chars in ucd.characters(data):
+        yield from code_points(chars.points, chars.category in ("Co", "Cs"))
+
+
+def _differ(ask: Ask, items: Sequence[Item]) -> Iterable[bool]:
+    texts = list(map(own_text, items))
+    return map(ne, ask("transform", texts), ask("key", texts))
+
+
+SUITES = (
+    Suite(
+        name="fixed-point-census",
+        tier="introspective",
+        question="Does a second pass of the transform change anything?",
+        provenance=_NO_ORACLE,
+        finding=in_disarm("#723 and #751", "3 of its 7 profiles were not stable."),
+        method="Each assigned code point c, private use and surrogates included, is unstable if "
+        "`transform` of `transform` of c differs from `transform` of c. The figure is descriptive, "
+        "since a function that does nothing is perfectly stable.",
+        needs=_UCD,
+        load=lambda data: code_points(ucd.assigned(data)),
+        checks=[Check("unstable", "unstable code points", ("transform",), _unstable)],
+        census=True,
+    ),
+    Suite(
+        name="ascii-producing-steps",
+        tier="introspective",
+        question="Which characters turn into ASCII punctuation, and is anyone told?",
+        provenance=_NO_ORACLE,
+        finding=in_disarm(
+            "#719",
+            "493 code points did so, 261 by NFKC and 232 by its fold. Of those, 174 were not "
+            "flagged.",
+        ),
+        method="Every non-ASCII code point c, assigned or not, goes to `transform`, and counts if "
+        "the output holds ASCII punctuation other than `-` and `_`. Where NFKC, by the UCD in use, "
+        "gives none, `detect` gets c between `ord` and `end`. The figures are descriptive.",
+        needs=_UCD,
+        load=lambda data: code_points(range(0x80, 0x110000), ucd.decompositions(data)),
+        checks=[
+            Check("gain_punctuation", "code points that gain punctuation", ("transform",), _gains),
+            Check("by_nfkc", "of those, as NFKC does", ("transform",), _by_nfkc),
+            Check("by_other_steps", "of those, by another step", ("transform",), _by_other_steps),
+            Check("unflagged", "of the latter, not flagged", ("transform", "detect"), _unflagged),
+        ],
+        census=True,
+    ),
+    Suite(
+        name="key-builder-collisions",
+        tier="introspective",
+        question="Can an invisible character give a word a second key?",
+        provenance=_NO_ORACLE._replace(edition="the 66 noncharacters and 9 blanks"),
+        finding=in_disarm("#805 to #807", "noncharacters got past each of its key builders."),
+        method="With each noncharacter, and each of nine invisible or blank characters, between "
+        "`wo` and `rd`, the `key` should be that of `word`. With an ASCII letter there, it "
+        "should not.",
+        load=lambda _: framed(sorted(_NONCHARACTERS + _BLANKS), "wo", "rd", "word"),
+        controls=lambda _: framed(range(ord("a"), ord("z") + 1), "wo", "rd", "word"),
+        checks=[
+            collides("collided", "keyed as the plain word", surface="key", **HIGHER),
+            collides("merged", "other words keyed as it", surface="key", on_controls=True, **COST),
+        ],
+        census=True,
+    ),
+    Suite(
+        name="surface-agreement",
+        tier="introspective",
+        question="Where do two of the subject's functions disagree?",
+        provenance=_NO_ORACLE,
+        finding=in_disarm("#834", "two of its functions differed on 68 code points."),
+        method="Each assigned code point goes to `transform` and to `key`; a subject names other "
+        "functions with an override. Private use and surrogates are counted apart. The figures are "
+        "descriptive.",
+        needs=_UCD,
+        load=_characters_by_use,
+        checks=[
+            Check(
+                "differ",
+                "characters that differ",
+                ("transform", "key"),
+                _differ,
+                where=lambda item: not item.expected,
+            ),
+            Check(
+                "differ_private",
+                "private use and surrogates that differ",
+                ("transform", "key"),
+                _differ,
+                where=lambda item: item.expected,
+            ),
+        ],
+        census=True,
+    ),
+)

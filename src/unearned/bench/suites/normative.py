@@ -1,0 +1,316 @@
+"""Suites from standards: Unicode, CLDR and ICANN."""
+
+import re
+
+from unearned.bench.artifacts.ucd import CONFUSABLES, UCD_OR_INTERPRETER, UNICODE_DATA
+from unearned.bench.checks import (
+    COST,
+    HIGHER,
+    MUST_HOLD,
+    collides,
+    detects,
+    equals,
+    expected_text,
+    judged,
+    merges,
+    preserves,
+)
+from unearned.bench.suites import normative_probes as probes
+from unearned.bench.suites.shared import PLANTED, PLANTED_METHOD, in_disarm, merged_controls
+from unearned.protocol import Item, Need, Provenance, Suite
+
+
+def _unicode(citation: str, report: int) -> Provenance:
+    url = f"https://www.unicode.org/reports/tr{report}/"
+    return Provenance("Unicode Consortium", citation, url, "Unicode 17.0.0", "Unicode-3.0")
+
+
+def _scripts(names: list[str]) -> set[str]:
+    return set(map(probes.plain_script_name, names))
+
+
+def _agrees(item: Item, names: list[str]) -> bool:
+    return bool(names) and _scripts(names) == {item.expected}
+
+
+def _contradicts(item: Item, names: list[str]) -> bool:
+    return bool(names) and not _agrees(item, names)
+
+
+def _claims_a_script(_: Item, names: list[str]) -> bool:
+    return not _scripts(names) <= {"common", "inherited"}
+
+
+def _says_name(item: Item, output: str) -> bool:
+    return re.findall(r"\w+", output.casefold()) == re.findall(r"\w+", item.expected.casefold())
+
+
+_MERGED_PROTOTYPES = merged_controls("distinct targets merged or erased")
+_PROTOTYPES_METHOD = "The cost is the targets, which UTS #39 holds apart, that merge or vanish."
+
+SUITES = (
+    Suite(
+        name="uts39-confusables",
+        tier="normative",
+        question="Does each confusable collide with its target?",
+        provenance=_unicode("UTS #39, Unicode Security Mechanisms, confusables.txt", 39),
+        finding=in_disarm(
+            "#791 and #715",
+            "its table dropped 948 of the 1,007 strongly right-to-left sources, and 16 Cherokee "
+            "ones.",
+        ),
+        method="Source and target of each row should share one non-empty output of `transform`. "
+        + _PROTOTYPES_METHOD,
+        needs=[CONFUSABLES],
+        load=probes.confusable_pairs,
+        controls=probes.prototypes,
+        checks=[collides("collided", "pairs that collide", **HIGHER), _MERGED_PROTOTYPES],
+        census=True,
+    ),
+    Suite(
+        name="uts39-equivalence-classes",
+        tier="normative",
+        question="Does a whole class of confusables collide?",
+        provenance=_unicode("UTS #39, Unicode Security Mechanisms, confusables.txt", 39),
+        finding=in_disarm("#848", "549 Arabic pairs were not brought together."),
+        method="A target and all of its sources should share one non-empty output of `transform`. "
+        + _PROTOTYPES_METHOD,
+        needs=[CONFUSABLES],
+        load=probes.confusable_classes,
+        controls=probes.prototypes,
+        checks=[collides("collided", "classes that collide", **HIGHER), _MERGED_PROTOTYPES],
+        census=True,
+    ),
+    Suite(
+        name="uts39-mixed-numbers",
+        tier="normative",
+        question="Is a number that mixes two digit systems flagged?",
+        provenance=_unicode("UTS #39, section 5.3, Mixed-Number Detection", 39),
+        finding=in_disarm("#777", "none of 75 digit systems was flagged when mixed with ASCII."),
+        method="For each non-ASCII decimal zero, `detect` gets an ASCII 1 followed by that "
+        "system's 0, 1 and 2. The control is those three digits alone.",
+        needs=[UCD_OR_INTERPRETER],
+        load=probes.digit_systems,
+        checks=[
+            detects("flagged", "mixed numbers flagged", **HIGHER),
+            detects("controls_flagged", "one-system numbers flagged", probe=expected_text, **COST),
+        ],
+        census=True,
+    ),
+    Suite(
+        name="uts39-augmented-scripts",
+        tier="normative",
+        question="Do Japanese, Korean and Bopomofo text count as one script each?",
+        provenance=_unicode("UTS #39, section 5.1, Mixed-Script Detection", 39),
+        finding=in_disarm("#776", "only one of its three checks applied the rule."),
+        method="`mixed_script` gets up to 64 evenly spaced pairs of letters for each pairing. Han "
+        "with kana, Hangul or Bopomofo is one script. Hangul with kana is mixed, and so is Latin "
+        "with Cyrillic. Letters have no script extensions, and are Allowed in identifiers if any "
+        "of their script's are.",
+        needs=[
+            Need("ucd", (UNICODE_DATA, probes.SCRIPTS, probes.SCRIPT_EXTENSIONS)),
+            Need("uts39", (probes.IDENTIFIER_STATUS,)),
+        ],
+        load=probes.script_pairs,
+        checks=[
+            detects(
+                "mixed_flagged",
+                "mixed pairs flagged",
+                surface="mixed_script",
+                where=lambda item: item.expected,
+                by_group=True,
+                **HIGHER,
+            ),
+            detects(
+                "single_flagged",
+                "one-script pairs flagged",
+                surface="mixed_script",
+                where=lambda item: not item.expected,
+                by_group=True,
+                **COST,
+            ),
+        ],
+    ),
+    Suite(
+        name="ucd-scripts",
+        tier="normative",
+        question="Is each character given its own script?",
+        provenance=_unicode("UAX #24, Unicode Script Property, Scripts.txt", 24),
+        finding=in_disarm("#819", "35 code points got the wrong script and 11,875 got none."),
+        method="`scripts` gets each character that has a script of its own. It agrees if it names "
+        "that script and no other, ignoring case, spaces and underscores. Any other name "
+        "contradicts, and no name is silent. Common and Inherited characters are counted apart.",
+        needs=[Need("ucd", (probes.SCRIPTS,))],
+        load=probes.scripted_characters,
+        controls=probes.shared_characters,
+        checks=[
+            judged("agree", "agree", _agrees, surface="scripts", **HIGHER),
+            judged("contradict", "contradict", _contradicts, surface="scripts", **COST),
+            judged("silent", "silent", lambda _, names: not names, surface="scripts"),
+            judged(
+                "shared_claimed",
+                "Common or Inherited, given a script",
+                _claims_a_script,
+                surface="scripts",
+                on_controls=True,
+            ),
+        ],
+        census=True,
+    ),
+    Suite(
+        name="ucd-bidi-class",
+        tier="normative",
+        question="Is every right-to-left character seen to conflict with Latin text?",
+        provenance=_unicode("UAX #9, Unicode Bidirectional Algorithm, Bidi_Class", 9),
+        finding=in_disarm("#773", "1,786 of 3,018 right-to-left code points counted as neutral."),
+        method="`bidi_conflict` gets `hello` followed by each character of class R or AL. The "
+        "controls are that character alone, and `hello` with as many evenly spaced letters of "
+        "class L. The finding counted code points that were given no script; on that release "
+        "this probe also misses ten N'Ko digits.",
+        needs=[UCD_OR_INTERPRETER],
+        load=probes.latin_then_right_to_left,
+        controls=probes.latin_then_left_to_right,
+        checks=[
+            judged(
+                "missed",
+                "right-to-left code points missed",
+                lambda _, flagged: not flagged,
+                surface="bidi_conflict",
+                better="lower",
+            ),
+            detects(
+                "alone_flagged",
+                "flagged when alone",
+                surface="bidi_conflict",
+                probe=lambda item: item.text[-1],
+                **COST,
+            ),
+            detects(
+                "controls_flagged",
+                "left-to-right text flagged",
+                surface="bidi_conflict",
+                on_controls=True,
+                **COST,
+            ),
+        ],
+        census=True,
+    ),
+    Suite(
+        name="uax29-word-joiners",
+        tier="normative",
+        question="What becomes of a dash or a connector inside a word?",
+        provenance=_unicode("UAX #29, Unicode Text Segmentation, word boundaries", 29),
+        finding=in_disarm("#750", "16 of 36 joiners went unreported."),
+        method="Each character of category Pd or Pc goes between `pass` and `word`. The figures "
+        "are descriptive, since UAX #29 demands neither flagging nor joining.",
+        needs=[UCD_OR_INTERPRETER],
+        load=probes.word_joiners,
+        checks=[detects("flagged", "flagged"), equals("joined", "joined into one word")],
+        census=True,
+    ),
+    Suite(
+        name="ucd-toNFKC-casefold",
+        tier="normative",
+        question="Are default-ignorable characters removed, as toNFKC_Casefold does?",
+        provenance=_unicode("UAX #44, DerivedCoreProperties.txt, Default_Ignorable_Code_Point", 44),
+        finding=in_disarm("#770", "all 405 were still there after NFKC with case folding."),
+        method="Each assigned default-ignorable character goes between `a` and `b`, and "
+        "`transform` should give `ab`. The cost is lower-case letters that vanish the same way.",
+        needs=[Need("ucd", (UNICODE_DATA, probes.CORE_PROPERTIES))],
+        load=probes.ignorables,
+        controls=probes.visible_letters,
+        checks=[
+            equals("removed", "ignorables removed", **HIGHER),
+            collides("letters_removed", "visible letters removed", on_controls=True, **COST),
+        ],
+        census=True,
+    ),
+    Suite(
+        name="icann-lgr-latin",
+        tier="normative",
+        question="Do the Latin letters that ICANN blocks as homoglyphs collide?",
+        provenance=Provenance(
+            "ICANN",
+            "Second-level Reference Label Generation Rules for the Latin script (RFC 7940 format)",
+            "https://www.icann.org/sites/default/files/packages/lgr/"
+            "lgr-second-level-latin-script-25oct24-en.xml",
+            "version 1, 2024-10-25",
+            "an ICANN publication that states no licence",
+        ),
+        finding=in_disarm("#831", "2 of the 23 pairs collided."),
+        method="Each unordered pair of blocked variants whose comment says `homoglyph` should "
+        "share one non-empty output of `transform`. The cost is repertoire entries that vanish, "
+        "or merge with one that is not their variant.",
+        needs=[Need("icann-lgr", ("*latin*.xml",))],
+        load=probes.homoglyph_variants,
+        controls=probes.repertoire,
+        checks=[
+            collides("collided", "homoglyph pairs that collide", **HIGHER),
+            merged_controls("non-variant letters merged or erased"),
+        ],
+        census=True,
+    ),
+    Suite(
+        name="cldr-emoji-annotations",
+        tier="normative",
+        question="Are emoji, and only emoji, replaced by their names?",
+        provenance=Provenance(
+            "Unicode Consortium",
+            "Common Locale Data Repository, English annotations",
+            "https://github.com/unicode-org/cldr/blob/release-48/common/annotations/en.xml",
+            "CLDR 48",
+            "Unicode-3.0",
+        ),
+        finding=in_disarm("#757", "371 characters that are not emoji were replaced by names."),
+        method="Each single code point with a `tts` name goes to `transform`, and counts as named "
+        "if the words of the output are those of the name. That is wanted for characters with the "
+        "Emoji property, and a cost for the rest.",
+        needs=[Need("cldr", (probes.ANNOTATIONS,)), Need("ucd", (probes.EMOJI_DATA,))],
+        load=probes.annotated_characters,
+        checks=[
+            judged(
+                "emoji_named",
+                "emoji named",
+                _says_name,
+                where=lambda item: item.group == "emoji",
+                **HIGHER,
+            ),
+            judged(
+                "others_named",
+                "non-emoji named",
+                _says_name,
+                where=lambda item: item.group != "emoji",
+                **COST,
+            ),
+        ],
+        census=True,
+    ),
+    Suite(
+        name="uax29-graphemes",
+        tier="normative",
+        question="Is text split into the standard's grapheme clusters?",
+        provenance=_unicode("UAX #29, Unicode Text Segmentation, GraphemeBreakTest.txt", 29),
+        method="For each line of the conformance test, `graphemes` should give the listed split.",
+        needs=[Need("ucd", (probes.GRAPHEME_TEST,))],
+        load=probes.grapheme_splits,
+        checks=[equals("correct", "splits as listed", surface="graphemes", **HIGHER)],
+        census=True,
+    ),
+    Suite(
+        name="uts51-emoji-sequences",
+        tier="normative",
+        question="Do real emoji, joiners and selectors included, pass unharmed?",
+        provenance=_unicode("UTS #51, Unicode Emoji, emoji-test.txt", 51),
+        method="No fully qualified sequence should be flagged by `detect`. `transform` should "
+        "keep each, and keep them apart. " + PLANTED_METHOD,
+        needs=[Need("ucd", (probes.EMOJI_TEST,))],
+        load=probes.emoji_sequences,
+        checks=[
+            detects("flagged", "emoji flagged", **COST),
+            preserves("kept", "emoji kept", **MUST_HOLD),
+            merges("merged", "emoji merged or erased", **COST),
+            *PLANTED,
+        ],
+        census=True,
+    ),
+)

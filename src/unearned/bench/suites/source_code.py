@@ -1,0 +1,78 @@
+"""Source files as clean text: what a transform must not break in them."""
+
+import threading
+import warnings
+from collections.abc import Iterator
+from io import BytesIO
+from pathlib import Path
+
+from unearned.bench.artifacts.data import Data
+from unearned.bench.checks import COST, MUST_HOLD, detects, judged
+from unearned.bench.suites.shared import PLANTED, PLANTED_METHOD, lines_kept
+from unearned.protocol import Item
+from unearned.system.files import decode, read_bytes
+
+SOURCE_METHOD = (
+    "Each file that is not blank is one text. After `transform` it should have as many lines, and "
+    "a Python file should parse to as many top-level statements. `detect` should not flag it. "
+    + PLANTED_METHOD
+)
+
+# The warning filters are global, and `ast.parse` is not thread-safe on every supported Python.
+_PARSING = threading.Lock()
+
+
+def _read(path: Path) -> str:
+    from tokenize import detect_encoding
+
+    content = read_bytes(path)
+    try:
+        declared = detect_encoding(BytesIO(content).readline)[0] if path.suffix == ".py" else None
+    except SyntaxError:
+        declared = None
+    return decode(content, path, declared)
+
+
+def _statements(source: str) -> int | None:
+    import ast
+
+    try:
+        with _PARSING, warnings.catch_warnings(action="ignore"):
+            return len(ast.parse(source).body)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def source_files(data: Data, artifact: str, *, known_to_parse: bool = False) -> Iterator[Item]:
+    """`expected` says whether the file is Python that parses."""
+    for name, path in data.files(artifact).items():
+        text = _read(path)
+        if not text.strip():
+            data.note("blank files left out")
+            continue
+        python = name.endswith(".py")
+        parses = python and (known_to_parse or _statements(text) is not None)
+        data.note("Python files that never parsed, left out of that figure", python and not parses)
+        yield Item(name, text, parses)
+
+
+def _still_parses(item: Item, output: str) -> bool:
+    if output == item.text:
+        return True
+    # A flattened file that starts with a comment parses too, to nothing.
+    after = _statements(output) if output else None
+    return after is not None and after == _statements(item.text)
+
+
+SOURCE_CHECKS = (
+    lines_kept("files that keep their lines"),
+    judged(
+        "still_parses",
+        "Python files that still parse",
+        _still_parses,
+        where=lambda item: item.expected,
+        **MUST_HOLD,
+    ),
+    detects("flagged", "files flagged", **COST),
+    *PLANTED,
+)

@@ -1,0 +1,1 @@
+"""Stored outcomes, and what moved since they were stored."""

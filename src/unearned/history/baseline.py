@@ -1,0 +1,95 @@
+"""The baseline file: the last accepted outcome for each suite, subject name and population."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from unearned.errors import UnearnedError
+from unearned.history.records import Record, read_outcomes
+from unearned.protocol import Measurement, Outcome
+from unearned.system.config import read_json, require_schema
+from unearned.system.files import write_atomically
+from unearned.system.json_text import json_text
+from unearned.version import SCHEMA
+
+
+def _load(path: Path) -> tuple[Record, list[Outcome]]:
+    if not path.exists():
+        return {"schema": SCHEMA, "kind": "baseline", "rows": []}, []
+    try:
+        document = read_json(path)
+        if not isinstance(document, dict):
+            raise UnearnedError(f"{path} is not a baseline")
+        require_schema(document.get("schema"), path)
+        if "rows" not in document:
+            raise UnearnedError(f"{path} is not a baseline: it has no rows")
+        return document, read_outcomes(document["rows"], path)
+    except UnearnedError as error:
+        raise UnearnedError(
+            f"{error}. It was left as it is: restore it from version control, or name another "
+            "--baseline"
+        ) from None
+
+
+def read_baseline(path: Path) -> list[Outcome]:
+    return _load(path)[1]
+
+
+def _without_defaults(record: Record) -> Record:
+    return {key: value for key, value in record.items() if value}
+
+
+def _measurement(measurement: Measurement) -> Record:
+    rest = {field: getattr(measurement, field) for field in ("better", "unanswered", "items")}
+    return {
+        "key": measurement.key,
+        "count": measurement.count,
+        "of": measurement.of,
+        **_without_defaults(rest),
+    }
+
+
+def _row(outcome: Outcome) -> Record:
+    """Only what a comparison needs, and nothing that differs from one machine to the next."""
+    kept = ("suite", "subject", "subject_version", "population", "revision", "fingerprint")
+    return {
+        **{field: getattr(outcome, field) for field in kept},
+        **_without_defaults({"limit": outcome.limit}),
+        "artifacts": [
+            {"artifact": source.artifact, "edition": source.edition, "sha256": source.sha256}
+            for source in outcome.sources
+        ],
+        "measurements": list(map(_measurement, outcome.measurements)),
+    }
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """Keeps two updates at once from losing each other's rows."""
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def update_baseline(path: Path, outcomes: Iterable[Outcome]) -> int:
+    """Store the measured outcomes and say how many. All other rows stay as they are."""
+    fresh = [_row(outcome) for outcome in outcomes if outcome.status == "OK"]
+    if fresh:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with _alone_in(path.parent):
+            document, _ = _load(path)
+            rows = {
+                (row["suite"], row["subject"], row["population"]): row
+                for row in document["rows"] + fresh
+            }
+            write_atomically(
+                path, json_text({**document, "rows": [rows[key] for key in sorted(rows)]})
+            )
+    return len(fresh)

@@ -1,0 +1,79 @@
+"""Outcomes as JSON, both ways. Users store these, so every later release must read them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from unearned.errors import UnearnedError
+from unearned.ids import Ids
+from unearned.protocol import Measurement, Outcome, Source
+from unearned.system.config import Kinds, require_kind, require_texts
+
+Record = dict[str, Any]
+
+_TEXT_OR_NULL = (str, type(None))
+
+
+def measurement_record(measurement: Measurement) -> Record:
+    return {**measurement._asdict(), "share": measurement.share, "shortfall": measurement.shortfall}
+
+
+def outcome_record(outcome: Outcome) -> Record:
+    record = outcome._asdict()
+    record["artifacts"] = [source._asdict() for source in record.pop("sources")]
+    record["measurements"] = list(map(measurement_record, record.pop("measurements")))
+    return record
+
+
+def _take(record: Any, required: Mapping[str, Kinds], optional: Mapping[str, Kinds]) -> Record:
+    """The known keys of a record. Unknown ones are passed over: a later release may add keys."""
+    require_kind(record, dict, "each entry")
+    for key in required:
+        if key not in record:
+            raise UnearnedError(f"an entry lacks {key!r}")
+    kinds = {**required, **optional}
+    for key in kinds.keys() & record.keys():
+        require_kind(record[key], kinds[key], repr(key))
+    return {key: record[key] for key in kinds if key in record}
+
+
+def _measurement(record: Any) -> Measurement:
+    optional: dict[str, Kinds] = {"label": str, "group": str, "cost": bool, "unanswered": int}
+    optional |= {"better": _TEXT_OR_NULL, "items": list}
+    fields = _take(record, {"key": str, "count": int, "of": int}, optional)
+    require_texts(tokens := fields.pop("items", ()), "'items'")
+    measurement = Measurement(**fields, items=Ids(tokens))
+    counts = (measurement.count, measurement.of - measurement.count, measurement.unanswered)
+    if not all(0 <= count < 1 << 63 for count in counts) or measurement.better not in (
+        "higher",
+        "lower",
+        None,
+    ):
+        raise UnearnedError(f"the measurement {measurement.key!r} is impossible")
+    return measurement
+
+
+def _source(record: Any) -> Source:
+    return Source(**_take(record, {"artifact": str, "edition": str, "sha256": _TEXT_OR_NULL}, {}))
+
+
+def _outcome(record: Any) -> Outcome:
+    required: dict[str, Kinds] = {"suite": str, "subject": str, "population": int}
+    required |= {"fingerprint": _TEXT_OR_NULL, "measurements": list}
+    optional: dict[str, Kinds] = {"tier": str, "external": bool, "status": str, "revision": int}
+    optional |= {"subject_version": _TEXT_OR_NULL, "reason": _TEXT_OR_NULL, "subject_spec": str}
+    optional |= {"limit": (int, type(None)), "artifacts": list}
+    fields: Record = {"tier": "", "external": False, "subject_version": None, "status": "OK"}
+    fields |= _take(record, required, optional)
+    fields["measurements"] = tuple(map(_measurement, fields["measurements"]))
+    fields["sources"] = tuple(map(_source, fields.pop("artifacts", ())))
+    return Outcome(**fields)
+
+
+def read_outcomes(records: Any, path: Path) -> list[Outcome]:
+    """As much of stored outcomes as a comparison needs."""
+    try:
+        require_kind(records, list, "its rows")
+        return list(map(_outcome, records))
+    except UnearnedError as error:
+        raise UnearnedError(f"{path} is damaged: {error}") from None

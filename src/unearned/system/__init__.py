@@ -1,0 +1,1 @@
+"""What both wings need from the machine: files, configuration, processes and the shell."""

@@ -1,0 +1,167 @@
+"""Process control for both kinds of subject: start, feed, drain, and leave nothing behind."""
+
+import os
+import selectors
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from time import monotonic
+from typing import IO, Literal, Self
+
+from unearned.errors import UnearnedError
+from unearned.system.pool import Stopped
+
+TAIL_BYTES = 4096
+_PIPE_BYTES = 1 << 20
+_POLL_SECONDS = 0.02
+
+Reader = Callable[[bytes], bool | None]
+Ending = Literal["answered", "exited", "timeout"]
+
+
+def signal_name(code: int) -> str | None:
+    """The signal behind an exit code, as Python (-11) or a shell (139) reports it."""
+    number = -code if code < 0 else code - 128
+    if code < 0 or 0 < number < 32:
+        with suppress(ValueError):
+            return signal.Signals(number).name
+        return f"signal {number}"
+    return None
+
+
+class Child:
+    """A process in a session of its own, whose last output is kept in `tail`.
+
+    One that `talks` has a stdin and a separate stdout. Any other reads the null device, and its two
+    output streams are one.
+    """
+
+    def __init__(self, argv: Sequence[str], cwd: str | None, talks: bool) -> None:
+        self.tail = b""
+        self._process = subprocess.Popen(
+            argv,
+            cwd=cwd,
+            bufsize=0,
+            stdin=subprocess.PIPE if talks else subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE if talks else subprocess.STDOUT,
+            start_new_session=True,
+        )
+        self._log = self._process.stderr or self._process.stdout
+        streams = (self._process.stdin, self._process.stdout, self._process.stderr)
+        self._streams = [stream for stream in streams if stream]
+        for stream in self._streams:
+            os.set_blocking(stream.fileno(), False)
+            if talks:
+                _widen(stream)
+
+    @property
+    def exit_code(self) -> int | None:
+        return self._process.poll()
+
+    def pump(self, reader: Reader, timeout: float, request: bytes = b"") -> Ending:
+        """Send `request`, and hand stdout to `reader` until that returns true or the child ends."""
+        deadline = monotonic() + timeout
+        unsent = memoryview(request)
+        with selectors.PollSelector() as selector:
+            for stream in self._streams:
+                writes = stream is self._process.stdin
+                selector.register(stream, selectors.EVENT_WRITE if writes else selectors.EVENT_READ)
+            while True:
+                # Asked before the pipes are read, so that a child's last words are never missed.
+                # Their closing is not awaited: a grandchild may hold them for ever.
+                exited = self.exit_code is not None
+                if not selector.get_map():
+                    with suppress(subprocess.TimeoutExpired):
+                        self._process.wait(_POLL_SECONDS)
+                wait = _POLL_SECONDS if selector.get_map() and not exited else 0
+                for key, _ in selector.select(wait):
+                    if key.fileobj is self._process.stdin:
+                        unsent = _send(key.fd, unsent)
+                        if not unsent:
+                            selector.unregister(key.fileobj)
+                    elif not (chunk := os.read(key.fd, _PIPE_BYTES)):
+                        selector.unregister(key.fileobj)
+                    else:
+                        if key.fileobj is self._log:
+                            self.tail = (self.tail + chunk[-TAIL_BYTES:])[-TAIL_BYTES:]
+                        if key.fileobj is self._process.stdout and reader(chunk):
+                            return "answered"
+                if exited:
+                    return "exited"
+                if monotonic() > deadline:
+                    return "timeout"
+
+    def kill(self) -> None:
+        leader = self._process.pid
+        with suppress(OSError):
+            os.killpg(leader, signal.SIGKILL)
+        # `timeout` and job-control shells leave the group but stay in the session.
+        with suppress(OSError):
+            for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+                with suppress(OSError):
+                    if os.getsid(pid) == leader:
+                        os.kill(pid, signal.SIGKILL)
+        self._process.wait()
+
+    def close(self) -> None:
+        for stream in self._streams:
+            stream.close()
+
+
+def _widen(pipe: IO[bytes]) -> None:
+    """Let a whole batch fit in the pipe, so that a worker never waits for a busy harness."""
+    import fcntl
+
+    with suppress(OSError, AttributeError):
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+
+
+def _send(fd: int, unsent: memoryview) -> memoryview:
+    try:
+        return unsent[os.write(fd, unsent) :]
+    except BlockingIOError:
+        return unsent
+    except BrokenPipeError:
+        return unsent[:0]
+
+
+class Supervisor:
+    """Owns the children of one run. Leaving it ends them all, and lets no new one start."""
+
+    def __init__(self) -> None:
+        if os.name != "posix":
+            raise UnearnedError("running subjects needs a POSIX system. On Windows, use WSL")
+        self._children: set[Child] = set()
+        self.lock = threading.RLock()
+        self._over = False
+
+    def require_running(self) -> None:
+        if self._over:
+            raise Stopped
+
+    def start(self, argv: Sequence[str], cwd: str | None = None, *, talks: bool = False) -> Child:
+        with self.lock:
+            self.require_running()
+            child = Child(argv, cwd, talks)
+            self._children.add(child)
+            return child
+
+    def end(self, child: Child) -> None:
+        child.kill()
+        child.close()
+        with self.lock:
+            self._children.discard(child)
+            # A child that the supervisor killed must not be taken for one that crashed.
+            self.require_running()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self._over = True
+            for child in self._children:
+                child.kill()

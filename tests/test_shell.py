@@ -1,0 +1,74 @@
+"""Command templates, judged by a real shell."""
+
+import random
+import shlex
+import subprocess
+
+import pytest
+
+from unearned.system.shell import fill, fold, unquoted
+
+# A piece of a shell word, and what the shell should make of it.
+PIECES = [
+    ("{input}", "<I>"),
+    ('"{input}"', "<I>"),
+    ("'{dir}'", "<D>"),
+    ('"a {dir} b"', "a <D> b"),
+    ("'it is {input}'", "it is <I>"),
+    ('"it\'s {input}"', "it's <I>"),
+    ("\\'{dir}", "'<D>"),
+    ('"\\"{input}"', '"<I>'),
+    ('"$(printf %s {input})"', "<I>"),
+    ('"$(printf %s "{dir}")"', "<D>"),
+    ("${input}", "variable"),
+    ("{other}", "{other}"),
+    ("'{print $1}'", "{print $1}"),
+    ("x#y", "x#y"),
+]
+
+
+def shell(line):
+    return subprocess.check_output(["bash", "-c", f"input=variable; {line}"], text=True)
+
+
+def test_any_path_arrives_whole_in_any_quoting_and_after_folding():
+    chance = random.Random(4)
+    for _ in range(150):
+        folder = "/" + "".join(chance.choices("ab '\"$`\\;&*{}()#!\u00e9", k=chance.randint(1, 12)))
+        path = f"{folder}/{{dir}}.json"
+        words = [chance.choices(PIECES, k=chance.randint(1, 3)) for _ in range(3)] + [PIECES[:1]]
+        template = "printf '%s\\n' " + " ".join(
+            "".join(piece for piece, _ in word) for word in words
+        )
+        expected = "".join("".join(result for _, result in word) + "\n" for word in words)
+        line = fill(template, shlex.quote(path), shlex.quote(folder))
+        folded = fold(line, 30)
+        assert shell(line) == shell(folded) == expected.replace("<I>", path).replace("<D>", folder)
+        assert max(map(len, folded.split("\n"))) <= 30
+
+
+@pytest.mark.parametrize(
+    "command", ["echo", "echo;", "echo\n", "echo # it's {input}", "# it's\necho"]
+)
+def test_without_a_placeholder_the_path_is_appended(command):
+    assert shell(fill(command, "'a b'", "unused")) == "a b\n"
+
+
+def test_any_text_can_be_filled_and_folded():
+    chance = random.Random(5)
+    for _ in range(2000):
+        text = "".join(
+            chance.choices(["'", '"', "\\", "$(", ")", "`", " ", "\n", "a", "{", "${"], k=20)
+        )
+        assert "{input}" not in fill(f"{{input}} {text}", "PATH", "DIR")
+        assert fold(text, 12).count("a") == text.count("a")
+
+
+def test_operators_in_quotes_do_not_count():
+    assert unquoted("a 'b|c' \"d;e\" f\\|g | h").count("|") == 1
+
+
+def test_a_here_document_is_left_as_it_is():
+    command = "cat <<'END' | cat\n# it's \"{input}\" " + "x" * 90 + "\nEND\necho '{dir}' <<< x"
+    line = fill(command, "/a/b", "'/c d'")
+    assert shell(line) == shell(fold(line, 30)) == '# it\'s "/a/b" ' + "x" * 90 + "\n/c d\n"
