@@ -22,7 +22,7 @@ from statistics import median
 
 import unearned
 from unearned.bench.artifacts.locate import place
-from unearned.system.pool import usable_cores
+from unearned.system.threads import usable_cores
 
 BIN = Path(sys.executable).parent
 UNEARNED, PEER = BIN / "unearned", BIN / "abstain-bench"

@@ -183,10 +183,12 @@ def test_with_no_network_it_says_so_once_and_runs_what_can_run():
 
 def test_ctrl_c_leaves_no_partial_file(server):
     environment = {**os.environ, "UNEARNED_MIRROR": f"{server.url}/stall"}
-    with subprocess.Popen([*UNEARNED, "fetch", "--tier", "normative"], env=environment) as process:
+    with subprocess.Popen(
+        [*UNEARNED, "fetch", "--tier", "normative", "--timeout", "600"], env=environment
+    ) as process:
         wait_for(lambda: len(server.requests) > 2)
         process.send_signal(signal.SIGINT)
-    assert (process.returncode, left_behind()) == (130, [])
+        assert (process.wait(20), left_behind()) == (130, [])
 
 
 def test_the_pins_are_those_of_the_manifest():

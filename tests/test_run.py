@@ -29,7 +29,7 @@ from unearned import Need, run
 from unearned.bench.artifacts import tables
 from unearned.bench.artifacts.locate import why_missing
 from unearned.bench.suites import BUILT_IN
-from unearned.system.pool import usable_cores
+from unearned.system.threads import usable_cores
 
 SAMPLE = ["ucd-scripts", "uax29-word-joiners", "cve-2021-42574-trojan-source"]
 
@@ -280,6 +280,25 @@ def test_ctrl_c_writes_the_suites_that_finished_and_leaves_the_baseline(number):
     assert "**Interrupted.**" in Path("r.md").read_text(encoding="utf-8")
     assert Path("b.json").read_bytes() == before
     assert not alive(Path("pid").read_text().strip())
+
+
+def slow_loader():
+    path = words_plugin()
+    hang = "data: open('begun', 'w').close() or __import__('time').sleep(600) or ["
+    path.write_text(path.read_text().replace("data: [", hang))
+    return ["--run", "--plugin", path, "--select", "words"]
+
+
+def test_ctrl_c_does_not_wait_for_a_slow_loader():
+    with subprocess.Popen([*UNEARNED, *slow_loader()], stdout=subprocess.PIPE) as process:
+        wait_for(Path("begun").exists)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(20) == 130
+        assert b"Interrupted." in process.stdout.read()
+
+
+def test_a_subject_that_cannot_start_does_not_wait_for_a_slow_loader():
+    assert "did not start" in refused(*slow_loader(), "--subject", "nowhere:clean")
 
 
 @pytest.mark.parametrize(

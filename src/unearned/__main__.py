@@ -1,5 +1,5 @@
 """`python -m unearned` is the same program as `unearned`."""
 
-from unearned.cli import main
+from unearned.cli import program
 
-raise SystemExit(main())
+raise SystemExit(program())

@@ -213,5 +213,17 @@ def main(argv: Sequence[str] | None = None) -> int:
             f"internal error: {explain(error)}. Set UNEARNED_DEBUG=1 for a traceback to report"
         )
         if os.environ.get("UNEARNED_DEBUG"):
-            sys.excepthook(*sys.exc_info())
+            sys.excepthook(type(error), error, error.__traceback__)
     return 2
+
+
+def program() -> int:
+    """`main`, for the process that ends with it."""
+    code = main()
+    from threading import active_count
+
+    # A run that was cut short may have left a thread in a slow loader or download, for which
+    # Python would wait. The reports are written and the children ended by now.
+    if code >= 2 and active_count() > 1:
+        os._exit(code)
+    return code

@@ -15,8 +15,8 @@ from unearned.abstention.result import CaseResult, ScoreReport
 from unearned.abstention.selection import CaseSource, cases_of, load_families
 from unearned.abstention.verdicts import control_refusals, earned_families, silence_refusals
 from unearned.errors import UnearnedError, listed, require_count, require_timeout
-from unearned.system.pool import Pool, usable_cores
 from unearned.system.shell import shell_words
+from unearned.system.threads import map_in_threads, usable_cores
 
 TIMEOUT = 60.0
 Progress = Callable[[str], None]
@@ -94,8 +94,7 @@ class _Scorer:
         return CaseResult(case, telling, by_hand, unstable)
 
     def _run(self, cases: Iterable[Case]) -> list[CaseResult]:
-        with Pool(self._jobs) as pool:
-            return pool.map(self._judge, cases)
+        return map_in_threads(self._judge, cases, self._jobs)
 
     def _negatives(self, earned: Sequence[Family]) -> list[CaseResult]:
         """The negative controls, with a valid input run beside them, and beside itself.

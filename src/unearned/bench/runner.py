@@ -11,8 +11,8 @@ from unearned.bench.subjects.spec import parse_subject
 from unearned.bench.suite_run import Bench, blank_outcome, run_suite
 from unearned.errors import Interrupted, UnearnedError, listed, require_count, require_timeout
 from unearned.protocol import Outcome, Subject, Suite
-from unearned.system.pool import Pool, Task, usable_cores
 from unearned.system.processes import Supervisor
+from unearned.system.threads import result_of, thread_pool, usable_cores
 
 TIMEOUT = 30.0
 INTERRUPTED = "the run was interrupted before it finished"
@@ -68,18 +68,19 @@ def make_plan(
 def execute(plan: Plan, progress: Callable[[str], None] = lambda _: None) -> RunReport:
     """Carry out a plan. Ctrl-C raises `Interrupted`, with the suites that had finished."""
     jobs = plan.jobs or usable_cores()
-    tasks: dict[str, Task[list[Outcome]]] = {}
+    finished: dict[str, list[Outcome]] = {}
+
+    def measure(suite: Suite, bench: Bench) -> None:
+        finished[suite.name] = run_suite(suite, bench)
 
     def show(suite: str, items: int) -> None:
-        done = sum(task.succeeded() for task in list(tasks.values()))
-        progress(f"{done}/{len(plan.suites)} suites done; {suite}: {items:,} items")
+        progress(f"{len(finished)}/{len(plan.suites)} suites done; {suite}: {items:,} items")
 
     def report(interrupted: bool) -> RunReport:
         outcomes: list[Outcome] = []
         for suite in plan.suites:
-            task = tasks.get(suite.name)
-            if task and task.succeeded():
-                outcomes += task.result()
+            if suite.name in finished:
+                outcomes += finished[suite.name]
             else:
                 outcomes += [blank_outcome(suite, crew, "SKIPPED", INTERRUPTED) for crew in crews]
         versions = {crew.subject.spec: crew.greeting.version or None for crew in crews}
@@ -89,18 +90,19 @@ def execute(plan: Plan, progress: Callable[[str], None] = lambda _: None) -> Run
         return RunReport(len(plan.registered), plan.suites, tuple(outcomes), *rest)
 
     # Suites wait for their batches, so the two kinds of work cannot share a pool.
-    with Supervisor() as supervisor, Pool(jobs) as batch_pool, Pool(jobs) as suite_pool:
+    with (
+        Supervisor() as supervisor,
+        thread_pool(jobs) as batch_pool,
+        thread_pool(jobs) as suite_pool,
+    ):
         crews = [Crew(subject, supervisor, plan.timeout) for subject in plan.subjects]
         try:
             # The first suites load their data while the subjects start.
             starts = [batch_pool.submit(crew.start) for crew in crews]
-            bench = Bench(crews, batch_pool, Memo(), plan.limit, show)
-            for suite in plan.suites:
-                tasks[suite.name] = suite_pool.submit(run_suite, suite, bench)
-            for start in starts:
-                start.result()
-            for task in tasks.values():
-                task.result()
+            bench = Bench(crews, batch_pool, jobs, Memo(), plan.limit, show)
+            runs = [suite_pool.submit(measure, suite, bench) for suite in plan.suites]
+            for future in starts + runs:
+                result_of(future)
             for crew in crews:
                 crew.dismiss()
         except KeyboardInterrupt:

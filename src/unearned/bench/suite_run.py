@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -17,14 +18,14 @@ from unearned.bench.subjects.spec import built_from
 from unearned.errors import UnearnedError, explain
 from unearned.protocol import Item, Outcome, Source, Status, Suite
 from unearned.stats import stride
-from unearned.system.pool import Pool, Task
 
 
 class Bench(NamedTuple):
     """What all the suites of a run share."""
 
     crews: Sequence[Crew]
-    pool: Pool
+    pool: ThreadPoolExecutor
+    jobs: int
     memo: Memo
     limit: int | None
     progress: Callable[[str, int], None]
@@ -107,7 +108,7 @@ class _SuiteRun:
         if controls and not any(tallies for _, tallies in shares):
             return 0
         together = any(c.together and c.on_controls == controls for c in self._suite.checks)
-        pending: deque[tuple[_Entry, list[Tally], Task[list[Judged]]]] = deque()
+        pending: deque[tuple[_Entry, list[Tally], Future[list[Judged]]]] = deque()
 
         def settle(leave: int) -> None:
             while len(pending) > leave:
@@ -127,7 +128,7 @@ class _SuiteRun:
                     checks = [tally.check for tally in tallies]
                     task = self._bench.pool.submit(judge_batch, checks, batch, entry.line.call)
                     pending.append((entry, tallies, task))
-            settle(leave=self._bench.pool.size + 1)
+            settle(leave=self._bench.jobs + 1)
             self._bench.progress(self._suite.name, size)
             if all(entry.error for entry in self._entries):
                 break

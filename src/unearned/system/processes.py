@@ -11,7 +11,6 @@ from time import monotonic
 from typing import IO, Literal, Self
 
 from unearned.errors import UnearnedError
-from unearned.system.pool import Stopped
 
 TAIL_BYTES = 4096
 _PIPE_BYTES = 1 << 20
@@ -19,6 +18,10 @@ _POLL_SECONDS = 0.02
 
 Reader = Callable[[bytes], bool | None]
 Ending = Literal["answered", "exited", "timeout"]
+
+
+class Stopped(BaseException):
+    """Unwinds a thread whose run is over. No handler of a suite's errors should catch it."""
 
 
 def signal_name(code: int) -> str | None:

@@ -17,7 +17,7 @@ from unearned.bench.artifacts.pins import Pin
 from unearned.errors import UnearnedError
 from unearned.protocol import Need
 from unearned.system.files import scratch_beside
-from unearned.system.pool import Pool
+from unearned.system.threads import map_in_threads
 from unearned.version import VERSION
 
 TIMEOUT = 10.0
@@ -93,9 +93,8 @@ def _place(scratch: Path, target: Path) -> None:
 
 
 class _Fetcher:
-    def __init__(self, timeout: float, progress: Callable[[str], None]) -> None:
+    def __init__(self, timeout: float) -> None:
         self._timeout = min(timeout, 1e6)
-        self._progress = progress
         self._unreachable: dict[str, str] = {}
         self._scratches: list[Path] = []
         self._lock = threading.Lock()
@@ -120,9 +119,8 @@ class _Fetcher:
                 return Fetched(pin.path, "fetched")
         return Fetched(pin.path, "failed" if reached else "unreachable", "; ".join(faults))
 
-    def fetch(self, pin: Pin, position: str) -> Fetched:
+    def fetch(self, pin: Pin) -> Fetched:
         target, urls = data_folder() / pin.path, _urls(pin)
-        self._progress(f"fetching {position} {pin.path}")
         try:
             if os.path.lexists(target):
                 same = target.is_file() and pin_digest(target, pin) == pin.digest
@@ -147,11 +145,13 @@ class _Fetcher:
 
 
 def fetch(pins: list[Pin], timeout: float, progress: Callable[[str], None]) -> list[Fetched]:
-    fetcher = _Fetcher(timeout, progress)
+    fetcher = _Fetcher(timeout)
+
+    def fetch_one(index: int) -> Fetched:
+        progress(f"fetching {index + 1}/{len(pins)} {pins[index].path}")
+        return fetcher.fetch(pins[index])
+
     try:
-        with Pool(_DOWNLOADS_AT_ONCE) as pool:
-            return pool.map(
-                lambda entry: fetcher.fetch(entry[1], f"{entry[0]}/{len(pins)}"), enumerate(pins, 1)
-            )
+        return map_in_threads(fetch_one, range(len(pins)), _DOWNLOADS_AT_ONCE)
     finally:
         fetcher.clear()
