@@ -159,13 +159,10 @@ def test_updates_at_once_keep_each_others_rows():
 
 
 def test_a_write_that_fails_leaves_the_old_file():
-    def pieces():
-        yield "half"
-        raise OSError(28, "No space left on device")
-
     path = write("folder/b.json", "whole")
-    with pytest.raises(UnearnedError, match="No space left"):
-        files.write_atomically(path, pieces())
+    with pytest.raises(UnearnedError, match="No space left"), files.atomic_writer(path) as stream:
+        stream.write("half")
+        raise OSError(28, "No space left on device")
     assert (path.read_text(), list(path.parent.iterdir())) == ("whole", [path])
 
 

@@ -1,6 +1,7 @@
 """What people read: its order, its width, and that other people's text stays text."""
 
 import html
+import io
 import json
 import os
 import pty
@@ -15,11 +16,11 @@ import pytest
 from layouts import lay_out, simple_subject
 from support import UNEARNED, VACUOUS, cli, module, refused, words_plugin, write
 
+from unearned.history.records import dump
 from unearned.ids import Ids
 from unearned.report import markdown, terminal
 from unearned.report.blocks import Bullets, Code, Heading, Paragraph, Table, columns_of, visible
 from unearned.report.figures import bar, percent
-from unearned.system.json_text import json_text
 
 HOSTILE = "a|b `c` ``` <img src=x> [l](http://x) \x1b[31m \u202e \u200b \ufe0f \r# h"
 PIECES = [
@@ -192,11 +193,13 @@ def test_rounding_never_makes_some_into_none_or_most_into_all():
 
 
 def test_json_is_strict_and_one_flip_changes_little_of_it():
+    def text(document):
+        dump(document, stream := io.StringIO())
+        return stream.getvalue()
+
     tokens = [f"U+{point:04X}" for point in range(0, 4000, 2)]
-    before, after = (
-        "".join(json_text({"a": [{}], "items": Ids(ids)})) for ids in (tokens, tokens[1:])
-    )
+    before, after = (text({"a": [{}], "items": Ids(ids)}) for ids in (tokens, tokens[1:]))
     assert json.loads(before) == {"a": [{}], "items": tokens}
-    assert len(set(before.splitlines()) ^ set(after.splitlines())) <= 2
+    assert set(before.splitlines()) ^ set(after.splitlines()) == {'  "U+0000",'}
     with pytest.raises(ValueError, match="JSON"):
-        list(json_text({"share": float("nan")}))
+        text({"share": float("nan")})

@@ -8,6 +8,7 @@ from unearned.commands import console
 from unearned.commands.delivery import Delivery
 from unearned.errors import Interrupted
 from unearned.report.score_view import audit_blocks
+from unearned.report.writers import Result
 
 
 def main(args: Namespace) -> int:
@@ -19,10 +20,10 @@ def main(args: Namespace) -> int:
         with console.progress() as progress:
             report = audit(path, checks, progress)
     except Interrupted as interrupt:
-        delivery.write("audit", interrupt.report, audit_blocks, None)
+        delivery.write(Result("audit", interrupt.report, audit_blocks))
         raise
     outcomes = [check.outcome() for check in report.checks]
     drift = delivery.drift(outcomes, lambda stored: stored.suite == LABEL)
-    delivery.write("audit", report, audit_blocks, drift)
+    delivery.write(Result("audit", report, audit_blocks, drift))
     delivery.remember(outcomes)
     return report.exit_code

@@ -8,6 +8,7 @@ from unearned.errors import UnearnedError
 from unearned.history.drift import compare
 from unearned.history.records import read_outcomes
 from unearned.protocol import Outcome
+from unearned.report.writers import Result
 from unearned.system.config import read_json, require_schema
 
 
@@ -29,5 +30,5 @@ def main(args: Namespace) -> int:
     if not any(outcome.status == "OK" for outcome in old + new):
         raise UnearnedError("neither report measured anything, so there is nothing to compare")
     drift = compare(args.old, old, new, lambda _: True)
-    delivery.write("comparison", None, lambda _, blocks, _compact: blocks, drift)
+    delivery.write(Result("comparison", None, lambda _, blocks, _compact: blocks, drift))
     return 0

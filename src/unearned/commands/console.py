@@ -4,39 +4,45 @@ import errno
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout, suppress
+from io import StringIO
+from pathlib import Path
 from time import monotonic
 from typing import TextIO
 
 from unearned.errors import UnearnedError
 from unearned.report import terminal
 from unearned.report.blocks import Block, visible_lines
+from unearned.system.files import atomic_writer
 
+STDOUT = "-"
 _PROGRESS_SECONDS = 0.1
 _received: list[int] = []
 
 
-def _write(stream: TextIO | None, pieces: Iterable[str]) -> None:
+@contextmanager
+def _writing_to(stream: TextIO | None) -> Iterator[TextIO]:
     """A reader that went away changes nothing, least of all the exit code."""
-    if stream is None:
-        return
+    stream = stream or StringIO()  # it is `None` if it was closed before the program started
     try:
-        stream.writelines(pieces)
+        yield stream
         stream.flush()
     except OSError as error:
         # Python flushes once more at exit, and would complain then.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        if (
-            not isinstance(error, BrokenPipeError)
-            and error.errno != errno.EBADF
-            and stream is sys.stdout
-        ):
+        if stream is sys.stdout and error.errno not in (errno.EPIPE, errno.EBADF):
             raise UnearnedError(f"cannot write to stdout: {error.strerror}") from None
 
 
-def emit(pieces: Iterable[str]) -> None:
-    _write(sys.stdout, pieces)
+def _write(stream: TextIO | None, text: str) -> None:
+    with _writing_to(stream) as target:
+        target.write(text)
+
+
+def output(path: str) -> AbstractContextManager[TextIO]:
+    """A report's file, or stdout."""
+    return _writing_to(sys.stdout) if path == STDOUT else atomic_writer(Path(path))
 
 
 def plugins_muted() -> AbstractContextManager[object]:
@@ -51,11 +57,11 @@ def _is_terminal(stream: TextIO | None) -> bool:
 def show(blocks: Sequence[Block]) -> None:
     colour = _is_terminal(sys.stdout) and not os.environ.get("NO_COLOR")
     unicode = "utf" in (getattr(sys.stdout, "encoding", None) or "").lower()
-    emit([terminal.render(blocks, terminal.Style(colour, unicode))])
+    _write(sys.stdout, terminal.render(blocks, terminal.Style(colour, unicode)))
 
 
 def tell(message: str) -> None:
-    _write(sys.stderr, ["unearned: ", *(f"{line}\n" for line in visible_lines(message))])
+    _write(sys.stderr, "unearned: " + "\n".join(visible_lines(message)) + "\n")
 
 
 @contextmanager
@@ -68,17 +74,15 @@ def progress() -> Iterator[Callable[[str], None]]:
         nonlocal due, shown
         if monotonic() > due:
             due, shown = monotonic() + _PROGRESS_SECONDS, True
-            _write(
-                sys.stderr,
-                [f"\r{terminal.Style(unicode=False).shown(text)[: terminal.WIDTH - 1]}\x1b[K"],
-            )
+            line = terminal.Style(unicode=False).shown(text)[: terminal.WIDTH - 1]
+            _write(sys.stderr, f"\r{line}\x1b[K")
 
     try:
         yield update
     finally:
         due = float("inf")
         if shown:
-            _write(sys.stderr, ["\r\x1b[K"])
+            _write(sys.stderr, "\r\x1b[K")
 
 
 def catch_signals() -> None:

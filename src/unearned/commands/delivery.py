@@ -4,48 +4,39 @@ import os
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from unearned.commands import console
 from unearned.errors import UnearnedError
 from unearned.protocol import Outcome
-from unearned.report.blocks import Block
-from unearned.system.files import is_stream, require_writable, write_atomically
+from unearned.report.writers import WRITERS, Result
+from unearned.system.files import is_stream, require_writable
 
 if TYPE_CHECKING:
     from unearned.history.drift import Drift
 
-STDOUT = "-"
 DEFAULT_BASELINE = Path("baselines/default.json")
-
-# Takes a report, the blocks of the drift section, and whether the view is the compact one.
-View = Callable[[Any, Sequence[Block], bool], Sequence[Block]]
 
 
 class Delivery:
-    """Made before the work starts, so that a bad path or baseline costs no time.
-
-    Writers are imported only when they are asked for, since `score` is timed in milliseconds.
-    """
+    """Made before the work starts, so that a bad path or baseline costs no time."""
 
     def __init__(self, args: Namespace, inputs: Iterable[str | Path] = ()) -> None:
-        self._markdown: str | None = args.report
-        self._json: str | None = args.json
-        self.updates: bool = getattr(args, "update_baseline", False)
-        named = getattr(args, "baseline", None)
+        options = vars(args)
+        self._targets = {name: options[name] for name in WRITERS if options[name] is not None}
+        self.updates: bool = options.get("update_baseline", False)
+        named = options.get("baseline")
         self._baseline = DEFAULT_BASELINE if named is None else Path(named)
         self._stored: list[Outcome] | None = None
 
-        if self._markdown == self._json == STDOUT:
+        paths = list(self._targets.values())
+        if paths.count(console.STDOUT) > 1:
             raise UnearnedError("only one of --report and --json can go to stdout. Name a file")
-        if "" in (self._markdown, self._json, named):
+        if "" in (*paths, named):
             raise UnearnedError("a path is empty, as from a variable that is not set. Name a file")
-        outputs = [
-            Path(path) for path in (self._markdown, self._json) if path not in (None, STDOUT)
-        ]
-        if outputs:
-            _require_spare(outputs, [self._baseline, *inputs])
-        if "baseline" in args:
+        if outputs := [Path(path) for path in paths if path != console.STDOUT]:
+            _require_unused(outputs, [self._baseline, *inputs])
+        if "baseline" in options:
             self._open_baseline(required=named is not None)
 
     def _open_baseline(self, required: bool) -> None:
@@ -61,24 +52,12 @@ class Delivery:
             chain = [self._baseline, *self._baseline.parents]
             require_writable(next(path for path in chain if path.parent.exists()))
 
-    def write(self, kind: str, report: object, view: View, drift: "Drift | None") -> None:
-        def blocks(compact: bool) -> Sequence[Block]:
-            if drift is None:
-                return view(report, (), compact)
-            from unearned.report.drift_view import drift_blocks
-
-            return view(report, drift_blocks(drift, compact), compact)
-
-        if self._markdown is not None:
-            from unearned.report.markdown import render
-
-            _send(self._markdown, [render(blocks(compact=False))])
-        if self._json is not None:
-            from unearned.report import documents
-
-            send_json(self._json, kind, documents.KEYS[kind](report) | documents.drift_keys(drift))
-        if STDOUT not in (self._markdown, self._json):
-            console.show(blocks(compact=True))
+    def write(self, result: Result) -> None:
+        for name, path in self._targets.items():
+            with console.output(path) as stream:
+                WRITERS[name](result, stream)
+        if console.STDOUT not in self._targets.values():
+            console.show(result.blocks(compact=True))
 
     def drift(
         self, outcomes: Sequence[Outcome], expected: Callable[[Outcome], bool]
@@ -101,7 +80,7 @@ class Delivery:
             )
 
 
-def _require_spare(outputs: Sequence[Path], inputs: Sequence[str | Path]) -> None:
+def _require_unused(outputs: Sequence[Path], inputs: Sequence[str | Path]) -> None:
     """No report may land on a file, or in a folder, that the command reads."""
     taken = list(map(os.path.realpath, inputs))
     for path in outputs:
@@ -118,17 +97,3 @@ def _require_spare(outputs: Sequence[Path], inputs: Sequence[str | Path]) -> Non
                 "for it. Choose another path"
             )
         taken.append(str(target))
-
-
-def _send(path: str, pieces: Iterable[str]) -> None:
-    if path == STDOUT:
-        console.emit(pieces)
-    else:
-        write_atomically(Path(path), pieces)
-
-
-def send_json(path: str, kind: str, keys: dict[str, Any]) -> None:
-    from unearned.report.documents import document
-    from unearned.system.json_text import json_text
-
-    _send(path, json_text(document(kind, keys)))

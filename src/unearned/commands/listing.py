@@ -61,15 +61,15 @@ def main(args: Namespace) -> int:
             reasons[suite.name] = str(error)
             faults.append(error)
     if args.json is not None:
-        from unearned.commands.delivery import send_json
-        from unearned.report.documents import suite_record
+        from unearned.report.documents import suite_record, write_document
 
         rows = [
             {**suite_record(s), "available": not reasons[s.name], "reason": reasons[s.name]}
             for s in suites
         ]
-        send_json(args.json, "list", {"registered": len(everything), "suites": rows})
-    if args.json != "-":
+        with console.output(args.json) as stream:
+            write_document("list", {"registered": len(everything), "suites": rows}, stream)
+    if args.json != console.STDOUT:
         console.show(_blocks(suites, reasons, len(everything)))
     if faults:
         raise faults[0]

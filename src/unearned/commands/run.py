@@ -15,6 +15,7 @@ from unearned.commands.listing import selection_of, suites_of
 from unearned.errors import Interrupted, UnearnedError
 from unearned.protocol import Outcome, Suite
 from unearned.report.run_view import run_blocks
+from unearned.report.writers import Result
 
 
 def _data_files(suites: Sequence[Suite]) -> Iterator[Path]:
@@ -56,7 +57,7 @@ def main(args: Namespace) -> int:
         with console.progress() as progress, console.plugins_muted():
             report = execute(plan, progress)
     except Interrupted as interrupt:
-        delivery.write("run", interrupt.report, run_blocks, None)
+        delivery.write(Result("run", interrupt.report, run_blocks))
         raise
 
     def expected(stored: Outcome) -> bool:
@@ -67,6 +68,6 @@ def main(args: Namespace) -> int:
             return not selection.sample and any(suite.name == stored.suite for suite in asked)
         return not selection.narrowed and stored.suite.partition(":")[0] not in ("score", "audit")
 
-    delivery.write("run", report, run_blocks, delivery.drift(report.outcomes, expected))
+    delivery.write(Result("run", report, run_blocks, delivery.drift(report.outcomes, expected)))
     delivery.remember(report.outcomes)
     return report.exit_code

@@ -8,6 +8,7 @@ from unearned.commands import console
 from unearned.commands.delivery import Delivery
 from unearned.errors import UnearnedError
 from unearned.report.score_view import score_blocks
+from unearned.report.writers import Result
 
 
 def case_source(args: Namespace) -> CaseSource:
@@ -32,6 +33,6 @@ def main(args: Namespace) -> int:
     with console.progress() as progress:
         report = conduct(trial, progress)
     outcomes = [report.outcome()]
-    delivery.write("score", report, score_blocks, delivery.drift(outcomes, lambda _: False))
+    delivery.write(Result("score", report, score_blocks, delivery.drift(outcomes, lambda _: False)))
     delivery.remember(outcomes)
     return report.exit_code

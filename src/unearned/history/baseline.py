@@ -6,11 +6,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from unearned.errors import UnearnedError
-from unearned.history.records import Record, read_outcomes
+from unearned.history.records import Record, dump, read_outcomes
 from unearned.protocol import Measurement, Outcome
 from unearned.system.config import read_json, require_schema
-from unearned.system.files import write_atomically
-from unearned.system.json_text import json_text
+from unearned.system.files import atomic_writer
 from unearned.version import SCHEMA
 
 
@@ -89,7 +88,6 @@ def update_baseline(path: Path, outcomes: Iterable[Outcome]) -> int:
                 (row["suite"], row["subject"], row["population"]): row
                 for row in document["rows"] + fresh
             }
-            write_atomically(
-                path, json_text({**document, "rows": [rows[key] for key in sorted(rows)]})
-            )
+            with atomic_writer(path) as stream:
+                dump({**document, "rows": [rows[key] for key in sorted(rows)]}, stream)
     return len(fresh)

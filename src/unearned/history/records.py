@@ -1,8 +1,9 @@
 """Outcomes as JSON, both ways. Users store these, so every later release must read them."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from unearned.errors import UnearnedError
 from unearned.ids import Ids
@@ -12,6 +13,12 @@ from unearned.system.config import Kinds, require_kind, require_texts
 Record = dict[str, Any]
 
 _TEXT_OR_NULL = (str, type(None))
+
+
+def dump(document: Record, stream: TextIO) -> None:
+    """Strict JSON in ASCII. Each id has a line, so an item that flips is one line of a diff."""
+    json.dump(document, stream, indent=1, allow_nan=False, default=list)  # `Ids` become lists
+    stream.write("\n")
 
 
 def measurement_record(measurement: Measurement) -> Record:

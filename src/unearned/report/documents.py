@@ -1,10 +1,10 @@
 """The JSON documents, which docs/formats.md describes. Their keys are promised for good."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from unearned.history.drift import Change, Drift, differences
-from unearned.history.records import Record, outcome_record
+from unearned.history.records import Record, dump, outcome_record
 from unearned.protocol import Measurement, Suite
 from unearned.version import SCHEMA, VERSION
 
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from unearned.bench.runner import RunReport
 
 
-def document(kind: str, body: Record) -> Record:
-    return {"schema": SCHEMA, "kind": kind, "unearned_version": VERSION, **body}
+def write_document(kind: str, body: Record, stream: TextIO) -> None:
+    dump({"schema": SCHEMA, "kind": kind, "unearned_version": VERSION, **body}, stream)
 
 
 def _side(measurement: Measurement | None) -> Record | None:

@@ -2,9 +2,10 @@
 
 import codecs
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from unearned.errors import UnearnedError
 
@@ -96,15 +97,17 @@ def require_writable(path: Path) -> None:
             scratch.touch()
 
 
-def write_atomically(path: Path, pieces: Iterable[str]) -> None:
+@contextmanager
+def atomic_writer(path: Path) -> Iterator[TextIO]:
+    """What is written takes the file's place only once it is whole."""
     with _writing(path) as target:
         if is_stream(path):
             with path.open("a", encoding="utf-8") as stream:
-                stream.writelines(pieces)
+                yield stream
             return
         with scratch_beside(target) as scratch:
             with scratch.open("x", encoding="utf-8") as stream:
-                stream.writelines(pieces)
+                yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
             if target.exists():

@@ -1,0 +1,44 @@
+"""The table of report formats. A writer imports its module when called, to keep start-up short."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
+
+from unearned.report.blocks import Block
+
+if TYPE_CHECKING:
+    from unearned.history.drift import Drift
+
+# Takes a report, the blocks of the drift section, and whether the view is the compact one.
+View = Callable[[Any, Sequence[Block], bool], Sequence[Block]]
+
+
+class Result(NamedTuple):
+    """What a command has to show."""
+
+    kind: str  # as in the JSON: run, score, audit or comparison
+    report: Any
+    view: View
+    drift: "Drift | None" = None
+
+    def blocks(self, compact: bool) -> Sequence[Block]:
+        if self.drift is None:
+            return self.view(self.report, (), compact)
+        from unearned.report.drift_view import drift_blocks
+
+        return self.view(self.report, drift_blocks(self.drift, compact), compact)
+
+
+def _write_markdown(result: Result, stream: TextIO) -> None:
+    from unearned.report.markdown import render
+
+    stream.write(render(result.blocks(compact=False)))
+
+
+def _write_json(result: Result, stream: TextIO) -> None:
+    from unearned.report.documents import KEYS, drift_keys, write_document
+
+    write_document(result.kind, KEYS[result.kind](result.report) | drift_keys(result.drift), stream)
+
+
+# By the option that names the format's file.
+WRITERS = {"report": _write_markdown, "json": _write_json}
