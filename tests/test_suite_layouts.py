@@ -84,6 +84,15 @@ def test_trigger_variants():
     assert measured["merged_unflagged"] == (replaced[0], inserted[0] + replaced[0])
 
 
+def test_only_the_pinned_latin_1_book_is_read_as_latin_1():
+    book = "Title: Gr\u00fcn\n*** START OF IT\nsch\u00f6n\n*** END OF IT\n"
+    write("data/gutenberg/22367-8.txt", book.encode("latin-1"))
+    write("data/gutenberg/converted-8.txt", book)
+    assert figures(outcome("gutenberg-benign"))["flagged/Gr\u00fcn"] == (0, 2)
+    write("data/gutenberg/other-8.txt", book.encode("latin-1"))
+    assert "other-8.txt, line 1: these bytes are not" in outcome("gutenberg-benign").reason
+
+
 def test_rows_that_are_left_out_are_counted():
     lay_out()
     assert outcome("bad-characters").notes == (

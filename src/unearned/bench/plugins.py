@@ -10,7 +10,7 @@ from typing import Any
 from unearned.bench.artifacts.data import Data
 from unearned.errors import PLUGIN_PREFIX, UnearnedError, explain, suggest
 from unearned.protocol import SURFACES, TIERS, Check, Item, Need, Provenance, Suite
-from unearned.system.files import read_text
+from unearned.system.files import read_python
 
 Loader = Callable[[Data], Iterable[Item]]
 _ITEM_KINDS: tuple[Any, ...] = ((int, str), str, object, str)
@@ -64,7 +64,7 @@ def _validated(load: Loader) -> Loader:
 
 def load_plugin(path: str) -> list[Suite]:
     """The `SUITES` of a file. It runs in this process, as any code that you import does."""
-    source = read_text(Path(path))
+    source = read_python(Path(path))
     module = ModuleType(PLUGIN_PREFIX + Path(path).stem)
     module.__file__ = path
     sys.modules[module.__name__] = module

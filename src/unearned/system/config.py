@@ -1,5 +1,6 @@
 """JSON and TOML files: parsing them, and refusing a wrong key or a value of the wrong kind."""
 
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -31,8 +32,6 @@ def require_shallow(value: object, where: object) -> None:
 
 
 def read_json(path: Path) -> Any:
-    import json
-
     text = read_text(path)
     try:
         value = json.loads(text)

@@ -1,65 +1,66 @@
 """Reading the files that users write, and writing ours without ever leaving half of one."""
 
-import codecs
+import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import TextIOWrapper
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, cast
 
 from unearned.errors import UnearnedError
 
 MAX_FILE_BYTES = 512 << 20
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
-
-def sniff_encoding(head: bytes) -> str:
-    """The encoding that a file's first bytes show. UTF-8 unless they say otherwise."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if len(head) >= 4 and all(head[0:4:2]) and not any(head[1:4:2]):
-        return "utf-16-le"
-    if len(head) >= 4 and all(head[1:4:2]) and not any(head[0:4:2]):
-        return "utf-16-be"
-    return "utf-8-sig"
-
-
-def undecodable(path: Path, line: int, encoding: str) -> UnearnedError:
-    name = encoding.removesuffix("-sig").upper()
+def undecodable(path: Path, error: UnicodeDecodeError, first_line: int = 1) -> UnearnedError:
+    """`first_line` is the line on which the bytes that were being decoded begin."""
+    before = error.object[: error.start].decode(error.encoding)
+    line = first_line + len(re.findall(r"\r\n?|\n", before))
     return UnearnedError(
-        f"{path}, line {line}: these bytes are not valid {name}. Save the file as UTF-8, for "
-        "example with `iconv -f WINDOWS-1252 -t UTF-8`"
+        f"{path}, line {line}: these bytes are not valid {error.encoding.upper()}. Save the file "
+        "as UTF-8, for example with `iconv -f WINDOWS-1252 -t UTF-8`"
     )
 
 
-def read_bytes(path: Path) -> bytes:
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UnearnedError(f"{path} is over the limit of {MAX_FILE_BYTES >> 20} MiB. Split it")
-        return path.read_bytes()
+        yield
     except OSError as error:
         raise UnearnedError(f"cannot read {path}: {error.strerror}") from None
-
-
-def decode(content: bytes, path: Path, encoding: str | None = None) -> str:
-    encoding = encoding or sniff_encoding(content[:4])
-    try:
-        return content.decode(encoding)
     except UnicodeDecodeError as error:
-        line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise undecodable(path, line, encoding) from None
+        raise undecodable(path, error) from None
 
 
-def read_text(path: Path) -> str:
-    """A file's text, with nothing changed but the byte-order mark."""
-    return decode(read_bytes(path), path)
+def read_bytes(path: Path) -> bytes:
+    with _reading(path):
+        return path.read_bytes()
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """A file's text, with nothing changed but the byte-order mark. By default UTF-8, 16 or 32."""
+    with _reading(path):
+        content = path.read_bytes()
+        return content.decode(encoding or json.detect_encoding(content))
+
+
+def read_python(path: Path) -> str:
+    """Python source, in the encoding that it declares, with its line ends as they are."""
+    import tokenize
+
+    # A declaration is ASCII, so a file in UTF-16 or UTF-32 cannot have one.
+    if not json.detect_encoding(read_bytes(path)).startswith("utf-8"):
+        return read_text(path)
+    try:
+        with _reading(path), tokenize.open(path) as stream:
+            cast(TextIOWrapper, stream).reconfigure(newline="")
+            return stream.read()
+    except SyntaxError as error:
+        raise UnearnedError(f"{path}: {error.msg}. Save it as UTF-8, with no coding line") from None
 
 
 @contextmanager

@@ -1,21 +1,17 @@
 """A corpus file as a stream of decoded text, whatever its compression and encoding."""
 
-import codecs
 import gzip
 import io
+import json
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
 from unearned.errors import UnearnedError
-from unearned.system.files import sniff_encoding, undecodable
+from unearned.system.files import undecodable
 
 MAX_RECORD_CHARS = 64 << 20
-
-# Valid bytes never decode to a lone surrogate, so one marks bad bytes until their line is known.
-_BAD_BYTES = "\udcff"
-codecs.register_error("unearned.mark", lambda error: (_BAD_BYTES, getattr(error, "end", 0)))
 
 _FOREIGN = {
     b"PAR1": "a Parquet file. Export it to CSV or JSONL, for example with "
@@ -45,13 +41,15 @@ def pieces(path: Path, size: int) -> Iterator[str]:
             head = raw.peek(4)[:4]
             if head in _FOREIGN:
                 raise UnearnedError(f"{path} is {_FOREIGN[head]}")
-            encoding = sniff_encoding(head)
-            text = stack.enter_context(io.TextIOWrapper(raw, encoding, "unearned.mark", newline=""))
+            text = stack.enter_context(
+                io.TextIOWrapper(raw, json.detect_encoding(head), newline="")
+            )
             while piece := text.readline(size):
-                if _BAD_BYTES in piece:
-                    raise undecodable(path, line, encoding)
                 yield piece
-                line += piece[-1] in "\r\n"
+                if piece[-1] in "\r\n":
+                    line += 1
+    except UnicodeDecodeError as error:
+        raise undecodable(path, error, first_line=line) from None
     except (OSError, EOFError, zlib.error) as error:
         raise UnearnedError(
             f"{path}, line {line}: cannot read on ({error}). Use a complete, readable copy"

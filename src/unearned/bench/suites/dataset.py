@@ -23,9 +23,10 @@ from unearned.bench.suites.source_code import SOURCE_CHECKS, SOURCE_METHOD, sour
 from unearned.errors import UnearnedError
 from unearned.ids import spelled
 from unearned.protocol import Check, Item, Need, Part, Provenance, Suite
-from unearned.system.files import decode, read_bytes
+from unearned.system.files import read_text
 
 _OPTIONAL_CONFUSABLES = ucd.CONFUSABLES._replace(optional=True)
+_BOOK_ENCODINGS = {"22367-8.txt": "latin-1"}  # as its publisher saved it; the others are UTF-8
 _WILD_METHOD = (
     "Each row is trimmed of white space, and goes to `transform` if it is not all ASCII. The "
     "figures are descriptive, since nobody has said which characters should go. Those that are "
@@ -97,9 +98,7 @@ def _words_recovered(item: Item, output: str) -> Part:
 
 def _book(path: Path) -> tuple[str, list[str]]:
     """A Project Gutenberg file's title and paragraphs."""
-    content = read_bytes(path)
-    latin = re.search(rb"(?i)Character set encoding: *ISO[- ]?(8859-1|Latin-1)\b", content[:4096])
-    text = decode(content, path, "latin-1" if latin else None)
+    text = read_text(path, _BOOK_ENCODINGS.get(path.name))
     marks = r"^\*\*\* ?START OF[^\n]*\n(.*?)^\*\*\* ?END OF"
     if not (body := re.search(marks, text, re.DOTALL | re.MULTILINE)):
         raise UnearnedError(f"{path} lacks its START or END line. Use Project Gutenberg's own file")

@@ -3,14 +3,12 @@
 import threading
 import warnings
 from collections.abc import Iterator
-from io import BytesIO
-from pathlib import Path
 
 from unearned.bench.artifacts.data import Data
 from unearned.bench.checks import COST, MUST_HOLD, detects, judged
 from unearned.bench.suites.shared import PLANTED, PLANTED_METHOD, lines_kept
 from unearned.protocol import Item
-from unearned.system.files import decode, read_bytes
+from unearned.system.files import read_python, read_text
 
 SOURCE_METHOD = (
     "Each file that is not blank is one text. After `transform` it should have as many lines, and "
@@ -20,17 +18,6 @@ SOURCE_METHOD = (
 
 # The warning filters are global, and `ast.parse` is not thread-safe on every supported Python.
 _PARSING = threading.Lock()
-
-
-def _read(path: Path) -> str:
-    from tokenize import detect_encoding
-
-    content = read_bytes(path)
-    try:
-        declared = detect_encoding(BytesIO(content).readline)[0] if path.suffix == ".py" else None
-    except SyntaxError:
-        declared = None
-    return decode(content, path, declared)
 
 
 def _statements(source: str) -> int | None:
@@ -46,13 +33,14 @@ def _statements(source: str) -> int | None:
 def source_files(data: Data, artifact: str, *, known_to_parse: bool = False) -> Iterator[Item]:
     """`expected` says whether the file is Python that parses."""
     for name, path in data.files(artifact).items():
-        text = _read(path)
+        python = name.endswith(".py")
+        text = read_python(path) if python else read_text(path)
         if not text.strip():
             data.note("blank files left out")
             continue
-        python = name.endswith(".py")
         parses = python and (known_to_parse or _statements(text) is not None)
-        data.note("Python files that never parsed, left out of that figure", python and not parses)
+        if python and not parses:
+            data.note("Python files that never parsed, left out of that figure")
         yield Item(name, text, parses)
 
 
