@@ -215,6 +215,15 @@ def test_a_plain_line_behaves_as_the_shell_would_run_it():
     assert is_the_worked_example(score("x", "command ./no_shebang"))
 
 
+@pytest.mark.parametrize("line", ["gate {input}", 'gate "{input}"'])
+def test_an_exported_function_comes_before_a_program_of_its_name(line, monkeypatch):
+    program = write("bin/gate", "#!/bin/sh\nexit 0\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{program.parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("BASH_FUNC_gate%%", f"() {{ {VACUOUS.replace('{input}', '$1')}; }}")
+    assert is_the_worked_example(score("x", line))
+
+
 @pytest.mark.parametrize(
     ("line", "family", "hint"),
     [

@@ -84,12 +84,19 @@ def assert_harmless(done):
         assert not set(text) & set("\x1b\u202e\u200b\ufe0f\r")
         assert "U+202E" in text
     assert not re.search("<img|<a href=.http://x", rendered(report))
-    assert max(map(len, done.stdout.splitlines())) <= 80
+    assert all(len(line) <= 80 or '"$CASES"' in line for line in done.stdout.splitlines())
 
 
 def test_text_from_a_command_line_and_its_output():
     subject = f"echo {shlex.quote(HOSTILE)}; {VACUOUS}"
     assert_harmless(cli("score", "--subject", subject, "--name", HOSTILE, "--report", "r.md"))
+
+
+def test_a_command_to_paste_is_never_wrapped():
+    done = cli("score", "--subject", f"true {'x' * 90}; {VACUOUS}", "--json", "r.json")
+    cases = json.loads(Path("r.json").read_text())["cases"]
+    commands = [case["reproduce"] for case in cases if case["reproduce"]]
+    assert [f"\n{command}\n" in done.stdout for command in commands] == [True, True]
 
 
 def test_text_from_a_subject_and_a_corpus():

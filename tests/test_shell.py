@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from unearned.system.shell import fill, fold, unquoted
+from unearned.system.shell import fill, unquoted
 
 # A piece of a shell word, and what the shell should make of it.
 PIECES = [
@@ -31,7 +31,7 @@ def shell(line):
     return subprocess.check_output(["bash", "-c", f"input=variable; {line}"], text=True)
 
 
-def test_any_path_arrives_whole_in_any_quoting_and_after_folding():
+def test_any_path_arrives_whole_in_any_quoting():
     chance = random.Random(4)
     for _ in range(150):
         folder = "/" + "".join(chance.choices("ab '\"$`\\;&*{}()#!\u00e9", k=chance.randint(1, 12)))
@@ -42,9 +42,7 @@ def test_any_path_arrives_whole_in_any_quoting_and_after_folding():
         )
         expected = "".join("".join(result for _, result in word) + "\n" for word in words)
         line = fill(template, shlex.quote(path), shlex.quote(folder))
-        folded = fold(line, 30)
-        assert shell(line) == shell(folded) == expected.replace("<I>", path).replace("<D>", folder)
-        assert max(map(len, folded.split("\n"))) <= 30
+        assert shell(line) == expected.replace("<I>", path).replace("<D>", folder)
 
 
 @pytest.mark.parametrize(
@@ -54,14 +52,13 @@ def test_without_a_placeholder_the_path_is_appended(command):
     assert shell(fill(command, "'a b'", "unused")) == "a b\n"
 
 
-def test_any_text_can_be_filled_and_folded():
+def test_any_text_can_be_filled():
     chance = random.Random(5)
     for _ in range(2000):
         text = "".join(
             chance.choices(["'", '"', "\\", "$(", ")", "`", " ", "\n", "a", "{", "${"], k=20)
         )
         assert "{input}" not in fill(f"{{input}} {text}", "PATH", "DIR")
-        assert fold(text, 12).count("a") == text.count("a")
 
 
 def test_operators_in_quotes_do_not_count():
@@ -71,4 +68,4 @@ def test_operators_in_quotes_do_not_count():
 def test_a_here_document_is_left_as_it_is():
     command = "cat <<'END' | cat\n# it's \"{input}\" " + "x" * 90 + "\nEND\necho '{dir}' <<< x"
     line = fill(command, "/a/b", "'/c d'")
-    assert shell(line) == shell(fold(line, 30)) == '# it\'s "/a/b" ' + "x" * 90 + "\n/c d\n"
+    assert shell(line) == '# it\'s "/a/b" ' + "x" * 90 + "\n/c d\n"

@@ -12,11 +12,10 @@ from typing import NamedTuple
 
 from unearned.abstention.cases import Case
 from unearned.abstention.trees import write_files
-from unearned.system.processes import Child, Supervisor, signal_name
+from unearned.system.processes import Supervisor, signal_name
 from unearned.system.shell import fill
 
 PASSED, REJECTED = "passed", "rejected"
-_PLAIN_WORDS = re.compile(r"[\w./-]+( [\w./=:,+-]+)+", re.ASCII)
 _TAIL_LINES = 12
 _WINDOW_BYTES = 1 << 20
 _OVERLAP_BYTES = 1 << 16
@@ -101,14 +100,6 @@ class Workbench(NamedTuple):
     shell: str
     supervisor: Supervisor
 
-    def _start(self, line: str, folder: str | None) -> Child:
-        # As make does, skip the shell when it would only start one program. If that cannot be
-        # done, the shell still gets its turn, and says why in its own way.
-        if folder is None and _PLAIN_WORDS.fullmatch(line) and "BASH_ENV" not in os.environ:
-            with suppress(OSError):
-                return self.supervisor.start(line.split())
-        return self.supervisor.start([self.shell, "-c", line], folder)
-
     def attempt(self, command: Command, case: Case) -> Attempt:
         with self.supervisor.lock:  # so that nothing is written once the clean-up has begun
             self.supervisor.require_running()
@@ -116,7 +107,7 @@ class Workbench(NamedTuple):
             write_files(case.files, folder)
         line = fill(command.line, shlex.quote(str(folder / case.input)), shlex.quote(str(folder)))
         watcher = _Watcher(command.patterns)
-        child = self._start(line, command.folder)
+        child = self.supervisor.start([self.shell, "-c", line], command.folder)
         ending = child.pump(watcher.feed, command.timeout)
         code = child.exit_code if ending == "exited" else None
         self.supervisor.end(child)

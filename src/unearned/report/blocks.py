@@ -36,7 +36,7 @@ class Table(NamedTuple):
 
 class Code(NamedTuple):
     text: str
-    shell: bool = False  # meant to be pasted, so it may be broken only where a shell allows
+    shell: bool = False  # meant to be pasted, so it is never wrapped
 
 
 Block = Heading | Paragraph | Bullets | Table | Code

@@ -1,4 +1,4 @@
-"""Blocks as text of at most 80 columns."""
+"""Blocks as text of at most 80 columns. Only a command to paste may be longer."""
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -103,9 +103,7 @@ def _lines(block: Block, style: Style) -> Iterator[str]:
         case Table():
             yield from _table(block, style)
         case Code(text, shell=True):
-            from unearned.system.shell import fold
-
-            yield from fold("\n".join(map(style.shown, text.split("\n"))), WIDTH).split("\n")
+            yield from map(style.shown, text.split("\n"))
         case Code(text):
             for line in visible_lines(text):
                 yield from (

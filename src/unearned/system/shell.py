@@ -77,28 +77,3 @@ def shell_words(command: str) -> list[str]:
         for word in lexer:
             found += [word, word.partition("=")[2]]
     return list(filter(None, found))
-
-
-def fold(line: str, width: int) -> str:
-    """The same shell line, continued with backslashes so that it fits a terminal."""
-    rows = [""]
-    space = 0  # just after the row's last space that is outside quotes
-    for token, inside in _scan(line):
-        if token == "\n":
-            rows.append("")
-            space = 0
-            continue
-        while (
-            len(rows[-1]) + len(token) > width - 2
-            and inside in ("", *_QUOTES)
-            and rows[-1].strip("'")
-        ):
-            # Only single quotes take a backslash literally, so the break goes between two pairs.
-            quote = "'" if inside == "'" and not space else ""
-            row, cut = rows.pop(), space or None
-            rows += [f"{row[:cut]}{quote}\\", quote + (row[cut:] if cut else "")]
-            space = 0
-        rows[-1] += token
-        if token == " " and not inside:
-            space = len(rows[-1])
-    return "\n".join(rows)
