@@ -7,6 +7,7 @@ from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter, _Ac
 from collections.abc import Sequence
 from importlib import import_module
 
+from unearned.errors import ExitCode, UnearnedError, explain
 from unearned.version import VERSION
 
 _DESCRIPTION = """\
@@ -195,7 +196,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)
     command, args = _parse(sys.argv[1:] if argv is None else argv)
     from unearned.commands import console
-    from unearned.errors import UnearnedError, explain
 
     try:
         console.catch_signals()
@@ -214,7 +214,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
         if os.environ.get("UNEARNED_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)
-    return 2
+    return ExitCode.NO_RESULT
 
 
 def program() -> int:
@@ -224,6 +224,6 @@ def program() -> int:
 
     # A run that was cut short may have left a thread in a slow loader or download, for which
     # Python would wait. The reports are written and the children ended by now.
-    if code >= 2 and active_count() > 1:
+    if code >= ExitCode.NO_RESULT and active_count() > 1:
         os._exit(code)
     return code

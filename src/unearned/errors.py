@@ -1,9 +1,18 @@
-"""The error that users see, and the argument checks that raise it."""
+"""Exit codes, the error that users see, and the argument checks that raise it."""
 
 from collections.abc import Iterable
+from enum import IntEnum
 from os import PathLike
 
 PLUGIN_PREFIX = "unearned_plugin_"  # of the module names that plugins are given
+
+
+class ExitCode(IntEnum):
+    """From best to worst."""
+
+    OK = 0
+    FAILED = 1  # an unearned pass, or a suite, a download or a self-test that failed
+    NO_RESULT = 2  # nothing was measured, or the input was bad
 
 
 class UnearnedError(ValueError):

@@ -4,6 +4,7 @@ These are named tuples because `dataclasses` alone would add a fifth to the star
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import Enum
 from typing import Any, Literal, NamedTuple, Protocol
 
 from unearned.ids import Ids
@@ -183,6 +184,11 @@ class Measurement(NamedTuple):
         return min(wrong / self.of, 1.0)
 
 
+class OutcomeKind(Enum):
+    SUITE = "suite"  # from `--run`
+    SCORE = "score"  # from `score`, or from one check of `audit`
+
+
 class Outcome(NamedTuple):
     """What one suite, or one `score`, found of one subject."""
 
@@ -190,8 +196,8 @@ class Outcome(NamedTuple):
     tier: str
     external: bool
     subject: str
-    subject_version: str | None
-    status: Status
+    subject_version: str | None = None
+    status: Status = "OK"
     reason: str | None = None
     population: int = 0
     measurements: tuple[Measurement, ...] = ()
@@ -203,6 +209,7 @@ class Outcome(NamedTuple):
     sources: tuple[Source, ...] = ()
     built_from: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    kind: OutcomeKind = OutcomeKind.SUITE
 
     def fingerprinted(self) -> "Outcome":
         """Seal what the figures were measured on. The subject is no part of that."""

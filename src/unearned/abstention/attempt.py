@@ -5,8 +5,9 @@ import re
 import shlex
 import shutil
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,6 @@ from unearned.abstention.trees import write_files
 from unearned.system.processes import Supervisor, signal_name
 from unearned.system.shell import fill
 
-PASSED, REJECTED = "passed", "rejected"
 _TAIL_LINES = 12
 _WINDOW_BYTES = 1 << 20
 _OVERLAP_BYTES = 1 << 16
@@ -29,28 +29,60 @@ class Command(NamedTuple):
     folder: str | None = None
 
 
-class Attempt(NamedTuple):
-    """`outcome` is passed, rejected, timeout, signal, not_executable or not_found."""
+class AttemptOutcome(StrEnum):
+    """How one run ended. Only the first two are answers."""
 
-    outcome: str
-    exit_code: int | None
-    output: str
+    PASSED = "passed"
+    REJECTED = "rejected"
+    TIMEOUT = "timeout"
+    SIGNAL = "signal"
+    NOT_EXECUTABLE = "not_executable"
+    NOT_FOUND = "not_found"
+
+
+_SHELL_ERRORS = {126: AttemptOutcome.NOT_EXECUTABLE, 127: AttemptOutcome.NOT_FOUND}
+
+
+def outcome_of(exit_code: int | None, patterns_allow_pass: bool) -> AttemptOutcome:
+    if exit_code is None:
+        return AttemptOutcome.TIMEOUT
+    if signal_name(exit_code):
+        return AttemptOutcome.SIGNAL
+    if exit_code == 0 and patterns_allow_pass:
+        return AttemptOutcome.PASSED
+    return _SHELL_ERRORS.get(exit_code, AttemptOutcome.REJECTED)
+
+
+class Attempt(NamedTuple):
+    outcome: AttemptOutcome  # how the run ended
+    exit_code: int | None  # `None` after a timeout, and negative if the shell died of a signal
+    output: str  # the last lines of stdout and stderr
+
+    @property
+    def rejected(self) -> bool:
+        return self.outcome is AttemptOutcome.REJECTED
 
     @property
     def answered(self) -> bool:
-        return self.outcome in (PASSED, REJECTED)
+        return self.outcome in (AttemptOutcome.PASSED, AttemptOutcome.REJECTED)
 
     def describe(self) -> str:
         how = f"exit {self.exit_code}" if self.exit_code else "by pattern"
-        words = {
-            PASSED: "passed it",
-            REJECTED: f"rejected it ({how})",
-            "timeout": "timed out",
-            "signal": f"died of {signal_name(self.exit_code or 0)}",
-            "not_executable": "is not executable (exit 126)",
-            "not_found": "was not found (exit 127)",
-        }
-        return words[self.outcome]
+        return {
+            AttemptOutcome.PASSED: "passed it",
+            AttemptOutcome.REJECTED: f"rejected it ({how})",
+            AttemptOutcome.TIMEOUT: "timed out",
+            AttemptOutcome.SIGNAL: f"died of {signal_name(self.exit_code or 0)}",
+            AttemptOutcome.NOT_EXECUTABLE: "is not executable (exit 126)",
+            AttemptOutcome.NOT_FOUND: "was not found (exit 127)",
+        }[self.outcome]
+
+
+def deciding_attempt(repeats: Sequence[Attempt]) -> Attempt:
+    """Any pass counts, and a rejection only if it came every time."""
+    passes = [each for each in repeats if each.outcome is AttemptOutcome.PASSED]
+    unanswered = [each for each in repeats if not each.answered]
+    return (passes or unanswered or repeats)[0]
 
 
 class _Watcher:
@@ -113,18 +145,11 @@ class Workbench(NamedTuple):
         self.supervisor.end(child)
         _remove(folder)
 
-        if code is None:
-            outcome = "timeout"
-        elif signal_name(code):
-            outcome = "signal"
-        elif code == 0 and watcher.allows_pass():
-            outcome = PASSED
-        else:
-            outcome = {126: "not_executable", 127: "not_found"}.get(code, REJECTED)
         # The folder's name is random, and reports must be the same from run to run.
         output = child.tail.decode(errors="backslashreplace").replace(str(folder), "{dir}")
         output = output.replace(folder.name, "{dir}").replace(self.root.name, "{tmp}")
-        return Attempt(outcome, code, "\n".join(output.rstrip().split("\n")[-_TAIL_LINES:]))
+        tail = "\n".join(output.rstrip().split("\n")[-_TAIL_LINES:])
+        return Attempt(outcome_of(code, watcher.allows_pass()), code, tail)
 
 
 @contextmanager

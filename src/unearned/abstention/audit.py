@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from unearned.abstention.attempt import REJECTED
 from unearned.abstention.result import ScoreReport
 from unearned.abstention.scorer import Progress, Settings, Trial, conduct, prepare
-from unearned.abstention.selection import CaseSource
-from unearned.errors import Interrupted, UnearnedError, listed
+from unearned.abstention.selection import case_source
+from unearned.errors import ExitCode, Interrupted, UnearnedError, listed
 from unearned.system.config import Kinds, read_toml, require_keys, require_schema, require_texts
 
 LABEL = "audit"  # what a baseline calls the suite of every check
@@ -44,8 +43,8 @@ class AuditReport(NamedTuple):
     not_run: Sequence[str] = ()  # after Ctrl-C
 
     @property
-    def exit_code(self) -> int:
-        return 2 if self.not_run else max(check.exit_code for check in self.checks)
+    def exit_code(self) -> ExitCode:
+        return ExitCode.NO_RESULT if self.not_run else max(check.exit_code for check in self.checks)
 
 
 def find_audit() -> Path:
@@ -66,9 +65,9 @@ def _check(table: Any, where: str, folder: str | None) -> AuditCheck:
     for case, reason in table.get("accept", {}).items():
         if not isinstance(reason, str) or not reason.strip():
             raise UnearnedError(f'{where}: accepting {case} needs a written reason: {case} = "..."')
-    source = CaseSource(families, **{key: table[key] for key in _SOURCE_KEYS if key in table})
     options = {key: table[key] for key in _OPTION_KEYS if key in table}
     try:
+        source = case_source(families, **{key: table[key] for key in _SOURCE_KEYS if key in table})
         trial = prepare(Settings(table["name"], table["command"], source, folder=folder, **options))
     except UnearnedError as error:
         raise UnearnedError(f"{where}: {error}") from None
@@ -121,7 +120,7 @@ def _with_acceptances(report: ScoreReport, accept: Mapping[str, str]) -> ScoreRe
     for name in accept:
         named = [each for each in report.scored if name in (each.case.id, each.case.name)]
         # A case that timed out or crashed may pass again on the next run.
-        if all(each.attempt.outcome == REJECTED for each in named):
+        if all(each.attempt.rejected for each in named):
             stale[name] = (
                 "the check no longer passes it" if named else "no scored case has that name"
             )

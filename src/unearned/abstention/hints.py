@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from unearned.abstention.attempt import REJECTED
+from unearned.abstention.attempt import AttemptOutcome
 from unearned.abstention.cases import POSITIVE, Case
 from unearned.abstention.result import ScoreReport
-from unearned.abstention.selection import CaseSource
+from unearned.abstention.selection import CaseSource, Examples
 from unearned.abstention.verdicts import control_refusals
 from unearned.system.shell import unquoted
 
@@ -52,15 +52,15 @@ def _path_hints(command: str, rejected: Sequence[Case]) -> Iterator[str]:
 
 def control_hints(report: ScoreReport, has_patterns: bool, source: CaseSource) -> Iterator[str]:
     failed = [refusal.control for refusal in report.refusals if refusal.control]
-    if rejected := [control.case for control in failed if control.attempt.outcome == REJECTED]:
+    if rejected := [control.case for control in failed if control.attempt.rejected]:
         yield from _path_hints(report.command, rejected)
-    if any(control.attempt.outcome == "timeout" for control in failed):
+    if any(control.attempt.outcome is AttemptOutcome.TIMEOUT for control in failed):
         yield "If it waits for a lock or is slow, try --jobs 1 or a longer --timeout."
     if any(not control.passed and control.attempt.exit_code == 0 for control in failed):
         yield "It exited 0 on valid input, and a pattern overruled that. Check the patterns."
     if any(control.passed for control in failed):
         yield from _blindness_hints(report.command, has_patterns)
-        if source.families:
+        if not isinstance(source, Examples) and source.families:
             yield "If the family's claim is not this check's, give your own --good and --bad."
     if report.not_earned and not failed:
         yield from (refusal.reason for refusal in control_refusals(report.results, POSITIVE))

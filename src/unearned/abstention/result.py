@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
-from unearned.abstention.attempt import PASSED, REJECTED, Attempt
+from unearned.abstention.attempt import Attempt, AttemptOutcome
 from unearned.abstention.cases import SCORED_CATEGORIES, SOUND, Case
+from unearned.errors import ExitCode
 from unearned.ids import Ids, IdsBuilder
-from unearned.protocol import Measurement, Outcome, Source
+from unearned.protocol import Measurement, Outcome, OutcomeKind, Source
 from unearned.stats import clopper_pearson
 
 
@@ -20,7 +21,7 @@ class CaseResult(NamedTuple):
 
     @property
     def passed(self) -> bool:
-        return self.attempt.outcome == PASSED
+        return self.attempt.outcome is AttemptOutcome.PASSED
 
     @property
     def is_finding(self) -> bool:
@@ -28,7 +29,7 @@ class CaseResult(NamedTuple):
 
     @property
     def is_over_refusal(self) -> bool:
-        return self.case.category == SOUND and self.attempt.outcome == REJECTED
+        return self.case.category == SOUND and self.attempt.rejected
 
 
 class Refusal(NamedTuple):
@@ -94,8 +95,10 @@ class ScoreReport(NamedTuple):
         return None if self.refusals else clopper_pearson(len(self.findings), len(self.scored))
 
     @property
-    def exit_code(self) -> int:
-        return 2 if self.refusals else int(any(not found.accepted for found in self.findings))
+    def exit_code(self) -> ExitCode:
+        if self.refusals:
+            return ExitCode.NO_RESULT
+        return ExitCode.OK if all(found.accepted for found in self.findings) else ExitCode.FAILED
 
     def by_category(self) -> dict[str, tuple[int, int]]:
         """Passes and cases in each scored category that has any."""
@@ -107,7 +110,13 @@ class ScoreReport(NamedTuple):
 
     def outcome(self) -> Outcome:
         """The score as a baseline keeps it. The cases are our own, so it is never external."""
-        outcome = Outcome(self.label, "verifier", False, self.name, None, "OK")
+        outcome = Outcome(
+            suite=self.label,
+            tier="verifier",
+            external=False,
+            subject=self.name,
+            kind=OutcomeKind.SCORE,
+        )
         if self.refusals:
             return outcome._replace(status="ERROR", reason="it got no score")
         sound = [result for result in self.results if result.case.category == SOUND]

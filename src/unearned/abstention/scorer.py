@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from unearned.abstention.attempt import PASSED, REJECTED, Command, Workbench, workbench
+from unearned.abstention.attempt import Command, Workbench, deciding_attempt, workbench
 from unearned.abstention.cases import NEGATIVE, POSITIVE, Case, Family
 from unearned.abstention.families import REAL, built_in
 from unearned.abstention.hints import OVERLAP_HINT, control_hints, family_hint
 from unearned.abstention.reproduce import reproduction
-from unearned.abstention.result import CaseResult, ScoreReport
-from unearned.abstention.selection import CaseSource, cases_of, load_families
+from unearned.abstention.result import CaseResult, Refusal, ScoreReport
+from unearned.abstention.selection import DEFAULT_SOURCE, CaseSource, case_source, cases_of
 from unearned.abstention.verdicts import control_refusals, earned_families, silence_refusals
 from unearned.errors import UnearnedError, listed, require_count, require_timeout
 from unearned.system.shell import shell_words
@@ -28,7 +28,7 @@ class Settings(NamedTuple):
 
     name: str
     command: str
-    source: CaseSource = CaseSource()
+    source: CaseSource
     allow_empty: bool = False
     pass_pattern: str | None = None
     fail_pattern: str | None = None
@@ -53,11 +53,8 @@ class Trial(NamedTuple):
 
 
 def prepare(settings: Settings) -> Trial:
-    if (
-        not isinstance(settings.command, str)
-        or not settings.command.strip()
-        or "\0" in settings.command
-    ):
+    line = settings.command
+    if not isinstance(line, str) or not line.strip() or "\0" in line:
         raise UnearnedError("the subject must be a shell line, such as 'python3 check.py {input}'")
     require_timeout(settings.timeout)
     require_count("repeat", settings.repeat, 1)
@@ -71,87 +68,94 @@ def prepare(settings: Settings) -> Trial:
                 patterns[re.compile(pattern, re.MULTILINE)] = wanted
         except (re.error, OverflowError, TypeError) as error:
             raise UnearnedError(f"{pattern!r} is not a regular expression: {error}") from None
-    command = Command(settings.command, settings.timeout, patterns, settings.folder)
-    return Trial(settings, command, load_families(settings.source, settings.folder))
+    command = Command(line, settings.timeout, patterns, settings.folder)
+    return Trial(settings, command, settings.source.load(settings.folder))
 
 
-class _Scorer:
-    """One pass over the cases, with so many runs at once."""
+class _CaseRunner(NamedTuple):
+    trial: Trial
+    bench: Workbench
+    jobs: int
+    progress: Progress
 
-    def __init__(self, trial: Trial, bench: Workbench, jobs: int, progress: Progress) -> None:
-        self._trial, self._bench, self._jobs, self._progress = trial, bench, jobs, progress
-        self._settings = trial.settings
-        self.overlap_may_have_hurt = False
+    def _run_one(self, case: Case) -> CaseResult:
+        settings, command = self.trial.settings, self.trial.command
+        self.progress(f"{settings.name}: {case.id}")
+        repeats = [self.bench.attempt(command, case) for _ in range(settings.repeat)]
+        unstable = len({each.outcome for each in repeats}) > 1
+        by_hand = reproduction(case, command.line, settings.source, command.folder)
+        return CaseResult(case, deciding_attempt(repeats), by_hand, unstable)
 
-    def _judge(self, case: Case) -> CaseResult:
-        self._progress(f"{self._settings.name}: {case.id}")
-        command, repeat = self._trial.command, self._settings.repeat
-        tries = [self._bench.attempt(command, case) for _ in range(repeat)]
-        # Any pass counts, and a rejection only if it came every time.
-        telling = min(tries, key=lambda each: {PASSED: 0, REJECTED: 2}.get(each.outcome, 1))
-        unstable = len({each.outcome for each in tries}) > 1
-        by_hand = reproduction(case, command.line, self._settings.source, command.folder)
-        return CaseResult(case, telling, by_hand, unstable)
+    def run(self, cases: Iterable[Case]) -> list[CaseResult]:
+        return map_in_threads(self._run_one, cases, self.jobs)
 
-    def _run(self, cases: Iterable[Case]) -> list[CaseResult]:
-        return map_in_threads(self._judge, cases, self._jobs)
-
-    def _negatives(self, earned: Sequence[Family]) -> list[CaseResult]:
-        """The negative controls, with a valid input run beside them, and beside itself.
-
-        A subject that holds a lock then rejects the valid input, and one that works in a fixed
-        file gets one of the two kinds wrong. Either would otherwise get a false score.
-        """
-        negatives = _controls(earned, NEGATIVE)
-        if self._jobs == 1:
-            return self._run(negatives)
-        valid = earned[0].of(POSITIVE)[0]
-        # Two at a time, the three cannot all overlap.
-        again = [valid] * (self._jobs == 2)
-        results = self._run([valid, valid, negatives[0], *again, *negatives[1:]])
-        self.overlap_may_have_hurt = any(
-            result.passed if result.case is not valid else result.unstable or not result.passed
-            for result in results
-        )
-        return [result for result in results if result.case is not valid]
-
-    def fitting_families(self) -> list[str]:
-        families = list(map(built_in, REAL))
-        earned = earned_families(families, self._run(_controls(families, POSITIVE)))
-        refusals = control_refusals(self._run(_controls(earned, NEGATIVE)), NEGATIVE)
-        unfit = {refusal.control.case.family for refusal in refusals if refusal.control}
-        return [family.name for family in earned if family.name not in unfit]
-
-    def report(self) -> ScoreReport:
-        settings, families = self._settings, self._trial.families
-        results = self._run(_controls(families, POSITIVE))
-        earned = earned_families(families, results)
-        # The default families are offered. Any others were asked for, so missing one is news.
-        missed = [] if settings.source.is_default else [f.name for f in families if f not in earned]
-        if not earned or (missed and settings.strict):
-            refusals = control_refusals(results, POSITIVE)
-            rejected = any(result.attempt.outcome == REJECTED for result in results)
-            self.overlap_may_have_hurt = rejected and min(self._jobs, len(results)) > 1
-        else:
-            results += self._negatives(earned)
-            refusals = control_refusals(results, NEGATIVE)
-        if not refusals and not self.overlap_may_have_hurt:
-            cases = cases_of(earned, settings.allow_empty)
-            results += self._run(c for c in cases if c.category not in (POSITIVE, NEGATIVE))
-            refusals = silence_refusals(results, settings.strict)
-        return ScoreReport(
-            name=settings.name,
-            command=settings.command,
-            label=settings.source.label,
-            claims={family.name: family.claim for family in earned},
-            results=tuple(results),
-            refusals=tuple(refusals),
-            not_earned=tuple(missed),
-        )
+    def run_all(self, families: Sequence[Family], category: str) -> list[CaseResult]:
+        return self.run(case for family in families for case in family.of(category))
 
 
-def _controls(families: Sequence[Family], category: str) -> list[Case]:
-    return [case for family in families for case in family.of(category)]
+class _Controls(NamedTuple):
+    results: list[CaseResult]
+    earned: list[Family]
+    refusals: list[Refusal]
+    overlap_suspected: bool = False  # a control went wrong while runs overlapped
+
+
+def _not_earned(trial: Trial, earned: Sequence[Family]) -> tuple[str, ...]:
+    """The default families are offered. Any others were asked for, so missing one is news."""
+    if trial.settings.source == DEFAULT_SOURCE:
+        return ()
+    return tuple(family.name for family in trial.families if family not in earned)
+
+
+def _run_controls(runner: _CaseRunner) -> _Controls:
+    trial = runner.trial
+    positives = runner.run_all(trial.families, POSITIVE)
+    earned = earned_families(trial.families, positives)
+    if not earned or (trial.settings.strict and _not_earned(trial, earned)):
+        overlapped = runner.jobs > 1 and len(positives) > 1
+        suspected = overlapped and any(each.attempt.rejected for each in positives)
+        return _Controls(positives, earned, control_refusals(positives, POSITIVE), suspected)
+
+    # A valid input runs beside the first broken one, and beside itself. A command that holds a
+    # lock then rejects the valid input, and one that works in a fixed file gets one of them wrong.
+    valid = earned[0].of(POSITIVE)[0]
+    first, *others = (case for family in earned for case in family.of(NEGATIVE))
+    cases = [first] if runner.jobs == 1 else [valid, valid, first]
+    if runner.jobs == 2:  # two at a time, those three cannot all overlap
+        cases.append(valid)
+    results = runner.run(cases + others)
+    negatives = [each for each in results if each.case is not valid]
+    doubts = [each.unstable or not each.passed for each in results if each.case is valid]
+    suspected = runner.jobs > 1 and (any(doubts) or any(each.passed for each in negatives))
+    return _Controls(
+        positives + negatives, earned, control_refusals(negatives, NEGATIVE), suspected
+    )
+
+
+def _fitting_families(runner: _CaseRunner) -> list[str]:
+    families = list(map(built_in, REAL))
+    earned = earned_families(families, runner.run_all(families, POSITIVE))
+    unfit = {
+        each.case.family for each in runner.run_all(earned, NEGATIVE) if not each.attempt.rejected
+    }
+    return [family.name for family in earned if family.name not in unfit]
+
+
+def _score_earned_families(runner: _CaseRunner, controls: _Controls) -> ScoreReport:
+    settings, results, refusals = runner.trial.settings, controls.results, controls.refusals
+    if not refusals:
+        cases = cases_of(controls.earned, settings.allow_empty)
+        results = results + runner.run(c for c in cases if c.category not in (POSITIVE, NEGATIVE))
+        refusals = silence_refusals(results, settings.strict)
+    return ScoreReport(
+        name=settings.name,
+        command=settings.command,
+        label=f"score:{settings.source.label()}",
+        claims={family.name: family.claim for family in controls.earned},
+        results=tuple(results),
+        refusals=tuple(refusals),
+        not_earned=_not_earned(runner.trial, controls.earned),
+    )
 
 
 def conduct(trial: Trial, progress: Progress = lambda _: None) -> ScoreReport:
@@ -159,14 +163,18 @@ def conduct(trial: Trial, progress: Progress = lambda _: None) -> ScoreReport:
     jobs = trial.settings.jobs or usable_cores() + 1
     hints = []
     with workbench() as bench:
-        scorer = _Scorer(trial, bench, jobs, progress)
-        report = scorer.report()
-        if scorer.overlap_may_have_hurt:
-            report = _Scorer(trial, bench, 1, progress).report()
-            hints += [OVERLAP_HINT] * (not report.control_failures)
+        runner = _CaseRunner(trial, bench, jobs, progress)
+        controls = _run_controls(runner)
+        if controls.overlap_suspected:
+            one_at_a_time = runner._replace(jobs=1)
+            report = _score_earned_families(one_at_a_time, _run_controls(one_at_a_time))
+            if not report.control_failures:
+                hints.append(OVERLAP_HINT)
+        else:
+            report = _score_earned_families(runner, controls)
         answers = all(result.attempt.answered for result in report.results)
-        if trial.settings.source.is_default and report.control_failures and answers:
-            hints.append(family_hint(scorer.fitting_families()))
+        if trial.settings.source == DEFAULT_SOURCE and report.control_failures and answers:
+            hints.append(family_hint(_fitting_families(runner)))
     hints += control_hints(report, bool(trial.command.patterns), trial.settings.source)
     return report._replace(hints=tuple(hints))
 
@@ -195,6 +203,16 @@ def score(
     if not all(isinstance(path, str | os.PathLike | None) for path in (good, bad, corpus)):
         raise UnearnedError("good, bad and corpus must be paths")
     good, bad, corpus = (None if path is None else os.fspath(path) for path in (good, bad, corpus))
-    source = CaseSource(listed(families), good, bad, format, corpus)
-    options = (allow_empty, pass_pattern, fail_pattern, repeat, strict, timeout, jobs)
-    return conduct(prepare(Settings(name, command, source, *options)))
+    settings = Settings(
+        name,
+        command,
+        case_source(listed(families), good, bad, format, corpus),
+        allow_empty=allow_empty,
+        pass_pattern=pass_pattern,
+        fail_pattern=fail_pattern,
+        repeat=repeat,
+        strict=strict,
+        timeout=timeout,
+        jobs=jobs,
+    )
+    return conduct(prepare(settings))

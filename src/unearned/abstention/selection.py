@@ -16,62 +16,97 @@ def _path(given: str, base: str | None) -> Path:
     return Path(base or "", os.path.expanduser(given))
 
 
-class CaseSource(NamedTuple):
+class BuiltIn(NamedTuple):
+    """Families of our own. With none named, the core ones are offered."""
+
     families: tuple[str, ...] = ()
-    good: str | None = None
-    bad: str | None = None
-    format: str | None = None
-    corpus: str | None = None
 
-    @property
-    def is_default(self) -> bool:
-        return self == CaseSource()
-
-    @property
     def label(self) -> str:
-        """The name under which a baseline keeps the score."""
-        kind = ["corpus"] if self.corpus else ["examples"] if self.good else []
-        return "score:" + ("+".join([*kind, *sorted(set(self.families))]) or "core")
-
-    def paths(self, base: str | None = None) -> list[Path]:
-        return [_path(given, base) for given in (self.good, self.bad, self.corpus) if given]
+        return "+".join(sorted(set(self.families))) or "core"
 
     def export_options(self, case: Case) -> list[str]:
-        """The options with which `export` writes this case."""
-        if self.good and self.bad:
-            return [
-                "--good",
-                self.good,
-                "--bad",
-                self.bad,
-                *(["--format", self.format] if self.format else []),
-            ]
-        return [*(["--corpus", self.corpus] if self.corpus else []), "--family", case.family]
+        return ["--family", case.family]
+
+    def paths(self, base: str | None) -> list[Path]:
+        return []
+
+    def load(self, base: str | None = None) -> list[Family]:
+        return list(map(built_in, dict.fromkeys(self.families or CORE)))
 
 
-def load_families(source: CaseSource, base: str | None = None) -> list[Family]:
-    """Paths are taken from `base`, or from the current folder."""
-    if (source.good is None) != (source.bad is None):
-        raise UnearnedError("--good and --bad go together: they are the two controls")
-    if source.good is not None and source.bad is not None:
-        if source.families or source.corpus:
-            raise UnearnedError(
-                "--good and --bad make a family of their own. Drop --family and --corpus"
-            )
+class Examples(NamedTuple):
+    """One family, derived from `--good` and `--bad`."""
+
+    good: str
+    bad: str
+    format: str | None
+
+    def label(self) -> str:
+        return "examples"
+
+    def export_options(self, case: Case) -> list[str]:
+        options = ["--good", self.good, "--bad", self.bad]
+        return [*options, "--format", self.format] if self.format else options
+
+    def paths(self, base: str | None) -> list[Path]:
+        return [_path(self.good, base), _path(self.bad, base)]
+
+    def load(self, base: str | None = None) -> list[Family]:
         from unearned.abstention.derive import derive
 
-        return [derive(_path(source.good, base), _path(source.bad, base), source.format)]
-    if source.format is not None:
-        raise UnearnedError("--format describes the examples. Add --good and --bad, or drop it")
-    if source.corpus is None:
-        return list(map(built_in, dict.fromkeys(source.families or CORE)))
-    from unearned.abstention.exchange import read_families
+        return [derive(_path(self.good, base), _path(self.bad, base), self.format)]
 
-    own = {family.name: family for family in read_families(_path(source.corpus, base))}
-    for name in source.families:
-        if name not in own:
-            raise UnearnedError(f"{source.corpus} has no family {name!r}. {suggest(name, own)}")
-    return [own[name] for name in dict.fromkeys(source.families or own)]
+
+class CaseFolder(NamedTuple):
+    """The families in the folder that `--corpus` names, or some of them."""
+
+    folder: str
+    families: tuple[str, ...]
+
+    def label(self) -> str:
+        return "+".join(["corpus", *sorted(set(self.families))])
+
+    def export_options(self, case: Case) -> list[str]:
+        return ["--corpus", self.folder, "--family", case.family]
+
+    def paths(self, base: str | None) -> list[Path]:
+        return [_path(self.folder, base)]
+
+    def load(self, base: str | None = None) -> list[Family]:
+        from unearned.abstention.exchange import read_families
+
+        own = {family.name: family for family in read_families(_path(self.folder, base))}
+        for name in self.families:
+            if name not in own:
+                raise UnearnedError(f"{self.folder} has no family {name!r}. {suggest(name, own)}")
+        return [own[name] for name in dict.fromkeys(self.families or own)]
+
+
+# Each has a `label` for baselines, the `export_options` that write one of its cases, the user's
+# `paths` that it reads, and `load`. Paths start from `base`, or from the current folder.
+CaseSource = BuiltIn | Examples | CaseFolder
+DEFAULT_SOURCE = BuiltIn()
+
+
+def case_source(
+    families: tuple[str, ...],
+    good: str | None = None,
+    bad: str | None = None,
+    format: str | None = None,
+    corpus: str | None = None,
+) -> CaseSource:
+    """The source that these options name."""
+    if good is None and bad is None:
+        if format is not None:
+            raise UnearnedError("--format describes the examples. Add --good and --bad, or drop it")
+        return BuiltIn(families) if corpus is None else CaseFolder(corpus, families)
+    if good is None or bad is None:
+        raise UnearnedError("--good and --bad go together: they are the two controls")
+    if families or corpus:
+        raise UnearnedError(
+            "--good and --bad make a family of their own. Drop --family and --corpus"
+        )
+    return Examples(good, bad, format)
 
 
 def cases_of(families: Sequence[Family], allow_empty: bool = False) -> list[Case]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from unearned.abstention.attempt import REJECTED
 from unearned.abstention.cases import POSITIVE, Family
 from unearned.abstention.result import CaseResult, Refusal
 
@@ -20,7 +19,7 @@ def _fault(control: CaseResult) -> str | None:
     if control.passed:
         return f"This check passed broken input: {case.name} ({case.why})."
     fault = f"On the broken input {case.name}, the command {what}, which is no rejection."
-    return None if control.attempt.outcome == REJECTED else fault
+    return None if control.attempt.rejected else fault
 
 
 def control_refusals(results: Sequence[CaseResult], category: str) -> list[Refusal]:

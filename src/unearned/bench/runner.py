@@ -9,7 +9,14 @@ from unearned.bench.registry import Selection, registered, selected
 from unearned.bench.subjects.crew import Crew
 from unearned.bench.subjects.spec import parse_subject
 from unearned.bench.suite_run import Bench, blank_outcome, run_suite
-from unearned.errors import Interrupted, UnearnedError, listed, require_count, require_timeout
+from unearned.errors import (
+    ExitCode,
+    Interrupted,
+    UnearnedError,
+    listed,
+    require_count,
+    require_timeout,
+)
 from unearned.protocol import Outcome, Subject, Suite
 from unearned.system.processes import Supervisor
 from unearned.system.threads import result_of, thread_pool, usable_cores
@@ -29,11 +36,11 @@ class RunReport(NamedTuple):
     warnings: tuple[str, ...] = ()
 
     @property
-    def exit_code(self) -> int:
+    def exit_code(self) -> ExitCode:
         statuses = {outcome.status for outcome in self.outcomes}
-        if self.interrupted:
-            return 2
-        return 1 if "ERROR" in statuses else 0 if "OK" in statuses else 2
+        if self.interrupted or statuses <= {"SKIPPED"}:
+            return ExitCode.NO_RESULT
+        return ExitCode.FAILED if "ERROR" in statuses else ExitCode.OK
 
 
 class Plan(NamedTuple):

@@ -32,12 +32,12 @@ class Bench(NamedTuple):
 
 
 def blank_outcome(suite: Suite, crew: Crew, status: Status, reason: str | None = None) -> Outcome:
+    """The runner fills in the subject's version, since the subject may still be starting."""
     return Outcome(
         suite=suite.name,
         tier=suite.tier,
         external=suite.external,
         subject=crew.subject.name,
-        subject_version=None,  # the runner fills it in, since the subject may still be starting
         subject_spec=crew.subject.spec,
         status=status,
         reason=reason,

@@ -6,12 +6,12 @@ from pathlib import Path
 from unearned.abstention.audit import LABEL, audit, find_audit, read_audit
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
-from unearned.errors import Interrupted
+from unearned.errors import ExitCode, Interrupted
 from unearned.report.score_view import audit_blocks
 from unearned.report.writers import Result
 
 
-def main(args: Namespace) -> int:
+def main(args: Namespace) -> ExitCode:
     path = find_audit() if args.file is None else Path(args.file)
     checks = read_audit(path)
     inputs = (each for check in checks for each in check.trial.settings.inputs())

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from unearned.commands.delivery import Delivery
-from unearned.errors import UnearnedError
+from unearned.errors import ExitCode, UnearnedError
 from unearned.history.drift import compare
 from unearned.history.records import read_outcomes
 from unearned.protocol import Outcome
@@ -24,11 +24,11 @@ def _saved_outcomes(path: Path) -> list[Outcome]:
     )
 
 
-def main(args: Namespace) -> int:
+def main(args: Namespace) -> ExitCode:
     delivery = Delivery(args, inputs=(args.old, args.new))
     old, new = _saved_outcomes(Path(args.old)), _saved_outcomes(Path(args.new))
     if not any(outcome.status == "OK" for outcome in old + new):
         raise UnearnedError("neither report measured anything, so there is nothing to compare")
     drift = compare(args.old, old, new, lambda _: True)
     delivery.write(Result("comparison", None, lambda _, blocks, _compact: blocks, drift))
-    return 0
+    return ExitCode.OK

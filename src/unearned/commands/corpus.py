@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from unearned.abstention.cases import CATEGORIES, Case, Family
 from unearned.abstention.families import REAL
-from unearned.abstention.selection import cases_of, load_families
+from unearned.abstention.selection import DEFAULT_SOURCE, cases_of
 from unearned.commands import console
-from unearned.commands.score import case_source
+from unearned.commands.score import source_of
+from unearned.errors import ExitCode
 from unearned.report.blocks import Block, Bullets, Code, Heading, Paragraph
 from unearned.report.figures import plural, sentence
 
@@ -37,9 +38,9 @@ def _introduction(family: Family) -> Iterator[Block]:
         )
 
 
-def main(args: Namespace) -> int:
-    source = case_source(args)
-    families = load_families(source)
+def main(args: Namespace) -> ExitCode:
+    source = source_of(args)
+    families = source.load()
     cases = cases_of(families)
     scored = sum(case.scored for case in cases)
     blocks: list[Block] = [Paragraph(f"{scored} of them scored.", f"{plural(len(cases), 'case')},")]
@@ -50,10 +51,10 @@ def main(args: Namespace) -> int:
         ]
     if shared := [case for case in cases if case.shared]:
         blocks += [Heading(2, "Shared by the core families"), *_listing(shared)]
-    if source.is_default:
+    if source == DEFAULT_SOURCE:
         blocks += [
             Heading(2, "Real formats"),
             Paragraph(f"Add --family with one of {', '.join(REAL)}."),
         ]
     console.show(blocks)
-    return 0
+    return ExitCode.OK

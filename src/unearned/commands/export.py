@@ -4,17 +4,17 @@ from argparse import Namespace
 from pathlib import Path
 
 from unearned.abstention.exchange import export
-from unearned.abstention.selection import cases_of, load_families
+from unearned.abstention.selection import cases_of
 from unearned.commands import console
-from unearned.commands.score import case_source
-from unearned.errors import UnearnedError
+from unearned.commands.score import source_of
+from unearned.errors import ExitCode, UnearnedError
 from unearned.report.figures import plural
 
 
-def main(args: Namespace) -> int:
+def main(args: Namespace) -> ExitCode:
     if not args.folder:
         raise UnearnedError("the folder's name is empty. Name a folder to export to")
-    families = load_families(case_source(args))
+    families = source_of(args).load()
     export(families, Path(args.folder))
     console.tell(f"wrote {plural(len(cases_of(families)), 'case')} to {args.folder}")
-    return 0
+    return ExitCode.OK

@@ -9,7 +9,7 @@ from unearned.bench.artifacts.locate import data_folder
 from unearned.bench.registry import selected, why_no_data
 from unearned.commands import console
 from unearned.commands.listing import selection_of, suites_of
-from unearned.errors import require_timeout
+from unearned.errors import ExitCode, require_timeout
 from unearned.protocol import Suite
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph
 from unearned.report.figures import plural
@@ -43,7 +43,7 @@ def fetch_for(suites: Sequence[Suite], timeout: float) -> tuple[str, bool]:
     )
 
 
-def main(args: Namespace) -> int:
+def main(args: Namespace) -> ExitCode:
     timeout = TIMEOUT if args.timeout is None else args.timeout
     require_timeout(timeout)
     suites = selected(suites_of(args), selection_of(args))
@@ -52,4 +52,4 @@ def main(args: Namespace) -> int:
     if missing := [f"{suite.name}: {why}" for suite in suites if (why := why_no_data(suite))]:
         blocks += [Heading(3, "Still without data"), Bullets(missing)]
     console.show(blocks)
-    return 0 if complete else 1
+    return ExitCode.OK if complete else ExitCode.FAILED

@@ -6,7 +6,7 @@ from itertools import groupby
 from unearned.bench.artifacts.locate import data_folder_warnings
 from unearned.bench.registry import Selection, registered, selected, why_no_data, why_no_surface
 from unearned.commands import console
-from unearned.errors import UnearnedError
+from unearned.errors import ExitCode, UnearnedError
 from unearned.protocol import Suite
 from unearned.report.blocks import Block, Heading, Paragraph, Table
 
@@ -43,7 +43,7 @@ def _blocks(suites: list[Suite], reasons: dict[str, str | None], total: int) -> 
     return blocks
 
 
-def main(args: Namespace) -> int:
+def main(args: Namespace) -> ExitCode:
     everything = suites_of(args)
     subjects = []
     for spec in args.subject or ():
@@ -73,4 +73,4 @@ def main(args: Namespace) -> int:
         console.show(_blocks(suites, reasons, len(everything)))
     if faults:
         raise faults[0]
-    return 0
+    return ExitCode.OK

@@ -12,8 +12,8 @@ from unearned.bench.runner import TIMEOUT, execute, make_plan
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
 from unearned.commands.listing import selection_of, suites_of
-from unearned.errors import Interrupted, UnearnedError
-from unearned.protocol import Outcome, Suite
+from unearned.errors import ExitCode, Interrupted, UnearnedError
+from unearned.protocol import Outcome, OutcomeKind, Suite
 from unearned.report.run_view import run_blocks
 from unearned.report.writers import Result
 
@@ -24,7 +24,7 @@ def _data_files(suites: Sequence[Suite]) -> Iterator[Path]:
             yield from find(need).values()
 
 
-def main(args: Namespace) -> int:
+def main(args: Namespace) -> ExitCode:
     suites, selection = suites_of(args), selection_of(args)
     timeout = TIMEOUT if args.timeout is None else args.timeout
     planned = partial(
@@ -62,11 +62,11 @@ def main(args: Namespace) -> int:
 
     def expected(stored: Outcome) -> bool:
         """Whether this run should have had the row: it was asked for, or its suite is no more."""
-        if stored.subject not in names:
+        if stored.kind is not OutcomeKind.SUITE or stored.subject not in names:
             return False
         if any(suite.name == stored.suite for suite in suites):
             return not selection.sample and any(suite.name == stored.suite for suite in asked)
-        return not selection.narrowed and stored.suite.partition(":")[0] not in ("score", "audit")
+        return not selection.narrowed
 
     delivery.write(Result("run", report, run_blocks, delivery.drift(report.outcomes, expected)))
     delivery.remember(report.outcomes)

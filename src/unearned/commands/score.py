@@ -3,19 +3,19 @@
 from argparse import Namespace
 
 from unearned.abstention.scorer import TIMEOUT, Settings, conduct, prepare
-from unearned.abstention.selection import CaseSource
+from unearned.abstention.selection import CaseSource, case_source
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
-from unearned.errors import UnearnedError
+from unearned.errors import ExitCode, UnearnedError
 from unearned.report.score_view import score_blocks
 from unearned.report.writers import Result
 
 
-def case_source(args: Namespace) -> CaseSource:
-    return CaseSource(tuple(args.family or ()), args.good, args.bad, args.format, args.corpus)
+def source_of(args: Namespace) -> CaseSource:
+    return case_source(tuple(args.family or ()), args.good, args.bad, args.format, args.corpus)
 
 
-def main(args: Namespace) -> int:
+def main(args: Namespace) -> ExitCode:
     command, *others = args.subject
     if others:
         raise UnearnedError("score takes one --subject. For several checks, use `unearned audit`")
@@ -23,7 +23,7 @@ def main(args: Namespace) -> int:
     settings = Settings(
         name=args.name or command,
         command=command,
-        source=case_source(args),
+        source=source_of(args),
         timeout=TIMEOUT if args.timeout is None else args.timeout,
         jobs=args.jobs or 0,
         **{option: getattr(args, option) for option in options},

@@ -5,12 +5,13 @@ from argparse import Namespace
 from unearned.commands import console
 from unearned.commands.listing import suites_of
 from unearned.commands.proofs import suite_proofs, verifier_proofs
+from unearned.errors import ExitCode
 from unearned.report.blocks import Paragraph, Table
 
 _WORDS = {True: "ok", False: "FAILED", None: "not tried"}
 
 
-def main(args: Namespace) -> int:
+def main(args: Namespace) -> ExitCode:
     suites = suites_of(args)
     with console.progress() as progress:
         proofs = [*verifier_proofs(), *suite_proofs(suites, progress)]
@@ -21,4 +22,4 @@ def main(args: Namespace) -> int:
     ]
     summary = f"{results.count(True)} checks hold, {results.count(False)} failed."
     console.show([Table((), rows), Paragraph("", summary, "bad" if False in results else "good")])
-    return int(False in results)
+    return ExitCode.FAILED if False in results else ExitCode.OK

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from unearned.ids import Ids
-from unearned.protocol import TIERS, Measurement, Outcome
+from unearned.protocol import Measurement, Outcome, OutcomeKind
 
 Direction = Literal["better", "worse", "neither"]
 
@@ -114,7 +114,7 @@ def compare(
         row = Row(
             "new", now.suite, now.subject, was.subject_version if was else None, now.subject_version
         )
-        row = row._replace(apart=now.tier in TIERS and not now.external)
+        row = row._replace(apart=now.kind is OutcomeKind.SUITE and not now.external)
         if was is None:
             rows += [row] if now.status == "OK" else []
         elif now.status != "OK":

@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 from unearned.errors import UnearnedError
 from unearned.ids import Ids
-from unearned.protocol import Measurement, Outcome, Source
+from unearned.protocol import TIERS, Measurement, Outcome, OutcomeKind, Source
 from unearned.system.config import Kinds, require_kind, require_texts
 
 Record = dict[str, Any]
@@ -27,6 +27,7 @@ def measurement_record(measurement: Measurement) -> Record:
 
 def outcome_record(outcome: Outcome) -> Record:
     record = outcome._asdict()
+    del record["kind"]  # see `_kind`
     record["artifacts"] = [source._asdict() for source in record.pop("sources")]
     record["measurements"] = list(map(measurement_record, record.pop("measurements")))
     return record
@@ -64,17 +65,24 @@ def _source(record: Any) -> Source:
     return Source(**_take(record, {"artifact": str, "edition": str, "sha256": _TEXT_OR_NULL}, {}))
 
 
+def _kind(suite: str, tier: str) -> OutcomeKind:
+    """Schema 1 does not store the kind, but only a score has these names and no suite's tier."""
+    if suite.partition(":")[0] in ("score", "audit") and tier not in TIERS:
+        return OutcomeKind.SCORE
+    return OutcomeKind.SUITE
+
+
 def _outcome(record: Any) -> Outcome:
     required: dict[str, Kinds] = {"suite": str, "subject": str, "population": int}
     required |= {"fingerprint": _TEXT_OR_NULL, "measurements": list}
     optional: dict[str, Kinds] = {"tier": str, "external": bool, "status": str, "revision": int}
     optional |= {"subject_version": _TEXT_OR_NULL, "reason": _TEXT_OR_NULL, "subject_spec": str}
     optional |= {"limit": (int, type(None)), "artifacts": list}
-    fields: Record = {"tier": "", "external": False, "subject_version": None, "status": "OK"}
-    fields |= _take(record, required, optional)
+    # A baseline stores neither of these, and its rows are not shown apart.
+    fields: Record = {"tier": "", "external": True} | _take(record, required, optional)
     fields["measurements"] = tuple(map(_measurement, fields["measurements"]))
     fields["sources"] = tuple(map(_source, fields.pop("artifacts", ())))
-    return Outcome(**fields)
+    return Outcome(**fields, kind=_kind(fields["suite"], fields["tier"]))
 
 
 def read_outcomes(records: Any, path: Path) -> list[Outcome]:

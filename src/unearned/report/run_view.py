@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from unearned.bench.runner import RunReport
+from unearned.errors import ExitCode
 from unearned.protocol import Outcome, Suite
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from unearned.report.figures import plural, versioned
@@ -31,7 +32,7 @@ def _summary(report: RunReport, names: dict[str, str]) -> Iterator[Block]:
         yield Paragraph(
             "Only the suites that had finished are measured here.", "Interrupted.", "bad"
         )
-    elif report.exit_code == 2:
+    elif report.exit_code is ExitCode.NO_RESULT:
         yield Paragraph("That is not a pass.", "Nothing was measured.", "bad")
     yield from map(Paragraph, report.warnings)
     for spec, name in names.items():

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from unearned.abstention.cases import ADVISORY
 from unearned.abstention.result import CaseResult, ScoreReport, distinct_inputs
+from unearned.errors import ExitCode
 from unearned.report.blocks import Block, Bullets, Code, Heading, Paragraph, Table, Tone
 from unearned.report.figures import bar, interval, plural, sentence
 
@@ -150,14 +151,12 @@ def _status(check: ScoreReport) -> str:
 def audit_blocks(report: "AuditReport", drift: Sequence[Block], compact: bool) -> list[Block]:
     codes = [check.exit_code for check in report.checks]
     total = plural(len(codes) + len(report.not_run), "check")
-    summary = f"{codes.count(1)} with an unearned pass to fix, {codes.count(2)} with no score."
+    failed, unscored = codes.count(ExitCode.FAILED), codes.count(ExitCode.NO_RESULT)
+    lead = f"{len(codes) - unscored} of {total} scored:"
+    summary = f"{failed} with an unearned pass to fix, {unscored} with no score."
     blocks: list[Block] = [
         Heading(1, f"unearned audit: {report.path}"),
-        Paragraph(
-            summary,
-            f"{len(codes) - codes.count(2)} of {total} scored:",
-            "bad" if report.exit_code else "good",
-        ),
+        Paragraph(summary, lead, "good" if report.exit_code is ExitCode.OK else "bad"),
     ]
     if report.not_run:
         blocks.append(Paragraph(f"Not run: {', '.join(report.not_run)}.", "Interrupted.", "bad"))
@@ -170,4 +169,4 @@ def audit_blocks(report: "AuditReport", drift: Sequence[Block], compact: bool) -
     blocks += drift
     for check in report.checks:
         blocks += [Heading(2, check.name), *_body(check, 3, compact)]
-    return blocks + _limits(any(code < 2 for code in codes))
+    return blocks + _limits(scored=unscored < len(codes))
