@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
 from typing import Any, Literal, NamedTuple, Protocol
 
-from unearned.ids import Ids
+from unearned.measurement import Better, Measurement
 
 TIERS = ("normative", "cve", "model", "academic", "dataset", "comparator", "introspective")
 SURFACES: Mapping[str, type] = {
@@ -20,7 +20,6 @@ SURFACES: Mapping[str, type] = {
     "graphemes": list,
 }
 
-Better = Literal["higher", "lower"] | None
 Status = Literal["OK", "SKIPPED", "ERROR"]
 
 
@@ -149,39 +148,6 @@ class Source(NamedTuple):
     sha256: str | None
     pinned: bool | None = None
     files: Mapping[str, str] = {}
-
-
-class Measurement(NamedTuple):
-    """`count` of `of`.
-
-    `items` holds the ids that went wrong, unanswered ones included. A descriptive measurement has
-    no wrong, and holds those that were counted. A group's items are under its total.
-    """
-
-    key: str
-    count: int  # type: ignore[assignment]  # shadows tuple.count, which nothing uses
-    of: int
-    label: str = ""
-    better: Better = None
-    cost: bool = False
-    group: str = ""
-    unanswered: int = 0
-    interval: tuple[float, float] | None = None
-    items: Ids = Ids()
-    unanswered_items: Ids = Ids()
-    commonest: tuple[tuple[str, int], ...] = ()
-
-    @property
-    def share(self) -> float | None:
-        return self.count / self.of if self.count or self.of > self.unanswered else None
-
-    @property
-    def shortfall(self) -> float | None:
-        """The distance from the best possible share. Failing to answer never shortens it."""
-        if self.better is None or not self.of:
-            return None
-        wrong = self.of - self.count if self.better == "higher" else self.count + self.unanswered
-        return min(wrong / self.of, 1.0)
 
 
 class OutcomeKind(Enum):

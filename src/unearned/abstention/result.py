@@ -1,15 +1,16 @@
 """What `score` found, and the figures that follow from it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
+from itertools import compress
 from typing import Literal, NamedTuple
 
 from unearned.abstention.attempt import Attempt, AttemptOutcome
 from unearned.abstention.cases import SCORED_CATEGORIES, SOUND, Case
 from unearned.errors import ExitCode
 from unearned.ids import Ids, IdsBuilder
-from unearned.protocol import Measurement, Outcome, OutcomeKind, Source
-from unearned.stats import clopper_pearson
+from unearned.measurement import Measurement, items_to_name
+from unearned.protocol import Outcome, OutcomeKind, Source
 
 
 class CaseResult(NamedTuple):
@@ -39,10 +40,39 @@ class Refusal(NamedTuple):
     control: CaseResult | None = None
 
 
-def _ids(results: list[CaseResult]) -> Ids:
+def _ids(results: Iterable[CaseResult]) -> Ids:
     builder = IdsBuilder()
     builder.extend(sorted(result.case.id for result in results))
     return builder.build()
+
+
+def _unearned_passes(scored: Sequence[CaseResult]) -> Measurement:
+    unanswered = [at for at, result in enumerate(scored) if not result.attempt.answered]
+    hits = [result.passed for result in scored]
+    named = items_to_name(hits, [1] * len(scored), unanswered, "lower")
+    return Measurement(
+        key="unearned_passes",
+        count=sum(hits),
+        of=len(scored),
+        label="unearned passes",
+        better="lower",
+        unanswered=len(unanswered),
+        items=_ids(compress(scored, named)),
+        unanswered_items=_ids(scored[at] for at in unanswered),
+    ).with_interval(widened=False)  # a score's headline says how many got no answer
+
+
+def _over_refusals(sound: Sequence[CaseResult]) -> Measurement:
+    refused = [result for result in sound if not result.passed]
+    return Measurement(
+        key="over_refusals",
+        count=len(refused),
+        of=len(sound),
+        label="sound inputs not passed",
+        better="lower",
+        cost=True,
+        items=_ids(refused),
+    )
 
 
 class ScoreReport(NamedTuple):
@@ -92,7 +122,7 @@ class ScoreReport(NamedTuple):
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        return None if self.refusals else clopper_pearson(len(self.findings), len(self.scored))
+        return None if self.refusals else _unearned_passes(self.scored).interval
 
     @property
     def exit_code(self) -> ExitCode:
@@ -120,29 +150,7 @@ class ScoreReport(NamedTuple):
         if self.refusals:
             return outcome._replace(status="ERROR", reason="it got no score")
         sound = [result for result in self.results if result.case.category == SOUND]
-        refused = [result for result in sound if not result.passed]
-        measurements = (
-            Measurement(
-                "unearned_passes",
-                len(self.findings),
-                len(self.scored),
-                "unearned passes",
-                "lower",
-                unanswered=len(self.unanswered),
-                interval=self.interval,
-                items=_ids(self.findings + self.unanswered),
-                unanswered_items=_ids(self.unanswered),
-            ),
-            Measurement(
-                "over_refusals",
-                len(refused),
-                len(sound),
-                "sound inputs not passed",
-                "lower",
-                True,
-                items=_ids(refused),
-            ),
-        )
+        measurements = (_unearned_passes(self.scored), _over_refusals(sound))
         cases = sorted((r.case.id, r.case.category, r.case.digest()) for r in self.scored + sound)
         source = Source("cases", ", ".join(self.claims), sha256(repr(cases).encode()).hexdigest())
         return outcome._replace(

@@ -6,7 +6,8 @@ from operator import attrgetter, eq
 from typing import Any, TypedDict, TypeVar, Unpack
 
 from unearned.errors import UnearnedError
-from unearned.protocol import SURFACES, Ask, Better, Check, Item, Part
+from unearned.measurement import Better
+from unearned.protocol import SURFACES, Ask, Check, Item, Part
 
 T = TypeVar("T")
 Probe = Callable[[Item], str]

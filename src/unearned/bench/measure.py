@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, compress, filterfalse, islice
-from operator import attrgetter, itemgetter, lt, not_
 from typing import Any, NamedTuple
 
 from unearned.bench.subjects.client import Answers
 from unearned.errors import UnearnedError, discreet
 from unearned.ids import IdsBuilder
-from unearned.protocol import SURFACES, Check, Item, Measurement, Part
-from unearned.stats import clopper_pearson
+from unearned.measurement import Measurement, counted_hits, items_to_name
+from unearned.protocol import SURFACES, Check, Item, Part
 
 # Fixed, so that no result can depend on --jobs.
 BATCH_ITEMS = 5000
@@ -20,12 +19,14 @@ MAX_GROUPS = 500
 Call = Callable[[str, list[str]], Answers]
 
 
-class Judged(NamedTuple):
-    """One check's verdicts on one batch. `lost` says, by position, why an item has no answer."""
+class Verdicts(NamedTuple):
+    """One check's verdicts on one batch. Each item counts for its `hits` out of its `sizes`."""
 
     items: Sequence[Item]
-    verdicts: list[Any]
-    lost: dict[int, str]
+    hits: list[int]
+    sizes: list[int]
+    tallied: list[str]  # the code points that were counted, if the check names them
+    failures: dict[int, str]  # by position, why an item has no answer
 
 
 def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -85,20 +86,23 @@ class _Asker:
         return [list(islice(answers, len(own))) for own in texts]
 
 
-def judge_batch(checks: Sequence[Check], batch: Sequence[Item], call: Call) -> list[Judged]:
+def _judge(check: Check, batch: Sequence[Item], ask: _Asker) -> Verdicts:
+    items = list(filter(check.where, batch)) if check.where else batch
+    ask.begin(check, len(items))
+    verdicts: list[Any] = list(check.judge(ask, items)) if items else []
+    kinds = set(map(type, verdicts))
+    if len(verdicts) != len(items) or kinds not in ({bool}, {Part}, set()):
+        raise UnearnedError(f"the check {check.key} must give True or False for each item")
+    if kinds != {Part}:
+        return Verdicts(items, counted_hits(verdicts, ask.lost), [1] * len(items), [], ask.lost)
+    hits = counted_hits([part.hits for part in verdicts], ask.lost)
+    tallied = [name for part in compress(verdicts, hits) for name in part.tally]
+    return Verdicts(items, hits, [part.of for part in verdicts], tallied, ask.lost)
+
+
+def judge_batch(checks: Sequence[Check], batch: Sequence[Item], call: Call) -> list[Verdicts]:
     ask = _Asker(call)
-    judged = []
-    for check in checks:
-        items = list(filter(check.where, batch)) if check.where else batch
-        ask.begin(check, len(items))
-        verdicts: list[Any] = list(check.judge(ask, items)) if items else []
-        if len(verdicts) != len(items) or set(map(type, verdicts)) not in ({bool}, {Part}, set()):
-            raise UnearnedError(f"the check {check.key} must give True or False for each item")
-        for position in ask.lost:
-            verdict = verdicts[position]
-            verdicts[position] = Part(0, verdict.of) if isinstance(verdict, Part) else False
-        judged.append(Judged(items, verdicts, ask.lost))
-    return judged
+    return [_judge(check, batch, ask) for check in checks]
 
 
 class Tally:
@@ -106,77 +110,66 @@ class Tally:
 
     def __init__(self, check: Check) -> None:
         self.check = check
-        self.seen = 0
-        self.answered = 0
+        self.seen = self.answered = 0
         self.first_failure: str | None = None
-        self._count = self._of = 0
-        self._groups: dict[str, list[int]] = {}
-        self._listed, self._unanswered = IdsBuilder(), IdsBuilder()
+        # Each by group, with the total under "".
+        self._count: Counter[str] = Counter()
+        self._of: Counter[str] = Counter()
+        self._unanswered: Counter[str] = Counter()
+        self._named_ids, self._unanswered_ids = IdsBuilder(), IdsBuilder()
         self._commonest: Counter[str] = Counter()
 
-    def add(self, judged: Judged) -> None:
-        items, verdicts, lost = judged
+    def add(self, verdicts: Verdicts) -> None:
+        items, hits, sizes, tallied, failures = verdicts
         if not items:
             return
-        higher = self.check.better == "higher"
-        if isinstance(verdicts[0], Part):
-            hits, sizes, tallies = (list(map(itemgetter(field), verdicts)) for field in range(3))
-            listed = list(map(lt, hits, sizes) if higher else map(bool, hits))
-            self._commonest.update(chain.from_iterable(filter(None, tallies)))
-        else:
-            hits, sizes = verdicts, [1] * len(items)
-            listed = list(map(not_, verdicts) if higher else verdicts)
-        for position in lost:
-            listed[position] = self.check.better is not None
         self.seen += len(items)
-        self.answered += len(items) - len(lost)
-        self._count += sum(hits)
-        self._of += sum(sizes)
-        self._listed.extend(map(attrgetter("id"), compress(items, listed)))
-        if lost:
-            self._unanswered.extend(items[position].id for position in sorted(lost))
-            if not self.first_failure:
-                first = items[min(lost)]
-                texts = (
-                    [first.text] if first.expected is None else [first.text, str(first.expected)]
-                )
-                self.first_failure = discreet(lost[min(lost)], *texts)
-        if self.check.by_group:
-            self._add_groups(judged, hits, sizes)
-
-    def _add_groups(self, judged: Judged, hits: list[int], sizes: list[int]) -> None:
-        for position, item in enumerate(judged.items):
+        self.answered += len(items) - len(failures)
+        self._add_to_group("", sum(hits), sum(sizes), len(failures))
+        for position, item in enumerate(items if self.check.by_group else ()):
             if item.group:
-                sums = self._groups.setdefault(item.group, [0, 0, 0])
-                sums[0] += hits[position]
-                sums[1] += sizes[position]
-                sums[2] += position in judged.lost
-        if len(self._groups) > MAX_GROUPS:
+                self._add_to_group(
+                    item.group, hits[position], sizes[position], int(position in failures)
+                )
+        named = items_to_name(hits, sizes, failures, self.check.better)
+        self._named_ids.extend(item.id for item in compress(items, named))
+        self._unanswered_ids.extend(items[position].id for position in sorted(failures))
+        self._commonest.update(tallied)
+        if failures and not self.first_failure:
+            item = items[min(failures)]
+            texts = [item.text] if item.expected is None else [item.text, str(item.expected)]
+            self.first_failure = discreet(failures[min(failures)], *texts)
+
+    def _add_to_group(self, group: str, count: int, of: int, unanswered: int) -> None:
+        self._count[group] += count
+        self._of[group] += of
+        self._unanswered[group] += unanswered
+        if len(self._of) > MAX_GROUPS + 1:
             raise UnearnedError(
                 f"the items fall into more than {MAX_GROUPS} groups. Use a coarser group column"
             )
 
+    def _measurement(self, group: str, census: bool) -> Measurement:
+        measurement = Measurement(
+            key=f"{self.check.key}/{group}" if group else self.check.key,
+            count=self._count[group],
+            of=self._of[group],
+            label=self.check.label,
+            better=self.check.better,
+            cost=self.check.cost,
+            group=group,
+            unanswered=self._unanswered[group],
+        )
+        # The words or code points of one text are not independent trials.
+        return measurement if census or self.check.unit else measurement.with_interval()
+
     def measurements(self, census: bool) -> list[Measurement]:
-        """The total, then each group's. Nothing, if no item was this check's business."""
-        check = self.check
-
-        def measurement(group: str, count: int, of: int, unanswered: int) -> Measurement:
-            # The words or code points of one text are not independent trials.
-            applies = not census and not check.unit and of > unanswered
-            interval = clopper_pearson(count, of) if applies else None
-            # No answer is a miss where higher is better. Elsewhere it could have been counted.
-            if interval and unanswered and check.better != "higher":
-                interval = interval[0], clopper_pearson(min(count + unanswered, of), of)[1]
-            key = f"{check.key}/{group}" if group else check.key
-            fields = (check.label, check.better, check.cost, group, unanswered, interval)
-            return Measurement(key, count, of, *fields)
-
-        if not self.seen:
-            return []
+        """The total, then each group's. Only for a check that has seen an item."""
+        total, *groups = (self._measurement(group, census) for group in sorted(self._of))
         commonest = sorted(self._commonest.items(), key=lambda entry: (-entry[1], entry[0]))
-        total = measurement("", self._count, self._of, self.seen - self.answered)._replace(
-            items=self._listed.build(),
-            unanswered_items=self._unanswered.build(),
+        total = total._replace(
+            items=self._named_ids.build(),
+            unanswered_items=self._unanswered_ids.build(),
             commonest=tuple(commonest[:5]),
         )
-        return [total, *(measurement(group, *sums) for group, sums in sorted(self._groups.items()))]
+        return [total, *groups]

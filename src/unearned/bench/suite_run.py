@@ -11,7 +11,7 @@ from typing import NamedTuple
 from unearned.bench.artifacts.data import Data, Memo, remarks
 from unearned.bench.artifacts.editions import describe, sha256_of
 from unearned.bench.artifacts.locate import INTERPRETER_LIBRARY, Files, find, passed_over
-from unearned.bench.measure import Judged, Tally, batches, judge_batch
+from unearned.bench.measure import Tally, Verdicts, batches, judge_batch
 from unearned.bench.registry import usable_checks, why_no_data, why_no_surface
 from unearned.bench.subjects.crew import Crew, Line
 from unearned.bench.subjects.spec import built_from
@@ -108,14 +108,14 @@ class _SuiteRun:
         if controls and not any(tallies for _, tallies in shares):
             return 0
         together = any(c.together and c.on_controls == controls for c in self._suite.checks)
-        pending: deque[tuple[_Entry, list[Tally], Future[list[Judged]]]] = deque()
+        pending: deque[tuple[_Entry, list[Tally], Future[list[Verdicts]]]] = deque()
 
         def settle(leave: int) -> None:
             while len(pending) > leave:
                 entry, tallies, task = pending.popleft()
                 try:
-                    for tally, judged in zip(tallies, task.result(), strict=True):
-                        tally.add(judged)
+                    for tally, verdicts in zip(tallies, task.result(), strict=True):
+                        tally.add(verdicts)
                 except Exception as error:
                     entry.error = entry.error or explain(error)
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from unearned.errors import UnearnedError
 from unearned.history.records import Record, dump, read_outcomes
-from unearned.protocol import Measurement, Outcome
+from unearned.measurement import Measurement
+from unearned.protocol import Outcome
 from unearned.system.config import read_json, require_schema
 from unearned.system.files import atomic_writer
 from unearned.version import SCHEMA

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from unearned.ids import Ids
-from unearned.protocol import Measurement, Outcome, OutcomeKind
+from unearned.measurement import Measurement
+from unearned.protocol import Outcome, OutcomeKind
 
 Direction = Literal["better", "worse", "neither"]
 

@@ -7,7 +7,8 @@ from typing import Any, TextIO
 
 from unearned.errors import UnearnedError
 from unearned.ids import Ids
-from unearned.protocol import TIERS, Measurement, Outcome, OutcomeKind, Source
+from unearned.measurement import Measurement
+from unearned.protocol import TIERS, Outcome, OutcomeKind, Source
 from unearned.system.config import Kinds, require_kind, require_texts
 
 Record = dict[str, Any]

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from unearned.history.drift import Change, Drift, differences
 from unearned.history.records import Record, dump, outcome_record
-from unearned.protocol import Measurement, Suite
+from unearned.measurement import Measurement
+from unearned.protocol import Suite
 from unearned.version import SCHEMA, VERSION
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from unearned.history.drift import Change, Drift, Row
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
-from unearned.report.figures import cautious_share, count_of, first_few, plural, versioned
+from unearned.report.figures import count_of, first_few, plural, versioned
 
 _DIRECTIONS = {"worse": "Worse", "better": "Better", "neither": "Neither better nor worse"}
 _LISTS = {"not_comparable": "Not comparable", "gone": "No longer runs", "new": "New"}
@@ -33,7 +33,7 @@ def label(change: Change) -> str:
 
 def _shift(change: Change) -> float:
     """In percentage points."""
-    old, new = (side and cautious_share(side) for side in (change.old, change.new))
+    old, new = (side and side.cautious_share for side in (change.old, change.new))
     return 0.0 if old is None or new is None else 100 * (new - old)
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from unearned.ids import Ids
-from unearned.protocol import Measurement
+from unearned.measurement import Measurement
 
 _BAR_CELLS = 8
 
@@ -25,12 +25,6 @@ def bar(share: float | None) -> str:
         return ""
     filled = min(max(round(share * _BAR_CELLS), share > 0), _BAR_CELLS - (share < 1))
     return "\N{FULL BLOCK}" * filled + "\N{LIGHT SHADE}" * (_BAR_CELLS - filled)
-
-
-def cautious_share(measurement: Measurement) -> float | None:
-    """The share, with unanswered items held against the subject."""
-    hides = measurement.better == "lower" and measurement.unanswered
-    return measurement.shortfall if hides else measurement.share
 
 
 def count_of(measurement: Measurement | None) -> str:

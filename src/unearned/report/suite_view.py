@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from unearned.history.drift import differences
-from unearned.protocol import Measurement, Outcome, Source, Suite
+from unearned.measurement import Measurement
+from unearned.protocol import Outcome, Source, Suite
 from unearned.report import drift_view
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from unearned.report.figures import (
     bar,
-    cautious_share,
     count_of,
     first_few,
     interval,
@@ -42,7 +42,7 @@ def _lines(measured: Columns) -> Lines:
 def _share(each: Measurement | None) -> str:
     if each is None:
         return ""
-    share = cautious_share(each)
+    share = each.cautious_share
     return f"{'up to ' * (share != each.share)}{percent(share)} {bar(share)}".strip()
 
 
