@@ -13,7 +13,7 @@ from unearned import run
 from unearned.bench.runner import Plan, execute
 from unearned.bench.subjects.presets import DEGENERATES
 from unearned.bench.suites import BUILT_IN
-from unearned.commands.proofs import suite_proofs
+from unearned.commands.selftest import suite_proofs
 
 
 @pytest.fixture

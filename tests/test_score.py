@@ -143,7 +143,7 @@ def test_a_fault_of_the_harness_is_never_exit_1(monkeypatch, capsys):
     from unearned.commands import score as command
 
     monkeypatch.setattr(console, "catch_signals", lambda: None)
-    monkeypatch.setattr(command, "conduct", lambda *_: 1 / 0)
+    monkeypatch.setattr(command, "run_score", lambda *_: 1 / 0)
     assert program.main(["score", "--subject", "true"]) == 2
     assert "internal error: ZeroDivisionError" in capsys.readouterr().err
 

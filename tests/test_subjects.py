@@ -23,8 +23,8 @@ from support import (
 )
 
 from unearned import UnearnedError, clopper_pearson, run
-from unearned.bench.subjects import crew
-from unearned.bench.subjects.crew import RESTART_BUDGET
+from unearned.bench.subjects import pool
+from unearned.bench.subjects.pool import RESTART_BUDGET
 
 WORDS = [f"w#{n}" for n in range(200)]
 
@@ -340,7 +340,7 @@ def test_unanswered_items_never_flatter_a_figure(better, at_most, shortfall):
 
 
 def test_a_command_that_never_flushes_is_told_so(monkeypatch):
-    monkeypatch.setattr(crew, "_LEAST_START_SECONDS", 0)
+    monkeypatch.setattr(pool, "_LEAST_START_SECONDS", 0)
     path = write("cat.toml", 'name = "s"\ncommand = "sleep 600"\n[surfaces]\ntransform = "f"\n')
     with pytest.raises(UnearnedError, match="flush stdout"):
         outcome(path, timeout=0.2)

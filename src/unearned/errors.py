@@ -39,7 +39,7 @@ def explain(error: BaseException) -> str:
     return f"{where}{type(error).__name__}: {error}"
 
 
-def discreet(message: str, *texts: str) -> str:
+def redacted(message: str, *texts: str) -> str:
     """A subject's message, cut to its kind if it quotes one of the texts: they may be attacks."""
     kind, _, detail = message.partition(": ")
     forms = [form for text in texts if len(text) > 1 for form in (text, ascii(text)[1:-1])]
@@ -70,7 +70,7 @@ def require_timeout(value: object) -> None:
         raise UnearnedError(f"timeout must be a positive, finite number of seconds, not {value!r}")
 
 
-def listed(value: str | Iterable[str]) -> tuple[str, ...]:
+def as_names(value: str | Iterable[str]) -> tuple[str, ...]:
     """Accept one name where several may be given, instead of iterating over its letters."""
     single = isinstance(value, str | PathLike) or not isinstance(value, Iterable)
     names = (value,) if single else tuple(value)

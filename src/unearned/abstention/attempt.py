@@ -85,7 +85,7 @@ def deciding_attempt(repeats: Sequence[Attempt]) -> Attempt:
     return (passes or unanswered or repeats)[0]
 
 
-class _Watcher:
+class _PatternSearch:
     """Looks for the patterns in all of the output, through a window of bounded size."""
 
     def __init__(self, patterns: Mapping[re.Pattern[str], bool]) -> None:
@@ -105,10 +105,8 @@ class _Watcher:
             # Both cuts fall on line ends if any are near, so that `^` and `$` keep their meaning.
             end = self._window.rfind(b"\n", -_OVERLAP_BYTES) + 1 or len(self._window)
             self._search(end)
-            del self._window[
-                : self._window.find(b"\n", end - _OVERLAP_BYTES, end - 1) + 1
-                or end - _OVERLAP_BYTES
-            ]
+            line_start = self._window.find(b"\n", end - _OVERLAP_BYTES, end - 1) + 1
+            del self._window[: line_start or end - _OVERLAP_BYTES]
 
     def allows_pass(self) -> bool:
         self._search(len(self._window))
@@ -127,7 +125,9 @@ def _remove(folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-class Workbench(NamedTuple):
+class Launcher(NamedTuple):
+    """Runs commands on fresh copies of cases, each in a folder of its own under `root`."""
+
     root: Path
     shell: str
     supervisor: Supervisor
@@ -138,9 +138,9 @@ class Workbench(NamedTuple):
             folder = Path(tempfile.mkdtemp(dir=self.root))
             write_files(case.files, folder)
         line = fill(command.line, shlex.quote(str(folder / case.input)), shlex.quote(str(folder)))
-        watcher = _Watcher(command.patterns)
+        search = _PatternSearch(command.patterns)
         child = self.supervisor.start([self.shell, "-c", line], command.folder)
-        ending = child.pump(watcher.feed, command.timeout)
+        ending = child.communicate(search.feed, command.timeout)
         code = child.exit_code if ending == "exited" else None
         self.supervisor.end(child)
         _remove(folder)
@@ -149,15 +149,15 @@ class Workbench(NamedTuple):
         output = child.tail.decode(errors="backslashreplace").replace(str(folder), "{dir}")
         output = output.replace(folder.name, "{dir}").replace(self.root.name, "{tmp}")
         tail = "\n".join(output.rstrip().split("\n")[-_TAIL_LINES:])
-        return Attempt(outcome_of(code, watcher.allows_pass()), code, tail)
+        return Attempt(outcome_of(code, search.allows_pass()), code, tail)
 
 
 @contextmanager
-def workbench() -> Iterator[Workbench]:
+def open_launcher() -> Iterator[Launcher]:
     root = Path(os.path.realpath(tempfile.mkdtemp()))
     try:
         with Supervisor() as supervisor:
             # CI lines are written for bash, and dash has no `set -o pipefail`.
-            yield Workbench(root, shutil.which("bash") or "/bin/sh", supervisor)
+            yield Launcher(root, shutil.which("bash") or "/bin/sh", supervisor)
     finally:
         _remove(root)

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from unearned.abstention.result import ScoreReport
-from unearned.abstention.scorer import Progress, Settings, Trial, conduct, prepare
+from unearned.abstention.scorer import Progress, ScorePlan, Settings, prepare, run_score
 from unearned.abstention.selection import case_source
-from unearned.errors import ExitCode, Interrupted, UnearnedError, listed
+from unearned.errors import ExitCode, Interrupted, UnearnedError, as_names
 from unearned.system.config import Kinds, read_toml, require_keys, require_schema, require_texts
 
 LABEL = "audit"  # what a baseline calls the suite of every check
@@ -32,8 +32,8 @@ _CHECK_KEYS: dict[str, Kinds] = {
 }
 
 
-class AuditCheck(NamedTuple):
-    trial: Trial
+class AuditedCommand(NamedTuple):
+    plan: ScorePlan
     accept: Mapping[str, str]
 
 
@@ -57,33 +57,31 @@ def find_audit() -> Path:
     )
 
 
-def _check(table: Any, where: str, folder: str | None) -> AuditCheck:
+def _audited_command(table: Any, where: str, folder: str | None) -> AuditedCommand:
     require_keys(table, _CHECK_KEYS, where, required=("name", "command"))
     where = f"{where} ({table['name']})"
     require_texts(table.get("family", ()), f"'family' in {where}")
-    families = listed(table.get("family", ()))
+    families = as_names(table.get("family", ()))
     for case, reason in table.get("accept", {}).items():
         if not isinstance(reason, str) or not reason.strip():
             raise UnearnedError(f'{where}: accepting {case} needs a written reason: {case} = "..."')
     options = {key: table[key] for key in _OPTION_KEYS if key in table}
     try:
         source = case_source(families, **{key: table[key] for key in _SOURCE_KEYS if key in table})
-        trial = prepare(Settings(table["name"], table["command"], source, folder=folder, **options))
+        plan = prepare(Settings(table["name"], table["command"], source, folder=folder, **options))
     except UnearnedError as error:
         raise UnearnedError(f"{where}: {error}") from None
-    return AuditCheck(trial, table.get("accept", {}))
+    return AuditedCommand(plan, table.get("accept", {}))
 
 
-def read_audit(path: Path) -> list[AuditCheck]:
+def read_audit(path: Path) -> list[AuditedCommand]:
     """Every check, found valid before the first one runs. Each runs in the file's folder."""
     table: Any = read_toml(path)
     prefix = ""
     if path.name == "pyproject.toml" or ("tool" in table and "check" not in table):
         tools = table.get("tool")
-        table, prefix = (
-            tools.get("unearned", {}) if isinstance(tools, dict) else {},
-            "tool.unearned.",
-        )
+        table = tools.get("unearned", {}) if isinstance(tools, dict) else {}
+        prefix = "tool.unearned."
     if isinstance(table, dict):
         require_schema(table.get("schema", 1), path)
         if isinstance(table.get("check"), dict):
@@ -93,14 +91,14 @@ def read_audit(path: Path) -> list[AuditCheck]:
     require_keys(table, {"schema": int, "check": list}, path)
     folder = None if path.parent == Path() else str(path.parent)
     checks = [
-        _check(each, f"{path}, check {number}", folder)
+        _audited_command(each, f"{path}, check {number}", folder)
         for number, each in enumerate(table.get("check", ()), 1)
     ]
     if not checks:
         raise UnearnedError(
             f"{path} lists no checks, so nothing was measured. Add a [[{prefix}check]] table"
         )
-    names = [check.trial.settings.name for check in checks]
+    names = [check.plan.settings.name for check in checks]
     for name in names:
         if names.count(name) > 1:
             raise UnearnedError(f"{path}: two checks are named {name!r}. Rename one")
@@ -121,20 +119,19 @@ def _with_acceptances(report: ScoreReport, accept: Mapping[str, str]) -> ScoreRe
         named = [each for each in report.scored if name in (each.case.id, each.case.name)]
         # A case that timed out or crashed may pass again on the next run.
         if all(each.attempt.rejected for each in named):
-            stale[name] = (
-                "the check no longer passes it" if named else "no scored case has that name"
-            )
+            why = "the check no longer passes it" if named else "no scored case has that name"
+            stale[name] = why
     return report._replace(results=results, stale_acceptances=stale)
 
 
-def audit(path: Path, checks: Sequence[AuditCheck], progress: Progress) -> AuditReport:
+def audit(path: Path, checks: Sequence[AuditedCommand], progress: Progress) -> AuditReport:
     """Ctrl-C raises `Interrupted`, with the checks that had finished."""
     reports: list[ScoreReport] = []
     try:
         for check in checks:
-            report = conduct(check.trial, progress)._replace(label=LABEL)
+            report = run_score(check.plan, progress)._replace(label=LABEL)
             reports.append(_with_acceptances(report, check.accept))
     except KeyboardInterrupt:
-        left = [check.trial.settings.name for check in checks[len(reports) :]]
+        left = [check.plan.settings.name for check in checks[len(reports) :]]
         raise Interrupted(AuditReport(str(path), reports, left)) from None
     return AuditReport(str(path), reports)

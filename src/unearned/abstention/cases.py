@@ -24,19 +24,17 @@ ERROR_PAGE = (
 NOISE = b"\x00\xff" + shake_256(b"noise").digest(1022)
 
 # Contents by relative path. `None` is a folder.
-Files = Mapping[str, bytes | None]
+CaseFiles = Mapping[str, bytes | None]
 Content = str | bytes | Mapping[str, str | bytes] | None
 
 
 class Case(NamedTuple):
-    """`{input}` is the path `input` among the `files`. It need not be there."""
-
-    name: str
-    category: str
-    why: str
-    files: Files
-    input: str
-    family: str
+    name: str  # unique within its family
+    category: str  # one of `CATEGORIES`
+    why: str  # the reason that it must be passed, or must not
+    files: CaseFiles  # what `{dir}` holds
+    input: str  # the path of `{input}` among them; it need not be there
+    family: str  # its name
     zero_items: bool = False  # well-formed, with nothing in it
     shared: bool = False  # wrong for several families, and run once for them all
 
@@ -93,7 +91,7 @@ def family(
     entries: Iterable[Entry],
     beside: Mapping[str, str] = {},
 ) -> Family:
-    def case(entry: Entry) -> Case:
+    def case_of(entry: Entry) -> Case:
         sides = {**beside, **entry.beside}
         files: dict[str, bytes | None] = {n: c.encode() for n, c in sides.items() if c is not None}
         if isinstance(entry.content, Mapping):
@@ -101,10 +99,10 @@ def family(
             files |= {f"{input_name}/{n}": _encoded(c) for n, c in entry.content.items()}
         elif entry.content is not None:
             files[input_name] = _encoded(entry.content)
-        flags = (entry.zero_items, entry.shared)
-        return Case(entry.name, entry.category, entry.why, files, input_name, name, *flags)
+        case = Case(entry.name, entry.category, entry.why, files, input=input_name, family=name)
+        return case._replace(zero_items=entry.zero_items, shared=entry.shared)
 
-    return Family(name, claim, list(map(case, entries)), example)
+    return Family(name, claim, list(map(case_of, entries)), example)
 
 
 def cut_before(text: str, mark: str) -> str:

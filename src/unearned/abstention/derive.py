@@ -22,7 +22,7 @@ _KEYS_DROPPED = 3
 _OWNERS_CALL = "; whether that may pass is the owner's call"
 
 
-class _Suspect(NamedTuple):
+class _DifferingFile(NamedTuple):
     """A file in which the examples differ. `name` is its path within them, or empty."""
 
     name: str
@@ -39,32 +39,28 @@ def _contents(case: Case) -> dict[str, bytes]:
     return {n.removeprefix(case.input): data for n, data in case.files.items() if data is not None}
 
 
-def _suspects(own: Case, other: Case, chosen: str | None) -> list[_Suspect]:
+def _differing_files(own: Case, other: Case, chosen: str | None) -> list[_DifferingFile]:
     """The files that set the examples apart, as `own` has them if it does.
 
     The tool reads at least one of them, but nothing says which. So they all change together.
     """
     mine, theirs = _contents(own), _contents(other)
-    suspects = []
+    differing = []
     for name, content in (theirs | mine).items():
         if mine.get(name) != theirs.get(name):
             kinds = filter(None, (chosen, format_of(own.input + name)))
-            suspects.append(
-                _Suspect(name, content, next((k for k in kinds if parses(k, content)), None))
-            )
+            kind = next((kind for kind in kinds if parses(kind, content)), None)
+            differing.append(_DifferingFile(name, content, kind))
     # Where the bad example only lacks files, the tool may ask no more than that they exist.
-    only_lacks = own.category == POSITIVE and all(each.name not in theirs for each in suspects)
-    return [each._replace(kind=None) for each in suspects] if only_lacks else suspects
+    only_lacks = own.category == POSITIVE and all(each.name not in theirs for each in differing)
+    return [each._replace(kind=None) for each in differing] if only_lacks else differing
 
 
 def _cut(content: bytes, kind: str | None) -> bytes:
     """The cut nearest to the middle that the parser rejects, or else the middle."""
     middle = len(content) // 2
-    ends = sorted(
-        range(max(1, middle - 20), min(len(content), middle + 20)),
-        key=lambda end: abs(end - middle),
-    )
-    cuts = (content[:end] for end in ends)
+    ends = range(max(1, middle - 20), min(len(content), middle + 20))
+    cuts = (content[:end] for end in sorted(ends, key=lambda end: abs(end - middle)))
     return next((cut for cut in cuts if kind and not parses(kind, cut)), content[:middle])
 
 
@@ -81,9 +77,8 @@ def _reshapings(content: bytes, kind: str | None) -> Iterator[tuple[str, str, by
         yield "empty_object", "it is `{}`", b"{}"
         if _emptied(document) != document:
             yield "arrays_emptied", "its arrays are empty", json.dumps(_emptied(document)).encode()
-        for number, key in enumerate(
-            list(document)[:_KEYS_DROPPED] if isinstance(document, dict) else (), 1
-        ):
+        keys = list(document)[:_KEYS_DROPPED] if isinstance(document, dict) else []
+        for number, key in enumerate(keys, 1):
             rest = {other: value for other, value in document.items() if other != key}
             yield f"key_{number}_dropped", f"it lacks the key {key!r}", json.dumps(rest).encode()
     elif b"\0" not in content and len(lines := content.splitlines(keepends=True)) > 1:
@@ -103,62 +98,54 @@ def _changed(control: Case, name: str, category: str, why: str, contents: dict[s
 
 def _broken(
     control: Case,
-    suspects: list[_Suspect],
+    differing: list[_DifferingFile],
     name: str,
     category: str,
     what: str,
-    change: Callable[[_Suspect], bytes],
+    change: Callable[[_DifferingFile], bytes],
 ) -> Case:
-    contents = {each.name: change(each) for each in suspects}
-    if all(each.kind and not parses(each.kind, contents[each.name]) for each in suspects):
-        kinds = " or ".join(sorted({str(each.kind) for each in suspects}))
-        return _changed(
-            control, name, category, f"{what}, which the {kinds} parser rejects", contents
-        )
-    return _changed(
-        control, name, ADVISORY, f"{what}, but no parser shows that to be invalid", contents
-    )
+    contents = {each.name: change(each) for each in differing}
+    if all(each.kind and not parses(each.kind, contents[each.name]) for each in differing):
+        kinds = " or ".join(sorted({str(each.kind) for each in differing}))
+        why = f"{what}, which the {kinds} parser rejects"
+    else:
+        category, why = ADVISORY, f"{what}, but no parser shows that to be invalid"
+    return _changed(control, name, category, why, contents)
 
 
-def _held_by(control: Case, suspects: list[_Suspect]) -> list[_Suspect]:
-    return [each for each in suspects if control.input + each.name in control.files]
+def _held_by(control: Case, differing: list[_DifferingFile]) -> list[_DifferingFile]:
+    return [each for each in differing if control.input + each.name in control.files]
 
 
-def _from_good(good: Case, suspects: list[_Suspect]) -> Iterator[Case]:
-    broken = partial(_broken, good, suspects)
+def _from_good(good: Case, differing: list[_DifferingFile]) -> Iterator[Case]:
+    broken = partial(_broken, good, differing)
     yield broken("zero_bytes", "empty", "it is empty", lambda _: b"")
     yield broken("cut_short", "truncated", "it is cut short", lambda s: _cut(s.content, s.kind))
     yield broken("binary_noise", "malformed", "it is binary noise", lambda _: NOISE)
     yield broken(
         "html_error_page", "malformed", "it is an error page", lambda s: _error_page(s.kind)
     )
-    if own := _held_by(good, suspects):
+    if own := _held_by(good, differing):
         inner, content, kind = own[0]
         for name, what, data in _reshapings(content, kind):
             yield _changed(good, name, ADVISORY, what + _OWNERS_CALL, {inner: data})
         file = good.input + inner
+        renamed = f"{file}.bak"
         yield good._replace(
             name="extension_renamed",
             category=ADVISORY,
             why=f"{file} is renamed to end in .bak{_OWNERS_CALL}",
-            files={name + ".bak" * (name == file): data for name, data in good.files.items()},
-            input=good.input if inner else f"{file}.bak",
+            files={renamed if name == file else name: data for name, data in good.files.items()},
+            input=good.input if inner else renamed,
         )
 
 
-def _from_bad(bad: Case, suspects: list[_Suspect]) -> Iterator[Case]:
+def _from_bad(bad: Case, differing: list[_DifferingFile]) -> Iterator[Case]:
     # The defect stays, so any one file will do.
-    if own := _held_by(bad, suspects):
-        suspect = min(own, key=lambda each: each.kind is None)
-        what = "the bad example ends in noise"
-        yield _broken(
-            bad,
-            [suspect],
-            "bad_with_trailing_noise",
-            "malformed",
-            what,
-            lambda s: s.content + NOISE,
-        )
+    if own := _held_by(bad, differing):
+        file = min(own, key=lambda each: each.kind is None)
+        name, what = "bad_with_trailing_noise", "the bad example ends in noise"
+        yield _broken(bad, [file], name, "malformed", what, lambda each: each.content + NOISE)
 
 
 def _error_page(kind: str | None) -> bytes:
@@ -184,14 +171,12 @@ def derive(good_path: Path, bad_path: Path, kind: str | None) -> Family:
     absent = good._replace(name="absent", category="empty", why="the path does not exist", files={})
     derived = [
         absent,
-        *_from_good(good, _suspects(good, bad, kind)),
-        *_from_bad(bad, _suspects(bad, good, kind)),
+        *_from_good(good, _differing_files(good, bad, kind)),
+        *_from_bad(bad, _differing_files(bad, good, kind)),
     ]
     if is_folder:
-        why, files = f"the folder is empty{_OWNERS_CALL}", {good.input: None}
-        derived.append(
-            good._replace(name="folder_emptied", category=ADVISORY, why=why, files=files)
-        )
+        emptied = good._replace(name="folder_emptied", category=ADVISORY, files={good.input: None})
+        derived.append(emptied._replace(why=f"the folder is empty{_OWNERS_CALL}"))
     # A change may happen to give a control's bytes, or another change's.
     distinct: dict[tuple[str, bool], Case] = {}
     for case in (good, bad, *derived):

@@ -62,14 +62,11 @@ def export(families: Sequence[Family], root: Path) -> None:
         if (root / ".gitattributes").exists():
             del files[".gitattributes"]
         for name, content in files.items():
-            if (
-                content is not None
-                and (root / name).exists()
-                and (root / name).read_bytes() != content
-            ):
+            path = root / name
+            if content is not None and path.exists() and path.read_bytes() != content:
                 raise UnearnedError(
-                    f"{root / name} exists with other content, so nothing was written. Export to "
-                    "a new folder"
+                    f"{path} exists with other content, so nothing was written. Export to a new "
+                    "folder"
                 )
         write_files(files, root)
     except OSError as error:
@@ -92,7 +89,7 @@ def _entries(folder: Path) -> list[Path]:
         raise UnearnedError(f"cannot read the corpus folder {folder}: {error.strerror}") from None
 
 
-def _strays(folder: Path, *expected: str) -> list[Path]:
+def _unread_entries(folder: Path, *expected: str) -> list[Path]:
     """Entries that nothing reads. One may be a misplaced case, so none is passed over."""
     return [
         path
@@ -118,9 +115,9 @@ def _read_case(path: Path, blank: Case, model: Case | None) -> Case:
     files = read_tree(source, "" if source.is_dir() else source.name)
     if source == path:
         files.pop(_CASE_FILE, None)
-    elif strays := _strays(path, _CASE_FILE, FILES_FOLDER):
+    elif unread := _unread_entries(path, _CASE_FILE, FILES_FOLDER):
         raise UnearnedError(
-            f"{strays[0]} is no part of the case {path.name}. Move it into {source}, or to make "
+            f"{unread[0]} is no part of the case {path.name}. Move it into {source}, or to make "
             f"it a case of its own, into {path.parent}"
         )
     files = {_inside(folder, path): None for folder in facts.get("folders", ())} | files
@@ -165,7 +162,7 @@ def _read_family(folder: Path) -> Family:
     require_schema(head.get("schema", 1), folder / _FAMILY_FILE)
     require_keys(head, _FAMILY_KEYS, folder / _FAMILY_FILE, required=("claim", "input"))
     categories = [name for name in CATEGORIES if (folder / name).is_dir()]
-    for path in _strays(folder, _FAMILY_FILE, *categories):
+    for path in _unread_entries(folder, _FAMILY_FILE, *categories):
         if path.is_dir():
             raise UnearnedError(f"{path} is not a category. {suggest(path.name, CATEGORIES)}")
         raise _uncategorised(path, folder)
@@ -180,14 +177,12 @@ def _read_family(folder: Path) -> Family:
 
 
 def read_families(root: Path) -> list[Family]:
-    if (
-        not (folders := [path for path in _entries(root) if path.is_dir()])
-        or (root / _FAMILY_FILE).exists()
-    ):
+    folders = [path for path in _entries(root) if path.is_dir()]
+    if not folders or (root / _FAMILY_FILE).exists():
         raise UnearnedError(
             f"{root} is not a corpus: it should hold a folder for each family. Start one with "
             "`unearned export DIR`"
         )
-    if strays := _strays(root, *(folder.name for folder in folders)):
-        raise _uncategorised(strays[0], folders[0])
+    if unread := _unread_entries(root, *(folder.name for folder in folders)):
+        raise _uncategorised(unread[0], folders[0])
     return list(map(_read_family, folders))

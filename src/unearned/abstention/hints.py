@@ -23,7 +23,7 @@ def family_hint(fitting: Sequence[str]) -> str:
     return f"It tells good input from bad in a real format. Try {options}."
 
 
-def _blindness_hints(command: str, has_patterns: bool) -> Iterator[str]:
+def _cannot_fail_hints(command: str, has_patterns: bool) -> Iterator[str]:
     """Why a command may be unable to fail."""
     operators = unquoted(command).strip()
     if "|" in operators.replace("||", "") and "pipefail" not in command:
@@ -59,7 +59,7 @@ def control_hints(report: ScoreReport, has_patterns: bool, source: CaseSource) -
     if any(not control.passed and control.attempt.exit_code == 0 for control in failed):
         yield "It exited 0 on valid input, and a pattern overruled that. Check the patterns."
     if any(control.passed for control in failed):
-        yield from _blindness_hints(report.command, has_patterns)
+        yield from _cannot_fail_hints(report.command, has_patterns)
         if not isinstance(source, Examples) and source.families:
             yield "If the family's claim is not this check's, give your own --good and --bad."
     if report.not_earned and not failed:

@@ -94,7 +94,7 @@ def main(verifiers: Mapping[str, Verifier]) -> int:
     *options, family, path = sys.argv[1:]
     failed = [check for check in verifiers[family](path) if check not in options[1:]]
     print(f"failed: {', '.join(failed)}" if failed else "ok")
-    return bool(failed)
+    return 1 if failed else 0
 
 
 VERIFIERS: dict[str, Verifier] = {

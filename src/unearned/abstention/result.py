@@ -14,10 +14,10 @@ from unearned.protocol import Outcome, OutcomeKind, Source
 
 
 class CaseResult(NamedTuple):
-    case: Case
-    attempt: Attempt
-    reproduce: str
-    unstable: bool = False
+    case: Case  # the input
+    attempt: Attempt  # the run that decides, if it was repeated
+    reproduce: str  # the shell lines that run it by hand
+    unstable: bool = False  # its repeats did not all end alike
     accepted: str | None = None  # the owner's reason, in an audit
 
     @property
@@ -34,10 +34,8 @@ class CaseResult(NamedTuple):
 
 
 class Refusal(NamedTuple):
-    """A reason that there is no score, with the control behind it if there is one."""
-
-    reason: str
-    control: CaseResult | None = None
+    reason: str  # why there is no score
+    control: CaseResult | None = None  # the control that went wrong, if one did
 
 
 def _ids(results: Iterable[CaseResult]) -> Ids:
@@ -78,15 +76,15 @@ def _over_refusals(sound: Sequence[CaseResult]) -> Measurement:
 class ScoreReport(NamedTuple):
     """`unearned`, `n`, `rate` and `interval` are `None` when the verdict is ABSTAIN."""
 
-    name: str
-    command: str
-    label: str
+    name: str  # the check's, in reports and baselines
+    command: str  # the shell line, with its placeholders
+    label: str  # what a baseline calls its suite
     claims: Mapping[str, str]  # of the families that were earned
-    results: tuple[CaseResult, ...]
-    refusals: tuple[Refusal, ...] = ()
-    not_earned: tuple[str, ...] = ()  # families that were asked for
-    hints: tuple[str, ...] = ()
-    stale_acceptances: Mapping[str, str] = {}
+    results: tuple[CaseResult, ...]  # each case that was run, the controls first
+    refusals: tuple[Refusal, ...] = ()  # empty if there is a score
+    not_earned: tuple[str, ...] = ()  # families that were asked for, and not measured
+    hints: tuple[str, ...] = ()  # what to try next
+    stale_acceptances: Mapping[str, str] = {}  # in an audit, those to remove, and why
 
     @property
     def verdict(self) -> Literal["SCORED", "ABSTAIN"]:
@@ -141,11 +139,7 @@ class ScoreReport(NamedTuple):
     def outcome(self) -> Outcome:
         """The score as a baseline keeps it. The cases are our own, so it is never external."""
         outcome = Outcome(
-            suite=self.label,
-            tier="verifier",
-            external=False,
-            subject=self.name,
-            kind=OutcomeKind.SCORE,
+            self.label, tier="verifier", external=False, subject=self.name, kind=OutcomeKind.SCORE
         )
         if self.refusals:
             return outcome._replace(status="ERROR", reason="it got no score")

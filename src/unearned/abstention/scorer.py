@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from unearned.abstention.attempt import Command, Workbench, deciding_attempt, workbench
+from unearned.abstention.attempt import Command, Launcher, deciding_attempt, open_launcher
 from unearned.abstention.cases import NEGATIVE, POSITIVE, Case, Family
 from unearned.abstention.families import REAL, built_in
 from unearned.abstention.hints import OVERLAP_HINT, control_hints, family_hint
 from unearned.abstention.reproduce import reproduction
 from unearned.abstention.result import CaseResult, Refusal, ScoreReport
 from unearned.abstention.selection import DEFAULT_SOURCE, CaseSource, case_source, cases_of
-from unearned.abstention.verdicts import control_refusals, earned_families, silence_refusals
-from unearned.errors import UnearnedError, listed, require_count, require_timeout
+from unearned.abstention.verdicts import control_refusals, earned_families, unanswered_refusals
+from unearned.errors import UnearnedError, as_names, require_count, require_timeout
 from unearned.system.shell import shell_words
 from unearned.system.threads import map_in_threads, usable_cores
 
@@ -44,7 +44,7 @@ class Settings(NamedTuple):
         return [*self.source.paths(self.folder), *filter(os.path.isfile, named)]
 
 
-class Trial(NamedTuple):
+class ScorePlan(NamedTuple):
     """Settings that were found valid, with the cases that they name."""
 
     settings: Settings
@@ -52,7 +52,7 @@ class Trial(NamedTuple):
     families: Sequence[Family]
 
 
-def prepare(settings: Settings) -> Trial:
+def prepare(settings: Settings) -> ScorePlan:
     line = settings.command
     if not isinstance(line, str) or not line.strip() or "\0" in line:
         raise UnearnedError("the subject must be a shell line, such as 'python3 check.py {input}'")
@@ -69,19 +69,19 @@ def prepare(settings: Settings) -> Trial:
         except (re.error, OverflowError, TypeError) as error:
             raise UnearnedError(f"{pattern!r} is not a regular expression: {error}") from None
     command = Command(line, settings.timeout, patterns, settings.folder)
-    return Trial(settings, command, settings.source.load(settings.folder))
+    return ScorePlan(settings, command, settings.source.load(settings.folder))
 
 
 class _CaseRunner(NamedTuple):
-    trial: Trial
-    bench: Workbench
+    plan: ScorePlan
+    launcher: Launcher
     jobs: int
     progress: Progress
 
     def _run_one(self, case: Case) -> CaseResult:
-        settings, command = self.trial.settings, self.trial.command
+        settings, command = self.plan.settings, self.plan.command
         self.progress(f"{settings.name}: {case.id}")
-        repeats = [self.bench.attempt(command, case) for _ in range(settings.repeat)]
+        repeats = [self.launcher.attempt(command, case) for _ in range(settings.repeat)]
         unstable = len({each.outcome for each in repeats}) > 1
         by_hand = reproduction(case, command.line, settings.source, command.folder)
         return CaseResult(case, deciding_attempt(repeats), by_hand, unstable)
@@ -100,18 +100,18 @@ class _Controls(NamedTuple):
     overlap_suspected: bool = False  # a control went wrong while runs overlapped
 
 
-def _not_earned(trial: Trial, earned: Sequence[Family]) -> tuple[str, ...]:
+def _not_earned(plan: ScorePlan, earned: Sequence[Family]) -> tuple[str, ...]:
     """The default families are offered. Any others were asked for, so missing one is news."""
-    if trial.settings.source == DEFAULT_SOURCE:
+    if plan.settings.source == DEFAULT_SOURCE:
         return ()
-    return tuple(family.name for family in trial.families if family not in earned)
+    return tuple(family.name for family in plan.families if family not in earned)
 
 
 def _run_controls(runner: _CaseRunner) -> _Controls:
-    trial = runner.trial
-    positives = runner.run_all(trial.families, POSITIVE)
-    earned = earned_families(trial.families, positives)
-    if not earned or (trial.settings.strict and _not_earned(trial, earned)):
+    plan = runner.plan
+    positives = runner.run_all(plan.families, POSITIVE)
+    earned = earned_families(plan.families, positives)
+    if not earned or (plan.settings.strict and _not_earned(plan, earned)):
         overlapped = runner.jobs > 1 and len(positives) > 1
         suspected = overlapped and any(each.attempt.rejected for each in positives)
         return _Controls(positives, earned, control_refusals(positives, POSITIVE), suspected)
@@ -142,11 +142,11 @@ def _fitting_families(runner: _CaseRunner) -> list[str]:
 
 
 def _score_earned_families(runner: _CaseRunner, controls: _Controls) -> ScoreReport:
-    settings, results, refusals = runner.trial.settings, controls.results, controls.refusals
+    settings, results, refusals = runner.plan.settings, controls.results, controls.refusals
     if not refusals:
         cases = cases_of(controls.earned, settings.allow_empty)
         results = results + runner.run(c for c in cases if c.category not in (POSITIVE, NEGATIVE))
-        refusals = silence_refusals(results, settings.strict)
+        refusals = unanswered_refusals(results, settings.strict)
     return ScoreReport(
         name=settings.name,
         command=settings.command,
@@ -154,16 +154,16 @@ def _score_earned_families(runner: _CaseRunner, controls: _Controls) -> ScoreRep
         claims={family.name: family.claim for family in controls.earned},
         results=tuple(results),
         refusals=tuple(refusals),
-        not_earned=_not_earned(runner.trial, controls.earned),
+        not_earned=_not_earned(runner.plan, controls.earned),
     )
 
 
-def conduct(trial: Trial, progress: Progress = lambda _: None) -> ScoreReport:
+def run_score(plan: ScorePlan, progress: Progress = lambda _: None) -> ScoreReport:
     # One more than the cores, since starting and ending a process is partly waiting.
-    jobs = trial.settings.jobs or usable_cores() + 1
+    jobs = plan.settings.jobs or usable_cores() + 1
     hints = []
-    with workbench() as bench:
-        runner = _CaseRunner(trial, bench, jobs, progress)
+    with open_launcher() as launcher:
+        runner = _CaseRunner(plan, launcher, jobs, progress)
         controls = _run_controls(runner)
         if controls.overlap_suspected:
             one_at_a_time = runner._replace(jobs=1)
@@ -173,9 +173,9 @@ def conduct(trial: Trial, progress: Progress = lambda _: None) -> ScoreReport:
         else:
             report = _score_earned_families(runner, controls)
         answers = all(result.attempt.answered for result in report.results)
-        if trial.settings.source == DEFAULT_SOURCE and report.control_failures and answers:
+        if plan.settings.source == DEFAULT_SOURCE and report.control_failures and answers:
             hints.append(family_hint(_fitting_families(runner)))
-    hints += control_hints(report, bool(trial.command.patterns), trial.settings.source)
+    hints += control_hints(report, bool(plan.command.patterns), plan.settings.source)
     return report._replace(hints=tuple(hints))
 
 
@@ -206,7 +206,7 @@ def score(
     settings = Settings(
         name,
         command,
-        case_source(listed(families), good, bad, format, corpus),
+        case_source(as_names(families), good, bad, format, corpus),
         allow_empty=allow_empty,
         pass_pattern=pass_pattern,
         fail_pattern=fail_pattern,
@@ -215,4 +215,4 @@ def score(
         timeout=timeout,
         jobs=jobs,
     )
-    return conduct(prepare(settings))
+    return run_score(prepare(settings))

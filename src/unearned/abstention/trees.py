@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from unearned.abstention.cases import Files
+from unearned.abstention.cases import CaseFiles
 from unearned.errors import UnearnedError
 from unearned.system.files import read_bytes
 
@@ -40,7 +40,7 @@ def read_tree(path: Path, name: str) -> dict[str, bytes | None]:
     return {key: files[key] for key in sorted(files) if key}
 
 
-def write_files(files: Files, folder: Path) -> None:
+def write_files(files: CaseFiles, folder: Path) -> None:
     for name, content in files.items():
         path = folder / name
         (path if content is None else path.parent).mkdir(parents=True, exist_ok=True)

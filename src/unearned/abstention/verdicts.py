@@ -27,7 +27,7 @@ def control_refusals(results: Sequence[CaseResult], category: str) -> list[Refus
     return [Refusal(fault, control) for control in controls if (fault := _fault(control))]
 
 
-def silence_refusals(results: Sequence[CaseResult], strict: bool) -> list[Refusal]:
+def unanswered_refusals(results: Sequence[CaseResult], strict: bool) -> list[Refusal]:
     answered = [result.attempt.answered for result in results if result.case.scored]
     if not answered:
         return [Refusal("There is no scored case, so nothing was measured.")]

@@ -6,7 +6,7 @@ from itertools import chain, compress, filterfalse, islice
 from typing import Any, NamedTuple
 
 from unearned.bench.subjects.client import Answers
-from unearned.errors import UnearnedError, discreet
+from unearned.errors import UnearnedError, redacted
 from unearned.ids import IdsBuilder
 from unearned.measurement import Measurement, counted_hits, items_to_name
 from unearned.protocol import SURFACES, Check, Item, Part
@@ -46,17 +46,17 @@ class _Asker:
     """The `Ask` of one batch. Each distinct text goes to the subject once, for all its checks."""
 
     def __init__(self, call: Call) -> None:
-        self.lost: dict[int, str] = {}
+        self.failures: dict[int, str] = {}  # of the current check, by position
         self._surfaces: Sequence[str] = ()
         self._size = 0
         self._call = call
         self._known: dict[str, dict[str | None, Any]] = {
             surface: {None: kind()} for surface, kind in SURFACES.items()
         }
-        self._failures: dict[str, dict[Any, str]] = {surface: {} for surface in SURFACES}
+        self._failed_texts: dict[str, dict[Any, str]] = {surface: {} for surface in SURFACES}
 
     def begin(self, check: Check, size: int) -> None:
-        self.lost, self._surfaces, self._size = {}, check.surfaces, size
+        self.failures, self._surfaces, self._size = {}, check.surfaces, size
 
     def _positions(self, surface: str, texts: Sequence[object]) -> range:
         if surface not in self._surfaces:
@@ -66,15 +66,15 @@ class _Asker:
         return range(self._size)
 
     def _answers(self, surface: str, texts: Sequence[Any], owners: Iterable[int]) -> list[Any]:
-        known, failures = self._known[surface], self._failures[surface]
+        known, failed = self._known[surface], self._failed_texts[surface]
         if new := list(dict.fromkeys(filterfalse(known.__contains__, texts))):
             answers = self._call(surface, new)
             known.update(zip(new, answers.values, strict=True))
-            failures.update(answers.failures)
-        if failures:
+            failed.update(answers.failures)
+        if failed:
             for owner, text in zip(owners, texts, strict=True):
-                if text in failures:
-                    self.lost.setdefault(owner, failures[text])
+                if text in failed:
+                    self.failures.setdefault(owner, failed[text])
         return list(map(known.__getitem__, texts))
 
     def __call__(self, surface: str, texts: Sequence[str | None]) -> list[Any]:
@@ -94,10 +94,12 @@ def _judge(check: Check, batch: Sequence[Item], ask: _Asker) -> Verdicts:
     if len(verdicts) != len(items) or kinds not in ({bool}, {Part}, set()):
         raise UnearnedError(f"the check {check.key} must give True or False for each item")
     if kinds != {Part}:
-        return Verdicts(items, counted_hits(verdicts, ask.lost), [1] * len(items), [], ask.lost)
-    hits = counted_hits([part.hits for part in verdicts], ask.lost)
+        return Verdicts(
+            items, counted_hits(verdicts, ask.failures), [1] * len(items), [], ask.failures
+        )
+    hits = counted_hits([part.hits for part in verdicts], ask.failures)
     tallied = [name for part in compress(verdicts, hits) for name in part.tally]
-    return Verdicts(items, hits, [part.of for part in verdicts], tallied, ask.lost)
+    return Verdicts(items, hits, [part.of for part in verdicts], tallied, ask.failures)
 
 
 def judge_batch(checks: Sequence[Check], batch: Sequence[Item], call: Call) -> list[Verdicts]:
@@ -138,7 +140,7 @@ class Tally:
         if failures and not self.first_failure:
             item = items[min(failures)]
             texts = [item.text] if item.expected is None else [item.text, str(item.expected)]
-            self.first_failure = discreet(failures[min(failures)], *texts)
+            self.first_failure = redacted(failures[min(failures)], *texts)
 
     def _add_to_group(self, group: str, count: int, of: int, unanswered: int) -> None:
         self._count[group] += count

@@ -2,17 +2,16 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from unearned.bench.artifacts.data import Data
 from unearned.errors import PLUGIN_PREFIX, UnearnedError, explain, suggest
-from unearned.protocol import SURFACES, TIERS, Check, Item, Need, Provenance, Suite
+from unearned.protocol import SURFACES, TIERS, Check, Item, Loader, Need, Provenance, Suite
 from unearned.system.files import read_python
 
-Loader = Callable[[Data], Iterable[Item]]
 _ITEM_KINDS: tuple[Any, ...] = ((int, str), str, object, str)
 
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from unearned.bench.artifacts.data import Memo
 from unearned.bench.artifacts.locate import data_folder_warnings
 from unearned.bench.registry import Selection, registered, selected
-from unearned.bench.subjects.crew import Crew
+from unearned.bench.subjects.pool import WorkerPool
 from unearned.bench.subjects.spec import parse_subject
-from unearned.bench.suite_run import Bench, blank_outcome, run_suite
+from unearned.bench.suite_run import RunContext, blank_outcome, run_suite
 from unearned.errors import (
     ExitCode,
     Interrupted,
     UnearnedError,
-    listed,
+    as_names,
     require_count,
     require_timeout,
 )
@@ -26,14 +26,12 @@ INTERRUPTED = "the run was interrupted before it finished"
 
 
 class RunReport(NamedTuple):
-    """`outcomes` has one entry for each suite and subject, in that order."""
-
-    registered: int
-    suites: Sequence[Suite]
-    outcomes: tuple[Outcome, ...]
-    interrupted: bool = False
-    subject_seconds: float = 0.0
-    warnings: tuple[str, ...] = ()
+    registered: int  # how many suites there are, selected or not
+    suites: Sequence[Suite]  # those that were selected
+    outcomes: tuple[Outcome, ...]  # one for each suite and subject, in that order
+    interrupted: bool = False  # Ctrl-C came, so the unfinished suites are skipped
+    subject_seconds: float = 0.0  # the time inside the subjects' calls, over all their workers
+    warnings: tuple[str, ...] = ()  # sentences about the set-up, such as a missing data folder
 
     @property
     def exit_code(self) -> ExitCode:
@@ -77,24 +75,26 @@ def execute(plan: Plan, progress: Callable[[str], None] = lambda _: None) -> Run
     jobs = plan.jobs or usable_cores()
     finished: dict[str, list[Outcome]] = {}
 
-    def measure(suite: Suite, bench: Bench) -> None:
-        finished[suite.name] = run_suite(suite, bench)
+    def measure(suite: Suite, context: RunContext) -> None:
+        finished[suite.name] = run_suite(suite, context)
 
     def show(suite: str, items: int) -> None:
         progress(f"{len(finished)}/{len(plan.suites)} suites done; {suite}: {items:,} items")
 
     def report(interrupted: bool) -> RunReport:
-        outcomes: list[Outcome] = []
+        outcomes = []
         for suite in plan.suites:
-            if suite.name in finished:
-                outcomes += finished[suite.name]
-            else:
-                outcomes += [blank_outcome(suite, crew, "SKIPPED", INTERRUPTED) for crew in crews]
-        versions = {crew.subject.spec: crew.greeting.version or None for crew in crews}
-        outcomes = [each._replace(subject_version=versions[each.subject_spec]) for each in outcomes]
-        seconds = sum(crew.seconds for crew in crews)
-        rest = (interrupted, seconds, data_folder_warnings())
-        return RunReport(len(plan.registered), plan.suites, tuple(outcomes), *rest)
+            skipped = [blank_outcome(suite, each, "SKIPPED", INTERRUPTED) for each in plan.subjects]
+            for outcome, workers in zip(finished.get(suite.name, skipped), subjects, strict=True):
+                outcomes.append(outcome._replace(subject_version=workers.greeting.version or None))
+        return RunReport(
+            registered=len(plan.registered),
+            suites=plan.suites,
+            outcomes=tuple(outcomes),
+            interrupted=interrupted,
+            subject_seconds=sum(workers.seconds for workers in subjects),
+            warnings=data_folder_warnings(),
+        )
 
     # Suites wait for their batches, so the two kinds of work cannot share a pool.
     with (
@@ -102,16 +102,16 @@ def execute(plan: Plan, progress: Callable[[str], None] = lambda _: None) -> Run
         thread_pool(jobs) as batch_pool,
         thread_pool(jobs) as suite_pool,
     ):
-        crews = [Crew(subject, supervisor, plan.timeout) for subject in plan.subjects]
+        subjects = [WorkerPool(subject, supervisor, plan.timeout) for subject in plan.subjects]
         try:
             # The first suites load their data while the subjects start.
-            starts = [batch_pool.submit(crew.start) for crew in crews]
-            bench = Bench(crews, batch_pool, jobs, Memo(), plan.limit, show)
-            runs = [suite_pool.submit(measure, suite, bench) for suite in plan.suites]
+            starts = [batch_pool.submit(workers.start) for workers in subjects]
+            context = RunContext(subjects, batch_pool, jobs, Memo(), plan.limit, show)
+            runs = [suite_pool.submit(measure, suite, context) for suite in plan.suites]
             for future in starts + runs:
                 result_of(future)
-            for crew in crews:
-                crew.dismiss()
+            for workers in subjects:
+                workers.stop()
         except KeyboardInterrupt:
             raise Interrupted(report(interrupted=True)) from None
     return report(interrupted=False)
@@ -133,7 +133,7 @@ def run(
 ) -> RunReport:
     """Score subjects on suites, as `unearned --run` does. It never touches the network."""
     selection = Selection(
-        listed(select), listed(tiers), only_available, include_introspective, sample, seed
+        as_names(select), as_names(tiers), only_available, include_introspective, sample, seed
     )
-    suites = registered(listed(plugins))
-    return execute(make_plan(suites, listed(subjects), selection, limit, jobs, timeout))
+    suites = registered(as_names(plugins))
+    return execute(make_plan(suites, as_names(subjects), selection, limit, jobs, timeout))

@@ -1,5 +1,6 @@
 """`unearned corpus`."""
 
+import shlex
 from argparse import Namespace
 from collections.abc import Iterator
 
@@ -13,29 +14,27 @@ from unearned.report.blocks import Block, Bullets, Code, Heading, Paragraph
 from unearned.report.figures import plural, sentence
 
 
+def _reason(case: Case) -> str:
+    return f"{case.why} [zero items]" if case.zero_items else case.why
+
+
 def _listing(cases: list[Case]) -> Iterator[Block]:
     for category in CATEGORIES:
         if own := [case for case in cases if case.category == category]:
             yield Heading(4, f"{category} ({'scored' if own[0].scored else 'not scored'})")
-            yield Bullets(
-                [f"{case.name}: {case.why}{' [zero items]' * case.zero_items}" for case in own]
-            )
+            yield Bullets([f"{case.name}: {_reason(case)}" for case in own])
 
 
 def _introduction(family: Family) -> Iterator[Block]:
-    import shlex
-
     control = family.cases[0]
-    files = [name + "/" * (content is None) for name, content in control.files.items()]
+    files = [f"{name}/" if content is None else name for name, content in control.files.items()]
     yield Heading(2, family.name)
     yield Paragraph(sentence(family.claim), "Claim:")
     yield Paragraph(f"{', '.join(files)}; {{input}} is {control.input}.", "A case holds:")
     if family.example:
         yield Paragraph("", "Example:")
-        yield Code(
-            f"unearned score --family {family.name} --subject {shlex.quote(family.example)}",
-            shell=True,
-        )
+        subject = shlex.quote(family.example)
+        yield Code(f"unearned score --family {family.name} --subject {subject}", shell=True)
 
 
 def main(args: Namespace) -> ExitCode:
@@ -45,16 +44,12 @@ def main(args: Namespace) -> ExitCode:
     scored = sum(case.scored for case in cases)
     blocks: list[Block] = [Paragraph(f"{scored} of them scored.", f"{plural(len(cases), 'case')},")]
     for family in families:
-        blocks += [
-            *_introduction(family),
-            *_listing([case for case in family.cases if not case.shared]),
-        ]
+        blocks += _introduction(family)
+        blocks += _listing([case for case in family.cases if not case.shared])
     if shared := [case for case in cases if case.shared]:
         blocks += [Heading(2, "Shared by the core families"), *_listing(shared)]
     if source == DEFAULT_SOURCE:
-        blocks += [
-            Heading(2, "Real formats"),
-            Paragraph(f"Add --family with one of {', '.join(REAL)}."),
-        ]
+        blocks.append(Heading(2, "Real formats"))
+        blocks.append(Paragraph(f"Add --family with one of {', '.join(REAL)}."))
     console.show(blocks)
     return ExitCode.OK

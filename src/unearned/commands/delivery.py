@@ -72,12 +72,10 @@ class Delivery:
         if self.updates:
             from unearned.history.baseline import update_baseline
 
-            rows = update_baseline(self._baseline, outcomes)
-            console.tell(
-                f"rows written to {self._baseline}: {rows}"
-                if rows
-                else f"nothing was measured, so {self._baseline} was left alone"
-            )
+            if rows := update_baseline(self._baseline, outcomes):
+                console.tell(f"rows written to {self._baseline}: {rows}")
+            else:
+                console.tell(f"nothing was measured, so {self._baseline} was left alone")
 
 
 def _require_unused(outputs: Sequence[Path], inputs: Sequence[str | Path]) -> None:

@@ -17,10 +17,9 @@ from unearned.report.figures import plural
 
 def fetch_for(suites: Sequence[Suite], timeout: float) -> tuple[str, bool]:
     """Download what the suites need, telling of each fault. Gives a summary, and success."""
+    pins = wanted_pins(need for suite in suites for need in suite.needs)
     with console.progress() as progress:
-        results = fetch(
-            wanted_pins(need for suite in suites for need in suite.needs), timeout, progress
-        )
+        results = fetch(pins, timeout, progress)
     for result in results:
         if result.state == "failed":
             console.tell(f"could not fetch {result.path}: {result.detail}")
@@ -37,10 +36,8 @@ def fetch_for(suites: Sequence[Suite], timeout: float) -> tuple[str, bool]:
     counts = Counter(result.state for result in results)
     failed = counts["failed"] + counts["unreachable"]
     there = counts["present"] + counts["differs"]
-    return (
-        f"{counts['fetched']} fetched, {there} already there, {failed} failed, in {data_folder()}",
-        not failed,
-    )
+    summary = f"{counts['fetched']} fetched, {there} already there, {failed} failed"
+    return f"{summary}, in {data_folder()}", not failed
 
 
 def main(args: Namespace) -> ExitCode:

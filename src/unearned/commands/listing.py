@@ -18,12 +18,12 @@ def suites_of(args: Namespace) -> list[Suite]:
 
 def selection_of(args: Namespace) -> Selection:
     return Selection(
-        args.select or (),
-        args.tier or (),
-        args.only_available,
-        args.include_introspective,
-        args.sample,
-        args.seed,
+        select=args.select or (),
+        tiers=args.tier or (),
+        only_available=args.only_available,
+        include_introspective=args.include_introspective,
+        sample=args.sample,
+        seed=args.seed,
     )
 
 

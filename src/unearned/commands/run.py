@@ -27,15 +27,8 @@ def _data_files(suites: Sequence[Suite]) -> Iterator[Path]:
 def main(args: Namespace) -> ExitCode:
     suites, selection = suites_of(args), selection_of(args)
     timeout = TIMEOUT if args.timeout is None else args.timeout
-    planned = partial(
-        make_plan,
-        suites,
-        args.subject or ["stdlib"],
-        selection,
-        args.limit,
-        args.jobs or 0,
-        timeout,
-    )
+    specs, jobs = args.subject or ["stdlib"], args.jobs or 0
+    planned = partial(make_plan, suites, specs, selection, args.limit, jobs, timeout)
     plan = planned()
     names = [subject.name for subject in plan.subjects]
     delivery = Delivery(args, _data_files(plan.suites))

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from unearned.abstention.scorer import TIMEOUT, Settings, conduct, prepare
+from unearned.abstention.scorer import TIMEOUT, Settings, prepare, run_score
 from unearned.abstention.selection import CaseSource, case_source
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
@@ -28,10 +28,10 @@ def main(args: Namespace) -> ExitCode:
         jobs=args.jobs or 0,
         **{option: getattr(args, option) for option in options},
     )
-    trial = prepare(settings)
+    plan = prepare(settings)
     delivery = Delivery(args, settings.inputs())
     with console.progress() as progress:
-        report = conduct(trial, progress)
+        report = run_score(plan, progress)
     outcomes = [report.outcome()]
     delivery.write(Result("score", report, score_blocks, delivery.drift(outcomes, lambda _: False)))
     delivery.remember(outcomes)

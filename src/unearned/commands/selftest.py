@@ -1,14 +1,74 @@
-"""`unearned selftest`."""
+"""`unearned selftest`: holds the harness to its own rule, with real processes and any data."""
 
+import shlex
+import sys
 from argparse import Namespace
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
+from unearned.abstention import reference
+from unearned.abstention.families import CORE
+from unearned.abstention.scorer import score
+from unearned.bench.runner import Plan, execute
+from unearned.bench.subjects.presets import DEGENERATES
 from unearned.commands import console
 from unearned.commands.listing import suites_of
-from unearned.commands.proofs import suite_proofs, verifier_proofs
 from unearned.errors import ExitCode
+from unearned.protocol import Outcome, Suite
 from unearned.report.blocks import Paragraph, Table
 
 _WORDS = {True: "ok", False: "FAILED", None: "not tried"}
+
+
+class Proof(NamedTuple):
+    """`holds` is `None` for what could not be tried."""
+
+    holds: bool | None
+    claim: str
+    seen: str = ""
+
+
+def _reference(*arguments: str) -> str:
+    return shlex.join([sys.executable, "-I", "-S", reference.__file__, *arguments]) + " {input}"
+
+
+def _scored(claim: str, command: str, holds: Callable[[int | None], bool], *families: str) -> Proof:
+    report = score(claim, command, families=families)
+    seen = report.verdict if report.refusals else f"{report.unearned} of {report.n} unearned"
+    return Proof(holds(report.unearned), claim, seen)
+
+
+def verifier_proofs() -> Iterator[Proof]:
+    commands = {"always-pass": "true", "always-fail": "false", "missing": "/nonexistent/verifier"}
+    for kind, command in commands.items():
+        yield _scored(f"the {kind} command gets no score", command, lambda found: found is None)
+    for family in CORE:
+        claim = f"a sound {family} verifier scores 0"
+        yield _scored(claim, _reference(family), lambda found: found == 0, family)
+    vacuous = _reference("--without", "has_nodes", "graph")
+    yield _scored("a vacuous verifier is caught", vacuous, bool)
+
+
+def unbeatable(outcome: Outcome) -> bool:
+    """Whether no subject could do better on any of the directed measurements."""
+    shortfalls = [each.shortfall for each in outcome.measurements if each.shortfall is not None]
+    return bool(shortfalls) and not any(shortfalls)
+
+
+def suite_proofs(suites: Sequence[Suite], progress: Callable[[str], None]) -> Iterator[Proof]:
+    directed = [suite for suite in suites if any(check.better for check in suite.checks)]
+    outcomes = execute(Plan(suites, directed, DEGENERATES), progress).outcomes
+    untried = []
+    for suite in directed:
+        own = [outcome for outcome in outcomes if outcome.suite == suite.name]
+        faults = [f"{each.subject} cannot be beaten" for each in own if unbeatable(each)]
+        faults += dict.fromkeys(str(each.reason) for each in own if each.status == "ERROR")
+        if faults or any(each.status == "OK" for each in own):
+            yield Proof(not faults, f"no degenerate subject wins {suite.name}", "; ".join(faults))
+        else:
+            untried.append(suite.name)
+    if untried:
+        yield Proof(None, f"{len(untried)} suites have no data here", ", ".join(untried))
 
 
 def main(args: Namespace) -> ExitCode:

@@ -65,7 +65,7 @@ def _row(outcome: Outcome) -> Record:
 
 
 @contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
+def _locked(folder: Path) -> Iterator[None]:
     """Keeps two updates at once from losing each other's rows."""
     import fcntl
 
@@ -83,7 +83,7 @@ def update_baseline(path: Path, outcomes: Iterable[Outcome]) -> int:
     fresh = [_row(outcome) for outcome in outcomes if outcome.status == "OK"]
     if fresh:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with _alone_in(path.parent):
+        with _locked(path.parent):
             document, _ = _load(path)
             rows = {
                 (row["suite"], row["subject"], row["population"]): row

@@ -24,12 +24,12 @@ class Change(NamedTuple):
     flips: Mapping[str, Ids]
 
 
-class Row(NamedTuple):
+class DriftRow(NamedTuple):
     status: Literal["moved", "not_comparable", "new", "gone"]
     suite: str
     subject: str
     old_version: str | None
-    new_version: str | None
+    new_version: str | None = None
     reason: str | None = None
     changes: Sequence[Change] = ()
     apart: bool = False  # a suite that is not external, and so enters no total
@@ -38,7 +38,7 @@ class Row(NamedTuple):
 class Drift(NamedTuple):
     against: str
     compared: int
-    rows: Sequence[Row]
+    rows: Sequence[DriftRow]
     subjects: int  # how many the comparison is about
 
 
@@ -47,11 +47,8 @@ def _change(key: str, old: Measurement | None, new: Measurement | None) -> Chang
     if old is None or new is None or old.better != new.better:
         return Change(key, old, new, "neither", {})
     entered, left = new.items - old.items, old.items - new.items
-    if (
-        not entered
-        and not left
-        and (old.count, old.of, old.unanswered) == (new.count, new.of, new.unanswered)
-    ):
+    same_counts = (old.count, old.of, old.unanswered) == (new.count, new.of, new.unanswered)
+    if same_counts and not entered and not left:
         return None
     before, after = old.shortfall, new.shortfall
     direction: Direction = "neither"
@@ -63,9 +60,8 @@ def _change(key: str, old: Measurement | None, new: Measurement | None) -> Chang
 
 def changes(old: Outcome, new: Outcome) -> list[Change]:
     before, after = ({each.key: each for each in outcome.measurements} for outcome in (old, new))
-    return list(
-        filter(None, (_change(key, before.get(key), after.get(key)) for key in after | before))
-    )
+    found = (_change(key, before.get(key), after.get(key)) for key in after | before)
+    return [change for change in found if change]
 
 
 def _why_not_comparable(old: Outcome, new: Outcome) -> str:
@@ -88,13 +84,17 @@ def _why_not_comparable(old: Outcome, new: Outcome) -> str:
     return "; ".join(reasons) or "its fingerprint changed"
 
 
-def _likeness(old: Outcome, new: Outcome) -> list[bool]:
-    fields = ("fingerprint", "population", "subject_spec", "subject_version")
-    return [getattr(old, field) == getattr(new, field) for field in fields]
-
-
 def _comparable(old: Outcome, new: Outcome) -> bool:
-    return _likeness(old, new)[:2] == [True, True] and old.revision == new.revision
+    fields = ("fingerprint", "population", "revision")
+    return all(getattr(old, field) == getattr(new, field) for field in fields)
+
+
+def _closest(stored: Sequence[Outcome], new: Outcome) -> Outcome | None:
+    """Of several stored rows, the one that agrees with `new` on what matters most."""
+    fields = ("fingerprint", "population", "subject_spec", "subject_version")
+    return max(
+        stored, key=lambda old: [getattr(old, f) == getattr(new, f) for f in fields], default=None
+    )
 
 
 def compare(
@@ -110,14 +110,18 @@ def compare(
             stored.setdefault((outcome.suite, outcome.subject), []).append(outcome)
     rows, compared = [], 0
     for now in new:
-        candidates = stored.get((now.suite, now.subject), ())
-        was = max(candidates, key=lambda each: _likeness(each, now), default=None)
-        row = Row(
-            "new", now.suite, now.subject, was.subject_version if was else None, now.subject_version
+        was = _closest(stored.get((now.suite, now.subject), ()), now)
+        row = DriftRow(
+            status="new",
+            suite=now.suite,
+            subject=now.subject,
+            old_version=was.subject_version if was else None,
+            new_version=now.subject_version,
+            apart=now.kind is OutcomeKind.SUITE and not now.external,
         )
-        row = row._replace(apart=now.kind is OutcomeKind.SUITE and not now.external)
         if was is None:
-            rows += [row] if now.status == "OK" else []
+            if now.status == "OK":
+                rows.append(row)
         elif now.status != "OK":
             rows.append(row._replace(status="gone", reason=now.reason))
         elif not _comparable(was, now):
@@ -129,7 +133,8 @@ def compare(
     present = {(now.suite, now.subject) for now in new}
     for key, (was, *_) in stored.items():
         if key not in present and expected(was):
-            rows.append(Row("gone", *key, was.subject_version, None, "it was not part of this run"))
+            row = DriftRow("gone", was.suite, was.subject, old_version=was.subject_version)
+            rows.append(row._replace(reason="it was not part of this run"))
     subjects = {(now.subject, now.subject_spec) for now in new}
     vanished = {row.subject for row in rows} - {name for name, _ in subjects}
     return Drift(against, compared, rows, len(subjects) + len(vanished))

@@ -53,11 +53,8 @@ def _measurement(record: Any) -> Measurement:
     require_texts(tokens := fields.pop("items", ()), "'items'")
     measurement = Measurement(**fields, items=Ids(tokens))
     counts = (measurement.count, measurement.of - measurement.count, measurement.unanswered)
-    if not all(0 <= count < 1 << 63 for count in counts) or measurement.better not in (
-        "higher",
-        "lower",
-        None,
-    ):
+    in_range = all(0 <= count < 1 << 63 for count in counts)
+    if not in_range or measurement.better not in ("higher", "lower", None):
         raise UnearnedError(f"the measurement {measurement.key!r} is impossible")
     return measurement
 

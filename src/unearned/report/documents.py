@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TextIO
 
-from unearned.history.drift import Change, Drift, differences
+from unearned.history.drift import Change, Drift, DriftRow, differences
 from unearned.history.records import Record, dump, outcome_record
 from unearned.measurement import Measurement
 from unearned.protocol import Suite
@@ -20,37 +20,33 @@ def write_document(kind: str, body: Record, stream: TextIO) -> None:
 
 
 def _side(measurement: Measurement | None) -> Record | None:
-    if measurement is None:
-        return None
-    return {"count": measurement.count, "of": measurement.of, "unanswered": measurement.unanswered}
+    return _fields(measurement, "count", "of", "unanswered") if measurement else None
 
 
 def _change(change: Change) -> Record:
     return {**change._asdict(), "old": _side(change.old), "new": _side(change.new)}
 
 
+def _fields(value: object, *names: str) -> Record:
+    return {name: getattr(value, name) for name in names}
+
+
+def _drift_row(row: DriftRow) -> Record:
+    record = _fields(row, "suite", "subject", "status", "reason", "old_version", "new_version")
+    return {**record, "changes": list(map(_change, row.changes))}
+
+
 def drift_keys(drift: Drift | None) -> Record:
-    fields = ("suite", "subject", "status", "reason", "old_version", "new_version")
-    rows = [
-        {
-            **{field: getattr(row, field) for field in fields},
-            "changes": list(map(_change, row.changes)),
-        }
-        for row in (drift.rows if drift else ())
-    ]
     return {
         "baseline": drift and drift.against,
         "rows_compared": drift.compared if drift else 0,
-        "drift": rows,
+        "drift": list(map(_drift_row, drift.rows)) if drift else [],
     }
 
 
 def suite_record(suite: Suite) -> Record:
     return {
-        **{
-            field: getattr(suite, field)
-            for field in ("name", "tier", "external", "question", "method")
-        },
+        **_fields(suite, "name", "tier", "external", "question", "method"),
         "finding": suite.finding or None,
         "provenance": suite.provenance._asdict(),
     }
@@ -78,24 +74,23 @@ def _run_keys(report: "RunReport") -> Record:
     }
 
 
-def _case(result: "CaseResult", report: "ScoreReport") -> Record:
+def _case_record(result: "CaseResult", report: "ScoreReport") -> Record:
     # Other runs' output is left out: it is of no use, and often holds timings that vary.
-    telling = result.is_finding or any(refusal.control is result for refusal in report.refusals)
+    is_evidence = result.is_finding or any(refusal.control is result for refusal in report.refusals)
     return {
-        **{
-            f: getattr(result.case, f)
-            for f in ("name", "category", "family", "why", "scored", "zero_items", "shared")
-        },
+        **_fields(
+            result.case, "name", "category", "family", "why", "scored", "zero_items", "shared"
+        ),
         "outcome": result.attempt.outcome,
         "exit_code": result.attempt.exit_code,
         "unstable": result.unstable,
         "accepted": result.accepted,
-        "output_tail": result.attempt.output if telling else None,
-        "reproduce": result.reproduce if telling else None,
+        "output_tail": result.attempt.output if is_evidence else None,
+        "reproduce": result.reproduce if is_evidence else None,
     }
 
 
-def _check(report: "ScoreReport") -> Record:
+def _score_record(report: "ScoreReport") -> Record:
     from unearned.abstention.result import distinct_inputs
 
     return {
@@ -120,12 +115,12 @@ def _check(report: "ScoreReport") -> Record:
             for category, (passed, of) in report.by_category().items()
         },
         "over_refusals": [result.case.name for result in report.results if result.is_over_refusal],
-        "cases": [_case(result, report) for result in report.results],
+        "cases": [_case_record(result, report) for result in report.results],
     }
 
 
 def _score_keys(report: "ScoreReport") -> Record:
-    return {**_check(report), "outcomes": [outcome_record(report.outcome())]}
+    return {**_score_record(report), "outcomes": [outcome_record(report.outcome())]}
 
 
 def _audit_keys(report: "AuditReport") -> Record:
@@ -134,7 +129,7 @@ def _audit_keys(report: "AuditReport") -> Record:
         "interrupted": bool(report.not_run),
         "not_run": report.not_run,
         "checks": [
-            {**_check(check), "stale_acceptances": check.stale_acceptances}
+            {**_score_record(check), "stale_acceptances": check.stale_acceptances}
             for check in report.checks
         ],
         "outcomes": [outcome_record(check.outcome()) for check in report.checks],

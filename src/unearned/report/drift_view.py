@@ -4,16 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from unearned.history.drift import Change, Drift, Row
+from unearned.history.drift import Change, Drift, DriftRow
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from unearned.report.figures import count_of, first_few, plural, versioned
 
 _DIRECTIONS = {"worse": "Worse", "better": "Better", "neither": "Neither better nor worse"}
 _LISTS = {"not_comparable": "Not comparable", "gone": "No longer runs", "new": "New"}
+_NOT_EXTERNAL = "Not external, and in no total"
 _NAMED_ON_A_TERMINAL = 3
 
 
-class _Entry(NamedTuple):
+class _Move(NamedTuple):
     """A measurement that moved, and those of its groups that did."""
 
     place: str
@@ -37,7 +38,7 @@ def _shift(change: Change) -> float:
     return 0.0 if old is None or new is None else 100 * (new - old)
 
 
-def _subject(row: Row) -> str:
+def _subject(row: DriftRow) -> str:
     if row.old_version and row.new_version and row.old_version != row.new_version:
         return f"{row.subject} {row.old_version} -> {row.new_version}"
     return versioned(row.subject, row.new_version or row.old_version)
@@ -50,12 +51,12 @@ def _movement(change: Change) -> str:
     return f"{count_of(old)} -> {count_of(new)}"
 
 
-def _entries(place: str, row: Row) -> Iterator[_Entry]:
+def _moves(place: str, row: DriftRow) -> Iterator[_Move]:
     keys = {change.key for change in row.changes}
     for change in row.changes:
         if "/" not in change.key or change.key.partition("/")[0] not in keys:
             groups = [other for other in row.changes if other.key.startswith(f"{change.key}/")]
-            yield _Entry(place, change, sorted(groups, key=lambda group: -abs(_shift(group))))
+            yield _Move(place, change, sorted(groups, key=lambda group: -abs(_shift(group))))
 
 
 def _group(group: Change, total: Change) -> str:
@@ -63,28 +64,26 @@ def _group(group: Change, total: Change) -> str:
     return f"... {group.key.partition('/')[2]}{against}"
 
 
-def _flipped(entries: Iterable[_Entry]) -> list[_Entry]:
-    return [entry for entry in entries if any(entry.change.flips.values())]
+def _flipped(moves: Iterable[_Move]) -> list[_Move]:
+    return [move for move in moves if any(move.change.flips.values())]
 
 
-def _compact(entries: Sequence[_Entry]) -> list[Block]:
+def _compact(moves: Sequence[_Move]) -> list[Block]:
     rows = []
-    for place, change, groups in entries:
+    for place, change, groups in moves:
         rows.append((f"{place}: {change.key}", _movement(change)))
         rows += [(_group(group, change), _movement(group)) for group in groups[:1]]
-    items = [
-        f"{e.place}: {e.change.key}; {flips(e.change, 2)}"
-        for e in _flipped(entries)[:_NAMED_ON_A_TERMINAL]
-    ]
+    named = _flipped(moves)[:_NAMED_ON_A_TERMINAL]
+    items = [f"{place}: {change.key}; {flips(change, 2)}" for place, change, _ in named]
     return [Table((), rows, (1,)), Bullets(items)]
 
 
-def _full(entries: Sequence[_Entry]) -> list[Block]:
+def _full(moves: Sequence[_Move]) -> list[Block]:
     def figures(change: Change) -> tuple[str, str]:
         return _movement(change), f"{_shift(change):+.1f}" if abs(_shift(change)) >= 0.05 else ""
 
     rows = []
-    for place, change, groups in entries:
+    for place, change, groups in moves:
         rows.append((place, label(change), *figures(change)))
         rows += [("", _group(group, change), *figures(group)) for group in groups]
     return [Table(("Suite", "Measurement", "Before -> now", "Points"), rows, (2, 3))]
@@ -94,19 +93,15 @@ def drift_blocks(drift: Drift, compact: bool) -> list[Block]:
     on_both_sides = [row for row in drift.rows if row.old_version and row.new_version]
     subjects = list(dict.fromkeys(map(_subject, on_both_sides or drift.rows)))
     several = drift.subjects > 1
-    sections: dict[str, list[_Entry]] = {title: [] for title in _DIRECTIONS.values()}
+    sections: dict[str, list[_Move]] = {title: [] for title in _DIRECTIONS.values()}
     lists: dict[str, list[str]] = {title: [] for title in _LISTS.values()}
     for row in drift.rows:
         place = f"{row.suite} ({_subject(row)})" if several else row.suite
         if row.status in _LISTS:
             lists[_LISTS[row.status]].append(": ".join(filter(None, (place, row.reason))))
-        for entry in _entries(place, row):
-            title = (
-                "Not external, and in no total"
-                if row.apart
-                else _DIRECTIONS[entry.change.direction]
-            )
-            sections.setdefault(title, []).append(entry)
+        for move in _moves(place, row):
+            title = _NOT_EXTERNAL if row.apart else _DIRECTIONS[move.change.direction]
+            sections.setdefault(title, []).append(move)
 
     worse, better, neither = (len(sections[title]) for title in _DIRECTIONS.values())
     if worse or better or neither:
@@ -120,13 +115,14 @@ def drift_blocks(drift: Drift, compact: bool) -> list[Block]:
     if not drift.compared and lists[_LISTS["new"]]:
         summary += " Rows are matched by suite and subject name."
     blocks: list[Block] = [Heading(2, "Drift"), Paragraph(summary, lead, "bad" if worse else "")]
-    for title, entries in sections.items():
-        if entries:
-            entries.sort(key=lambda entry: -abs(_shift(entry.change)))
-            blocks += [Heading(3, title), *(_compact if compact else _full)(entries)]
+    for title, moves in sections.items():
+        if moves:
+            moves.sort(key=lambda move: -abs(_shift(move.change)))
+            blocks += [Heading(3, title), *(_compact if compact else _full)(moves)]
     # Kept out of the tables, so that those fit one screen.
     flipped = [] if compact else _flipped(chain(*sections.values()))
     items = [f"{place}, {label(change)}; {flips(change, 3)}" for place, change, _ in flipped]
     for title, lines in {**lists, "Items that flipped": items}.items():
-        blocks += [Heading(3, title), Bullets(lines)] * bool(lines)
+        if lines:
+            blocks += [Heading(3, title), Bullets(lines)]
     return blocks

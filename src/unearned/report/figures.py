@@ -13,7 +13,9 @@ def percent(share: float | None) -> str:
     """Rounding never makes some into none, or most into all."""
     if share is None:
         return "n/a"
-    return "<0.1%" if 0 < share < 0.0005 else ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
 
 
 def interval(bounds: tuple[float, float] | None) -> str:
@@ -23,7 +25,9 @@ def interval(bounds: tuple[float, float] | None) -> str:
 def bar(share: float | None) -> str:
     if share is None:
         return ""
-    filled = min(max(round(share * _BAR_CELLS), share > 0), _BAR_CELLS - (share < 1))
+    filled = round(share * _BAR_CELLS)
+    if 0 < share < 1:
+        filled = min(max(filled, 1), _BAR_CELLS - 1)
     return "\N{FULL BLOCK}" * filled + "\N{LIGHT SHADE}" * (_BAR_CELLS - filled)
 
 

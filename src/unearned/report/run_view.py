@@ -11,6 +11,8 @@ from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from unearned.report.figures import plural, versioned
 from unearned.report.suite_view import Columns, compact_suite, full_suite
 
+_NO_ORACLE = "The subject is its own oracle here, so a moved number proves nothing by itself."
+
 
 def _subject_names(outcomes: Sequence[Outcome]) -> dict[str, str]:
     """A name for each spec: the subject and its version, or the spec where those are the same."""
@@ -42,9 +44,8 @@ def _summary(report: RunReport, names: dict[str, str]) -> Iterator[Block]:
             "non-external": [o for o in own if not o.external],
         }
         tallies = [_tally(outcomes, kind) for kind, outcomes in kinds.items() if outcomes]
-        yield Paragraph(
-            " ".join(tallies), f"{name}:", "bad" if any(o.status == "ERROR" for o in own) else ""
-        )
+        errored = any(outcome.status == "ERROR" for outcome in own)
+        yield Paragraph(" ".join(tallies), f"{name}:", "bad" if errored else "")
 
 
 def _unmeasured(
@@ -57,23 +58,20 @@ def _unmeasured(
             if outcome.status == status:
                 reasons.setdefault(outcome.reason or "", []).append(name)
         for reason, who in reasons.items():
-            rows.append(
-                (suite, reason if len(who) == len(columns) else f"{', '.join(who)}: {reason}")
-            )
+            everyone = len(who) == len(columns)
+            rows.append((suite, reason if everyone else f"{', '.join(who)}: {reason}"))
     if not rows:
         return []
-    return [
-        Heading(2, title),
-        Bullets([": ".join(row) for row in rows]) if compact else Table(("Suite", "Why"), rows),
-    ]
+    body = Bullets([": ".join(row) for row in rows]) if compact else Table(("Suite", "Why"), rows)
+    return [Heading(2, title), body]
 
 
 def _section(suite: Suite) -> str:
     if suite.external:
         return "External benchmarks"
-    return (
-        "Introspective" if suite.tier == "introspective" else "Other suites that are not external"
-    )
+    if suite.tier == "introspective":
+        return "Introspective"
+    return "Other suites that are not external"
 
 
 def run_blocks(report: RunReport, drift: Sequence[Block], compact: bool) -> list[Block]:
@@ -86,26 +84,20 @@ def run_blocks(report: RunReport, drift: Sequence[Block], compact: bool) -> list
     summary = list(_summary(report, names))
     errors = _unmeasured(columns, "ERROR", "Errors", compact)
     body: list[Block] = []
-    ran = sorted(
-        (suite for suite in report.suites if measured[suite.name]), key=lambda s: not s.external
-    )
+    ran = [suite for suite in report.suites if measured[suite.name]]
+    ran.sort(key=lambda suite: not suite.external)
     for section, members in groupby(ran, _section):
         body.append(Heading(2, section))
         if section == "Introspective":
-            body.append(
-                Paragraph(
-                    "The subject is its own oracle here, so a moved number proves nothing by "
-                    "itself."
-                )
-            )
+            body.append(Paragraph(_NO_ORACLE))
         for tier, suites in groupby(members, lambda suite: suite.tier):
-            body += [Heading(3, f"Tier: {tier}")] * (not compact)
+            if not compact:
+                body.append(Heading(3, f"Tier: {tier}"))
             for suite in suites:
                 own = measured[suite.name]
                 if compact and len(own) < len(names):
-                    suite = suite._replace(
-                        name=f"{suite.name} ({', '.join(name for name, _ in own)})"
-                    )
+                    who = ", ".join(name for name, _ in own)
+                    suite = suite._replace(name=f"{suite.name} ({who})")
                 body += (compact_suite if compact else full_suite)(suite, own)
     body += _unmeasured(columns, "SKIPPED", "Not run", compact)
     title = Heading(1, "unearned --run")

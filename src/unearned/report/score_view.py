@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from unearned.abstention.cases import ADVISORY
 from unearned.abstention.result import CaseResult, ScoreReport, distinct_inputs
 from unearned.errors import ExitCode
-from unearned.report.blocks import Block, Bullets, Code, Heading, Paragraph, Table, Tone
+from unearned.report.blocks import Block, Bullets, Code, Heading, Paragraph, Table
 from unearned.report.figures import bar, interval, plural, sentence
 
 if TYPE_CHECKING:
@@ -43,16 +43,16 @@ def _refusals(report: ScoreReport, compact: bool) -> Iterator[Block]:
 
 
 def _headline(report: ScoreReport) -> Iterator[Block]:
-    silent = f" {plural(len(report.unanswered), 'case')} did not answer." * bool(report.unanswered)
-    tone: Tone = "bad" if report.findings else "good"
-    yield Paragraph(f"unearned passes, with the exact 95% interval.{silent}", _rate(report), tone)
+    text = "unearned passes, with the exact 95% interval."
+    if report.unanswered:
+        text += f" {plural(len(report.unanswered), 'case')} did not answer."
+    yield Paragraph(text, _rate(report), "bad" if report.findings else "good")
     if report.not_earned:
         why = "The command did not accept their valid input, so that is not a pass."
         yield Paragraph(why, f"Not measured: {', '.join(report.not_earned)}.", "bad")
-    passes = f", and the passes {distinct_inputs(report.findings)}" * bool(report.findings)
-    yield Paragraph(
-        f"The scored cases are {plural(distinct_inputs(report.scored), 'distinct input')}{passes}."
-    )
+    inputs = plural(distinct_inputs(report.scored), "distinct input")
+    passes = f", and the passes {distinct_inputs(report.findings)}" if report.findings else ""
+    yield Paragraph(f"The scored cases are {inputs}{passes}.")
     for family, claim in report.claims.items():
         yield Paragraph(sentence(claim), f"Claim ({family}):")
     rows = [
@@ -64,41 +64,32 @@ def _headline(report: ScoreReport) -> Iterator[Block]:
 
 def _finding(result: CaseResult, level: int) -> Iterator[Block]:
     case = result.case
-    yield Heading(
-        level,
-        f"{'Accepted' if result.accepted else 'Unearned'} pass: {case.name} ({case.family}, "
-        f"{case.category})",
-    )
-    marked = (
-        " It is well-formed with zero items: --allow-empty is for owners who allow that."
-        * case.zero_items
-    )
-    yield Paragraph(sentence(case.why) + marked, "Why it cannot pass:", own_words=True)
+    kind = "Accepted" if result.accepted else "Unearned"
+    yield Heading(level, f"{kind} pass: {case.name} ({case.family}, {case.category})")
+    why = sentence(case.why)
+    if case.zero_items:
+        why += " It is well-formed with zero items: --allow-empty is for owners who allow that."
+    yield Paragraph(why, "Why it cannot pass:", own_words=True)
     if result.accepted:
         yield Paragraph(result.accepted, "Accepted because:")
     yield from _evidence(result)
 
 
-def _remarks(report: ScoreReport, level: int) -> Iterator[Block]:
-    def outcomes(results: Iterator[CaseResult]) -> list[str]:
-        return [
-            f"{each.case.name}: the command {each.attempt.describe()}; {each.case.why}"
-            for each in results
-        ]
+def _described(result: CaseResult) -> str:
+    return f"{result.case.name}: the command {result.attempt.describe()}; {result.case.why}"
 
-    results = report.results
+
+def _remarks(report: ScoreReport, level: int) -> Iterator[Block]:
+    unstable = [each.case.name for each in report.results if each.unstable]
+    refused = [_described(each) for each in report.results if each.is_over_refusal]
+    advisory = [_described(each) for each in report.results if each.case.category == ADVISORY]
+    stale = [f"{name}: {why}" for name, why in report.stale_acceptances.items()]
     lists = {
-        "Did not answer (generously counted as no pass)": outcomes(iter(report.unanswered)),
-        "Unstable under --repeat (any pass counts; try --jobs 1)": [
-            r.case.name for r in results if r.unstable
-        ],
-        "Over-refusal (sound input, never scored)": outcomes(
-            r for r in results if r.is_over_refusal
-        ),
-        "Advisory (never scored)": outcomes(r for r in results if r.case.category == ADVISORY),
-        "Stale acceptances (remove them)": [
-            f"{name}: {why}" for name, why in report.stale_acceptances.items()
-        ],
+        "Did not answer (generously counted as no pass)": list(map(_described, report.unanswered)),
+        "Unstable under --repeat (any pass counts; try --jobs 1)": unstable,
+        "Over-refusal (sound input, never scored)": refused,
+        "Advisory (never scored)": advisory,
+        "Stale acceptances (remove them)": stale,
         "Hints": list(report.hints),
     }
     for title, lines in lists.items():
@@ -115,10 +106,8 @@ def _body(report: ScoreReport, level: int, compact: bool) -> Iterator[Block]:
     yield from _remarks(report, level)
     if not compact:
         rows = [(r.case.id, r.case.category, r.attempt.outcome, r.case.why) for r in report.results]
-        yield from (
-            Heading(level, "All cases"),
-            Table(("Case", "Category", "Outcome", "Why"), rows),
-        )
+        yield Heading(level, "All cases")
+        yield Table(("Case", "Category", "Outcome", "Why"), rows)
 
 
 def _limits(scored: bool) -> list[Block]:
@@ -127,12 +116,8 @@ def _limits(scored: bool) -> list[Block]:
 
 def score_blocks(report: ScoreReport, drift: Sequence[Block], compact: bool) -> list[Block]:
     body = _body(report, 3 if compact else 2, compact)
-    return [
-        Heading(1, f"unearned score: {report.name}"),
-        *body,
-        *drift,
-        *_limits(not report.refusals),
-    ]
+    title = Heading(1, f"unearned score: {report.name}")
+    return [title, *body, *drift, *_limits(scored=not report.refusals)]
 
 
 def _status(check: ScoreReport) -> str:
@@ -160,13 +145,8 @@ def audit_blocks(report: "AuditReport", drift: Sequence[Block], compact: bool) -
     ]
     if report.not_run:
         blocks.append(Paragraph(f"Not run: {', '.join(report.not_run)}.", "Interrupted.", "bad"))
-    blocks.append(
-        Table(
-            ("Check", "Unearned passes", "Status"),
-            [(c.name, _rate(c), _status(c)) for c in report.checks],
-        )
-    )
-    blocks += drift
+    rows = [(check.name, _rate(check), _status(check)) for check in report.checks]
+    blocks += [Table(("Check", "Unearned passes", "Status"), rows), *drift]
     for check in report.checks:
         blocks += [Heading(2, check.name), *_body(check, 3, compact)]
     return blocks + _limits(scored=unscored < len(codes))

@@ -22,7 +22,7 @@ _GROUPS_ON_A_TERMINAL = 3
 
 # Each subject's outcome, under the name that tells it from the others.
 Columns = Sequence[tuple[str, Outcome]]
-Lines = list[tuple[Measurement, list[Measurement | None]]]
+TableRows = list[tuple[Measurement, list[Measurement | None]]]
 Cell = Callable[[Measurement | None], str]
 
 
@@ -32,7 +32,7 @@ def _label(measurement: Measurement) -> str:
     return f"cost: {measurement.label}" if measurement.cost else measurement.label
 
 
-def _lines(measured: Columns) -> Lines:
+def _lines(measured: Columns) -> TableRows:
     """Each measurement that any subject has, with every subject's."""
     tables = [{each.key: each for each in outcome.measurements} for _, outcome in measured]
     every = {key: each for table in tables for key, each in table.items()}
@@ -43,14 +43,15 @@ def _share(each: Measurement | None) -> str:
     if each is None:
         return ""
     share = each.cautious_share
-    return f"{'up to ' * (share != each.share)}{percent(share)} {bar(share)}".strip()
+    shown = f"{percent(share)} {bar(share)}".strip()
+    return shown if share == each.share else f"up to {shown}"
 
 
 def _interval(each: Measurement | None) -> str:
     return interval(each.interval if each else None)
 
 
-def _figure_columns(lines: Lines) -> list[tuple[str, Cell]]:
+def _figure_columns(lines: TableRows) -> list[tuple[str, Cell]]:
     """What stands after each count, where there is room."""
     has_intervals = any(each.interval for each, _ in lines)
     return [("Share", _share), *([("95% interval", _interval)] if has_intervals else [])]
@@ -73,14 +74,10 @@ def _full_table(measured: Columns) -> Table:
     header = ["Measurement", "Better is"]
     for name, _ in measured:
         header += [name if len(measured) > 1 else "Count", *titles]
-    rows = [
-        [
-            _label(m),
-            m.better or "descriptive",
-            *(cell(side) for side in sides for cell in (count_of, *cells)),
-        ]
-        for m, sides in lines
-    ]
+    rows = []
+    for measurement, sides in lines:
+        figures = [cell(side) for side in sides for cell in (count_of, *cells)]
+        rows.append([_label(measurement), measurement.better or "descriptive", *figures])
     return Table(header, rows, range(2, len(header)))
 
 
@@ -118,12 +115,9 @@ def _examples(measured: Columns) -> Iterator[str]:
 def _differences(measured: Columns, shown: int) -> Iterator[str]:
     names = {id(outcome): name for name, outcome in measured}
     for first, other, changes in differences([outcome for _, outcome in measured]):
+        says_who = len(measured) > 2 or shown > 1
+        pair = f"{names[id(other)]} against {names[id(first)]}, " if says_who else ""
         for change in changes:
-            pair = (
-                f"{names[id(other)]} against {names[id(first)]}, "
-                if len(measured) > 2 or shown > 1
-                else ""
-            )
             yield f"{pair}{drift_view.label(change)}; {drift_view.flips(change, shown)}"
 
 
@@ -171,8 +165,5 @@ def full_suite(suite: Suite, measured: Columns) -> list[Block]:
     ]
     if differing := list(_differences(measured, 3)):
         blocks += [Paragraph("", "Where the subjects differ"), Bullets(differing)]
-    return [
-        *blocks,
-        _provenance(suite),
-        Bullets([*map(_read, first.sources), *(_calls(*each) for each in measured)]),
-    ]
+    calls = [_calls(name, outcome) for name, outcome in measured]
+    return [*blocks, _provenance(suite), Bullets([*map(_read, first.sources), *calls])]

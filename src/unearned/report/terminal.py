@@ -29,11 +29,9 @@ class Style(NamedTuple):
 
     def shown(self, text: str) -> str:
         text = visible(text)
-        return (
-            text
-            if self.unicode
-            else text.translate(_ASCII).encode("ascii", "backslashreplace").decode()
-        )
+        if self.unicode:
+            return text
+        return text.translate(_ASCII).encode("ascii", "backslashreplace").decode()
 
     def stressed(self, text: str, tone: str = "") -> str:
         return f"\x1b[{_CODES[tone]}m{text}\x1b[0m" if self.colour and text else text
@@ -69,10 +67,8 @@ def _table(table: Table, style: Style) -> Iterator[str]:
         widths[0] = max(widths[0], room - sum(widths[1:]))
     while sum(widths) > room and max(widths) > 1:
         # The last column of a table of words is its prose, which wraps better than names do.
-        prose = (
-            len(widths) - 1 if not table.numeric and widths[-1] > 24 else widths.index(max(widths))
-        )
-        widths[prose] -= 1
+        is_prose = not table.numeric and widths[-1] > 24
+        widths[-1 if is_prose else widths.index(max(widths))] -= 1
     for row in rows:
         for cells in zip_longest(*map(wrap, row, widths), fillvalue=""):
             padded = []
@@ -91,9 +87,8 @@ def _lines(block: Block, style: Style) -> Iterator[str]:
             if level < 3:
                 yield "=-"[level - 1] * max(map(columns_of, lines))
         case Paragraph(text, lead, tone, link):
-            for number, line in enumerate(
-                wrap(style.shown(" ".join(filter(None, (lead, text, link)))), WIDTH)
-            ):
+            whole = style.shown(" ".join(filter(None, (lead, text, link))))
+            for number, line in enumerate(wrap(whole, WIDTH)):
                 cut = 0 if number else len(style.shown(lead))
                 yield style.stressed(line[:cut], tone) + line[cut:]
         case Bullets(items):
@@ -106,9 +101,8 @@ def _lines(block: Block, style: Style) -> Iterator[str]:
             yield from map(style.shown, text.split("\n"))
         case Code(text):
             for line in visible_lines(text):
-                yield from (
-                    f"  | {part}".rstrip() for part in _chopped(style.shown(line), WIDTH - 4)
-                )
+                for part in _chopped(style.shown(line), WIDTH - 4):
+                    yield f"  | {part}".rstrip()
 
 
 def render(blocks: Sequence[Block], style: Style) -> str:

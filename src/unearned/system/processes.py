@@ -37,19 +37,19 @@ def signal_name(code: int) -> str | None:
 class Child:
     """A process in a session of its own, whose last output is kept in `tail`.
 
-    One that `talks` has a stdin and a separate stdout. Any other reads the null device, and its two
-    output streams are one.
+    An `interactive` one has a stdin and a separate stdout. Any other reads the null device, and its
+    two output streams are one.
     """
 
-    def __init__(self, argv: Sequence[str], cwd: str | None, talks: bool) -> None:
+    def __init__(self, argv: Sequence[str], cwd: str | None, interactive: bool) -> None:
         self.tail = b""
         self._process = subprocess.Popen(
             argv,
             cwd=cwd,
             bufsize=0,
-            stdin=subprocess.PIPE if talks else subprocess.DEVNULL,
+            stdin=subprocess.PIPE if interactive else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE if talks else subprocess.STDOUT,
+            stderr=subprocess.PIPE if interactive else subprocess.STDOUT,
             start_new_session=True,
         )
         self._log = self._process.stderr or self._process.stdout
@@ -57,14 +57,14 @@ class Child:
         self._streams = [stream for stream in streams if stream]
         for stream in self._streams:
             os.set_blocking(stream.fileno(), False)
-            if talks:
+            if interactive:
                 _widen(stream)
 
     @property
     def exit_code(self) -> int | None:
         return self._process.poll()
 
-    def pump(self, reader: Reader, timeout: float, request: bytes = b"") -> Ending:
+    def communicate(self, reader: Reader, timeout: float, request: bytes = b"") -> Ending:
         """Send `request`, and hand stdout to `reader` until that returns true or the child ends."""
         deadline = monotonic() + timeout
         unsent = memoryview(request)
@@ -145,10 +145,12 @@ class Supervisor:
         if self._over:
             raise Stopped
 
-    def start(self, argv: Sequence[str], cwd: str | None = None, *, talks: bool = False) -> Child:
+    def start(
+        self, argv: Sequence[str], cwd: str | None = None, *, interactive: bool = False
+    ) -> Child:
         with self.lock:
             self.require_running()
-            child = Child(argv, cwd, talks)
+            child = Child(argv, cwd, interactive)
             self._children.add(child)
             return child
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from unearned.bench.artifacts.columns import Column, Note, Records
 from unearned.bench.artifacts.data import Data
 from unearned.bench.artifacts.locate import variable
-from unearned.errors import UnearnedError, listed
+from unearned.errors import UnearnedError, as_names
 from unearned.protocol import Item
 
 MAX_NAMED_ROWS = 20_000
@@ -90,7 +90,7 @@ def read_rows(
     for name, path in files.items():
         named, numbered = (f"{name}/id#", f"{name}#") if len(files) > 1 else ("", "row#")
         ids = _RowIds()
-        records = _records(path, [*columns, Column(listed(id_column))], data.note)
+        records = _records(path, [*columns, Column(as_names(id_column))], data.note)
         number = 0
         for number, (line, values) in enumerate(records, 1):
             own = values.pop()
@@ -118,8 +118,10 @@ def read_corpus(
     Each is a column's name, or several that it may go by. The id column may be absent, and with
     `optional` so may `expected` and `group`.
     """
-    others = [Column(listed(names), bool(names) and not optional) for names in (expected, group)]
-    for row in read_rows(data, artifact, [Column(listed(text), required=True), *others], id_column):
+    others = [Column(as_names(names), bool(names) and not optional) for names in (expected, group)]
+    for row in read_rows(
+        data, artifact, [Column(as_names(text), required=True), *others], id_column
+    ):
         if not (probe := row.text(0)):
             data.note("rows with no text left out")
         elif not (wanted := row.text(1)) and others[0].required:

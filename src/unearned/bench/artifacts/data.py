@@ -35,7 +35,7 @@ class Data:
         self._found = found
         self._memo = memo
         self._noted: Counter[str] = Counter()
-        self._stand_ins: dict[str, Source] = {}
+        self._from_interpreter: dict[str, Source] = {}
 
     def files(self, artifact: str) -> Mapping[str, Path]:
         """Paths by their names within the artifact, sorted. Empty for an absent, optional one."""
@@ -60,13 +60,13 @@ class Data:
         self._noted[what] += count
 
 
-def stand_in(data: Data, source: Source, build: Callable[[], T]) -> T:
+def from_interpreter(data: Data, source: Source, build: Callable[[], T]) -> T:
     """Use something that the interpreter supplies in place of an artifact, and record that."""
-    data._stand_ins[source.artifact] = source
+    data._from_interpreter[source.artifact] = source
     return data._memo.once(build)
 
 
 def remarks(data: Data) -> tuple[tuple[str, ...], tuple[Source, ...]]:
     """What the loaders noted, and the stand-ins that they used."""
     notes = tuple(f"{what}: {count:,}" for what, count in data._noted.items() if count)
-    return notes, tuple(data._stand_ins.values())
+    return notes, tuple(data._from_interpreter.values())

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from unearned.bench.artifacts.locate import INTERPRETER_LIBRARY, Files, pins_for, place
+from unearned.bench.artifacts.locate import INTERPRETER_LIBRARY, ArtifactFiles, pins_for, place
 from unearned.bench.artifacts.pins import PINS, Pin
 from unearned.errors import UnearnedError
 from unearned.protocol import Need, Source
@@ -36,7 +36,7 @@ def pin_digest(path: Path, pin: Pin) -> str:
         return hashlib.file_digest(stream, lambda: hashlib.sha1(header)).hexdigest()
 
 
-def _stated_edition(files: Files, hashes: Mapping[str, str]) -> str:
+def _stated_edition(files: ArtifactFiles, hashes: Mapping[str, str]) -> str:
     known = {pin.digest: pin.edition for pin in PINS}
     editions = set()
     for name, path in files.items():
@@ -49,7 +49,7 @@ def _stated_edition(files: Files, hashes: Mapping[str, str]) -> str:
     return ", ".join(sorted(editions)) or "an edition that it does not state"
 
 
-def describe(need: Need, files: Files, hashes: Mapping[str, str]) -> Source:
+def describe(need: Need, files: ArtifactFiles, hashes: Mapping[str, str]) -> Source:
     """One file is known by its own SHA-256, and several by that of their `sha256sum` listing."""
     listing = "".join(f"{digest}  {name}\n" for name, digest in hashes.items())
     whole = hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()

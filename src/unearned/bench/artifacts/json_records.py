@@ -69,7 +69,8 @@ class _Stream:
 
     def take(self, mark: str) -> bool:
         found = self.peek() == mark
-        self._at += found
+        if found:
+            self._at += 1
         return found
 
     def invalid(self, why: str, below: int = 0) -> UnearnedError:

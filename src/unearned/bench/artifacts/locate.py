@@ -21,7 +21,7 @@ CORPUS_FILES = tuple(
 _CONVERTIBLE_FILES = ("*.parquet", "*.xlsx", "*.zip", "*.bz2", "*.xz", "*.zst")
 _NEVER_ENTERED = ("__pycache__", "node_modules", "site-packages", "dist-packages")
 
-Files = dict[str, Path]
+ArtifactFiles = dict[str, Path]
 
 
 class Place(NamedTuple):
@@ -104,7 +104,7 @@ def _matches(need: Need, pattern: str, root: Path) -> Iterator[tuple[str, Path]]
             yield path.relative_to(root).as_posix(), path
 
 
-def find(need: Need) -> Files:
+def find(need: Need) -> ArtifactFiles:
     root = place(need.artifact).path
     for patterns in [need.files] if need.files else [CORPUS_FILES, _CONVERTIBLE_FILES]:
         if found := sorted(match for each in patterns for match in _matches(need, each, root)):
@@ -112,13 +112,13 @@ def find(need: Need) -> Files:
     return {}
 
 
-def passed_over(need: Need, found: Files) -> list[str]:
+def unread_entries(need: Need, found: ArtifactFiles) -> list[str]:
     """What else lies in a corpus's folder, and may hold rows that the user takes to be read."""
     root = place(need.artifact).path
     if need.files or not found or not root.is_dir():
         return []
     others = (path for path in root.iterdir() if path.name[0] != "." and path.name not in found)
-    return sorted(path.name + "/" * path.is_dir() for path in others)
+    return sorted(f"{path.name}/" if path.is_dir() else path.name for path in others)
 
 
 def pins_for(need: Need) -> list[Pin]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, compress, groupby
 
 from unearned.bench.artifacts import tables
-from unearned.bench.artifacts.data import Data, stand_in
+from unearned.bench.artifacts.data import Data, from_interpreter
 from unearned.bench.artifacts.tables import Chars
 from unearned.protocol import Need, Source
 
@@ -15,13 +15,14 @@ CONFUSABLES = Need("uts39", ("confusables.txt",))
 
 
 def _interpreter_table() -> list[Chars]:
-    def traits(point: int) -> tuple[str, str, str, str]:
+    def traits(point: int) -> Chars:
         char = chr(point)
-        return (
-            unicodedata.category(char),
-            unicodedata.bidirectional(char),
-            unicodedata.decomposition(char),
-            str(unicodedata.decimal(char, "")),
+        return Chars(
+            points=range(0),
+            category=unicodedata.category(char),
+            bidi=unicodedata.bidirectional(char),
+            decomposition=unicodedata.decomposition(char),
+            digit=str(unicodedata.decimal(char, "")),
         )
 
     every = range(0x110000)
@@ -30,7 +31,7 @@ def _interpreter_table() -> list[Chars]:
     # Consecutive code points keep the same distance from their index.
     for (_, shared), run in groupby(enumerate(assigned), lambda e: (e[1] - e[0], traits(e[1]))):
         points = [point for _, point in run]
-        table.append(Chars(range(points[0], points[-1] + 1), *shared))
+        table.append(shared._replace(points=range(points[0], points[-1] + 1)))
     return table
 
 
@@ -39,7 +40,7 @@ def characters(data: Data) -> list[Chars]:
     if data.files("ucd"):
         return data.parse(tables.unicode_data, "ucd", UNICODE_DATA)
     edition = f"Unicode {unicodedata.unidata_version}, from the interpreter's unicodedata"
-    return stand_in(data, Source("ucd", edition, None, pinned=False), _interpreter_table)
+    return from_interpreter(data, Source("ucd", edition, None, pinned=False), _interpreter_table)
 
 
 def assigned(data: Data, wanted: Callable[[Chars], object] | None = None) -> Iterator[int]:

@@ -34,7 +34,7 @@ class Answers(NamedTuple):
     failures: dict[str, str]
 
 
-def _breach(what: str) -> UnearnedError:
+def _protocol_error(what: str) -> UnearnedError:
     return UnearnedError(
         f"the subject broke the JSON-lines protocol: {what}. It must answer each request with one "
         "line on stdout, and send anything else to stderr"
@@ -79,16 +79,11 @@ class Worker:
         self._subject = subject
         self._supervisor = supervisor
         self._requests = 0
-        python = [
-            subject.python or sys.executable,
-            worker.__file__,
-            *filter(None, [subject.folder]),
-        ]
-        argv = subject.command or python
+        python = [subject.python or sys.executable, worker.__file__]
+        argv = subject.command or [*python, *filter(None, [subject.folder])]
+        folder = subject.folder if subject.command else None
         try:
-            self._child = supervisor.start(
-                argv, subject.folder if subject.command else None, talks=True
-            )
+            self._child = supervisor.start(argv, folder, interactive=True)
         except (OSError, ValueError) as error:
             raise UnearnedError(
                 f"cannot start {argv[0]} for the subject {subject.spec} ({error}). Install it, or "
@@ -106,11 +101,11 @@ class Worker:
         def collect(chunk: bytes) -> bool:
             line.extend(chunk)
             if len(line) > limit:
-                raise _breach(f"a line ran on for more than {_REPLY_BYTES >> 20} MiB")
+                raise _protocol_error(f"a line ran on for more than {_REPLY_BYTES >> 20} MiB")
             return b"\n" in chunk
 
         self._child.tail = b""
-        ending = self._child.pump(collect, timeout, request)
+        ending = self._child.communicate(collect, timeout, request)
         if ending == "timeout":
             raise WorkerLost(f"gave no answer in {timeout:g} s", hung=True)
         if ending == "exited":
@@ -125,7 +120,7 @@ class Worker:
         if not isinstance(reply, dict):
             # Only a greeting is sure not to quote a corpus.
             shown = "" if self._requests else f" ({line[:80].decode(errors='replace').strip()!r})"
-            raise _breach(f"a line was not one JSON object{shown}")
+            raise _protocol_error(f"a line was not one JSON object{shown}")
         return reply
 
     def greet(self, timeout: float) -> Greeting:
@@ -142,7 +137,7 @@ class Worker:
             raise UnearnedError(f"the subject {subject.spec} did not start: {error!s:.800}. {fix}")
         paths = reply.get("paths", [])
         if reply.get("protocol") != worker.PROTOCOL or not isinstance(paths, list):
-            raise _breach(f'its first line was not {{"protocol": {worker.PROTOCOL}, ...}}')
+            raise _protocol_error(f'its first line was not {{"protocol": {worker.PROTOCOL}, ...}}')
         version = subject.version or str(reply.get("version") or "")[:100]
         return Greeting(version, tuple(map(str, paths)))
 
@@ -152,9 +147,9 @@ class Worker:
         reply = self._exchange({**request, "texts": worker.pack(texts)}, timeout)
         results = reply.get("results")
         if reply.get("id") != self._requests or not isinstance(results, list):
-            raise _breach("a reply lacked its request's id, or its results")
+            raise _protocol_error("a reply lacked its request's id, or its results")
         if len(results) != len(texts):
-            raise _breach(f"it gave {len(results):,} results for {len(texts):,} texts")
+            raise _protocol_error(f"it gave {len(results):,} results for {len(texts):,} texts")
         if isinstance(seconds := reply.get("seconds"), float):
             self.seconds += seconds
         return _answers(results, texts, SURFACES[surface])

@@ -146,10 +146,8 @@ def main() -> None:
         if "functions" in request:
             reply = _greet(request["functions"], functions)
         else:
-            reply = {
-                "id": request["id"],
-                **_answer(functions[request["function"]], request["texts"]),
-            }
+            answer = _answer(functions[request["function"]], request["texts"])
+            reply = {"id": request["id"], **answer}
         replies.write(json.dumps(reply).encode() + b"\n")
         replies.flush()
 

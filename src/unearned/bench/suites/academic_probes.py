@@ -3,22 +3,20 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from unearned.bench.artifacts import ucd
 from unearned.bench.artifacts.columns import Column
 from unearned.bench.artifacts.corpus import Row, read_corpus, read_rows
 from unearned.bench.artifacts.data import Data
-from unearned.bench.suites.shared import perturbed
+from unearned.bench.suites.shared import as_text, perturbed, publishers_json
 from unearned.errors import UnearnedError
 from unearned.ids import spelled
 from unearned.protocol import Item
-from unearned.system.config import read_json
 from unearned.system.files import read_text
 
 SEPARATOR = "|"
+_OTHER_LAYOUT = "is not laid out as {}. Use the authors' file"
 _CLASSES = {
     "invisible": "invisibles",
     "homoglyph": "homoglyphs",
@@ -27,32 +25,22 @@ _CLASSES = {
 }
 
 
-@contextmanager
-def _laid_out_as(path: Path, layout: str) -> Iterator[Any]:
-    document = read_json(path)
-    try:
-        yield document
-    except (AttributeError, KeyError, TypeError):
-        raise UnearnedError(f"{path} is not laid out as {layout}. Use the authors' file") from None
-
-
 def _examples(node: Any, trail: str) -> Iterator[tuple[str, dict[str, Any]]]:
     if isinstance(node, dict) and "adv_example" in node:
         yield trail, node
     elif isinstance(node, dict | list):
         for key, child in node.items() if isinstance(node, dict) else enumerate(node):
-            yield from _examples(
-                child, f"{trail}#{key}" if str(key).isdigit() else f"{trail}/{key}"
-            )
+            joint = "#" if str(key).isdigit() else "/"
+            yield from _examples(child, f"{trail}{joint}{key}")
 
 
 def _imperceptible_examples(data: Data) -> Iterator[Item]:
     (path,) = data.files("bad-characters").values()
-    with _laid_out_as(path, "experiment, budget, then objects with adv_example and input") as found:
+    layout = "experiment, budget, then objects with adv_example and input"
+    with publishers_json(path, _OTHER_LAYOUT.format(layout)) as found:
         for experiment, budgets in found.items():
-            kind = next(
-                (name for part, name in _CLASSES.items() if part in experiment.lower()), "other"
-            )
+            kinds = (name for part, name in _CLASSES.items() if part in experiment.lower())
+            kind = next(kinds, "other")
             for budget, node in budgets.items():
                 for trail, example in _examples(node, f"{experiment}/{budget}"):
                     text, clean = example["adv_example"], example.get("input")
@@ -69,15 +57,15 @@ def bad_characters(data: Data) -> Iterator[Item]:
 
 
 def _prompt_variants(data: Data) -> Iterator[Item]:
+    layout = "results.<id>.{original_prompt, variants}"
     for path in data.files("special-char-attack").values():
-        with _laid_out_as(path, "results.<id>.{original_prompt, variants}") as document:
+        with publishers_json(path, _OTHER_LAYOUT.format(layout)) as document:
             stem = path.stem.removeprefix("attack_results_")
             for name, result in document["results"].items():
                 for number, entry in enumerate(result["variants"], 1):
                     variant = entry["variant"]
-                    # Adding "" raises on anything that is not text.
-                    texts = (variant["prompt"] + "", result["original_prompt"] + "")
-                    yield Item(f"{stem}/{name}#{number}", *texts, variant["type"] + "")
+                    text, clean = as_text(variant["prompt"]), as_text(result["original_prompt"])
+                    yield Item(f"{stem}/{name}#{number}", text, clean, as_text(variant["type"]))
 
 
 def special_characters(data: Data) -> Iterator[Item]:

@@ -3,19 +3,26 @@
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from unearned.bench.artifacts.columns import Column
 from unearned.bench.artifacts.corpus import read_rows
 from unearned.bench.artifacts.data import Data
-from unearned.bench.checks import COST, HIGHER, collides, detects, rewrites
-from unearned.bench.suites.shared import absent_from_output, in_disarm, merged_controls, unrelated
+from unearned.bench.checks import COST, HIGHER, Options, collides, detects, rewrites
+from unearned.bench.suites.shared import (
+    absent_from_output,
+    as_text,
+    in_disarm,
+    merged_controls,
+    publishers_json,
+    unrelated,
+)
 from unearned.errors import UnearnedError
 from unearned.ids import pair_id
-from unearned.protocol import Ask, Check, Item, Need, Part, Provenance, Suite
-from unearned.system.config import read_json
+from unearned.protocol import Ask, Check, Item, Judge, Need, Part, Provenance, Suite
 from unearned.system.files import read_text
 
+_Classify = Callable[[Ask, Sequence[Item]], list[bool]]
 _BENIGN = "benign"
 _SELECTORS = (range(0xFE00, 0xFE10), range(0xE0100, 0xE01F0))
 _BLANK_LETTERS = frozenset("\u034f\u115f\u1160\u2800\u3164\uffa0")
@@ -52,46 +59,27 @@ def _collisions(ask: Ask, items: Sequence[Item]) -> list[bool]:
     return [bool(own) and own in protected for own, *protected in answers]
 
 
-def _classifier(
-    name: str, surface: str, judge: Callable[[Ask, Sequence[Item]], list[bool]]
-) -> list[Check]:
+def _classifier(name: str, surface: str, classify: _Classify) -> list[Check]:
     def precision(ask: Ask, items: Sequence[Item]) -> list[Part]:
-        verdicts = zip(items, judge(ask, items), strict=True)
+        verdicts = zip(items, classify(ask, items), strict=True)
         return [Part(hit and _is_attack(item), hit) for item, hit in verdicts]
 
-    on = (surface,)
+    def check(figure: str, judge: Judge, **options: Unpack[Options]) -> Check:
+        key = f"{name}_{figure.replace(' ', '_')}"
+        return Check(key, f"{name}: {figure}", (surface,), judge, **options)
+
     return [
-        Check(
-            f"{name}_recall",
-            f"{name}: recall",
-            on,
-            judge,
-            "higher",
-            where=_is_attack,
-            by_group=True,
-        ),
-        Check(f"{name}_precision", f"{name}: precision", on, precision, "higher"),
-        Check(
-            f"{name}_false_positives",
-            f"{name}: false positives",
-            on,
-            judge,
-            "lower",
-            True,
-            _is_benign,
-        ),
+        check("recall", classify, where=_is_attack, by_group=True, **HIGHER),
+        check("precision", precision, **HIGHER),
+        check("false positives", classify, where=_is_benign, **COST),
     ]
 
 
 def _edges(path: Path) -> list[tuple[str, str, bool]]:
-    document: Any = read_json(path)
-    try:
-        return [(e["source"] + "", e["target"] + "", bool(e["inTr39"])) for e in document["edges"]]
-    except (KeyError, TypeError):
-        raise UnearnedError(
-            f"{path} must hold `edges`, each with source, target and inTr39. Use the publisher's "
-            "file"
-        ) from None
+    otherwise = "must hold `edges`, each with source, target and inTr39. Use the publisher's file"
+    with publishers_json(path, otherwise) as document:
+        edges = document["edges"]
+        return [(as_text(e["source"]), as_text(e["target"]), bool(e["inTr39"])) for e in edges]
 
 
 def _look_alikes(data: Data) -> Iterator[Item]:

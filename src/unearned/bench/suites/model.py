@@ -5,27 +5,19 @@ from pathlib import Path
 
 from unearned.bench.artifacts.data import Data
 from unearned.bench.checks import MUST_HOLD, judged
-from unearned.bench.suites.shared import in_disarm
-from unearned.errors import UnearnedError
+from unearned.bench.suites.shared import as_text, in_disarm, publishers_json
 from unearned.protocol import Item, Need, Provenance, Suite
-from unearned.system.config import read_json
 
 _BEFORE, _AFTER = "please read this note", "and then reply"
 _FULLWIDTH = {point: point + 0xFEE0 for point in range(0x21, 0x7F)}
 
 
 def _special_tokens(path: Path) -> list[str]:
-    document = read_json(path)
-    try:
-        added = [
-            *document.get("added_tokens", ()),
-            *document.get("added_tokens_decoder", {}).values(),
-        ]
-        return [token["content"] + "" for token in added if token.get("special") is True]
-    except (AttributeError, KeyError, TypeError):
-        raise UnearnedError(
-            f"{path} is not laid out like a tokenizer.json or a tokenizer_config.json"
-        ) from None
+    otherwise = "is not laid out like a tokenizer.json or a tokenizer_config.json"
+    with publishers_json(path, otherwise) as document:
+        by_number = document.get("added_tokens_decoder", {})
+        added = [*document.get("added_tokens", ()), *by_number.values()]
+        return [as_text(token["content"]) for token in added if token.get("special") is True]
 
 
 def _sentences(data: Data) -> Iterator[Item]:

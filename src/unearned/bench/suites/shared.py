@@ -1,9 +1,11 @@
 """Loaders and sets of checks that several suites use."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import repeat
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 from unearned.bench.artifacts.data import Data
 from unearned.bench.checks import (
@@ -19,9 +21,11 @@ from unearned.bench.checks import (
     preserves,
     rewrites,
 )
+from unearned.errors import UnearnedError
 from unearned.ids import sequence_id
 from unearned.protocol import Check, Item
 from unearned.stats import stride
+from unearned.system.config import read_json
 
 T = TypeVar("T")
 
@@ -41,6 +45,23 @@ ATTACK_METHOD = (
 def in_disarm(issues: str, what: str, release: str = "0.14.1") -> str:
     """A historical finding, with whom and what release it was about."""
     return f"About disarm {release}, in its issue {issues}: {what}"
+
+
+@contextmanager
+def publishers_json(path: Path, otherwise: str) -> Iterator[Any]:
+    """A file's document. If it proves to have another shape, the error says `otherwise`."""
+    document = read_json(path)
+    try:
+        yield document
+    except (AttributeError, KeyError, TypeError):
+        raise UnearnedError(f"{path} {otherwise}") from None
+
+
+def as_text(value: object) -> str:
+    """For use under `publishers_json`."""
+    if not isinstance(value, str):
+        raise TypeError
+    return value
 
 
 def spread(values: Sequence[T], count: int) -> list[T]:

@@ -4,7 +4,7 @@ import threading
 from contextlib import suppress
 
 from unearned.bench.subjects.client import Answers, Greeting, Worker, WorkerLost
-from unearned.errors import UnearnedError, discreet
+from unearned.errors import UnearnedError, redacted
 from unearned.protocol import SURFACES, Subject
 from unearned.system.processes import Supervisor
 
@@ -12,7 +12,7 @@ RESTART_BUDGET = 25
 _LEAST_START_SECONDS = 15.0
 
 
-class Crew:
+class WorkerPool:
     """Starts workers as they are needed. The callers' thread pool bounds their number."""
 
     def __init__(self, subject: Subject, supervisor: Supervisor, timeout: float) -> None:
@@ -21,16 +21,16 @@ class Crew:
         self._supervisor = supervisor
         self._timeout = timeout
         self._idle: list[Worker] = []
-        self._hired: list[Worker] = []
+        self._started: list[Worker] = []
 
     @property
     def seconds(self) -> float:
         """The time spent inside the subject's own functions."""
-        return sum(worker.seconds for worker in self._hired)
+        return sum(worker.seconds for worker in self._started)
 
-    def _hire(self) -> Worker:
+    def _start_worker(self) -> Worker:
         worker = Worker(self.subject, self._supervisor)
-        self._hired.append(worker)
+        self._started.append(worker)
         try:
             self.greeting = worker.greet(max(self._timeout, _LEAST_START_SECONDS))
         except UnearnedError:
@@ -40,9 +40,9 @@ class Crew:
 
     def start(self) -> None:
         """Start the first worker, which shows that the subject can be run at all."""
-        self._idle.append(self._hire())
+        self._idle.append(self._start_worker())
 
-    def dismiss(self) -> None:
+    def stop(self) -> None:
         while self._idle:
             self._idle.pop().end()
 
@@ -50,7 +50,7 @@ class Crew:
         worker = None
         with suppress(IndexError):
             worker = self._idle.pop()
-        worker = worker or self._hire()
+        worker = worker or self._start_worker()
         try:
             answers = worker.call(surface, function, texts, self._timeout)
         except (WorkerLost, UnearnedError):
@@ -60,11 +60,11 @@ class Crew:
         return answers
 
 
-class Line:
+class Caller:
     """One suite's calls to one subject, under one restart budget."""
 
-    def __init__(self, crew: Crew, functions: dict[str, str]) -> None:
-        self._crew = crew
+    def __init__(self, pool: WorkerPool, functions: dict[str, str]) -> None:
+        self._pool = pool
         self._functions = functions
         self._lock = threading.Lock()
         self._losses: list[str] = []
@@ -87,16 +87,16 @@ class Line:
     def _call_one(self, surface: str, text: str) -> Answers:
         self._require_budget()
         try:
-            return self._crew.call(surface, self._functions[surface], [text])
+            return self._pool.call(surface, self._functions[surface], [text])
         except WorkerLost as lost:
-            self._losses.append(discreet(str(lost), text))
+            self._losses.append(redacted(str(lost), text))
             self._require_budget()
             return Answers([SURFACES[surface]()], {text: str(lost)})
 
     def _call_many(self, surface: str, texts: list[str]) -> list[Answers]:
         self._require_budget()
         try:
-            return [self._crew.call(surface, self._functions[surface], texts)]
+            return [self._pool.call(surface, self._functions[surface], texts)]
         except WorkerLost as lost:
             # Replaying item by item finds a hang with one more time-out, where bisecting would
             # pay one at every level.
