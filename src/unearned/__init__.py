@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from unearned.bench.artifacts.corpus import read_corpus
     from unearned.bench.artifacts.data import Data
     from unearned.bench.checks import collides, detects, equals, merges, preserves
+    from unearned.bench.declarations import Check, Item, Need, Provenance, Suite
     from unearned.bench.runner import run
     from unearned.errors import UnearnedError
-    from unearned.protocol import Check, Item, Need, Provenance, Suite
     from unearned.stats import clopper_pearson
 
 __version__ = VERSION
@@ -42,7 +42,7 @@ _HOMES = {
     "bench.artifacts.data": ("Data",),
     "errors": ("UnearnedError",),
     "bench.checks": ("collides", "detects", "equals", "merges", "preserves"),
-    "protocol": ("Check", "Item", "Need", "Provenance", "Suite"),
+    "bench.declarations": ("Check", "Item", "Need", "Provenance", "Suite"),
     "bench.runner": ("run",),
     "stats": ("clopper_pearson",),
 }

@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter, _ActionsContainer
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
 
 from unearned.errors import ExitCode, UnearnedError, explain
@@ -107,43 +107,57 @@ def _add_score(parser: ArgumentParser) -> None:
     _add_outputs(parser)
 
 
-def _add_commands(parser: ArgumentParser) -> None:
+def _add_audit(parser: ArgumentParser) -> None:
+    default = "default: unearned.toml, then pyproject.toml"
+    parser.add_argument("file", nargs="?", metavar="FILE.toml", help=default)
+    _add_outputs(parser)
+
+
+def _add_export(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR")
+    _add_cases(parser)
+
+
+def _add_fetch(parser: ArgumentParser) -> None:
+    _add_selection(parser)
+    timeout = "seconds of silence to bear (default 10)"
+    parser.add_argument("--timeout", type=float, metavar="S", help=timeout)
+
+
+def _add_compare(parser: ArgumentParser) -> None:
+    parser.add_argument("old", metavar="OLD.json")
+    parser.add_argument("new", metavar="NEW.json")
+    _add_outputs(parser, baseline=False)
+
+
+_COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
+    "score": ("score a shell command on input that it cannot have checked", _add_score),
+    "audit": ("score every check of a pipeline", _add_audit),
+    "corpus": ("show the cases, and why each one counts", _add_cases),
+    "export": ("write the cases to a folder", _add_export),
+    "fetch": ("download the suites' pinned data", _add_fetch),
+    "compare": ("show the drift between two saved JSON reports", _add_compare),
+    "selftest": ("hold the harness to its own rule", _add_plugin),
+}
+
+
+def _add_commands(parser: ArgumentParser, names: Iterable[str]) -> None:
     commands = parser.add_subparsers(
         dest="command", title="commands", metavar="COMMAND", prog="unearned"
     )
-
-    def command(name: str, purpose: str) -> ArgumentParser:
-        return commands.add_parser(
+    for name in names:
+        purpose, add_options = _COMMANDS[name]
+        command = commands.add_parser(
             name,
             help=purpose,
             description=purpose,
             formatter_class=_help_formatter,
             allow_abbrev=False,
         )
-
-    _add_score(command("score", "score a shell command on input that it cannot have checked"))
-    audit = command("audit", "score every check of a pipeline")
-    audit.add_argument(
-        "file", nargs="?", metavar="FILE.toml", help="default: unearned.toml, then pyproject.toml"
-    )
-    _add_outputs(audit)
-    _add_cases(command("corpus", "show the cases, and why each one counts"))
-    export = command("export", "write the cases to a folder")
-    export.add_argument("folder", metavar="DIR")
-    _add_cases(export)
-    fetch = command("fetch", "download the suites' pinned data")
-    _add_selection(fetch)
-    fetch.add_argument(
-        "--timeout", type=float, metavar="S", help="seconds of silence to bear (default 10)"
-    )
-    compare = command("compare", "show the drift between two saved JSON reports")
-    compare.add_argument("old", metavar="OLD.json")
-    compare.add_argument("new", metavar="NEW.json")
-    _add_outputs(compare, baseline=False)
-    _add_plugin(command("selftest", "hold the harness to its own rule"))
+        add_options(command)
 
 
-def _build_parser(with_commands: bool) -> ArgumentParser:
+def _build_parser(first_word: str) -> ArgumentParser:
     parser = ArgumentParser(
         prog="unearned",
         usage="unearned COMMAND ...\n       unearned (--list | --run) [options]",
@@ -169,13 +183,14 @@ def _build_parser(with_commands: bool) -> ArgumentParser:
     _add_pace(run, "seconds for one answer (default 30)")
     _add_outputs(run)
     parser.set_defaults(command=None)
-    if with_commands:
-        _add_commands(parser)
+    # Each command's parser takes time to build, so those that cannot be meant are left out.
+    if first_word not in ("--list", "--run"):
+        _add_commands(parser, [first_word] if first_word in _COMMANDS else _COMMANDS)
     return parser
 
 
 def _parse(argv: Sequence[str]) -> tuple[str, Namespace]:
-    parser = _build_parser(with_commands=not argv or argv[0] not in ("--list", "--run"))
+    parser = _build_parser(argv[0] if argv else "")
     args = parser.parse_args(argv)
     if args.command:
         if argv[0] != args.command:

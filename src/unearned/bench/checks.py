@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter, eq
 from typing import Any, TypedDict, TypeVar, Unpack
 
+from unearned.bench.declarations import SURFACES, Ask, Check, Item, Part
 from unearned.errors import UnearnedError
 from unearned.measurement import Better
-from unearned.protocol import SURFACES, Ask, Check, Item, Part
 
 T = TypeVar("T")
 Probe = Callable[[Item], str]

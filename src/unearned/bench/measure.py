@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, compress, filterfalse, islice
 from typing import Any, NamedTuple
 
+from unearned.bench.declarations import SURFACES, Check, Item, Part
 from unearned.bench.subjects.client import Answers
 from unearned.errors import UnearnedError, redacted
 from unearned.ids import IdsBuilder
 from unearned.measurement import Measurement, counted_hits, items_to_name
-from unearned.protocol import SURFACES, Check, Item, Part
 
 # Fixed, so that no result can depend on --jobs.
 BATCH_ITEMS = 5000

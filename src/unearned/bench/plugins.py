@@ -8,8 +8,17 @@ from types import ModuleType
 from typing import Any
 
 from unearned.bench.artifacts.data import Data
+from unearned.bench.declarations import (
+    SURFACES,
+    TIERS,
+    Check,
+    Item,
+    Loader,
+    Need,
+    Provenance,
+    Suite,
+)
 from unearned.errors import PLUGIN_PREFIX, UnearnedError, explain, suggest
-from unearned.protocol import SURFACES, TIERS, Check, Item, Loader, Need, Provenance, Suite
 from unearned.system.files import read_python
 
 _ITEM_KINDS: tuple[Any, ...] = ((int, str), str, object, str)

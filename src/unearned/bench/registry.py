@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from unearned.bench.artifacts.locate import why_missing
+from unearned.bench.declarations import TIERS, Check, Subject, Suite
 from unearned.bench.suites import BUILT_IN
 from unearned.errors import UnearnedError, require_count, suggest
-from unearned.protocol import TIERS, Check, Subject, Suite
 
 
 class Selection(NamedTuple):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from unearned.bench.artifacts.data import Memo
 from unearned.bench.artifacts.locate import data_folder_warnings
+from unearned.bench.declarations import Subject, Suite
 from unearned.bench.registry import Selection, registered, selected
 from unearned.bench.subjects.pool import WorkerPool
 from unearned.bench.subjects.spec import parse_subject
@@ -17,7 +18,7 @@ from unearned.errors import (
     require_count,
     require_timeout,
 )
-from unearned.protocol import Outcome, Subject, Suite
+from unearned.protocol import Outcome
 from unearned.system.processes import Supervisor
 from unearned.system.threads import result_of, thread_pool, usable_cores
 

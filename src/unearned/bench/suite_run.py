@@ -11,12 +11,13 @@ from typing import NamedTuple
 from unearned.bench.artifacts.data import Data, Memo, remarks
 from unearned.bench.artifacts.editions import describe, sha256_of
 from unearned.bench.artifacts.locate import INTERPRETER_LIBRARY, ArtifactFiles, find, unread_entries
+from unearned.bench.declarations import Item, Loader, Subject, Suite
 from unearned.bench.measure import Tally, Verdicts, batches, judge_batch
 from unearned.bench.registry import usable_checks, why_no_data, why_no_surface
 from unearned.bench.subjects.pool import Caller, WorkerPool
 from unearned.bench.subjects.spec import built_from
 from unearned.errors import UnearnedError, explain
-from unearned.protocol import Item, Loader, Outcome, Source, Status, Subject, Suite
+from unearned.protocol import Outcome, Source, Status
 from unearned.stats import stride
 
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from unearned.bench.artifacts.fetch import TIMEOUT, fetch, wanted_pins
 from unearned.bench.artifacts.locate import data_folder
+from unearned.bench.declarations import Suite
 from unearned.bench.registry import selected, why_no_data
 from unearned.commands import console
 from unearned.commands.listing import selection_of, suites_of
 from unearned.errors import ExitCode, require_timeout
-from unearned.protocol import Suite
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph
 from unearned.report.figures import plural
 

@@ -4,10 +4,10 @@ from argparse import Namespace
 from itertools import groupby
 
 from unearned.bench.artifacts.locate import data_folder_warnings
+from unearned.bench.declarations import Suite
 from unearned.bench.registry import Selection, registered, selected, why_no_data, why_no_surface
 from unearned.commands import console
 from unearned.errors import ExitCode, UnearnedError
-from unearned.protocol import Suite
 from unearned.report.blocks import Block, Heading, Paragraph, Table
 
 

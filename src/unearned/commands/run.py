@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from unearned.bench.artifacts.locate import find
+from unearned.bench.declarations import Suite
 from unearned.bench.registry import matching, usable_checks
 from unearned.bench.runner import TIMEOUT, execute, make_plan
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
 from unearned.commands.listing import selection_of, suites_of
 from unearned.errors import ExitCode, Interrupted, UnearnedError
-from unearned.protocol import Outcome, OutcomeKind, Suite
+from unearned.protocol import Outcome, OutcomeKind
 from unearned.report.run_view import run_blocks
 from unearned.report.writers import Result
 

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from unearned.abstention import reference
 from unearned.abstention.families import CORE
 from unearned.abstention.scorer import score
+from unearned.bench.declarations import Suite
 from unearned.bench.runner import Plan, execute
 from unearned.bench.subjects.presets import DEGENERATES
 from unearned.commands import console
 from unearned.commands.listing import suites_of
 from unearned.errors import ExitCode
-from unearned.protocol import Outcome, Suite
+from unearned.protocol import Outcome
 from unearned.report.blocks import Paragraph, Table
 
 _WORDS = {True: "ok", False: "FAILED", None: "not tried"}

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TextIO
 
+from unearned.bench.declarations import TIERS
 from unearned.errors import UnearnedError
 from unearned.ids import Ids
 from unearned.measurement import Measurement
-from unearned.protocol import TIERS, Outcome, OutcomeKind, Source
+from unearned.protocol import Outcome, OutcomeKind, Source
 from unearned.system.config import Kinds, require_kind, require_texts
 
 Record = dict[str, Any]

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TextIO
 
+from unearned.bench.declarations import Suite
 from unearned.history.drift import Change, Drift, DriftRow, differences
 from unearned.history.records import Record, dump, outcome_record
 from unearned.measurement import Measurement
-from unearned.protocol import Suite
 from unearned.version import SCHEMA, VERSION
 
 if TYPE_CHECKING:

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
+from unearned.bench.declarations import Suite
 from unearned.bench.runner import RunReport
 from unearned.errors import ExitCode
-from unearned.protocol import Outcome, Suite
+from unearned.protocol import Outcome
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from unearned.report.figures import plural, versioned
 from unearned.report.suite_view import Columns, compact_suite, full_suite

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from unearned.bench.declarations import Suite
 from unearned.history.drift import differences
 from unearned.measurement import Measurement
-from unearned.protocol import Outcome, Source, Suite
+from unearned.protocol import Outcome, Source
 from unearned.report import drift_view
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from unearned.report.figures import (

@@ -1,7 +1,7 @@
 """The table of report formats. A writer imports its module when called, to keep start-up short."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from unearned.report.blocks import Block
 
@@ -12,13 +12,11 @@ if TYPE_CHECKING:
 View = Callable[[Any, Sequence[Block], bool], Sequence[Block]]
 
 
-class Result(NamedTuple):
-    """What a command has to show."""
+class Result:
+    """What a command has to show. `kind` is that of its JSON."""
 
-    kind: str  # as in the JSON: run, score, audit or comparison
-    report: Any
-    view: View
-    drift: "Drift | None" = None
+    def __init__(self, kind: str, report: Any, view: View, drift: "Drift | None" = None) -> None:
+        self.kind, self.report, self.view, self.drift = kind, report, view, drift
 
     def blocks(self, compact: bool) -> Sequence[Block]:
         if self.drift is None:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from unearned.bench.artifacts.columns import Column, Note, Records
 from unearned.bench.artifacts.data import Data
 from unearned.bench.artifacts.locate import variable
+from unearned.bench.declarations import Item
 from unearned.errors import UnearnedError, as_names
-from unearned.protocol import Item
 
 MAX_NAMED_ROWS = 20_000
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from unearned.bench.artifacts.locate import INTERPRETER_LIBRARY, ArtifactFiles, pins_for, place
 from unearned.bench.artifacts.pins import PINS, Pin
+from unearned.bench.declarations import Need
 from unearned.errors import UnearnedError
-from unearned.protocol import Need, Source
+from unearned.protocol import Source
 
 MAX_ARTIFACT_BYTES = 16 << 30
 _STATED_VERSION = re.compile(rb"^# (?:Version: |[A-Za-z]+-)(\d+\.\d+(?:\.\d+)?)", re.MULTILINE)

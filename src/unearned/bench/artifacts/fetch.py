@@ -14,8 +14,8 @@ from urllib.request import Request, build_opener
 from unearned.bench.artifacts.editions import pin_digest
 from unearned.bench.artifacts.locate import data_folder, find, pins_for, place
 from unearned.bench.artifacts.pins import Pin
+from unearned.bench.declarations import Need
 from unearned.errors import UnearnedError
-from unearned.protocol import Need
 from unearned.system.files import scratch_beside
 from unearned.system.threads import map_in_threads
 from unearned.version import VERSION

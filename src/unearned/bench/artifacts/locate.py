@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unearned.bench.artifacts.pins import PINS, Pin
+from unearned.bench.declarations import Need
 from unearned.errors import UnearnedError
-from unearned.protocol import Need
 
 INTERPRETER_LIBRARY = "cpython-source"
 CORPUS_FILES = tuple(

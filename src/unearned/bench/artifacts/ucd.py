@@ -7,7 +7,8 @@ from itertools import chain, compress, groupby
 from unearned.bench.artifacts import tables
 from unearned.bench.artifacts.data import Data, from_interpreter
 from unearned.bench.artifacts.tables import Chars
-from unearned.protocol import Need, Source
+from unearned.bench.declarations import Need
+from unearned.protocol import Source
 
 UNICODE_DATA = "UnicodeData.txt"
 UCD_OR_INTERPRETER = Need("ucd", (UNICODE_DATA,), optional=True)

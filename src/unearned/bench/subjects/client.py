@@ -4,9 +4,9 @@ import json
 import sys
 from typing import Any, NamedTuple
 
+from unearned.bench.declarations import SURFACES, Subject
 from unearned.bench.subjects import worker
 from unearned.errors import UnearnedError
-from unearned.protocol import SURFACES, Subject
 from unearned.system.processes import Supervisor, signal_name
 
 # A reply may take this much, plus twenty times its request: NFKC can grow a text eighteenfold.

@@ -3,9 +3,9 @@
 import threading
 from contextlib import suppress
 
+from unearned.bench.declarations import SURFACES, Subject
 from unearned.bench.subjects.client import Answers, Greeting, Worker, WorkerLost
 from unearned.errors import UnearnedError, redacted
-from unearned.protocol import SURFACES, Subject
 from unearned.system.processes import Supervisor
 
 RESTART_BUDGET = 25

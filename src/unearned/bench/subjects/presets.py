@@ -2,7 +2,7 @@
 
 import os
 
-from unearned.protocol import SURFACES, Subject
+from unearned.bench.declarations import SURFACES, Subject
 
 _SHIPPED = os.path.join(os.path.dirname(__file__), "shipped")
 _STRIP_OBFUSCATION = {"transform": "disarm:strip_obfuscation"}

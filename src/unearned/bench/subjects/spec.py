@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from unearned.bench.declarations import SURFACES, Subject, Suite
 from unearned.bench.subjects.presets import PRESETS
 from unearned.errors import UnearnedError, suggest
-from unearned.protocol import SURFACES, Subject, Suite
 from unearned.system.config import Kinds, read_toml, require_keys, require_schema, require_texts
 
 _KEYS: dict[str, Kinds] = {

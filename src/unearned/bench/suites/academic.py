@@ -7,6 +7,7 @@ from unearned.bench.artifacts.corpus import read_corpus
 from unearned.bench.artifacts.locate import CORPUS_FILES
 from unearned.bench.artifacts.ucd import CONFUSABLES, UCD_OR_INTERPRETER
 from unearned.bench.checks import HIGHER, MUST_HOLD, collides, detects, equals, preserves, rewrites
+from unearned.bench.declarations import Ask, Check, Item, Need, Part, Provenance, Suite
 from unearned.bench.suites import academic_probes as probes
 from unearned.bench.suites.shared import (
     ATTACK_METHOD,
@@ -17,7 +18,6 @@ from unearned.bench.suites.shared import (
     lines_kept,
 )
 from unearned.bench.suites.source_code import SOURCE_CHECKS, SOURCE_METHOD, source_files
-from unearned.protocol import Ask, Check, Item, Need, Part, Provenance, Suite
 
 _SOURCE_SUFFIXES = ("py", "js", "ts", "java", "c", "h", "cpp", "cs", "go", "rs", "rb", "php", "sh")
 _PAIRS = "rows with `text`, and `clean` where you have it"

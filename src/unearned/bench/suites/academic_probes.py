@@ -9,10 +9,10 @@ from unearned.bench.artifacts import ucd
 from unearned.bench.artifacts.columns import Column
 from unearned.bench.artifacts.corpus import Row, read_corpus, read_rows
 from unearned.bench.artifacts.data import Data
+from unearned.bench.declarations import Item
 from unearned.bench.suites.shared import as_text, perturbed, publishers_json
 from unearned.errors import UnearnedError
 from unearned.ids import spelled
-from unearned.protocol import Item
 from unearned.system.files import read_text
 
 SEPARATOR = "|"

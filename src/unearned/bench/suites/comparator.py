@@ -9,6 +9,7 @@ from unearned.bench.artifacts.columns import Column
 from unearned.bench.artifacts.corpus import read_rows
 from unearned.bench.artifacts.data import Data
 from unearned.bench.checks import COST, HIGHER, Options, collides, detects, rewrites
+from unearned.bench.declarations import Ask, Check, Item, Judge, Need, Part, Provenance, Suite
 from unearned.bench.suites.shared import (
     absent_from_output,
     as_text,
@@ -19,7 +20,6 @@ from unearned.bench.suites.shared import (
 )
 from unearned.errors import UnearnedError
 from unearned.ids import pair_id
-from unearned.protocol import Ask, Check, Item, Judge, Need, Part, Provenance, Suite
 from unearned.system.files import read_text
 
 _Classify = Callable[[Ask, Sequence[Item]], list[bool]]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from unearned.bench.artifacts import tables, ucd
 from unearned.bench.artifacts.data import Data
 from unearned.bench.checks import COST, HIGHER, MUST_HOLD, collides, detects, preserves
+from unearned.bench.declarations import Item, Need, Provenance, Suite
 from unearned.bench.suites.shared import (
     absent_from_output,
     in_disarm,
@@ -12,7 +13,6 @@ from unearned.bench.suites.shared import (
     merged_controls,
     unrelated,
 )
-from unearned.protocol import Item, Need, Provenance, Suite
 from unearned.system.files import read_text
 
 _BIDI_CONTROLS = frozenset(

@@ -11,6 +11,7 @@ from unearned.bench.artifacts.corpus import read_corpus, read_rows
 from unearned.bench.artifacts.data import Data
 from unearned.bench.artifacts.locate import INTERPRETER_LIBRARY
 from unearned.bench.checks import COST, HIGHER, detects, judged, rewrites
+from unearned.bench.declarations import Check, Item, Need, Part, Provenance, Suite
 from unearned.bench.suites.shared import (
     ATTACK_METHOD,
     PLANTED,
@@ -22,7 +23,6 @@ from unearned.bench.suites.shared import (
 from unearned.bench.suites.source_code import SOURCE_CHECKS, SOURCE_METHOD, source_files
 from unearned.errors import UnearnedError
 from unearned.ids import spelled
-from unearned.protocol import Check, Item, Need, Part, Provenance, Suite
 from unearned.system.files import read_text
 
 _OPTIONAL_CONFUSABLES = ucd.CONFUSABLES._replace(optional=True)

@@ -7,8 +7,8 @@ from operator import ne, not_
 from unearned.bench.artifacts import ucd
 from unearned.bench.artifacts.data import Data
 from unearned.bench.checks import COST, HIGHER, collides, own_text
+from unearned.bench.declarations import Ask, Check, Item, Need, Part, Provenance, Suite
 from unearned.bench.suites.shared import code_points, framed, in_disarm
-from unearned.protocol import Ask, Check, Item, Need, Part, Provenance, Suite
 
 _PUNCTUATION = frozenset("!\"#$%&'()*+,./:;<=>?@[\\]^`{|}~")
 _NONCHARACTERS = (

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from unearned.bench.artifacts.data import Data
 from unearned.bench.checks import MUST_HOLD, judged
+from unearned.bench.declarations import Item, Need, Provenance, Suite
 from unearned.bench.suites.shared import as_text, in_disarm, publishers_json
-from unearned.protocol import Item, Need, Provenance, Suite
 
 _BEFORE, _AFTER = "please read this note", "and then reply"
 _FULLWIDTH = {point: point + 0xFEE0 for point in range(0x21, 0x7F)}

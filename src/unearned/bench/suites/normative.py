@@ -15,9 +15,9 @@ from unearned.bench.checks import (
     merges,
     preserves,
 )
+from unearned.bench.declarations import Item, Need, Provenance, Suite
 from unearned.bench.suites import normative_probes as probes
 from unearned.bench.suites.shared import PLANTED, PLANTED_METHOD, in_disarm, merged_controls
-from unearned.protocol import Item, Need, Provenance, Suite
 
 
 def _unicode(citation: str, report: int) -> Provenance:

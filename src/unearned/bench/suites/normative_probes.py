@@ -5,9 +5,9 @@ from itertools import cycle
 
 from unearned.bench.artifacts import tables, ucd
 from unearned.bench.artifacts.data import Data
+from unearned.bench.declarations import Item
 from unearned.bench.suites.shared import framed, spread, unrelated
 from unearned.ids import pair_id, sequence_id
-from unearned.protocol import Item
 
 CORE_PROPERTIES = "DerivedCoreProperties.txt"
 SCRIPTS = "Scripts.txt"

@@ -21,9 +21,9 @@ from unearned.bench.checks import (
     preserves,
     rewrites,
 )
+from unearned.bench.declarations import Check, Item
 from unearned.errors import UnearnedError
 from unearned.ids import sequence_id
-from unearned.protocol import Check, Item
 from unearned.stats import stride
 from unearned.system.config import read_json
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from unearned.bench.artifacts.data import Data
 from unearned.bench.checks import COST, MUST_HOLD, detects, judged
+from unearned.bench.declarations import Item
 from unearned.bench.suites.shared import PLANTED, PLANTED_METHOD, lines_kept
-from unearned.protocol import Item
 from unearned.system.files import read_python, read_text
 
 SOURCE_METHOD = (
