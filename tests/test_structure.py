@@ -1,6 +1,7 @@
 """The order of imports, and what is promised for good."""
 
 import ast
+import inspect
 import re
 import subprocess
 import sys
@@ -11,6 +12,14 @@ from support import ROOT, VACUOUS, cli, cli_json, figures
 
 import unearned
 from unearned import run
+from unearned.abstention.attempt import Attempt
+from unearned.abstention.cases import Case
+from unearned.abstention.result import CaseResult, Refusal, ScoreReport
+from unearned.bench.runner import RunReport
+from unearned.history.records import read_outcomes
+from unearned.measurement import Measurement
+from unearned.protocol import Outcome, Source
+from unearned.system.config import read_json
 
 PACKAGE = ROOT / "src/unearned"
 STORED = Path(__file__).parent / "stored/schema-1"
@@ -36,6 +45,31 @@ def test_imports_point_up_the_documented_order_or_to_the_standard_library():
                 path,
                 name,
             )
+
+
+@pytest.mark.parametrize(("wing", "other"), [("abstention", "bench"), ("bench", "abstention")])
+def test_the_wings_never_import_each_other(wing, other):
+    names = {name for path in (PACKAGE / wing).rglob("*.py") for name in imports(path)}
+    assert any(name.startswith(f"unearned.{wing}.") for name in names)
+    # A public name would lead there too, by way of the package's lazy imports.
+    barred = {other, *unearned.__all__}
+    ours = [name.split(".") for name in names if name.startswith("unearned.")]
+    assert [parts for parts in ours if parts[1] in barred] == []
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        *(unearned.Check, unearned.Item, unearned.Need, unearned.Provenance, unearned.Suite),
+        *(RunReport, Outcome, Measurement, Source),
+        *(ScoreReport, CaseResult, Refusal, Case, Attempt),
+    ],
+)
+def test_each_field_of_a_public_type_says_what_it_means(kind):
+    explained = re.findall(
+        r"^    (\w+): .*  # (?!type: \S+$)", inspect.getsource(kind), re.MULTILINE
+    )
+    assert tuple(explained) == kind._fields
 
 
 def test_files_that_are_launched_by_path_import_nothing_of_ours():
@@ -75,6 +109,16 @@ def test_a_stored_baseline_and_stored_reports_open_whole():
         changes = [change for row in comparison["drift"] for change in row["changes"]]
         assert comparison["rows_compared"] == 1
         assert [item for change in changes for item in change["flips"]["worse"]] == moved
+
+
+def test_stored_outcomes_are_of_the_right_kind():
+    def kinds(name, key):
+        stored = read_outcomes(read_json(STORED / name)[key], STORED / name)
+        return [outcome.kind.value for outcome in stored]
+
+    reports = [kinds(f"{name}.json", "outcomes") for name in ("run", "score", "audit")]
+    assert reports == [["suite"], ["score"], ["score"]]
+    assert kinds("baseline.json", "rows") == ["score", "score", "suite"]
 
 
 def test_a_stored_corpus_and_audit_file_open_whole():

@@ -1,0 +1,114 @@
+"""From the runs of a score to its figures, its fingerprint and its exit code."""
+
+from itertools import permutations
+
+import pytest
+
+from unearned import clopper_pearson
+from unearned.abstention.attempt import Attempt, AttemptOutcome
+from unearned.abstention.audit import AuditReport
+from unearned.abstention.cases import Case
+from unearned.abstention.result import CaseResult, Refusal, ScoreReport
+from unearned.protocol import OutcomeKind
+
+
+def result(name, category, outcome, content=b""):
+    case = Case(name, category, "why", {"in": content}, input="in", family="f")
+    return CaseResult(case, Attempt(AttemptOutcome(outcome), None, ""), reproduce="")
+
+
+def report(*results):
+    return ScoreReport("name", "command", "score:f", {"f": "claim"}, results)
+
+
+def lettered(category, outcomes):
+    """Cases named a, b, c and so on."""
+    return [result(chr(97 + at), category, word) for at, word in enumerate(outcomes.split())]
+
+
+def names(ids):
+    return "".join(item.removeprefix("f/") for item in ids)
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "count", "items", "unanswered", "exit_code"),
+    [
+        ("rejected rejected", 0, "", "", 0),
+        ("passed rejected passed", 2, "ac", "", 1),
+        ("timeout rejected", 0, "a", "a", 0),
+        ("rejected signal passed not_found", 1, "bcd", "bd", 1),
+    ],
+)
+def test_unearned_passes(outcomes, count, items, unanswered, exit_code):
+    others = ("positive_control", "negative_control", "sound_pass", "advisory")
+    scored = report(*lettered("empty", outcomes), *(result(c, c, "passed") for c in others))
+    figure, of = scored.outcome().measurements[0], len(outcomes.split())
+    assert (figure.key, figure.count, figure.of) == ("unearned_passes", count, of)
+    assert (names(figure.items), names(figure.unanswered_items)) == (items, unanswered)
+    assert figure.unanswered == len(unanswered)
+    assert (scored.unearned, scored.n, scored.rate) == (count, of, count / of)
+    assert scored.interval == figure.interval == clopper_pearson(count, of)
+    assert (scored.exit_code, scored.outcome().kind) == (exit_code, OutcomeKind.SCORE)
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "count", "of", "items"),
+    [
+        ("", 0, 0, ""),
+        ("passed passed", 0, 2, ""),
+        ("passed rejected rejected", 2, 3, "bc"),
+        ("timeout passed", 1, 2, "a"),
+    ],
+)
+def test_over_refusals(outcomes, count, of, items):
+    scored = report(result("z", "empty", "rejected"), *lettered("sound_pass", outcomes))
+    figure = scored.outcome().measurements[1]
+    assert (figure.key, figure.count, figure.of) == ("over_refusals", count, of)
+    assert names(figure.items) == items
+
+
+SCORED, SOUND = result("a", "empty", "rejected", b"1"), result("b", "sound_pass", "passed", b"2")
+
+
+@pytest.mark.parametrize(
+    ("results", "comparable"),
+    [
+        ([SOUND, SCORED], True),
+        ([result("a", "empty", "passed", b"1"), SOUND], True),
+        ([SCORED, SOUND, result("c", "advisory", "passed")], True),
+        ([result("a", "empty", "rejected", b"other bytes"), SOUND], False),
+        ([SCORED, result("b", "sound_pass", "passed", b"other bytes")], False),
+        ([result("renamed", "empty", "rejected", b"1"), SOUND], False),
+        ([result("a", "malformed", "rejected", b"1"), SOUND], False),
+        ([SCORED], False),
+    ],
+)
+def test_the_fingerprint_covers_the_cases_and_not_the_answers(results, comparable):
+    fingerprints = {report(*each).outcome().fingerprint for each in (results, [SCORED, SOUND])}
+    assert len(fingerprints) == (1 if comparable else 2)
+
+
+CHECKS = {
+    "clean": report(SCORED),
+    "accepted": report(result("a", "empty", "passed")._replace(accepted="a reason")),
+    "finding": report(result("a", "empty", "passed")),
+    "no_score": report()._replace(refusals=(Refusal("a reason"),)),
+}
+
+
+@pytest.mark.parametrize(
+    ("checks", "exit_code"),
+    [
+        ("clean accepted", 0),
+        ("clean finding accepted", 1),
+        ("clean no_score", 2),
+        ("clean finding no_score", 2),
+    ],
+)
+def test_an_audit_exits_as_its_worst_check_does(checks, exit_code):
+    orders = permutations(CHECKS[name] for name in checks.split())
+    assert {AuditReport("path", order).exit_code for order in orders} == {exit_code}
+
+
+def test_an_audit_that_was_cut_short_is_no_pass():
+    assert AuditReport("path", [CHECKS["clean"]], not_run=["other"]).exit_code == 2
