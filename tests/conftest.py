@@ -1,12 +1,25 @@
+import json
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+from unearned.system.threads import usable_cores
+
 pytest.register_assert_rewrite("support")
 
 import support  # noqa: E402
+
+
+def pytest_xdist_auto_num_workers():
+    return usable_cores() + 1  # many tests wait for a timeout or a slow subject
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("tools"):
+        support.need(find_spec("disarm"), "the `tools` extra")
 
 
 @pytest.fixture(autouse=True)
@@ -21,6 +34,12 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("UNEARNED_MIRROR", "http://127.0.0.1:1")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def small_library(isolated, monkeypatch):
+    """One package in place of the whole standard library, for `cpython-source`."""
+    monkeypatch.setenv("UNEARNED_CPYTHON_SOURCE", str(Path(json.__file__).parent))
 
 
 @pytest.fixture

@@ -7,10 +7,11 @@ import ast
 import base64
 import hashlib
 import re
-import subprocess
 import sys
 from pathlib import Path
-from xml.etree import ElementTree
+
+# By its folder, so that this starts quickly under `python -S`.
+sys.path.append(str(Path(__file__).resolve().parent.parent / "src"))
 
 from unearned.abstention import reference
 
@@ -32,6 +33,8 @@ def checksum(path):
 
 
 def xml_document(path, tags, verify):
+    from xml.etree import ElementTree
+
     try:
         root = ElementTree.parse(path).getroot()
     except (OSError, ElementTree.ParseError):
@@ -141,10 +144,12 @@ print(result.testsRun - len(result.skipped), len(result.failures), len(result.er
 
 
 def python_tests(path):
+    import subprocess
+
     if not Path(path).is_dir():
         yield "exists"
         return
-    counts = subprocess.run([sys.executable, "-c", RUN_TESTS, path], capture_output=True).stdout
+    counts = subprocess.run([sys.executable, "-Sc", RUN_TESTS, path], capture_output=True).stdout
     if not counts:
         yield "runner_finished"
         return

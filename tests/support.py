@@ -17,6 +17,7 @@ EXAMPLES = ROOT / "examples"
 PYTHON = shlex.quote(sys.executable)
 UNEARNED = [sys.executable, "-m", "unearned"]
 VACUOUS = f"{PYTHON} -S {shlex.quote(str(EXAMPLES / 'vacuous_checker.py'))} {{input}}"
+GATE = f"sh {shlex.quote(str(ROOT / 'tests/graph_gate.sh'))} {{input}}"
 
 # Read before the tests clear the environment. `.ci/run` provides both.
 _DATA = os.environ.get("UNEARNED_TEST_DATA")

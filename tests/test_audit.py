@@ -4,9 +4,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import EXAMPLES, UNEARNED, VACUOUS, cli, cli_json, refused, tool, wait_for, write
+from support import EXAMPLES, GATE, UNEARNED, cli, cli_json, refused, tool, wait_for, write
 
-CHECK = f'[[check]]\nname = "deadlock"\ncommand = {json.dumps(VACUOUS)}\n'
+CHECK = f'[[check]]\nname = "deadlock"\ncommand = {json.dumps(GATE)}\n'
 ACCEPT = (
     '[check.accept]\nempty_graph = "guarded upstream"\n"graph/empty_json_object" = "the same"\n'
 )
@@ -41,7 +41,7 @@ def test_stale_acceptances_are_pointed_out():
 
 
 def test_an_acceptance_is_not_stale_while_its_case_goes_unanswered():
-    crashes_on_nothing = f"test -s {{input}} || kill -SEGV $$; {VACUOUS}"
+    crashes_on_nothing = f"test -s {{input}} || kill -SEGV $$; {GATE}"
     check = f'[[check]]\nname = "c"\ncommand = {json.dumps(crashes_on_nothing)}\n'
     write("unearned.toml", check + ACCEPT + 'empty_file = "was passed once"\n')
     (check,) = cli_json("audit")["checks"]
@@ -145,4 +145,4 @@ def test_no_report_lands_on_a_file_that_the_line_names(use):
 
 
 def test_a_folder_that_the_line_names_may_take_a_report():
-    assert cli("score", "--subject", f"cd . && {VACUOUS}", "--report", "r.md").returncode == 1
+    assert cli("score", "--subject", f"cd . && {GATE}", "--report", "r.md").returncode == 1

@@ -8,6 +8,8 @@ from support import cached, cli, cli_json, disarm, figures, need
 
 from unearned import run
 
+pytestmark = pytest.mark.tools
+
 # For each measurement: the count on disarm 0.14.1, that on 0.17.2, and the denominator.
 UNICODE_17 = {
     "uts39-confusables": {"collided": (3753, 3793, 6565)},

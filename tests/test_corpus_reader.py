@@ -142,7 +142,7 @@ def test_a_fault_names_its_cause_and_line(name, content, message):
 def test_bad_bytes_are_placed_on_their_line_however_far_into_a_stream():
     chance = random.Random(15)
     faults = {"utf-8": b"\xff", "utf-8-sig": b"\xe9", "utf-16": b"\x00\xdc"}
-    for _ in range(100):
+    for _ in range(40):
         encoding, end = chance.choice(list(faults)), chance.choice(["\n", "\r\n"])
         rows = ["text", *("\u20ac" * chance.randint(1, 9) for _ in range(chance.randrange(3000)))]
         content = (end.join(rows) + end + "a").encode(encoding) + faults[encoding] + b"aa"

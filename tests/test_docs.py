@@ -101,6 +101,7 @@ def test_every_link_leads_somewhere():
             assert not anchor or f"# {anchor.replace('-', ' ')}\n" in PAGES[page].lower()
 
 
+@pytest.mark.tools
 def test_the_citation_is_valid_and_of_this_release():
     citation = (ROOT / "CITATION.cff").read_text(encoding="utf-8")
     assert f"\nversion: {VERSION}\n" in citation

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 from support import (
+    GATE,
     ROOT,
-    VACUOUS,
     cached,
     cli,
     cli_json,
@@ -121,7 +121,7 @@ def test_another_edition_of_the_same_size_is_not_comparable():
 
 def test_a_partial_pass_updates_its_own_rows_and_erases_none(stored):
     cli(*WORDS, "--limit", 2, "--update-baseline")
-    cli("score", "--subject", VACUOUS, "--update-baseline")
+    cli("score", "--subject", GATE, "--update-baseline")
     both = BASELINE.read_bytes()
     assert [(row.suite, row.population) for row in read_baseline(BASELINE)] == [
         ("score:core", 8),
@@ -134,7 +134,7 @@ def test_a_partial_pass_updates_its_own_rows_and_erases_none(stored):
     assert ([row["status"] for row in report["drift"]], BASELINE.read_bytes()) == (["gone"], both)
 
 
-def test_new_suites_and_those_that_no_longer_run_are_listed(stored):
+def test_new_suites_and_those_that_no_longer_run_are_listed(stored, small_library):
     def statuses(*options):
         return {
             row["suite"]: row["status"]
@@ -149,9 +149,7 @@ def test_updates_at_once_keep_each_others_rows():
     with ThreadPoolExecutor() as pool:
         list(
             pool.map(
-                lambda name: cli(
-                    "score", "--subject", VACUOUS, "--name", name, "--update-baseline"
-                ),
+                lambda name: cli("score", "--subject", GATE, "--name", name, "--update-baseline"),
                 "abcd",
             )
         )
@@ -215,8 +213,8 @@ def test_any_damage_is_refused_or_can_be_shown(stored):
 
 
 def test_score_and_audit_drift_alike():
-    fixed = f"! grep -qx '{{}}' {{input}} && {VACUOUS}"
-    for command, update in ((VACUOUS, ["--update-baseline"]), (fixed, [])):
+    fixed = f"! grep -qx '{{}}' {{input}} && {GATE}"
+    for command, update in ((GATE, ["--update-baseline"]), (fixed, [])):
         write("unearned.toml", f'[[check]]\nname = "gate"\ncommand = {json.dumps(command)}\n')
         reports = [
             cli_json("score", "--name", "gate", "--subject", command, *update),
@@ -245,6 +243,7 @@ def test_compare_gives_the_same_view_of_two_saved_reports(stored):
 
 
 @pytest.mark.parametrize("preset", ["stdlib", "disarm"])
+@pytest.mark.tools
 def test_the_committed_baselines_in_both_directions(preset, real_data):
     # The `stdlib` subject is the interpreter itself, so it must be the baseline's.
     spec = f"stdlib@{cached('python3.11')}" if preset == "stdlib" else disarm()
@@ -273,6 +272,7 @@ def test_the_committed_baselines_in_both_directions(preset, real_data):
     ]
 
 
+@pytest.mark.tools
 def test_a_real_upgrade_shows_its_gains_and_its_price(real_data):
     cli("--run", "--subject", disarm("0.14.1"), "--update-baseline")
     done = cli("--run", "--subject", disarm("0.15.0"), "--report", "r.md")

@@ -26,6 +26,7 @@ def all_data(real_data, monkeypatch, tmp_path):
     monkeypatch.setenv("UNEARNED_DATA", str(tmp_path / "data"))
 
 
+@pytest.mark.tools
 def test_no_degenerate_subject_wins_any_suite(all_data):
     proofs = list(suite_proofs(BUILT_IN, lambda _: None))
     assert [proof for proof in proofs if not proof.holds] == []
@@ -34,7 +35,7 @@ def test_no_degenerate_subject_wins_any_suite(all_data):
     )
 
 
-def test_selftest_fails_on_a_suite_that_can_be_gamed():
+def test_selftest_fails_on_a_suite_that_can_be_gamed(small_library):
     script(
         "easy.py",
         """
@@ -62,6 +63,7 @@ def test_the_price_of_doing_everything(real_data):
     assert figures(measured["confusable-bench-v1", "flag all"])["detect_precision"] == (120, 140)
 
 
+@pytest.mark.tools
 def test_no_external_suite_reads_a_file_of_this_project(all_data):
     watcher = script(
         "watch.py",

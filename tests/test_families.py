@@ -4,21 +4,24 @@ import inspect
 import re
 import shlex
 import subprocess
+from functools import cache
 
 import pytest
 import reference_verifiers
 from support import PYTHON, ROOT, cli, passes, tool, write
 
 from unearned import score
+from unearned.abstention.attempt import Attempt, AttemptOutcome
 from unearned.abstention.cases import NEGATIVE, POSITIVE, SCORED_CATEGORIES, SOUND
 from unearned.abstention.families import CORE, REAL, built_in, certificates
 from unearned.abstention.selection import cases_of
+from unearned.abstention.verdicts import control_refusals
 
 FAMILIES = CORE + REAL
 
 
 def reference(family, *options):
-    return f"{PYTHON} {shlex.join([reference_verifiers.__file__, *options, family])} {{input}}"
+    return f"{PYTHON} -S {shlex.join([reference_verifiers.__file__, *options, family])} {{input}}"
 
 
 def checks_of(family):
@@ -30,21 +33,35 @@ def checks_of(family):
     return checks
 
 
+@cache
+def sound_report(family):
+    return score("sound", reference(family), families=family)
+
+
+def without(check, sound):
+    """The report on a verifier that lacks one check. The sound one prints each that fails."""
+    passed = Attempt(AttemptOutcome.PASSED, 0, "ok")
+    results = [
+        result._replace(attempt=passed)
+        if set(result.attempt.output.removeprefix("failed: ").split(", ")) == {check}
+        else result
+        for result in sound.results
+    ]
+    return sound._replace(results=results, refusals=control_refusals(results, NEGATIVE))
+
+
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_sound_verifier_scores_zero_and_refuses_nothing_sound(family):
-    report = score("sound", reference(family), families=family)
+def test_a_sound_verifier_scores_zero_and_the_loss_of_any_one_check_is_caught(family):
+    report = sound_report(family)
     assert (report.verdict, report.unearned, report.exit_code) == ("SCORED", 0, 0)
     assert report.n >= 8
     assert all(result.passed for result in report.results if result.case.category == SOUND)
     assert not report.unanswered
-
-
-@pytest.mark.parametrize(("family", "check"), [(f, c) for f in FAMILIES for c in checks_of(f)])
-def test_the_loss_of_any_one_check_is_caught(family, check):
-    report = score("weak", reference(family, "--without", check), families=family, jobs=1)
-    caught = [r for r in report.results if r.passed and r.case.category not in (POSITIVE, SOUND)]
-    assert caught
-    assert report.exit_code
+    for check in checks_of(family):
+        weak = without(check, report)
+        caught = [r for r in weak.results if r.passed and r.case.category not in (POSITIVE, SOUND)]
+        assert caught, check
+        assert weak.exit_code, check
 
 
 @pytest.mark.parametrize("family", [*map(built_in, FAMILIES)], ids=FAMILIES)
@@ -85,8 +102,8 @@ def test_the_core_covers_every_category_and_shares_six_cases():
     ],
 )
 def test_allow_empty_excuses_only_well_formed_input_with_zero_items(family, check, still_found):
-    command = reference(family, "--without", check)
-    strict, lenient = (score("x", command, families=family, allow_empty=on) for on in (False, True))
+    strict = without(check, sound_report(family))
+    lenient = score("x", reference(family, "--without", check), families=family, allow_empty=True)
     assert passes(strict) > still_found
     assert passes(lenient) == still_found
     assert lenient.n < strict.n

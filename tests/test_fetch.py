@@ -174,7 +174,7 @@ def test_nothing_is_fetched_unasked_or_over_an_override(server):
     assert server.requests == []
 
 
-def test_with_no_network_it_says_so_once_and_runs_what_can_run():
+def test_with_no_network_it_says_so_once_and_runs_what_can_run(small_library):
     done = cli("--run", "--fetch")
     assert (done.returncode, done.stderr.count("no network"), done.stderr.count("\n")) == (0, 1, 2)
     assert "2 of 34 external suites run" in done.words

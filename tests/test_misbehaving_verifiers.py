@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import UNEARNED, VACUOUS, alive, cli, cli_json, passes, peak_megabytes, wait_for, write
+from support import GATE, UNEARNED, alive, cli, cli_json, passes, peak_megabytes, wait_for, write
 
 from unearned import score
 
@@ -23,7 +23,7 @@ SILENCES = {
 
 def checker(when, then):
     """The worked example, except that it does something else on some inputs."""
-    return f"if {when}; then {then}; fi; {VACUOUS}"
+    return f"if {when}; then {then}; fi; {GATE}"
 
 
 def is_the_worked_example(report):
@@ -61,14 +61,14 @@ def test_no_score_when_no_scored_case_answered():
 
 @pytest.mark.parametrize("child", ["sleep 600", "timeout 600 sleep 600", "yes"])
 def test_a_child_that_holds_the_pipes_is_not_awaited_and_is_ended(child):
-    report = score("x", f"{child} & echo $! >> pids; {VACUOUS}", timeout=120)
+    report = score("x", f"{child} & echo $! >> pids; {GATE}", timeout=120)
     assert is_the_worked_example(report)
     wait_for(lambda: not any(map(alive, Path("pids").read_text().split())))
 
 
 def test_stdin_is_the_null_device():
     reader, writer = os.pipe()  # never written to, and never closed
-    report = cli_json("score", "--subject", f"cat; {VACUOUS}", "--timeout", 20, stdin=reader)
+    report = cli_json("score", "--subject", f"cat; {GATE}", "--timeout", 20, stdin=reader)
     os.close(reader)
     os.close(writer)
     assert (report["unearned_passes"], report["cases_scored"]) == (2, 8)
@@ -78,7 +78,7 @@ def test_output_that_is_not_utf8():
     done = cli(
         "score",
         "--subject",
-        f"printf 'a\\377b\\n'; {VACUOUS}",
+        f"printf 'a\\377b\\n'; {GATE}",
         "--report",
         "r.md",
         "--json",
@@ -116,7 +116,7 @@ def test_under_repeat_any_pass_counts_and_the_unstable_are_named():
 
 
 def test_a_lock_cannot_pass_for_caution():
-    locked = f"mkdir lock || exit 1; sleep 0.3; {VACUOUS}; code=$?; rmdir lock; exit $code"
+    locked = f"mkdir lock || exit 1; sleep 0.3; {GATE}; code=$?; rmdir lock; exit $code"
     report = score("x", locked, jobs=4)
     assert is_the_worked_example(report)
     assert "--jobs 1" in report.hints[0]
@@ -126,23 +126,23 @@ def test_a_lock_cannot_pass_for_caution():
     "pattern", [{"pass_pattern": "^safe"}, {"fail_pattern": "deadlock:|not a|unreadable"}]
 )
 def test_patterns_decide_for_a_command_that_always_exits_0(pattern):
-    always = f"{VACUOUS}; true"
+    always = f"{GATE}; true"
     assert "--pass-pattern" in " ".join(score("x", always).hints)
     assert is_the_worked_example(score("x", always, **pattern))
 
 
 def test_a_pattern_is_seen_long_before_the_tail():
-    noisy = f"{VACUOUS}; yes filler | head -c 5000000; true"
+    noisy = f"{GATE}; yes filler | head -c 5000000; true"
     assert is_the_worked_example(score("x", noisy, pass_pattern="^safe: .* nodes$"))
 
 
 def test_a_pass_pattern_does_not_excuse_a_failing_exit():
-    report = score("x", f"echo fine; {VACUOUS}", pass_pattern="fine")
+    report = score("x", f"echo fine; {GATE}", pass_pattern="fine")
     assert passes(report) == {"empty_graph", "empty_json_object"}
 
 
 def test_tee_gets_a_hint_that_works():
-    piped = f"{VACUOUS} | tee log"
+    piped = f"{GATE} | tee log"
     assert "set -o pipefail;" in " ".join(score("x", piped).hints)
     assert is_the_worked_example(score("x", f"set -o pipefail; {piped}"))
 
@@ -163,7 +163,7 @@ def test_a_signal_ends_every_child_and_leaves_nothing(number, tmp_path):
 
 
 def test_a_closed_stdout_keeps_the_exit_code():
-    argv = [*UNEARNED, "score", "--subject", VACUOUS]
+    argv = [*UNEARNED, "score", "--subject", GATE]
     closed = subprocess.run(["sh", "-c", '"$@" >&-', "sh", *argv], capture_output=True)
     assert (closed.returncode, closed.stderr) == (1, b"")
     with subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
@@ -173,9 +173,7 @@ def test_a_closed_stdout_keeps_the_exit_code():
 
 def test_an_ascii_locale():
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    done = cli(
-        "score", "--subject", f"echo caf\u00e9; {VACUOUS}", "--report", "r.md", env=ascii_only
-    )
+    done = cli("score", "--subject", f"echo caf\u00e9; {GATE}", "--report", "r.md", env=ascii_only)
     assert done.returncode == 1
     assert done.stdout.isascii()
     assert "2 of 5 ###....." in done.words
@@ -187,30 +185,30 @@ def test_an_ascii_locale():
 )
 def test_a_temporary_folder_with_spaces_and_quotes(placeholder, tmp_path):
     (odd := tmp_path / "it's a $dir").mkdir()
-    subject = VACUOUS.replace("{input}", placeholder)
+    subject = GATE.replace("{input}", placeholder)
     assert "2/8" in cli("score", "--subject", subject, env={"TMPDIR": odd}).stdout
     assert not list(odd.iterdir())
 
 
 @pytest.mark.parametrize("jobs", [0, 2])
 def test_a_fixed_scratch_file_cannot_give_a_false_score(jobs):
-    shared = "cp {input} work.json; sleep 0.3; " + VACUOUS.replace("{input}", "work.json")
+    shared = "cp {input} work.json; sleep 0.3; " + GATE.replace("{input}", "work.json")
     report = score("x", shared, families="graph", jobs=jobs)
     assert passes(report) == {"empty_graph", "empty_json_object"}
     assert "--jobs 1" in report.hints[0]
 
 
 def test_a_script_that_ends_well_whatever_happened_gets_a_hint():
-    assert "set -e" in " ".join(score("x", f"{VACUOUS}\necho done").hints)
-    assert is_the_worked_example(score("x", f"set -e\n{VACUOUS}\necho done"))
+    assert "set -e" in " ".join(score("x", f"{GATE}\necho done").hints)
+    assert is_the_worked_example(score("x", f"set -e\n{GATE}\necho done"))
 
 
 def test_patterns_see_through_crlf():
-    assert is_the_worked_example(score("x", f"{VACUOUS} && printf 'OK\\r\\n'", pass_pattern="^OK$"))
+    assert is_the_worked_example(score("x", f"{GATE} && printf 'OK\\r\\n'", pass_pattern="^OK$"))
 
 
 def test_a_plain_line_behaves_as_the_shell_would_run_it():
-    write("no_shebang", f"exec {VACUOUS.replace('{input}', '$1')}\n").chmod(0o755)
+    write("no_shebang", f"exec {GATE.replace('{input}', '$1')}\n").chmod(0o755)
     assert is_the_worked_example(score("x", "./no_shebang"))
     assert is_the_worked_example(score("x", "command ./no_shebang"))
 
@@ -220,7 +218,7 @@ def test_an_exported_function_comes_before_a_program_of_its_name(line, monkeypat
     program = write("bin/gate", "#!/bin/sh\nexit 0\n")
     program.chmod(0o755)
     monkeypatch.setenv("PATH", f"{program.parent}:{os.environ['PATH']}")
-    monkeypatch.setenv("BASH_FUNC_gate%%", f"() {{ {VACUOUS.replace('{input}', '$1')}; }}")
+    monkeypatch.setenv("BASH_FUNC_gate%%", f"() {{ {GATE.replace('{input}', '$1')}; }}")
     assert is_the_worked_example(score("x", line))
 
 

@@ -214,7 +214,7 @@ def test_a_dropped_in_file_gets_the_familys_side_files():
 def test_a_corpus_that_cannot_give_a_true_score_is_refused(spoil, message):
     export([built_in("graph")], Path("c"))
     spoil()
-    assert message in refused("score", "--subject", VACUOUS, "--corpus", "c")
+    assert message in refused("score", "--subject", "true", "--corpus", "c")
 
 
 def test_export_never_overwrites_a_change():

@@ -9,12 +9,13 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import ROOT, module, tool
+from support import ROOT, tool
+
+pytestmark = pytest.mark.tools
 
 
 @pytest.fixture
 def clone(tmp_path):
-    module("build")  # the sign that the tools are installed, and so that a package index answers
     junk = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist")
     return shutil.copytree(ROOT, tmp_path / "clone", ignore=junk)
 

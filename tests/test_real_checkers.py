@@ -24,6 +24,7 @@ from unearned import score
         ("tar", "tar -tf {input}", "tar", {"cut_in_second_header"}),
     ],
 )
+@pytest.mark.tools
 def test_found(program, command, family, expected):
     tool(program)
     report = score(program, command, families=family)
@@ -47,6 +48,7 @@ def test_unittest_passes_with_no_tests_before_python_3_12():
         ("openssl", "openssl verify -no-CApath -no-CAstore -CAfile {dir}/ca.pem {input}", "x509"),
     ],
 )
+@pytest.mark.tools
 def test_not_accused(program, command, family):
     tool(program)
     report = score(program, command, families=family)
@@ -73,6 +75,7 @@ def test_a_finding_can_be_reproduced_by_its_command():
     assert "improperly formatted" in again.stderr
 
 
+@pytest.mark.tools
 def test_our_own_ci_steps_pass_their_audit():
     for program in ("ruff", "mypy", "pytest"):
         tool(program)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from layouts import lay_out, simple_subject
-from support import UNEARNED, VACUOUS, cli, module, refused, words_plugin, write
+from support import GATE, UNEARNED, cli, module, refused, words_plugin, write
 
 from unearned.history.records import dump
 from unearned.ids import Ids
@@ -43,6 +43,7 @@ def rendered(text):
     )
 
 
+@pytest.mark.tools
 def test_any_text_stays_text_in_markdown_and_fits_a_terminal():
     chance = random.Random(14)
     for _ in range(500):
@@ -87,18 +88,20 @@ def assert_harmless(done):
     assert all(len(line) <= 80 or '"$CASES"' in line for line in done.stdout.splitlines())
 
 
+@pytest.mark.tools
 def test_text_from_a_command_line_and_its_output():
-    subject = f"echo {shlex.quote(HOSTILE)}; {VACUOUS}"
+    subject = f"echo {shlex.quote(HOSTILE)}; {GATE}"
     assert_harmless(cli("score", "--subject", subject, "--name", HOSTILE, "--report", "r.md"))
 
 
 def test_a_command_to_paste_is_never_wrapped():
-    done = cli("score", "--subject", f"true {'x' * 90}; {VACUOUS}", "--json", "r.json")
+    done = cli("score", "--subject", f"true {'x' * 90}; {GATE}", "--json", "r.json")
     cases = json.loads(Path("r.json").read_text())["cases"]
     commands = [case["reproduce"] for case in cases if case["reproduce"]]
     assert [f"\n{command}\n" in done.stdout for command in commands] == [True, True]
 
 
+@pytest.mark.tools
 def test_text_from_a_subject_and_a_corpus():
     write("tool.py", f"__version__ = {HOSTILE!a}\nclean = str\n")
     words_plugin(words=[HOSTILE, "\ud800a"])
@@ -144,7 +147,7 @@ def test_the_order_of_a_report():
 @pytest.mark.parametrize(
     "command", [["--run", "--limit", 9], ["--list"], ["corpus"], ["--help"], ["score", "--help"]]
 )
-def test_the_terminal_form_fits_80_columns(command):
+def test_the_terminal_form_fits_80_columns(command, small_library):
     lay_out()
     if "--run" in command:
         command = [
@@ -156,7 +159,7 @@ def test_the_terminal_form_fits_80_columns(command):
 
 def on_a_terminal(**environment):
     leader, follower = pty.openpty()
-    argv = [*UNEARNED, "score", "--subject", f"sleep 0.1; {VACUOUS}", "--jobs", "1"]
+    argv = [*UNEARNED, "score", "--subject", f"sleep 0.1; {GATE}", "--jobs", "1"]
     shown = b""
     with subprocess.Popen(
         argv, stdout=follower, stderr=follower, env={**os.environ, "TERM": "xterm", **environment}
@@ -173,7 +176,7 @@ def test_colour_and_progress_are_for_terminals_only():
     assert b"\x1b[1;31m2/8" in on_a_terminal()
     plain = on_a_terminal(NO_COLOR="1")
     assert (b"\x1b[K" in plain, re.search(rb"\x1b\[[\d;]*m", plain)) == (True, None)
-    piped = cli("score", "--subject", f"sleep 0.1; {VACUOUS}", "--jobs", 1)
+    piped = cli("score", "--subject", f"sleep 0.1; {GATE}", "--jobs", 1)
     assert ("\x1b" in piped.stdout, piped.stderr) == (False, "")
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support import ROOT, VACUOUS, cli, cli_json, passes, refused
+from support import GATE, ROOT, VACUOUS, cli, cli_json, passes, refused
 
 import unearned
 from unearned import UnearnedError, score
@@ -54,9 +54,12 @@ def test_the_library():
     assert "cyclic_graph" in report.control_failures
 
 
-@pytest.mark.parametrize(
-    "subject", [VACUOUS, "true", f"echo {{input}}; {VACUOUS}", "cat {input}; false"]
-)
+def test_the_quick_gate_of_these_tests_agrees_with_the_worked_example():
+    quick, real = (score("x", command).results for command in (GATE, VACUOUS))
+    assert [(r.case, r.passed) for r in quick] == [(r.case, r.passed) for r in real]
+
+
+@pytest.mark.parametrize("subject", [GATE, "true", f"echo {{input}}; {GATE}", "cat {input}; false"])
 def test_reports_do_not_depend_on_jobs(subject):
     def reports(*jobs):
         done = cli("score", "--subject", subject, *jobs, "--report", "r.md", "--json", "r.json")
@@ -68,7 +71,7 @@ def test_reports_do_not_depend_on_jobs(subject):
 def test_controls_run_first_and_unearned_families_are_not_scored():
     score(
         "x",
-        f"(basename {{input}}; cat {{input}}) | tr -d '\\n' >> log; echo >> log; {VACUOUS}",
+        f"(basename {{input}}; cat {{input}}) | tr -d '\\n' >> log; echo >> log; {GATE}",
         jobs=1,
     )
     runs = Path("log").read_text().splitlines()
@@ -79,7 +82,7 @@ def test_controls_run_first_and_unearned_families_are_not_scored():
 
 def test_each_run_gets_a_fresh_copy_under_a_neutral_path():
     report = score(
-        "x", f"echo {{input}} >> log; {VACUOUS}; code=$?; rm -r {{dir}}; exit $code", repeat=2
+        "x", f"echo {{input}} >> log; {GATE}; code=$?; rm -r {{dir}}; exit $code", repeat=2
     )
     paths = Path("log").read_text().splitlines()
     assert (report.unearned, report.n) == (2, 8)
@@ -90,7 +93,7 @@ def test_each_run_gets_a_fresh_copy_under_a_neutral_path():
 
 
 def test_a_named_family_that_is_not_earned_is_pointed_out():
-    command = ("score", "--subject", VACUOUS, "--family", "graph", "--family", "junit")
+    command = ("score", "--subject", GATE, "--family", "graph", "--family", "junit")
     done = cli(*command)
     assert "2/8" in done.stdout
     assert "Not measured: junit." in done.words
@@ -148,7 +151,7 @@ def test_a_fault_of_the_harness_is_never_exit_1(monkeypatch, capsys):
     assert "internal error: ZeroDivisionError" in capsys.readouterr().err
 
 
-def test_selftest_needs_no_data():
+def test_selftest_needs_no_data(small_library):
     done = cli("selftest")
     assert done.returncode == 0
     for claim in ("always-pass", "always-fail", "missing"):

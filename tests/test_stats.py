@@ -39,6 +39,7 @@ def test_the_bounds_solve_their_definition_in_exact_arithmetic():
         assert at_least(k + 1, n, high - 1e-12) < 1 - tail < at_least(k + 1, n, high + 1e-12)
 
 
+@pytest.mark.tools
 def test_against_scipy_up_to_ten_million():
     beta = module("scipy.stats").beta
     chance = random.Random(2)

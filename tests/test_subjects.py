@@ -39,6 +39,7 @@ def misbehaving(action, on=("w#7", "w#150")):
         "odd.py",
         f"""
         import ctypes, os, sys, time
+        __version__ = "1"  # spares each restart a search of the installed packages
         print("noise at import")
         def clean(text):
             if text in {on!r}:

@@ -134,7 +134,7 @@ def test_rows_of_attack_corpora_are_never_printed():
 @pytest.mark.parametrize(
     "content", ["", "[]", "{}", '{"a": {"1": 5}, "results": 1, "added_tokens": 1}', "<html>"]
 )
-def test_data_that_yields_nothing_is_an_error_and_never_a_zero(content):
+def test_data_that_yields_nothing_is_an_error_and_never_a_zero(content, small_library):
     structured = [name for name in FILES if name.endswith((".json", ".jsonl", ".csv"))]
     for name in structured:
         write(f"data/{name}", content)

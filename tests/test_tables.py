@@ -45,14 +45,14 @@ def test_a_sample(parser, expected):
 def test_damage_gives_a_result_or_an_error_that_names_the_file(parser):
     chance = random.Random(11)
     messages = []
-    for _ in range(300):
+    for turn in range(300):
         content = bytearray(SAMPLES[parser].encode())
         at = chance.randrange(len(content))
         content[at : at + chance.randint(0, 9)] = chance.choice(
             [b"", b";", b"..", b"-", b"F" * 20, b"\xff", b"\n", b"<"]
         )
         try:
-            parser(write("damaged.txt", bytes(content)))
+            parser(write(f"{turn}-damaged.txt", bytes(content)))
         except UnearnedError as error:
             messages.append(str(error))
     assert messages

@@ -16,14 +16,13 @@ CONFUSABLES = Need("uts39", ("confusables.txt",))
 
 
 def _interpreter_table() -> list[Chars]:
-    def traits(point: int) -> Chars:
+    def traits(point: int) -> tuple[str, str, str, str]:
         char = chr(point)
-        return Chars(
-            points=range(0),
-            category=unicodedata.category(char),
-            bidi=unicodedata.bidirectional(char),
-            decomposition=unicodedata.decomposition(char),
-            digit=str(unicodedata.decimal(char, "")),
+        return (
+            unicodedata.category(char),
+            unicodedata.bidirectional(char),
+            unicodedata.decomposition(char),
+            str(unicodedata.decimal(char, "")),
         )
 
     every = range(0x110000)
@@ -32,7 +31,8 @@ def _interpreter_table() -> list[Chars]:
     # Consecutive code points keep the same distance from their index.
     for (_, shared), run in groupby(enumerate(assigned), lambda e: (e[1] - e[0], traits(e[1]))):
         points = [point for _, point in run]
-        table.append(shared._replace(points=range(points[0], points[-1] + 1)))
+        category, bidi, decomposition, digit = shared
+        table.append(Chars(range(points[0], points[-1] + 1), category, bidi, decomposition, digit))
     return table
 
 
