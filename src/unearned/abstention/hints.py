@@ -41,8 +41,8 @@ def _path_hints(command: str, rejected: Sequence[Case]) -> Iterator[str]:
     """Why a command may not have found the files of these valid cases."""
     if "{dir}" in command:
         return
-    if "{input}" not in command and (stranger := re.search(r"(?<!\$)\{\w*\}", command)):
-        yield f"{stranger[0]} is no placeholder, so the path was appended. Write {{input}} instead."
+    if "{input}" not in command and (unknown := re.search(r"(?<!\$)\{\w*\}", command)):
+        yield f"{unknown[0]} is no placeholder, so the path was appended. Write {{input}} instead."
     if any(name.split("/")[0] != case.input for case in rejected for name in case.files):
         yield (
             "The input has other files beside it. Name them under {dir}, or put `cd {dir} &&` "

@@ -97,7 +97,7 @@ class _Controls(NamedTuple):
     results: list[CaseResult]
     earned: list[Family]
     refusals: list[Refusal]
-    overlap_suspected: bool = False  # a control went wrong while runs overlapped
+    overlap_suspected: bool  # a control went wrong while runs overlapped
 
 
 def _not_earned(plan: ScorePlan, earned: Sequence[Family]) -> tuple[str, ...]:
@@ -105,6 +105,25 @@ def _not_earned(plan: ScorePlan, earned: Sequence[Family]) -> tuple[str, ...]:
     if plan.settings.source == DEFAULT_SOURCE:
         return ()
     return tuple(family.name for family in plan.families if family not in earned)
+
+
+def _run_negatives(runner: _CaseRunner, earned: Sequence[Family]) -> tuple[list[CaseResult], bool]:
+    """The negative controls' results, and whether something went wrong while runs overlapped.
+
+    A valid input runs beside the first broken one, and beside itself. A command that holds a lock
+    then rejects the valid input, and one that works in a fixed file gets one of the two wrong.
+    """
+    first, *others = (case for family in earned for case in family.of(NEGATIVE))
+    if runner.jobs == 1:
+        return runner.run([first, *others]), False
+    valid = earned[0].of(POSITIVE)[0]
+    overlapping = [valid, valid, first]
+    if runner.jobs == 2:  # two at a time, those three cannot all overlap
+        overlapping.append(valid)
+    results = runner.run(overlapping + others)
+    negatives = [each for each in results if each.case is not valid]
+    valid_failed = any(each.unstable or not each.passed for each in results if each.case is valid)
+    return negatives, valid_failed or any(each.passed for each in negatives)
 
 
 def _run_controls(runner: _CaseRunner) -> _Controls:
@@ -115,29 +134,16 @@ def _run_controls(runner: _CaseRunner) -> _Controls:
         overlapped = runner.jobs > 1 and len(positives) > 1
         suspected = overlapped and any(each.attempt.rejected for each in positives)
         return _Controls(positives, earned, control_refusals(positives, POSITIVE), suspected)
-
-    # A valid input runs beside the first broken one, and beside itself. A command that holds a
-    # lock then rejects the valid input, and one that works in a fixed file gets one of them wrong.
-    valid = earned[0].of(POSITIVE)[0]
-    first, *others = (case for family in earned for case in family.of(NEGATIVE))
-    cases = [first] if runner.jobs == 1 else [valid, valid, first]
-    if runner.jobs == 2:  # two at a time, those three cannot all overlap
-        cases.append(valid)
-    results = runner.run(cases + others)
-    negatives = [each for each in results if each.case is not valid]
-    doubts = [each.unstable or not each.passed for each in results if each.case is valid]
-    suspected = runner.jobs > 1 and (any(doubts) or any(each.passed for each in negatives))
-    return _Controls(
-        positives + negatives, earned, control_refusals(negatives, NEGATIVE), suspected
-    )
+    negatives, suspected = _run_negatives(runner, earned)
+    refusals = control_refusals(negatives, NEGATIVE)
+    return _Controls(positives + negatives, earned, refusals, suspected)
 
 
 def _fitting_families(runner: _CaseRunner) -> list[str]:
     families = list(map(built_in, REAL))
     earned = earned_families(families, runner.run_all(families, POSITIVE))
-    unfit = {
-        each.case.family for each in runner.run_all(earned, NEGATIVE) if not each.attempt.rejected
-    }
+    negatives = runner.run_all(earned, NEGATIVE)
+    unfit = {each.case.family for each in negatives if not each.attempt.rejected}
     return [family.name for family in earned if family.name not in unfit]
 
 

@@ -32,7 +32,7 @@ class DriftRow(NamedTuple):
     new_version: str | None = None
     reason: str | None = None
     changes: Sequence[Change] = ()
-    apart: bool = False  # a suite that is not external, and so enters no total
+    non_external: bool = False  # such a suite enters no total
 
 
 class Drift(NamedTuple):
@@ -117,7 +117,7 @@ def compare(
             subject=now.subject,
             old_version=was.subject_version if was else None,
             new_version=now.subject_version,
-            apart=now.kind is OutcomeKind.SUITE and not now.external,
+            non_external=now.kind is OutcomeKind.SUITE and not now.external,
         )
         if was is None:
             if now.status == "OK":

@@ -73,11 +73,9 @@ def _records(seqs: Sequence[int] = range(4), wrong_link_at: int | None = None) -
     records: list[Record] = []
     for index, seq in enumerate(seqs):
         prev = records[-1]["hash"] if records else "0" * 64
-        body = {
-            "seq": seq,
-            "decision": "admit",
-            "prev": "f" * 64 if index == wrong_link_at else prev,
-        }
+        if index == wrong_link_at:
+            prev = "f" * 64
+        body = {"seq": seq, "decision": "admit", "prev": prev}
         digest = sha256(json.dumps(body, indent=2, sort_keys=True).encode()).hexdigest()
         records.append({**body, "hash": digest})
     records[-1]["anchor"] = {"sth": records[-1]["hash"], "witnessed_by": "witness.example"}

@@ -67,6 +67,6 @@ def from_interpreter(data: Data, source: Source, build: Callable[[], T]) -> T:
 
 
 def remarks(data: Data) -> tuple[tuple[str, ...], tuple[Source, ...]]:
-    """What the loaders noted, and the stand-ins that they used."""
+    """What the loaders noted, and what they took from the interpreter."""
     notes = tuple(f"{what}: {count:,}" for what, count in data._noted.items() if count)
     return notes, tuple(data._from_interpreter.values())
