@@ -293,7 +293,10 @@ def test_ctrl_c_does_not_wait_for_a_slow_loader():
     with subprocess.Popen([*UNEARNED, *slow_loader()], stdout=subprocess.PIPE) as process:
         wait_for(Path("begun").exists)
         process.send_signal(signal.SIGINT)
-        assert process.wait(20) == 130
+        try:
+            assert process.wait(20) == 130
+        finally:
+            process.kill()  # or a failure would wait for the loader too
         assert b"Interrupted." in process.stdout.read()
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, compress, filterfalse, islice
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from unearned.bench.declarations import SURFACES, Check, Item, Part
@@ -134,7 +135,7 @@ class Tally:
                     item.group, hits[position], sizes[position], int(position in failures)
                 )
         named = items_to_name(hits, sizes, failures, self.check.better)
-        self._named_ids.extend(item.id for item in compress(items, named))
+        self._named_ids.extend(map(attrgetter("id"), compress(items, named)))
         self._unanswered_ids.extend(items[position].id for position in sorted(failures))
         self._commonest.update(tallied)
         if failures and not self.first_failure:

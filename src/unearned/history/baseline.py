@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from unearned.errors import UnearnedError
-from unearned.history.records import Record, dump, read_outcomes
+from unearned.history.records import Record, dump, fields_of, read_outcomes
 from unearned.measurement import Measurement
 from unearned.protocol import Outcome
 from unearned.system.config import read_json, require_schema
@@ -41,25 +41,17 @@ def _without_defaults(record: Record) -> Record:
 
 
 def _measurement(measurement: Measurement) -> Record:
-    rest = {field: getattr(measurement, field) for field in ("better", "unanswered", "items")}
-    return {
-        "key": measurement.key,
-        "count": measurement.count,
-        "of": measurement.of,
-        **_without_defaults(rest),
-    }
+    rest = fields_of(measurement, "better", "unanswered", "items")
+    return fields_of(measurement, "key", "count", "of") | _without_defaults(rest)
 
 
 def _row(outcome: Outcome) -> Record:
     """Only what a comparison needs, and nothing that differs from one machine to the next."""
     kept = ("suite", "subject", "subject_version", "population", "revision", "fingerprint")
     return {
-        **{field: getattr(outcome, field) for field in kept},
+        **fields_of(outcome, *kept),
         **_without_defaults({"limit": outcome.limit}),
-        "artifacts": [
-            {"artifact": source.artifact, "edition": source.edition, "sha256": source.sha256}
-            for source in outcome.sources
-        ],
+        "artifacts": [fields_of(each, "artifact", "edition", "sha256") for each in outcome.sources],
         "measurements": list(map(_measurement, outcome.measurements)),
     }
 

@@ -23,6 +23,10 @@ def dump(document: Record, stream: TextIO) -> None:
     stream.write("\n")
 
 
+def fields_of(value: object, *names: str) -> Record:
+    return {name: getattr(value, name) for name in names}
+
+
 def measurement_record(measurement: Measurement) -> Record:
     return {**measurement._asdict(), "share": measurement.share, "shortfall": measurement.shortfall}
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from unearned.bench.declarations import Suite
 from unearned.history.drift import Change, Drift, DriftRow, differences
-from unearned.history.records import Record, dump, outcome_record
+from unearned.history.records import Record, dump, fields_of, outcome_record
 from unearned.measurement import Measurement
 from unearned.version import SCHEMA, VERSION
 
@@ -20,19 +20,15 @@ def write_document(kind: str, body: Record, stream: TextIO) -> None:
 
 
 def _side(measurement: Measurement | None) -> Record | None:
-    return _fields(measurement, "count", "of", "unanswered") if measurement else None
+    return fields_of(measurement, "count", "of", "unanswered") if measurement else None
 
 
 def _change(change: Change) -> Record:
     return {**change._asdict(), "old": _side(change.old), "new": _side(change.new)}
 
 
-def _fields(value: object, *names: str) -> Record:
-    return {name: getattr(value, name) for name in names}
-
-
 def _drift_row(row: DriftRow) -> Record:
-    record = _fields(row, "suite", "subject", "status", "reason", "old_version", "new_version")
+    record = fields_of(row, "suite", "subject", "status", "reason", "old_version", "new_version")
     return {**record, "changes": list(map(_change, row.changes))}
 
 
@@ -46,7 +42,7 @@ def drift_keys(drift: Drift | None) -> Record:
 
 def suite_record(suite: Suite) -> Record:
     return {
-        **_fields(suite, "name", "tier", "external", "question", "method"),
+        **fields_of(suite, "name", "tier", "external", "question", "method"),
         "finding": suite.finding or None,
         "provenance": suite.provenance._asdict(),
     }
@@ -78,7 +74,7 @@ def _case_record(result: "CaseResult", report: "ScoreReport") -> Record:
     # Other runs' output is left out: it is of no use, and often holds timings that vary.
     is_evidence = result.is_finding or any(refusal.control is result for refusal in report.refusals)
     return {
-        **_fields(
+        **fields_of(
             result.case, "name", "category", "family", "why", "scored", "zero_items", "shared"
         ),
         "outcome": result.attempt.outcome,

@@ -52,8 +52,10 @@ def read_python(path: Path) -> str:
     """Python source, in the encoding that it declares, with its line ends as they are."""
     import tokenize
 
+    with _reading(path), path.open("rb") as raw:
+        head = raw.read(4)
     # A declaration is ASCII, so a file in UTF-16 or UTF-32 cannot have one.
-    if not json.detect_encoding(read_bytes(path)).startswith("utf-8"):
+    if not json.detect_encoding(head).startswith("utf-8"):
         return read_text(path)
     try:
         with _reading(path), tokenize.open(path) as stream:
