@@ -15,6 +15,7 @@ import pytest
 from support import UNEARNED, cli, cli_json, real_data, tool, wait_for, write
 
 from unearned.bench.artifacts import fetch as fetching
+from unearned.bench.artifacts.download import retry_after
 from unearned.bench.artifacts.locate import pins_for
 from unearned.bench.artifacts.pins import PINS, Pin
 from unearned.bench.suites import BUILT_IN
@@ -30,6 +31,18 @@ class Handler(BaseHTTPRequestHandler):
         body = {"wrong": BODY[::-1], "long": BODY * 50}.get(kind, BODY)
         if kind == "real" and (real_data() / unquote(rest)).is_file():
             body = (real_data() / unquote(rest)).read_bytes()
+        tries = self.server.requests.count(self.path)
+        if kind == "drip":
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nX-Slow: ")
+            while not self.server.over.wait(0.05):
+                self.wfile.write(b"x")
+        if kind == "dropped" and tries == 1:
+            return
+        if kind in ("429", "503") and (tries == 1 or rest != "1"):
+            self.send_response(int(kind))
+            self.send_header("Retry-After", rest)
+            self.end_headers()
+            return
         if kind == "together":
             self.server.barrier.wait(20)
         self.send_response({"missing": 404, "moved": 302}.get(kind, 200))
@@ -91,6 +104,7 @@ def test_a_verified_file_is_moved_into_place(fetch, server, kind):
         ("wrong", "not the pinned one"),
         ("long", "larger than the limit"),
         ("stall", "timed out"),
+        ("drip", "timed out"),
     ],
 )
 def test_a_bad_download_leaves_nothing_and_the_next_url_is_tried(fetch, kind, why):
@@ -98,6 +112,55 @@ def test_a_bad_download_leaves_nothing_and_the_next_url_is_tried(fetch, kind, wh
     assert (result.state, why in result.detail, left_behind()) == ("failed", True, [])
     assert fetch(kind, "good", timeout=2)[0].state == "fetched"
     assert TARGET.read_bytes() == BODY
+
+
+@pytest.mark.parametrize(
+    ("kind", "state", "waits"),
+    [
+        ("429/1", "fetched", [1]),
+        ("503/1", "fetched", [1]),
+        ("429/7", "failed", [7, 7, 7]),
+        ("503/soon", "failed", [0.25, 0.5, 1]),
+        ("429/3600", "failed", []),
+        ("dropped", "fetched", [0.25]),
+        ("missing", "failed", []),
+    ],
+)
+def test_a_busy_server_is_tried_again_when_it_says(fetch, server, monkeypatch, kind, state, waits):
+    slept = []
+    monkeypatch.setattr(fetching, "sleep", slept.append)
+    assert (fetch(kind)[0].state, slept, len(server.requests)) == (state, waits, len(waits) + 1)
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [
+        (" 12 ", 12),
+        ("Thu, 01 Jan 1970 00:02:00 GMT", 20),
+        ("Thu, 01 Jan 1970 00:00:05 GMT", 0),
+        ("Thu, 01 Jan 99999 00:00:05 GMT", None),
+        ("-1", None),
+        ("", None),
+    ],
+)
+def test_retry_after_is_seconds_or_a_date(header, seconds):
+    assert retry_after(header, now=100) == seconds
+
+
+def test_one_failed_connection_does_not_write_a_host_off(monkeypatch):
+    monkeypatch.delenv("UNEARNED_MIRROR")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler, bind_and_activate=False) as late:
+        late.requests = []
+        late.server_bind()  # it refuses connections until it listens
+
+        def come_up(_):
+            late.server_activate()
+            threading.Thread(target=late.handle_request, daemon=True).start()
+
+        monkeypatch.setattr(fetching, "sleep", come_up)
+        urls = (f"http://127.0.0.1:{late.server_port}/good",)
+        pin = Pin("demo/file.txt", hashlib.sha256(BODY).hexdigest(), len(BODY), urls, "")
+        assert fetching.fetch([pin], 10, lambda _: None)[0].state == "fetched"
 
 
 def test_a_git_blob_id_is_a_pin_too(fetch, monkeypatch):

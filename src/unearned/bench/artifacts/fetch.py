@@ -1,16 +1,15 @@
-"""Verified downloads. This is the only module that touches the network."""
+"""Verified downloads of the pinned files, from the first URL that has each."""
 
 import os
 import threading
 from collections.abc import Callable, Iterable
-from http.client import HTTPException
+from contextlib import closing
 from pathlib import Path
-from time import monotonic
+from time import sleep
 from typing import Literal, NamedTuple
-from urllib.error import HTTPError, URLError
 from urllib.parse import quote, urlsplit
-from urllib.request import Request, build_opener
 
+from unearned.bench.artifacts.download import Passing, Unreachable, chunks
 from unearned.bench.artifacts.editions import pin_digest
 from unearned.bench.artifacts.locate import data_folder, find, pins_for, place
 from unearned.bench.artifacts.pins import Pin
@@ -18,22 +17,18 @@ from unearned.bench.declarations import Need
 from unearned.errors import UnearnedError
 from unearned.system.files import scratch_beside
 from unearned.system.threads import map_in_threads
-from unearned.version import VERSION
 
 TIMEOUT = 10.0
 MAX_UNSIZED_BYTES = 256 << 20
 _DOWNLOADS_AT_ONCE = 6
-_SLOWEST_BYTES_A_SECOND = 10_000
+_PAUSES = (0.25, 0.5, 1.0)  # before each further try, unless the server says how long
+_LONGEST_WAIT = 60
 
 
 class Fetched(NamedTuple):
     path: str
     state: Literal["fetched", "present", "differs", "failed", "unreachable"]
     detail: str = ""
-
-
-class _Unreachable(UnearnedError):
-    """No connection could be made, which says more about the network than about the file."""
 
 
 def wanted_pins(needs: Iterable[Need]) -> list[Pin]:
@@ -59,28 +54,29 @@ def _urls(pin: Pin) -> tuple[str, ...]:
 
 def _download(url: str, pin: Pin, scratch: Path, timeout: float) -> None:
     limit = pin.size or MAX_UNSIZED_BYTES
-    request = Request(url, headers={"User-Agent": f"unearned/{VERSION}"})
-    received, started = 0, monotonic()
-    try:
-        with build_opener().open(request, timeout=timeout) as response, scratch.open("r+b") as sink:
-            sink.truncate()
-            while chunk := response.read1(1 << 16):
-                received += sink.write(chunk)
-                if received > limit:
-                    raise UnearnedError(f"larger than the limit of {limit:,} bytes")
-                if monotonic() - started > timeout + received / _SLOWEST_BYTES_A_SECOND:
-                    raise UnearnedError("timed out")
-    except HTTPError as error:
-        error.close()
-        raise UnearnedError(f"HTTP {error.code}") from None
-    except URLError as error:
-        raise _Unreachable(str(error.reason)) from None
-    except (OSError, HTTPException, ValueError) as error:
-        raise UnearnedError(str(error) or type(error).__name__) from None
+    received = 0
+    with scratch.open("r+b") as sink, closing(chunks(url, timeout)) as body:
+        sink.truncate()
+        for chunk in body:
+            received += sink.write(chunk)
+            if received > limit:
+                raise UnearnedError(f"larger than the limit of {limit:,} bytes")
     if received < (pin.size or 0):
         raise UnearnedError(f"cut short at {received:,} of {pin.size:,} bytes")
     if pin_digest(scratch, pin) != pin.digest:
         raise UnearnedError("its hash is not the pinned one")
+
+
+def _download_patiently(url: str, pin: Pin, scratch: Path, timeout: float) -> None:
+    for pause in _PAUSES:
+        try:
+            return _download(url, pin, scratch, timeout)
+        except Passing as failure:
+            wait = pause if failure.seconds is None else failure.seconds
+            if wait > _LONGEST_WAIT:
+                raise UnearnedError(f"{failure}; it asks to try again in {wait:,.0f} s") from None
+            sleep(wait)
+    _download(url, pin, scratch, timeout)
 
 
 def _place(scratch: Path, target: Path) -> None:
@@ -106,11 +102,11 @@ class _Fetcher:
             host = urlsplit(url).netloc.rpartition("@")[2]
             try:
                 if host in self._unreachable:
-                    raise _Unreachable(self._unreachable[host])
-                _download(url, pin, scratch, self._timeout)
+                    raise Unreachable(self._unreachable[host])
+                _download_patiently(url, pin, scratch, self._timeout)
             except UnearnedError as error:
                 faults.append(f"{host}: {error}")
-                if isinstance(error, _Unreachable):
+                if isinstance(error, Unreachable):
                     self._unreachable[host] = str(error)
                 else:
                     reached = True
