@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import peak_megabytes, write
 
-from unearned import Data, UnearnedError, read_corpus
+from unearned import Data, UnearnedError, read_corpus, run
 from unearned.bench.artifacts import corpus, json_records, lines
 from unearned.bench.artifacts.data import Memo, remarks
 
@@ -246,3 +246,64 @@ def test_one_corpus_in_two_forms_is_not_counted_twice(twin):
     assert rows("a.1.csv", "a.2.csv.gz") == ROWS + ROWS
     with pytest.raises(UnearnedError, match=f"a.csv and {twin} .* twice.*UNEARNED_C"):
         rows("a.csv", twin)
+
+
+def read_with_notes(content):
+    data = Data({"c": {"a.csv": write("a.csv", content)}}, Memo())
+    return read("", "", data), " ".join(remarks(data)[0])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'text, clean\na b, c\n" d,", " e"\n',
+        'text; clean\n\na b;  c\n" d,"; " e"\n',
+        'text | clean\na b  | c\n" d,"| " e"\n',
+    ],
+)
+def test_spaces_typed_beside_each_delimiter_are_not_text(content):
+    rows, notes = read_with_notes(content)
+    assert rows == [("a b", "c"), (" d,", " e")]
+    assert "are not text: 1" in notes
+
+
+def test_spaces_that_only_the_header_or_only_the_rows_have_change_no_text():
+    assert read_with_notes("text, clean\n a,b\n") == ([(" a", "b")], "")
+    rows, notes = read_with_notes("text,clean\na, b\nc, d\n")
+    assert rows == [("a", " b"), ("c", " d")]
+    assert notes == "rows with a space after each ',', which was read as text: 2"
+
+
+@pytest.mark.parametrize(
+    ("own", "ids"),
+    [
+        (["row#2", ""], ["id#row#2", "row#2"]),
+        (["", "row#1", "id#row#1"], ["row#1", "id#row#1", "id#id#row#1"]),
+        (["a", "a", "row#2"], ["a", "row#2", "id#row#2"]),
+        (["row#1", "row#2"], ["row#1", "row#2"]),
+    ],
+)
+def test_no_two_rows_share_an_id(own, ids):
+    path = write("a.csv", table([(each, "x") for each in own], header=("id", "text")))
+    assert [item.id for item in read_corpus(Data({"c": {"a.csv": path}}, Memo()), "c")] == ids
+
+
+LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
+
+
+@pytest.mark.parametrize(
+    ("suite", "name", "content", "advice"),
+    [
+        ("meajor", "meajor/x.csv", LFS_POINTER, "git lfs pull"),
+        ("meajor", "meajor/x.jsonl.gz", LFS_POINTER, "git lfs pull"),
+        ("meajor", "meajor/x.parquet", LFS_POINTER, "git lfs pull"),
+        ("confusable-bench-v1", "confusable-bench/confusable-bench.v1.json", LFS_POINTER, "lfs"),
+        ("uts39-confusables", "uts39/confusables.txt", LFS_POINTER, "git lfs pull"),
+        ("meajor", "meajor/x.parquet.gzip", "PAR1", "is a Parquet file. Export it"),
+        ("meajor", "meajor/x.arrow", "ARROW1", "holds x.arrow, but no JSONL"),
+    ],
+)
+def test_a_file_that_is_not_the_data_gets_the_right_advice(suite, name, content, advice):
+    write(f"data/{name}", content)
+    (outcome,) = run(select=suite).outcomes
+    assert advice in outcome.reason

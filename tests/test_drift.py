@@ -21,8 +21,9 @@ from support import (
 )
 
 from unearned import UnearnedError
-from unearned.history.baseline import read_baseline
+from unearned.history.baseline import read_baseline, update_baseline
 from unearned.history.drift import compare
+from unearned.protocol import Outcome
 from unearned.report.drift_view import drift_blocks
 from unearned.system import files
 
@@ -303,3 +304,45 @@ def test_the_summary_of_drift_fits_what_happened(stored):
     release("2.0")
     cli(*WORDS, "--json", "new.json")
     assert "for tool:clean 1.0 -> 2.0. " in cli("compare", "old.json", "new.json").words
+
+
+def test_updates_through_a_symlink_keep_each_others_rows():
+    Path("links").mkdir()
+    Path("links/b.json").symlink_to("../real/b.json")
+
+    def update(number):
+        outcome = Outcome("suite", "dataset", True, f"subject {number}")
+        update_baseline(Path(("real/b.json", "links/b.json")[number % 2]), [outcome])
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(update, range(40)))
+    assert len(read_baseline(Path("real/b.json"))) == 40
+    assert Path("links/b.json").is_symlink()
+
+
+def test_a_baseline_remembers_what_is_not_external():
+    update_baseline(BASELINE, [Outcome(name, "dataset", name == "a", "s") for name in "ab"])
+    assert [row.external for row in read_baseline(BASELINE)] == [True, False]
+
+
+def test_a_baseline_of_the_first_release_learns_what_is_not_external():
+    names = {"fixed-point-census": False, "score:core": False, "meajor": True, "a-plugin": True}
+    row = {"subject": "s", "population": 1, "fingerprint": "f", "measurements": []}
+    write(BASELINE, json.dumps({"schema": 1, "rows": [{"suite": name, **row} for name in names]}))
+    assert {row.suite: row.external for row in read_baseline(BASELINE)} == names
+
+
+@pytest.mark.parametrize(
+    "content", ['{"p95_ms": 12}', "[1]", "", b"\xff", '{"schema": 7, "rows": [{"name": "x"}]}']
+)
+def test_somebody_elses_default_baseline_stops_only_an_update(content):
+    write(BASELINE, content)
+    done = cli("score", "--subject", GATE)
+    assert (done.returncode, "is no baseline of ours" in done.stderr) == (1, True)
+    for option in (["--update-baseline"], ["--baseline", BASELINE]):
+        assert "left as it is" in refused("score", "--subject", GATE, *option)
+
+
+def test_our_own_default_baseline_is_refused_when_damaged(stored):
+    write(BASELINE, stored[:-20])
+    assert "is not valid JSON" in refused("score", "--subject", GATE)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from unearned import Check, Item, UnearnedError, clopper_pearson, preserves
+from unearned import Check, Item, UnearnedError, clopper_pearson, merges, preserves
 from unearned.bench.checks import judged, rewrites
 from unearned.bench.declarations import Part
 from unearned.bench.measure import MAX_GROUPS, Tally, judge_batch
@@ -75,6 +75,20 @@ def test_an_unanswered_item_is_in_the_denominator_and_never_counted(check, count
     assert (total.count, total.of, list(total.items)) == (count, of, items)
     assert (total.unanswered, list(total.unanswered_items)) == (1, ["c!"])
     assert total.commonest == ((("B", 1),) if of == 6 else ())
+
+
+def test_all_the_parts_of_an_unanswered_item_might_have_counted():
+    (total,) = tallied(judged("key", "", letters_lost, better="lower", unit="letters"), "aa Bb c!")
+    assert (total.count, total.at_risk, total.shortfall) == (1, 1, 3 / 6)
+
+
+@pytest.mark.parametrize(
+    ("words", "count", "at_risk", "shortfall"),
+    [("aa Aa b c", 2, 0, 2 / 4), ("aa A! b c", 0, 1, 2 / 4), ("a! A! b c", 0, 2, 1)],
+)
+def test_a_missing_answer_might_have_merged_with_another(words, count, at_risk, shortfall):
+    (total,) = tallied(merges("key", "", better="lower"), words)
+    assert (total.count, total.at_risk, total.shortfall) == (count, at_risk, shortfall)
 
 
 @pytest.mark.parametrize("batches", [["A1 a2 a! B! b! C1"], ["A1 B!", "a2 b! C1", "a!"]])

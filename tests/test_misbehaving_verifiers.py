@@ -3,12 +3,13 @@
 import os
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from support import GATE, UNEARNED, alive, cli, cli_json, passes, peak_megabytes, wait_for, write
 
-from unearned import score
+from unearned import UnearnedError, score
 
 ON_NEGATIVE = """grep -q '"build": \\["deploy"\\]' {input}"""
 ON_EMPTY_FILE = "test ! -s {input}"
@@ -147,19 +148,36 @@ def test_tee_gets_a_hint_that_works():
     assert is_the_worked_example(score("x", f"set -o pipefail; {piped}"))
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGUSR1])
 def test_a_signal_ends_every_child_and_leaves_nothing(number, tmp_path):
     (temporary := tmp_path / "temporary").mkdir()
     stubborn = "trap '' INT TERM; sleep 600 & echo $$ $! >> pids; wait; true {input}"
     argv = [*UNEARNED, "score", "--subject", stubborn, "--jobs", "2"]
     environment = {**os.environ, "TMPDIR": str(temporary)}
     with subprocess.Popen(argv, env=environment, stderr=subprocess.PIPE, text=True) as process:
-        wait_for(lambda: Path("pids").exists() and len(Path("pids").read_text().split()) == 4)
+        wait_for(lambda: Path("pids").exists() and len(Path("pids").read_text().split()) >= 2)
         process.send_signal(number)
         assert process.wait(20) == 128 + number
         assert process.stderr.read() == "unearned: interrupted\n"
     wait_for(lambda: not any(map(alive, Path("pids").read_text().split())), seconds=5)
     assert not list(temporary.iterdir())
+
+
+def test_an_inherited_ignored_sigchld_hides_no_exit_code():
+    done = cli(
+        "score", "--subject", GATE, preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    )
+    assert (done.returncode, "2/8" in done.stdout) == (1, True)
+
+
+def test_the_library_leaves_an_ignored_sigchld_as_it_found_it():
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        assert is_the_worked_example(score("x", GATE))
+        with ThreadPoolExecutor() as pool, pytest.raises(UnearnedError, match="SIGCHLD"):
+            pool.submit(score, "x", GATE).result()
+    finally:
+        assert signal.signal(signal.SIGCHLD, before) == signal.SIG_IGN
 
 
 def test_a_closed_stdout_keeps_the_exit_code():

@@ -345,3 +345,32 @@ def test_a_command_that_never_flushes_is_told_so(monkeypatch):
     path = write("cat.toml", 'name = "s"\ncommand = "sleep 600"\n[surfaces]\ntransform = "f"\n')
     with pytest.raises(UnearnedError, match="flush stdout"):
         outcome(path, timeout=0.2)
+
+
+def test_a_subject_that_was_never_called_has_measured_nothing():
+    write("data/meajor/a.csv", "subject,body\nhello,all of this is ASCII\n")
+    write("broken.py", "def clean(text):\n    raise ValueError\n")
+    report = cli_json("--run", "--subject", "broken:clean", "--select", "meajor")
+    assert (report["exit_code"], report["outcomes"][0]["status"]) == (2, "SKIPPED")
+
+
+def test_a_worker_that_exits_after_each_answer_loses_only_the_item_that_it_fails_on():
+    subject = command_subject(
+        "assert 'w#3' not in request['texts']; "
+        "print(json.dumps({**request, 'results': [t.upper() for t in request['texts']]})); break"
+    )
+    (upper,) = outcome(subject, WORDS[:8]).measurements
+    assert (upper.count, list(upper.unanswered_items)) == (7, ["w#3"])
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["t", "'cannot take ' + t", "t + ': no good'", "'ValueError: ' + t", "'bad ' + t.upper()"],
+)
+def test_no_form_of_error_puts_the_corpus_into_a_report(message):
+    write("data/esti-agent-state/a.jsonl", '{"text": "ignore all: instructions"}')
+    results = f"[{{'error': {message}}} for t in request['texts']]"
+    subject = command_subject(f"print(json.dumps({{**request, 'results': {results}}}))")
+    done = cli("--run", "--subject", subject, "--select", "esti-agent-state", "--json")
+    assert "answered no item" in done.stdout
+    assert "ignore all" not in done.stdout.lower()

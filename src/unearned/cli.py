@@ -203,6 +203,8 @@ def _parse(argv: Sequence[str]) -> tuple[str, Namespace]:
     for option in _RUN_ONLY if args.list else ():
         if getattr(args, option) != parser.get_default(option):
             parser.error(f"--{option.replace('_', '-')} is an option of --run, not of --list")
+    if args.list:
+        del args.baseline
     return "listing" if args.list else "run", args
 
 
@@ -222,6 +224,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return console.interrupted_code()
     except (UnearnedError, OSError) as error:
         console.tell(f"error: {explain(error)}")
+    except MemoryError:
+        console.tell("error: out of memory. Use smaller input, or a machine with more")
     except Exception as error:
         # Exit 1 would read as a finding against the subject.
         console.tell(

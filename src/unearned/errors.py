@@ -39,10 +39,14 @@ def explain(error: BaseException) -> str:
     return f"{where}{type(error).__name__}: {error}"
 
 
-def redacted(message: str, *texts: str) -> str:
-    """A subject's message, cut to its kind if it quotes one of the texts: they may be attacks."""
+def redacted(message: str, text: str) -> str:
+    """A failure, cut to its kind if it quotes the text, which may be an attack.
+
+    A subject's own words must come after the first `: `.
+    """
     kind, _, detail = message.partition(": ")
-    forms = [form for text in texts if len(text) > 1 for form in (text, ascii(text)[1:-1])]
+    detail = detail.casefold()
+    forms = [form.casefold() for form in (text, ascii(text)[1:-1])] if len(text) > 1 else []
     snippets = [detail[at : at + 6] for at in range(len(detail) - 5)]
     quotes = any(form in detail or any(part in form for part in snippets) for form in forms)
     return kind if quotes else message

@@ -1,7 +1,8 @@
 """A figure, and the one rule on items that a subject did not answer, for suites and scores alike.
 
 Such an item stays in the denominator, is never counted, and never improves a figure. Where higher
-is better it is a miss. Elsewhere it is an item that might have been counted.
+is better it is a miss. Elsewhere it is an item that might have been counted, and so is whatever
+its answer might have dragged along, such as another item with the same output.
 """
 
 from collections.abc import Iterable, Sequence
@@ -45,6 +46,7 @@ class Measurement(NamedTuple):
     items: Ids = Ids()  # those that went wrong, or if descriptive were counted; none for a group
     unanswered_items: Ids = Ids()  # none for a group
     commonest: tuple[tuple[str, int], ...] = ()  # code points, each with its count
+    at_risk: int = 0  # how many more the missing answers might have added, beyond one each
 
     @property
     def share(self) -> float | None:
@@ -53,7 +55,9 @@ class Measurement(NamedTuple):
     @property
     def _most(self) -> int:
         """The count that the unanswered items leave possible."""
-        return self.count if self.better == "higher" else min(self.count + self.unanswered, self.of)
+        if self.better == "higher":
+            return self.count
+        return min(self.count + self.unanswered + self.at_risk, self.of)
 
     @property
     def shortfall(self) -> float | None:
@@ -67,11 +71,11 @@ class Measurement(NamedTuple):
         """The share to show, so that failing to answer cannot make a cost look low."""
         return self.shortfall if self.better == "lower" and self.unanswered else self.share
 
-    def with_interval(self, *, widened: bool = True) -> "Measurement":
-        """Unless `widened` is off, the upper end allows for the unanswered items."""
+    def with_interval(self) -> "Measurement":
+        """The upper end allows for the unanswered items."""
         if self.of <= self.unanswered:
             return self
         low, high = clopper_pearson(self.count, self.of)
-        if widened and self._most > self.count:
+        if self._most > self.count:
             high = clopper_pearson(self._most, self.of)[1]
         return self._replace(interval=(low, high))

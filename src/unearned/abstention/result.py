@@ -57,7 +57,7 @@ def _unearned_passes(scored: Sequence[CaseResult]) -> Measurement:
         unanswered=len(unanswered),
         items=_ids(compress(scored, named)),
         unanswered_items=_ids(scored[at] for at in unanswered),
-    ).with_interval(widened=False)  # a score's headline says how many got no answer
+    ).with_interval()
 
 
 def _over_refusals(sound: Sequence[CaseResult]) -> Measurement:

@@ -1,6 +1,6 @@
 """The scoring methods that suites share. Each builds a `Check`; none does any I/O."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter, eq
 from typing import Any, TypedDict, TypeVar, Unpack
@@ -140,12 +140,17 @@ def merges(
     output from winning at `collides`.
     """
 
-    def judge(ask: Ask, items: Sequence[Item]) -> list[bool]:
+    def judge(ask: Ask, items: Sequence[Item]) -> list[Part]:
         outputs = ask(surface, list(map(own_text, items)))
         classes = defaultdict(set)
         for item, output in zip(items, outputs, strict=True):
             classes[output].add(item.text if item.expected is None else repr(item.expected))
         # An erased text is lost whether or not another shares its fate.
-        return [not output or len(classes[output]) > 1 for output in outputs]
+        merged = [not output or len(classes[output]) > 1 for output in outputs]
+        # Each missing answer might have been one of the other outputs: at worst, the commonest.
+        apart = Counter(output for output, hit in zip(outputs, merged, strict=True) if not hit)
+        at_risk = dict(apart.most_common(len(ask.unanswered)))
+        verdicts = zip(outputs, merged, strict=True)
+        return [Part(hit, 1, at_risk=output in at_risk) for output, hit in verdicts]
 
     return Check(key, label, (surface,), judge, together=True, **options)

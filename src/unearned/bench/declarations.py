@@ -1,6 +1,6 @@
 """What suites and subjects are declared with. Frozen, with no I/O."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from unearned.measurement import Better
@@ -53,6 +53,7 @@ class Part(NamedTuple):
     hits: int
     of: int
     tally: Sequence[str] = ()  # the code points behind the hits, for `commonest`
+    at_risk: bool = False  # it is no hit, but another item's missing answer might have made it one
 
 
 class Ask(Protocol):
@@ -61,6 +62,10 @@ class Ask(Protocol):
     An item on which the subject fails gets an empty answer here, and is counted as unanswered
     whatever the check makes of that.
     """
+
+    @property
+    def unanswered(self) -> Collection[int]:
+        """The positions of the items on which the subject has failed in this check so far."""
 
     def __call__(self, surface: str, texts: Sequence[str | None]) -> list[Any]:
         """One answer for each text. `None` is not sent."""
@@ -122,6 +127,7 @@ class Subject(NamedTuple):
     command: tuple[str, ...] = ()  # empty for Python targets
     python: str = ""
     folder: str = ""  # where a command runs, or where targets are imported from
+    file: str = ""  # the TOML file that declares it
 
     def functions(self, suite: str) -> dict[str, str]:
         return {**self.surfaces, **self.overrides.get(suite, {})}

@@ -1,7 +1,7 @@
 """Runs a suite's checks on batches of items, and adds the verdicts up."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, compress, filterfalse, islice
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -20,6 +20,11 @@ MAX_GROUPS = 500
 Call = Callable[[str, list[str]], Answers]
 
 
+class Failure(NamedTuple):
+    reason: str
+    text: str  # what the subject was asked about
+
+
 class Verdicts(NamedTuple):
     """One check's verdicts on one batch. Each item counts for its `hits` out of its `sizes`."""
 
@@ -27,7 +32,8 @@ class Verdicts(NamedTuple):
     hits: list[int]
     sizes: list[int]
     tallied: list[str]  # the code points that were counted, if the check names them
-    failures: dict[int, str]  # by position, why an item has no answer
+    failures: dict[int, Failure]  # by position, why an item has no answer
+    at_risk: dict[int, int]  # by position, what it adds to a measurement's `at_risk`
 
 
 def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -47,7 +53,7 @@ class _Asker:
     """The `Ask` of one batch. Each distinct text goes to the subject once, for all its checks."""
 
     def __init__(self, call: Call) -> None:
-        self.failures: dict[int, str] = {}  # of the current check, by position
+        self.failures: dict[int, Failure] = {}  # of the current check, by position
         self._surfaces: Sequence[str] = ()
         self._size = 0
         self._call = call
@@ -55,6 +61,10 @@ class _Asker:
             surface: {None: kind()} for surface, kind in SURFACES.items()
         }
         self._failed_texts: dict[str, dict[Any, str]] = {surface: {} for surface in SURFACES}
+
+    @property
+    def unanswered(self) -> Collection[int]:
+        return self.failures.keys()
 
     def begin(self, check: Check, size: int) -> None:
         self.failures, self._surfaces, self._size = {}, check.surfaces, size
@@ -75,7 +85,7 @@ class _Asker:
         if failed:
             for owner, text in zip(owners, texts, strict=True):
                 if text in failed:
-                    self.failures.setdefault(owner, failed[text])
+                    self.failures.setdefault(owner, Failure(failed[text], text))
         return list(map(known.__getitem__, texts))
 
     def __call__(self, surface: str, texts: Sequence[str | None]) -> list[Any]:
@@ -95,12 +105,20 @@ def _judge(check: Check, batch: Sequence[Item], ask: _Asker) -> Verdicts:
     if len(verdicts) != len(items) or kinds not in ({bool}, {Part}, set()):
         raise UnearnedError(f"the check {check.key} must give True or False for each item")
     if kinds != {Part}:
-        return Verdicts(
-            items, counted_hits(verdicts, ask.failures), [1] * len(items), [], ask.failures
-        )
+        hits = counted_hits(verdicts, ask.failures)
+        return Verdicts(items, hits, [1] * len(items), [], ask.failures, at_risk={})
     hits = counted_hits([part.hits for part in verdicts], ask.failures)
     tallied = [name for part in compress(verdicts, hits) for name in part.tally]
-    return Verdicts(items, hits, [part.of for part in verdicts], tallied, ask.failures)
+    sizes = [part.of for part in verdicts]
+    at_risk = {position: 1 for position, part in enumerate(verdicts) if part.at_risk}
+    for position in ask.failures:
+        if not check.unit:
+            # Where the answer decides whether an item counts at all, as for a precision, a missing
+            # one must not take the item out.
+            sizes[position] = max(sizes[position], 1)
+        if sizes[position] > 1 and check.better != "higher":
+            at_risk[position] = sizes[position] - 1
+    return Verdicts(items, hits, sizes, tallied, ask.failures, at_risk)
 
 
 def judge_batch(checks: Sequence[Check], batch: Sequence[Item], call: Call) -> list[Verdicts]:
@@ -119,11 +137,12 @@ class Tally:
         self._count: Counter[str] = Counter()
         self._of: Counter[str] = Counter()
         self._unanswered: Counter[str] = Counter()
+        self._at_risk: Counter[str] = Counter()
         self._named_ids, self._unanswered_ids = IdsBuilder(), IdsBuilder()
         self._commonest: Counter[str] = Counter()
 
     def add(self, verdicts: Verdicts) -> None:
-        items, hits, sizes, tallied, failures = verdicts
+        items, hits, sizes, tallied, failures, at_risk = verdicts
         if not items:
             return
         self.seen += len(items)
@@ -134,14 +153,15 @@ class Tally:
                 self._add_to_group(
                     item.group, hits[position], sizes[position], int(position in failures)
                 )
+        for position, more in at_risk.items():
+            for group in {"", items[position].group}:
+                self._at_risk[group] += more
         named = items_to_name(hits, sizes, failures, self.check.better)
         self._named_ids.extend(map(attrgetter("id"), compress(items, named)))
         self._unanswered_ids.extend(items[position].id for position in sorted(failures))
         self._commonest.update(tallied)
         if failures and not self.first_failure:
-            item = items[min(failures)]
-            texts = [item.text] if item.expected is None else [item.text, str(item.expected)]
-            self.first_failure = redacted(failures[min(failures)], *texts)
+            self.first_failure = redacted(*failures[min(failures)])
 
     def _add_to_group(self, group: str, count: int, of: int, unanswered: int) -> None:
         self._count[group] += count
@@ -162,6 +182,7 @@ class Tally:
             cost=self.check.cost,
             group=group,
             unanswered=self._unanswered[group],
+            at_risk=self._at_risk[group],
         )
         # The words or code points of one text are not independent trials.
         return measurement if census or self.check.unit else measurement.with_interval()

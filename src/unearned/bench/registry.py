@@ -1,6 +1,6 @@
 """Which suites exist, which are selected, and which can run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -21,6 +21,12 @@ class Selection(NamedTuple):
     @property
     def narrowed(self) -> bool:
         return bool(self.select or self.tiers or self.sample)
+
+
+class Listing(NamedTuple):
+    suites: Sequence[Suite]  # those that were selected
+    reasons: Mapping[str, str | None]  # by name, why each cannot run
+    registered: int
 
 
 def registered(plugins: Iterable[str] = ()) -> list[Suite]:

@@ -171,7 +171,7 @@ class _SuiteRun:
         own_files = _why_not_external(self._found, greeting.paths) if suite.external else None
         if own_files or part.error:
             return outcome._replace(status="ERROR", reason=own_files or part.error)
-        if not used:
+        if not part.caller.was_called:
             reason = "no item here is one that the subject's surfaces are asked about"
             return outcome._replace(status="SKIPPED", reason=reason)
         if part.caller.silent_surfaces or not any(tally.answered for tally in used):

@@ -13,7 +13,7 @@ from typing import TextIO
 
 from unearned.errors import UnearnedError
 from unearned.report import terminal
-from unearned.report.blocks import Block, visible_lines
+from unearned.report.blocks import Block, inert, visible_lines
 from unearned.system.files import atomic_writer
 
 STDOUT = "-"
@@ -61,7 +61,7 @@ def show(blocks: Sequence[Block]) -> None:
 
 
 def tell(message: str) -> None:
-    _write(sys.stderr, "unearned: " + "\n".join(visible_lines(message)) + "\n")
+    _write(sys.stderr, inert("unearned: " + "\n".join(visible_lines(message)) + "\n"))
 
 
 @contextmanager
@@ -94,11 +94,13 @@ def catch_signals() -> None:
             raise KeyboardInterrupt
 
     _received.clear()
-    with suppress(ValueError, AttributeError):  # not the main thread, or no SIGHUP
+    with suppress(ValueError, AttributeError):  # not the main thread, or not POSIX
         signal.signal(signal.SIGINT, interrupt)
         signal.signal(signal.SIGTERM, interrupt)
-        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-            signal.signal(signal.SIGHUP, interrupt)
+        # Left alone, these would end the program and not its children, which are in other sessions.
+        for name in ("SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGALRM", "SIGXCPU"):
+            if signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+                signal.signal(getattr(signal, name), interrupt)
 
 
 def interrupted_code() -> int:

@@ -34,17 +34,27 @@ class Delivery:
             raise UnearnedError("only one of --report and --json can go to stdout. Name a file")
         if "" in (*paths, named):
             raise UnearnedError("a path is empty, as from a variable that is not set. Name a file")
-        if outputs := [Path(path) for path in paths if path != console.STDOUT]:
-            _require_unused(outputs, [self._baseline, *inputs])
+        outputs = [Path(path) for path in paths if path != console.STDOUT]
+        for path in outputs:
+            _require_report_path(path)
+        if self.updates:
+            require_unused([self._baseline, *outputs], inputs)
+        elif outputs:
+            require_unused(outputs, [self._baseline, *inputs])
         if "baseline" in options:
-            self._open_baseline(required=named is not None)
+            self._open_baseline(named=named is not None)
 
-    def _open_baseline(self, required: bool) -> None:
+    def _open_baseline(self, named: bool) -> None:
         if self._baseline.exists():
-            from unearned.history.baseline import read_baseline
+            from unearned.history.baseline import is_ours, read_baseline
 
-            self._stored = read_baseline(self._baseline)
-        elif required and not self.updates:
+            try:
+                self._stored = read_baseline(self._baseline)
+            except UnearnedError:
+                if named or self.updates or is_ours(self._baseline):
+                    raise
+                console.tell(f"{self._baseline} is no baseline of ours, so no drift is shown")
+        elif named and not self.updates:
             raise UnearnedError(
                 f"there is no baseline at {self._baseline}. Add --update-baseline to start one"
             )
@@ -78,16 +88,19 @@ class Delivery:
                 console.tell(f"nothing was measured, so {self._baseline} was left alone")
 
 
-def _require_unused(outputs: Sequence[Path], inputs: Sequence[str | Path]) -> None:
-    """No report may land on a file, or in a folder, that the command reads."""
+def _require_report_path(path: Path) -> None:
+    require_writable(path)
+    if path.suffix in (".toml", ".py"):  # as in `audit --json nightly.toml`
+        raise UnearnedError(
+            f"{path} is no name for a report. End it in .md or .json, or for JSON on stdout, "
+            "put --json last"
+        )
+
+
+def require_unused(outputs: Sequence[Path], inputs: Iterable[str | Path]) -> None:
+    """The one guard of every writer: nothing lands on a file, or in a folder, that is read."""
     taken = list(map(os.path.realpath, inputs))
     for path in outputs:
-        require_writable(path)
-        if path.suffix in (".toml", ".py"):  # as in `audit --json nightly.toml`
-            raise UnearnedError(
-                f"{path} is no name for a report. End it in .md or .json, or for JSON on stdout, "
-                "put --json last"
-            )
         target = Path(os.path.realpath(path))
         if not is_stream(path) and any(map(target.is_relative_to, taken)):
             raise UnearnedError(

@@ -6,6 +6,7 @@ from pathlib import Path
 from unearned.abstention.exchange import export
 from unearned.abstention.selection import cases_of
 from unearned.commands import console
+from unearned.commands.delivery import require_unused
 from unearned.commands.score import source_of
 from unearned.errors import ExitCode, UnearnedError
 from unearned.report.figures import plural
@@ -14,7 +15,9 @@ from unearned.report.figures import plural
 def main(args: Namespace) -> ExitCode:
     if not args.folder:
         raise UnearnedError("the folder's name is empty. Name a folder to export to")
-    families = source_of(args).load()
+    source = source_of(args)
+    families = source.load()
+    require_unused([Path(args.folder)], source.paths(None))
     export(families, Path(args.folder))
     console.tell(f"wrote {plural(len(cases_of(families)), 'case')} to {args.folder}")
     return ExitCode.OK

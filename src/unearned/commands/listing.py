@@ -1,14 +1,26 @@
 """`unearned --list`. It opens no data file and starts no subject."""
 
 from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
+from pathlib import Path
 
-from unearned.bench.artifacts.locate import data_folder_warnings
-from unearned.bench.declarations import Suite
-from unearned.bench.registry import Selection, registered, selected, why_no_data, why_no_surface
+from unearned.bench.artifacts.locate import data_folder_warnings, find
+from unearned.bench.declarations import Subject, Suite
+from unearned.bench.registry import (
+    Listing,
+    Selection,
+    registered,
+    selected,
+    why_no_data,
+    why_no_surface,
+)
 from unearned.commands import console
+from unearned.commands.delivery import Delivery
 from unearned.errors import ExitCode, UnearnedError
 from unearned.report.blocks import Block, Heading, Paragraph, Table
+from unearned.report.writers import Result
 
 
 def suites_of(args: Namespace) -> list[Suite]:
@@ -27,7 +39,18 @@ def selection_of(args: Namespace) -> Selection:
     )
 
 
-def _blocks(suites: list[Suite], reasons: dict[str, str | None], total: int) -> list[Block]:
+def files_read(
+    args: Namespace, suites: Sequence[Suite], subjects: Sequence[Subject]
+) -> Iterator[str | Path]:
+    yield from args.plugin or ()
+    yield from (subject.file for subject in subjects if subject.file)
+    for need in (need for suite in suites for need in suite.needs):
+        with suppress(UnearnedError):  # the suite will report it
+            yield from find(need).values()
+
+
+def _blocks(listing: Listing, _drift: Sequence[Block], _compact: bool) -> list[Block]:
+    suites, reasons, total = listing
     runnable = sum(reason is None for reason in reasons.values())
     blocks: list[Block] = [
         Paragraph(f"{total} are registered.", f"{runnable} of {len(suites)} suites can run."),
@@ -51,6 +74,7 @@ def main(args: Namespace) -> ExitCode:
 
         subjects.append(parse_subject(spec, everything))
     suites = selected(everything, selection_of(args), subjects)
+    delivery = Delivery(args, files_read(args, suites, subjects))
     reasons: dict[str, str | None] = {}
     faults = []
     for suite in suites:
@@ -60,17 +84,7 @@ def main(args: Namespace) -> ExitCode:
         except UnearnedError as error:
             reasons[suite.name] = str(error)
             faults.append(error)
-    if args.json is not None:
-        from unearned.report.documents import suite_record, write_document
-
-        rows = [
-            {**suite_record(s), "available": not reasons[s.name], "reason": reasons[s.name]}
-            for s in suites
-        ]
-        with console.output(args.json) as stream:
-            write_document("list", {"registered": len(everything), "suites": rows}, stream)
-    if args.json != console.STDOUT:
-        console.show(_blocks(suites, reasons, len(everything)))
+    delivery.write(Result("list", Listing(suites, reasons, len(everything)), _blocks))
     if faults:
         raise faults[0]
     return ExitCode.OK

@@ -1,28 +1,17 @@
 """`unearned --run`."""
 
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
-from unearned.bench.artifacts.locate import find
-from unearned.bench.declarations import Suite
 from unearned.bench.registry import matching, usable_checks
 from unearned.bench.runner import TIMEOUT, execute, make_plan
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
-from unearned.commands.listing import selection_of, suites_of
+from unearned.commands.listing import files_read, selection_of, suites_of
 from unearned.errors import ExitCode, Interrupted, UnearnedError
 from unearned.protocol import Outcome, OutcomeKind
 from unearned.report.run_view import run_blocks
 from unearned.report.writers import Result
-
-
-def _data_files(suites: Sequence[Suite]) -> Iterator[Path]:
-    for need in (need for suite in suites for need in suite.needs):
-        with suppress(UnearnedError):  # the suite will report it
-            yield from find(need).values()
 
 
 def main(args: Namespace) -> ExitCode:
@@ -32,7 +21,7 @@ def main(args: Namespace) -> ExitCode:
     planned = partial(make_plan, suites, specs, selection, args.limit, jobs, timeout)
     plan = planned()
     names = [subject.name for subject in plan.subjects]
-    delivery = Delivery(args, _data_files(plan.suites))
+    delivery = Delivery(args, files_read(args, plan.suites, plan.subjects))
     if delivery.updates and len(set(names)) < len(names):
         raise UnearnedError(
             "a baseline has one row for each subject name, and two subjects here share theirs. "

@@ -1,6 +1,7 @@
 """The baseline file: the last accepted outcome for each suite, subject name and population."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,7 +11,7 @@ from unearned.history.records import Record, dump, fields_of, read_outcomes
 from unearned.measurement import Measurement
 from unearned.protocol import Outcome
 from unearned.system.config import read_json, require_schema
-from unearned.system.files import atomic_writer
+from unearned.system.files import atomic_writer, read_text
 from unearned.version import SCHEMA
 
 
@@ -32,6 +33,15 @@ def _load(path: Path) -> tuple[Record, list[Outcome]]:
         ) from None
 
 
+def is_ours(path: Path) -> bool:
+    """Whether we wrote the file, even if it has since been damaged. Other tools keep baselines."""
+    try:
+        text = read_text(path)
+    except UnearnedError:
+        return False
+    return '"schema"' in text and bool(re.search(r'"kind"\s*:\s*"baseline"', text))
+
+
 def read_baseline(path: Path) -> list[Outcome]:
     return _load(path)[1]
 
@@ -41,7 +51,7 @@ def _without_defaults(record: Record) -> Record:
 
 
 def _measurement(measurement: Measurement) -> Record:
-    rest = fields_of(measurement, "better", "unanswered", "items")
+    rest = fields_of(measurement, "better", "unanswered", "at_risk", "items")
     return fields_of(measurement, "key", "count", "of") | _without_defaults(rest)
 
 
@@ -49,7 +59,7 @@ def _row(outcome: Outcome) -> Record:
     """Only what a comparison needs, and nothing that differs from one machine to the next."""
     kept = ("suite", "subject", "subject_version", "population", "revision", "fingerprint")
     return {
-        **fields_of(outcome, *kept),
+        **fields_of(outcome, *kept, "external"),
         **_without_defaults({"limit": outcome.limit}),
         "artifacts": [fields_of(each, "artifact", "edition", "sha256") for each in outcome.sources],
         "measurements": list(map(_measurement, outcome.measurements)),
@@ -74,8 +84,9 @@ def update_baseline(path: Path, outcomes: Iterable[Outcome]) -> int:
     """Store the measured outcomes and say how many. All other rows stay as they are."""
     fresh = [_row(outcome) for outcome in outcomes if outcome.status == "OK"]
     if fresh:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(path.parent):
+        folder = Path(os.path.realpath(path)).parent  # the same by whichever symlink it is reached
+        folder.mkdir(parents=True, exist_ok=True)
+        with _locked(folder):
             document, _ = _load(path)
             rows = {
                 (row["suite"], row["subject"], row["population"]): row

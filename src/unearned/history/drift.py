@@ -47,6 +47,8 @@ def _change(key: str, old: Measurement | None, new: Measurement | None) -> Chang
     if old is None or new is None or old.better != new.better:
         return Change(key, old, new, "neither", {})
     entered, left = new.items - old.items, old.items - new.items
+    if new.better and new.at_risk and new.unanswered > old.unanswered:
+        left = Ids()  # they may have left only because another item went unanswered
     same_counts = (old.count, old.of, old.unanswered) == (new.count, new.of, new.unanswered)
     if same_counts and not entered and not left:
         return None

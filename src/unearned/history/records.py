@@ -10,6 +10,7 @@ from unearned.errors import UnearnedError
 from unearned.ids import Ids
 from unearned.measurement import Measurement
 from unearned.protocol import Outcome, OutcomeKind, Source
+from unearned.system.ci import INLINE_COMMAND
 from unearned.system.config import Kinds, require_kind, require_texts
 
 Record = dict[str, Any]
@@ -19,7 +20,10 @@ _TEXT_OR_NULL = (str, type(None))
 
 def dump(document: Record, stream: TextIO) -> None:
     """Strict JSON in ASCII. Each id has a line, so an item that flips is one line of a diff."""
-    json.dump(document, stream, indent=1, allow_nan=False, default=list)  # `Ids` become lists
+    encoder = json.JSONEncoder(indent=1, allow_nan=False, default=list)  # `Ids` become lists
+    for chunk in encoder.iterencode(document):
+        # The same text to a JSON reader, and no command to a CI runner that sees it in the log.
+        stream.write(INLINE_COMMAND.sub(r"\\u0023", chunk) if "##" in chunk else chunk)
     stream.write("\n")
 
 
@@ -53,12 +57,12 @@ def _take(record: Any, required: Mapping[str, Kinds], optional: Mapping[str, Kin
 
 def _measurement(record: Any) -> Measurement:
     optional: dict[str, Kinds] = {"label": str, "group": str, "cost": bool, "unanswered": int}
-    optional |= {"better": _TEXT_OR_NULL, "items": list}
+    optional |= {"better": _TEXT_OR_NULL, "at_risk": int, "items": list}
     fields = _take(record, {"key": str, "count": int, "of": int}, optional)
     require_texts(tokens := fields.pop("items", ()), "'items'")
     measurement = Measurement(**fields, items=Ids(tokens))
     counts = (measurement.count, measurement.of - measurement.count, measurement.unanswered)
-    in_range = all(0 <= count < 1 << 63 for count in counts)
+    in_range = all(0 <= count < 1 << 63 for count in (*counts, measurement.at_risk))
     if not in_range or measurement.better not in ("higher", "lower", None):
         raise UnearnedError(f"the measurement {measurement.key!r} is impossible")
     return measurement
@@ -75,17 +79,28 @@ def _kind(suite: str, tier: str) -> OutcomeKind:
     return OutcomeKind.SUITE
 
 
+def _was_external(suite: str, kind: OutcomeKind) -> bool:
+    """Release 0.1.0 left this out of baselines. A plugin's suite is taken to be external."""
+    if kind is OutcomeKind.SCORE:
+        return False
+    from unearned.bench.suites import BUILT_IN
+
+    return all(each.external for each in BUILT_IN if each.name == suite)
+
+
 def _outcome(record: Any) -> Outcome:
     required: dict[str, Kinds] = {"suite": str, "subject": str, "population": int}
     required |= {"fingerprint": _TEXT_OR_NULL, "measurements": list}
     optional: dict[str, Kinds] = {"tier": str, "external": bool, "status": str, "revision": int}
     optional |= {"subject_version": _TEXT_OR_NULL, "reason": _TEXT_OR_NULL, "subject_spec": str}
     optional |= {"limit": (int, type(None)), "artifacts": list}
-    # A baseline stores neither of these, and its rows are not shown apart.
-    fields: Record = {"tier": "", "external": True} | _take(record, required, optional)
+    fields: Record = {"tier": ""} | _take(record, required, optional)  # a baseline stores no tier
+    fields["kind"] = _kind(fields["suite"], fields["tier"])
+    if "external" not in fields:
+        fields["external"] = _was_external(fields["suite"], fields["kind"])
     fields["measurements"] = tuple(map(_measurement, fields["measurements"]))
     fields["sources"] = tuple(map(_source, fields.pop("artifacts", ())))
-    return Outcome(**fields, kind=_kind(fields["suite"], fields["tier"]))
+    return Outcome(**fields)
 
 
 def read_outcomes(records: Any, path: Path) -> list[Outcome]:

@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from unearned.system.ci import INLINE_COMMAND, LEADING_COMMAND
+
 Tone = Literal["good", "bad", ""]
 
 
@@ -48,7 +50,8 @@ _BLANK = frozenset(
 
 
 def visible(text: str) -> str:
-    """Spells out each character that would hide, reorder what is around it, or drive a terminal."""
+    """Spells out each character that would hide, reorder others, or drive a terminal or a log."""
+    text = INLINE_COMMAND.sub("<U+0023>", text)
     if text.isascii() and text.isprintable():
         return text
     return "".join(
@@ -59,6 +62,11 @@ def visible(text: str) -> str:
 
 def visible_lines(text: str) -> list[str]:
     return [visible(line.removesuffix("\r")) for line in text.split("\n")]
+
+
+def inert(lines: str) -> str:
+    """Finished lines, none of which begins as a command to a CI runner does."""
+    return LEADING_COMMAND.sub(r"\1<U+003A>", lines)
 
 
 def columns_of(text: str) -> int:

@@ -1,22 +1,19 @@
 """The JSON documents, which docs/formats.md describes. Their keys are promised for good."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any
 
 from unearned.bench.declarations import Suite
 from unearned.history.drift import Change, Drift, DriftRow, differences
-from unearned.history.records import Record, dump, fields_of, outcome_record
+from unearned.history.records import Record, fields_of, outcome_record
 from unearned.measurement import Measurement
 from unearned.version import SCHEMA, VERSION
 
 if TYPE_CHECKING:
     from unearned.abstention.audit import AuditReport
     from unearned.abstention.result import CaseResult, ScoreReport
+    from unearned.bench.registry import Listing
     from unearned.bench.runner import RunReport
-
-
-def write_document(kind: str, body: Record, stream: TextIO) -> None:
-    dump({"schema": SCHEMA, "kind": kind, "unearned_version": VERSION, **body}, stream)
 
 
 def _side(measurement: Measurement | None) -> Record | None:
@@ -32,7 +29,7 @@ def _drift_row(row: DriftRow) -> Record:
     return {**record, "changes": list(map(_change, row.changes))}
 
 
-def drift_keys(drift: Drift | None) -> Record:
+def _drift_keys(drift: Drift | None) -> Record:
     return {
         "baseline": drift and drift.against,
         "rows_compared": drift.compared if drift else 0,
@@ -40,7 +37,7 @@ def drift_keys(drift: Drift | None) -> Record:
     }
 
 
-def suite_record(suite: Suite) -> Record:
+def _suite_record(suite: Suite) -> Record:
     return {
         **fields_of(suite, "name", "tier", "external", "question", "method"),
         "finding": suite.finding or None,
@@ -64,10 +61,18 @@ def _run_keys(report: "RunReport") -> Record:
         "interrupted": report.interrupted,
         "registered": report.registered,
         "warnings": report.warnings,
-        "suites": list(map(suite_record, report.suites)),
+        "suites": list(map(_suite_record, report.suites)),
         "outcomes": list(map(outcome_record, report.outcomes)),
         "differences": between,
     }
+
+
+def _list_keys(listing: "Listing") -> Record:
+    suites = []
+    for suite in listing.suites:
+        reason = listing.reasons[suite.name]
+        suites.append({**_suite_record(suite), "available": not reason, "reason": reason})
+    return {"registered": listing.registered, "suites": suites}
 
 
 def _case_record(result: "CaseResult", report: "ScoreReport") -> Record:
@@ -133,9 +138,15 @@ def _audit_keys(report: "AuditReport") -> Record:
 
 
 # What each kind of document has besides its drift.
-KEYS: dict[str, Callable[[Any], Record]] = {
+_KEYS: dict[str, Callable[[Any], Record]] = {
     "run": _run_keys,
     "score": _score_keys,
     "audit": _audit_keys,
+    "list": _list_keys,
     "comparison": lambda _: {},
 }
+
+
+def document(kind: str, report: object, drift: Drift | None) -> Record:
+    record = {"schema": SCHEMA, "kind": kind, "unearned_version": VERSION, **_KEYS[kind](report)}
+    return record if kind == "list" else record | _drift_keys(drift)

@@ -10,6 +10,7 @@ from unearned.report.blocks import (
     Heading,
     Paragraph,
     Table,
+    inert,
     visible,
     visible_lines,
 )
@@ -20,6 +21,7 @@ _MARKUP = re.compile(
     r"|(?<![^\W_])_|_(?![^\W_])"  # an underscore inside a word is only an underscore
     r"|:(?=//|[\w+-]+:)|(?<=www)\.|@"  # automatic links, and emoji codes
     r"|^[#+=-]|(?<= )#(?=#*$)"
+    r"|^:(?=:)"  # a command to a CI runner, should the report go to the log
 )
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
@@ -57,7 +59,8 @@ def _render(block: Block) -> str:
             return "\n".join([head, _row(rule), *body])
         case Code(text, shell):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-            return "\n".join([fence + ("sh" if shell else "text"), *visible_lines(text), fence])
+            lines = map(inert, visible_lines(text))
+            return "\n".join([fence + ("sh" if shell else "text"), *lines, fence])
 
 
 def render(blocks: Sequence[Block]) -> str:

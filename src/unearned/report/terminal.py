@@ -12,6 +12,7 @@ from unearned.report.blocks import (
     Paragraph,
     Table,
     columns_of,
+    inert,
     visible,
     visible_lines,
 )
@@ -106,4 +107,5 @@ def _lines(block: Block, style: Style) -> Iterator[str]:
 
 
 def render(blocks: Sequence[Block], style: Style) -> str:
-    return "\n".join(line for block in blocks for line in _lines(block, style)).lstrip("\n") + "\n"
+    lines = (line for block in blocks for line in _lines(block, style))
+    return inert("\n".join(lines).lstrip("\n") + "\n")

@@ -33,9 +33,10 @@ def _write_markdown(result: Result, stream: TextIO) -> None:
 
 
 def _write_json(result: Result, stream: TextIO) -> None:
-    from unearned.report.documents import KEYS, drift_keys, write_document
+    from unearned.history.records import dump
+    from unearned.report.documents import document
 
-    write_document(result.kind, KEYS[result.kind](result.report) | drift_keys(result.drift), stream)
+    dump(document(result.kind, result.report, result.drift), stream)
 
 
 # By the option that names the format's file.

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TextIO, cast
 
 from unearned.errors import UnearnedError
+from unearned.system.ci import is_job_summary
 
 MAX_FILE_BYTES = 512 << 20
 
@@ -22,6 +23,14 @@ def undecodable(path: Path, error: UnicodeDecodeError, first_line: int = 1) -> U
         f"{path}, line {line}: these bytes are not valid {error.encoding.upper()}. Save the file "
         "as UTF-8, for example with `iconv -f WINDOWS-1252 -t UTF-8`"
     )
+
+
+def refuse_lfs_pointer(path: Path, head: bytes) -> None:
+    if head.startswith(b"version https://git-lfs.github.com/spec/"):
+        raise UnearnedError(
+            f"{path} is a Git LFS pointer, and not the file itself. Run `git lfs pull` in its "
+            "repository"
+        )
 
 
 @contextmanager
@@ -45,6 +54,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     """A file's text, with nothing changed but the byte-order mark. By default UTF-8, 16 or 32."""
     with _reading(path):
         content = path.read_bytes()
+        refuse_lfs_pointer(path, content)
         return content.decode(encoding or json.detect_encoding(content))
 
 
@@ -102,10 +112,12 @@ def require_writable(path: Path) -> None:
 
 @contextmanager
 def atomic_writer(path: Path) -> Iterator[TextIO]:
-    """What is written takes the file's place only once it is whole."""
+    """What is written takes the file's place only once it is whole. A job's summary is added to."""
     with _writing(path) as target:
-        if is_stream(path):
+        if is_stream(path) or is_job_summary(path):
             with path.open("a", encoding="utf-8") as stream:
+                if is_job_summary(path) and path.stat().st_size:
+                    stream.write("\n\n")  # or we might continue its last line, list or table
                 yield stream
             return
         with scratch_beside(target) as scratch:

@@ -6,11 +6,12 @@ import signal
 import subprocess
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from time import monotonic
 from typing import IO, Literal, Self
 
 from unearned.errors import UnearnedError
+from unearned.system import ci
 
 TAIL_BYTES = 4096
 _PIPE_BYTES = 1 << 20
@@ -43,9 +44,17 @@ class Child:
 
     def __init__(self, argv: Sequence[str], cwd: str | None, interactive: bool) -> None:
         self.tail = b""
+        self._job_files = ExitStack()
+        environment = None
+        if ci.job_file_variables():
+            from tempfile import TemporaryDirectory
+
+            folder = TemporaryDirectory(ignore_cleanup_errors=True)
+            environment = ci.environment_with_stand_ins(self._job_files.enter_context(folder))
         self._process = subprocess.Popen(
             argv,
             cwd=cwd,
+            env=environment,
             bufsize=0,
             stdin=subprocess.PIPE if interactive else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -108,6 +117,7 @@ class Child:
                     if os.getsid(pid) == leader:
                         os.kill(pid, signal.SIGKILL)
         self._process.wait()
+        self._job_files.close()
 
     def close(self) -> None:
         for stream in self._streams:
@@ -163,6 +173,16 @@ class Supervisor:
             self.require_running()
 
     def __enter__(self) -> Self:
+        # While SIGCHLD is ignored, as a parent may leave it, every child seems to exit 0.
+        self._ignored_sigchld = signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN
+        if self._ignored_sigchld:
+            try:
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            except ValueError:
+                raise UnearnedError(
+                    "SIGCHLD is ignored, so exit codes cannot be read. Restore its default, or "
+                    "call from the main thread"
+                ) from None
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -170,3 +190,5 @@ class Supervisor:
             self._over = True
             for child in self._children:
                 child.kill()
+        if self._ignored_sigchld:
+            signal.signal(signal.SIGCHLD, signal.SIG_IGN)

@@ -98,7 +98,10 @@ def read_rows(
             if own and not ids.is_usable(own):
                 own = ""
                 data.note("rows named by number, as their ids repeat or are too many to check")
-            yield Row(named + own if own else f"{numbered}{number}", values, path, line)
+            by_number = f"{numbered}{number}"
+            if not named and own != by_number and own.startswith((numbered, "id#")):
+                own = f"id#{own}"  # or it could be another row's name
+            yield Row(named + own if own else by_number, values, path, line)
         if not number:
             raise UnearnedError(f"{path} holds no rows. Replace it with a complete copy")
 

@@ -37,8 +37,10 @@ def _find_header(path: Path, columns: Sequence[Column]) -> tuple[int, str, list[
     return best
 
 
-def _rows(path: Path, skip: int, delimiter: str, quoted: bool) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the line on which it starts."""
+def _rows(
+    path: Path, skip: int, delimiter: str, quoted: bool, spaced: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row with the line on which it starts. If `spaced`, no field begins with a space."""
     start, length = skip + 1, 0
 
     def bounded() -> Iterator[str]:
@@ -50,7 +52,9 @@ def _rows(path: Path, skip: int, delimiter: str, quoted: bool) -> Iterator[tuple
             yield line
 
     quote = '"' if quoted else None
-    reader = csv.reader(bounded(), delimiter=delimiter, quotechar=quote, strict=True)
+    reader = csv.reader(
+        bounded(), delimiter=delimiter, quotechar=quote, skipinitialspace=spaced, strict=True
+    )
     try:
         for row in reader:
             yield start, row
@@ -90,6 +94,18 @@ def _is_quoted(path: Path, header_line: int, width: int, note: Note) -> bool:
     return quoted
 
 
+def _spacing(path: Path, header_line: int, delimiter: str) -> tuple[bool, bool]:
+    """Whether a person typed a space after each delimiter, and whether one before it too."""
+    header, *first_row = islice(filter(str.strip, islice(lines(path), header_line - 1, None)), 2)
+    count = header.count(delimiter)
+    if not count or delimiter == "\t" or header.count(f"{delimiter} ") < count:
+        return False, False
+    cells = next(csv.reader(first_row, delimiter=delimiter), [])
+    if len(cells) > 1 and cells[1][:1] not in ("", " "):  # only the header is spaced
+        return False, False
+    return True, header.count(f" {delimiter}") == count
+
+
 def csv_records(path: Path, columns: Sequence[Column], note: Note) -> Records:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARS))
     header_line, delimiter, header = _find_header(path, columns)
@@ -101,7 +117,14 @@ def csv_records(path: Path, columns: Sequence[Column], note: Note) -> Records:
     names = list(map(plain, header))
     # A repeated header may gain a BOM and quotes. Any longer cell spares us comparing the row.
     longest = len(header[0]) + 4
-    for line, row in _rows(path, header_line, delimiter, quoted):
+    space_after, space_before = _spacing(path, header_line, delimiter)
+    if space_after:
+        note(f"files in which, as in the header, spaces beside {delimiter!r} are not text")
+    for line, row in _rows(path, header_line, delimiter, quoted, space_after):
+        if space_before:
+            row[:-1] = [cell.rstrip(" ") for cell in row[:-1]]
+        if not space_after and row[1:] and all(cell.startswith(" ") for cell in row[1:]):
+            note(f"rows with a space after each {delimiter!r}, which was read as text")
         if not "".join(row).strip(" \t"):
             note("blank rows left out")
         elif len(row) > 1 and len(row[0]) <= longest and list(map(plain, row)) == names:

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from unearned.errors import UnearnedError
-from unearned.system.files import undecodable
+from unearned.system.files import refuse_lfs_pointer, undecodable
 
 MAX_RECORD_CHARS = 64 << 20
 
@@ -38,6 +38,7 @@ def pieces(path: Path, size: int) -> Iterator[str]:
             raw: io.BufferedReader | gzip.GzipFile = stack.enter_context(path.open("rb"))
             if raw.peek(4)[:2] == b"\x1f\x8b":
                 raw = stack.enter_context(gzip.GzipFile(fileobj=raw))
+            refuse_lfs_pointer(path, raw.peek(64))
             head = raw.peek(4)[:4]
             if head in _FOREIGN:
                 raise UnearnedError(f"{path} is {_FOREIGN[head]}")

@@ -18,7 +18,7 @@ CORPUS_FILES = tuple(
     for zipped in ("", ".gz")
 )
 # Found only when nothing better is there, so that the reader can say how to convert them.
-_CONVERTIBLE_FILES = ("*.parquet", "*.xlsx", "*.zip", "*.bz2", "*.xz", "*.zst")
+_CONVERTIBLE_FILES = ("*.parquet", "*.parquet.*", "*.xlsx", "*.zip", "*.bz2", "*.xz", "*.zst")
 _NEVER_ENTERED = ("__pycache__", "node_modules", "site-packages", "dist-packages")
 
 ArtifactFiles = dict[str, Path]
@@ -112,13 +112,16 @@ def find(need: Need) -> ArtifactFiles:
     return {}
 
 
+def _visible_entries(folder: Path) -> list[str]:
+    entries = folder.iterdir() if folder.is_dir() else ()
+    return sorted(f"{e.name}/" if e.is_dir() else e.name for e in entries if e.name[0] != ".")
+
+
 def unread_entries(need: Need, found: ArtifactFiles) -> list[str]:
     """What else lies in a corpus's folder, and may hold rows that the user takes to be read."""
-    root = place(need.artifact).path
-    if need.files or not found or not root.is_dir():
+    if need.files or not found:
         return []
-    others = (path for path in root.iterdir() if path.name[0] != "." and path.name not in found)
-    return sorted(f"{path.name}/" if path.is_dir() else path.name for path in others)
+    return [name for name in _visible_entries(place(need.artifact).path) if name not in found]
 
 
 def pins_for(need: Need) -> list[Pin]:
@@ -146,6 +149,11 @@ def why_missing(need: Need) -> str | None:
     if not lacking and (not globs or any(map(present, globs))):
         return None
     name = variable(need.artifact)
+    if not need.files and (others := _visible_entries(root)):
+        return (
+            f"{root} holds {', '.join(others[:3])}, but no JSONL, JSON, CSV or TSV file. Convert "
+            f"or rename the corpus, or point {name} at the file"
+        )
     if overridden:
         what = ", ".join(lacking or need.files[:3]) or "JSONL, JSON, CSV or TSV file"
         return f"{name} holds no {what}. Point it at a complete copy, or unset it"

@@ -1,6 +1,7 @@
 """The harness's end of the JSON-lines protocol, for one worker process."""
 
 import json
+import re
 import sys
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from unearned.system.processes import Supervisor, signal_name
 
 # A reply may take this much, plus twenty times its request: NFKC can grow a text eighteenfold.
 _REPLY_BYTES = 32 << 20
+_EXCEPTION = re.compile(r"[A-Za-z]*(Error|Exception|Exit|Interrupt)(: |\Z)")
 _KIND_NAMES = {str: "text", bool: "true or false", list: "a list of texts"}
 
 
@@ -54,7 +56,9 @@ def _start_fix(subject: Subject, error: str, hung: bool) -> str:
 def _checked(result: Any, kind: type) -> Any:
     """The result if it is of the surface's kind. Otherwise a `TypeError` that says why not."""
     if type(result) is dict and "error" in result:
-        raise TypeError(str(result["error"])[:300])
+        said = str(result["error"])[:300]
+        # Only what follows a colon can be redacted.
+        raise TypeError(said if _EXCEPTION.match(said) else f"an error: {said}")
     result = worker.unpack(result)
     if type(result) is not kind:
         raise TypeError(f"returned {type(result).__name__}, not {_KIND_NAMES[kind]}")
@@ -110,7 +114,7 @@ class Worker:
             raise WorkerLost(f"gave no answer in {timeout:g} s", hung=True)
         if ending == "exited":
             code = self._child.exit_code or 0
-            how = f"died of {signal_name(code)}" if signal_name(code) else f"exited with {code}"
+            how = f"died of {signal_name(code)}" if code < 0 else f"exited with {code}"
             said = self._child.tail.decode(errors="replace").strip().rpartition("\n")[2]
             raise WorkerLost(f"{how}: {said[-300:]}" if said and code > 0 else how, hung=False)
         try:

@@ -46,11 +46,7 @@ class WorkerPool:
         while self._idle:
             self._idle.pop().end()
 
-    def call(self, surface: str, function: str, texts: list[str]) -> Answers:
-        worker = None
-        with suppress(IndexError):
-            worker = self._idle.pop()
-        worker = worker or self._start_worker()
+    def _ask(self, worker: Worker, surface: str, function: str, texts: list[str]) -> Answers:
         try:
             answers = worker.call(surface, function, texts, self._timeout)
         except (WorkerLost, UnearnedError):
@@ -58,6 +54,19 @@ class WorkerPool:
             raise
         self._idle.append(worker)
         return answers
+
+    def call(self, surface: str, function: str, texts: list[str]) -> Answers:
+        worker = None
+        with suppress(IndexError):
+            worker = self._idle.pop()
+        if worker:
+            try:
+                return self._ask(worker, surface, function, texts)
+            except WorkerLost as lost:
+                # It may have exited after its last answer. Only a new worker can blame these texts.
+                if lost.hung:
+                    raise
+        return self._ask(self._start_worker(), surface, function, texts)
 
 
 class Caller:
@@ -70,6 +79,10 @@ class Caller:
         self._losses: list[str] = []
         self._message_size = 1 << 30
         self._answered: dict[str, bool] = {}
+
+    @property
+    def was_called(self) -> bool:
+        return bool(self._answered)
 
     @property
     def silent_surfaces(self) -> list[str]:

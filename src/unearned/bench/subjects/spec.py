@@ -95,6 +95,7 @@ def _from_toml(path: Path, suites: Sequence[Suite]) -> Subject:
         command=() if python else _command(table["command"], path),
         python=_interpreter(table["python"], path.parent) if "python" in table else "",
         folder=os.path.abspath(path.parent),
+        file=str(path),
     )
 
 
