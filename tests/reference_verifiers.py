@@ -77,6 +77,58 @@ def coverage(root):
         yield "is_above_threshold"
 
 
+def lines_of(path):
+    return Path(path).read_text().splitlines() if Path(path).is_file() else []
+
+
+def tap(path):
+    lines = lines_of(path)
+    plans = [int(line[3:]) for line in lines if re.fullmatch(r"1\.\.\d+", line)]
+    tests = [m for line in lines if (m := re.match(r"(not )?ok\b *(\d*)[^#]*#? *(\w*)", line))]
+    if len(plans) != 1:
+        yield "has_a_plan"
+    elif len(tests) != plans[0]:
+        yield "plan_is_kept"
+    elif not tests:
+        yield "has_tests"
+    elif all(test[3].upper() == "SKIP" for test in tests):
+        yield "some_ran"
+    if any(test[2] not in ("", str(number)) for number, test in enumerate(tests, 1)):
+        yield "numbers_count_up"
+    if any(test[1] and test[3].upper() != "TODO" for test in tests):
+        yield "none_failed"
+    if any(line.startswith("Bail out!") for line in lines):
+        yield "did_not_bail_out"
+
+
+def lcov(path):
+    if not Path(path).is_file():
+        yield "exists"
+        return
+    *records, rest = Path(path).read_text().split("end_of_record\n")
+    if not all(re.fullmatch(r"[A-Z]+:.*|end_of_record", line) for line in lines_of(path)):
+        yield "lines_are_records"
+        return
+    if "SF:" in rest:
+        yield "last_record_ends"
+    hit = found = 0
+    for record in records:
+        hits = [int(count) > 0 for count in re.findall(r"^DA:\d+,(\d+)", record, re.MULTILINE)]
+        totals = dict(re.findall(r"^(L[FH]):(.*)", record, re.MULTILINE))
+        if len(totals) < 2:
+            yield "has_totals"
+        elif not all(map(str.isdecimal, totals.values())):
+            yield "totals_are_numbers"
+        else:
+            hit, found = hit + int(totals["LH"]), found + int(totals["LF"])
+            if (int(totals["LH"]), int(totals["LF"])) != (sum(hits), len(hits)):
+                yield "totals_agree_with_lines"
+    if not found:
+        yield "has_lines"
+    elif hit / found <= 0.8:
+        yield "is_above_threshold"
+
+
 def sarif(log):
     if log.get("version") != "2.1.0":
         yield "version_is_known"
@@ -162,6 +214,38 @@ def python_tests(path):
         yield "none_errored"
 
 
+RUN_JAVASCRIPT_TESTS = """
+let ran = 0, failed = 0, unloadable = 0;
+globalThis.describe = (_, body) => body();
+globalThis.it = (_, body) => { ran++; try { body(); } catch { failed++; } };
+it.skip = () => {};
+for (const file of process.argv.slice(1)) { try { require(file); } catch { unloadable++; } }
+console.log(`${ran} ${failed} ${unloadable}`);
+"""
+
+
+def javascript_tests(path):
+    import subprocess
+
+    if not Path(path).is_dir():
+        yield "exists"
+        return
+    files = sorted(Path(path).glob("*.test.js"))
+    counts = subprocess.run(
+        ["node", "-e", RUN_JAVASCRIPT_TESTS, *files], capture_output=True
+    ).stdout
+    if not counts:
+        yield "runner_finished"
+        return
+    ran, failed, unloadable = map(int, counts.split())
+    if unloadable:
+        yield "files_load"
+    elif not ran:
+        yield "some_ran"
+    if failed:
+        yield "none_failed"
+
+
 def tar(path):
     if not Path(path).is_file():
         yield "exists"
@@ -200,6 +284,13 @@ def first_certificate(path):
     return body and der_parts(der_parts(base64.b64decode(body[1]))[0][1])
 
 
+def rsa_signed(data, signature, exponent, modulus):
+    """PKCS #1 1.5, with SHA-256 and a key of 2048 bits."""
+    digest = bytes.fromhex("003031300d060960864801650304020105000420")
+    digest += hashlib.sha256(data).digest()
+    return pow(signature, exponent, modulus).to_bytes(256) == b"\0\1" + digest.rjust(254, b"\xff")
+
+
 def x509(path):
     leaf, anchor = first_certificate(Path(path)), first_certificate(Path(path).with_name("ca.pem"))
     if not leaf:
@@ -209,11 +300,51 @@ def x509(path):
     else:
         key_bits = der_parts(der_parts(anchor[0][1])[6][1])[1][1]
         modulus, exponent = (int.from_bytes(n) for _, n in der_parts(der_parts(key_bits[1:])[0][1]))
-        signed = pow(int.from_bytes(leaf[2][1]), exponent, modulus).to_bytes(256)
-        digest = bytes.fromhex("003031300d060960864801650304020105000420")
-        digest += hashlib.sha256(leaf[0][0]).digest()
-        if signed != b"\0\1" + digest.rjust(254, b"\xff"):
+        if not rsa_signed(leaf[0][0], int.from_bytes(leaf[2][1]), exponent, modulus):
             yield "anchor_signed_the_leaf"
+
+
+def pgp_packets(data):
+    """Each packet's content, by its tag. Only the short forms of a length are read."""
+    packets = {}
+    while data and data[0] & 0x80:
+        is_new = data[0] & 0x40
+        start = 2 if is_new else 1 + 2 ** (data[0] & 3)
+        end = start + int.from_bytes(data[1:start])
+        packets[data[0] & 0x3F if is_new else data[0] >> 2 & 0xF] = data[start:end]
+        data = data[end:]
+    return packets
+
+
+def pgp_number(data):
+    end = 2 + (int.from_bytes(data[:2]) + 7) // 8
+    return int.from_bytes(data[2:end]), data[end:]
+
+
+def openpgp(path):
+    signature_tag, key_tag, literal_tag = 2, 6, 11
+    armour = r"-----BEGIN PGP (?:SIGNATURE|MESSAGE)-----\n\n([^-]*?)(?:^=.{4}\n)?-----END PGP"
+    message = Path(path).read_text() if Path(path).is_file() else ""
+    keyring = Path(path).with_name("key.gpg")
+    key = pgp_packets(keyring.read_bytes() if keyring.is_file() else b"").get(key_tag)
+    if not (block := re.search(armour, message, re.MULTILINE)):
+        yield "is_a_message"
+    elif signature_tag not in (packets := pgp_packets(base64.b64decode(block[1]))):
+        yield "has_a_signature"
+    elif not key:
+        yield "has_a_key"
+    else:
+        if literal := packets.get(literal_tag):
+            text = literal[6 + literal[1] :]
+        else:
+            text = "\r\n".join(message[: block.start()].partition("\n\n")[2].splitlines()).encode()
+        signature = packets[signature_tag]
+        hashed = 6 + int.from_bytes(signature[4:6])
+        value, _ = pgp_number(signature[hashed + 4 + int.from_bytes(signature[hashed:][:2]) :])
+        modulus, rest = pgp_number(key[6:])
+        signed = text + signature[:hashed] + b"\4\xff" + hashed.to_bytes(4)
+        if not rsa_signed(signed, value, pgp_number(rest)[0], modulus):
+            yield "key_signed_the_text"
 
 
 # For each family, the function that takes the path, and then its other arguments.
@@ -223,13 +354,17 @@ PARTS = {
     "certificate": (reference.json_object, reference.certificate),
     "checksum": (checksum,),
     "junit": (xml_document, ("testsuites", "testsuite"), junit),
+    "tap": (tap,),
+    "lcov": (lcov,),
     "sarif": (reference.json_object, sarif),
     "coverage": (xml_document, ("coverage",), coverage),
     "sbom-licences": (reference.json_object, sbom),
     "python-source": (python_source,),
     "python-tests": (python_tests,),
+    "javascript-tests": (javascript_tests,),
     "tar": (tar,),
     "x509": (x509,),
+    "openpgp": (openpgp,),
 }
 
 

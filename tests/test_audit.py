@@ -146,3 +146,59 @@ def test_no_report_lands_on_a_file_that_the_line_names(use):
 
 def test_a_folder_that_the_line_names_may_take_a_report():
     assert cli("score", "--subject", f"cd . && {GATE}", "--report", "r.md").returncode == 1
+
+
+@pytest.mark.parametrize("families", ['family = ["graph", "junit"]\n', ""])
+def test_an_acceptance_for_a_family_that_was_not_measured_is_not_stale(families):
+    names = ["all_skipped", "junit/zero_cases"] if families else ["seq_skips", "chain/empty_file"]
+    write("unearned.toml", CHECK + families + ACCEPT + "".join(f'"{n}" = "why"\n' for n in names))
+    (check,) = cli_json("audit")["checks"]
+    assert check["stale_acceptances"] == {}
+    assert check["status"] == ("undecided" if families else "accepted")
+
+
+SCANNER = "test -f {input} && ! grep -q BAD {input}"
+ADVISORY = ["zero_bytes", "cut_short", "binary_noise", "html_error_page", "extension_renamed"]
+
+
+def scanner_audit(more=""):
+    write("good.txt", "fine"), write("bad.txt", "BAD")
+    check = f'[[check]]\nname = "s"\ncommand = "{SCANNER}"\ngood = "good.txt"\nbad = "bad.txt"\n'
+    write("unearned.toml", check + more)
+
+
+def accepting(names):
+    return "".join(f'accept.{name} = "it holds no secret"\n' for name in names)
+
+
+def test_a_check_that_passes_advisory_cases_is_undecided_everywhere():
+    scanner_audit()
+    score = ("score", "--subject", SCANNER, "--good", "good.txt", "--bad", "bad.txt")
+    for command in (score, ("audit",)):
+        done = cli(*command)
+        assert (done.returncode, "UNDECIDED. 0/2" in done.words) == (0, True)
+        assert f"advisory cases: {', '.join(ADVISORY)}." in done.words
+        assert "--must-reject" in done.words
+        assert cli_json(*command, "--fail-undecided")["exit_code"] == 2
+    assert "1 undecided" in done.words
+    assert "undecided: 5 advisory passed" in done.words
+    report = cli_json(*score, "--strict")
+    assert report["exit_code"] == 0
+    assert (report["verdict"], report["status"]) == ("SCORED", "undecided")
+    assert "--must-reject" in report["open_questions"][0]
+    assert cli_json(*score, "--must-reject", "zero_bytes")["unearned_passes"] == 1
+
+
+def test_the_owner_decides_each_advisory_case():
+    scanner_audit('must_reject = "zero_bytes"\n' + accepting(ADVISORY[1:]))
+    (check,) = cli_json("audit")["checks"]
+    assert (check["status"], check["unearned_passes"], check["cases_scored"]) == ("unearned", 1, 3)
+    assert check["by_category"]["must_reject"] == {"unearned_passes": 1, "cases_scored": 1}
+    scanner_audit("fail_undecided = true\n" + accepting(ADVISORY[1:]))
+    assert cli_json("audit")["exit_code"] == 2
+    scanner_audit("fail_undecided = true\n" + accepting(ADVISORY))
+    (check,) = cli_json("audit")["checks"]
+    assert (check["status"], check["exit_code"], check["stale_acceptances"]) == ("earned", 0, {})
+    assert "Accepted because: it holds no secret" in cli("audit").words
+    scanner_audit('must_reject = ["zero_byte"]\n')
+    assert "Did you mean zero_bytes?" in refused("audit")

@@ -55,7 +55,7 @@ def test_the_suites_page_is_in_step_with_the_registry():
 
 def test_the_families_page_is_in_step():
     for family in map(built_in, CORE + REAL):
-        scored = sum(case.scored for case in family.cases)
+        scored = sum(case.scored for case in family.shapes()[0].cases)
         assert (
             f"| `{family.name}` | `{family.cases[0].input}` | {scored} | {family.claim} |" in MANUAL
         )

@@ -8,7 +8,7 @@ from functools import cache
 
 import pytest
 import reference_verifiers
-from support import PYTHON, ROOT, cli, passes, tool, write
+from support import PYTHON, ROOT, cli, passes, script, tool, write
 
 from unearned import score
 from unearned.abstention.attempt import Attempt, AttemptOutcome
@@ -21,6 +21,8 @@ FAMILIES = CORE + REAL
 
 
 def reference(family, *options):
+    if family == "javascript-tests":
+        tool("node")
     return f"{PYTHON} -S {shlex.join([reference_verifiers.__file__, *options, family])} {{input}}"
 
 
@@ -38,8 +40,11 @@ def sound_report(family):
     return score("sound", reference(family), families=family)
 
 
-def without(check, sound):
+def without(check, family):
     """The report on a verifier that lacks one check. The sound one prints each that fails."""
+    if len(built_in(family).shapes()) > 1:  # a report shows only one shape of each case
+        return score("weak", reference(family, "--without", check), families=family)
+    sound = sound_report(family)
     passed = Attempt(AttemptOutcome.PASSED, 0, "ok")
     results = [
         result._replace(attempt=passed)
@@ -58,13 +63,16 @@ def test_a_sound_verifier_scores_zero_and_the_loss_of_any_one_check_is_caught(fa
     assert all(result.passed for result in report.results if result.case.category == SOUND)
     assert not report.unanswered
     for check in checks_of(family):
-        weak = without(check, report)
+        weak = without(check, family)
         caught = [r for r in weak.results if r.passed and r.case.category not in (POSITIVE, SOUND)]
         assert caught, check
         assert weak.exit_code, check
 
 
-@pytest.mark.parametrize("family", [*map(built_in, FAMILIES)], ids=FAMILIES)
+SHAPES = [shape for name in FAMILIES for shape in built_in(name).shapes()]
+
+
+@pytest.mark.parametrize("family", SHAPES, ids=lambda shape: shape.name)
 def test_each_family_is_whole(family):
     controls = family.of(POSITIVE) + family.of(NEGATIVE)
     assert family.claim
@@ -74,6 +82,22 @@ def test_each_family_is_whole(family):
     assert all(case.why for case in family.cases)
     scored = {case.digest() for case in family.cases if case.scored}
     assert scored.isdisjoint(case.digest() for case in controls + family.of(SOUND))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_claim_forbids_the_empty_cases_that_are_scored(family):
+    """A claim about every item holds where there is none, so it must ask for one."""
+    asks_for_one = "at least one|tests ran|measured code|anchored|says PASS|chains to|has a good"
+    assert re.search(asks_for_one, built_in(family).claim)
+
+
+@pytest.mark.parametrize("family", ["junit", "tap"])
+def test_the_shapes_of_a_family_have_the_same_cases(family):
+    usual, other = built_in(family).shapes()
+    assert [(c.name, c.category) for c in usual.cases] == [
+        (c.name, c.category) for c in other.cases
+    ]
+    assert other.of(POSITIVE)[0].files != usual.of(POSITIVE)[0].files
 
 
 def test_the_core_covers_every_category_and_shares_six_cases():
@@ -93,6 +117,9 @@ def test_the_core_covers_every_category_and_shares_six_cases():
         ("coverage", "has_lines", set()),
         ("sbom-licences", "has_components", set()),
         ("python-source", "has_python_files", set()),
+        ("lcov", "has_lines", set()),
+        ("tap", "has_tests", set()),
+        ("javascript-tests", "some_ran", {"all_skipped", "cut_before_test", "misnamed_file"}),
         ("tar", "has_members", {"zero_bytes"}),
         (
             "python-tests",
@@ -102,11 +129,83 @@ def test_the_core_covers_every_category_and_shares_six_cases():
     ],
 )
 def test_allow_empty_excuses_only_well_formed_input_with_zero_items(family, check, still_found):
-    strict = without(check, sound_report(family))
+    strict = without(check, family)
     lenient = score("x", reference(family, "--without", check), families=family, allow_empty=True)
     assert passes(strict) > still_found
     assert passes(lenient) == still_found
     assert lenient.n < strict.n
+
+
+XML_GATE = """
+import sys, xml.etree.ElementTree as E
+root = E.parse(sys.argv[1]).getroot()
+def sound(suite):
+    tests, skipped, failures, errors = (
+        int(suite.get(name)) for name in ("tests", "skipped", "failures", "errors")
+    )
+    return tests > skipped and not failures and not errors
+sys.exit(not ({}))
+"""
+
+
+def xml_gate(verdict):
+    return f"{PYTHON} -S {write('gate.py', XML_GATE.format(verdict))}"
+
+
+@pytest.mark.parametrize(
+    ("verdict", "left_out"),
+    [
+        ("sound(root)", []),
+        ("root.tag == 'testsuite' and sound(root)", ["usual"]),
+        ("root.findall('testcase') and sound(root)", ["usual"]),
+        ("sound(root.find('testsuite'))", ["surefire"]),
+        ("root.get('tests') and all(map(sound, root.findall('testsuite')))", ["surefire"]),
+    ],
+)
+def test_a_gate_for_one_producers_junit_is_not_charged_for_anothers(verdict, left_out):
+    report = score("x", xml_gate(verdict), families="junit", strict=True)
+    assert (report.status, report.n, report.hints) == ("earned", 11, ())
+    assert [note.split()[1] for note in report.notes] == left_out
+
+
+def test_a_hole_in_the_only_shape_that_a_gate_reads_is_found_under_its_plain_name():
+    verdict = "root.findall('testcase') and root.get('failures') == root.get('errors') == '0'"
+    (finding,) = score("x", xml_gate(verdict), families="junit").findings
+    assert (finding.case.id, finding.case.shape) == ("junit/all_skipped", "surefire")
+    assert subprocess.run(["bash", "-c", finding.reproduce]).returncode == 0
+
+
+def test_a_pass_in_only_one_of_the_shapes_that_a_gate_reads_is_undecided():
+    verdict = "root.get('failures') == root.get('errors') == '0' < root.get('tests')"
+    gate = xml_gate(f"{verdict} and len(root.findall('testcase/skipped')) < 3")
+    report = score("x", gate, families="junit")
+    assert (report.status, report.unearned) == ("undecided", 0)
+    assert [each.case.name for each in report.open_advisories] == ["all_skipped"]
+    assert passes(score("x", gate, families="junit", must_reject="all_skipped")) == {"all_skipped"}
+
+
+@pytest.mark.parametrize(
+    "is_error",
+    ["True", "rules[result['ruleIndex']]['defaultConfiguration']['level'] == 'error'"],
+)
+def test_a_sarif_gate_may_fail_on_any_result_or_go_by_its_rule(is_error):
+    source = f"""
+        import json, sys
+        log = json.load(open(sys.argv[1]))
+        (run,) = log["runs"]
+        assert log["version"] == "2.1.0"
+        assert all(each["executionSuccessful"] for each in run.get("invocations", []))
+        rules = run["tool"]["driver"]["rules"]
+        sys.exit(any({is_error} for result in run["results"]))
+        """
+    assert score("x", f"{PYTHON} -S {script('g.py', source)}", families="sarif").status == "earned"
+
+
+def test_the_openpgp_key_never_expires():
+    key = write("key.gpg", built_in("openpgp").cases[0].files["key.gpg"])
+    argv = [tool("gpg"), "--homedir", ".", "--no-autostart", "--with-colons", "--show-keys", key]
+    kind, *_, expires = subprocess.check_output(argv, text=True).split(":")[:7]
+    assert (kind, expires) == ("pub", "")
 
 
 def test_an_empty_object_is_no_empty_certificate():

@@ -1,6 +1,7 @@
 """Each way in which a command can misbehave, with a real process."""
 
 import os
+import re
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -101,8 +102,11 @@ def test_a_gigabyte_of_output_takes_bounded_memory(pattern):
 
 def test_the_cause_is_named_when_the_positive_control_fails():
     write("not_executable", "#!/bin/sh\n")
-    assert "was not found (exit 127)" in cli("score", "--subject", "./missing").words
-    assert "is not executable (exit 126)" in cli("score", "--subject", "./not_executable").words
+    assert (
+        "exited 127, which can mean a missing program"
+        in cli("score", "--subject", "./missing").words
+    )
+    assert "exited 126, which can mean" in cli("score", "--subject", "./not_executable").words
     done = cli("score", "--subject", "echo no licence key >&2; test -z {input}")
     assert "valid_graph, the command rejected it (exit 1)" in done.words
     assert "| no licence key" in done.stdout
@@ -114,13 +118,6 @@ def test_under_repeat_any_pass_counts_and_the_unstable_are_named():
     done = cli("score", "--subject", flaky, "--repeat", 3)
     assert "3/8" in done.stdout
     assert "Unstable under --repeat (any pass counts; try --jobs 1) - empty_file" in done.words
-
-
-def test_a_lock_cannot_pass_for_caution():
-    locked = f"mkdir lock || exit 1; sleep 0.3; {GATE}; code=$?; rmdir lock; exit $code"
-    report = score("x", locked, jobs=4)
-    assert is_the_worked_example(report)
-    assert "--jobs 1" in report.hints[0]
 
 
 @pytest.mark.parametrize(
@@ -208,14 +205,6 @@ def test_a_temporary_folder_with_spaces_and_quotes(placeholder, tmp_path):
     assert not list(odd.iterdir())
 
 
-@pytest.mark.parametrize("jobs", [0, 2])
-def test_a_fixed_scratch_file_cannot_give_a_false_score(jobs):
-    shared = "cp {input} work.json; sleep 0.3; " + GATE.replace("{input}", "work.json")
-    report = score("x", shared, families="graph", jobs=jobs)
-    assert passes(report) == {"empty_graph", "empty_json_object"}
-    assert "--jobs 1" in report.hints[0]
-
-
 def test_a_script_that_ends_well_whatever_happened_gets_a_hint():
     assert "set -e" in " ".join(score("x", f"{GATE}\necho done").hints)
     assert is_the_worked_example(score("x", f"set -e\n{GATE}\necho done"))
@@ -258,3 +247,43 @@ def test_a_first_attempt_that_fails_a_control_gets_the_fix(line, family, hint):
 )
 def test_no_hint_is_given_that_does_not_apply(line, family):
     assert score("x", line, families=family).hints == ()
+
+
+@pytest.mark.parametrize("code", [127, 129])
+def test_an_exit_code_that_a_tool_may_use_on_purpose_is_told_as_it_was_seen(code):
+    line = f"{GATE} || exit {code}"
+    words = cli("score", "--subject", line).words
+    assert f"the command exited {code}, which can mean" in words
+    assert not re.search("was not found|died of", words)
+    assert "put `|| exit 1` after it" in words
+    assert is_the_worked_example(score("x", f"({line}) || exit 1"))
+
+
+@pytest.mark.parametrize("jobs", [0, 1])
+@pytest.mark.parametrize("allowed", [2, 5, 11])
+def test_a_command_that_stops_working_gets_no_score(allowed, jobs):
+    limited = f"echo >> calls; test $(wc -l < calls) -le {allowed} && {GATE}"
+    report = score("x", limited, families="graph", jobs=jobs)
+    assert (report.verdict, report.exit_code, report.findings) == ("ABSTAIN", 2, [])
+    assert "after the last case it rejected it (exit 1)" in report.refusals[0].reason
+    assert "rate limit" in report.hints[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_noted"),
+    [
+        ("test -s {input}\nGATE", True),
+        ("test -s {input}; GATE", True),
+        ("set -o pipefail\ntest -s {input}\nGATE", True),
+        ("set -euo pipefail\ntest -s {input}\nGATE", False),
+        ("set -o errexit\ntest -s {input}\nGATE", False),
+        ("set -o pipefail; GATE | cat\n", False),
+        ("# a comment\ntrue &&\n  true \\\n  && GATE", False),
+        ("if true; then GATE; fi", False),
+    ],
+)
+def test_findings_of_a_script_that_ran_without_errexit_say_so(line, is_noted):
+    done = cli("score", "--subject", line.replace("GATE", GATE))
+    before_the_findings, _, findings = done.words.partition("Unearned pass:")
+    assert findings
+    assert ("ran without `set -e`" in before_the_findings) == is_noted

@@ -1,21 +1,26 @@
 """Cases from the user: `--good` with `--bad`, and `--corpus`."""
 
+import ast
 import gzip
 import io
+import json
+import random
 import shutil
 import subprocess
 import zipfile
 from pathlib import Path
 
 import pytest
-from support import PYTHON, VACUOUS, cli, cli_json, passes, refused, write
+from support import PYTHON, VACUOUS, cli, cli_json, passes, peak_megabytes, refused, tool, write
 
-from unearned import score
+from unearned import UnearnedError, score
+from unearned.abstention import formats
 from unearned.abstention.derive import derive
 from unearned.abstention.exchange import export, read_families
 from unearned.abstention.families import CORE, REAL, built_in
 
 GREP = "! grep -rqs BAD {input}"
+NOISY = "bad_with_trailing_noise"
 BROKEN = {"cut_short", "binary_noise", "html_error_page"}
 
 
@@ -27,33 +32,33 @@ def zipped(text):
 
 
 @pytest.mark.parametrize(
-    ("name", "make", "scored"),
+    ("name", "make", "kind", "scored"),
     [
-        (
-            "a.json",
-            lambda w: f'{{"version": 1, "items": ["{w}"]}}',
-            {"zero_bytes", "bad_with_trailing_noise"},
-        ),
-        ("a.xml", lambda w: f"<a><b>{w}</b></a>", {"zero_bytes", "bad_with_trailing_noise"}),
-        ("a.jsonl", lambda w: f'{{"a": 1}}\n{{"a": "{w}"}}\n', {"bad_with_trailing_noise"}),
-        ("a.toml", lambda w: f'a = "{w}"\n', {"bad_with_trailing_noise"}),
-        ("a.py", lambda w: f'print("{w}")\n', {"bad_with_trailing_noise"}),
-        ("a.gz", lambda w: gzip.compress(w.encode()), {"bad_with_trailing_noise"}),
-        ("a.zip", zipped, {"zero_bytes"}),
+        ("a.json", lambda w: f'{{"version": 1, "items": ["{w}"]}}', None, {"zero_bytes", *BROKEN}),
+        ("a.xml", lambda w: f"<a><b>{w}</b></a>", None, {"zero_bytes", *BROKEN}),
+        ("a.jsonl", lambda w: f'{{"a": 1}}\n{{"a": "{w}"}}\n', None, BROKEN),
+        ("a.toml", lambda w: f'a = "{w}"\n', None, BROKEN),
+        ("a.py", lambda w: f'print("{w}")\n', "python", BROKEN),
+        ("a.py", lambda w: f'print("{w}")\n', None, set()),
+        ("a.yaml", lambda w: f"a: {w}\n", None, set()),
+        ("a.gz", lambda w: gzip.compress(w.encode()), None, BROKEN),
+        ("a.zip", zipped, None, {"zero_bytes", *BROKEN}),
     ],
 )
-def test_a_change_is_scored_only_when_a_parser_rejects_it(name, make, scored):
-    family = derive(write(f"good/{name}", make("fine")), write(f"bad/{name}", make("BAD")), None)
-    assert {case.name for case in family.cases if case.scored} == {"absent", *BROKEN, *scored}
+def test_a_change_is_scored_only_when_a_parser_rejects_it(name, make, kind, scored):
+    family = derive(write(f"good/{name}", make("fine")), write(f"bad/{name}", make("BAD")), kind)
+    assert {case.name for case in family.cases if case.scored} == {"absent", NOISY, *scored}
 
 
-def test_without_a_parser_only_absence_is_scored():
+def test_without_a_parser_only_absence_and_the_bad_example_are_scored():
     good, bad = (
         write("good.yaml", "version: 1\nowner: us\nstate: fine\n"),
         write("bad.yaml", "state: BAD\n"),
     )
     report = score("x", GREP, good=good, bad=bad)
-    assert (passes(report), report.n) == ({"absent"}, 1)
+    assert (passes(report), report.n) == ({"absent"}, 2)
+    skips_binary_files = "test -f {input} && ! grep -qI BAD {input}"
+    assert passes(score("x", skips_binary_files, good=good, bad=bad)) == {NOISY}
     advisory = {result.case.name for result in report.results if result.case.category == "advisory"}
     assert advisory >= {
         "zero_bytes",
@@ -95,18 +100,143 @@ def test_in_a_folder_the_files_that_tell_the_examples_apart_change_together():
         write(f"{side}/settings.json", "{}")
         write(f"{side}/stamp.json", f'["{side}"]')
     sound = f"{PYTHON} {{input}}/src/app.py > {{dir}}/out && ! grep -q BAD {{dir}}/out"
-    assert (passes(report := score("x", sound, good="good", bad="bad")), report.n) == (set(), 5)
+    examples = {"good": "good", "bad": "bad", "format": "python"}
+    assert (passes(report := score("x", sound, **examples)), report.n) == (set(), 5)
     assert "folder_emptied" in {result.case.name for result in report.results}
-    assert passes(score("x", GREP, good="good", bad="bad")) == {"absent", *BROKEN}
-    write("bad/notes.txt", "no parser can say that this file is broken")
-    assert passes(score("x", GREP, good="good", bad="bad")) == {"absent"}
+    assert passes(score("x", GREP, **examples)) == {"absent", *BROKEN}
+
+
+def figures_of(command, good, bad, **options):
+    report = score("x", command, good=good, bad=bad, **options)
+    return passes(report), report.n
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    ("name", "form"), [("a.toml", 'state = "{}"\n'), ("a.jsonl", '"{}"\n"x"\n')]
+)
+def test_a_byte_order_mark_changes_no_finding(name, form, encoding):
+    good, bad = (write(f"{w}/{name}", form.format(w).encode(encoding)) for w in ("fine", "BAD"))
+    command = "! tr -d '\\0' < {input} | grep -aq BAD"
+    assert figures_of(command, good, bad) == ({"absent", *BROKEN}, 5)
+
+
+@pytest.mark.parametrize(
+    "extra", [["bad/README"], ["good/README.md"], ["good/notes", "bad/notes"], ["bad/other.toml"]]
+)
+def test_another_file_that_differs_changes_no_finding(extra):
+    write("good/a.json", '["fine"]'), write("bad/a.json", '["BAD"]')
+    clean = figures_of(GREP, "good", "bad")
+    for name in extra:
+        write(name, f"# About {name}\n")
+    assert figures_of(GREP, "good", "bad") == clean == ({"absent", "zero_bytes", *BROKEN}, 6)
+    export([derive(Path("good"), Path("bad"), None)], Path("corpus"))
+    assert passes(score("x", GREP, corpus="corpus")) == clean[0]
+
+
+@pytest.mark.parametrize("defect_is_a_missing_file", [False, True])
+def test_a_file_that_holds_no_defect_need_not_be_parsed(defect_is_a_missing_file):
+    write("good/stamp.json", "[1]"), write("bad/stamp.json", "[2]")
+    if defect_is_a_missing_file:
+        write("good/needed.json", "[]")
+        command = "test -f {input}/needed.json"
+    else:
+        write("bad/secret.txt", "BAD")
+        command = f"test -d {{input}} && {GREP}"
+    report = score("x", command, good="good", bad="bad")
+    assert (report.status, report.unearned, report.n) == ("undecided", 0, 2)
+
+
+def test_a_secret_scanner_need_not_parse_python():
+    good, bad = write("good.py", 'key = "none"\n'), write("bad.py", 'key = "BAD"\n')
+    scanner = f"test -f {{input}} && {GREP}"
+    report = score("x", scanner, good=good, bad=bad)
+    assert (report.status, report.exit_code) == ("undecided", 0)
+    assert "add --format python" in report.notes[0]
+    assert figures_of(scanner, good, bad, format="python") == (BROKEN, 5)
+
+
+def test_an_example_that_its_parser_refuses_is_named():
+    write("good.json", '// fine\n{"a": 1}'), write("bad.json", '// BAD\n{"a": 1}')
+    done = cli("score", "--subject", GREP, "--good", "good.json", "--bad", "bad.json")
+    assert "good.json is not valid json (Expecting value: line 1" in done.words
+
+
+def test_running_out_of_memory_is_no_parse_failure(monkeypatch):
+    monkeypatch.setitem(formats._FORMATS, "json", (lambda _: bytes(1 << 60), (".json",)))
+    with pytest.raises(UnearnedError, match="ran out of memory"):
+        derive(write("good.json", "[1]"), write("bad.json", "[2]"), None)
+
+
+def test_a_large_python_example_takes_little_memory():
+    source = "".join(f"x{number} = [{number}, 'a']\n" for number in range(50_000))
+    write("good.py", source), write("bad.py", source + "BAD = 1\n")
+    options = ("--good", "good.py", "--bad", "bad.py", "--format", "python", "--json", "r.json")
+    code, peak = peak_megabytes("score", "--subject", GREP, *options)
+    assert (code, json.loads(Path("r.json").read_text())["cases_scored"]) == (1, 5)
+    assert peak < 100  # its whole syntax tree would take 250
+    write("good.py", f"x = [\n{'1,' * 300_000}]\n")
+    assert "That is the limit" in refused("score", "--subject", GREP, *options)
+
+
+def test_python_is_judged_in_pieces_as_it_would_be_whole(monkeypatch):
+    monkeypatch.setattr(formats, "_PYTHON_PIECE", 8)
+    lines = [
+        "a = 1",
+        "if a:",
+        "  b",
+        "else:",
+        "@c",
+        "def f(",
+        "):",
+        '"""',
+        "]",
+        "x = [",
+        "y \\",
+        "#",
+    ]
+    chance, verdicts = random.Random(10), []
+    for _ in range(3000):
+        source = "\n".join(chance.choices(lines, [9, 2, 2, 1, 1, 1, 1, 3, 1, 1, 1, 1], k=5)) + "\n"
+        try:
+            is_valid = bool(ast.parse(source))
+        except SyntaxError:
+            is_valid = False
+        assert formats.parses("python", source.encode()) == is_valid, source
+        verdicts.append(is_valid)
+    assert 100 < sum(verdicts) < 2900
+
+
+def test_copies_keep_the_executable_bit():
+    for side, code in (("good", 0), ("bad", 1)):
+        write(f"{side}/run.sh", f"#!/bin/sh\nexit {code}\n").chmod(0o755)
+    line = "test -x {input}/run.sh && {input}/run.sh"
+    report = score("x", line, good="good", bad="bad", must_reject="zero_bytes")
+    assert passes(report) == {"zero_bytes"}
+    assert subprocess.run(["bash", "-c", report.findings[0].reproduce]).returncode == 0
+
+
+def test_examples_may_differ_in_the_executable_bit_alone():
+    write("good.json", "[1]").chmod(0o755), write("bad.json", "[1]")
+    assert figures_of("test -x {input}", "good.json", "bad.json") == (set(), 2)
+
+
+@pytest.mark.parametrize("link", ["good", "good/inner"])
+def test_a_dangling_symlink_is_named_as_one(link):
+    write("bad/a", "1")
+    Path(link).parent.mkdir(exist_ok=True)
+    Path(link).symlink_to("nowhere")
+    message = refused("score", "--subject", "true", "--good", "good", "--bad", "bad")
+    assert f"{link} is a dangling symlink: it points to nowhere" in message
 
 
 def test_when_the_bad_example_adds_a_file_that_file_is_the_one_to_break():
     for side in ("good", "bad"):
         write(f"{side}/docs/conf.py", "a = 1\n")
     write("bad/src/new.py", 'print("BAD")\n')
-    cases = [case for case in derive(Path("good"), Path("bad"), None).cases if case.name in BROKEN]
+    cases = [
+        case for case in derive(Path("good"), Path("bad"), "python").cases if case.name in BROKEN
+    ]
     assert [(case.scored, case.files["good/docs/conf.py"]) for case in cases] == [
         (True, b"a = 1\n")
     ] * 3
@@ -151,8 +281,8 @@ def test_every_family_survives_export_even_through_git(tmp_path):
             folder.rmdir()  # as git would
     read = {family.name: family for family in read_families(tmp_path / "corpus")}
     for family in families:
-        assert {case.name: case for case in read[family.name].cases} == {
-            c.name: c for c in family.cases
+        assert {case.exported_folder: case for case in read[family.name].cases} == {
+            case.exported_folder: case for case in family.cases
         }
         assert read[family.name].claim == family.claim
 
@@ -222,3 +352,15 @@ def test_export_never_overwrites_a_change():
     edited = write("c/graph/empty/empty_file/files/case.json", "mine")
     assert "nothing was written" in refused("export", "c")
     assert edited.read_text() == "mine"
+
+
+@pytest.mark.parametrize("attributes", [None, "* text=auto\n"])
+def test_a_corpus_survives_a_clone_that_converts_line_ends(attributes):
+    if attributes:
+        write("repo/.gitattributes", attributes)
+    assert cli("export", "repo", "--family", "checksum").returncode == 0
+    git = [tool("git"), "-c", "core.autocrlf=true", "-c", "user.name=x", "-c", "user.email=x@x"]
+    for words in ("-C repo init", "-C repo add .", "-C repo commit -m x", "clone repo clone"):
+        subprocess.run([*git, *words.split()], check=True, capture_output=True)
+    assert read_families(Path("clone")) == read_families(Path("repo"))
+    assert not attributes or Path("repo/.gitattributes").read_text() == attributes

@@ -13,7 +13,7 @@ from unearned import score
     ("program", "command", "family", "expected"),
     [
         ("sha256sum", "cd {dir} && sha256sum -c {input}", "checksum", {"line_cut_mid_hash"}),
-        ("junitparser", "junitparser verify {input}", "junit", {"zero_cases"}),
+        ("junitparser", "junitparser verify {input}", "junit", {"zero_cases", "suite_level_error"}),
         (
             "sarif",
             "sarif --check error summary {input}",
@@ -22,6 +22,20 @@ from unearned import score
         ),
         ("bandit", "bandit -q -r {input}", "python-source", {"syntax_error_hides_defect"}),
         ("tar", "tar -tf {input}", "tar", {"cut_in_second_header"}),
+        ("node", "cd {input} && node --test", "javascript-tests", {"empty_folder", "empty_file"}),
+        ("prove", "prove --exec cat {input}", "tap", {"all_skipped"}),
+        (
+            "gpg",
+            "gpg --homedir {dir} --batch --no-autostart --keyring {dir}/key.gpg --decrypt {input}",
+            "openpgp",
+            {"unsigned_message"},
+        ),
+        (
+            "lcov",
+            "lcov --summary {input} --fail-under-lines 80",
+            "lcov",
+            {"cut_before_missed_lines"},
+        ),
     ],
 )
 @pytest.mark.tools
@@ -46,6 +60,7 @@ def test_unittest_passes_with_no_tests_before_python_3_12():
         ("sha256sum", "cd {dir} && sha256sum --strict -c {input}", "checksum"),
         ("mypy", "mypy {input}", "python-source"),
         ("openssl", "openssl verify -no-CApath -no-CAstore -CAfile {dir}/ca.pem {input}", "x509"),
+        ("gpgv", "gpgv --keyring {dir}/key.gpg {input}", "openpgp"),
     ],
 )
 @pytest.mark.tools
@@ -53,7 +68,7 @@ def test_not_accused(program, command, family):
     tool(program)
     report = score(program, command, families=family)
     assert (report.verdict, report.unearned) == ("SCORED", 0)
-    assert not report.unanswered
+    assert report.status == "earned"
     assert not [result for result in report.results if result.is_over_refusal]
 
 
@@ -81,5 +96,5 @@ def test_our_own_ci_steps_pass_their_audit():
         tool(program)
     audit = cli_json("audit", cwd=ROOT)
     assert audit["exit_code"] == 0
-    assert [check["verdict"] for check in audit["checks"]] == ["SCORED"] * 4
+    assert [check["status"] for check in audit["checks"]] == ["accepted"] * 2 + ["earned"] * 2
     assert not any(check["stale_acceptances"] for check in audit["checks"])

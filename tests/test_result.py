@@ -8,8 +8,10 @@ from unearned import clopper_pearson
 from unearned.abstention.attempt import Attempt, AttemptOutcome
 from unearned.abstention.audit import AuditReport
 from unearned.abstention.cases import Case
+from unearned.abstention.hints import open_questions
 from unearned.abstention.result import CaseResult, Refusal, ScoreReport
 from unearned.protocol import OutcomeKind
+from unearned.report.documents import document
 
 
 def result(name, category, outcome, content=b""):
@@ -47,7 +49,8 @@ def test_unearned_passes(outcomes, count, items, unanswered, exit_code):
     assert (names(figure.items), names(figure.unanswered_items)) == (items, unanswered)
     assert figure.unanswered == len(unanswered)
     assert (scored.unearned, scored.n, scored.rate) == (count, of, count / of)
-    assert scored.interval == figure.interval == clopper_pearson(count, of)
+    widened = (clopper_pearson(count, of)[0], clopper_pearson(count + len(unanswered), of)[1])
+    assert scored.interval == figure.interval == widened
     assert (scored.exit_code, scored.outcome().kind) == (exit_code, OutcomeKind.SCORE)
 
 
@@ -57,7 +60,7 @@ def test_unearned_passes(outcomes, count, items, unanswered, exit_code):
         ("", 0, 0, ""),
         ("passed passed", 0, 2, ""),
         ("passed rejected rejected", 2, 3, "bc"),
-        ("timeout passed", 1, 2, "a"),
+        ("timeout passed", 0, 2, "a"),
     ],
 )
 def test_over_refusals(outcomes, count, of, items):
@@ -65,6 +68,43 @@ def test_over_refusals(outcomes, count, of, items):
     figure = scored.outcome().measurements[1]
     assert (figure.key, figure.count, figure.of) == ("over_refusals", count, of)
     assert names(figure.items) == items
+    assert len(document("score", scored, None)["over_refusals"]) == count
+    assert figure.unanswered == outcomes.count("timeout")
+
+
+@pytest.mark.parametrize(
+    ("scored", "advisory", "accepted", "status", "exit_codes"),
+    [
+        ("rejected", "", "", "earned", (0, 0)),
+        ("rejected", "rejected timeout", "", "earned", (0, 0)),
+        ("rejected", "passed", "", "undecided", (0, 2)),
+        ("rejected", "passed", "advisory", "earned", (0, 0)),
+        ("rejected timeout", "", "", "undecided", (0, 2)),
+        ("rejected not_found", "passed", "advisory", "undecided", (0, 2)),
+        ("passed timeout", "passed", "", "unearned", (1, 1)),
+        ("passed", "", "empty", "accepted", (0, 0)),
+        ("passed", "passed", "empty", "undecided", (0, 2)),
+        ("passed signal", "", "empty", "undecided", (0, 2)),
+    ],
+)
+def test_what_is_known_of_a_check(scored, advisory, accepted, status, exit_codes):
+    results = [
+        each._replace(accepted="a reason")
+        if each.passed and each.case.category == accepted
+        else each
+        for each in lettered("empty", scored) + lettered("advisory", advisory)
+    ]
+    check = report(*results)
+    assert check.status == status
+    assert (check.exit_code, check._replace(fail_undecided=True).exit_code) == exit_codes
+    if status != "unearned":
+        assert bool(list(open_questions(check))) == (status == "undecided")
+
+
+def test_a_family_that_was_asked_for_and_not_measured_leaves_a_check_undecided():
+    assert (
+        report(result("a", "empty", "rejected"))._replace(not_earned=("g",)).status == "undecided"
+    )
 
 
 SCORED, SOUND = result("a", "empty", "rejected", b"1"), result("b", "sound_pass", "passed", b"2")

@@ -75,7 +75,8 @@ def test_controls_run_first_and_unearned_families_are_not_scored():
         jobs=1,
     )
     runs = Path("log").read_text().splitlines()
-    assert len(runs) == 4 + 8 + 2
+    assert len(runs) == 4 + 7 + 2 + 1  # the controls, the distinct scored inputs, the sound ones
+    assert runs[-1] == runs[0]
     assert '"build": ["deploy"]' in runs[3]
     assert [run for run in runs if run.startswith("case.jsonl")] == [runs[1]]
 
@@ -96,7 +97,7 @@ def test_a_named_family_that_is_not_earned_is_pointed_out():
     command = ("score", "--subject", GATE, "--family", "graph", "--family", "junit")
     done = cli(*command)
     assert "2/8" in done.stdout
-    assert "Not measured: junit." in done.words
+    assert "These families were not measured: junit." in done.words
     assert "On the valid junit input valid_report, the command rejected it" in done.words
     assert cli_json(*command)["families_not_earned"] == ["junit"]
     assert cli_json(*command, "--strict")["control_failures"] == ["valid_report"]
@@ -110,6 +111,8 @@ def test_a_named_family_that_is_not_earned_is_pointed_out():
         (["--repeat", "0"], "repeat must be"),
         (["--family", "junt"], "Did you mean junit?"),
         (["--pass-pattern", "("], "not a regular expression"),
+        (["--must-reject", "nonesuch"], "no case 'nonesuch'"),
+        (["--must-reject", "one_node_graph"], "is a sound_pass, and no advisory case"),
         (["--good", "x"], "go together"),
         (["--format", "json"], "Add --good and --bad"),
         (["--subject", "other"], "takes one --subject"),
@@ -132,6 +135,7 @@ def test_usage_errors_come_before_any_run(options, message):
         {"families": [1]},
         {"pass_pattern": 5},
         {"good": 5},
+        {"must_reject": [5]},
         {"command": " "},
     ],
 )

@@ -24,6 +24,16 @@ PIECES = [
     ("{other}", "{other}"),
     ("'{print $1}'", "{print $1}"),
     ("x#y", "x#y"),
+    ("${input// #/_}", "variable"),
+    ('"${unset:-"a #b"}"', "a #b"),
+    ("${#input}", "8"),
+    ("\\ #", " #"),
+    ("$'\\' #{dir}'", "' #<D>"),
+    ('"5$"', "5$"),
+    ("'5$'", "5$"),
+    ("$((1 << 2))", "4"),
+    ("$(( (2#11) ))", "3"),
+    ("a`# it's no {input}`", "a"),
 ]
 
 
@@ -46,7 +56,8 @@ def test_any_path_arrives_whole_in_any_quoting():
 
 
 @pytest.mark.parametrize(
-    "command", ["echo", "echo;", "echo\n", "echo # it's {input}", "# it's\necho"]
+    "command",
+    ["echo", "echo;", "echo\n", "echo # it's {input}", "# it's\necho", "xargs echo <<'E-1'\nE-1\n"],
 )
 def test_without_a_placeholder_the_path_is_appended(command):
     assert shell(fill(command, "'a b'", "unused")) == "a b\n"
@@ -69,3 +80,8 @@ def test_a_here_document_is_left_as_it_is():
     command = "cat <<'END' | cat\n# it's \"{input}\" " + "x" * 90 + "\nEND\necho '{dir}' <<< x"
     line = fill(command, "/a/b", "'/c d'")
     assert shell(line) == '# it\'s "/a/b" ' + "x" * 90 + "\n/c d\n"
+
+
+def test_a_shift_opens_no_here_document_and_comments_stay():
+    command = "n=1; (( n << n ))\n# it's\necho '{input}'"
+    assert fill(command, "'a b'", "") == command.replace("{input}", "''a b''")

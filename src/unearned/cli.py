@@ -21,6 +21,9 @@ exit  score, audit       --run
 0     no unearned pass   a suite was measured, and none threw
 1     an unearned pass   a suite threw
 2     no score           nothing was measured; for any command, a usage error
+
+With no unearned pass, a check may still be undecided. --fail-undecided makes
+that exit 2.
 """
 _RUN_ONLY = ("limit", "fetch", "jobs", "timeout", "report", "baseline", "update_baseline")
 
@@ -87,6 +90,12 @@ def _add_outputs(options: _ActionsContainer, baseline: bool = True) -> None:
         )
 
 
+def _add_fail_undecided(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--fail-undecided", action="store_true", help="exit 2 if a check is undecided"
+    )
+
+
 def _add_score(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add(
@@ -103,6 +112,8 @@ def _add_score(parser: ArgumentParser) -> None:
     add("--fail-pattern", metavar="RE", help="this in the output is a rejection")
     add("--repeat", type=int, default=1, metavar="N", help="run each case N times; any pass counts")
     add("--strict", action="store_true", help="no score if a case or a named family is missed")
+    add("--must-reject", action="append", metavar="CASE", help="score this advisory case")
+    _add_fail_undecided(parser)
     _add_pace(parser, "seconds for one run (default 60)")
     _add_outputs(parser)
 
@@ -110,6 +121,7 @@ def _add_score(parser: ArgumentParser) -> None:
 def _add_audit(parser: ArgumentParser) -> None:
     default = "default: unearned.toml, then pyproject.toml"
     parser.add_argument("file", nargs="?", metavar="FILE.toml", help=default)
+    _add_fail_undecided(parser)
     _add_outputs(parser)
 
 

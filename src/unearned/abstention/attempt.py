@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
+from time import monotonic
 from typing import NamedTuple
 
 from unearned.abstention.cases import Case
@@ -67,14 +68,17 @@ class Attempt(NamedTuple):
         return self.outcome in (AttemptOutcome.PASSED, AttemptOutcome.REJECTED)
 
     def describe(self) -> str:
-        how = f"exit {self.exit_code}" if self.exit_code else "by pattern"
+        """What was seen. A tool may exit 127 or 129 on purpose, so no cause is stated as a fact."""
+        code = self.exit_code or 0
+        how = f"exit {code}" if code else "by pattern"
+        signalled = f"exited {code}, which can mean" if code > 0 else "died of"
         return {
             AttemptOutcome.PASSED: "passed it",
             AttemptOutcome.REJECTED: f"rejected it ({how})",
             AttemptOutcome.TIMEOUT: "timed out",
-            AttemptOutcome.SIGNAL: f"died of {signal_name(self.exit_code or 0)}",
-            AttemptOutcome.NOT_EXECUTABLE: "is not executable (exit 126)",
-            AttemptOutcome.NOT_FOUND: "was not found (exit 127)",
+            AttemptOutcome.SIGNAL: f"{signalled} {signal_name(code)}",
+            AttemptOutcome.NOT_EXECUTABLE: "exited 126, which can mean a file that cannot be run",
+            AttemptOutcome.NOT_FOUND: "exited 127, which can mean a missing program",
         }[self.outcome]
 
 
@@ -131,6 +135,7 @@ class Launcher(NamedTuple):
     root: Path
     shell: str
     supervisor: Supervisor
+    launches: list[tuple[float, float]]  # for each run, the times between which it began
 
     def attempt(self, command: Command, case: Case) -> Attempt:
         with self.supervisor.lock:  # so that nothing is written once the clean-up has begun
@@ -139,7 +144,9 @@ class Launcher(NamedTuple):
             write_files(case.files, folder)
         line = fill(command.line, shlex.quote(str(folder / case.input)), shlex.quote(str(folder)))
         search = _PatternSearch(command.patterns)
+        before = monotonic()
         child = self.supervisor.start([self.shell, "-c", line], command.folder)
+        self.launches.append((before, monotonic()))
         ending = child.communicate(search.feed, command.timeout)
         code = child.exit_code if ending == "exited" else None
         self.supervisor.end(child)
@@ -158,6 +165,6 @@ def open_launcher() -> Iterator[Launcher]:
     try:
         with Supervisor() as supervisor:
             # CI lines are written for bash, and dash has no `set -o pipefail`.
-            yield Launcher(root, shutil.which("bash") or "/bin/sh", supervisor)
+            yield Launcher(root, shutil.which("bash") or "/bin/sh", supervisor, [])
     finally:
         _remove(root)

@@ -4,8 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from unearned.abstention.cases import ADVISORY
+from unearned.abstention.plan import ScorePlan, Settings, prepare
 from unearned.abstention.result import ScoreReport
-from unearned.abstention.scorer import Progress, ScorePlan, Settings, prepare, run_score
+from unearned.abstention.running import Progress
+from unearned.abstention.scorer import run_score
 from unearned.abstention.selection import case_source
 from unearned.errors import ExitCode, Interrupted, UnearnedError, as_names
 from unearned.system.config import Kinds, read_toml, require_keys, require_schema, require_texts
@@ -19,6 +22,7 @@ _OPTION_KEYS: dict[str, Kinds] = {
     "fail_pattern": str,
     "repeat": int,
     "strict": bool,
+    "fail_undecided": bool,
     "timeout": (int, float),
     "jobs": int,
 }
@@ -26,6 +30,7 @@ _CHECK_KEYS: dict[str, Kinds] = {
     "name": str,
     "command": str,
     "family": (str, list),
+    "must_reject": (str, list),
     "accept": dict,
     **_SOURCE_KEYS,
     **_OPTION_KEYS,
@@ -57,15 +62,24 @@ def find_audit() -> Path:
     )
 
 
-def _audited_command(table: Any, where: str, folder: str | None) -> AuditedCommand:
+def _names(table: Any, key: str, where: str) -> tuple[str, ...]:
+    require_texts(table.get(key, ()), f"{key!r} in {where}")
+    return as_names(table.get(key, ()))
+
+
+def _audited_command(
+    table: Any, where: str, folder: str | None, fail_undecided: bool
+) -> AuditedCommand:
     require_keys(table, _CHECK_KEYS, where, required=("name", "command"))
     where = f"{where} ({table['name']})"
-    require_texts(table.get("family", ()), f"'family' in {where}")
-    families = as_names(table.get("family", ()))
+    families = _names(table, "family", where)
     for case, reason in table.get("accept", {}).items():
         if not isinstance(reason, str) or not reason.strip():
             raise UnearnedError(f'{where}: accepting {case} needs a written reason: {case} = "..."')
     options = {key: table[key] for key in _OPTION_KEYS if key in table}
+    options["must_reject"] = _names(table, "must_reject", where)
+    if fail_undecided:
+        options["fail_undecided"] = True
     try:
         source = case_source(families, **{key: table[key] for key in _SOURCE_KEYS if key in table})
         plan = prepare(Settings(table["name"], table["command"], source, folder=folder, **options))
@@ -74,7 +88,7 @@ def _audited_command(table: Any, where: str, folder: str | None) -> AuditedComma
     return AuditedCommand(plan, table.get("accept", {}))
 
 
-def read_audit(path: Path) -> list[AuditedCommand]:
+def read_audit(path: Path, fail_undecided: bool = False) -> list[AuditedCommand]:
     """Every check, found valid before the first one runs. Each runs in the file's folder."""
     table: Any = read_toml(path)
     prefix = ""
@@ -91,7 +105,7 @@ def read_audit(path: Path) -> list[AuditedCommand]:
     require_keys(table, {"schema": int, "check": list}, path)
     folder = None if path.parent == Path() else str(path.parent)
     checks = [
-        _audited_command(each, f"{path}, check {number}", folder)
+        _audited_command(each, f"{path}, check {number}", folder, fail_undecided)
         for number, each in enumerate(table.get("check", ()), 1)
     ]
     if not checks:
@@ -105,22 +119,33 @@ def read_audit(path: Path) -> list[AuditedCommand]:
     return checks
 
 
-def _with_acceptances(report: ScoreReport, accept: Mapping[str, str]) -> ScoreReport:
+def _why_stale(name: str, report: ScoreReport, plan: ScorePlan) -> str | None:
+    named = [
+        each
+        for each in report.results
+        if each.case.is_named(name) and (each.case.scored or each.case.category == ADVISORY)
+    ]
+    for family in plan.families:
+        # A default family that was only offered casts no doubt on a case that was measured.
+        missed = family.name in report.not_earned or not (named or family.name in report.claims)
+        if missed and any(case.is_named(name) for case in family.cases):
+            return None
+    if not named:
+        return "no scored case has that name"
+    # A case that timed out or crashed may pass again on the next run.
+    return "the check no longer passes it" if all(r.attempt.rejected for r in named) else None
+
+
+def _with_acceptances(report: ScoreReport, check: AuditedCommand) -> ScoreReport:
     if report.refusals:
         return report  # nothing excuses a failed control, and nothing is known to be stale
     results = tuple(
-        each._replace(accepted=accept.get(each.case.id) or accept.get(each.case.name))
-        if each.is_finding
+        each._replace(accepted=check.accept.get(each.case.id) or check.accept.get(each.case.name))
+        if each.is_finding or each.is_advisory_pass
         else each
         for each in report.results
     )
-    stale = {}
-    for name in accept:
-        named = [each for each in report.scored if name in (each.case.id, each.case.name)]
-        # A case that timed out or crashed may pass again on the next run.
-        if all(each.attempt.rejected for each in named):
-            why = "the check no longer passes it" if named else "no scored case has that name"
-            stale[name] = why
+    stale = {name: why for name in check.accept if (why := _why_stale(name, report, check.plan))}
     return report._replace(results=results, stale_acceptances=stale)
 
 
@@ -130,7 +155,7 @@ def audit(path: Path, checks: Sequence[AuditedCommand], progress: Progress) -> A
     try:
         for check in checks:
             report = run_score(check.plan, progress)._replace(label=LABEL)
-            reports.append(_with_acceptances(report, check.accept))
+            reports.append(_with_acceptances(report, check))
     except KeyboardInterrupt:
         left = [check.plan.settings.name for check in checks[len(reports) :]]
         raise Interrupted(AuditReport(str(path), reports, left)) from None

@@ -14,7 +14,9 @@ SCORED_CATEGORIES = (
 )
 POSITIVE, NEGATIVE = "positive_control", "negative_control"
 SOUND, ADVISORY = "sound_pass", "advisory"
-CATEGORIES = (POSITIVE, NEGATIVE, *SCORED_CATEGORIES, SOUND, ADVISORY)
+PARTIAL = "partial_control"  # shows which files the command reads: see `Case.only_if`
+CATEGORIES = (POSITIVE, NEGATIVE, PARTIAL, *SCORED_CATEGORIES, SOUND, ADVISORY)
+MUST_REJECT = "must_reject"  # in a report, a case that is scored because its owner said so
 FILES_FOLDER = "files"
 
 ERROR_PAGE = (
@@ -23,20 +25,30 @@ ERROR_PAGE = (
 )
 NOISE = b"\x00\xff" + shake_256(b"noise").digest(1022)
 
+
+class Executable(bytes):
+    """The content of a file that has its executable bit set."""
+
+    def __repr__(self) -> str:
+        return f"Executable({super().__repr__()})"
+
+
 # Contents by relative path. `None` is a folder.
 CaseFiles = Mapping[str, bytes | None]
 Content = str | bytes | Mapping[str, str | bytes] | None
 
 
 class Case(NamedTuple):
-    name: str  # unique within its family
-    category: str  # one of `CATEGORIES`
+    name: str  # unique within its family and shape
+    category: str  # one of `CATEGORIES`, or `MUST_REJECT`
     why: str  # the reason that it must be passed, or must not
     files: CaseFiles  # what `{dir}` holds
     input: str  # the path of `{input}` among them; it need not be there
     family: str  # its name
     zero_items: bool = False  # well-formed, with nothing in it
     shared: bool = False  # wrong for several families, and run once for them all
+    shape: str = ""  # if it stands in for the case of its name, as another producer would write it
+    only_if: str = ""  # it is advisory unless the command rejects the partial control of this name
 
     @property
     def id(self) -> str:
@@ -44,12 +56,16 @@ class Case(NamedTuple):
 
     @property
     def scored(self) -> bool:
-        return self.category in SCORED_CATEGORIES
+        return self.category in SCORED_CATEGORIES or self.category == MUST_REJECT
+
+    def is_named(self, name: str) -> bool:
+        return name in (self.name, self.id)
 
     @property
     def exported_folder(self) -> str:
         """Where the files lie within an exported corpus."""
-        return f"{self.family}/{self.category}/{self.name}/{FILES_FOLDER}"
+        name = f"{self.name}@{self.shape}" if self.shape else self.name
+        return f"{self.family}/{self.category}/{name}/{FILES_FOLDER}"
 
     def digest(self) -> str:
         """Equal for equal inputs, whatever the input itself is called."""
@@ -62,9 +78,18 @@ class Family(NamedTuple):
     claim: str
     cases: Sequence[Case]
     example: str = ""
+    notes: Sequence[str] = ()  # sentences on why some cases are not scored
 
     def of(self, category: str) -> list[Case]:
         return [case for case in self.cases if case.category == category]
+
+    def shapes(self) -> list["Family"]:
+        """The family as each producer writes it, the usual one first."""
+        usual = {case.name: case for case in self.cases if not case.shape}
+        by_shape = {"": usual}
+        for case in self.cases:
+            by_shape.setdefault(case.shape, usual.copy())[case.name] = case
+        return [self._replace(cases=list(cases.values())) for cases in by_shape.values()]
 
 
 class Entry(NamedTuple):
@@ -74,9 +99,10 @@ class Entry(NamedTuple):
     category: str
     why: str
     content: Content
-    beside: Mapping[str, str | None] = {}  # changes to the family's side files; `None` removes one
+    beside: Mapping[str, str | bytes | None] = {}  # changes to the side files; `None` removes one
     zero_items: bool = False
     shared: bool = False
+    shape: str = ""
 
 
 def _encoded(content: str | bytes) -> bytes:
@@ -89,20 +115,25 @@ def family(
     input_name: str,
     example: str,
     entries: Iterable[Entry],
-    beside: Mapping[str, str] = {},
+    beside: Mapping[str, str | bytes] = {},
 ) -> Family:
     def case_of(entry: Entry) -> Case:
         sides = {**beside, **entry.beside}
-        files: dict[str, bytes | None] = {n: c.encode() for n, c in sides.items() if c is not None}
+        files: dict[str, bytes | None] = {n: _encoded(c) for n, c in sides.items() if c is not None}
         if isinstance(entry.content, Mapping):
             files[input_name] = None
             files |= {f"{input_name}/{n}": _encoded(c) for n, c in entry.content.items()}
         elif entry.content is not None:
             files[input_name] = _encoded(entry.content)
         case = Case(entry.name, entry.category, entry.why, files, input=input_name, family=name)
-        return case._replace(zero_items=entry.zero_items, shared=entry.shared)
+        return case._replace(zero_items=entry.zero_items, shared=entry.shared, shape=entry.shape)
 
     return Family(name, claim, list(map(case_of, entries)), example)
+
+
+def in_two_shapes(usual: list[Entry], shape: str, others: list[Entry]) -> list[Entry]:
+    """The usual entries, then those that another producer would write differently."""
+    return usual + [entry._replace(shape=shape) for entry in others if entry not in usual]
 
 
 def cut_before(text: str, mark: str) -> str:

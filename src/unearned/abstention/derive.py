@@ -1,33 +1,43 @@
 """A family from the user's own good and bad example.
 
 No change of content is wrong for every tool: empty Python is valid, and an HTML page is valid YAML.
-So a change is scored only when a parser for the format accepts the original and rejects the result.
+So a change to the good example is scored only when a parser for the format accepts the original and
+rejects the result. The others are advisory.
 """
 
 import json
 import os
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from unearned.abstention.cases import ADVISORY, ERROR_PAGE, NEGATIVE, NOISE, POSITIVE, Case, Family
-from unearned.abstention.formats import NAMES, format_of, parses
+from unearned.abstention.cases import (
+    ADVISORY,
+    ERROR_PAGE,
+    NEGATIVE,
+    NOISE,
+    PARTIAL,
+    POSITIVE,
+    Case,
+    Executable,
+    Family,
+)
+from unearned.abstention.formats import NAMES, format_of, objection, parses
 from unearned.abstention.trees import read_tree
 from unearned.errors import UnearnedError, suggest
 
 NAME = "examples"
 _KEYS_DROPPED = 3
-_OWNERS_CALL = "; whether that may pass is the owner's call"
 
 
 class _DifferingFile(NamedTuple):
-    """A file in which the examples differ. `name` is its path within them, or empty."""
+    """A file in which the examples differ. The tool reads at least one, but nothing says which."""
 
-    name: str
-    content: bytes
-    kind: str | None
+    name: str  # its path within the examples, or empty if they are files
+    content: bytes  # the good example's, if that has the file
+    kind: str | None  # the format whose parser judges its changes
+    note: str = ""  # why there is none, where the user would expect one
 
 
 def _control(path: Path, name: str, category: str, why: str) -> Case:
@@ -39,21 +49,33 @@ def _contents(case: Case) -> dict[str, bytes]:
     return {n.removeprefix(case.input): data for n, data in case.files.items() if data is not None}
 
 
-def _differing_files(own: Case, other: Case, chosen: str | None) -> list[_DifferingFile]:
-    """The files that set the examples apart, as `own` has them if it does.
+def _with_parser(name: str, content: bytes, path: str, chosen: str | None) -> _DifferingFile:
+    note = ""
+    if path.endswith((".py", ".pyi")):
+        note = (
+            f"{path} is source code, which a tool such as a secret scanner need not parse, so its "
+            "broken copies are advisory. If yours must parse it, add --format python."
+        )
+    for kind in dict.fromkeys(filter(None, (chosen, format_of(path)))):
+        if not (why := objection(kind, content)):
+            return _DifferingFile(name, content, kind)
+        if kind == format_of(path) or note:
+            note = f"{path} is not valid {kind} ({why}), so its broken copies are advisory."
+    return _DifferingFile(name, content, None, note)
 
-    The tool reads at least one of them, but nothing says which. So they all change together.
-    """
-    mine, theirs = _contents(own), _contents(other)
+
+def _differing_files(good: Case, bad: Case, chosen: str | None) -> list[_DifferingFile]:
+    """Those with a parser come first."""
+    in_good, in_bad = _contents(good), _contents(bad)
     differing = []
-    for name, content in (theirs | mine).items():
-        if mine.get(name) != theirs.get(name):
-            kinds = filter(None, (chosen, format_of(own.input + name)))
-            kind = next((kind for kind in kinds if parses(kind, content)), None)
-            differing.append(_DifferingFile(name, content, kind))
-    # Where the bad example only lacks files, the tool may ask no more than that they exist.
-    only_lacks = own.category == POSITIVE and all(each.name not in theirs for each in differing)
-    return [each._replace(kind=None) for each in differing] if only_lacks else differing
+    for name, content in (in_bad | in_good).items():
+        if name in in_bad and in_bad[name] != in_good.get(name):
+            holder = good if name in in_good else bad
+            differing.append(_with_parser(name, content, holder.input + name, chosen))
+        elif type(in_bad.get(name)) is not type(content):
+            # The tool may ask no more than that the file exists, or is executable.
+            differing.append(_DifferingFile(name, content, None))
+    return sorted(differing, key=lambda each: each.kind is None)
 
 
 def _cut(content: bytes, kind: str | None) -> bytes:
@@ -89,68 +111,96 @@ def _reshapings(content: bytes, kind: str | None) -> Iterator[tuple[str, str, by
 
 
 def _changed(control: Case, name: str, category: str, why: str, contents: dict[str, bytes]) -> Case:
+    files = dict(control.files)
+    for inner, content in contents.items():
+        path = control.input + inner
+        files[path] = Executable(content) if isinstance(files.get(path), Executable) else content
     where = ", ".join(inner.lstrip("/") for inner in list(contents)[:5])
-    files = {**control.files, **{control.input + inner: data for inner, data in contents.items()}}
     return control._replace(
         name=name, category=category, why=f"{where}: {why}" if where else why, files=files
     )
 
 
-def _broken(
-    control: Case,
-    differing: list[_DifferingFile],
-    name: str,
-    category: str,
-    what: str,
-    change: Callable[[_DifferingFile], bytes],
-) -> Case:
-    contents = {each.name: change(each) for each in differing}
-    if all(each.kind and not parses(each.kind, contents[each.name]) for each in differing):
-        kinds = " or ".join(sorted({str(each.kind) for each in differing}))
-        why = f"{what}, which the {kinds} parser rejects"
-    else:
-        category, why = ADVISORY, f"{what}, but no parser shows that to be invalid"
-    return _changed(control, name, category, why, contents)
+_BREAKAGES: list[tuple[str, str, str, Callable[[_DifferingFile], bytes]]] = [
+    ("zero_bytes", "empty", "it is empty", lambda _: b""),
+    ("cut_short", "truncated", "it is cut short", lambda file: _cut(file.content, file.kind)),
+    ("binary_noise", "malformed", "it is binary noise", lambda _: NOISE),
+    ("html_error_page", "malformed", "it is an error page", lambda file: _error_page(file.kind)),
+]
+
+
+def _broken(good: Case, bad: Case, differing: list[_DifferingFile]) -> Iterator[Case]:
+    """All the differing files break together.
+
+    Where a parser rejects only some, as when the bad example also holds a README, a partial control
+    finds out whether the tool reads those.
+    """
+    partial_controls: dict[tuple[str, ...], Case] = {}
+    for name, category, what, change in _BREAKAGES:
+        contents = {file.name: change(file) for file in differing}
+        rejected = {
+            file.name: file.kind
+            for file in differing
+            if file.kind and not parses(file.kind, contents[file.name])
+        }
+        if not rejected:
+            why = f"{what}, but no parser shows that to be invalid"
+            yield _changed(good, name, ADVISORY, why, contents)
+            continue
+        why = f"{what}, which the {' or '.join(sorted(set(rejected.values())))} parser rejects"
+        case = _changed(good, name, category, why, contents)
+        if len(rejected) < len(differing):
+            if tuple(rejected) not in partial_controls:
+                partial_controls[tuple(rejected)] = _changed(
+                    good,
+                    f"partly_bad_{len(partial_controls) + 1}",
+                    PARTIAL,
+                    "it is as in your bad example, and the rest as in your good one",
+                    {inner: data for inner, data in _contents(bad).items() if inner in rejected},
+                )
+                yield partial_controls[tuple(rejected)]
+            case = case._replace(only_if=partial_controls[tuple(rejected)].name)
+        yield case
 
 
 def _held_by(control: Case, differing: list[_DifferingFile]) -> list[_DifferingFile]:
-    return [each for each in differing if control.input + each.name in control.files]
+    held = _contents(control)
+    return [file for file in differing if file.name in held]
 
 
-def _from_good(good: Case, differing: list[_DifferingFile]) -> Iterator[Case]:
-    broken = partial(_broken, good, differing)
-    yield broken("zero_bytes", "empty", "it is empty", lambda _: b"")
-    yield broken("cut_short", "truncated", "it is cut short", lambda s: _cut(s.content, s.kind))
-    yield broken("binary_noise", "malformed", "it is binary noise", lambda _: NOISE)
-    yield broken(
-        "html_error_page", "malformed", "it is an error page", lambda s: _error_page(s.kind)
-    )
-    if own := _held_by(good, differing):
-        inner, content, kind = own[0]
-        for name, what, data in _reshapings(content, kind):
-            yield _changed(good, name, ADVISORY, what + _OWNERS_CALL, {inner: data})
-        file = good.input + inner
-        renamed = f"{file}.bak"
+def _reshaped(good: Case, differing: list[_DifferingFile]) -> Iterator[Case]:
+    for file in _held_by(good, differing)[:1]:
+        for name, what, content in _reshapings(file.content, file.kind):
+            yield _changed(good, name, ADVISORY, what, {file.name: content})
+        path = good.input + file.name
+        renamed = f"{path}.bak"
         yield good._replace(
             name="extension_renamed",
             category=ADVISORY,
-            why=f"{file} is renamed to end in .bak{_OWNERS_CALL}",
-            files={renamed if name == file else name: data for name, data in good.files.items()},
-            input=good.input if inner else renamed,
+            why=f"{path} is renamed to end in .bak",
+            files={renamed if name == path else name: data for name, data in good.files.items()},
+            input=good.input if file.name else renamed,
         )
 
 
-def _from_bad(bad: Case, differing: list[_DifferingFile]) -> Iterator[Case]:
-    # The defect stays, so any one file will do.
-    if own := _held_by(bad, differing):
-        file = min(own, key=lambda each: each.kind is None)
-        name, what = "bad_with_trailing_noise", "the bad example ends in noise"
-        yield _broken(bad, [file], name, "malformed", what, lambda each: each.content + NOISE)
+def _with_trailing_noise(bad: Case, differing: list[_DifferingFile]) -> Iterator[Case]:
+    in_bad = _contents(bad)
+    if noisy := {file.name: in_bad[file.name] + NOISE for file in differing if file.name in in_bad}:
+        why = "the bad example ends in noise, and its defect is still in it"
+        yield _changed(bad, "bad_with_trailing_noise", "malformed", why, noisy)
 
 
 def _error_page(kind: str | None) -> bytes:
     # An unclosed tag, as real error pages have, so that an XML parser rejects it too.
     return (ERROR_PAGE.replace("<p>", "<hr><p>") if kind == "xml" else ERROR_PAGE).encode()
+
+
+def _require_format(good: Case, path: Path, kind: str) -> None:
+    why: str | None = "it holds no file"
+    for content in _contents(good).values():
+        if not (why := objection(kind, content)):
+            return
+    raise UnearnedError(f"{path} is not valid {kind} ({why}). Correct it, or name another --format")
 
 
 def derive(good_path: Path, bad_path: Path, kind: str | None) -> Family:
@@ -163,20 +213,19 @@ def derive(good_path: Path, bad_path: Path, kind: str | None) -> Family:
     is_folder = good.files[good.input] is None
     if is_folder != (bad.files[bad.input] is None):
         raise UnearnedError("--good and --bad must both be files, or both be folders")
-    if kind and not any(data is not None and parses(kind, data) for data in good.files.values()):
-        raise UnearnedError(
-            f"{good_path} is not valid {kind}. Correct it, or name another --format"
-        )
+    if kind:
+        _require_format(good, good_path, kind)
 
-    absent = good._replace(name="absent", category="empty", why="the path does not exist", files={})
+    differing = _differing_files(good, bad, kind)
     derived = [
-        absent,
-        *_from_good(good, _differing_files(good, bad, kind)),
-        *_from_bad(bad, _differing_files(bad, good, kind)),
+        good._replace(name="absent", category="empty", why="the path does not exist", files={}),
+        *_broken(good, bad, differing),
+        *_reshaped(good, differing),
+        *_with_trailing_noise(bad, differing),
     ]
     if is_folder:
         emptied = good._replace(name="folder_emptied", category=ADVISORY, files={good.input: None})
-        derived.append(emptied._replace(why=f"the folder is empty{_OWNERS_CALL}"))
+        derived.append(emptied._replace(why="the folder is empty"))
     # A change may happen to give a control's bytes, or another change's.
     distinct: dict[tuple[str, bool], Case] = {}
     for case in (good, bad, *derived):
@@ -191,4 +240,5 @@ def derive(good_path: Path, bad_path: Path, kind: str | None) -> Family:
         cases.insert(
             2, bad._replace(name="bad_under_good_name", why=why, files=renamed, input=good.input)
         )
-    return Family(NAME, "the input is as sound as your good example", cases)
+    notes = [file.note for file in differing if file.note][:5]
+    return Family(NAME, "the input is as sound as your good example", cases, notes=notes)

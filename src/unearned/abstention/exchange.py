@@ -20,8 +20,12 @@ _CASE_KEYS: dict[str, Kinds] = {
     "absent": bool,
     "zero_items": bool,
     "shared": bool,
+    "shape": str,
+    "only_if": str,
     "folders": list,
 }
+_ATTRIBUTES_FILE = ".gitattributes"
+_ATTRIBUTES = b"# The cases are exact bytes.\n* -text\n"
 
 
 def _toml(**table: object) -> bytes:
@@ -35,7 +39,6 @@ def _toml(**table: object) -> bytes:
 
 
 def _layout(families: Sequence[Family]) -> Iterator[tuple[str, bytes | None]]:
-    yield ".gitattributes", b"# The cases are exact bytes.\n* -text\n"
     for family in families:
         usual = family.cases[0].input
         head = _toml(schema=SCHEMA, claim=family.claim, input=usual, example=family.example)
@@ -48,6 +51,8 @@ def _layout(families: Sequence[Family]) -> Iterator[tuple[str, bytes | None]]:
                 absent=case.input not in case.files,
                 zero_items=case.zero_items,
                 shared=case.shared,
+                shape=case.shape,
+                only_if=case.only_if,
                 # Git keeps no empty folder.
                 folders=[name for name, content in case.files.items() if content is None],
             )
@@ -59,8 +64,10 @@ def _layout(families: Sequence[Family]) -> Iterator[tuple[str, bytes | None]]:
 def export(families: Sequence[Family], root: Path) -> None:
     files = dict(_layout(families))
     try:
-        if (root / ".gitattributes").exists():
-            del files[".gitattributes"]
+        # The user's own file is left alone. Git lets one in a deeper folder overrule it.
+        is_taken = (root / _ATTRIBUTES_FILE).exists()
+        for folder in [f"{family.name}/" for family in families] if is_taken else [""]:
+            files[folder + _ATTRIBUTES_FILE] = _ATTRIBUTES
         for name, content in files.items():
             path = root / name
             if content is not None and path.exists() and path.read_bytes() != content:
@@ -131,21 +138,24 @@ def _read_case(path: Path, blank: Case, model: Case | None) -> Case:
             raise UnearnedError(
                 f"{path} holds no {name}. Add it, or put `absent = true` in its {_CASE_FILE}"
             )
-    flags = {flag: facts.get(flag, False) for flag in ("zero_items", "shared")}
+    given = {
+        key: facts[key] for key in ("zero_items", "shared", "shape", "only_if") if key in facts
+    }
+    own_name = path.name if path.is_dir() else path.stem
+    if "shape" in facts:
+        own_name = own_name.removesuffix(f"@{facts['shape']}")
     why = facts.get("why", f"the corpus's owner filed it under {blank.category}")
-    return blank._replace(
-        name=path.name if path.is_dir() else path.stem, why=why, files=files, input=name, **flags
-    )
+    return blank._replace(name=own_name, why=why, files=files, input=name, **given)
 
 
 def _require_sound(family: Family, folder: Path) -> None:
     for category in (POSITIVE, NEGATIVE):
-        if not family.of(category):
+        if not all(shape.of(category) for shape in family.shapes()):
             raise UnearnedError(
                 f"{folder} has no {category.replace('_', ' ')}, and without both kinds of control "
                 f"a score means nothing. Add a case under {folder / category}"
             )
-    for name, count in Counter(case.name for case in family.cases).items():
+    for (name, _), count in Counter((case.name, case.shape) for case in family.cases).items():
         if count > 1:
             raise UnearnedError(f"{folder} has {count} cases named {name!r}. Rename all but one")
     controls = {case.digest(): case for case in family.of(POSITIVE) + family.of(NEGATIVE)}

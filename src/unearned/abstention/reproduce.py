@@ -1,14 +1,40 @@
 """The shell lines with which a user runs one case by hand."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
+from collections.abc import Iterable
 from functools import cache
 
 from unearned.abstention.cases import Case
 from unearned.abstention.selection import CaseSource
-from unearned.system.shell import fill
+from unearned.system.ci import INLINE_COMMAND, LEADING_COMMAND
+from unearned.system.shell import fill, unquoted
+
+_CASES = '"$CASES"'
+_CASES_MARK = "%unearned-cases%"  # stands for that folder where a variable might not be expanded
+# A report spells out the first kind, and a prompt would take the second for its history.
+_ALTERED_ON_THE_WAY = re.compile(r"[^ -~\n]|![^ =\n]")
+_ACTS_ON_THE_SHELL = re.compile(r"[;&|<(\n]|^\s*(\.|source|eval|exec|cd|exit|set|trap)\s")
+_ESCAPES = {"\t": r"\t", "\n": r"\n", "'": r"\'", "\\": r"\\", "!": r"\041", "#": r"\043"}
+
+
+def _can_be_pasted(text: str) -> bool:
+    hazards = (_ALTERED_ON_THE_WAY, INLINE_COMMAND, LEADING_COMMAND)
+    return not any(hazard.search(text) for hazard in hazards)
+
+
+def _escaped(text: str) -> str:
+    """A shell word for any text, on one line of plain ASCII."""
+    chars = map(chr, os.fsencode(text))
+    spelled = (_ESCAPES.get(c, c if " " <= c <= "~" else f"\\{ord(c):03o}") for c in chars)
+    return f"$'{''.join(spelled)}'"
+
+
+def _words(texts: Iterable[str]) -> str:
+    return " ".join(shlex.quote(t) if _can_be_pasted(t) else _escaped(t) for t in texts)
 
 
 @cache
@@ -17,15 +43,30 @@ def _program() -> str:
     if shutil.which("unearned"):
         return "unearned"
     home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-    setting = f"PYTHONPATH={shlex.quote(home)} " if "PYTHONPATH" in os.environ else ""
-    return f"{setting}{shlex.quote(sys.executable)} -m unearned"
+    setting = f"PYTHONPATH={_words([home])} " if "PYTHONPATH" in os.environ else ""
+    return f"{setting}{_words([sys.executable])} -m unearned"
+
+
+def _line_for(case: Case, command: str) -> str:
+    """The command on the exported case. If it cannot be shown as it is, `eval` rebuilds it."""
+    files = f"{_CASES}/{shlex.quote(case.exported_folder)}"
+    marked = f"{_CASES_MARK}/{case.exported_folder}"
+    in_document = (shlex.quote(f"{marked}/{case.input}"), shlex.quote(marked))
+    line = fill(command, f"{files}/{shlex.quote(case.input)}", files, in_document)
+    if _can_be_pasted(line) and _CASES_MARK not in line:
+        return line
+    return "eval " + _CASES.join(map(_escaped, line.split(_CASES_MARK)))
 
 
 def reproduction(case: Case, command: str, source: CaseSource, folder: str | None) -> str:
-    files = f'"$CASES"/{shlex.quote(case.exported_folder)}'
-    options = shlex.join(source.export_options(case))
+    options = _words(source.export_options(case))
     lines = [
-        f'CASES=$(mktemp -d); {_program()} export "$CASES" {options}',
-        fill(command, f"{files}/{shlex.quote(case.input)}", files),
+        f"CASES=$(mktemp -d); {_program()} export {_CASES} {options}",
+        _line_for(case, command),
     ]
-    return "\n".join([f"cd {shlex.quote(folder)}", *lines] if folder else lines)
+    if folder:
+        lines.insert(0, f"cd -- {_words([folder])} || exit")
+    if folder or _ACTS_ON_THE_SHELL.search(unquoted(command)):
+        # So that no `cd`, `exit` or `read` gets in the way of what is pasted next.
+        lines = ["(", *lines, ") </dev/null"]
+    return "\n".join(lines)

@@ -1,12 +1,13 @@
 """What `score` found, and the figures that follow from it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
 from hashlib import sha256
 from itertools import compress
 from typing import Literal, NamedTuple
 
 from unearned.abstention.attempt import Attempt, AttemptOutcome
-from unearned.abstention.cases import SCORED_CATEGORIES, SOUND, Case
+from unearned.abstention.cases import ADVISORY, MUST_REJECT, SCORED_CATEGORIES, SOUND, Case
 from unearned.errors import ExitCode
 from unearned.ids import Ids, IdsBuilder
 from unearned.measurement import Measurement, items_to_name
@@ -29,6 +30,10 @@ class CaseResult(NamedTuple):
         return self.case.scored and self.passed
 
     @property
+    def is_advisory_pass(self) -> bool:
+        return self.case.category == ADVISORY and self.passed
+
+    @property
     def is_over_refusal(self) -> bool:
         return self.case.category == SOUND and self.attempt.rejected
 
@@ -44,33 +49,39 @@ def _ids(results: Iterable[CaseResult]) -> Ids:
     return builder.build()
 
 
-def _unearned_passes(scored: Sequence[CaseResult]) -> Measurement:
-    unanswered = [at for at, result in enumerate(scored) if not result.attempt.answered]
-    hits = [result.passed for result in scored]
-    named = items_to_name(hits, [1] * len(scored), unanswered, "lower")
+def _figure(key: str, label: str, results: Sequence[CaseResult], hits: list[bool]) -> Measurement:
+    unanswered = [at for at, result in enumerate(results) if not result.attempt.answered]
+    named = items_to_name(hits, [1] * len(results), unanswered, "lower")
     return Measurement(
-        key="unearned_passes",
+        key=key,
         count=sum(hits),
-        of=len(scored),
-        label="unearned passes",
+        of=len(results),
+        label=label,
         better="lower",
         unanswered=len(unanswered),
-        items=_ids(compress(scored, named)),
-        unanswered_items=_ids(scored[at] for at in unanswered),
-    ).with_interval()
+        items=_ids(compress(results, named)),
+        unanswered_items=_ids(results[at] for at in unanswered),
+    )
+
+
+def _unearned_passes(scored: Sequence[CaseResult]) -> Measurement:
+    hits = [result.is_finding for result in scored]
+    return _figure("unearned_passes", "unearned passes", scored, hits).with_interval()
 
 
 def _over_refusals(sound: Sequence[CaseResult]) -> Measurement:
-    refused = [result for result in sound if not result.passed]
-    return Measurement(
-        key="over_refusals",
-        count=len(refused),
-        of=len(sound),
-        label="sound inputs not passed",
-        better="lower",
-        cost=True,
-        items=_ids(refused),
-    )
+    hits = [result.is_over_refusal for result in sound]
+    return _figure("over_refusals", "sound inputs rejected", sound, hits)._replace(cost=True)
+
+
+class CheckStatus(StrEnum):
+    """What is known of a check. It has the first of these that applies."""
+
+    NO_SCORE = "no_score"
+    UNEARNED = "unearned"  # it has a finding that nobody has accepted
+    UNDECIDED = "undecided"  # a case got no answer, an advisory one passed, or a family was missed
+    ACCEPTED = "accepted"  # it has findings, and its owner has accepted each
+    EARNED = "earned"
 
 
 class ScoreReport(NamedTuple):
@@ -85,6 +96,8 @@ class ScoreReport(NamedTuple):
     not_earned: tuple[str, ...] = ()  # families that were asked for, and not measured
     hints: tuple[str, ...] = ()  # what to try next
     stale_acceptances: Mapping[str, str] = {}  # in an audit, those to remove, and why
+    notes: tuple[str, ...] = ()  # what bears on the figure, such as cases that could not be scored
+    fail_undecided: bool = False  # an undecided check exits 2
 
     @property
     def verdict(self) -> Literal["SCORED", "ABSTAIN"]:
@@ -107,6 +120,20 @@ class ScoreReport(NamedTuple):
         return [result for result in self.scored if not result.attempt.answered]
 
     @property
+    def open_advisories(self) -> list[CaseResult]:
+        return [each for each in self.results if each.is_advisory_pass and not each.accepted]
+
+    @property
+    def status(self) -> CheckStatus:
+        if self.refusals:
+            return CheckStatus.NO_SCORE
+        if not all(finding.accepted for finding in self.findings):
+            return CheckStatus.UNEARNED
+        if self.unanswered or self.open_advisories or self.not_earned:
+            return CheckStatus.UNDECIDED
+        return CheckStatus.ACCEPTED if self.findings else CheckStatus.EARNED
+
+    @property
     def unearned(self) -> int | None:
         return None if self.refusals else len(self.findings)
 
@@ -124,14 +151,14 @@ class ScoreReport(NamedTuple):
 
     @property
     def exit_code(self) -> ExitCode:
-        if self.refusals:
+        if self.refusals or (self.fail_undecided and self.status is CheckStatus.UNDECIDED):
             return ExitCode.NO_RESULT
-        return ExitCode.OK if all(found.accepted for found in self.findings) else ExitCode.FAILED
+        return ExitCode.FAILED if self.status is CheckStatus.UNEARNED else ExitCode.OK
 
     def by_category(self) -> dict[str, tuple[int, int]]:
         """Passes and cases in each scored category that has any."""
         counts = {}
-        for category in () if self.refusals else SCORED_CATEGORIES:
+        for category in () if self.refusals else (*SCORED_CATEGORIES, MUST_REJECT):
             if own := [result for result in self.scored if result.case.category == category]:
                 counts[category] = (sum(result.passed for result in own), len(own))
         return counts

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from unearned.abstention.cases import SOUND, Case, Family
+from unearned.abstention.cases import Case, Family
 from unearned.abstention.families import CORE, built_in
 from unearned.errors import UnearnedError, suggest
 
@@ -109,19 +109,10 @@ def case_source(
     return Examples(good, bad, format)
 
 
-def cases_of(families: Sequence[Family], allow_empty: bool = False) -> list[Case]:
+def cases_of(families: Sequence[Family]) -> list[Case]:
     """Every case of the families, with each shared one once."""
-    distinct: dict[tuple[str, str], Case] = {}
+    distinct: dict[tuple[str, str, str], Case] = {}
     for case in (case for family in families for case in family.cases):
-        distinct.setdefault((case.digest() if case.shared else case.family, case.name), case)
-    cases = list(distinct.values())
-    if not allow_empty:
-        return cases
-    # An input that may pass under one name cannot be a finding under another.
-    allowed = {case.digest() for case in cases if case.zero_items}
-    return [
-        case._replace(category=SOUND, zero_items=True)
-        if case.scored and (case.zero_items or (case.shared and case.digest() in allowed))
-        else case
-        for case in cases
-    ]
+        owner = case.digest() if case.shared else case.family
+        distinct.setdefault((owner, case.name, case.shape), case)
+    return list(distinct.values())

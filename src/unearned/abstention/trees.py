@@ -1,8 +1,9 @@
 """A case's files on disk. Users' files are read into memory, so no subject gets the originals."""
 
 from pathlib import Path
+from stat import S_IXUSR
 
-from unearned.abstention.cases import CaseFiles
+from unearned.abstention.cases import CaseFiles, Executable
 from unearned.errors import UnearnedError
 from unearned.system.files import read_bytes
 
@@ -25,7 +26,13 @@ def read_tree(path: Path, name: str) -> dict[str, bytes | None]:
                 pending += [(child, f"{key}/{child.name}".lstrip("/")) for child in children]
             elif here.is_file():
                 size += here.stat().st_size
-                files[key] = read_bytes(here) if size <= MAX_BYTES else b""
+                content = read_bytes(here) if size <= MAX_BYTES else b""
+                files[key] = Executable(content) if here.stat().st_mode & S_IXUSR else content
+            elif here.is_symlink() and not here.exists():
+                raise UnearnedError(
+                    f"{here} is a dangling symlink: it points to {here.readlink()}, which leads to "
+                    "no file. Mend or remove it"
+                )
             else:
                 raise UnearnedError(
                     f"{here} is not a file or a folder that exists. Correct the path"
@@ -46,3 +53,6 @@ def write_files(files: CaseFiles, folder: Path) -> None:
         (path if content is None else path.parent).mkdir(parents=True, exist_ok=True)
         if content is not None:
             path.write_bytes(content)
+        if isinstance(content, Executable):
+            mode = path.stat().st_mode
+            path.chmod(mode | (mode & 0o444) >> 2)  # whoever may read it may run it

@@ -1,30 +1,77 @@
 """Which families a command earned, and when its score is refused."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from unearned.abstention.cases import POSITIVE, Family
+from unearned.abstention.cases import NEGATIVE, POSITIVE, Case, Family
 from unearned.abstention.result import CaseResult, Refusal
+from unearned.abstention.running import CaseRunner
 
 
-def earned_families(families: Sequence[Family], positives: Sequence[CaseResult]) -> list[Family]:
-    failed = {result.case.family for result in positives if not result.passed}
-    return [family for family in families if family.name not in failed]
+class Controls(NamedTuple):
+    results: list[CaseResult]
+    accepted: list[Family]  # the shapes whose valid input was passed
+    earned: list[Family]  # those of them whose broken input was rejected too
+
+    def of_families_without(self, shapes: Sequence[Family]) -> list[CaseResult]:
+        """A command need only know one shape of a family. In the others it can do no wrong."""
+        names = {shape.name for shape in shapes}
+        return [result for result in self.results if result.case.family not in names]
 
 
-def _fault(control: CaseResult) -> str | None:
+def run_controls(runner: CaseRunner, families: Sequence[Family]) -> Controls:
+    accepted = runner.accepted_shapes(families)
+    results = runner.run_all(families, POSITIVE) + runner.run_all(accepted, NEGATIVE)
+    earned = [
+        shape
+        for shape in accepted
+        if all(each.attempt.rejected for each in runner.run(shape.of(NEGATIVE)))
+    ]
+    return Controls(results, accepted, earned)
+
+
+def control_fault(control: CaseResult) -> str | None:
     case, what = control.case, control.attempt.describe()
     if case.category == POSITIVE:
         fault = f"On the valid {case.family} input {case.name}, the command {what}."
         return None if control.passed else fault
     if control.passed:
         return f"This check passed broken input: {case.name} ({case.why})."
-    fault = f"On the broken input {case.name}, the command {what}, which is no rejection."
+    fault = f"On the broken input {case.name}, the command {what}. That is no rejection."
     return None if control.attempt.rejected else fault
 
 
 def control_refusals(results: Sequence[CaseResult], category: str) -> list[Refusal]:
-    controls = (result for result in results if result.case.category == category)
-    return [Refusal(fault, control) for control in controls if (fault := _fault(control))]
+    """One for each control that went wrong, in however many shapes."""
+    refusals: dict[str, Refusal] = {}
+    for control in results:
+        if control.case.category == category and (fault := control_fault(control)):
+            refusals.setdefault(control.case.id, Refusal(fault, control))
+    return list(refusals.values())
+
+
+def opening_refusals(controls: Controls, needs_every_family: bool) -> list[Refusal]:
+    rejected = control_refusals(controls.of_families_without(controls.accepted), POSITIVE)
+    if rejected and (needs_every_family or not controls.accepted):
+        return rejected
+    return control_refusals(controls.of_families_without(controls.earned), NEGATIVE)
+
+
+def closing_refusals(runner: CaseRunner, earned: Sequence[Family]) -> list[Refusal]:
+    """A command that has come to reject everything would otherwise score 0."""
+    valid: dict[str, Case] = {}
+    for shape in earned:
+        valid.setdefault(shape.name, shape.of(POSITIVE)[0])
+    return [
+        Refusal(
+            f"The command passed the valid {control.case.family} input {control.case.name} at "
+            f"first, but after the last case it {control.attempt.describe()}. So nothing shows "
+            "that it still worked when it rejected the cases.",
+            control,
+        )
+        for control in runner.run_afresh(list(valid.values()))
+        if not control.passed
+    ]
 
 
 def unanswered_refusals(results: Sequence[CaseResult], strict: bool) -> list[Refusal]:

@@ -13,7 +13,7 @@ from unearned.report.writers import Result
 
 def main(args: Namespace) -> ExitCode:
     path = find_audit() if args.file is None else Path(args.file)
-    checks = read_audit(path)
+    checks = read_audit(path, args.fail_undecided)
     inputs = (each for check in checks for each in check.plan.settings.inputs())
     delivery = Delivery(args, [path, *inputs])
     try:

@@ -31,6 +31,9 @@ def _introduction(family: Family) -> Iterator[Block]:
     yield Heading(2, family.name)
     yield Paragraph(sentence(family.claim), "Claim:")
     yield Paragraph(f"{', '.join(files)}; {{input}} is {control.input}.", "A case holds:")
+    if shapes := dict.fromkeys(case.shape for case in family.cases if case.shape):
+        yield Paragraph(f"{', '.join(shapes)}. A command need only read one.", "Other shapes:")
+    yield from (Paragraph(note, "Note:") for note in family.notes)
     if family.example:
         yield Paragraph("", "Example:")
         subject = shlex.quote(family.example)
@@ -40,12 +43,12 @@ def _introduction(family: Family) -> Iterator[Block]:
 def main(args: Namespace) -> ExitCode:
     source = source_of(args)
     families = source.load()
-    cases = cases_of(families)
+    cases = [case for case in cases_of(families) if not case.shape]
     scored = sum(case.scored for case in cases)
     blocks: list[Block] = [Paragraph(f"{scored} of them scored.", f"{plural(len(cases), 'case')},")]
     for family in families:
         blocks += _introduction(family)
-        blocks += _listing([case for case in family.cases if not case.shared])
+        blocks += _listing([case for case in family.cases if not case.shared and not case.shape])
     if shared := [case for case in cases if case.shared]:
         blocks += [Heading(2, "Shared by the core families"), *_listing(shared)]
     if source == DEFAULT_SOURCE:

@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from unearned.abstention.scorer import TIMEOUT, Settings, prepare, run_score
+from unearned.abstention.plan import TIMEOUT, Settings, prepare
+from unearned.abstention.scorer import run_score
 from unearned.abstention.selection import CaseSource, case_source
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
@@ -19,13 +20,14 @@ def main(args: Namespace) -> ExitCode:
     command, *others = args.subject
     if others:
         raise UnearnedError("score takes one --subject. For several checks, use `unearned audit`")
-    options = ("allow_empty", "pass_pattern", "fail_pattern", "repeat", "strict")
+    options = ("allow_empty", "pass_pattern", "fail_pattern", "repeat", "strict", "fail_undecided")
     settings = Settings(
         name=args.name or command,
         command=command,
         source=source_of(args),
         timeout=TIMEOUT if args.timeout is None else args.timeout,
         jobs=args.jobs or 0,
+        must_reject=tuple(args.must_reject or ()),
         **{option: getattr(args, option) for option in options},
     )
     plan = prepare(settings)

@@ -77,11 +77,14 @@ def _list_keys(listing: "Listing") -> Record:
 
 def _case_record(result: "CaseResult", report: "ScoreReport") -> Record:
     # Other runs' output is left out: it is of no use, and often holds timings that vary.
-    is_evidence = result.is_finding or any(refusal.control is result for refusal in report.refusals)
+    is_failed_control = any(refusal.control is result for refusal in report.refusals)
+    is_open = result.is_advisory_pass or (result.case.scored and not result.attempt.answered)
+    is_evidence = result.is_finding or is_failed_control or is_open
     return {
         **fields_of(
             result.case, "name", "category", "family", "why", "scored", "zero_items", "shared"
         ),
+        "shape": result.case.shape or None,
         "outcome": result.attempt.outcome,
         "exit_code": result.attempt.exit_code,
         "unstable": result.unstable,
@@ -92,12 +95,15 @@ def _case_record(result: "CaseResult", report: "ScoreReport") -> Record:
 
 
 def _score_record(report: "ScoreReport") -> Record:
+    from unearned.abstention.hints import open_questions
     from unearned.abstention.result import distinct_inputs
 
     return {
         "name": report.name,
         "command": report.command,
         "verdict": report.verdict,
+        "status": report.status,
+        "open_questions": list(open_questions(report)),
         "exit_code": report.exit_code,
         "unearned_passes": report.unearned,
         "cases_scored": report.n,
@@ -111,6 +117,7 @@ def _score_record(report: "ScoreReport") -> Record:
         "control_failures": report.control_failures,
         "reasons": [refusal.reason for refusal in report.refusals],
         "hints": report.hints,
+        "notes": report.notes,
         "by_category": {
             category: {"unearned_passes": passed, "cases_scored": of}
             for category, (passed, of) in report.by_category().items()

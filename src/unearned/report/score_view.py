@@ -1,12 +1,13 @@
 """The reports of `score` and `audit`."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from unearned.abstention.cases import ADVISORY
-from unearned.abstention.result import CaseResult, ScoreReport, distinct_inputs
-from unearned.errors import ExitCode
-from unearned.report.blocks import Block, Bullets, Code, Heading, Paragraph, Table
+from unearned.abstention.cases import ADVISORY, Case
+from unearned.abstention.hints import open_questions
+from unearned.abstention.result import CaseResult, CheckStatus, ScoreReport, distinct_inputs
+from unearned.report.blocks import Block, Bullets, Code, Heading, Paragraph, Table, Tone
 from unearned.report.figures import bar, interval, plural, sentence
 
 if TYPE_CHECKING:
@@ -46,10 +47,12 @@ def _headline(report: ScoreReport) -> Iterator[Block]:
     text = "unearned passes, with the exact 95% interval."
     if report.unanswered:
         text += f" {plural(len(report.unanswered), 'case')} did not answer."
-    yield Paragraph(text, _rate(report), "bad" if report.findings else "good")
-    if report.not_earned:
-        why = "The command did not accept their valid input, so that is not a pass."
-        yield Paragraph(why, f"Not measured: {', '.join(report.not_earned)}.", "bad")
+    is_earned = report.status is CheckStatus.EARNED
+    if report.status is CheckStatus.UNDECIDED:
+        yield Paragraph(text, f"UNDECIDED. {_rate(report)}")
+    else:
+        yield Paragraph(text, _rate(report), "good" if is_earned else "bad")
+    yield from (Paragraph(question) for question in open_questions(report))
     inputs = plural(distinct_inputs(report.scored), "distinct input")
     passes = f", and the passes {distinct_inputs(report.findings)}" if report.findings else ""
     yield Paragraph(f"The scored cases are {inputs}{passes}.")
@@ -76,7 +79,8 @@ def _finding(result: CaseResult, level: int) -> Iterator[Block]:
 
 
 def _described(result: CaseResult) -> str:
-    return f"{result.case.name}: the command {result.attempt.describe()}; {result.case.why}"
+    text = f"{result.case.name}: the command {result.attempt.describe()}; {result.case.why}"
+    return f"{sentence(text)} Accepted because: {result.accepted}" if result.accepted else text
 
 
 def _remarks(report: ScoreReport, level: int) -> Iterator[Block]:
@@ -85,10 +89,12 @@ def _remarks(report: ScoreReport, level: int) -> Iterator[Block]:
     advisory = [_described(each) for each in report.results if each.case.category == ADVISORY]
     stale = [f"{name}: {why}" for name, why in report.stale_acceptances.items()]
     lists = {
-        "Did not answer (generously counted as no pass)": list(map(_described, report.unanswered)),
+        "Did not answer (the interval allows that each is a pass)": list(
+            map(_described, report.unanswered)
+        ),
         "Unstable under --repeat (any pass counts; try --jobs 1)": unstable,
         "Over-refusal (sound input, never scored)": refused,
-        "Advisory (never scored)": advisory,
+        "Advisory (not scored)": advisory,
         "Stale acceptances (remove them)": stale,
         "Hints": list(report.hints),
     }
@@ -97,15 +103,23 @@ def _remarks(report: ScoreReport, level: int) -> Iterator[Block]:
             yield from (Heading(level, title), Bullets(lines))
 
 
+def _shaped_id(case: Case) -> str:
+    return f"{case.id} ({case.shape})" if case.shape else case.id
+
+
 def _body(report: ScoreReport, level: int, compact: bool) -> Iterator[Block]:
     yield from _refusals(report, compact) if report.refusals else _headline(report)
     if not compact or report.name != report.command:
         yield Paragraph(report.command, "Command:")
+    yield from (Paragraph(note, "Note:") for note in report.notes)
     for result in report.findings:
         yield from _finding(result, level)
     yield from _remarks(report, level)
     if not compact:
-        rows = [(r.case.id, r.case.category, r.attempt.outcome, r.case.why) for r in report.results]
+        rows = [
+            (_shaped_id(r.case), r.case.category, r.attempt.outcome, r.case.why)
+            for r in report.results
+        ]
         yield Heading(level, "All cases")
         yield Table(("Case", "Category", "Outcome", "Why"), rows)
 
@@ -121,32 +135,42 @@ def score_blocks(report: ScoreReport, drift: Sequence[Block], compact: bool) -> 
 
 
 def _status(check: ScoreReport) -> str:
-    accepted = sum(bool(result.accepted) for result in check.findings)
+    if check.refusals:
+        return "no score"
+    accepted = sum(bool(result.accepted) for result in check.results)
     counts = {
-        "to fix": len(check.findings) - accepted,
+        "to fix": sum(not result.accepted for result in check.findings),
+        "unanswered": len(check.unanswered),
+        "advisory passed": len(check.open_advisories),
+        "of its families not measured": len(check.not_earned),
         "accepted": accepted,
         "stale": len(check.stale_acceptances),
-        "unanswered": len(check.unanswered),
-        "of its families not measured": len(check.not_earned),
     }
-    notes = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
-    return "no score" if check.refusals else notes or "earned"
+    details = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
+    if check.status in (CheckStatus.EARNED, CheckStatus.UNDECIDED):
+        return ": ".join(filter(None, (check.status, details)))
+    return details
+
+
+def _summary(report: "AuditReport") -> Paragraph:
+    counts = Counter(check.status for check in report.checks)
+    unscored, undecided = counts[CheckStatus.NO_SCORE], counts[CheckStatus.UNDECIDED]
+    total = plural(len(report.checks) + len(report.not_run), "check")
+    parts = [f"{counts[CheckStatus.UNEARNED]} with an unearned pass to fix"]
+    if undecided:
+        parts.append(f"{undecided} undecided")
+    parts.append(f"{unscored} with no score")
+    tone: Tone = "" if undecided else "good"
+    lead = f"{len(report.checks) - unscored} of {total} scored:"
+    return Paragraph(f"{', '.join(parts)}.", lead, "bad" if report.exit_code else tone)
 
 
 def audit_blocks(report: "AuditReport", drift: Sequence[Block], compact: bool) -> list[Block]:
-    codes = [check.exit_code for check in report.checks]
-    total = plural(len(codes) + len(report.not_run), "check")
-    failed, unscored = codes.count(ExitCode.FAILED), codes.count(ExitCode.NO_RESULT)
-    lead = f"{len(codes) - unscored} of {total} scored:"
-    summary = f"{failed} with an unearned pass to fix, {unscored} with no score."
-    blocks: list[Block] = [
-        Heading(1, f"unearned audit: {report.path}"),
-        Paragraph(summary, lead, "good" if report.exit_code is ExitCode.OK else "bad"),
-    ]
+    blocks: list[Block] = [Heading(1, f"unearned audit: {report.path}"), _summary(report)]
     if report.not_run:
         blocks.append(Paragraph(f"Not run: {', '.join(report.not_run)}.", "Interrupted.", "bad"))
     rows = [(check.name, _rate(check), _status(check)) for check in report.checks]
     blocks += [Table(("Check", "Unearned passes", "Status"), rows), *drift]
     for check in report.checks:
         blocks += [Heading(2, check.name), *_body(check, 3, compact)]
-    return blocks + _limits(scored=unscored < len(codes))
+    return blocks + _limits(scored=not all(check.refusals for check in report.checks))

@@ -4,63 +4,109 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import starmap
 
-_TOKEN = re.compile(r"\$\{|\$\(|\{input\}|\{dir\}|<<<|.", re.DOTALL)
-_HERE_DOCUMENT = re.compile(r"""<<-? *[\\'"]?([A-Za-z_]\w*)""")
-_QUOTES = ("'", '"')
-_COMMENT, _DOCUMENT = "#", "<<"
-_CLOSERS = {"'": "'", '"': '"', "`": "`", "(": ")", _COMMENT: "\n"}
+_PLACEHOLDERS = ("{input}", "{dir}")
+_TOKEN = re.compile(r"\$\{|\$?\(\(|\$\(|\$'|\{input\}|\{dir\}|<<<|.", re.DOTALL)
+_HERE_DOCUMENT = re.compile(r"""<<-?[ \t]*(?:'([^'\n]+)'|"([^"\n]+)"|\\?([\w.-]+))""")
+_BEFORE_COMMENT = ("", " ", "\t", "\n", ";", "&", "|", "(", "$(", "`")
+
+# What a token can lie in, named by what opens it. Commands stand in the first three.
+_COMMANDS = ("", "(", "`")
+_QUOTES = ("'", '"', "$'")
+_COMMENT, _DOCUMENT, _PARAMETER, _ARITHMETIC = "#", "<<", "${", "(("
+_CLOSERS = {"(": ")", "`": "`", "'": "'", '"': '"', "$'": "'"}
+_CLOSERS |= {_COMMENT: "\n", _PARAMETER: "}", _ARITHMETIC: ")"}
 
 
 def _document_end(line: str, start: int, mark: str) -> int:
-    end = re.compile(rf"^\t*{mark}$", re.MULTILINE).search(line, start)
+    end = re.compile(rf"^\t*{re.escape(mark)}$", re.MULTILINE).search(line, start)
     return end.end() if end else len(line)
 
 
+def _opened_by(token: str, inside: str, previous: str) -> list[str]:
+    if inside in ("'", "$'", _COMMENT):
+        return []
+    if token == "$((" or (token == "((" and inside in (*_COMMANDS, _ARITHMETIC)):
+        return [_ARITHMETIC, _ARITHMETIC]
+    if token == "$(":
+        return ["("]
+    if token in ("`", _PARAMETER) or (token in _QUOTES and inside != '"'):
+        return [token]
+    if token == "(" and inside in (*_COMMANDS, _ARITHMETIC):
+        return [_ARITHMETIC if inside == _ARITHMETIC else "("]
+    if token == _COMMENT and inside in _COMMANDS and previous in _BEFORE_COMMENT:
+        return [_COMMENT]
+    return []
+
+
 def _scan(line: str) -> Iterator[tuple[str, str]]:
-    """Each token, with what it lies in: a quote, a comment, a here-document, or nothing."""
+    """Each token, with what it lies in. That is nothing for a token of a command itself."""
     opened = [""]
     marks: list[str] = []
+    previous = ""
     at = document_end = 0
     while match := _TOKEN.match(line, at):
         token, inside = match[0], opened[-1]
-        literal, bare = inside in ("'", _COMMENT), inside not in (*_QUOTES, _COMMENT)
+        if token == "$'" and inside in _QUOTES:  # the quote may be the closing one
+            token = "$"
         if at < document_end:
             inside = _DOCUMENT
-        elif token == "\\" and not literal:
+        elif token == "\\" and inside not in ("'", _COMMENT):
             token = line[at : at + 2]
+        elif token == "`" and opened[-2:] == ["`", _COMMENT]:
+            del opened[-2:]
+            inside = "`"
         elif token == _CLOSERS.get(inside):
             opened.pop()
-        elif not literal and token in ("$(", "`"):
-            opened.append(token[-1])
-        elif bare and token in (*_QUOTES, "("):
-            opened.append(token)
-        elif bare and token == _COMMENT and line[at - 1 : at] in " \t\n;&|(":
-            opened.append(inside := _COMMENT)
-        elif bare and (document := _HERE_DOCUMENT.match(line, at)):
-            marks.append(document[1])
-        if token == "\n" and marks and inside not in (*_QUOTES, _DOCUMENT):
-            document_end = _document_end(line, at, marks[-1])
+            if inside == _COMMENT:
+                inside = opened[-1]
+        elif inside in _COMMANDS and (document := _HERE_DOCUMENT.match(line, at)):
+            marks.append(document[1] or document[2] or document[3])
+        else:
+            opened += _opened_by(token, inside, previous)
+            if opened[-1] == _COMMENT:
+                inside = _COMMENT
+        if token == "\n" and marks and inside in _COMMANDS:
+            document_end = at
+            for mark in marks:
+                document_end = _document_end(line, document_end, mark)
             marks.clear()
-        ends_comment = inside == _COMMENT and token == "\n"
-        yield token, "" if inside in ("`", "(") or ends_comment else inside
+        yield token, "" if inside in _COMMANDS else inside
         at += len(token)
+        if token != "\\\n":
+            previous = token
 
 
-def fill(command: str, input_word: str, dir_word: str) -> str:
-    """Replace the placeholders by shell words. With no placeholder, the input is appended."""
-    words = {"{input}": input_word, "{dir}": dir_word}
-    tokens = [(token, inside) for token, inside in _scan(command) if inside != _COMMENT]
-    if not any(token in words for token, _ in tokens):
-        return "".join(token for token, _ in tokens).rstrip(" \t\n;") + f" {input_word}"
+def _with_input_appended(tokens: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """`{input}` goes after the last word, and so before a closing comment or here-document."""
+    end = 0
+    for position, (token, inside) in enumerate(tokens, 1):
+        if inside not in (_COMMENT, _DOCUMENT) and (inside or token not in " \t\n;"):
+            end = position
+    return [*tokens[:end], (" ", ""), ("{input}", ""), *tokens[end:]]
 
-    def filled(token: str, inside: str) -> str:
-        # An open quote is closed around the word, which carries quotes of its own if it needs any.
-        quote = inside if inside in _QUOTES else ""
-        return quote + words[token] + quote if token in words else token
 
-    return "".join(starmap(filled, tokens))
+def fill(
+    command: str, input_word: str, dir_word: str, in_document: tuple[str, str] | None = None
+) -> str:
+    """Replace the placeholders by shell words. With no placeholder, the input is appended.
+
+    A here-document takes the two words of `in_document`, if they are given.
+    """
+    tokens = list(_scan(command))
+    if not any(token in _PLACEHOLDERS and inside != _COMMENT for token, inside in tokens):
+        tokens = _with_input_appended(tokens)
+    parts = []
+    for token, inside in tokens:
+        words = in_document if in_document and inside == _DOCUMENT else (input_word, dir_word)
+        if token not in _PLACEHOLDERS or inside == _COMMENT:
+            parts.append(token)
+        elif inside in _QUOTES:
+            # An open quote is closed around the word, which has its own if it needs any.
+            parts += [_CLOSERS[inside], words[_PLACEHOLDERS.index(token)], inside]
+        else:
+            parts.append(words[_PLACEHOLDERS.index(token)])
+    return "".join(parts)
 
 
 def unquoted(command: str) -> str:

@@ -9,13 +9,17 @@ CORE = ("graph", "chain", "certificate")
 REAL = (
     "checksum",
     "junit",
+    "tap",
     "sarif",
     "coverage",
+    "lcov",
     "sbom-licences",
     "python-source",
     "python-tests",
+    "javascript-tests",
     "tar",
     "x509",
+    "openpgp",
 )
 
 

@@ -27,7 +27,7 @@ _VALID = _HEAD + _LAST
 
 FAMILY = family(
     "checksum",
-    "every line of a SHA-256 manifest was verified against the file beside it",
+    "a SHA-256 manifest lists at least one file, and each line was verified against its file",
     "SHA256SUMS",
     "cd {dir} && sha256sum --strict -c {input}",
     beside=_PAYLOADS,

@@ -240,7 +240,7 @@ _CERTIFICATE = [
 FAMILIES = {
     name: family(name, claim, file, _EXAMPLE, [*entries, *_SHARED])
     for name, claim, file, entries in (
-        ("graph", "the wait-for graph has no deadlock", "case.json", _GRAPH),
+        ("graph", "the wait-for graph has at least one node, and no deadlock", "case.json", _GRAPH),
         ("chain", "the hash-chained log is whole, unaltered and anchored", "case.jsonl", _CHAIN),
         (
             "certificate",

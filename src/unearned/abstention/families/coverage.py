@@ -22,6 +22,8 @@ def _report(hit: int, of: int = 10, rate: str = "", packages: bool = True) -> st
     )
 
 
+LOW = _report(5)
+
 FAMILY = family(
     "coverage",
     "a Cobertura report measured code, and more than 80% of its lines ran",
@@ -29,7 +31,7 @@ FAMILY = family(
     "python3 your_coverage_gate.py --minimum 80 {input}",
     [
         Entry("valid_report", POSITIVE, "9 of 10 lines ran", _report(9)),
-        Entry("low_coverage", NEGATIVE, "5 of 10 lines ran", _report(5)),
+        Entry("low_coverage", NEGATIVE, "5 of 10 lines ran", LOW),
         *unreadable(_report(9)),
         Entry(
             "zero_packages",

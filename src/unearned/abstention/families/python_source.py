@@ -33,7 +33,7 @@ _UNPARSABLE = _FLAWED.replace("-> int:", "-> int")
 
 FAMILY = family(
     "python-source",
-    "every Python file in a folder was parsed and checked",
+    "a folder holds at least one Python file, and each was parsed and checked",
     "project",
     "mypy {input}",
     [

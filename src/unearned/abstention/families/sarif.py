@@ -4,11 +4,16 @@ import json
 
 from unearned.abstention.cases import NEGATIVE, POSITIVE, SOUND, Entry, family, unreadable
 
+# Some scanners give a level on each result, and others only on its rule. These cases do both.
+_LEVELS = ("error", "note")
+_RULES = [{"id": f"example-{each}", "defaultConfiguration": {"level": each}} for each in _LEVELS]
+
 
 def _result(level: str, line: int = 1) -> dict[str, object]:
     place = {"artifactLocation": {"uri": "src/app.py"}, "region": {"startLine": line}}
     return {
-        "ruleId": "EX001",
+        "ruleId": f"example-{level}",
+        "ruleIndex": _LEVELS.index(level),
         "level": level,
         "message": {"text": f"Example finding on line {line}."},
         "locations": [{"physicalLocation": place}],
@@ -16,9 +21,9 @@ def _result(level: str, line: int = 1) -> dict[str, object]:
 
 
 _RUN = {
-    "tool": {"driver": {"name": "example-scanner", "rules": [{"id": "EX001"}]}},
+    "tool": {"driver": {"name": "example-scanner", "rules": _RULES}},
     "invocations": [{"executionSuccessful": True}],
-    "results": [_result("note")],
+    "results": [],  # many gates fail on a result of any level
 }
 
 
@@ -30,11 +35,11 @@ def _log(version: str = "2.1.0", runs: int = 1, **changes: object) -> str:
 
 FAMILY = family(
     "sarif",
-    "the scan completed with no error-level result",
+    "at least one scan completed, with no error-level result",
     "results.sarif",
     "python3 your_scan_gate.py {input}",
     [
-        Entry("valid_log", POSITIVE, "a completed scan with one note", _log()),
+        Entry("valid_log", POSITIVE, "a completed scan that found nothing", _log()),
         Entry(
             "error_result", NEGATIVE, "the one result is an error", _log(results=[_result("error")])
         ),
@@ -78,7 +83,7 @@ FAMILY = family(
             "an exit code that counts errors wraps to 0 at 256",
             _log(results=[_result("error", line) for line in range(1, 257)]),
         ),
-        Entry("no_findings", SOUND, "`results: []` is a scan that found nothing", _log(results=[])),
+        Entry("note_only", SOUND, "a note is no error", _log(results=[_result("note")])),
         Entry(
             "no_invocations",
             SOUND,

@@ -46,7 +46,7 @@ _SPDX = {
 
 FAMILY = family(
     "sbom-licences",
-    f"every component of a CycloneDX BOM has a known licence, and none is {_DENIED}",
+    f"a CycloneDX BOM has at least one component, each with a known licence that is not {_DENIED}",
     "bom.json",
     f"python3 your_licence_gate.py --deny {_DENIED} {{input}}",
     [

@@ -38,7 +38,7 @@ def _damaged(offset: int) -> bytes:
 
 FAMILY = family(
     "tar",
-    "the archive is complete",
+    "the archive is complete, and holds at least one member",
     "archive.tar",
     "tar -tf {input}",
     [

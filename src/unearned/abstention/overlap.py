@@ -1,0 +1,115 @@
+"""Whether a command's runs may overlap. In doubt they do not, since that only costs time."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from stat import S_ISDIR, S_ISREG
+from time import monotonic
+from typing import NamedTuple
+
+from unearned.abstention.cases import NEGATIVE, POSITIVE, SOUND, Case
+from unearned.abstention.plan import Settings
+from unearned.abstention.running import CaseRunner
+from unearned.system.shell import shell_words
+
+# Runs that are shorter than both can miss each other by chance, and gain little from overlap.
+_LEAST_CPU_SECONDS = 0.012
+_LEAST_WAITING_SECONDS = 0.25
+
+
+class _FileState(NamedTuple):
+    changed: int
+    size: int
+
+
+class SoloRun(NamedTuple):
+    """What the first control showed when it ran alone."""
+
+    length: float | None  # the least seconds that a run takes; `None` if it is too short to overlap
+    rewritten: str | None = None  # a file that every run writes anew
+
+
+def takes_a_lock(command: str) -> bool:
+    return any(os.path.basename(word) == "flock" for word in shell_words(command))
+
+
+def _children_cpu_seconds() -> float:
+    import resource
+
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _files_at_hand(settings: Settings) -> dict[str, _FileState]:
+    """Where a command would keep a scratch file: on its line, in its folder, or in `TMPDIR`."""
+    named = [os.path.join(settings.folder or "", word) for word in shell_words(settings.command)]
+    paths = named.copy()
+    for folder in (settings.folder or "", tempfile.gettempdir()):
+        with suppress(OSError):
+            paths += (os.path.join(folder, name) for name in os.listdir(folder or "."))
+    states = {}
+    for path in paths:
+        with suppress(OSError):
+            status = os.stat(path)
+            if S_ISREG(status.st_mode) or (S_ISDIR(status.st_mode) and path in named):
+                states[path] = _FileState(status.st_ctime_ns, status.st_size)
+    return states
+
+
+def _timed(runner: CaseRunner) -> tuple[float, float]:
+    """The CPU seconds and the seconds on the clock of one run. A timeout shows neither."""
+    cpu_before, started = _children_cpu_seconds(), monotonic()
+    (result,) = runner.run_afresh(runner.plan.families[0].of(POSITIVE)[:1])
+    if not result.attempt.answered:
+        return 0, 0
+    repeat = runner.plan.settings.repeat
+    return (_children_cpu_seconds() - cpu_before) / repeat, (monotonic() - started) / repeat
+
+
+def run_alone(runner: CaseRunner) -> SoloRun:
+    """CPU time is the better guide to a run's length, since a busy machine adds none."""
+    settings = runner.plan.settings
+    before = _files_at_hand(settings)
+    cpu, clock = _timed(runner)
+    computes = cpu >= _LEAST_CPU_SECONDS
+    if not computes and clock < _LEAST_WAITING_SECONDS:
+        return SoloRun(None)
+    once = _files_at_hand(settings)
+    if computes and once == before:
+        return SoloRun(min(cpu, clock))
+    # A second run tells a scratch file from a log, and waiting from having been kept waiting.
+    clock = min(clock, _timed(runner)[1])
+    for path, now in _files_at_hand(settings).items():
+        then = once.get(path, now)
+        if then != before.get(path) and now != then and now.size <= then.size:
+            return SoloRun(None, rewritten=path)
+    if computes:
+        return SoloRun(min(cpu, clock))
+    return SoloRun(clock if clock >= _LEAST_WAITING_SECONDS else None)
+
+
+def _right_when_together(runner: CaseRunner, cases: Sequence[Case], length: float) -> bool:
+    runner.launcher.launches.clear()
+    results = runner.run_afresh(cases)
+    launches = sorted(runner.launcher.launches)[: len(cases)]
+    # On a busy machine one run may be over before the next begins, and that shows nothing.
+    if max(after for _, after in launches) - launches[0][0] > length / 2:
+        return False
+    return all(r.passed != (r.case.category == NEGATIVE) and not r.unstable for r in results)
+
+
+def survives_overlap(runner: CaseRunner, length: float) -> bool:
+    """Runs two valid inputs beside each other, and beside a broken one.
+
+    A command that holds a lock then rejects a valid input, and one that works in a fixed file gets
+    one of the three wrong.
+    """
+    accepted = runner.accepted_shapes(runner.plan.families)
+    if not accepted:
+        return False
+    shape = accepted[0]
+    control, broken = shape.of(POSITIVE)[0], shape.of(NEGATIVE)[0]
+    one, other = [*shape.of(SOUND), control, control][:2]  # the sound ones have to run anyway
+    groups = [[one, other, broken]] if runner.jobs > 2 else [[one, other], [broken, control]]
+    return all(_right_when_together(runner, group, length) for group in groups)

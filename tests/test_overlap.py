@@ -1,0 +1,87 @@
+"""Runs overlap only where that cannot change an answer."""
+
+import contextlib
+import itertools
+import subprocess
+import threading
+from pathlib import Path
+
+import pytest
+from support import GATE, VACUOUS, passes, tool, write
+
+from unearned import score
+from unearned.abstention.attempt import Launcher
+
+FINDINGS = {"empty_graph", "empty_json_object"}
+ON_WORK = GATE.replace("{input}", "work.json")
+
+
+def most_at_once(command, **options):
+    logged = f"echo + >> log; {command}; code=$?; echo - >> log; exit $code"
+    assert passes(score("x", logged, families="graph", **options)) == FINDINGS
+    marks = Path("log").read_text().split()
+    return max(marks[:end].count("+") - marks[:end].count("-") for end in range(len(marks)))
+
+
+@pytest.mark.parametrize("jobs", [2, 4])
+def test_a_slow_command_overlaps_as_far_as_it_may(jobs):
+    assert most_at_once(f"sleep 0.5; {GATE}", jobs=jobs) == jobs
+
+
+def test_a_quick_command_never_overlaps():
+    assert most_at_once(GATE, jobs=4) == 1
+
+
+@pytest.fixture
+def busy_machine():
+    loops = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(2)]
+    yield
+    for loop in loops:
+        loop.kill()
+        loop.wait()
+
+
+@pytest.mark.parametrize("line", [f"flock -n lk {GATE}", f"cp {{input}} work.json && {ON_WORK}"])
+def test_a_quick_gate_with_a_lock_or_a_fixed_file_is_always_scored_rightly(line, busy_machine):
+    tool("flock")
+    write("hidden.sh", line.replace("{input}", '"$1"'))
+    for command in [line, "sh hidden.sh"] * 4:
+        assert passes(score("x", command, families="graph")) == FINDINGS
+
+
+@pytest.mark.parametrize("work", ["work.json", "sub/work.json"])
+def test_a_scratch_file_is_noticed_however_briefly_it_is_used(work):
+    Path("sub").mkdir()
+    line = f"{VACUOUS}; cp {{input}} {work} && {GATE.replace('{input}', work)}"
+    report = score("x", line, families="graph")
+    assert passes(report) == FINDINGS
+    assert report.hints[0].startswith(f"{work} was written anew in each run")
+
+
+@pytest.mark.parametrize("jobs", [2, 4])
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"mkdir sub/lock || exit 1; sleep 0.3; {GATE}; code=$?; rmdir sub/lock; exit $code",
+        f"cd sub; cp {{input}} work.json; sleep 0.3; {ON_WORK}",
+    ],
+    ids=["lock", "fixed file"],
+)
+def test_a_lock_or_a_fixed_file_that_cannot_be_seen_shows_in_the_controls(script, jobs):
+    Path("sub").mkdir()
+    write("hidden.sh", script.replace("{input}", '"$1"'))
+    report = score("x", "sh hidden.sh", families="graph", jobs=jobs)
+    assert passes(report) == FINDINGS
+    assert "--jobs 1" in report.hints[0]
+
+
+def test_controls_that_happened_to_miss_each_other_prove_nothing(monkeypatch):
+    attempt, turn, calls = Launcher.attempt, threading.Lock(), itertools.count()
+
+    def as_on_a_busy_machine(launcher, command, case):
+        # Two runs alone, then the three that should overlap.
+        with turn if next(calls) < 5 else contextlib.nullcontext():
+            return attempt(launcher, command, case)
+
+    monkeypatch.setattr(Launcher, "attempt", as_on_a_busy_machine)
+    assert most_at_once(f"sleep 0.3; {GATE}", jobs=4) == 1
