@@ -80,7 +80,7 @@ def test_no_external_suite_reads_a_file_of_this_project(all_data):
 
         external = [suite for suite in BUILT_IN if suite.external]
         sys.addaudithook(watch)
-        outcomes = execute(Plan(external, external, DEGENERATES[::3], limit=2, jobs=1)).outcomes
+        outcomes = execute(Plan(external, external, DEGENERATES[::3], limit=20, jobs=1)).outcomes
         assert len({each.suite for each in outcomes if each.status == "OK"}) == 34
         """,
     )

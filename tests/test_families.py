@@ -42,8 +42,6 @@ def sound_report(family):
 
 def without(check, family):
     """The report on a verifier that lacks one check. The sound one prints each that fails."""
-    if len(built_in(family).shapes()) > 1:  # a report shows only one shape of each case
-        return score("weak", reference(family, "--without", check), families=family)
     sound = sound_report(family)
     passed = Attempt(AttemptOutcome.PASSED, 0, "ok")
     results = [
@@ -67,6 +65,14 @@ def test_a_sound_verifier_scores_zero_and_the_loss_of_any_one_check_is_caught(fa
         caught = [r for r in weak.results if r.passed and r.case.category not in (POSITIVE, SOUND)]
         assert caught, check
         assert weak.exit_code, check
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize("family", [name for name in REAL if built_in(name).shapes()[1:]])
+def test_the_loss_of_a_check_is_caught_in_both_shapes(family):
+    """The test above cannot tell, since a report shows only one shape of each case."""
+    for check in checks_of(family):
+        assert score("x", reference(family, "--without", check), families=family).exit_code, check
 
 
 SHAPES = [shape for name in FAMILIES for shape in built_in(name).shapes()]

@@ -8,7 +8,7 @@ from unearned import clopper_pearson
 from unearned.abstention.attempt import Attempt, AttemptOutcome
 from unearned.abstention.audit import AuditReport
 from unearned.abstention.cases import Case
-from unearned.abstention.hints import open_questions
+from unearned.abstention.caveats import open_questions
 from unearned.abstention.result import CaseResult, Refusal, ScoreReport
 from unearned.protocol import OutcomeKind
 from unearned.report.documents import document

@@ -67,6 +67,11 @@ class Attempt(NamedTuple):
     def answered(self) -> bool:
         return self.outcome in (AttemptOutcome.PASSED, AttemptOutcome.REJECTED)
 
+    @property
+    def exited_unanswered(self) -> bool:
+        """With a code that a shell uses for its own errors, though a tool may use it too."""
+        return not self.answered and (self.exit_code or 0) > 0
+
     def describe(self) -> str:
         """What was seen. A tool may exit 127 or 129 on purpose, so no cause is stated as a fact."""
         code = self.exit_code or 0

@@ -65,7 +65,8 @@ def export(families: Sequence[Family], root: Path) -> None:
     files = dict(_layout(families))
     try:
         # The user's own file is left alone. Git lets one in a deeper folder overrule it.
-        is_taken = (root / _ATTRIBUTES_FILE).exists()
+        at_root = root / _ATTRIBUTES_FILE
+        is_taken = at_root.exists() and at_root.read_bytes() != _ATTRIBUTES
         for folder in [f"{family.name}/" for family in families] if is_taken else [""]:
             files[folder + _ATTRIBUTES_FILE] = _ATTRIBUTES
         for name, content in files.items():

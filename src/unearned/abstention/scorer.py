@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from unearned.abstention import hints
 from unearned.abstention.attempt import open_launcher
 from unearned.abstention.cases import NEGATIVE, POSITIVE
+from unearned.abstention.caveats import notes
 from unearned.abstention.families import REAL, built_in
 from unearned.abstention.overlap import run_alone, survives_overlap, takes_a_lock
 from unearned.abstention.plan import TIMEOUT, ScorePlan, Settings, prepare
@@ -70,7 +71,7 @@ def _score(runner: CaseRunner) -> ScoreReport:
         results=(*report.results, *results),
         refusals=tuple(refusals or unanswered_refusals(results, settings.strict)),
     )
-    return report._replace(notes=tuple(hints.notes(report, plan, controls)))
+    return report._replace(notes=tuple(notes(report, plan, controls)))
 
 
 def _with_overlap_hint(report: ScoreReport, hint: str) -> ScoreReport:

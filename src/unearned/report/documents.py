@@ -95,7 +95,7 @@ def _case_record(result: "CaseResult", report: "ScoreReport") -> Record:
 
 
 def _score_record(report: "ScoreReport") -> Record:
-    from unearned.abstention.hints import open_questions
+    from unearned.abstention.caveats import open_questions
     from unearned.abstention.result import distinct_inputs
 
     return {

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from unearned.abstention.cases import ADVISORY, Case
-from unearned.abstention.hints import open_questions
+from unearned.abstention.caveats import open_questions
 from unearned.abstention.result import CaseResult, CheckStatus, ScoreReport, distinct_inputs
 from unearned.report.blocks import Block, Bullets, Code, Heading, Paragraph, Table, Tone
 from unearned.report.figures import bar, interval, plural, sentence

@@ -114,6 +114,16 @@ def unquoted(command: str) -> str:
     return "".join(token for token, inside in _scan(command) if not inside and token[0] != "\\")
 
 
+def lacks_errexit(command: str) -> bool:
+    """Whether it has several commands in a row, and goes on after one that fails."""
+    operators = re.sub(r"(?<=[|&])\s+", " ", unquoted(command))
+    if re.search(r"\bset\b[^;\n]*\s(-\w*e|-\w*o\s+errexit)", operators):
+        return False
+    no_command_of_its_own = r"\s*($|(set|then|else|elif|fi|do|done|esac)\b|[})])"
+    parts = re.split(r"[;\n]", operators)
+    return sum(not re.match(no_command_of_its_own, part) for part in parts) > 1
+
+
 def shell_words(command: str) -> list[str]:
     """The line's words without their quotes, and the values of its `--option=value` words."""
     lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
