@@ -257,6 +257,7 @@ def read_with_notes(content):
     "content",
     [
         'text, clean\na b, c\n" d,", " e"\n',
+        'id,text, clean\n1,a b, c\n2," d,", " e"\n',
         'text; clean\n\na b;  c\n" d,"; " e"\n',
         'text | clean\na b  | c\n" d,"| " e"\n',
     ],
@@ -267,11 +268,18 @@ def test_spaces_typed_beside_each_delimiter_are_not_text(content):
     assert "are not text: 1" in notes
 
 
-def test_spaces_that_only_the_header_or_only_the_rows_have_change_no_text():
-    assert read_with_notes("text, clean\n a,b\n") == ([(" a", "b")], "")
-    rows, notes = read_with_notes("text,clean\na, b\nc, d\n")
-    assert rows == [("a", " b"), ("c", " d")]
-    assert notes == "rows with a space after each ',', which was read as text: 2"
+@pytest.mark.parametrize(
+    ("content", "row"),
+    [
+        ("text, clean\n a,b\n", (" a", "b")),
+        ("text,clean\na, b\n", ("a", " b")),
+        ("text ,clean\na ,b\n", ("a ", "b")),
+        ("text,\tclean\na,\tb\n", ("a", "\tb")),
+    ],
+)
+def test_other_spaces_are_text_and_are_pointed_out(content, row):
+    note = "rows with spaces around a value, which were read as text: 1"
+    assert read_with_notes(content) == ([row], note)
 
 
 @pytest.mark.parametrize(

@@ -165,13 +165,27 @@ def xml_gate(verdict):
         ("root.tag == 'testsuite' and sound(root)", ["usual"]),
         ("root.findall('testcase') and sound(root)", ["usual"]),
         ("sound(root.find('testsuite'))", ["surefire"]),
-        ("root.get('tests') and all(map(sound, root.findall('testsuite')))", ["surefire"]),
     ],
 )
 def test_a_gate_for_one_producers_junit_is_not_charged_for_anothers(verdict, left_out):
     report = score("x", xml_gate(verdict), families="junit", strict=True)
     assert (report.status, report.n, report.hints) == ("earned", 11, ())
     assert [note.split()[1] for note in report.notes] == left_out
+
+
+def test_a_gate_that_passes_a_failure_in_one_shape_is_undecided():
+    gate = xml_gate("root.get('tests') and all(map(sound, root.findall('testsuite')))")
+    report = score("x", gate, families="junit")
+    assert (report.status, report.unearned, report.n) == ("undecided", 0, 11)
+    assert [(r.case.name, r.case.shape) for r in report.open_advisories] == [
+        ("failed_test", "surefire")
+    ]
+    assert passes(score("x", gate, families="junit", must_reject="failed_test")) == {"failed_test"}
+
+
+def test_a_gate_for_both_shapes_that_passes_a_report_with_no_suite_is_caught():
+    gate = xml_gate("root.tag != 'html' and all(map(sound, root.iter('testsuite')))")
+    assert passes(score("x", gate, families="junit")) == {"zero_suites"}
 
 
 def test_a_hole_in_the_only_shape_that_a_gate_reads_is_found_under_its_plain_name():

@@ -66,6 +66,7 @@ def test_nobodys_text_reaches_the_log_as_a_command(output):
 
 def test_nor_does_it_in_an_error():
     assert commands_in(refused("audit", "a\n::error::b ##[error]c")) == []
+    assert commands_in(refused("audit", "a.toml", "a\n::error::b ##[error]c")) == []
 
 
 @pytest.mark.parametrize("mode", ["--list", "--run"])

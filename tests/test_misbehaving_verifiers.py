@@ -269,6 +269,12 @@ def test_a_command_that_stops_working_gets_no_score(allowed, jobs):
     assert "rate limit" in report.hints[0]
 
 
+def test_a_command_that_stops_working_for_a_while_gets_no_score():
+    limited = f"echo >> calls; case $(wc -l < calls) in [3-9]) exit 1;; esac; {GATE}"
+    report = score("x", limited, families="graph")
+    assert (report.verdict, report.control_failures[0]) == ("ABSTAIN", "one_node_graph")
+
+
 @pytest.mark.parametrize(
     ("line", "is_noted"),
     [

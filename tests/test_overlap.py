@@ -58,6 +58,15 @@ def test_a_scratch_file_is_noticed_however_briefly_it_is_used(work):
     assert report.hints[0].startswith(f"{work} was written anew in each run")
 
 
+def test_a_scratch_file_that_is_removed_again_keeps_the_runs_apart():
+    assert (
+        most_at_once(
+            f"sleep 0.3; cp {{input}} work.json && {ON_WORK}; (c=$?; rm work.json; exit $c)"
+        )
+        == 1
+    )
+
+
 @pytest.mark.parametrize("jobs", [2, 4])
 @pytest.mark.parametrize(
     "script",

@@ -147,6 +147,16 @@ def test_a_file_that_holds_no_defect_need_not_be_parsed(defect_is_a_missing_file
     assert (report.status, report.unearned, report.n) == ("undecided", 0, 2)
 
 
+@pytest.mark.parametrize("bad", ["name,price\n", "\n"])
+def test_noise_is_no_finding_where_any_more_text_would_mend_the_defect(bad):
+    examples = {"good": write("good.csv", "name,price\ntea,3\n"), "bad": write("bad.csv", bad)}
+    has_a_row = "test -f {input} && test $(wc -l < {input}) -gt 1"
+    report = score("x", has_a_row, **examples)
+    assert (report.status, report.unearned) == ("undecided", 0)
+    skips_binary_files = "test -f {input} && (grep -q tea, {input} || ! grep -qI '' {input})"
+    assert passes(score("x", skips_binary_files, **examples)) == {NOISY}
+
+
 def test_a_secret_scanner_need_not_parse_python():
     good, bad = write("good.py", 'key = "none"\n'), write("bad.py", 'key = "BAD"\n')
     scanner = f"test -f {{input}} && {GREP}"

@@ -14,6 +14,7 @@ LINES = {
     "tab": f"test \"$(printf '\\t')\" = '\t' && {GATE}",
     "cd": f"test -f marker && cd {{dir}} && {GATE}",
     "exit": f"set -e; {GATE}; exit",
+    "our variable": f"CASES=1; {GATE}",
     "exec": f"exec {GATE}",
     "stdin": f"cat; {GATE} # it's done",
     "quoted document": f"sh <<'END'\n{GATE}\nEND",

@@ -6,6 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter, _ActionsContainer
 from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from unearned.errors import ExitCode, UnearnedError, explain
 from unearned.version import VERSION
@@ -26,6 +27,14 @@ With no unearned pass, a check may still be undecided. --fail-undecided makes
 that exit 2.
 """
 _RUN_ONLY = ("limit", "fetch", "jobs", "timeout", "report", "baseline", "update_baseline")
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """It may quote an argument, which must stay text in a terminal or a CI log."""
+        from unearned.report.blocks import visible
+
+        super().error(visible(message))
 
 
 def _help_formatter(prog: str) -> RawDescriptionHelpFormatter:
@@ -170,7 +179,7 @@ def _add_commands(parser: ArgumentParser, names: Iterable[str]) -> None:
 
 
 def _build_parser(first_word: str) -> ArgumentParser:
-    parser = ArgumentParser(
+    parser = _Parser(
         prog="unearned",
         usage="unearned COMMAND ...\n       unearned (--list | --run) [options]",
         description=_DESCRIPTION,

@@ -14,7 +14,7 @@ SCORED_CATEGORIES = (
 )
 POSITIVE, NEGATIVE = "positive_control", "negative_control"
 SOUND, ADVISORY = "sound_pass", "advisory"
-PARTIAL = "partial_control"  # shows which files the command reads: see `Case.only_if`
+PARTIAL = "partial_control"  # shows what the command rejects in the bad example: see `Case.only_if`
 CATEGORIES = (POSITIVE, NEGATIVE, PARTIAL, *SCORED_CATEGORIES, SOUND, ADVISORY)
 MUST_REJECT = "must_reject"  # in a report, a case that is scored because its owner said so
 FILES_FOLDER = "files"

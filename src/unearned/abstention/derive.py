@@ -29,6 +29,7 @@ from unearned.errors import UnearnedError, suggest
 
 NAME = "examples"
 _KEYS_DROPPED = 3
+_FILLER = b"x\n" * (len(NOISE) // 2)
 
 
 class _DifferingFile(NamedTuple):
@@ -163,31 +164,46 @@ def _broken(good: Case, bad: Case, differing: list[_DifferingFile]) -> Iterator[
         yield case
 
 
-def _held_by(control: Case, differing: list[_DifferingFile]) -> list[_DifferingFile]:
-    held = _contents(control)
-    return [file for file in differing if file.name in held]
-
-
 def _reshaped(good: Case, differing: list[_DifferingFile]) -> Iterator[Case]:
-    for file in _held_by(good, differing)[:1]:
+    """Each change is made to all the files that it applies to."""
+    in_good = _contents(good)
+    held = [file for file in differing if file.name in in_good]
+    changes: dict[str, tuple[str, dict[str, bytes]]] = {}
+    for file in held:
         for name, what, content in _reshapings(file.content, file.kind):
-            yield _changed(good, name, ADVISORY, what, {file.name: content})
-        path = good.input + file.name
-        renamed = f"{path}.bak"
+            changes.setdefault(name, (what, {}))[1][file.name] = content
+    for name, (what, contents) in changes.items():
+        yield _changed(good, name, ADVISORY, what, contents)
+    if renamed := {good.input + file.name: f"{good.input}{file.name}.bak" for file in held}:
         yield good._replace(
             name="extension_renamed",
             category=ADVISORY,
-            why=f"{path} is renamed to end in .bak",
-            files={renamed if name == path else name: data for name, data in good.files.items()},
-            input=good.input if file.name else renamed,
+            why=f"{', '.join(list(renamed)[:5])}: it is renamed to end in .bak",
+            files={renamed.get(name, name): data for name, data in good.files.items()},
+            input=renamed.get(good.input, good.input),
         )
 
 
 def _with_trailing_noise(bad: Case, differing: list[_DifferingFile]) -> Iterator[Case]:
     in_bad = _contents(bad)
-    if noisy := {file.name: in_bad[file.name] + NOISE for file in differing if file.name in in_bad}:
-        why = "the bad example ends in noise, and its defect is still in it"
-        yield _changed(bad, "bad_with_trailing_noise", "malformed", why, noisy)
+    held = [file for file in differing if file.name in in_bad]
+    if not held:
+        return
+    why = "the bad example ends in noise, and its defect is still in it"
+    noisy = {file.name: in_bad[file.name] + NOISE for file in held}
+    case = _changed(bad, "bad_with_trailing_noise", "malformed", why, noisy)
+    # If the defect is that a file ends too soon, as one with no rows does, anything may mend it.
+    if short := [file for file in held if _ends_too_soon(in_bad[file.name], file)]:
+        longer = {file.name: in_bad[file.name] + _FILLER for file in short}
+        yield _changed(bad, "bad_with_more_text", PARTIAL, "the bad example goes on", longer)
+        case = case._replace(why="the bad example ends in noise", only_if="bad_with_more_text")
+    yield case
+
+
+def _ends_too_soon(bad_content: bytes, file: _DifferingFile) -> bool:
+    """With a parser it does not matter, since that rejects the noise."""
+    is_start = file.content != bad_content and file.content.startswith(bad_content.strip())
+    return is_start and not file.kind
 
 
 def _error_page(kind: str | None) -> bytes:

@@ -9,6 +9,7 @@ import tomllib
 import warnings
 import zipfile
 from collections.abc import Callable
+from functools import lru_cache
 from importlib.util import decode_source
 from pathlib import PurePath
 from xml.etree import ElementTree
@@ -32,13 +33,14 @@ def _read_json_lines(content: bytes) -> None:
             json.loads(line.removeprefix("\ufeff"))
 
 
-def _parse_python_piece(source: str, start: int, end: int) -> None:
-    if end - start > MAX_PYTHON_PIECE:
+@lru_cache(maxsize=256)  # the cuts of one file share all but their last piece
+def _parse_python_piece(piece: str) -> None:
+    if len(piece) > MAX_PYTHON_PIECE:
         raise UnearnedError(
             f"an example has over {MAX_PYTHON_PIECE >> 10} KiB of Python in which no top-level "
             "statement ends. That is the limit: use a smaller example, or drop --format"
         )
-    ast.parse(source[start:end])
+    ast.parse(piece)
 
 
 def _read_python(content: bytes) -> None:
@@ -46,12 +48,12 @@ def _read_python(content: bytes) -> None:
     start, size = 0, _PYTHON_PIECE
     while boundary := _MAYBE_A_STATEMENT.search(source, start + size):
         try:
-            _parse_python_piece(source, start, boundary.start())
+            _parse_python_piece(source[start : boundary.start()])
             start, size = boundary.start(), _PYTHON_PIECE
         except SyntaxError:  # the boundary may lie in a string or in brackets
             size = boundary.start() - start + _PYTHON_PIECE
     try:
-        _parse_python_piece(source, start, len(source))
+        _parse_python_piece(source[start:])
     except SyntaxError as error:
         line = source.count("\n", 0, start) + (error.lineno or 1)
         raise ValueError(f"{error.msg}, on line {line}") from None

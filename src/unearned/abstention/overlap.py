@@ -23,22 +23,21 @@ class _FileState(NamedTuple):
     size: int
 
 
+class _Watched(NamedTuple):
+    cpu: float  # seconds
+    clock: float
+    wrote: bool  # to a disk, or made or removed something in its current folder
+
+
 class SoloRun(NamedTuple):
     """What the first control showed when it ran alone."""
 
-    length: float | None  # the least seconds that a run takes; `None` if it is too short to overlap
+    length: float | None  # the least seconds that a run takes; `None` if runs must not overlap
     rewritten: str | None = None  # a file that every run writes anew
 
 
 def takes_a_lock(command: str) -> bool:
     return any(os.path.basename(word) == "flock" for word in shell_words(command))
-
-
-def _children_cpu_seconds() -> float:
-    import resource
-
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def _files_at_hand(settings: Settings) -> dict[str, _FileState]:
@@ -57,35 +56,53 @@ def _files_at_hand(settings: Settings) -> dict[str, _FileState]:
     return states
 
 
-def _timed(runner: CaseRunner) -> tuple[float, float]:
-    """The CPU seconds and the seconds on the clock of one run. A timeout shows neither."""
-    cpu_before, started = _children_cpu_seconds(), monotonic()
+def _children_usage() -> tuple[float, int]:
+    import resource
+
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime, usage.ru_oublock
+
+
+def _watched(runner: CaseRunner) -> _Watched:
+    settings = runner.plan.settings
+    folder = settings.folder or "."
+    folder_before = os.stat(folder).st_mtime_ns
+    (cpu_before, blocks_before), started = _children_usage(), monotonic()
     (result,) = runner.run_afresh(runner.plan.families[0].of(POSITIVE)[:1])
-    if not result.attempt.answered:
-        return 0, 0
-    repeat = runner.plan.settings.repeat
-    return (_children_cpu_seconds() - cpu_before) / repeat, (monotonic() - started) / repeat
+    (cpu, blocks), clock = _children_usage(), monotonic() - started
+    if not result.attempt.answered:  # its length says nothing of the others'
+        return _Watched(cpu=0, clock=0, wrote=False)
+    return _Watched(
+        cpu=(cpu - cpu_before) / settings.repeat,
+        clock=clock / settings.repeat,
+        wrote=blocks > blocks_before or os.stat(folder).st_mtime_ns != folder_before,
+    )
 
 
 def run_alone(runner: CaseRunner) -> SoloRun:
     """CPU time is the better guide to a run's length, since a busy machine adds none."""
     settings = runner.plan.settings
     before = _files_at_hand(settings)
-    cpu, clock = _timed(runner)
-    computes = cpu >= _LEAST_CPU_SECONDS
-    if not computes and clock < _LEAST_WAITING_SECONDS:
+    first = _watched(runner)
+    computes = first.cpu >= _LEAST_CPU_SECONDS
+    if not computes and first.clock < _LEAST_WAITING_SECONDS:
         return SoloRun(None)
     once = _files_at_hand(settings)
-    if computes and once == before:
-        return SoloRun(min(cpu, clock))
-    # A second run tells a scratch file from a log, and waiting from having been kept waiting.
-    clock = min(clock, _timed(runner)[1])
+    if computes and once == before and not first.wrote:
+        return SoloRun(min(first.cpu, first.clock))
+
+    # A second run tells a scratch file from a log or a cache, and waiting from being kept waiting.
+    second = _watched(runner)
     for path, now in _files_at_hand(settings).items():
         then = once.get(path, now)
         if then != before.get(path) and now != then and now.size <= then.size:
             return SoloRun(None, rewritten=path)
+    # What it writes may be a scratch file out of sight. Whoever sets --jobs knows better.
+    if first.wrote and second.wrote and not settings.jobs:
+        return SoloRun(None)
+    clock = min(first.clock, second.clock)
     if computes:
-        return SoloRun(min(cpu, clock))
+        return SoloRun(min(first.cpu, clock))
     return SoloRun(clock if clock >= _LEAST_WAITING_SECONDS else None)
 
 

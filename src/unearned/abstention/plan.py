@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unearned.abstention.attempt import Command
-from unearned.abstention.cases import ADVISORY, Family
+from unearned.abstention.cases import ADVISORY, NEGATIVE, Case, Family
 from unearned.abstention.selection import CaseSource
 from unearned.errors import UnearnedError, require_count, require_timeout, suggest
 from unearned.system.shell import shell_words
@@ -46,18 +46,21 @@ class ScorePlan(NamedTuple):
     families: Sequence[Family]
 
 
+def _may_be_advisory(case: Case, family: Family) -> bool:
+    """A scored case may be, with other examples, or if it passes in only one shape."""
+    in_shapes = case.category == NEGATIVE and len(family.shapes()) > 1
+    return case.scored or case.category == ADVISORY or in_shapes
+
+
 def _require_advisory(name: str, families: Sequence[Family]) -> None:
-    """A case that is scored already will do, since other examples might make it advisory."""
-    cases = [case for family in families for case in family.cases]
-    eligible = [case for case in cases if case.scored or case.category == ADVISORY]
+    eligible = [c for family in families for c in family.cases if _may_be_advisory(c, family)]
     if any(case.is_named(name) for case in eligible):
         return
-    for case in cases:
+    for case in (case for family in families for case in family.cases):
         if case.is_named(name):
             raise UnearnedError(f"{name} is a {case.category}, and no advisory case. Leave it out")
-    advisory = [case.name for case in cases if case.category == ADVISORY]
-    fix = suggest(name, advisory) if advisory else "These families have no advisory case."
-    raise UnearnedError(f"there is no case {name!r} that must be rejected. {fix}")
+    names = dict.fromkeys(case.name for case in eligible)
+    raise UnearnedError(f"there is no case {name!r} to be rejected. {suggest(name, names)}")
 
 
 def prepare(settings: Settings) -> ScorePlan:

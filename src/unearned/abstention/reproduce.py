@@ -13,8 +13,9 @@ from unearned.abstention.selection import CaseSource
 from unearned.system.ci import INLINE_COMMAND, LEADING_COMMAND
 from unearned.system.shell import fill, unquoted
 
-_CASES = '"$CASES"'
-_CASES_MARK = "%unearned-cases%"  # stands for that folder where a variable might not be expanded
+_CASES_MARK = (
+    "%unearned-cases%"  # stands for the export's folder where a variable might not be expanded
+)
 # A report spells out the first kind, and a prompt would take the second for its history.
 _ALTERED_ON_THE_WAY = re.compile(r"[^ -~\n]|![^ =\n]")
 _ACTS_ON_THE_SHELL = re.compile(r"[;&|<(\n]|^\s*(\.|source|eval|exec|cd|exit|set|trap)\s")
@@ -47,22 +48,24 @@ def _program() -> str:
     return f"{setting}{_words([sys.executable])} -m unearned"
 
 
-def _line_for(case: Case, command: str) -> str:
+def _line_for(case: Case, command: str, export: str) -> str:
     """The command on the exported case. If it cannot be shown as it is, `eval` rebuilds it."""
-    files = f"{_CASES}/{shlex.quote(case.exported_folder)}"
+    files = f"{export}/{shlex.quote(case.exported_folder)}"
     marked = f"{_CASES_MARK}/{case.exported_folder}"
     in_document = (shlex.quote(f"{marked}/{case.input}"), shlex.quote(marked))
     line = fill(command, f"{files}/{shlex.quote(case.input)}", files, in_document)
     if _can_be_pasted(line) and _CASES_MARK not in line:
         return line
-    return "eval " + _CASES.join(map(_escaped, line.split(_CASES_MARK)))
+    return "eval " + export.join(map(_escaped, line.split(_CASES_MARK)))
 
 
 def reproduction(case: Case, command: str, source: CaseSource, folder: str | None) -> str:
     options = _words(source.export_options(case))
+    variable = "EXPORTED_CASES" if "CASES" in command else "CASES"
+    export = f'"${variable}"'
     lines = [
-        f"CASES=$(mktemp -d); {_program()} export {_CASES} {options}",
-        _line_for(case, command),
+        f"{variable}=$(mktemp -d); {_program()} export {export} {options}",
+        _line_for(case, command, export),
     ]
     if folder:
         lines.insert(0, f"cd -- {_words([folder])} || exit")

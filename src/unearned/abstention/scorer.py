@@ -62,14 +62,18 @@ def _score(runner: CaseRunner) -> ScoreReport:
         return _with_family_hint(report, runner) if is_default and answers else report
 
     cases = (c for c in cases_of(controls.earned) if c.category not in (POSITIVE, NEGATIVE))
-    results = settle(runner.run(cases), settings)
-    if refusals := closing_refusals(runner, controls.earned):
+    others = runner.run(cases)
+    if refusals := closing_refusals(runner, controls.earned, others):
         # The other results cannot be trusted, so none is shown as a finding.
-        results = [refusal.control for refusal in refusals if refusal.control]
-        report = report._replace(hints=(hints.CLOSING_HINT,))
+        failed = [refusal.control for refusal in refusals if refusal.control]
+        return report._replace(
+            results=(*report.results, *failed),
+            refusals=tuple(refusals),
+            hints=(hints.CLOSING_HINT,),
+        )
+    results = settle(controls.results, others, settings)
     report = report._replace(
-        results=(*report.results, *results),
-        refusals=tuple(refusals or unanswered_refusals(results, settings.strict)),
+        results=tuple(results), refusals=tuple(unanswered_refusals(results, settings.strict))
     )
     return report._replace(notes=tuple(notes(report, plan, controls)))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from unearned.abstention.cases import ADVISORY, MUST_REJECT, SOUND
+from unearned.abstention.cases import ADVISORY, MUST_REJECT, NEGATIVE, SOUND
 from unearned.abstention.plan import Settings
 from unearned.abstention.result import CaseResult
 
@@ -12,6 +12,11 @@ def _moved(result: CaseResult, category: str, because: str) -> CaseResult:
     return result._replace(case=result.case._replace(category=category, why=why))
 
 
+def _passed_in_one_shape(result: CaseResult) -> CaseResult:
+    shape = result.case.shape or "usual"
+    return _moved(result, ADVISORY, f"it was passed only in the {shape} shape")
+
+
 def _across_shapes(twins: Sequence[CaseResult]) -> CaseResult:
     """Nothing says which producer's files the command is meant for, so a pass must hold in all."""
     passes = [each for each in twins if each.passed]
@@ -19,8 +24,7 @@ def _across_shapes(twins: Sequence[CaseResult]) -> CaseResult:
         return next((each for each in twins if not each.attempt.answered), twins[0])
     if len(passes) == len(twins) or not passes[0].case.scored:
         return passes[0]
-    shape = passes[0].case.shape or "usual"
-    return _moved(passes[0], ADVISORY, f"it was passed only in the {shape} shape")
+    return _passed_in_one_shape(passes[0])
 
 
 def _one_for_each_name(results: Sequence[CaseResult]) -> list[CaseResult]:
@@ -32,13 +36,15 @@ def _one_for_each_name(results: Sequence[CaseResult]) -> list[CaseResult]:
 
 def _with_partial_controls(results: Sequence[CaseResult]) -> list[CaseResult]:
     rejected = {result.case.id for result in results if result.attempt.rejected}
-    because = "but the defect is in another file, so the command need not read that one"
-    return [
-        _moved(result, ADVISORY, because)
-        if result.case.only_if and f"{result.case.family}/{result.case.only_if}" not in rejected
-        else result
-        for result in results
-    ]
+    settled = []
+    for result in results:
+        control = result.case.only_if
+        if control and f"{result.case.family}/{control}" not in rejected:
+            because = f"but that may be harmless, since the command did not reject {control}"
+            settled.append(_moved(result, ADVISORY, because))
+        else:
+            settled.append(result)
+    return settled
 
 
 def _allowing_empty(results: Sequence[CaseResult]) -> list[CaseResult]:
@@ -62,8 +68,14 @@ def _requiring(results: Sequence[CaseResult], names: Sequence[str]) -> list[Case
     ]
 
 
-def settle(results: Sequence[CaseResult], settings: Settings) -> list[CaseResult]:
-    settled = _with_partial_controls(_one_for_each_name(results))
+def settle(
+    controls: Sequence[CaseResult], others: Sequence[CaseResult], settings: Settings
+) -> list[CaseResult]:
+    """The controls must have earned a score. So a broken one that passed did so in one shape."""
+    settled = _with_partial_controls(_one_for_each_name(others))
     if settings.allow_empty:
         settled = _allowing_empty(settled)
-    return _requiring(settled, settings.must_reject)
+    blind = [each for each in controls if each.case.category == NEGATIVE and each.passed]
+    settled += map(_passed_in_one_shape, blind)
+    kept = [each for each in controls if each not in blind]
+    return kept + _requiring(settled, settings.must_reject)

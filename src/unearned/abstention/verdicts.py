@@ -57,21 +57,26 @@ def opening_refusals(controls: Controls, needs_every_family: bool) -> list[Refus
     return control_refusals(controls.of_families_without(controls.earned), NEGATIVE)
 
 
-def closing_refusals(runner: CaseRunner, earned: Sequence[Family]) -> list[Refusal]:
-    """A command that has come to reject everything would otherwise score 0."""
+def closing_refusals(
+    runner: CaseRunner, earned: Sequence[Family], results: Sequence[CaseResult]
+) -> list[Refusal]:
+    """A command that rejected everything, for good or for a while, would otherwise score 0."""
     valid: dict[str, Case] = {}
     for shape in earned:
         valid.setdefault(shape.name, shape.of(POSITIVE)[0])
-    return [
-        Refusal(
-            f"The command passed the valid {control.case.family} input {control.case.name} at "
-            f"first, but after the last case it {control.attempt.describe()}. So nothing shows "
-            "that it still worked when it rejected the cases.",
-            control,
-        )
-        for control in runner.run_afresh(list(valid.values()))
-        if not control.passed
-    ]
+    refused = [result.case for result in results if result.is_over_refusal]
+    refusals = []
+    for again in runner.run_afresh([*refused, *valid.values()]):
+        passed_before = again.case.category == POSITIVE
+        if again.passed != passed_before:
+            reason = (
+                f"The command {'passed' if passed_before else 'rejected'} the valid "
+                f"{again.case.family} input {again.case.name} at first, but after the last case it "
+                f"{again.attempt.describe()}. So nothing shows that it was working when it "
+                "rejected the cases."
+            )
+            refusals.append(Refusal(reason, again))
+    return refusals
 
 
 def unanswered_refusals(results: Sequence[CaseResult], strict: bool) -> list[Refusal]:

@@ -55,8 +55,8 @@ def _entries(root: str) -> list[Entry]:
         Entry(
             "zero_suites",
             "empty",
-            "the report is one empty element, so no test ran",
-            f"{_DECLARATION}<{root}/>\n",
+            "there is no suite, so no test ran",
+            f"{_DECLARATION}<testsuites/>\n",
             zero_items=True,
         ),
         Entry(

@@ -95,15 +95,16 @@ def _is_quoted(path: Path, header_line: int, width: int, note: Note) -> bool:
 
 
 def _spacing(path: Path, header_line: int, delimiter: str) -> tuple[bool, bool]:
-    """Whether a person typed a space after each delimiter, and whether one before it too."""
+    """Whether a person typed spaces after delimiters, and whether before each one too.
+
+    The header must have one, and the first row must not contradict it.
+    """
     header, *first_row = islice(filter(str.strip, islice(lines(path), header_line - 1, None)), 2)
-    count = header.count(delimiter)
-    if not count or delimiter == "\t" or header.count(f"{delimiter} ") < count:
+    spaced = [at for at, name in enumerate(header.split(delimiter)) if at and name[:1] == " "]
+    cells = next(csv.reader(first_row, delimiter=delimiter), []) if spaced else []
+    if not spaced or "".join(cells[spaced[0] :][:1])[:1] not in ("", " "):
         return False, False
-    cells = next(csv.reader(first_row, delimiter=delimiter), [])
-    if len(cells) > 1 and cells[1][:1] not in ("", " "):  # only the header is spaced
-        return False, False
-    return True, header.count(f" {delimiter}") == count
+    return True, header.count(f" {delimiter}") == header.count(delimiter)
 
 
 def csv_records(path: Path, columns: Sequence[Column], note: Note) -> Records:
@@ -123,8 +124,6 @@ def csv_records(path: Path, columns: Sequence[Column], note: Note) -> Records:
     for line, row in _rows(path, header_line, delimiter, quoted, space_after):
         if space_before:
             row[:-1] = [cell.rstrip(" ") for cell in row[:-1]]
-        if not space_after and row[1:] and all(cell.startswith(" ") for cell in row[1:]):
-            note(f"rows with a space after each {delimiter!r}, which was read as text")
         if not "".join(row).strip(" \t"):
             note("blank rows left out")
         elif len(row) > 1 and len(row[0]) <= longest and list(map(plain, row)) == names:
@@ -135,4 +134,7 @@ def csv_records(path: Path, columns: Sequence[Column], note: Note) -> Records:
                 f"Complete or remove the row, or quote the field that holds {delimiter!r}"
             )
         else:
-            yield line, [None if index is None else row[index] for index in wanted]
+            values = [None if index is None else row[index] for index in wanted]
+            if any(value and value != value.strip(" \t") for value in values):
+                note("rows with spaces around a value, which were read as text")
+            yield line, values
