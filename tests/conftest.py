@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(autouse=True)
-def isolated(tmp_path, monkeypatch):
+def isolated(tmp_path, tmp_path_factory, monkeypatch):
     """An empty folder, no data and no network, whatever this machine has."""
     for name in list(os.environ):
         if name.startswith("UNEARNED_") or name.lower().endswith("_proxy"):
@@ -33,6 +34,8 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("UNEARNED_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("UNEARNED_MIRROR", "http://127.0.0.1:1")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("temporary")))
+    monkeypatch.setattr(tempfile, "tempdir", None)  # it remembers the folder
     monkeypatch.chdir(tmp_path)
 
 

@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from support import GATE, VACUOUS, passes, tool, write
+from support import GATE, passes, tool, write
 
 from unearned import score
 from unearned.abstention.attempt import Launcher
@@ -29,7 +29,8 @@ def test_a_slow_command_overlaps_as_far_as_it_may(jobs):
 
 
 def test_a_quick_command_never_overlaps():
-    assert most_at_once(GATE, jobs=4) == 1
+    passes_these = "$text == '{}' || $text == '{\"deploy'*'[]}' || $text == '{\"build\": []}'"
+    assert most_at_once(f"read -r text < {{input}}; [[ {passes_these} ]]", jobs=4) == 1
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def test_a_quick_gate_with_a_lock_or_a_fixed_file_is_always_scored_rightly(line,
 @pytest.mark.parametrize("work", ["work.json", "sub/work.json"])
 def test_a_scratch_file_is_noticed_however_briefly_it_is_used(work):
     Path("sub").mkdir()
-    line = f"{VACUOUS}; cp {{input}} {work} && {GATE.replace('{input}', work)}"
+    line = f"sleep 0.3; cp {{input}} {work} && {GATE.replace('{input}', work)}"
     report = score("x", line, families="graph")
     assert passes(report) == FINDINGS
     assert report.hints[0].startswith(f"{work} was written anew in each run")

@@ -37,12 +37,6 @@ def on_the_terminal(output):
     return re.findall(r"To reproduce it:\n(.*?)\n\n", output, re.DOTALL)
 
 
-@pytest.fixture(autouse=True)
-def exports_stay_here(tmp_path, monkeypatch):
-    (tmp_path / "temporary").mkdir()
-    monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))
-
-
 @pytest.mark.parametrize("line", LINES.values(), ids=LINES)
 def test_each_kind_of_line(line):
     write("marker", "caf\u00e9\u202e")

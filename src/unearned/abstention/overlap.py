@@ -42,16 +42,15 @@ def takes_a_lock(command: str) -> bool:
 
 def _files_at_hand(settings: Settings) -> dict[str, _FileState]:
     """Where a command would keep a scratch file: on its line, in its folder, or in `TMPDIR`."""
-    named = [os.path.join(settings.folder or "", word) for word in shell_words(settings.command)]
-    paths = named.copy()
+    paths = [os.path.join(settings.folder or "", word) for word in shell_words(settings.command)]
     for folder in (settings.folder or "", tempfile.gettempdir()):
-        with suppress(OSError):
-            paths += (os.path.join(folder, name) for name in os.listdir(folder or "."))
+        with suppress(OSError), os.scandir(folder or ".") as entries:
+            paths += (os.path.join(folder, entry.name) for entry in entries if entry.is_file())
     states = {}
     for path in paths:
         with suppress(OSError):
             status = os.stat(path)
-            if S_ISREG(status.st_mode) or (S_ISDIR(status.st_mode) and path in named):
+            if S_ISREG(status.st_mode) or S_ISDIR(status.st_mode):
                 states[path] = _FileState(status.st_ctime_ns, status.st_size)
     return states
 
@@ -108,7 +107,9 @@ def run_alone(runner: CaseRunner) -> SoloRun:
 
 def _right_when_together(runner: CaseRunner, cases: Sequence[Case], length: float) -> bool:
     runner.launcher.launches.clear()
-    results = runner.run_afresh(cases)
+    # Controls that have still to run follow in the same queue, so that no core stands idle.
+    valid = (case for family in runner.plan.families for case in family.of(POSITIVE))
+    results = runner.run_afresh([*cases, *runner.not_yet_run(valid)])[: len(cases)]
     launches = sorted(runner.launcher.launches)[: len(cases)]
     # On a busy machine one run may be over before the next begins, and that shows nothing.
     if max(after for _, after in launches) - launches[0][0] > length / 2:
@@ -122,7 +123,8 @@ def survives_overlap(runner: CaseRunner, length: float) -> bool:
     A command that holds a lock then rejects a valid input, and one that works in a fixed file gets
     one of the three wrong.
     """
-    accepted = runner.accepted_shapes(runner.plan.families)
+    families = runner.plan.families
+    accepted = runner.accepted_shapes(families[:1]) or runner.accepted_shapes(families)
     if not accepted:
         return False
     shape = accepted[0]

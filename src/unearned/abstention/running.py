@@ -52,10 +52,13 @@ class CaseRunner:
             self._known.setdefault(_as_seen(result.case), result)
         return results
 
+    def not_yet_run(self, cases: Iterable[Case]) -> list[Case]:
+        inputs = {_as_seen(case): case for case in cases}
+        return [case for seen, case in inputs.items() if seen not in self._known]
+
     def run(self, cases: Iterable[Case]) -> list[CaseResult]:
         wanted = {(case.id, case.shape): case for case in cases}.values()
-        inputs = {_as_seen(case): case for case in wanted}
-        if new := [case for seen, case in inputs.items() if seen not in self._known]:
+        if new := self.not_yet_run(wanted):
             self.run_afresh(new)
         return list(map(self._remembered, wanted))
 

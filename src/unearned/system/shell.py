@@ -2,8 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 _PLACEHOLDERS = ("{input}", "{dir}")
 _TOKEN = re.compile(r"\$\{|\$?\(\(|\$\(|\$'|\{input\}|\{dir\}|<<<|.", re.DOTALL)
@@ -77,7 +78,12 @@ def _scan(line: str) -> Iterator[tuple[str, str]]:
             previous = token
 
 
-def _with_input_appended(tokens: list[tuple[str, str]]) -> list[tuple[str, str]]:
+@lru_cache(maxsize=1)  # each case of a score fills the same line
+def _tokens(line: str) -> Sequence[tuple[str, str]]:
+    return tuple(_scan(line))
+
+
+def _with_input_appended(tokens: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
     """`{input}` goes after the last word, and so before a closing comment or here-document."""
     end = 0
     for position, (token, inside) in enumerate(tokens, 1):
@@ -93,7 +99,7 @@ def fill(
 
     A here-document takes the two words of `in_document`, if they are given.
     """
-    tokens = list(_scan(command))
+    tokens = _tokens(command)
     if not any(token in _PLACEHOLDERS and inside != _COMMENT for token, inside in tokens):
         tokens = _with_input_appended(tokens)
     parts = []
@@ -111,7 +117,7 @@ def fill(
 
 def unquoted(command: str) -> str:
     """The part of a line in which operators mean something."""
-    return "".join(token for token, inside in _scan(command) if not inside and token[0] != "\\")
+    return "".join(token for token, inside in _tokens(command) if not inside and token[0] != "\\")
 
 
 def lacks_errexit(command: str) -> bool:
