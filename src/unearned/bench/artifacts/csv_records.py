@@ -101,8 +101,10 @@ def _spacing(path: Path, header_line: int, delimiter: str) -> tuple[bool, bool]:
     """
     header, *first_row = islice(filter(str.strip, islice(lines(path), header_line - 1, None)), 2)
     spaced = [at for at, name in enumerate(header.split(delimiter)) if at and name[:1] == " "]
-    cells = next(csv.reader(first_row, delimiter=delimiter), []) if spaced else []
-    if not spaced or "".join(cells[spaced[0] :][:1])[:1] not in ("", " "):
+    if not spaced:
+        return False, False
+    below = dict(enumerate(next(csv.reader(first_row, delimiter=delimiter), []))).get(spaced[0])
+    if below and not below.startswith(" "):
         return False, False
     return True, header.count(f" {delimiter}") == header.count(delimiter)
 
