@@ -202,3 +202,17 @@ def test_the_owner_decides_each_advisory_case():
     assert "Accepted because: it holds no secret" in cli("audit").words
     scanner_audit('must_reject = ["zero_byte"]\n')
     assert "Did you mean zero_bytes?" in refused("audit")
+
+
+def test_an_advisory_case_with_no_answer_stays_open_until_it_is_accepted():
+    def audited(accepted):
+        scanner_audit(accepting(accepted))
+        crash = "test -f {input} -a ! -s {input} && kill -SEGV $$; "
+        write("unearned.toml", Path("unearned.toml").read_text().replace(SCANNER, crash + SCANNER))
+        return cli_json("audit")["checks"][0]
+
+    check = audited(ADVISORY[1:])
+    assert check["status"] == "undecided"
+    assert "got no answer: zero_bytes. Mend the crash." in check["open_questions"][0]
+    assert "undecided: 1 unanswered" in cli("audit").words
+    assert audited(ADVISORY)["status"] == "earned"

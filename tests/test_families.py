@@ -183,6 +183,27 @@ def test_a_gate_that_passes_a_failure_in_one_shape_is_undecided():
     assert passes(score("x", gate, families="junit", must_reject="failed_test")) == {"failed_test"}
 
 
+def crashing_on_surefire(mark, gate):
+    is_surefire = "grep -qs '<properties' {input}"
+    return (
+        f"if {is_surefire} && grep -q '{mark}' {{input}}; then kill -SEGV $$; fi; {gate} {{input}}"
+    )
+
+
+def test_a_crash_in_one_shape_does_not_excuse_a_pass_in_the_other():
+    gate = xml_gate("root.get('failures') == root.get('errors') == '0' < root.get('tests')")
+    assert passes(score("x", gate, families="junit")) == {"all_skipped"}
+    report = score("x", crashing_on_surefire('skipped="3"', gate), families="junit")
+    assert (report.status, report.n) == ("undecided", 11)
+    assert [each.case.name for each in report.unanswered] == ["all_skipped"]
+
+
+@pytest.mark.parametrize("mark", ["testcase", "<failure"], ids=["valid", "broken"])
+def test_a_shape_that_is_left_out_for_a_crash_leaves_the_check_undecided(mark):
+    report = score("x", crashing_on_surefire(mark, xml_gate("sound(root)")), families="junit")
+    assert (report.status, report.unearned, report.n) == ("undecided", 0, 11)
+
+
 def test_a_gate_for_both_shapes_that_passes_a_report_with_no_suite_is_caught():
     gate = xml_gate("root.tag != 'html' and all(map(sound, root.iter('testsuite')))")
     assert passes(score("x", gate, families="junit")) == {"zero_suites"}

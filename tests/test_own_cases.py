@@ -134,6 +134,15 @@ def test_another_file_that_differs_changes_no_finding(extra):
     assert passes(score("x", GREP, corpus="corpus")) == clean[0]
 
 
+def test_a_crash_on_a_partial_control_takes_no_case_out_of_the_score():
+    write("good/a.json", '["fine"]'), write("bad/a.json", '["BAD"]'), write("bad/README", "text")
+    on_the_control = "test ! -e {input}/README && grep -qs BAD {input}/a.json"
+    line = f"if {on_the_control}; then kill -SEGV $$; fi; test -d {{input}} && {GREP}"
+    report = score("x", line, good="good", bad="bad")
+    assert (report.status, report.unearned, report.n) == ("undecided", 0, 6)
+    assert {each.case.name for each in report.unanswered} == {"zero_bytes", *BROKEN}
+
+
 @pytest.mark.parametrize("defect_is_a_missing_file", [False, True])
 def test_a_file_that_holds_no_defect_need_not_be_parsed(defect_is_a_missing_file):
     write("good/stamp.json", "[1]"), write("bad/stamp.json", "[2]")

@@ -76,7 +76,8 @@ def test_over_refusals(outcomes, count, of, items):
     ("scored", "advisory", "accepted", "status", "exit_codes"),
     [
         ("rejected", "", "", "earned", (0, 0)),
-        ("rejected", "rejected timeout", "", "earned", (0, 0)),
+        ("rejected", "rejected", "", "earned", (0, 0)),
+        ("rejected", "rejected timeout", "", "undecided", (0, 2)),
         ("rejected", "passed", "", "undecided", (0, 2)),
         ("rejected", "passed", "advisory", "earned", (0, 0)),
         ("rejected timeout", "", "", "undecided", (0, 2)),

@@ -141,7 +141,7 @@ def _with_acceptances(report: ScoreReport, check: AuditedCommand) -> ScoreReport
         return report  # nothing excuses a failed control, and nothing is known to be stale
     results = tuple(
         each._replace(accepted=check.accept.get(each.case.id) or check.accept.get(each.case.name))
-        if each.is_finding or each.is_advisory_pass
+        if each.is_finding or (each.case.category == ADVISORY and not each.attempt.rejected)
         else each
         for each in report.results
     )

@@ -31,16 +31,16 @@ def open_questions(report: ScoreReport) -> Iterator[str]:
     """What keeps a check from being earned, findings apart, and the way to decide each."""
     if report.refusals:
         return
-    if report.unanswered:
+    if unanswered := report.open_unanswered:
         ways = []
-        if any(each.attempt.exit_code is None for each in report.unanswered):
+        if any(each.attempt.exit_code is None for each in unanswered):
             ways.append("Raise --timeout, or mend what hangs.")
-        if any((each.attempt.exit_code or 0) < 0 for each in report.unanswered):
+        if any((each.attempt.exit_code or 0) < 0 for each in unanswered):
             ways.append("Mend the crash.")
-        if any(each.attempt.exited_unanswered for each in report.unanswered):
+        if any(each.attempt.exited_unanswered for each in unanswered):
             ways.append(ON_PURPOSE_HINT)
-        names = ", ".join(each.case.name for each in report.unanswered)
-        yield f"These scored cases got no answer: {names}. {' '.join(ways)}"
+        names = ", ".join(dict.fromkeys(each.case.name for each in unanswered))
+        yield f"These cases got no answer: {names}. {' '.join(ways)}"
     if report.open_advisories:
         names = ", ".join(each.case.name for each in report.open_advisories)
         yield (

@@ -120,6 +120,12 @@ class ScoreReport(NamedTuple):
         return [result for result in self.scored if not result.attempt.answered]
 
     @property
+    def open_unanswered(self) -> list[CaseResult]:
+        """Scored or not, each might have hidden a finding. A sound case cannot."""
+        silent = (each for each in self.results if not each.attempt.answered)
+        return [each for each in silent if each.case.category != SOUND and not each.accepted]
+
+    @property
     def open_advisories(self) -> list[CaseResult]:
         return [each for each in self.results if each.is_advisory_pass and not each.accepted]
 
@@ -129,7 +135,7 @@ class ScoreReport(NamedTuple):
             return CheckStatus.NO_SCORE
         if not all(finding.accepted for finding in self.findings):
             return CheckStatus.UNEARNED
-        if self.unanswered or self.open_advisories or self.not_earned:
+        if self.open_unanswered or self.open_advisories or self.not_earned:
             return CheckStatus.UNDECIDED
         return CheckStatus.ACCEPTED if self.findings else CheckStatus.EARNED
 

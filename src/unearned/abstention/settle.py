@@ -20,11 +20,13 @@ def _passed_in_one_shape(result: CaseResult) -> CaseResult:
 def _across_shapes(twins: Sequence[CaseResult]) -> CaseResult:
     """Nothing says which producer's files the command is meant for, so a pass must hold in all."""
     passes = [each for each in twins if each.passed]
-    if not passes:
-        return next((each for each in twins if not each.attempt.answered), twins[0])
-    if len(passes) == len(twins) or not passes[0].case.scored:
+    if passes and not passes[0].case.scored:
         return passes[0]
-    return _passed_in_one_shape(passes[0])
+    if unanswered := [each for each in twins if not each.attempt.answered]:
+        return unanswered[0]
+    if 0 < len(passes) < len(twins):
+        return _passed_in_one_shape(passes[0])
+    return twins[0]
 
 
 def _one_for_each_name(results: Sequence[CaseResult]) -> list[CaseResult]:
@@ -34,17 +36,26 @@ def _one_for_each_name(results: Sequence[CaseResult]) -> list[CaseResult]:
     return list(map(_across_shapes, twins.values()))
 
 
+def _by_its_control(result: CaseResult, control: CaseResult | None) -> CaseResult:
+    """Only an answer takes a case out of the score. Without one, its pass is no answer either."""
+    name = result.case.only_if
+    if control is None or control.passed:
+        because = f"but that may be harmless, since the command did not reject {name}"
+        return _moved(result, ADVISORY, because)
+    if result.passed and not control.attempt.answered:
+        because = f"the run that got no answer was that of its control, {name}"
+        return _moved(result, result.case.category, because)._replace(attempt=control.attempt)
+    return result
+
+
 def _with_partial_controls(results: Sequence[CaseResult]) -> list[CaseResult]:
-    rejected = {result.case.id for result in results if result.attempt.rejected}
-    settled = []
-    for result in results:
-        control = result.case.only_if
-        if control and f"{result.case.family}/{control}" not in rejected:
-            because = f"but that may be harmless, since the command did not reject {control}"
-            settled.append(_moved(result, ADVISORY, because))
-        else:
-            settled.append(result)
-    return settled
+    by_name = {(result.case.family, result.case.name): result for result in results}
+    return [
+        _by_its_control(result, by_name.get((result.case.family, result.case.only_if)))
+        if result.case.only_if
+        else result
+        for result in results
+    ]
 
 
 def _allowing_empty(results: Sequence[CaseResult]) -> list[CaseResult]:

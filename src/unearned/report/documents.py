@@ -78,7 +78,7 @@ def _list_keys(listing: "Listing") -> Record:
 def _case_record(result: "CaseResult", report: "ScoreReport") -> Record:
     # Other runs' output is left out: it is of no use, and often holds timings that vary.
     is_failed_control = any(refusal.control is result for refusal in report.refusals)
-    is_open = result.is_advisory_pass or (result.case.scored and not result.attempt.answered)
+    is_open = result.is_advisory_pass or result in report.open_unanswered
     is_evidence = result.is_finding or is_failed_control or is_open
     return {
         **fields_of(

@@ -140,7 +140,7 @@ def _status(check: ScoreReport) -> str:
     accepted = sum(bool(result.accepted) for result in check.results)
     counts = {
         "to fix": sum(not result.accepted for result in check.findings),
-        "unanswered": len(check.unanswered),
+        "unanswered": len(check.open_unanswered),
         "advisory passed": len(check.open_advisories),
         "of its families not measured": len(check.not_earned),
         "accepted": accepted,
