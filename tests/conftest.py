@@ -12,6 +12,7 @@ from unearned.system.threads import usable_cores
 pytest.register_assert_rewrite("support")
 
 import support  # noqa: E402
+from layouts import lay_out  # noqa: E402
 
 
 def pytest_xdist_auto_num_workers():
@@ -49,3 +50,13 @@ def small_library(isolated, monkeypatch):
 def real_data(isolated, monkeypatch):
     monkeypatch.setenv("UNEARNED_DATA", str(support.real_data()))
     return support.real_data()
+
+
+@pytest.fixture
+def all_data(real_data, monkeypatch, tmp_path):
+    """The real data where there is any, and made-up data for the rest."""
+    lay_out()
+    for folder in real_data.iterdir():
+        if not (tmp_path / "data" / folder.name).exists():
+            (tmp_path / "data" / folder.name).symlink_to(folder)
+    monkeypatch.setenv("UNEARNED_DATA", str(tmp_path / "data"))

@@ -16,16 +16,6 @@ from unearned.bench.suites import BUILT_IN
 from unearned.commands.selftest import suite_proofs
 
 
-@pytest.fixture
-def all_data(real_data, monkeypatch, tmp_path):
-    """The real data where there is any, and made-up data for the rest."""
-    lay_out()
-    for folder in real_data.iterdir():
-        if not (tmp_path / "data" / folder.name).exists():
-            (tmp_path / "data" / folder.name).symlink_to(folder)
-    monkeypatch.setenv("UNEARNED_DATA", str(tmp_path / "data"))
-
-
 @pytest.mark.tools
 def test_no_degenerate_subject_wins_any_suite(all_data):
     proofs = list(suite_proofs(BUILT_IN, lambda _: None))

@@ -78,7 +78,8 @@ def test_no_report_lands_on_a_plugin_a_subject_or_data(mode, target):
     )
     write("data/meajor/a.json", '[{"body": "a"}]')
     before = Path(target).read_bytes()
-    refused(mode, "--plugin", "words.py", "--subject", "s.toml", "--json", target)
+    message = refused(mode, "--plugin", "words.py", "--subject", "s.toml", "--json", target)
+    assert ("no name for a report" if target == "words.py" else "would be overwritten") in message
     assert Path(target).read_bytes() == before
 
 

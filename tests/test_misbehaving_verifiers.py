@@ -148,11 +148,13 @@ def test_tee_gets_a_hint_that_works():
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGUSR1])
 def test_a_signal_ends_every_child_and_leaves_nothing(number, tmp_path):
     (temporary := tmp_path / "temporary").mkdir()
-    stubborn = "trap '' INT TERM; sleep 600 & echo $$ $! >> pids; wait; true {input}"
-    argv = [*UNEARNED, "score", "--subject", stubborn, "--jobs", "2"]
+    hang = "trap '' INT TERM; sleep 600 & echo $$ $! >> pids; wait"
+    # Slow, and right on the controls, so that two runs hang at once.
+    stubborn = "sleep 0.4; " + checker("! grep -q build {input}", hang)
+    argv = [*UNEARNED, "score", "--family", "graph", "--subject", stubborn, "--jobs", "2"]
     environment = {**os.environ, "TMPDIR": str(temporary)}
     with subprocess.Popen(argv, env=environment, stderr=subprocess.PIPE, text=True) as process:
-        wait_for(lambda: Path("pids").exists() and len(Path("pids").read_text().split()) >= 2)
+        wait_for(lambda: Path("pids").exists() and len(Path("pids").read_text().split()) == 4)
         process.send_signal(number)
         assert process.wait(20) == 128 + number
         assert process.stderr.read() == "unearned: interrupted\n"

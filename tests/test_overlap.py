@@ -10,6 +10,7 @@ import pytest
 from support import GATE, passes, tool, write
 
 from unearned import score
+from unearned.abstention import overlap
 from unearned.abstention.attempt import Launcher
 
 FINDINGS = {"empty_graph", "empty_json_object"}
@@ -30,7 +31,19 @@ def test_a_slow_command_overlaps_as_far_as_it_may(jobs):
 
 def test_a_quick_command_never_overlaps():
     passes_these = "$text == '{}' || $text == '{\"deploy'*'[]}' || $text == '{\"build\": []}'"
-    assert most_at_once(f"read -r text < {{input}}; [[ {passes_these} ]]", jobs=4) == 1
+    # Long enough for an overlap to show in the log, and still quick.
+    line = f"sleep 0.03; read -r text < {{input}}; [[ {passes_these} ]]"
+    assert most_at_once(line, jobs=4) == 1
+
+
+def test_a_slow_line_with_flock_never_overlaps():
+    assert most_at_once(f"sleep 0.3; {tool('flock')} -s lk {GATE}", jobs=4) == 1
+
+
+def test_a_slow_command_that_writes_to_a_disk_never_overlaps(monkeypatch):
+    blocks = itertools.count()  # as the kernel would count them; on a tmpfs it does not
+    monkeypatch.setattr(overlap, "_children_usage", lambda: (0, next(blocks)))
+    assert most_at_once(f"sleep 0.3; {GATE}") == 1
 
 
 @pytest.fixture
@@ -59,13 +72,10 @@ def test_a_scratch_file_is_noticed_however_briefly_it_is_used(work):
     assert report.hints[0].startswith(f"{work} was written anew in each run")
 
 
-def test_a_scratch_file_that_is_removed_again_keeps_the_runs_apart():
-    assert (
-        most_at_once(
-            f"sleep 0.3; cp {{input}} work.json && {ON_WORK}; (c=$?; rm work.json; exit $c)"
-        )
-        == 1
-    )
+def test_a_scratch_file_that_is_removed_again_keeps_the_runs_apart(monkeypatch):
+    monkeypatch.setattr(overlap, "_children_usage", lambda: (0, 0))  # as on a tmpfs
+    line = f"cp {{input}} $$.json && {GATE.replace('{input}', '$$.json')}"
+    assert most_at_once(f"sleep 0.3; ({line}; code=$?; rm $$.json; exit $code)") == 1
 
 
 @pytest.mark.parametrize("jobs", [2, 4])

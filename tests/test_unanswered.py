@@ -6,7 +6,6 @@ import zlib
 from itertools import islice
 
 import pytest
-from layouts import lay_out
 from support import cli_json, write
 
 from unearned import Item, merges
@@ -64,14 +63,7 @@ def assert_never_better(checks, items, seed):
 
 
 @pytest.mark.tools
-def test_failing_on_items_never_improves_any_figure_of_any_suite(
-    real_data, small_library, tmp_path, monkeypatch
-):
-    lay_out()
-    for folder in real_data.iterdir():
-        if not (tmp_path / "data" / folder.name).exists():
-            (tmp_path / "data" / folder.name).symlink_to(folder)
-    monkeypatch.setenv("UNEARNED_DATA", str(tmp_path / "data"))
+def test_failing_on_items_never_improves_any_figure_of_any_suite(all_data, small_library):
     memo = Memo()
     for suite in BUILT_IN:
         files = {}

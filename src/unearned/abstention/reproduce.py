@@ -13,9 +13,8 @@ from unearned.abstention.selection import CaseSource
 from unearned.system.ci import INLINE_COMMAND, LEADING_COMMAND
 from unearned.system.shell import fill, unquoted
 
-_CASES_MARK = (
-    "%unearned-cases%"  # stands for the export's folder where a variable might not be expanded
-)
+# Stands for the export's folder in a here-document, where a variable might not be expanded.
+_CASES_MARK = "%unearned-cases%"
 # A report spells out the first kind, and a prompt would take the second for its history.
 _ALTERED_ON_THE_WAY = re.compile(r"[^ -~\n]|![^ =\n]")
 _ACTS_ON_THE_SHELL = re.compile(r"[;&|<(\n]|^\s*(\.|source|eval|exec|cd|exit|set|trap)\s")

@@ -72,6 +72,7 @@ class CaseRunner:
         return [s for s in shapes if all(each.passed for each in self.run(s.of(POSITIVE)))]
 
     def contradicts(self, other: "CaseRunner") -> bool:
+        """Whether an input that both runners ran ended otherwise here."""
         for theirs in other.history:
             ours = self._known.get(_as_seen(theirs.case))
             if ours and ours.attempt.outcome is not theirs.attempt.outcome:

@@ -14,7 +14,7 @@ class Controls(NamedTuple):
     earned: list[Family]  # those of them whose broken input was rejected too
 
     def of_families_without(self, shapes: Sequence[Family]) -> list[CaseResult]:
-        """A command need only know one shape of a family. The others refuse it no score."""
+        """The controls of each family that has none of these shapes. One shape is enough."""
         names = {shape.name for shape in shapes}
         return [result for result in self.results if result.case.family not in names]
 

@@ -89,9 +89,7 @@ def _remarks(report: ScoreReport, level: int) -> Iterator[Block]:
     advisory = [_described(each) for each in report.results if each.case.category == ADVISORY]
     stale = [f"{name}: {why}" for name, why in report.stale_acceptances.items()]
     lists = {
-        "Did not answer (the interval allows that each is a pass)": list(
-            map(_described, report.unanswered)
-        ),
+        "Did not answer (each might have been a pass)": list(map(_described, report.unanswered)),
         "Unstable under --repeat (any pass counts; try --jobs 1)": unstable,
         "Over-refusal (sound input, never scored)": refused,
         "Advisory (not scored)": advisory,

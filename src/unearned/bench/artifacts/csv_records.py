@@ -122,7 +122,7 @@ def csv_records(path: Path, columns: Sequence[Column], note: Note) -> Records:
     longest = len(header[0]) + 4
     space_after, space_before = _spacing(path, header_line, delimiter)
     if space_after:
-        note(f"files in which, as in the header, spaces beside {delimiter!r} are not text")
+        note(f"files typed with spaces beside {delimiter!r}, which are not text")
     for line, row in _rows(path, header_line, delimiter, quoted, space_after):
         if space_before:
             row[:-1] = [cell.rstrip(" ") for cell in row[:-1]]

@@ -16,7 +16,7 @@ _SLOWEST_BYTES_A_SECOND = 10_000
 _BUSY = (429, 503)
 
 
-class Passing(UnearnedError):
+class TransientError(UnearnedError):
     """A failure that another try may get past. `seconds` is the wait that the server asked for."""
 
     def __init__(self, reason: str, seconds: float | None = None) -> None:
@@ -24,7 +24,7 @@ class Passing(UnearnedError):
         self.seconds = seconds
 
 
-class Unreachable(Passing):
+class Unreachable(TransientError):
     """No connection could be made, which says more about the network than about the file."""
 
 
@@ -44,12 +44,12 @@ def _failure(error: Exception) -> Exception:
         error.close()
         if error.code in _BUSY:
             wait = retry_after(error.headers.get("Retry-After", ""), time())
-            return Passing(f"HTTP {error.code}", wait)
+            return TransientError(f"HTTP {error.code}", wait)
         return UnearnedError(f"HTTP {error.code}")
     if isinstance(error, URLError):
         return Unreachable(str(error.reason))
     if isinstance(error, ConnectionError):
-        return Passing(str(error))
+        return TransientError(str(error))
     if isinstance(error, OSError | HTTPException | ValueError):
         return UnearnedError(str(error) or type(error).__name__)
     return error

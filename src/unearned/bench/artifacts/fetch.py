@@ -9,7 +9,7 @@ from time import sleep
 from typing import Literal, NamedTuple
 from urllib.parse import quote, urlsplit
 
-from unearned.bench.artifacts.download import Passing, Unreachable, chunks
+from unearned.bench.artifacts.download import TransientError, Unreachable, chunks
 from unearned.bench.artifacts.editions import pin_digest
 from unearned.bench.artifacts.locate import data_folder, find, pins_for, place
 from unearned.bench.artifacts.pins import Pin
@@ -71,7 +71,7 @@ def _download_patiently(url: str, pin: Pin, scratch: Path, timeout: float) -> No
     for pause in _PAUSES:
         try:
             return _download(url, pin, scratch, timeout)
-        except Passing as failure:
+        except TransientError as failure:
             wait = pause if failure.seconds is None else failure.seconds
             if wait > _LONGEST_WAIT:
                 raise UnearnedError(f"{failure}; it asks to try again in {wait:,.0f} s") from None
