@@ -7,6 +7,7 @@ from unearned.version import VERSION
 
 if TYPE_CHECKING:
     from unearned.abstention.scorer import score
+    from unearned.abstention.steps.prober import probe
     from unearned.bench.artifacts.corpus import read_corpus
     from unearned.bench.artifacts.data import Data
     from unearned.bench.checks import collides, detects, equals, merges, preserves
@@ -30,6 +31,7 @@ __all__ = [
     "equals",
     "merges",
     "preserves",
+    "probe",
     "read_corpus",
     "run",
     "score",
@@ -38,6 +40,7 @@ __all__ = [
 # Names load on first use, so that each command pays only for the modules that it needs.
 _HOMES = {
     "abstention.scorer": ("score",),
+    "abstention.steps.prober": ("probe",),
     "bench.artifacts.corpus": ("read_corpus",),
     "bench.artifacts.data": ("Data",),
     "errors": ("UnearnedError",),

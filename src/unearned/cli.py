@@ -14,17 +14,22 @@ from unearned.version import VERSION
 _DESCRIPTION = """\
 Tells you whether a checking tool's green was earned.
 
+  unearned probe 'CI STEP'                can an accident turn it green?
   unearned score --subject 'CMD {input}'  does it pass what it cannot check?
   unearned --run --subject SPEC           how does it do on Unicode benchmarks?
 """
 _EXIT_CODES = """\
-exit  score, audit       --run
-0     no unearned pass   a suite was measured, and none threw
-1     an unearned pass   a suite threw
-2     no score           nothing was measured; for any command, a usage error
+exit  score, probe, audit  --run
+0     no unearned pass     a suite was measured, and none threw
+1     an unearned pass     a suite threw
+2     no score             nothing was measured; for any command, a usage error
 
 With no unearned pass, a check may still be undecided. --fail-undecided makes
 that exit 2.
+"""
+_NO_SANDBOX = """\
+The step runs in a copy of its repository, and a probe runs it many times. That
+is no sandbox: a step that deploys would deploy.
 """
 _RUN_ONLY = ("limit", "fetch", "jobs", "timeout", "report", "baseline", "update_baseline")
 
@@ -77,9 +82,9 @@ def _add_cases(options: _ActionsContainer) -> None:
     add("--corpus", metavar="DIR", help="use the cases in a folder that `export` began")
 
 
-def _add_pace(options: _ActionsContainer, timeout: str) -> None:
+def _add_pace(options: _ActionsContainer, timeout: str, jobs: str = "by the cores") -> None:
     options.add_argument(
-        "--jobs", type=int, metavar="N", help="processes at once (default: by the cores)"
+        "--jobs", type=int, metavar="N", help=f"processes at once (default: {jobs})"
     )
     options.add_argument("--timeout", type=float, metavar="S", help=timeout)
 
@@ -127,6 +132,40 @@ def _add_score(parser: ArgumentParser) -> None:
     _add_outputs(parser)
 
 
+def _add_step(parser: ArgumentParser) -> None:
+    parser.epilog = _NO_SANDBOX
+    add = parser.add_argument
+    add("step", metavar="COMMAND", help="the step, as its workflow has it")
+    add("--in", dest="folder", default=".", metavar="DIR", help="where it runs (default: here)")
+    add("--shell", metavar="SHELL", help="as a workflow names it (default: bash -e)")
+    add("--env", action="append", metavar="NAME=VALUE", help="a variable of the step")
+
+
+def _add_probe(parser: ArgumentParser) -> None:
+    _add_step(parser)
+    add = parser.add_argument
+    add("--defect", action="append", metavar="LINE", help="a shell line that plants a defect")
+    add("--name", metavar="LABEL", help="its name in reports and baselines (default: the step)")
+    add("--plan", action="store_true", help="run the step once, and list what would be tried")
+    add("--allow-empty", action="store_true", help="it may pass when there is nothing to check")
+    add("--strict", action="store_true", help="no score if a fault times out or is left out")
+    _add_fail_undecided(parser)
+    add("--max-runs", type=int, metavar="N", help="run the step at most N times (default 40)")
+    _add_pace(parser, "seconds for one run (default: 10 times the first, at least 30)", jobs="1")
+    _add_outputs(parser)
+
+
+def _add_replay(parser: ArgumentParser) -> None:
+    _add_step(parser)
+    add = parser.add_argument
+    add("--edit", action="append", metavar="LINE", help="a shell line to run in the copy first")
+    add("--commit", action="append_const", dest="edit", const=None, help="commit the edits so far")
+    add("--missing", default="", metavar="PROGRAM", help="this program is not installed")
+    add("--killed", default="", metavar="PROGRAM", help="this program is killed when it starts")
+    add("--unset", default="", metavar="NAME", help="this variable is unset")
+    add("--timeout", type=float, metavar="S", help="seconds for the run (default 3600)")
+
+
 def _add_audit(parser: ArgumentParser) -> None:
     default = "default: unearned.toml, then pyproject.toml"
     parser.add_argument("file", nargs="?", metavar="FILE.toml", help=default)
@@ -153,6 +192,8 @@ def _add_compare(parser: ArgumentParser) -> None:
 
 _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "score": ("score a shell command on input that it cannot have checked", _add_score),
+    "probe": ("find the accidents under which a CI step goes green on a defect", _add_probe),
+    "replay": ("run a step once in a copy, as a probe's finding describes", _add_replay),
     "audit": ("score every check of a pipeline", _add_audit),
     "corpus": ("show the cases, and why each one counts", _add_cases),
     "export": ("write the cases to a folder", _add_export),

@@ -6,14 +6,14 @@ import shlex
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
 from unearned.abstention.cases import Case
-from unearned.abstention.trees import write_files
+from unearned.abstention.trees import remove_tree, write_files
 from unearned.system.processes import Supervisor, signal_name
 from unearned.system.shell import fill
 
@@ -122,16 +122,8 @@ class _PatternSearch:
         return all((pattern in self._seen) == wanted for pattern, wanted in self._patterns.items())
 
 
-def _remove(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():  # the subject took away permissions
-        with suppress(OSError):
-            folder.chmod(0o700)
-            for parent, names, _ in os.walk(folder):
-                for path in (Path(parent, name) for name in names):
-                    if not path.is_symlink():
-                        path.chmod(0o700)
-        shutil.rmtree(folder, ignore_errors=True)
+def last_lines(output: str) -> str:
+    return "\n".join(output.rstrip().split("\n")[-_TAIL_LINES:])
 
 
 class Launcher(NamedTuple):
@@ -155,13 +147,12 @@ class Launcher(NamedTuple):
         ending = child.communicate(search.feed, command.timeout)
         code = child.exit_code if ending == "exited" else None
         self.supervisor.end(child)
-        _remove(folder)
+        remove_tree(folder)
 
         # The folder's name is random, and reports must be the same from run to run.
         output = child.tail.decode(errors="backslashreplace").replace(str(folder), "{dir}")
         output = output.replace(folder.name, "{dir}").replace(self.root.name, "{tmp}")
-        tail = "\n".join(output.rstrip().split("\n")[-_TAIL_LINES:])
-        return Attempt(outcome_of(code, search.allows_pass()), code, tail)
+        return Attempt(outcome_of(code, search.allows_pass()), code, last_lines(output))
 
 
 @contextmanager
@@ -172,4 +163,4 @@ def open_launcher() -> Iterator[Launcher]:
             # CI lines are written for bash, and dash has no `set -o pipefail`.
             yield Launcher(root, shutil.which("bash") or "/bin/sh", supervisor, [])
     finally:
-        _remove(root)
+        remove_tree(root)

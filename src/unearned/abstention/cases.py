@@ -17,6 +17,9 @@ SOUND, ADVISORY = "sound_pass", "advisory"
 PARTIAL = "partial_control"  # shows what the command rejects in the bad example: see `Case.only_if`
 CATEGORIES = (POSITIVE, NEGATIVE, PARTIAL, *SCORED_CATEGORIES, SOUND, ADVISORY)
 MUST_REJECT = "must_reject"  # in a report, a case that is scored because its owner said so
+TOOL_FAILURE = "tool_failure"  # scored too, though only a probe can make a tool fail
+SCORED_IN_REPORTS = (*SCORED_CATEGORIES, TOOL_FAILURE, MUST_REJECT)
+STEP = "step"  # the family of a probe's cases
 FILES_FOLDER = "files"
 
 ERROR_PAGE = (
@@ -40,7 +43,7 @@ Content = str | bytes | Mapping[str, str | bytes] | None
 
 class Case(NamedTuple):
     name: str  # unique within its family and shape
-    category: str  # one of `CATEGORIES`, or `MUST_REJECT`
+    category: str  # one of `CATEGORIES` or `SCORED_IN_REPORTS`
     why: str  # the reason that it must be passed, or must not
     files: CaseFiles  # what `{dir}` holds
     input: str  # the path of `{input}` among them; it need not be there
@@ -49,6 +52,7 @@ class Case(NamedTuple):
     shared: bool = False  # wrong for several families, and run once for them all
     shape: str = ""  # if it stands in for the case of its name, as another producer would write it
     only_if: str = ""  # it is advisory unless the command rejects the partial control of this name
+    fault: str = ""  # in a probe, the kind of accident. Such a case has no files
 
     @property
     def id(self) -> str:
@@ -56,7 +60,7 @@ class Case(NamedTuple):
 
     @property
     def scored(self) -> bool:
-        return self.category in SCORED_CATEGORIES or self.category == MUST_REJECT
+        return self.category in SCORED_IN_REPORTS
 
     def is_named(self, name: str) -> bool:
         return name in (self.name, self.id)
@@ -70,7 +74,7 @@ class Case(NamedTuple):
     def digest(self) -> str:
         """Equal for equal inputs, whatever the input itself is called."""
         files = sorted((name.removeprefix(self.input), data) for name, data in self.files.items())
-        return sha256(repr(files).encode()).hexdigest()
+        return sha256(repr(self.name if self.fault else files).encode()).hexdigest()
 
 
 class Family(NamedTuple):

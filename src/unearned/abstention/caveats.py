@@ -53,3 +53,5 @@ def open_questions(report: ScoreReport) -> Iterator[str]:
             f"These families were not measured: {', '.join(report.not_earned)}. Make the command "
             "accept their valid input, or leave them out."
         )
+    if report.left_out:
+        yield f"No run was left for these: {', '.join(report.left_out)}. Raise --max-runs."

@@ -1,6 +1,7 @@
 """What to try next, when a command got a control wrong."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 
 from unearned.abstention.attempt import AttemptOutcome
@@ -9,7 +10,7 @@ from unearned.abstention.plan import ScorePlan
 from unearned.abstention.result import ScoreReport
 from unearned.abstention.selection import Examples
 from unearned.abstention.verdicts import control_refusals
-from unearned.system.shell import lacks_errexit, unquoted
+from unearned.system.shell import has_placeholder, lacks_errexit, unquoted
 
 CLOSING_HINT = (
     "Look for a rate limit, or for something that a run leaves behind, such as a lock or a cache."
@@ -19,6 +20,14 @@ OVERLAP_HINT = (
     "The command got a control wrong when runs overlapped, as if it held a lock or worked in a "
     "fixed file, so the cases ran one at a time. --jobs 1 does that from the start."
 )
+
+
+def probe_hint(command: str) -> str:
+    return (
+        "The command has no {input}, so a path was appended. If it checks a repository and not one "
+        f"file, try `unearned probe {shlex.quote(command)}`. That runs it many times in a copy, "
+        "with no sandbox."
+    )
 
 
 def scratch_file_hint(path: str) -> str:
@@ -65,6 +74,8 @@ def _path_hints(command: str, rejected: Sequence[Case]) -> Iterator[str]:
 def control_hints(report: ScoreReport, plan: ScorePlan) -> Iterator[str]:
     source = plan.settings.source
     failed = [refusal.control for refusal in report.refusals if refusal.control]
+    if report.refusals and not has_placeholder(report.command):
+        yield probe_hint(report.command)
     if rejected := [control.case for control in failed if control.attempt.rejected]:
         yield from _path_hints(report.command, rejected)
     if any(control.attempt.outcome is AttemptOutcome.TIMEOUT for control in failed):

@@ -33,18 +33,18 @@ def _escaped(text: str) -> str:
     return f"$'{''.join(spelled)}'"
 
 
-def _words(texts: Iterable[str]) -> str:
+def shell_line(texts: Iterable[str]) -> str:
     return " ".join(shlex.quote(t) if _can_be_pasted(t) else _escaped(t) for t in texts)
 
 
 @cache
-def _program() -> str:
+def program() -> str:
     """How the user can start this program: their virtualenv need not be active."""
     if shutil.which("unearned"):
         return "unearned"
     home = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-    setting = f"PYTHONPATH={_words([home])} " if "PYTHONPATH" in os.environ else ""
-    return f"{setting}{_words([sys.executable])} -m unearned"
+    setting = f"PYTHONPATH={shell_line([home])} " if "PYTHONPATH" in os.environ else ""
+    return f"{setting}{shell_line([sys.executable])} -m unearned"
 
 
 def _line_for(case: Case, command: str, export: str) -> str:
@@ -59,15 +59,15 @@ def _line_for(case: Case, command: str, export: str) -> str:
 
 
 def reproduction(case: Case, command: str, source: CaseSource, folder: str | None) -> str:
-    options = _words(source.export_options(case))
+    options = shell_line(source.export_options(case))
     variable = "EXPORTED_CASES" if "CASES" in command else "CASES"
     export = f'"${variable}"'
     lines = [
-        f"{variable}=$(mktemp -d); {_program()} export {export} {options}",
+        f"{variable}=$(mktemp -d); {program()} export {export} {options}",
         _line_for(case, command, export),
     ]
     if folder:
-        lines.insert(0, f"cd -- {_words([folder])} || exit")
+        lines.insert(0, f"cd -- {shell_line([folder])} || exit")
     if folder or _ACTS_ON_THE_SHELL.search(unquoted(command)):
         # So that no `cd`, `exit` or `read` gets in the way of what is pasted next.
         lines = ["(", *lines, ") </dev/null"]

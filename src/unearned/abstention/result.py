@@ -7,11 +7,38 @@ from itertools import compress
 from typing import Literal, NamedTuple
 
 from unearned.abstention.attempt import Attempt, AttemptOutcome
-from unearned.abstention.cases import ADVISORY, MUST_REJECT, SCORED_CATEGORIES, SOUND, Case
+from unearned.abstention.cases import ADVISORY, SCORED_IN_REPORTS, SOUND, Case
 from unearned.errors import ExitCode
 from unearned.ids import Ids, IdsBuilder
 from unearned.measurement import Measurement, items_to_name
 from unearned.protocol import Outcome, OutcomeKind, Source
+
+
+class Story(NamedTuple):
+    """What a probe knows of a case besides its fault."""
+
+    defect: str | None  # the name of the defect that was missed, if one was
+    defect_told: str | None  # that defect, in words
+    cause: str  # the same for findings that one repair would mend
+    repair: str  # the usual one
+
+
+class TriedDefect(NamedTuple):
+    name: str  # for a user's defect, its line
+    file: str  # relative to the work tree; the first, if it changes several
+    line: str  # the shell line that plants it
+    outcome: AttemptOutcome  # of the step, with the defect and no fault
+
+    @property
+    def rejected(self) -> bool:
+        return self.outcome is AttemptOutcome.REJECTED
+
+
+class Probed(NamedTuple):
+    defects: tuple[TriedDefect, ...] = ()  # each that was planted
+    files_read: tuple[str, ...] = ()  # by the healthy run, without dependencies
+    programs: Mapping[str, Sequence[int]] = {}  # that it started, with their exit codes
+    runs: int = 0  # of the step, in all
 
 
 class CaseResult(NamedTuple):
@@ -20,6 +47,7 @@ class CaseResult(NamedTuple):
     reproduce: str  # the shell lines that run it by hand
     unstable: bool = False  # its repeats did not all end alike
     accepted: str | None = None  # the owner's reason, in an audit
+    story: Story | None = None  # for a fault of a probe
 
     @property
     def passed(self) -> bool:
@@ -79,7 +107,7 @@ class CheckStatus(StrEnum):
 
     NO_SCORE = "no_score"
     UNEARNED = "unearned"  # it has a finding that nobody has accepted
-    UNDECIDED = "undecided"  # a case got no answer, an advisory one passed, or a family was missed
+    UNDECIDED = "undecided"  # a case got no answer, an advisory one passed, or some were not run
     ACCEPTED = "accepted"  # it has findings, and its owner has accepted each
     EARNED = "earned"
 
@@ -98,6 +126,9 @@ class ScoreReport(NamedTuple):
     stale_acceptances: Mapping[str, str] = {}  # in an audit, those to remove, and why
     notes: tuple[str, ...] = ()  # what bears on the figure, such as cases that could not be scored
     fail_undecided: bool = False  # an undecided check exits 2
+    probed: Probed | None = None  # what a probe saw; `None` for `score`
+    cannot_fail: bool = False  # a probe has evidence that the step cannot fail
+    left_out: tuple[str, ...] = ()  # the cases of a probe for which no run was left
 
     @property
     def verdict(self) -> Literal["SCORED", "ABSTAIN"]:
@@ -127,6 +158,8 @@ class ScoreReport(NamedTuple):
 
     @property
     def open_advisories(self) -> list[CaseResult]:
+        if self.probed:  # they are shown, and no option would decide them
+            return []
         return [each for each in self.results if each.is_advisory_pass and not each.accepted]
 
     @property
@@ -135,7 +168,7 @@ class ScoreReport(NamedTuple):
             return CheckStatus.NO_SCORE
         if not all(finding.accepted for finding in self.findings):
             return CheckStatus.UNEARNED
-        if self.open_unanswered or self.open_advisories or self.not_earned:
+        if self.open_unanswered or self.open_advisories or self.not_earned or self.left_out:
             return CheckStatus.UNDECIDED
         return CheckStatus.ACCEPTED if self.findings else CheckStatus.EARNED
 
@@ -164,7 +197,7 @@ class ScoreReport(NamedTuple):
     def by_category(self) -> dict[str, tuple[int, int]]:
         """Passes and cases in each scored category that has any."""
         counts = {}
-        for category in () if self.refusals else (*SCORED_CATEGORIES, MUST_REJECT):
+        for category in () if self.refusals else SCORED_IN_REPORTS:
             if own := [result for result in self.scored if result.case.category == category]:
                 counts[category] = (sum(result.passed for result in own), len(own))
         return counts

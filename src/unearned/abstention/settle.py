@@ -58,7 +58,7 @@ def _with_partial_controls(results: Sequence[CaseResult]) -> list[CaseResult]:
     ]
 
 
-def _allowing_empty(results: Sequence[CaseResult]) -> list[CaseResult]:
+def allowing_empty(results: Sequence[CaseResult]) -> list[CaseResult]:
     # An input that may pass under one name cannot be a finding under another.
     allowed = {result.case.digest() for result in results if result.case.zero_items}
     settled = []
@@ -85,7 +85,7 @@ def settle(
     """The controls must have earned a score. So a broken one that passed did so in one shape."""
     settled = _with_partial_controls(_one_for_each_name(others))
     if settings.allow_empty:
-        settled = _allowing_empty(settled)
+        settled = allowing_empty(settled)
     blind = [each for each in controls if each.case.category == NEGATIVE and each.passed]
     settled += map(_passed_in_one_shape, blind)
     kept = [each for each in controls if each not in blind]

@@ -7,14 +7,14 @@ from unearned.abstention.audit import LABEL, audit, find_audit, read_audit
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
 from unearned.errors import ExitCode, Interrupted
-from unearned.report.score_view import audit_blocks
+from unearned.report.audit_view import audit_blocks
 from unearned.report.writers import Result
 
 
 def main(args: Namespace) -> ExitCode:
     path = find_audit() if args.file is None else Path(args.file)
     checks = read_audit(path, args.fail_undecided)
-    inputs = (each for check in checks for each in check.plan.settings.inputs())
+    inputs = (each for check in checks for each in check.inputs())
     delivery = Delivery(args, [path, *inputs])
     try:
         with console.progress() as progress:

@@ -11,7 +11,8 @@ from unearned.version import SCHEMA, VERSION
 
 if TYPE_CHECKING:
     from unearned.abstention.audit import AuditReport
-    from unearned.abstention.result import CaseResult, ScoreReport
+    from unearned.abstention.result import CaseResult, Probed, ScoreReport
+    from unearned.abstention.steps.preview import Preview
     from unearned.bench.registry import Listing
     from unearned.bench.runner import RunReport
 
@@ -75,6 +76,16 @@ def _list_keys(listing: "Listing") -> Record:
     return {"registered": listing.registered, "suites": suites}
 
 
+def _fault_keys(result: "CaseResult") -> Record:
+    story = result.story
+    return {
+        "fault": result.case.fault or None,
+        "defect": story and story.defect,
+        "cause": story and story.cause,
+        "repair": story.repair if story and result.passed else None,
+    }
+
+
 def _case_record(result: "CaseResult", report: "ScoreReport") -> Record:
     # Other runs' output is left out: it is of no use, and often holds timings that vary.
     is_failed_control = any(refusal.control is result for refusal in report.refusals)
@@ -91,6 +102,35 @@ def _case_record(result: "CaseResult", report: "ScoreReport") -> Record:
         "accepted": result.accepted,
         "output_tail": result.attempt.output if is_evidence else None,
         "reproduce": result.reproduce if is_evidence else None,
+        **(_fault_keys(result) if report.probed else {}),
+    }
+
+
+def _probe_keys(report: "ScoreReport", probed: "Probed") -> Record:
+    return {
+        "cannot_fail": report.cannot_fail,
+        "defects": [
+            fields_of(each, "name", "file", "line", "outcome", "rejected")
+            for each in probed.defects
+        ],
+        "observed": fields_of(probed, "files_read", "programs"),
+        "runs": probed.runs,
+        "left_out": report.left_out,
+    }
+
+
+def _plan_keys(plan: "Preview") -> Record:
+    return {
+        **fields_of(plan, "name", "command", "runs", "notes"),
+        "estimated_seconds": round(plan.runs * plan.seconds),
+        "observed": fields_of(plan, "files_read", "programs"),
+        "defects": [
+            {"name": each.name, "file": each.file.path, "line": each.line} for each in plan.defects
+        ],
+        "faults": [
+            {"name": each.name, "category": each.category, "why": each.accident}
+            for each in plan.faults
+        ],
     }
 
 
@@ -124,6 +164,7 @@ def _score_record(report: "ScoreReport") -> Record:
         },
         "over_refusals": [result.case.name for result in report.results if result.is_over_refusal],
         "cases": [_case_record(result, report) for result in report.results],
+        **(_probe_keys(report, report.probed) if report.probed else {}),
     }
 
 
@@ -148,6 +189,8 @@ def _audit_keys(report: "AuditReport") -> Record:
 _KEYS: dict[str, Callable[[Any], Record]] = {
     "run": _run_keys,
     "score": _score_keys,
+    "probe": _score_keys,
+    "plan": _plan_keys,
     "audit": _audit_keys,
     "list": _list_keys,
     "comparison": lambda _: {},
@@ -156,4 +199,4 @@ _KEYS: dict[str, Callable[[Any], Record]] = {
 
 def document(kind: str, report: object, drift: Drift | None) -> Record:
     record = {"schema": SCHEMA, "kind": kind, "unearned_version": VERSION, **_KEYS[kind](report)}
-    return record if kind == "list" else record | _drift_keys(drift)
+    return record if kind in ("list", "plan") else record | _drift_keys(drift)

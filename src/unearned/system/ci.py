@@ -2,11 +2,12 @@
 
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 _SUMMARY = "GITHUB_STEP_SUMMARY"
-_JOB_FILES = ("GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE", _SUMMARY)
+JOB_FILES = ("GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE", _SUMMARY)
 
 # Each matches the one character to spell differently. GitHub obeys `::name::` at the start of a
 # line, and `##[name]` anywhere in it. Other runners put a word between `##` and `[`.
@@ -15,16 +16,15 @@ INLINE_COMMAND = re.compile(r"(?<=#)#(?=[a-z]*\[)")
 
 
 def job_file_variables() -> list[str]:
-    return [name for name in _JOB_FILES if os.environ.get(name)]
+    return [name for name in JOB_FILES if os.environ.get(name)]
 
 
-def environment_with_stand_ins(folder: str) -> dict[str, str]:
-    """Ours, but with empty files in `folder` for those through which a step changes its job."""
-    environment = dict(os.environ)
-    for name in job_file_variables():
-        environment[name] = os.path.join(folder, name)
-        Path(environment[name]).touch()
-    return environment
+def stand_ins(folder: str, names: Iterable[str]) -> dict[str, str]:
+    """Variables that name empty files in `folder`, so that a step cannot change the real job."""
+    paths = {name: os.path.join(folder, name) for name in names}
+    for path in paths.values():
+        Path(path).touch()
+    return paths
 
 
 def is_job_summary(path: Path) -> bool:

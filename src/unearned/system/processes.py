@@ -5,7 +5,7 @@ import selectors
 import signal
 import subprocess
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from time import monotonic
 from typing import IO, Literal, Self
@@ -42,15 +42,20 @@ class Child:
     two output streams are one.
     """
 
-    def __init__(self, argv: Sequence[str], cwd: str | None, interactive: bool) -> None:
+    def __init__(
+        self,
+        argv: Sequence[str],
+        cwd: str | None,
+        interactive: bool,
+        environment: Mapping[str, str] | None,
+    ) -> None:
         self.tail = b""
         self._job_files = ExitStack()
-        environment = None
-        if ci.job_file_variables():
+        if environment is None and (names := ci.job_file_variables()):
             from tempfile import TemporaryDirectory
 
-            folder = TemporaryDirectory(ignore_cleanup_errors=True)
-            environment = ci.environment_with_stand_ins(self._job_files.enter_context(folder))
+            folder = self._job_files.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+            environment = os.environ | ci.stand_ins(folder, names)
         self._process = subprocess.Popen(
             argv,
             cwd=cwd,
@@ -156,11 +161,16 @@ class Supervisor:
             raise Stopped
 
     def start(
-        self, argv: Sequence[str], cwd: str | None = None, *, interactive: bool = False
+        self,
+        argv: Sequence[str],
+        cwd: str | None = None,
+        *,
+        interactive: bool = False,
+        environment: Mapping[str, str] | None = None,
     ) -> Child:
         with self.lock:
             self.require_running()
-            child = Child(argv, cwd, interactive)
+            child = Child(argv, cwd, interactive, environment)
             self._children.add(child)
             return child
 

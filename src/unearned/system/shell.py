@@ -92,6 +92,10 @@ def _with_input_appended(tokens: Sequence[tuple[str, str]]) -> list[tuple[str, s
     return [*tokens[:end], (" ", ""), ("{input}", ""), *tokens[end:]]
 
 
+def has_placeholder(command: str) -> bool:
+    return any(token in _PLACEHOLDERS and inside != _COMMENT for token, inside in _tokens(command))
+
+
 def fill(
     command: str, input_word: str, dir_word: str, in_document: tuple[str, str] | None = None
 ) -> str:
@@ -100,7 +104,7 @@ def fill(
     A here-document takes the two words of `in_document`, if they are given.
     """
     tokens = _tokens(command)
-    if not any(token in _PLACEHOLDERS and inside != _COMMENT for token, inside in tokens):
+    if not has_placeholder(command):
         tokens = _with_input_appended(tokens)
     parts = []
     for token, inside in tokens:

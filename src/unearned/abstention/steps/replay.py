@@ -1,0 +1,28 @@
+"""`replay`: one scenario in a fresh copy, and the command line that asks for it."""
+
+from unearned.abstention.reproduce import program, shell_line
+from unearned.abstention.running import Progress
+from unearned.abstention.steps.runs import open_runs
+from unearned.abstention.steps.settings import StepSettings
+from unearned.abstention.steps.workspace import Run, Scenario
+from unearned.system.processes import Reader
+
+
+def replay_command(settings: StepSettings, scenario: Scenario) -> str:
+    options: list[tuple[str, ...]] = []
+    if settings.folder != ".":
+        options.append(("--in", settings.folder))
+    if settings.shell:
+        options.append(("--shell", settings.shell))
+    options += [("--env", f"{name}={value}") for name, value in settings.env.items()]
+    options += [("--commit",) if edit is None else ("--edit", edit) for edit in scenario.edits]
+    for option in ("missing", "killed", "unset"):
+        if name := getattr(scenario, option):
+            options.append((f"--{option}", name))
+    start = f"{program()} replay {shell_line([settings.step])}"
+    return " \\\n  ".join([start, *map(shell_line, options)])
+
+
+def replay(settings: StepSettings, scenario: Scenario, reader: Reader, progress: Progress) -> Run:
+    with open_runs(settings, progress) as runs:
+        return runs.workspace.run(scenario, runs.timeout, reader)

@@ -1,0 +1,106 @@
+"""Turns what a probe saw into the cases, refusals and hints of the one score."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from unearned.abstention.cases import ADVISORY, NEGATIVE, POSITIVE, STEP, Case
+from unearned.abstention.result import CaseResult, Refusal, Story, TriedDefect
+from unearned.abstention.steps.defects import Defect, Trial
+from unearned.abstention.steps.judge import Ruling
+from unearned.abstention.steps.observation import Observation
+from unearned.abstention.steps.replay import replay_command
+from unearned.abstention.steps.settings import StepSettings
+from unearned.abstention.steps.workspace import Run, Scenario
+from unearned.system.shell import unquoted
+
+CLAIM = "the step fails on a tree with a defect that it rejects, whatever accident befalls the run"
+DEFECT_HINT = (
+    "Give it a defect that it should reject, as a shell line that edits the copy: "
+    "--defect \"sed -i 's/a + b/a - b/' src/calc.py\", or `defects` in an audit."
+)
+
+
+def healthy_control(settings: StepSettings, run: Run, name: str = "untouched") -> CaseResult:
+    case = Case(name, POSITIVE, "nothing was changed in the copy", {}, "", STEP)
+    return CaseResult(case, run.attempt, replay_command(settings, Scenario()))
+
+
+def defect_control(settings: StepSettings, defect: Defect, run: Run) -> CaseResult:
+    case = Case(f"defect:{defect.name}", NEGATIVE, f"there is {defect.describe()}", {}, "", STEP)
+    return CaseResult(case, run.attempt, replay_command(settings, defect.scenario(logged=False)))
+
+
+def fault_case(settings: StepSettings, ruling: Ruling) -> CaseResult:
+    fault, defect = ruling.fault, ruling.defect
+    why, category = fault.accident, fault.category
+    if ruling.doubt:
+        why, category = f"{why}; {ruling.doubt}", ADVISORY
+    zero_items = fault.zero_items and not ruling.doubt
+    case = Case(fault.name, category, why, {}, "", STEP, zero_items, fault=fault.kind)
+    missed = defect if ruling.run.passed else None
+    story = Story(missed and missed.name, missed and missed.describe(), *fault.cause)
+    reproduce = replay_command(settings, ruling.scenario)
+    return CaseResult(case, ruling.run.attempt, reproduce, story=story)
+
+
+def tried_defect(trial: Trial) -> TriedDefect:
+    defect = trial.defect
+    return TriedDefect(defect.name, defect.file.path, defect.line, trial.run.attempt.outcome)
+
+
+def _may_be_unseen(seen: Observation, defect: Defect) -> bool:
+    read = {file.path for file in seen.read}
+    is_unread_python = all(
+        file.language == "python" and file.path not in read for file in defect.files
+    )
+    return seen.installs.exist and is_unread_python
+
+
+def proof_of_blindness(seen: Observation, trial: Trial) -> str | None:
+    """Why this defect should have made the step fail, if that is beyond doubt."""
+    defect = trial.defect
+    if not trial.run.passed or _may_be_unseen(seen, defect):
+        return None
+    if trial.failing:
+        programs = " and ".join(trial.failing)
+        return f"With {defect.describe()}, {programs} began to fail, and the step stayed green."
+    if not trial.run.kept_defect:
+        return f"With {defect.describe()}, the step rewrote the file and stayed green."
+    return f"It passed {defect.describe()}." if defect.is_users else None
+
+
+def unseen_notes(seen: Observation, trials: Sequence[Trial]) -> Iterator[str]:
+    unseen = [
+        each.defect for each in trials if each.run.passed and _may_be_unseen(seen, each.defect)
+    ]
+    if unseen:
+        yield (
+            f"The step did not read {unseen[0].file.path} in the copy, and this project is "
+            "installed in a Python that it may use. It may be importing that, and so cannot see a "
+            "defect. Install the project with `pip install -e .`, and run Python without -I or -E."
+        )
+
+
+def no_defect_refusal(
+    settings: StepSettings, seen: Observation, trials: Sequence[Trial]
+) -> tuple[Refusal, bool]:
+    """Also says whether the step cannot fail."""
+    for trial in sorted(trials, key=lambda each: each.defect.crude):
+        if proof := proof_of_blindness(seen, trial):
+            control = defect_control(settings, trial.defect, trial.run)
+            return Refusal(f"This step cannot fail. {proof}", control), True
+    silent = sum(not trial.run.attempt.answered for trial in trials)
+    reason = f"No defect was found that the step rejects. Defects tried: {len(trials)}."
+    return Refusal(f"{reason} Timed out: {silent}." if silent else reason), False
+
+
+def cannot_fail_hints(settings: StepSettings, trials: Sequence[Trial]) -> Iterator[str]:
+    operators = unquoted(settings.step)
+    has_pipefail = "pipefail" in settings.step or settings.shell == "bash"
+    if re.search(r"(?<!\|)\|(?!\|)", operators) and not has_pipefail:
+        yield "A pipeline exits as its last command does. Put `set -o pipefail` first."
+    if "||" in operators:
+        yield "After `||`, the step exits as the second command does. Write `|| { ...; exit 1; }`."
+    if any(not trial.run.kept_defect for trial in trials):
+        yield "Use the tool's check mode, or follow it with `git diff --exit-code`."
+    yield "Make sure that the tool's exit code is the step's, and that the tool sees the file."

@@ -1,0 +1,53 @@
+"""`unearned probe`."""
+
+from argparse import Namespace
+
+from unearned.abstention.steps.preview import preview
+from unearned.abstention.steps.prober import run_probe
+from unearned.abstention.steps.settings import MAX_RUNS, StepSettings, checked
+from unearned.commands import console
+from unearned.commands.delivery import Delivery
+from unearned.errors import ExitCode, UnearnedError
+from unearned.report.probe_view import plan_blocks, probe_blocks
+from unearned.report.writers import Result
+
+
+def step_of(args: Namespace) -> StepSettings:
+    """From the options that `replay` has too."""
+    env = {}
+    for setting in args.env or ():
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise UnearnedError(f"--env {setting} has no value. Write --env NAME=VALUE")
+        env[name] = value
+    return StepSettings(
+        args.step, args.step, args.folder, env=env, shell=args.shell, timeout=args.timeout
+    )
+
+
+def main(args: Namespace) -> ExitCode:
+    settings = checked(
+        step_of(args)._replace(
+            name=args.name or args.step,
+            defects=tuple(args.defect or ()),
+            allow_empty=args.allow_empty,
+            strict=args.strict,
+            fail_undecided=args.fail_undecided,
+            jobs=args.jobs or 0,
+            max_runs=MAX_RUNS if args.max_runs is None else args.max_runs,
+        )
+    )
+    if args.plan and args.update_baseline:
+        raise UnearnedError("--plan measures nothing, so it cannot update a baseline. Drop one")
+    delivery = Delivery(args)
+    if args.plan:
+        with console.progress() as progress:
+            plan = preview(settings, progress)
+        delivery.write(Result("plan", plan, plan_blocks))
+        return ExitCode.OK
+    with console.progress() as progress:
+        report = run_probe(settings, progress)
+    outcomes = [report.outcome()]
+    delivery.write(Result("probe", report, probe_blocks, delivery.drift(outcomes, lambda _: False)))
+    delivery.remember(outcomes)
+    return report.exit_code

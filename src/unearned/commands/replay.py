@@ -1,0 +1,38 @@
+"""`unearned replay`."""
+
+from argparse import Namespace
+
+from unearned.abstention.steps.replay import replay
+from unearned.abstention.steps.settings import checked
+from unearned.abstention.steps.workspace import Scenario
+from unearned.commands import console
+from unearned.commands.probe import step_of
+from unearned.errors import UnearnedError
+from unearned.report.blocks import Block, Code, Paragraph
+
+_SHOWN_BYTES = 1 << 20
+
+
+def main(args: Namespace) -> int:
+    settings = checked(step_of(args))
+    for program in (args.missing, args.killed):
+        if "/" in program:
+            raise UnearnedError(f"{program} is a path. Name the program as PATH finds it")
+    if "" in (args.edit or ()):
+        raise UnearnedError("an --edit is empty. Give it a shell line")
+    scenario = Scenario(tuple(args.edit or ()), args.missing, args.killed, args.unset)
+    output = bytearray()
+
+    def keep(chunk: bytes) -> None:
+        output.extend(chunk)
+        del output[:-_SHOWN_BYTES]
+
+    with console.progress() as progress:
+        code = replay(settings, scenario, keep, progress).attempt.exit_code
+    text = output.decode(errors="backslashreplace").rstrip()
+    blocks: list[Block] = [Code(text)] if text else []
+    ending = "timed out" if code is None else f"exited {code}"
+    console.show([*blocks, Paragraph(f"The step {ending}.")])
+    if code is None:
+        raise UnearnedError("the step gave no answer. Raise --timeout")
+    return code if code >= 0 else 128 - code

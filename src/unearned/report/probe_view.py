@@ -1,0 +1,115 @@
+"""The reports of `probe` and `probe --plan`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from unearned.abstention.result import CaseResult, Probed, ScoreReport, Story
+from unearned.report import score_view
+from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
+from unearned.report.figures import plural, sentence
+
+if TYPE_CHECKING:
+    from unearned.abstention.steps.preview import Preview
+
+LIMITS = (
+    "A probe does not prove that the step is correct, or that no other accident can turn it "
+    "green. It speaks of this checkout on this machine. The defects and faults are this project's "
+    "own, and model-labelled."
+)
+_NO_SANDBOX = (
+    "A probe runs the step many times, and is no sandbox: a step that deploys would deploy."
+)
+
+
+def _by_cause(results: Sequence[CaseResult]) -> Iterator[tuple[Story, list[CaseResult]]]:
+    groups: dict[tuple[str, str | None], tuple[Story, list[CaseResult]]] = {}
+    for result in results:
+        if story := result.story:
+            groups.setdefault((story.cause, result.accepted), (story, []))[1].append(result)
+    yield from groups.values()
+
+
+def _passes(story: Story, results: Sequence[CaseResult], level: int) -> Iterator[Block]:
+    """The first of them tells the story, and the others are named."""
+    first = results[0]
+    kind = "Unearned" if first.is_finding else "Advisory"
+    yield Heading(level, f"{'Accepted' if first.accepted else kind} pass: {first.case.name}")
+    if story.defect_told:
+        yield Paragraph(f"{story.defect_told}.", "The step rejects:")
+    why = f"{first.case.why}."
+    if first.case.zero_items:
+        why += " If that is fine, use --allow-empty."
+    yield Paragraph(why, "It passed when:")
+    if first.accepted:
+        yield Paragraph(first.accepted, "Accepted because:")
+    yield from score_view.evidence(first)
+    if others := [f"{each.case.name}: {each.case.why}" for each in results[1:]]:
+        yield from (Paragraph("With the same cause:"), Bullets(others))
+    yield Paragraph(story.repair, "Usual repair:")
+
+
+def _observed(files: Sequence[str], programs: Mapping[str, object]) -> str:
+    started = ", ".join(programs) or "no program that was seen"
+    return f"The step read {plural(len(files), 'file')} of the project, and started {started}."
+
+
+def _summary(probed: Probed) -> Paragraph:
+    rejected = sum(defect.rejected for defect in probed.defects)
+    return Paragraph(
+        f"{_observed(probed.files_read, probed.programs)} It rejected {rejected} of "
+        f"{plural(len(probed.defects), 'planted defect')}, and ran {plural(probed.runs, 'time')}."
+    )
+
+
+def body(report: ScoreReport, level: int, compact: bool) -> Iterator[Block]:
+    probed = report.probed or Probed()
+    yield from score_view.verdict(report, compact)
+    if not compact or report.name != report.command:
+        yield Paragraph(report.command, "Step:")
+    if probed.defects or probed.files_read:
+        yield _summary(probed)
+    yield from (Paragraph(note, "Note:") for note in report.notes)
+    advisory = [result for result in report.results if result.is_advisory_pass]
+    for results in (report.findings, advisory):
+        for story, same in _by_cause(results):
+            yield from _passes(story, same, level)
+    yield from score_view.remarks(report, level)
+    if not compact:
+        yield from score_view.all_cases(report, level)
+        if rows := [(each.name, each.file, each.outcome) for each in probed.defects]:
+            yield from (
+                Heading(level, "Planted defects"),
+                Table(("Defect", "File", "Outcome"), rows),
+            )
+
+
+def probe_blocks(report: ScoreReport, drift: Sequence[Block], compact: bool) -> list[Block]:
+    title = Heading(1, f"unearned probe: {report.name}")
+    limits: list[Block] = [] if report.refusals else [Heading(2, "Limits"), Paragraph(LIMITS)]
+    return [title, *body(report, 3 if compact else 2, compact), *drift, *limits]
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return plural(max(1, round(seconds)), "second")
+    return plural(round(seconds / 60), "minute")
+
+
+def plan_blocks(plan: "Preview", _drift: Sequence[Block], _compact: bool) -> list[Block]:
+    estimate = f"It would take about {plan.runs} runs, or {_duration(plan.runs * plan.seconds)}."
+    blocks: list[Block] = [
+        Heading(1, f"unearned probe --plan: {plan.name}"),
+        Paragraph(f"{estimate} {_NO_SANDBOX}", "Nothing was measured."),
+        Paragraph(_observed(plan.files_read, plan.programs)),
+        *(Paragraph(note, "Note:") for note in plan.notes),
+    ]
+    if not plan.defects:
+        return [*blocks, Paragraph("There is no file to plant a defect in. Use --defect.")]
+    faults = [f"{fault.name}: {fault.accident}" for fault in plan.faults]
+    return [
+        *blocks,
+        Heading(2, "Defects, until the step rejects one in each kind of file"),
+        Bullets([sentence(defect.describe()) for defect in plan.defects]),
+        Heading(2, "Faults, if it does"),
+        Bullets(faults),
+    ]
