@@ -125,7 +125,7 @@ def test_nothing_is_dropped_in_silence():
         ("a.json", "[[1]]", "a row must be an object"),
         ("a.parquet", b"PAR1\x15\x04", "a Parquet file. Export it to CSV or JSONL"),
         ("a.csv", b"PK\x03\x04", "a zip archive or a workbook"),
-        ("a.csv.gz", gzip.compress(b"text\n" + b"a\n" * 99)[:-9], "cannot read on"),
+        ("a.csv.gz", gzip.compress(b"text\n" + b"a\n" * 99, mtime=0)[:-9], "cannot read on"),
         ("a.csv", "text\n", "holds no rows"),
         ("a.tsv", 'text\tclean\n"a\tb\nc"\td\n', "line 2: this quote may be text"),
         ("a.csv.bz2", b"BZh91AY", "compressed, but not by gzip"),
