@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 from unearned.abstention.result import CaseResult, Probed, ScoreReport, Story
 from unearned.report import score_view
-from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
-from unearned.report.figures import plural, sentence
+from unearned.report.blocks import Block, Bullets, Code, Heading, Paragraph, Table
+from unearned.report.figures import plural
 
 if TYPE_CHECKING:
     from unearned.abstention.steps.preview import Preview
@@ -19,6 +19,12 @@ LIMITS = (
 _NO_SANDBOX = (
     "A probe runs the step many times, and is no sandbox: a step that deploys would deploy."
 )
+
+
+def short_name(name: str) -> str:
+    """A step that was given no name goes by its text, which may be many lines long."""
+    first, _, rest = name.strip().partition("\n")
+    return f"{first} ..." if rest else first
 
 
 def _by_cause(results: Sequence[CaseResult]) -> Iterator[tuple[Story, list[CaseResult]]]:
@@ -64,8 +70,8 @@ def _summary(probed: Probed) -> Paragraph:
 def body(report: ScoreReport, level: int, compact: bool) -> Iterator[Block]:
     probed = report.probed or Probed()
     yield from score_view.verdict(report, compact)
-    if not compact or report.name != report.command:
-        yield Paragraph(report.command, "Step:")
+    if not compact or short_name(report.name) != report.command:
+        yield from (Paragraph("", "Step:"), Code(report.command))
     if probed.defects or probed.files_read:
         yield _summary(probed)
     yield from (Paragraph(note, "Note:") for note in report.notes)
@@ -84,7 +90,7 @@ def body(report: ScoreReport, level: int, compact: bool) -> Iterator[Block]:
 
 
 def probe_blocks(report: ScoreReport, drift: Sequence[Block], compact: bool) -> list[Block]:
-    title = Heading(1, f"unearned probe: {report.name}")
+    title = Heading(1, f"unearned probe: {short_name(report.name)}")
     limits: list[Block] = [] if report.refusals else [Heading(2, "Limits"), Paragraph(LIMITS)]
     return [title, *body(report, 3 if compact else 2, compact), *drift, *limits]
 
@@ -98,7 +104,7 @@ def _duration(seconds: float) -> str:
 def plan_blocks(plan: "Preview", _drift: Sequence[Block], _compact: bool) -> list[Block]:
     estimate = f"It would take about {plan.runs} runs, or {_duration(plan.runs * plan.seconds)}."
     blocks: list[Block] = [
-        Heading(1, f"unearned probe --plan: {plan.name}"),
+        Heading(1, f"unearned probe --plan: {short_name(plan.name)}"),
         Paragraph(f"{estimate} {_NO_SANDBOX}", "Nothing was measured."),
         Paragraph(_observed(plan.files_read, plan.programs)),
         *(Paragraph(note, "Note:") for note in plan.notes),
@@ -109,7 +115,7 @@ def plan_blocks(plan: "Preview", _drift: Sequence[Block], _compact: bool) -> lis
     return [
         *blocks,
         Heading(2, "Defects, until the step rejects one in each kind of file"),
-        Bullets([sentence(defect.describe()) for defect in plan.defects]),
+        Bullets([defect.describe() for defect in plan.defects]),
         Heading(2, "Faults, if it does"),
         Bullets(faults),
     ]

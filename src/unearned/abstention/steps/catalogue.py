@@ -28,7 +28,7 @@ _WHAT = {
     "stray_document": "a stray YAML document",
     "fake_secret": "a fake secret",
     "misspelling": "a misspelling",
-    "load_error": "an error when it is loaded",
+    "load_error": "a load-time error",
     "conflict_marker": "a merge conflict's markers",
     "syntax_error": "a syntax error",
 }

@@ -12,10 +12,10 @@ _FEWEST_FOR_A_GLOB = 3
 
 
 def _quoted(text: str) -> str:
-    """Double quotes where they are safe, since the line is itself shown in single ones."""
-    if shlex.quote(text) == text or re.search(r'["$`\\!]', text):
-        return shlex.quote(text)
-    return f'"{text}"'
+    """In double quotes, since the line is itself shown in single ones."""
+    if shlex.quote(text) == text:
+        return text
+    return '"' + re.sub(r'["$`\\]', r"\\\g<0>", text) + '"'
 
 
 def word(seen: Observation, path: str) -> str:
