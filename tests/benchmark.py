@@ -1,14 +1,15 @@
 """Speed and scale, as medians of ratios between runs made side by side. Not part of the test run.
 
     pip install '.[tools]'
-    UNEARNED_DATA=/path/to/data python tests/benchmark.py [--pairs N] [--scale]
+    UNEARNED_DATA=/path/to/data python tests/benchmark.py [--pairs N] [--scale | --probe]
 
-It exits 1 if a target is missed. Memory is read from /proc, so `--scale` needs Linux.
+It exits 1 if a target is missed. Memory is read from /proc, so `--scale` and `--probe` need Linux.
 """
 
 import argparse
 import compileall
 import csv
+import json
 import os
 import platform
 import random
@@ -28,6 +29,8 @@ BIN = Path(sys.executable).parent
 UNEARNED, PEER = BIN / "unearned", BIN / "abstain-bench"
 CHECKER = Path(__file__).resolve().parent.parent / "examples/vacuous_checker.py"
 BITABUSE_ROWS = 325_580
+DEPENDENCY_FILES = 10_000
+STEP = "sleep 1; sh lint.sh"
 
 PLAIN_LOOP = """
 import sys
@@ -151,12 +154,61 @@ def scale():
     return small_mb < 150 and large_mb < 500 and long / short <= 11
 
 
+def write_project(root, dependency_files):
+    files = {
+        "lint.sh": "cat node_modules/0/*.js >/dev/null\n! grep -rf lint.cfg src\n",
+        "lint.cfg": "debugger\n",
+        "src/app.js": "let a = 1;\n",
+        "src/util.js": "let b = 2;\n",
+        **{f"node_modules/{n // 20}/{n}.js": "//\n" * 700 for n in range(dependency_files)},
+    }
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+
+
+def probe_run(root):
+    """Its wall time, the time that as many bare runs of the step take, and its peak memory."""
+    bare = seconds(["bash", "-ec", f"cd {shlex.quote(str(root))}; {STEP}; echo ran"], "ran")
+    report = root.with_suffix(".json")
+    argv = [UNEARNED, "probe", STEP, "--in", root, "--json", report]
+    started, peak = time.perf_counter(), 0
+    with subprocess.Popen(argv, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            peak = max(peak, resident_mb(process.pid))
+            time.sleep(0.05)
+    wall, document = time.perf_counter() - started, json.loads(report.read_text())
+    if not document["unearned_passes"]:
+        sys.exit("the probe did not find the step's flaw")
+    return wall, document["runs"] * bare, peak
+
+
+def probe_cost():
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = Path(folder, "small"), Path(folder, "large")
+        write_project(small, DEPENDENCY_FILES)
+        write_project(large, 10 * DEPENDENCY_FILES)
+        os.sync()  # so that writing the trees is not charged to the probe
+        first, (long, long_runs, large_mb), last = map(probe_run, (small, large, small))
+    wall, runs, small_mb = map(median, zip(first, last, strict=True))
+    growth = (long - long_runs) / (wall - runs)
+    print(
+        f"{DEPENDENCY_FILES:,} files: {wall / runs:.2f} times its runs (at most 1.3), {wall:.1f} s "
+        f"beside {runs:.1f} s, {small_mb:.0f} MB (under 100)"
+    )
+    print(f"ten times that: {growth:.1f} times its own cost (at most 10), {large_mb:.0f} MB")
+    return wall / runs <= 1.3 and small_mb < 100 and growth <= 10
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--pairs", type=int, default=15, help="pairs of runs for each ratio")
     parser.add_argument("--scale", action="store_true", help="measure large corpora instead")
+    parser.add_argument("--probe", action="store_true", help="measure a probe's own cost instead")
     args = parser.parse_args()
     # As pip does on installing, but an editable install may have been denied.
     compileall.compile_dir(Path(unearned.__file__).parent, quiet=1)
     print(f"Python {platform.python_version()}, {platform.machine()}, {usable_cores()} cores")
+    if args.probe:
+        sys.exit(not probe_cost())
     sys.exit(not (scale() if args.scale else speed(args.pairs)))

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 import suites_page
+from probing import CARELESS, probed, repository
 from support import ROOT, VACUOUS, cli, cli_json, module, tool, write
 
 from unearned.abstention.audit import read_audit
@@ -38,13 +39,15 @@ def test_the_readmes_examples_show_real_output(block):
     assert re.fullmatch(pattern, printed), printed
 
 
-@pytest.mark.parametrize("block", blocks("python"), ids=["run", "score"])
+@pytest.mark.parametrize("block", blocks("python"), ids=["probe", "run", "score"])
 def test_the_python_examples(block):
     assert subprocess.run([sys.executable, "-c", block], cwd=ROOT).returncode == 0
 
 
 def test_the_toml_examples():
-    audit, subject = blocks("toml")
+    steps, audit, subject = blocks("toml")
+    write("web/package.json", "{}")
+    assert read_audit(write("steps.toml", steps))[0].plan.folder.endswith("web")
     assert list(read_audit(write("a.toml", audit))[0].accept) == ["all_skipped"]
     assert parse_subject(str(write("s.toml", subject)), BUILT_IN).name == "mytool"
 
@@ -63,7 +66,8 @@ def test_the_families_page_is_in_step():
 
 def test_every_option_is_documented():
     helps = "".join(
-        cli(*command, "--help").stdout for command in ([], ["score"], ["audit"], ["fetch"])
+        cli(*command, "--help").stdout
+        for command in ([], ["score"], ["probe"], ["replay"], ["audit"], ["fetch"])
     )
     options = set(re.findall(r"--[a-z][a-z-]+[a-z]\b(?!-)", helps)) - {"--help", "--version"}
     assert options >= {"--strict", "--sample", "--update-baseline"}
@@ -76,9 +80,15 @@ def test_every_json_key_is_documented():
         cli_json("--run", "--select", "uax29-word-*"),
     )
     outcome = run["outcomes"][0]
+    probe, plan = (probed(repository(), CARELESS, *options) for options in ([], ["--plan"]))
     records = [
         score,
         score["cases"][0],
+        probe,
+        probe["cases"][0],
+        probe["defects"][0],
+        probe["observed"],
+        plan,
         run,
         run["suites"][0],
         outcome,

@@ -39,6 +39,8 @@ class _Parser(ArgumentParser):
         """It may quote an argument, which must stay text in a terminal or a CI log."""
         from unearned.report.blocks import visible
 
+        if message.endswith("required: COMMAND"):
+            message += ". Put it before --json, which takes the next word for a file"
         super().error(visible(message))
 
 

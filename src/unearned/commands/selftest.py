@@ -4,11 +4,15 @@ import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from unearned.abstention import reference
 from unearned.abstention.families import CORE
+from unearned.abstention.result import ScoreReport
 from unearned.abstention.scorer import score
+from unearned.abstention.steps.prober import probe
 from unearned.bench.declarations import Suite
 from unearned.bench.runner import Plan, execute
 from unearned.bench.subjects.presets import DEGENERATES
@@ -19,6 +23,11 @@ from unearned.protocol import Outcome
 from unearned.report.blocks import Paragraph, Table
 
 _WORDS = {True: "ok", False: "FAILED", None: "not tried"}
+_STEPS = (
+    "grep -r banned src || true",
+    "if grep -r banned src; then exit 1; fi",
+    'text=$(cat src/*); test -n "$text"; ! grep banned <<<"$text"',
+)
 
 
 class Proof(NamedTuple):
@@ -33,10 +42,13 @@ def _reference(*arguments: str) -> str:
     return shlex.join([sys.executable, "-I", "-S", reference.__file__, *arguments]) + " {input}"
 
 
+def _seen(report: ScoreReport) -> str:
+    return report.verdict if report.refusals else f"{report.unearned} of {report.n} unearned"
+
+
 def _scored(claim: str, command: str, holds: Callable[[int | None], bool], *families: str) -> Proof:
     report = score(claim, command, families=families)
-    seen = report.verdict if report.refusals else f"{report.unearned} of {report.n} unearned"
-    return Proof(holds(report.unearned), claim, seen)
+    return Proof(holds(report.unearned), claim, _seen(report))
 
 
 def verifier_proofs() -> Iterator[Proof]:
@@ -48,6 +60,19 @@ def verifier_proofs() -> Iterator[Proof]:
         yield _scored(claim, _reference(family), lambda found: found == 0, family)
     vacuous = _reference("--without", "has_nodes", "graph")
     yield _scored("a vacuous verifier is caught", vacuous, bool)
+
+
+def probe_proofs() -> Iterator[Proof]:
+    defect = "echo banned >> src/words.txt"
+    with TemporaryDirectory() as folder:
+        Path(folder, "src").mkdir()
+        Path(folder, "src/words.txt").write_text("allowed\n", encoding="ascii")
+        blind, careless, careful = (probe(step, folder=folder, defects=defect) for step in _STEPS)
+    yield Proof(
+        blind.cannot_fail and blind.n is None, "a step that cannot fail gets no score", _seen(blind)
+    )
+    yield Proof(bool(careless.unearned), "a step that hides an error is caught", _seen(careless))
+    yield Proof(careful.unearned == 0, "a sound step scores 0", _seen(careful))
 
 
 def unbeatable(outcome: Outcome) -> bool:
@@ -75,7 +100,7 @@ def suite_proofs(suites: Sequence[Suite], progress: Callable[[str], None]) -> It
 def main(args: Namespace) -> ExitCode:
     suites = suites_of(args)
     with console.progress() as progress:
-        proofs = [*verifier_proofs(), *suite_proofs(suites, progress)]
+        proofs = [*verifier_proofs(), *probe_proofs(), *suite_proofs(suites, progress)]
     results = [proof.holds for proof in proofs]
     rows = [
         (_WORDS[proof.holds], ": ".join(filter(None, (proof.claim, proof.seen))))

@@ -14,6 +14,7 @@ from unearned.errors import UnearnedError
 _MOST_KINDS = 4  # with a rejected defect each
 _MOST_FILES_TRIED_FOR_TESTS = 20
 _NO_PLACE_FOR_A_DEFECT = (Role.SCRIPT, Role.BUILD, Role.BOOKKEEPING, Role.VENDORED)
+_SPECIAL = ("/.", "/_", ".d.ts", "/conftest", "/bench", "/example", "/docs/", "/fixtures/")
 
 
 class Defect(NamedTuple):
@@ -80,7 +81,7 @@ def _place_for_a_defect(seen: Observation, files: Sequence[File]) -> File:
 
     def oddness(file: File) -> tuple[bool, bool, bool, str]:
         is_outside = seen.inner != "." and not file.path.startswith(seen.inner + "/")
-        is_special = any(mark in f"/{file.path}" for mark in ("/.", "/_", ".d.ts", "/conftest"))
+        is_special = any(mark in f"/{file.path}" for mark in _SPECIAL)
         return is_outside, is_special, "/" not in file.path, file.path
 
     ranked = sorted(files, key=oddness)

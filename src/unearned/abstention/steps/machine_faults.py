@@ -1,6 +1,5 @@
 """Accidents of the machine: its programs, its clone, its variables and its cache."""
 
-import os
 from collections.abc import Iterator, Sequence
 
 from unearned.abstention.cases import ADVISORY, TOOL_FAILURE
@@ -89,18 +88,18 @@ def variable_faults(settings: StepSettings, rejected: Sequence[Trial]) -> Iterat
 def stale_output_faults(
     seen: Observation, settings: StepSettings, rejected: Sequence[Trial]
 ) -> Iterator[Fault]:
-    if not seen.outputs:
+    defects = one_for_each_catcher(rejected)[:1]
+    if not seen.has_outputs:
         return
-    outputs = set(seen.outputs)
-    tops = [path for path in seen.outputs if os.path.dirname(path) not in outputs]
-    touch = f"find {' '.join(lines.word(seen, path) for path in tops)} -type f -exec touch {{}} +"
+    # Outputs may have random names, so they are made the newer by making the defect old.
+    touch = f"touch -c -t 200001010000 {lines.words(seen, defects[0].paths)}"
     yield Fault(
         "stale_outputs",
         "",
         ADVISORY,
         "the outputs of an earlier green run are restored with fresh times",
         STALE_OUTPUT,
-        one_for_each_catcher(rejected)[:1],
+        defects,
         Rule.NEVER,
         edits=(touch,),
         machine=Scenario(step_runs=2),

@@ -41,7 +41,7 @@ class Observation(NamedTuple):
     unread: Sequence[File]
     plain_paths: frozenset[str]  # every file of the project that is no link
     all_paths: frozenset[str]  # with its links and folders
-    outputs: Sequence[str]
+    has_outputs: bool  # it writes files that are neither sources nor a tool's hidden cache
     git: Git
     installs: Installs
 
@@ -132,7 +132,7 @@ def observe(workspace: Workspace, step: str, run: Run, sees_reads: bool) -> Obse
         unread=unread,
         plain_paths=frozenset(paths),
         all_paths=frozenset(workspace.own_files(workspace.survey.paths)),
-        outputs=outputs,
+        has_outputs=bool(outputs),
         git=_git_state(workspace, run),
         installs=workspace.installs,
     )

@@ -1,0 +1,201 @@
+"""The copy is faithful, each run starts from it afresh, and the checkout never changes."""
+
+import os
+import shutil
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from probing import (
+    APP,
+    CAREFUL,
+    CARELESS,
+    DEFECT,
+    findings,
+    git,
+    probed,
+    repository,
+    scratch,
+    snapshot,
+)
+from support import UNEARNED, alive, cli, refused, tool, wait_for, write
+
+from unearned.abstention.steps import prober
+
+VANDAL = (
+    "echo >> notes.txt; rm -f old.txt; mkdir -p out/a; chmod 0 out/a; git tag -f seen; git gc -q"
+)
+
+
+def replayed(folder, step, *options, **keywords):
+    done = cli("replay", step, "--in", folder, *options, **keywords)
+    assert done.returncode == 0, done.words
+    return done
+
+
+def busy_repository():
+    repo = repository({**APP, "notes.txt": "a\n", "old.txt": "b\n"}, committed=True)
+    write(repo / "notes.txt", "not committed\n")
+    return repo
+
+
+def test_the_checkout_is_unchanged_after_a_probe():
+    repo = busy_repository()
+    before = snapshot(repo)
+    assert "git_absent" in findings(probed(repo, f"({VANDAL}) || exit 0\n{CARELESS}"))
+    assert snapshot(repo) == before
+    assert scratch() == []
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_the_checkout_is_unchanged_after_a_signal(number, jobs):
+    repo, pid_file = busy_repository(), Path("pid").absolute()
+    before = snapshot(repo)
+    step = f"{VANDAL}\n[ -d src ] || {{ echo $$ > {pid_file}; exec sleep 60; }}\n{CARELESS}"
+    argv = [*UNEARNED, "probe", step, "--in", repo, "--jobs", jobs]
+    with subprocess.Popen(argv, stderr=subprocess.PIPE, text=True) as process:
+        wait_for(lambda: pid_file.exists() and pid_file.read_text())
+        process.send_signal(number)
+        said = process.communicate()[1]
+    step_pid = int(pid_file.read_text())
+    if number == signal.SIGKILL:
+        os.kill(step_pid, signal.SIGKILL)
+    else:
+        assert (process.returncode, said) == (128 + number, "unearned: interrupted\n")
+        assert not alive(step_pid)
+        assert scratch() == []
+    assert snapshot(repo) == before
+
+
+def test_ctrl_c_in_the_middle_of_the_copy_leaves_nothing():
+    repo = repository({f"node_modules/{n // 100}/{n}.js": "" for n in range(10_000)})
+    started = Path("started").absolute()
+    argv = [*UNEARNED, "probe", f"touch {started}", "--in", repo]
+    with subprocess.Popen(argv, stderr=subprocess.DEVNULL) as process:
+        wait_for(lambda: any(Path(os.environ["TMPDIR"]).glob("*/*/work/repo/node_modules/0")))
+        process.send_signal(signal.SIGINT)
+    assert (process.returncode, scratch(), started.exists()) == (130, [], False)
+
+
+def test_a_tree_too_large_for_the_disk_is_refused_before_it_is_copied():
+    with open(repository() / "huge", "wb") as stream:
+        stream.truncate(shutil.disk_usage(os.environ["TMPDIR"]).free + (1 << 30))
+    assert "Set TMPDIR to a larger disk" in refused("probe", "true", "--in", "repo")
+    assert scratch() == []
+
+
+def test_a_server_that_the_step_leaves_is_ended_after_each_run():
+    tool("setsid")
+    pids = Path("pids").absolute()
+    no_earlier_one = f"for p in $(cat {pids}); do ! grep -qs sleep /proc/$p/cmdline || exit 9; done"
+    step = (
+        f"{no_earlier_one}\nsetsid sh -c 'echo $$ >> {pids}; exec sleep 60' &\nsleep 0.1\n{CAREFUL}"
+    )
+    report = probed(repository(), step)
+    assert report["status"] == "earned"
+    assert "leaves a process running" in report["notes"][0]
+    assert not any(map(alive, pids.read_text().split()))
+
+
+LISTING = "find . -printf '%p %y %m %T@ %l\\n' -type f -exec cksum {} ';' | sort"
+
+
+def test_each_run_starts_from_the_checkouts_modes_times_links_and_contents():
+    repo = repository(
+        {**APP, "run.sh": "#!/bin/sh\n", "a/b/c": "c", "d/e": "e", "f": "f", "g": "g"}
+    )
+    (repo / "link").symlink_to("a/b")
+    (repo / "empty").mkdir()
+    (repo / "d").chmod(0o555)
+    outside = repository({"e": "mine"}, name="outside")
+    write("expected", subprocess.check_output(LISTING, shell=True, cwd=repo))
+    untouched = snapshot(outside)
+    damage = (
+        f"rm -r a link; echo > a; chmod +w d; rm -r d; ln -s {outside} d; rm f; mkdir -p f/f; "
+        "chmod -x run.sh; touch -r g run.sh; printf G > g; touch -r run.sh g; touch empty/new"
+    )
+    as_new = f"test ! -e $TMPDIR/old; diff {Path('expected').absolute()} <({LISTING})"
+    step = f"{as_new}\ntouch $TMPDIR/old; {damage}\n{CAREFUL}"
+    report = probed(repo, step, "--defect", DEFECT)
+    assert (report["verdict"], report["notes"]) == ("SCORED", [])
+    assert snapshot(outside) == untouched
+
+
+@pytest.mark.parametrize("target", ["../outside", "{outside}", "{repo}/src", "../repo/src"])
+def test_a_link_that_leads_out_of_the_copy_is_never_written_through(target):
+    repo, outside = repository(), repository({"app.js": "let a = 1;\n"}, name="outside")
+    (repo / "link").symlink_to(target.format(repo=repo, outside=outside))
+    (repo / "dangling").symlink_to(outside / "new")
+    (repo / "up").symlink_to("..")
+    before = snapshot(repo, outside)
+    step = "grep -q 'let a' link/app.js; echo >> link/app.js; echo > dangling; touch up/x || true"
+    replayed(repo, step, "--edit", "touch link/more.js")
+    assert snapshot(repo, outside) == before
+    assert not Path("x").exists()
+
+
+@pytest.mark.parametrize("kind", ["worktree", "submodule", "superproject", "hook"])
+def test_git_works_in_the_copy_and_the_real_one_is_never_written(kind):
+    main, env = repository(committed=True), {}
+    folder = main
+    if kind == "worktree":
+        git(main, "worktree", "add", "-q", "../linked")
+        folder = Path("linked").absolute()
+    elif kind == "hook":
+        env = {"GIT_DIR": main / ".git", "GIT_INDEX_FILE": main / ".git/index"}
+    else:
+        outer = repository(name="outer", committed=True)
+        git(outer, "submodule", "add", "-q", main, "inner")
+        git(outer, "commit", "-q", "-m", "Add")
+        folder = outer / "inner" if kind == "submodule" else outer
+    before = snapshot(Path.cwd())
+    step = (
+        'test "$(git rev-parse --show-toplevel)" = "$PWD"; test -z "$(git status --porcelain)"\n'
+        "git show HEAD:src/app.js | grep debugger; git tag new; git worktree repair; git gc -q\n"
+        "git submodule foreach 'git tag new; git rm -q src/app.js'"
+    )
+    replayed(folder, step, "--edit", DEFECT, "--commit", env=env)
+    assert snapshot(Path.cwd()) == before
+
+
+def test_the_checkouts_own_path_leads_to_the_copy():
+    repo = repository()
+    before = snapshot(repo)
+    step = f'cd {repo}; touch new "$PLACE/other"\n{CAREFUL}'
+    assert probed(repo, step, env={"PLACE": repo})["status"] == "earned"
+    assert snapshot(repo) == before
+
+
+@pytest.mark.parametrize("temporary", [".hidden", "build", "repo/tmp"])
+def test_the_copys_path_has_no_part_that_a_tool_would_skip(temporary):
+    repo = repository()
+    Path(temporary).mkdir()
+    before = snapshot(repo)
+    step = "! grep -E '/\\.|/build/|/repo/tmp/' <<<\"$PWD\""
+    replayed(repo, step, env={"TMPDIR": Path(temporary).absolute()})
+    assert snapshot(repo) == before
+
+
+def test_no_bytecode_carries_a_verdict():
+    repo = repository({"calc.py": "RIGHT = 1\n"})
+    step = "python3 -c 'import calc; assert calc.RIGHT'"
+    subprocess.run(step, shell=True, cwd=repo, check=True)
+    same_size_and_time = (
+        "cp -p calc.py old; echo 'RIGHT = 0' > calc.py; touch -r old calc.py; rm old"
+    )
+    assert probed(repo, step, "--defect", same_size_and_time)["defects"][0]["rejected"]
+
+
+def test_where_reads_are_not_recorded_the_tracked_files_are_used(monkeypatch):
+    repo = repository({**APP, "notes.txt": "", ".gitignore": "log\n", "log": ""}, committed=True)
+    with suppress(OSError):
+        subprocess.run(["chattr", "+A", os.environ["TMPDIR"]], capture_output=True)
+    if prober.records_reads(os.environ["TMPDIR"]):  # this file system has no such attribute
+        monkeypatch.setattr(prober, "records_reads", lambda _: False)
+    report = prober.probe(CARELESS, folder=repo)
+    assert report.probed.files_read == (".gitignore", "notes.txt", "src/app.js")
+    assert "noatime" in report.notes[0]
+    assert "folder_renamed:src" in {each.case.name for each in report.findings}

@@ -1,0 +1,66 @@
+"""The steps of tests/steps, each rebuilt from a public bug report."""
+
+import shutil
+import subprocess
+
+import pytest
+from probing import advisories, findings, probed
+from support import ROOT, tool
+
+CANNOT_FAIL = "cannot fail"
+# What exposes each step's own flaw.
+FLAWS = {
+    "checksums-absent": "files_gone:dist/SHA256SUMS",
+    "empty-argument": "all_gone",
+    "fmt-rewrites": CANNOT_FAIL,
+    "lcov-empty": "all_emptied",
+    "optional-dep-skips": "files_gone:vendored",
+    "or-diagnostics": CANNOT_FAIL,
+    "render-pipe-validate": "helper_missing:tools/render.py",
+    "searcher-missing": "program_missing:node",
+    "secrets-no-rules": "files_emptied:scan.toml",
+    "shallow-changed-files": "git_shallow",
+}
+NEEDS_A_DEFECT = "secrets-no-rules"  # its one rule is for a token of its own
+
+
+def both_steps(name, *options):
+    tool("node"), tool("git"), tool("make"), tool("sha256sum")
+    shutil.copytree(ROOT / "tests/steps" / name, name)
+    subprocess.run(
+        "[ ! -f repro/mkgit.sh ] || bash repro/mkgit.sh", shell=True, cwd=name, check=True
+    )
+    return [probed(name, f"bash -e {script}", *options) for script in ("step.sh", "fixed.sh")]
+
+
+def exposed(report):
+    return {CANNOT_FAIL} if report["cannot_fail"] else findings(report)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [(name, ["--defect", "bash repro/defect.sh"]) for name in FLAWS]
+    + [(name, []) for name in FLAWS if name != NEEDS_A_DEFECT],
+)
+def test_the_step_is_exposed_and_its_repair_is_not(name, options):
+    step, fixed = both_steps(name, *options)
+    assert FLAWS[name] in exposed(step)
+    assert step["exit_code"] == (2 if FLAWS[name] == CANNOT_FAIL else 1)
+    assert fixed["verdict"] == "SCORED"
+    assert FLAWS[name] not in exposed(fixed)
+
+
+def test_a_step_that_rejects_no_known_defect_is_not_accused():
+    step, _ = both_steps(NEEDS_A_DEFECT)
+    assert (step["verdict"], step["cannot_fail"], step["exit_code"]) == ("ABSTAIN", False, 2)
+    assert "--defect" in step["hints"][0]
+
+
+def test_a_restored_report_is_advisory():
+    step, fixed = both_steps("stale-report")
+    assert advisories(step) == {"stale_outputs"}
+    passed = [
+        [c["name"] for c in each["cases"] if c["outcome"] == "passed"] for each in (step, fixed)
+    ]
+    assert "stale_outputs" in passed[0]
+    assert "stale_outputs" not in passed[1]
