@@ -3,7 +3,8 @@
     pip install '.[tools]'
     UNEARNED_DATA=/path/to/data python tests/benchmark.py [--pairs N] [--scale | --probe]
 
-It exits 1 if a target is missed. Memory is read from /proc, so `--scale` and `--probe` need Linux.
+It exits 1 if a target is missed. With `--shared-machine`, where other work may slow it, it only
+says so. Memory is read from /proc, so `--scale` and `--probe` need Linux.
 """
 
 import argparse
@@ -205,10 +206,18 @@ if __name__ == "__main__":
     parser.add_argument("--pairs", type=int, default=15, help="pairs of runs for each ratio")
     parser.add_argument("--scale", action="store_true", help="measure large corpora instead")
     parser.add_argument("--probe", action="store_true", help="measure a probe's own cost instead")
+    parser.add_argument(
+        "--shared-machine", action="store_true", help="say if a target is missed, but exit 0"
+    )
     args = parser.parse_args()
     # As pip does on installing, but an editable install may have been denied.
     compileall.compile_dir(Path(unearned.__file__).parent, quiet=1)
     print(f"Python {platform.python_version()}, {platform.machine()}, {usable_cores()} cores")
     if args.probe:
-        sys.exit(not probe_cost())
-    sys.exit(not (scale() if args.scale else speed(args.pairs)))
+        met = probe_cost()
+    elif args.scale:
+        met = scale()
+    else:
+        met = speed(args.pairs)
+    print("Every target was met." if met else "A target was missed.")
+    sys.exit(not (met or args.shared_machine))

@@ -244,11 +244,13 @@ def test_a_first_attempt_that_fails_a_control_gets_the_fix(line, family, hint):
     assert hint in " ".join(score("x", line, families=family).hints)
 
 
-@pytest.mark.parametrize(
-    ("line", "family"), [("false {dir} {x}", "checksum"), ("false ${HOME}", "junit")]
-)
-def test_no_hint_is_given_that_does_not_apply(line, family):
-    assert score("x", line, families=family).hints == ()
+def test_no_hint_is_given_that_does_not_apply():
+    assert score("x", "false {dir} {x}", families="checksum").hints == ()
+
+
+def test_a_shell_variable_is_not_taken_for_a_mistyped_placeholder():
+    (hint,) = score("x", "false ${HOME}", families="junit").hints
+    assert "try `unearned probe 'false ${HOME}'`" in hint
 
 
 @pytest.mark.parametrize("code", [127, 129])

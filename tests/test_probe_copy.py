@@ -20,7 +20,7 @@ from probing import (
     scratch,
     snapshot,
 )
-from support import UNEARNED, alive, cli, refused, tool, wait_for, write
+from support import UNEARNED, alive, cli, peak_megabytes, refused, tool, wait_for, write
 
 from unearned.abstention.steps import prober
 
@@ -199,3 +199,10 @@ def test_where_reads_are_not_recorded_the_tracked_files_are_used(monkeypatch):
     assert report.probed.files_read == (".gitignore", "notes.txt", "src/app.js")
     assert "noatime" in report.notes[0]
     assert "folder_renamed:src" in {each.case.name for each in report.findings}
+
+
+def test_a_tree_with_many_dependencies_is_probed_in_little_memory():
+    repo = repository({**APP, **{f"node_modules/{n // 20}/{n}.js": "" for n in range(10_000)}})
+    code, megabytes = peak_megabytes("probe", CARELESS, "--in", repo)
+    assert code == 1
+    assert megabytes < 100

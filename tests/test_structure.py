@@ -76,6 +76,7 @@ def test_files_that_are_launched_by_path_import_nothing_of_ours():
     alone = [
         PACKAGE / "bench/subjects/worker.py",
         PACKAGE / "abstention/reference.py",
+        PACKAGE / "abstention/steps/python_hook.py",
         *PACKAGE.glob("bench/subjects/shipped/*.py"),
     ]
     assert not [name for path in alone for name in imports(path) if name.startswith("unearned")]
@@ -97,7 +98,7 @@ def test_slow_modules_are_not_imported_unasked(command):
 
 def test_the_public_surface():
     promised = "Check Data Item Need Provenance Suite UnearnedError clopper_pearson"
-    promised += " collides detects equals merges preserves read_corpus run score"
+    promised += " collides detects equals merges preserves probe read_corpus run score"
     assert unearned.__all__ == promised.split()
     assert all(callable(getattr(unearned, name)) for name in unearned.__all__)
     assert cli("--version").stdout == f"unearned {unearned.__version__}\n"

@@ -13,6 +13,7 @@ from unearned.abstention.trees import remove_tree
 
 # Under `relatime`, a read is recorded only if the last one was long ago.
 _LONG_AGO_NS = 10**18
+_BUFFER_BYTES = 8192  # stated, since asking the file for its own costs system calls
 
 # Mode, size, modification time and change time. A step cannot set the last of them back.
 _State = tuple[int, int, int, int]
@@ -32,6 +33,18 @@ def _state(status: os.stat_result) -> _State:
     if stat.S_ISDIR(status.st_mode):
         return status.st_mode, 0, status.st_mtime_ns, 0
     return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _listing(folder: str) -> list[tuple[str, os.stat_result]]:
+    if not os.access(folder, os.R_OK | os.X_OK):  # the step took that away
+        os.chmod(folder, 0o700)
+    # Through a descriptor, the folder's long path is looked up once and not for each file.
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with os.scandir(descriptor) as entries:
+            return [(entry.name, entry.stat(follow_symlinks=False)) for entry in entries]
+    finally:
+        os.close(descriptor)
 
 
 def records_reads(folder: str) -> bool:
@@ -55,16 +68,18 @@ class Copy:
         self._states: dict[str, _State] = {}
         self._bring(survey.paths, [])
 
-    def _write(self, path: str, status: os.stat_result) -> None:
-        original, target = self.survey.original_of(path), f"{self.base}/{path}"
+    def _write(self, path: str, original: str, status: os.stat_result) -> None:
+        target = f"{self.base}/{path}"
         if stat.S_ISLNK(status.st_mode):
             place = self.survey.redirected.get(path)
             os.symlink(os.path.join(self.base, place) if place else os.readlink(original), target)
             return
-        if self.relocation.concerns(path, status.st_size):
-            Path(target).write_bytes(self.relocation.in_file(path, Path(original).read_bytes()))
-        else:
-            shutil.copyfile(original, target)
+        # "x" refuses to follow a link, should one be in the way.
+        with open(original, "rb", buffering=0) as source, open(target, "xb", _BUFFER_BYTES) as copy:
+            if self.relocation.concerns(path, status.st_size):
+                copy.write(self.relocation.in_file(path, source.readall()))
+            else:
+                shutil.copyfileobj(source, copy)
         os.chmod(target, stat.S_IMODE(status.st_mode))
 
     def _mark_unread(self, path: str, modified_ns: int) -> None:
@@ -77,8 +92,9 @@ class Copy:
             os.makedirs(os.path.dirname(f"{self.base}/{place}"), exist_ok=True)
         folders = {path: self._states[path] for path in opened_folders}
         for path in paths:
+            original = self.survey.original_of(path)
             try:
-                status = os.lstat(self.survey.original_of(path))
+                status = os.lstat(original)
             except FileNotFoundError:  # such as an editor's or git's own temporary file
                 self._states.pop(path, None)
                 continue
@@ -86,7 +102,7 @@ class Copy:
                 os.mkdir(f"{self.base}/{path}", 0o700)
                 folders[path] = _state(status)
             else:
-                self._write(path, status)
+                self._write(path, original, status)
                 self._mark_unread(path, status.st_mtime_ns)
         # Last, since a folder may be read-only, and filling it changes its time.
         for path, (mode, _, modified_ns, _) in sorted(folders.items(), reverse=True):
@@ -100,15 +116,10 @@ class Copy:
         pending = [""]
         while pending:
             prefix = pending.pop()
-            folder = f"{self.base}/{prefix}"
-            if not os.access(folder, os.R_OK | os.X_OK):
-                os.chmod(folder, 0o700)
-            with os.scandir(folder) as entries:
-                for entry in entries:
-                    path, status = prefix + entry.name, entry.stat(follow_symlinks=False)
-                    yield path, status
-                    if stat.S_ISDIR(status.st_mode):
-                        pending.append(path + "/")
+            for name, status in _listing(f"{self.base}/{prefix}"):
+                yield prefix + name, status
+                if stat.S_ISDIR(status.st_mode):
+                    pending.append(f"{prefix}{name}/")
 
     def changes(self) -> Changes:
         found = Changes([], [], [], [], [])

@@ -114,11 +114,10 @@ class Survey:
         return None
 
     def original_of(self, path: str) -> str:
-        return next(
-            source + path[len(place) :]
-            for source, place in self.places.items()
-            if is_within(path, place)
-        )
+        for source, place in self.places.items():
+            if is_within(path, place):
+                return source + path[len(place) :]
+        raise KeyError(path)
 
     def is_dependency(self, path: str) -> bool:
         if not _DEPENDENCY_NAMES.isdisjoint(path.split("/")):
