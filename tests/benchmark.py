@@ -15,6 +15,7 @@ import os
 import platform
 import random
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -31,6 +32,7 @@ UNEARNED, PEER = BIN / "unearned", BIN / "abstain-bench"
 CHECKER = Path(__file__).resolve().parent.parent / "examples/vacuous_checker.py"
 BITABUSE_ROWS = 325_580
 DEPENDENCY_FILES = 10_000
+IN_MEMORY = "/dev/shm"
 STEP = "sleep 1; sh lint.sh"
 
 PLAIN_LOOP = """
@@ -173,8 +175,9 @@ def probe_run(root):
     bare = seconds(["bash", "-ec", f"cd {shlex.quote(str(root))}; {STEP}; echo ran"], "ran")
     report = root.with_suffix(".json")
     argv = [UNEARNED, "probe", STEP, "--in", root, "--json", report]
+    variables = {**os.environ, "TMPDIR": str(root.parent)}
     started, peak = time.perf_counter(), 0
-    with subprocess.Popen(argv, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(argv, stdout=subprocess.DEVNULL, env=variables) as process:
         while process.poll() is None:
             peak = max(peak, resident_mb(process.pid))
             time.sleep(0.05)
@@ -184,20 +187,33 @@ def probe_run(root):
     return wall, document["runs"] * bare, peak
 
 
-def probe_cost():
-    with tempfile.TemporaryDirectory() as folder:
-        small, large = Path(folder, "small"), Path(folder, "large")
-        write_project(small, DEPENDENCY_FILES)
-        write_project(large, 10 * DEPENDENCY_FILES)
+def probe_runs(place, sizes):
+    """One probe for each size, with the trees and their copies under `place`."""
+    with tempfile.TemporaryDirectory(dir=place) as folder:
+        for size in set(sizes):
+            write_project(Path(folder, str(size)), size)
         os.sync()  # so that writing the trees is not charged to the probe
-        first, (long, long_runs, large_mb), last = map(probe_run, (small, large, small))
-    wall, runs, small_mb = map(median, zip(first, last, strict=True))
-    growth = (long - long_runs) / (wall - runs)
+        return [probe_run(Path(folder, str(size))) for size in sizes]
+
+
+def probe_cost():
+    on_disk = probe_runs(None, [DEPENDENCY_FILES] * 3)
+    wall, runs, small_mb = map(median, zip(*on_disk, strict=True))
     print(
         f"{DEPENDENCY_FILES:,} files: {wall / runs:.2f} times its runs (at most 1.3), {wall:.1f} s "
         f"beside {runs:.1f} s, {small_mb:.0f} MB (under 100)"
     )
-    print(f"ten times that: {growth:.1f} times its own cost (at most 10), {large_mb:.0f} MB")
+    # On a disk, the small copy is removed before it is written back and the large one after, which
+    # can cost ten times as much for each file. In memory, both sizes meet the same file system.
+    has_room = os.path.isdir(IN_MEMORY) and shutil.disk_usage(IN_MEMORY).free > 2 << 30
+    place = IN_MEMORY if has_room else tempfile.gettempdir()
+    measured = probe_runs(place, [DEPENDENCY_FILES, 10 * DEPENDENCY_FILES, DEPENDENCY_FILES])
+    before, large, after = (total - bare for total, bare, _ in measured)
+    growth = large / median([before, after])
+    print(
+        f"ten times that, in {place}: {growth:.1f} times its own cost (at most 10), "
+        f"{measured[1][2]:.0f} MB"
+    )
     return wall / runs <= 1.3 and small_mb < 100 and growth <= 10
 
 
