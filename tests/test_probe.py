@@ -87,6 +87,14 @@ def test_replay_exits_as_the_step_does():
     assert cli("replay", "git --version", "--in", "repo", "--killed", "git").returncode == 137
 
 
+def test_replay_says_when_the_program_to_break_is_not_there():
+    misspelt, right = (
+        cli("replay", "true", "--in", repository(), "--missing", name) for name in ("gti", "git")
+    )
+    assert "No program named gti" in misspelt.words
+    assert "No program" not in right.words
+
+
 def test_red_is_right_even_with_exit_127(monkeypatch):
     on_path(monkeypatch, "lint", "! grep debugger src/*.js")
     case = faults(probed(repository(), "lint"))["program_missing:lint"]
@@ -182,10 +190,81 @@ def test_without_evidence_a_step_is_not_said_to_be_unable_to_fail(step):
     assert "--defect" in report["hints"][0]
 
 
-def test_a_missed_defect_is_noted_beside_a_rejected_one():
+def test_a_missed_defect_beside_a_rejected_one_leaves_the_step_undecided():
     report = probed(repository(), CAREFUL, "--defect", DEFECT, "--defect", "echo >> src/app.js")
     assert [each["rejected"] for each in report["defects"]] == [True, False]
-    assert "It passed your defect `echo >> src/app.js`" in report["notes"][0]
+    assert (report["status"], report["exit_code"]) == ("undecided", 0)
+    assert "It passed your defect `echo >> src/app.js`" in report["open_questions"][0]
+
+
+def test_a_step_that_swallows_one_of_its_tools_is_not_earned(monkeypatch):
+    on_path(monkeypatch, "spell", "! grep recieve docs/*.md")
+    repo = repository({**APP, "docs/a.md": "# A\n"})
+    report = probed(repo, f"spell | cat\n{CAREFUL}", "--fail-undecided")
+    assert (report["status"], report["exit_code"], findings(report)) == ("undecided", 2, set())
+    assert "spell began to fail" in report["open_questions"][0]
+
+
+def test_a_loop_that_heeds_only_its_last_file_is_not_said_to_be_unable_to_fail(monkeypatch):
+    on_path(monkeypatch, "lint", '! grep debugger "$1"')
+    repo = repository({**APP, "src/more.js": "let b;\n"})
+    done = cli("probe", "for f in src/*.js; do lint $f; done", "--in", repo, "--shell", "bash {0}")
+    assert "This step cannot fail" not in done.words
+    assert "With a lint error in src/app.js, lint began to fail" in done.words
+
+
+def test_a_defect_in_a_file_that_was_not_read_is_pointed_out():
+    repo = repository({**APP, "README.md": ""})
+    report = probed(repo, CAREFUL, "--defect", "echo hi >> README.md")
+    assert "did not read README.md" in report["hints"][0]
+    report = probed(repo, "cat src/app.js", "--defect", DEFECT)
+    assert "did not read" not in " ".join(report["hints"])
+
+
+def test_a_program_that_reads_only_its_first_file_is_pointed_out_and_not_said_to_check_nothing():
+    repo = repository({"src/a.sh": "true\n", "src/b.sh": "true\n"})
+    report = probed(repo, "bash -n src/*.sh")
+    assert "bash was given src/b.sh and did not read it" in report["notes"][0]
+    assert (findings(report), advisories(report)) == (set(), {"all_gone"})
+    assert probed(repo, "for f in src/*.sh; do bash -n $f; done")["notes"] == []
+
+
+def test_a_program_that_starts_only_on_a_defect_gets_its_faults(monkeypatch):
+    on_path(monkeypatch, "lint", '! grep debugger "$@"')
+    repo = repository(committed=True)
+    git(repo, "checkout", "-q", "-b", "topic")
+    step = 'f=$(git diff --name-only main HEAD)\nif [ "$f" ] && command -v lint; then lint $f; fi'
+    report = probed(repo, step)
+    assert "lint" not in report["observed"]["programs"]
+    assert "program_missing:lint" in findings(report)
+
+
+def generated_project(monkeypatch):
+    on_path(monkeypatch, "generate", "cp schema.txt src/app.js")
+    return repository({**APP, "schema.txt": APP["src/app.js"]}, committed=True)
+
+
+def test_a_step_that_regenerates_a_file_is_held_to_the_defect_that_it_rewrote(monkeypatch):
+    repo = generated_project(monkeypatch)
+    careless, careful = (
+        findings(probed(repo, f"generate\n{check}", "--defect", DEFECT))
+        for check in ('test -z "$(git status --porcelain)"', "git diff --exit-code")
+    )
+    assert {"git_absent", "program_missing:git"} <= careless
+    assert careful.isdisjoint({"git_absent", "program_missing:git"})
+
+
+def test_a_users_defect_is_committed_so_that_git_diff_does_not_reject_it_by_itself(monkeypatch):
+    step = "generate || true\ngit diff --exit-code"
+    report = probed(generated_project(monkeypatch), step, "--defect", "echo x >> schema.txt")
+    assert "program_missing:generate" in findings(report)
+
+
+def test_a_users_defect_that_shows_only_uncommitted_is_left_so():
+    report = probed(
+        repository(committed=True), "git diff --check HEAD", "--defect", "echo 'a ' >> src/app.js"
+    )
+    assert report["verdict"] == "SCORED"
 
 
 def test_a_step_that_is_red_from_the_start_gets_no_score():
@@ -194,6 +273,10 @@ def test_a_step_that_is_red_from_the_start_gets_no_score():
     assert "The step exited 3 in the untouched copy" in done.words
     assert "| broken" in done.stdout
     assert "nothing to plan" in refused("probe", "false", "--in", "repo", "--plan")
+
+
+def test_a_workflow_expression_is_named_as_the_cause_of_a_red_start():
+    assert "Put its value" in probed(repository(), "ls ${{ matrix.folder }}")["hints"][0]
 
 
 def counting(step):
@@ -334,6 +417,7 @@ def test_a_bad_step_check_is_refused_before_anything_runs(line, message):
     [
         ([" "], "the step must be text that is not empty"),
         (["--json", "true"], "before --json"),
+        (["make", "lint"], "put all of it in quotes"),
         (["true", "--defect", "cat absent"], "`cat absent` exited 1"),
         (["true", "--defect", "sed -i s/absent// src/app.js"], "changed no file"),
         (["true", "--defect", 'rm -rf "$PWD"'], "removed the folder"),

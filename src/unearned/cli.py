@@ -255,7 +255,10 @@ def _build_parser(first_word: str) -> ArgumentParser:
 
 def _parse(argv: Sequence[str]) -> tuple[str, Namespace]:
     parser = _build_parser(argv[0] if argv else "")
-    args = parser.parse_args(argv)
+    args, unknown = parser.parse_known_args(argv)
+    if unknown:
+        advice = ". If they are part of the step, put all of it in quotes" if "step" in args else ""
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{advice}")
     if args.command:
         if argv[0] != args.command:
             parser.error(f"put the options of {args.command} after it")

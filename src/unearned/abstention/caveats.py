@@ -55,3 +55,8 @@ def open_questions(report: ScoreReport) -> Iterator[str]:
         )
     if report.left_out:
         yield f"No run was left for these: {', '.join(report.left_out)}. Raise --max-runs."
+    for proof in report.blind_spots:
+        yield (
+            f"A part of the step may be unable to fail. {proof} Mend that, or name with --defect "
+            "only what the step is meant to reject."
+        )

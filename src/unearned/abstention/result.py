@@ -107,7 +107,7 @@ class CheckStatus(StrEnum):
 
     NO_SCORE = "no_score"
     UNEARNED = "unearned"  # it has a finding that nobody has accepted
-    UNDECIDED = "undecided"  # a case got no answer, an advisory one passed, or some were not run
+    UNDECIDED = "undecided"  # something is open, such as a case with no answer or an advisory pass
     ACCEPTED = "accepted"  # it has findings, and its owner has accepted each
     EARNED = "earned"
 
@@ -129,6 +129,7 @@ class ScoreReport(NamedTuple):
     probed: Probed | None = None  # what a probe saw; `None` for `score`
     cannot_fail: bool = False  # a probe has evidence that the step cannot fail
     left_out: tuple[str, ...] = ()  # the cases of a probe for which no run was left
+    blind_spots: tuple[str, ...] = ()  # a scored probe's evidence that a part of it cannot fail
 
     @property
     def verdict(self) -> Literal["SCORED", "ABSTAIN"]:
@@ -168,7 +169,8 @@ class ScoreReport(NamedTuple):
             return CheckStatus.NO_SCORE
         if not all(finding.accepted for finding in self.findings):
             return CheckStatus.UNEARNED
-        if self.open_unanswered or self.open_advisories or self.not_earned or self.left_out:
+        unmeasured = self.not_earned or self.left_out or self.blind_spots
+        if self.open_unanswered or self.open_advisories or unmeasured:
             return CheckStatus.UNDECIDED
         return CheckStatus.ACCEPTED if self.findings else CheckStatus.EARNED
 

@@ -27,11 +27,13 @@ def main(args: Namespace) -> int:
         output.extend(chunk)
         del output[:-_SHOWN_BYTES]
 
+    warnings: list[str] = []
     with console.progress() as progress:
-        code = replay(settings, scenario, keep, progress).attempt.exit_code
+        code = replay(settings, scenario, keep, progress, warnings.append).attempt.exit_code
     text = output.decode(errors="backslashreplace").rstrip()
     blocks: list[Block] = [Code(text)] if text else []
     ending = "timed out" if code is None else f"exited {code}"
+    blocks += [Paragraph(warning, "Note:") for warning in warnings]
     console.show([*blocks, Paragraph(f"The step {ending}.")])
     if code is None:
         raise UnearnedError("the step gave no answer. Raise --timeout")

@@ -20,6 +20,7 @@ def _status(check: ScoreReport) -> str:
         "advisory passed": len(check.open_advisories),
         "of its families not measured": len(check.not_earned),
         "left out": len(check.left_out),
+        "of its defects passed": len(check.blind_spots),
         "accepted": accepted,
         "stale": len(check.stale_acceptances),
     }

@@ -138,16 +138,19 @@ class Search:
         run = self._runs.once(defect.scenario(self._runs.can_log), defect.describe())
         return Trial(defect, run, tuple(self._seen.began_to_fail(run)))
 
+    def _users_trial(self, defect: Defect) -> Trial:
+        """Committed first, as CI meets it: `git diff --exit-code` rejects any edit that is not."""
+        if self._seen.git.is_used:
+            with suppress(EditFailed):
+                committed = self._trial(defect._replace(committed=True))
+                if committed.rejected:
+                    return committed
+        return self._trial(defect)
+
     def try_users(self, defects: Iterable[Defect]) -> None:
         with suppress(OutOfRuns):
             for defect in defects:
-                trial = self._trial(defect)
-                # A step that looks at commits cannot see an edit until it is committed.
-                if trial.run.passed and self._seen.git.is_used:
-                    with suppress(EditFailed):
-                        committed = self._trial(defect._replace(committed=True))
-                        trial = committed if committed.rejected else trial
-                self.trials.append(trial)
+                self.trials.append(self._users_trial(defect))
 
     def _is_rejected(self, defect: Defect) -> bool:
         if self.rejected and self._runs.left <= self._kept_for_faults:
@@ -174,11 +177,21 @@ class Search:
         catchers = {name for trial in self.rejected for name in trial.failing}
         return bool(self._seen.programs().keys() - BASE_PROGRAMS - catchers - {"git"})
 
+    def _try_in_last_file(self, defect: Defect) -> None:
+        """A loop may exit as its last turn does, and then the step can fail after all."""
+        last = [file for file in self._seen.read if file.kind == defect.file.kind][-1:]
+        for defects in _by_kind(self._seen, last):
+            for same in (each for each in defects if each.name == defect.name):
+                self._is_rejected(same)
+
     def try_catalogue(self) -> None:
         kinds = candidates(self._seen)
         with suppress(OutOfRuns):
             self._find_one_in_each(kinds)
-            if not self.rejected and not any(trial.failing for trial in self.trials):
+            swallowed = [trial.defect for trial in self.trials if trial.failing]
+            if not self.rejected and swallowed:
+                self._try_in_last_file(swallowed[0])
+            elif not self.rejected:
                 self._find_one_in_each(unread_candidates(self._seen)[:2])
             # Each tool of the step should have a defect that is its own to catch.
             proven = {trial.defect.file for trial in self.rejected if not trial.defect.crude}

@@ -48,8 +48,9 @@ STALE_OUTPUT = Cause(
 def broken_tool(name: str) -> Cause:
     return Cause(
         f"{name} did not run",
-        f"Let the exit code of {name} reach the step. Use `set -o pipefail`, put its output in a "
-        'variable before you test it, and do not read 127 as "no match".',
+        f"Let the exit code of {name} reach the step. Use `set -o pipefail`, give it no `|| true`, "
+        "put its output in a variable before you test it, and do not read 127 as "
+        '"no match". If it is absent, fail instead of skipping it.',
     )
 
 

@@ -65,11 +65,18 @@ class Judge:
         scenario = fault.scenario(defect)
         return Ruling(fault, scenario, self._runs.once(scenario, fault.accident), defect)
 
+    def _may_be_mended(self, ruling: Ruling) -> bool:
+        """A step that regenerates a file and compares it rewrites even a defect that it rejects."""
+        rewrote_when_red = any(
+            trial.defect == ruling.defect and not trial.run.kept_defect for trial in self._rejected
+        )
+        return not ruling.run.kept_defect and not rewrote_when_red
+
     def _any_missed(self, fault: Fault) -> Ruling:
         rulings = []
         for defect in fault.defects:
             rulings.append(self._try(fault, defect))
-            if rulings[-1].run.passed and rulings[-1].run.kept_defect:
+            if rulings[-1].run.passed and not self._may_be_mended(rulings[-1]):
                 return rulings[-1]
         return _least_red(rulings)
 
@@ -91,7 +98,7 @@ class Judge:
             return ruling
         wider = self._try(fault._replace(edits=(*fault.edits, fault.further)), None)
         if wider.run.attempt.rejected:
-            return ruling._replace(doubt="it reads other files too, and may be checking those")
+            return ruling._replace(doubt="it has other files too, and may be checking those")
         return wider
 
     def _as_optional_tool(self, ruling: Ruling) -> Ruling:
@@ -125,7 +132,7 @@ class Judge:
             ruling = self._any_missed(fault)
         if not ruling.run.passed or ruling.defect is None:
             return ruling
-        if not ruling.run.kept_defect:
+        if self._may_be_mended(ruling):
             return ruling._replace(doubt="the step rewrote the defect, so it may be gone")
         if fault.rule is Rule.NEVER:
             return ruling._replace(doubt="only you know whether that can happen, or matters")

@@ -36,7 +36,9 @@ def one_for_each_catcher(rejected: Sequence[Trial]) -> tuple[Defect, ...]:
 
 def program_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
     depths: dict[str, int] = {}
-    for call in seen.run.calls:
+    # A step that checks only what has changed may start its tool only when there is a defect.
+    runs = (seen.run, *(trial.run for trial in rejected))
+    for call in (call for run in runs for call in run.calls):
         depths[call.name] = min(call.depth, depths.get(call.name, call.depth))
     catchers = {name for trial in rejected for name in trial.failing}
     names = sorted(depths.keys() - BASE_PROGRAMS, key=lambda n: (n not in catchers, depths[n], n))

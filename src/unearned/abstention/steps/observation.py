@@ -1,7 +1,7 @@
 """What the healthy run showed: the files that the step reads, and the programs that it starts."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -44,6 +44,7 @@ class Observation(NamedTuple):
     has_outputs: bool  # it writes files that are neither sources nor a tool's hidden cache
     git: Git
     installs: Installs
+    passed_over: Mapping[File, str]  # unread files, and the program that was given each
 
     def text_of(self, path: str) -> str:
         return _start_of(self.root, path, _TEXT_BYTES).decode(errors="replace")
@@ -103,6 +104,25 @@ def _is_generated(file: File, not_ignored: set[str] | None, written: set[str]) -
     return file.path not in not_ignored
 
 
+def _passed_over(
+    calls: Iterable[Call], root: str, read: Sequence[File], unread: Sequence[File]
+) -> dict[File, str]:
+    """A program such as `node --check` is given several files, and reads only the first."""
+    by_path = {os.path.join(root, file.path): file for file in (*read, *unread)}
+    was_read = set(read)
+    found: dict[File, str] = {}
+    for call in calls:
+        if call.name == "git" or call.name in BASE_PROGRAMS - {"sh", "bash"}:
+            continue
+        paths = (os.path.normpath(os.path.join(call.folder, each)) for each in call.arguments)
+        given = [by_path[path] for path in paths if path in by_path]
+        kinds = {file.kind for file in given if file in was_read and file.is_checkable}
+        for file in given:
+            if file.kind in kinds and file not in was_read:
+                found.setdefault(file, call.name)
+    return dict(sorted(found.items()))
+
+
 def observe(workspace: Workspace, step: str, run: Run, sees_reads: bool) -> Observation:
     root = workspace.survey.root
     paths = workspace.own_plain_files()
@@ -135,6 +155,7 @@ def observe(workspace: Workspace, step: str, run: Run, sees_reads: bool) -> Obse
         has_outputs=bool(outputs),
         git=_git_state(workspace, run),
         installs=workspace.installs,
+        passed_over=_passed_over(run.calls, workspace.root, read, unread),
     )
     marked = with_scripts_marked(
         read, run.calls, workspace.relocated(step), workspace.folder, workspace.root, seen.text_of

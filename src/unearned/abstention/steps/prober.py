@@ -21,10 +21,6 @@ from unearned.abstention.verdicts import unanswered_refusals
 from unearned.errors import UnearnedError, as_names
 
 LABEL = "probe"  # what a baseline calls its suite
-_RED_HINT = (
-    "Make the step pass in the checkout first, with its dependencies installed. If it does pass "
-    "there, it may need a file from outside the work tree."
-)
 
 
 class Opening(NamedTuple):
@@ -65,7 +61,8 @@ def open_probe(runs: Runs, settings: StepSettings) -> Opening:
         )
     if workspace.relocated(settings.step) != settings.step:
         notes.append("The step names the checkout by its path. It was given the copy's instead.")
-    return Opening(run, observe(workspace, settings.step, run, sees_reads), notes)
+    seen = observe(workspace, settings.step, run, sees_reads)
+    return Opening(run, seen, [*notes, *reporting.passed_over_notes(seen)])
 
 
 def _refused(report: ScoreReport, refusal: Refusal, *hints: str) -> ScoreReport:
@@ -84,7 +81,7 @@ def _with_no_rejection(
     refusal, cannot_fail = reporting.no_defect_refusal(settings, seen, trials)
     if not cannot_fail:
         return _refused(report, refusal, reporting.DEFECT_HINT)
-    hints = reporting.cannot_fail_hints(settings, trials)
+    hints = reporting.cannot_fail_hints(settings, seen, trials)
     return _refused(report, refusal, *hints)._replace(cannot_fail=True)
 
 
@@ -126,14 +123,14 @@ def _with_faults(
     )
 
 
-def _missed_notes(seen: Observation, trials: Sequence[Trial]) -> list[str]:
+def _blind_spots(seen: Observation, trials: Sequence[Trial]) -> tuple[str, ...]:
     """A step that rejects some defects may still have a part that cannot fail."""
     proofs = {
         trial.defect if trial.defect.is_users else trial.failing: proof
         for trial in reversed(trials)
         if (proof := reporting.proof_of_blindness(seen, trial))
     }
-    return [f"A part of the step may be unable to fail. {proof}" for proof in proofs.values()]
+    return tuple(proofs.values())
 
 
 def blank_report(settings: StepSettings) -> ScoreReport:
@@ -157,8 +154,7 @@ def _probe(runs: Runs, settings: StepSettings) -> ScoreReport:
         reason = (
             f"The step {_ending(run)} in the untouched copy, so no failure would mean anything."
         )
-        hint = _RED_HINT if run.attempt.answered else "If it is only slow, raise --timeout."
-        return _refused(report, Refusal(reason, healthy), hint)
+        return _refused(report, Refusal(reason, healthy), reporting.red_hint(settings, run))
 
     search = Search(runs, seen)
     if defects:
@@ -177,7 +173,7 @@ def _probe(runs: Runs, settings: StepSettings) -> ScoreReport:
     report = report._replace(
         claims={STEP: reporting.CLAIM},
         results=(healthy, *controls),
-        notes=(*report.notes, *_missed_notes(seen, search.trials)),
+        blind_spots=_blind_spots(seen, search.trials),
     )
     return _with_faults(report, runs, settings, seen, search)
 

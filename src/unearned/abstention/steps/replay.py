@@ -1,5 +1,7 @@
 """`replay`: one scenario in a fresh copy, and the command line that asks for it."""
 
+from collections.abc import Callable
+
 from unearned.abstention.reproduce import program, shell_line
 from unearned.abstention.running import Progress
 from unearned.abstention.steps.runs import open_runs
@@ -23,6 +25,15 @@ def replay_command(settings: StepSettings, scenario: Scenario) -> str:
     return " \\\n  ".join([start, *map(shell_line, options)])
 
 
-def replay(settings: StepSettings, scenario: Scenario, reader: Reader, progress: Progress) -> Run:
+def replay(
+    settings: StepSettings,
+    scenario: Scenario,
+    reader: Reader,
+    progress: Progress,
+    warn: Callable[[str], None],
+) -> Run:
     with open_runs(settings, progress) as runs:
+        for name in filter(None, (scenario.missing, scenario.killed)):
+            if not runs.workspace.has_program(name):
+                warn(f"No program named {name} is installed here. Check its spelling.")
         return runs.workspace.run(scenario, runs.timeout, reader)

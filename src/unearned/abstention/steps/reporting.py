@@ -20,6 +20,26 @@ DEFECT_HINT = (
 )
 
 
+def red_hint(settings: StepSettings, run: Run) -> str:
+    if not run.attempt.answered:
+        return "If it is only slow, raise --timeout."
+    if "${{" in settings.step:
+        return "Only GitHub fills in a `${{ }}` expression. Put its value in its place."
+    return (
+        "Make the step pass in the checkout first, with its dependencies installed. If it does "
+        "pass there, it may need a file from outside the work tree."
+    )
+
+
+def passed_over_notes(seen: Observation) -> Iterator[str]:
+    firsts = {program: file for file, program in reversed(list(seen.passed_over.items()))}
+    for program, file in sorted(firsts.items()):
+        yield (
+            f"{program} was given {file.path} and did not read it. It may take only its first "
+            "file, or be set to ignore this one."
+        )
+
+
 def healthy_control(settings: StepSettings, run: Run, name: str = "untouched") -> CaseResult:
     case = Case(name, POSITIVE, "nothing was changed in the copy", {}, "", STEP)
     return CaseResult(case, run.attempt, replay_command(settings, Scenario()))
@@ -94,7 +114,16 @@ def no_defect_refusal(
     return Refusal(f"{reason} Timed out: {silent}." if silent else reason), False
 
 
-def cannot_fail_hints(settings: StepSettings, trials: Sequence[Trial]) -> Iterator[str]:
+def cannot_fail_hints(
+    settings: StepSettings, seen: Observation, trials: Sequence[Trial]
+) -> Iterator[str]:
+    read = {file.path for file in seen.read}
+    for defect in (trial.defect for trial in trials if trial.defect.is_users):
+        if read.isdisjoint(defect.paths) and defect.file.path in seen.plain_paths:
+            yield (
+                f"The healthy run did not read {defect.file.path}. If the step is not meant to "
+                "check that file, give it another defect."
+            )
     operators = unquoted(settings.step)
     has_pipefail = "pipefail" in settings.step or settings.shell == "bash"
     if re.search(r"(?<!\|)\|(?!\|)", operators) and not has_pipefail:

@@ -221,7 +221,7 @@ def nothing_left_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterato
     if not files or _may_be_imported_elsewhere(seen, files):
         return
     paths = {file.path for file in files}
-    rest = {file.path for file in seen.read if file.is_checkable} - paths
+    rest = {file.path for file in (*seen.read, *seen.passed_over) if file.is_checkable} - paths
     gone = Fault(
         "all_gone",
         "",

@@ -113,6 +113,7 @@ class Workspace:
         self._variables = self._variables_in_copy(variables)
         path = self._variables["PATH"].split(os.pathsep)
         self._programs = Programs(home, shell_argv(None, "")[0], path, self._hook)
+        self._virtualenv_bins = [f"{each}/bin" for each in survey.virtualenvs]
         self._node_bins = [each for each in survey.paths if each.endswith("node_modules/.bin")]
 
     def relocated(self, text: str) -> str:
@@ -271,11 +272,16 @@ class Workspace:
         folders = (Path(self._copy.base, path) for path in paths)
         return [each for each in folders if each.is_dir() and each.resolve() == each]
 
+    def has_program(self, name: str) -> bool:
+        in_tree = self._in_copy([*self._virtualenv_bins, *self._node_bins])
+        folders = os.pathsep.join([self._variables["PATH"], *map(str, in_tree)])
+        return shutil.which(name, path=folders) is not None
+
     def _search_path(self, scenario: Scenario) -> AbstractContextManager[str]:
         # The wrappers also put the Python hook back, if the step sets `PYTHONPATH` itself.
         if not (scenario.logged or scenario.missing or scenario.killed or self.installs.editable):
             return nullcontext(self._variables["PATH"])
-        virtualenv_bins = self._in_copy(f"{each}/bin" for each in self.survey.virtualenvs)
+        virtualenv_bins = self._in_copy(self._virtualenv_bins)
         node_bins = self._in_copy(self._node_bins)
         return self._programs.watching(
             virtualenv_bins, node_bins, scenario.missing, scenario.killed
