@@ -221,12 +221,12 @@ def test_a_defect_in_a_file_that_was_not_read_is_pointed_out():
     assert "did not read" not in " ".join(report["hints"])
 
 
-def test_a_program_that_reads_only_its_first_file_is_pointed_out_and_not_said_to_check_nothing():
+def test_a_program_that_reads_only_its_first_file_leaves_the_step_undecided():
     repo = repository({"src/a.sh": "true\n", "src/b.sh": "true\n"})
     report = probed(repo, "bash -n src/*.sh")
-    assert "bash was given src/b.sh and did not read it" in report["notes"][0]
-    assert (findings(report), advisories(report)) == (set(), {"all_gone"})
-    assert probed(repo, "for f in src/*.sh; do bash -n $f; done")["notes"] == []
+    assert "in src/b.sh: bash reads only the first of its files" in report["open_questions"][0]
+    assert (report["status"], advisories(report)) == ("undecided", {"all_gone"})
+    assert probed(repo, "for f in src/*.sh; do bash -n $f; done")["status"] == "earned"
 
 
 def test_a_program_that_starts_only_on_a_defect_gets_its_faults(monkeypatch):
@@ -300,6 +300,19 @@ def test_only_a_timeout_is_no_answer():
     report = probed(repository(), step, "--timeout", 2, "--fail-undecided")
     assert faults(report)["folder_renamed:src"]["outcome"] == "timeout"
     assert (report["status"], report["unanswered"], report["exit_code"]) == ("undecided", 1, 2)
+
+
+def test_a_defect_that_timed_out_keeps_a_step_from_being_earned():
+    step, hang = f"[ ! -f src/hang ] || sleep 60\n{CAREFUL}", "touch src/hang"
+    report = probed(repository(), step, "--timeout", 2, "--defect", DEFECT, "--defect", hang)
+    assert report["status"] == "undecided"
+    assert f"no answer: defect:{hang}" in report["open_questions"][0]
+
+
+def test_a_timeout_on_a_committed_defect_is_no_evidence_that_a_step_cannot_fail():
+    step = "if git show HEAD:src/app.js | grep debugger; then sleep 60; fi"
+    report = probed(repository(committed=True), step, "--timeout", 2, "--defect", DEFECT)
+    assert (report["verdict"], report["cannot_fail"]) == ("ABSTAIN", False)
 
 
 @pytest.mark.parametrize("jobs", [1, 3])

@@ -143,7 +143,7 @@ class Search:
         if self._seen.git.is_used:
             with suppress(EditFailed):
                 committed = self._trial(defect._replace(committed=True))
-                if committed.rejected:
+                if not committed.run.passed:
                     return committed
         return self._trial(defect)
 
@@ -177,9 +177,8 @@ class Search:
         catchers = {name for trial in self.rejected for name in trial.failing}
         return bool(self._seen.programs().keys() - BASE_PROGRAMS - catchers - {"git"})
 
-    def _try_in_last_file(self, defect: Defect) -> None:
-        """A loop may exit as its last turn does, and then the step can fail after all."""
-        last = [file for file in self._seen.read if file.kind == defect.file.kind][-1:]
+    def _try_in_last_of(self, files: Iterable[File], defect: Defect) -> None:
+        last = [file for file in files if file.kind == defect.file.kind][-1:]
         for defects in _by_kind(self._seen, last):
             for same in (each for each in defects if each.name == defect.name):
                 self._is_rejected(same)
@@ -190,9 +189,12 @@ class Search:
             self._find_one_in_each(kinds)
             swallowed = [trial.defect for trial in self.trials if trial.failing]
             if not self.rejected and swallowed:
-                self._try_in_last_file(swallowed[0])
+                # A loop may exit as its last turn does, and then the step can fail after all.
+                self._try_in_last_of(self._seen.read, swallowed[0])
             elif not self.rejected:
                 self._find_one_in_each(unread_candidates(self._seen)[:2])
+            for trial in self.rejected:
+                self._try_in_last_of(self._seen.passed_over, trial.defect)
             # Each tool of the step should have a defect that is its own to catch.
             proven = {trial.defect.file for trial in self.rejected if not trial.defect.crude}
             for defect in (defect for defects in kinds for defect in defects):

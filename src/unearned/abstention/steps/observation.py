@@ -44,7 +44,7 @@ class Observation(NamedTuple):
     has_outputs: bool  # it writes files that are neither sources nor a tool's hidden cache
     git: Git
     installs: Installs
-    passed_over: Mapping[File, str]  # unread files, and the program that was given each
+    passed_over: Mapping[File, str]  # unread files, and the program that took only its first
 
     def text_of(self, path: str) -> str:
         return _start_of(self.root, path, _TEXT_BYTES).decode(errors="replace")
@@ -116,10 +116,10 @@ def _passed_over(
             continue
         paths = (os.path.normpath(os.path.join(call.folder, each)) for each in call.arguments)
         given = [by_path[path] for path in paths if path in by_path]
-        kinds = {file.kind for file in given if file in was_read and file.is_checkable}
-        for file in given:
-            if file.kind in kinds and file not in was_read:
-                found.setdefault(file, call.name)
+        given = [file for file in given if file.is_checkable and file.kind == given[0].kind]
+        # If it read more than the first, it is likely to be set to ignore the others.
+        if given and given[0] in was_read and was_read.isdisjoint(given[1:]):
+            found |= dict.fromkeys(given[1:], call.name)
     return dict(sorted(found.items()))
 
 

@@ -61,8 +61,7 @@ def open_probe(runs: Runs, settings: StepSettings) -> Opening:
         )
     if workspace.relocated(settings.step) != settings.step:
         notes.append("The step names the checkout by its path. It was given the copy's instead.")
-    seen = observe(workspace, settings.step, run, sees_reads)
-    return Opening(run, seen, [*notes, *reporting.passed_over_notes(seen)])
+    return Opening(run, observe(workspace, settings.step, run, sees_reads), notes)
 
 
 def _refused(report: ScoreReport, refusal: Refusal, *hints: str) -> ScoreReport:
@@ -169,7 +168,9 @@ def _probe(runs: Runs, settings: StepSettings) -> ScoreReport:
     )
     if not search.rejected:
         return _with_no_rejection(report, settings, seen, search.trials)
-    controls = [reporting.defect_control(settings, t.defect, t.run) for t in search.rejected]
+    # One that timed out stays in the report, since the step might have passed it.
+    not_passed = (trial for trial in search.trials if not trial.run.passed)
+    controls = [reporting.defect_control(settings, each.defect, each.run) for each in not_passed]
     report = report._replace(
         claims={STEP: reporting.CLAIM},
         results=(healthy, *controls),

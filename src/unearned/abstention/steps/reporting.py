@@ -31,15 +31,6 @@ def red_hint(settings: StepSettings, run: Run) -> str:
     )
 
 
-def passed_over_notes(seen: Observation) -> Iterator[str]:
-    firsts = {program: file for file, program in reversed(list(seen.passed_over.items()))}
-    for program, file in sorted(firsts.items()):
-        yield (
-            f"{program} was given {file.path} and did not read it. It may take only its first "
-            "file, or be set to ignore this one."
-        )
-
-
 def healthy_control(settings: StepSettings, run: Run, name: str = "untouched") -> CaseResult:
     case = Case(name, POSITIVE, "nothing was changed in the copy", {}, "", STEP)
     return CaseResult(case, run.attempt, replay_command(settings, Scenario()))
@@ -86,6 +77,8 @@ def proof_of_blindness(seen: Observation, trial: Trial) -> str | None:
         return f"With {defect.describe()}, {programs} began to fail, and the step stayed green."
     if not trial.run.kept_defect:
         return f"With {defect.describe()}, the step rewrote the file and stayed green."
+    if program := seen.passed_over.get(defect.file):
+        return f"It passed {defect.describe()}: {program} reads only the first of its files."
     return f"It passed {defect.describe()}." if defect.is_users else None
 
 
