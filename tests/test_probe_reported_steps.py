@@ -37,6 +37,12 @@ def exposed(report):
     return {CANNOT_FAIL} if report["cannot_fail"] else findings(report)
 
 
+def has_its_flaw_here(name):
+    """The unittest of Python 3.12.1 fails a run in which every test was skipped."""
+    version = subprocess.check_output(["python3", "--version"], text=True).strip()
+    return (name, version) != ("optional-dep-skips", "Python 3.12.1")
+
+
 @pytest.mark.parametrize(
     ("name", "options"),
     [(name, ["--defect", "bash repro/defect.sh"]) for name in FLAWS]
@@ -44,8 +50,11 @@ def exposed(report):
 )
 def test_the_step_is_exposed_and_its_repair_is_not(name, options):
     step, fixed = both_steps(name, *options)
-    assert FLAWS[name] in exposed(step)
-    assert step["exit_code"] == (2 if FLAWS[name] == CANNOT_FAIL else 1)
+    if has_its_flaw_here(name):
+        assert FLAWS[name] in exposed(step)
+        assert step["exit_code"] == (2 if FLAWS[name] == CANNOT_FAIL else 1)
+    else:
+        assert step["status"] == "earned"
     assert fixed["verdict"] == "SCORED"
     assert FLAWS[name] not in exposed(fixed)
 
