@@ -159,6 +159,11 @@ def test_missing_only_some_defects_is_advisory_and_leaves_nothing_open():
     assert "files_gone:words.cfg" in findings(probed("repo", step, "--defect", DEFECT))
 
 
+def test_no_fault_brings_back_a_file_that_the_defect_removed():
+    report = probed(repository(), "cat src/app.js", "--defect", "rm src/app.js")
+    assert (report["status"], report["notes"]) == ("earned", [])
+
+
 def test_allow_empty_allows_only_zero_items():
     report = probed(repository(), CARELESS, "--allow-empty")
     assert findings(report) == {"folder_renamed:src"}

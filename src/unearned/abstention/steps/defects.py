@@ -25,6 +25,7 @@ class Defect(NamedTuple):
     is_users: bool = False
     crude: bool = False
     committed: bool = False
+    removes_its_file: bool = False
 
     @property
     def file(self) -> File:
@@ -58,7 +59,7 @@ class Trial(NamedTuple):
 def users_defect(workspace: Workspace, line: str) -> Defect:
     """Tries the line by itself, so that a mistake in it costs no run of the step."""
     try:
-        paths = workspace.files_changed_by(line)
+        paths, removed = workspace.files_changed_by(line)
     except EditFailed as error:
         raise UnearnedError(
             f"a defect must be a shell line that works in the step's folder, but {error}"
@@ -68,7 +69,14 @@ def users_defect(workspace: Workspace, line: str) -> Defect:
             f"the defect `{line}` changed no file. Make it edit one that the step should check"
         )
     files = tuple(classify(path, b"") for path in paths)
-    return Defect(line, f"your defect `{line}`", line, files, is_users=True)
+    return Defect(
+        line,
+        f"your defect `{line}`",
+        line,
+        files,
+        is_users=True,
+        removes_its_file=paths[0] in removed,
+    )
 
 
 def as_observed(defect: Defect, seen: Observation) -> Defect:

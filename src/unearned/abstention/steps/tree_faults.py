@@ -36,8 +36,10 @@ def _may_be_imported_elsewhere(seen: Observation, files: Iterable[File]) -> bool
 
 
 def _first_of_each_kind(rejected: Sequence[Trial]) -> list[Defect]:
+    """A file that the defect removed cannot be moved, and to break it would bring it back."""
     firsts: dict[object, Defect] = {}
-    for defect in sorted((trial.defect for trial in rejected), key=lambda each: each.crude):
+    defects = (trial.defect for trial in rejected if not trial.defect.removes_its_file)
+    for defect in sorted(defects, key=lambda each: each.crude):
         if not defect.file.path.startswith("../"):
             firsts.setdefault(defect if defect.is_users else defect.file.kind, defect)
     return list(firsts.values())

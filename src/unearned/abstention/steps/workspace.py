@@ -251,8 +251,8 @@ class Workspace:
             self._restore()
             raise
 
-    def files_changed_by(self, line: str) -> list[str]:
-        """In content or mode. Those of the project come first, and all are relative to it."""
+    def files_changed_by(self, line: str) -> tuple[list[str], list[str]]:
+        """In content or mode, the project's first, and those that it removed. All are relative."""
         self._apply_or_restore([line])
         changes = self._copy.changes()
         touched = (*changes.changed, *changes.created, *changes.gone)
@@ -266,7 +266,7 @@ class Workspace:
             if self._digest(path) != digest
         ]
         self._restore()
-        return [path for *_, path in sorted(changed)]
+        return [path for *_, path in sorted(changed)], self.own_files(changes.gone)
 
     def _in_copy(self, paths: Iterable[str]) -> list[Path]:
         folders = (Path(self._copy.base, path) for path in paths)
