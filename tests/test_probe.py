@@ -335,6 +335,19 @@ def test_faults_that_were_left_out_keep_a_step_from_being_earned():
     assert probed("repo", CAREFUL, "--max-runs", 5, "--strict")["status"] == "no_score"
 
 
+def test_a_fault_that_could_not_be_brought_on_keeps_a_step_from_being_earned():
+    report = probed(repository({**APP, "src_moved/src/in-the-way": ""}), CAREFUL)
+    assert (report["status"], report["left_out"]) == ("undecided", ["folder_renamed:src"])
+    assert "could not be brought on" in report["notes"][0]
+
+
+def test_a_step_whose_programs_could_not_be_seen_is_not_earned():
+    report = probed(repository(), f'[ "$(command -v git)" = {tool("git")} ]\n{CAREFUL}')
+    assert report["status"] == "undecided"
+    assert report["left_out"] == ["program_missing", "program_killed"]
+    assert "when its programs were logged" in report["notes"][0]
+
+
 def test_jobs_change_no_result():
     alone, together = (probed(repository(), CARELESS, "--jobs", jobs) for jobs in (1, 3))
     assert together["cases"] == alone["cases"]

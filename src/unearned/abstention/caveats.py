@@ -54,7 +54,10 @@ def open_questions(report: ScoreReport) -> Iterator[str]:
             "accept their valid input, or leave them out."
         )
     if report.left_out:
-        yield f"No run was left for these: {', '.join(report.left_out)}. Raise --max-runs."
+        yield (
+            f"These were not tried: {', '.join(report.left_out)}. Raise --max-runs, unless a note "
+            "gives another cause."
+        )
     for proof in report.blind_spots:
         yield (
             f"A part of the step may be unable to fail. {proof} Mend that, or name with --defect "

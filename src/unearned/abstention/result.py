@@ -128,7 +128,7 @@ class ScoreReport(NamedTuple):
     fail_undecided: bool = False  # an undecided check exits 2
     probed: Probed | None = None  # what a probe saw; `None` for `score`
     cannot_fail: bool = False  # a probe has evidence that the step cannot fail
-    left_out: tuple[str, ...] = ()  # the cases of a probe for which no run was left
+    left_out: tuple[str, ...] = ()  # the cases of a probe that it had no run for, or no way to run
     blind_spots: tuple[str, ...] = ()  # a scored probe's evidence that a part of it cannot fail
 
     @property

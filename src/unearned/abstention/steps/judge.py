@@ -149,6 +149,7 @@ class Judge:
             except OutOfRuns:
                 self.left_out.append(fault.name)
             except EditFailed as error:
+                self.left_out.append(fault.name)
                 reason = str(error).partition("\n")[0]
                 self.notes.append(f"The fault {fault.name} could not be brought on: {reason}.")
 

@@ -111,7 +111,8 @@ def _with_faults(
     if settings.allow_empty:
         cases = allowing_empty(cases)
     refusals = unanswered_refusals(cases, settings.strict)
-    left_out = (*report.left_out, *judge.left_out)
+    unlogged = () if runs.can_log else ("program_missing", "program_killed")
+    left_out = (*report.left_out, *unlogged, *judge.left_out)
     if left_out and settings.strict:
         refusals.append(Refusal("Some runs were left out, which --strict does not allow."))
     return report._replace(
