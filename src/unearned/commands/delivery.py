@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 from unearned.commands import console
 from unearned.errors import UnearnedError
 from unearned.protocol import Outcome
-from unearned.report.writers import WRITERS, Result
+from unearned.report.writers import WRITERS, Result, View
 from unearned.system.files import is_stream, require_writable
 
 if TYPE_CHECKING:
+    from unearned.abstention.result import ScoreReport
     from unearned.history.drift import Drift
 
 DEFAULT_BASELINE = Path("baselines/default.json")
@@ -68,6 +69,12 @@ class Delivery:
                 WRITERS[name](result, stream)
         if console.STDOUT not in self._targets.values():
             console.show(result.blocks(compact=True))
+
+    def write_check(self, kind: str, report: "ScoreReport", view: View) -> None:
+        """With its drift, and to the baseline. One check expects none of the other rows there."""
+        outcomes = [report.outcome()]
+        self.write(Result(kind, report, view, self.drift(outcomes, lambda _: False)))
+        self.remember(outcomes)
 
     def drift(
         self, outcomes: Sequence[Outcome], expected: Callable[[Outcome], bool]

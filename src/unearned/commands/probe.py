@@ -47,7 +47,5 @@ def main(args: Namespace) -> ExitCode:
         return ExitCode.OK
     with console.progress() as progress:
         report = run_probe(settings, progress)
-    outcomes = [report.outcome()]
-    delivery.write(Result("probe", report, probe_blocks, delivery.drift(outcomes, lambda _: False)))
-    delivery.remember(outcomes)
+    delivery.write_check("probe", report, probe_blocks)
     return report.exit_code

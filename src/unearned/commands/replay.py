@@ -27,13 +27,15 @@ def main(args: Namespace) -> int:
         output.extend(chunk)
         del output[:-_SHOWN_BYTES]
 
-    warnings: list[str] = []
     with console.progress() as progress:
-        code = replay(settings, scenario, keep, progress, warnings.append).attempt.exit_code
+        run, absent = replay(settings, scenario, keep, progress)
+    code = run.attempt.exit_code
     text = output.decode(errors="backslashreplace").rstrip()
     blocks: list[Block] = [Code(text)] if text else []
     ending = "timed out" if code is None else f"exited {code}"
-    blocks += [Paragraph(warning, "Note:") for warning in warnings]
+    for name in absent:
+        note = f"No program named {name} is installed here. Check its spelling."
+        blocks.append(Paragraph(note, "Note:"))
     console.show([*blocks, Paragraph(f"The step {ending}.")])
     if code is None:
         raise UnearnedError("the step gave no answer. Raise --timeout")

@@ -9,7 +9,6 @@ from unearned.commands import console
 from unearned.commands.delivery import Delivery
 from unearned.errors import ExitCode, UnearnedError
 from unearned.report.score_view import score_blocks
-from unearned.report.writers import Result
 
 
 def source_of(args: Namespace) -> CaseSource:
@@ -34,7 +33,5 @@ def main(args: Namespace) -> ExitCode:
     delivery = Delivery(args, settings.inputs())
     with console.progress() as progress:
         report = run_score(plan, progress)
-    outcomes = [report.outcome()]
-    delivery.write(Result("score", report, score_blocks, delivery.drift(outcomes, lambda _: False)))
-    delivery.remember(outcomes)
+    delivery.write_check("score", report, score_blocks)
     return report.exit_code

@@ -1,7 +1,5 @@
 """`replay`: one scenario in a fresh copy, and the command line that asks for it."""
 
-from collections.abc import Callable
-
 from unearned.abstention.reproduce import program, shell_line
 from unearned.abstention.running import Progress
 from unearned.abstention.steps.runs import open_runs
@@ -26,14 +24,10 @@ def replay_command(settings: StepSettings, scenario: Scenario) -> str:
 
 
 def replay(
-    settings: StepSettings,
-    scenario: Scenario,
-    reader: Reader,
-    progress: Progress,
-    warn: Callable[[str], None],
-) -> Run:
+    settings: StepSettings, scenario: Scenario, reader: Reader, progress: Progress
+) -> tuple[Run, list[str]]:
+    """Also names the programs to break that were not there to begin with."""
     with open_runs(settings, progress) as runs:
-        for name in filter(None, (scenario.missing, scenario.killed)):
-            if not runs.workspace.has_program(name):
-                warn(f"No program named {name} is installed here. Check its spelling.")
-        return runs.workspace.run(scenario, runs.timeout, reader)
+        named = filter(None, (scenario.missing, scenario.killed))
+        absent = [name for name in named if not runs.workspace.has_program(name)]
+        return runs.workspace.run(scenario, runs.timeout, reader), absent
