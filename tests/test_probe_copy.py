@@ -179,10 +179,12 @@ def test_the_copys_path_has_no_part_that_a_tool_would_skip(temporary):
     assert snapshot(repo) == before
 
 
-def test_no_bytecode_carries_a_verdict():
+def test_no_bytecode_carries_a_verdict(monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     repo = repository({"calc.py": "RIGHT = 1\n"})
     step = "python3 -c 'import calc; assert calc.RIGHT'"
     subprocess.run(step, shell=True, cwd=repo, check=True)
+    assert (repo / "__pycache__").is_dir()
     same_size_and_time = (
         "cp -p calc.py old; echo 'RIGHT = 0' > calc.py; touch -r old calc.py; rm old"
     )
