@@ -1,0 +1,273 @@
+"""Reads the part of YAML that CI files use, and refuses the rest by line.
+
+It knows block and flow collections, the five styles of scalar, comments, anchors and aliases.
+Every scalar stays text, so `on` and `3.10` are what they look like, and knows its line.
+"""
+
+import re
+from bisect import bisect_right
+from pathlib import Path
+from typing import NoReturn
+
+from unearned.errors import UnearnedError
+from unearned.system import yaml_scalars as scalars
+from unearned.system.config import MAX_DEPTH
+from unearned.system.files import read_text
+
+MAX_CHARACTERS = 1_000_000
+
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_SPACE = re.compile(r"(?:[ \n]+|(?<![^ \n])#.*)*")
+_DOCUMENT_MARK = re.compile(r"^(?:---|\.\.\.)(?=[ \t\n]|\Z)", re.MULTILINE)
+_ENTRY = re.compile(r"-(?=[ \n]|\Z)")
+_COLON = re.compile(r" *:(?=[ \n]|\Z)")
+_NAME = re.compile(r"[&*]([A-Za-z0-9_-]+)(?=[ \n,\]}]|\Z)")
+_NOT_READ = {
+    "\t": "a tab stands where YAML needs spaces. Replace it",
+    "!": "tags such as `!name` are not read. If the `!` is part of the value, put it in quotes",
+    "?": "keys that begin with `?` are not read. Write `key: value`",
+    "%": "directives such as `%YAML` are not read. Remove it, or put the value in quotes",
+}
+
+
+class Text(str):
+    """A scalar. A value that was left out is an empty one."""
+
+    line: int
+
+
+class Mapping(dict[Text, "Node"]):
+    line: int
+
+
+Node = Text | Mapping | list["Node"]
+
+
+class _Reader:
+    def __init__(self, text: str, where: object) -> None:
+        self._text, self._where = text, where
+        self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self._anchors: dict[str, Node] = {}
+        self._at = 0
+
+    def _line(self) -> int:
+        return bisect_right(self._line_starts, self._at)
+
+    def _column(self) -> int:
+        """-1 at the end of the text, which closes every block."""
+        return self._at - self._line_starts[self._line() - 1] if self._next() else -1
+
+    def _next(self) -> str:
+        return self._text[self._at : self._at + 1]
+
+    def _starts_its_line(self) -> bool:
+        return not self._text[self._line_starts[self._line() - 1] : self._at].strip(" ")
+
+    def _refuse(self, reason: str, line: int = 0) -> NoReturn:
+        raise UnearnedError(f"{self._where}, line {line or self._line()}: {reason}")
+
+    def _unexpected(self, otherwise: str) -> NoReturn:
+        self._refuse(_NOT_READ.get(self._next(), otherwise))
+
+    def _sees(self, pattern: re.Pattern[str]) -> bool:
+        return bool(pattern.match(self._text, self._at))
+
+    def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if match := pattern.match(self._text, self._at):
+            self._at = match.end()
+        return match
+
+    def _text_at(self, line: int, value: str = "") -> Text:
+        text = Text(value)
+        text.line = line
+        return text
+
+    def _new_mapping(self) -> Mapping:
+        mapping = Mapping()
+        mapping.line = self._line()
+        return mapping
+
+    def _require_new_key(self, key: Text, mapping: Mapping) -> None:
+        if key == "<<":
+            self._refuse("merge keys (`<<`) are not read. Write the keys out", key.line)
+        if key in mapping:
+            self._refuse(f"the key {key!r} is there twice. Remove one", key.line)
+
+    def _scalar(self, indent: int, in_flow: bool) -> Text:
+        """A plain or a quoted one."""
+        line = self._line()
+        try:
+            if self._next() in ("'", '"'):
+                value, self._at = scalars.quoted(self._text, self._at)
+            else:
+                value, self._at = scalars.plain(self._text, self._at, indent, in_flow)
+                if not value:
+                    self._unexpected("a value cannot begin like this. Put it in quotes")
+        except scalars.Malformed as error:
+            self._refuse(str(error))
+        return self._text_at(line, value)
+
+    def _name(self) -> str:
+        match = self._take(_NAME)
+        if not match:
+            self._refuse("`*` and `&` begin an alias and an anchor. Put the value in quotes")
+        return match[1]
+
+    def _alias(self) -> Node:
+        name = self._name()
+        if name not in self._anchors:
+            self._refuse(f"no anchor `&{name}` is complete before this alias. Define it first")
+        return self._anchors[name]
+
+    def _anchored(self, name: str, node: Node, line: int) -> Node:
+        if name in self._anchors:
+            self._refuse(f"the anchor `&{name}` is there twice. Rename one", line)
+        self._anchors[name] = node
+        return node
+
+    def _flow_node(self, depth: int) -> Node:
+        self._require_shallow(depth)
+        if self._next() in ("[", "{"):
+            return self._flow_collection(depth)
+        if self._next() == "*":
+            return self._alias()
+        if self._next() == "&":
+            self._refuse("an anchor inside [ ] or { } is not read. Write one item on each line")
+        return self._scalar(-1, in_flow=True)
+
+    def _flow_entry(self, mapping: Mapping, depth: int) -> None:
+        key = self._scalar(-1, in_flow=True)
+        self._require_new_key(key, mapping)
+        self._take(_SPACE)
+        mapping[key] = self._text_at(key.line)
+        if self._next() == ":" and self._line() == key.line:
+            self._at += 1
+            self._take(_SPACE)
+            if self._next() not in (",", "]", "}"):
+                mapping[key] = self._flow_node(depth + 1)
+
+    def _flow_item(self, depth: int) -> Node:
+        """`[cron: daily]` is short for `[{cron: daily}]`."""
+        start, item = self._at, self._flow_node(depth + 1)
+        if self._next() != ":" or not isinstance(item, Text):
+            return item
+        self._at = start
+        pair = self._new_mapping()
+        self._flow_entry(pair, depth + 1)
+        return pair
+
+    def _flow_collection(self, depth: int) -> Node:
+        opener, line = self._next(), self._line()
+        closer = "]" if opener == "[" else "}"
+        node: Mapping | list[Node] = [] if opener == "[" else self._new_mapping()
+        self._at += 1
+        while self._take(_SPACE) and self._next() != closer:
+            if not self._next():
+                self._refuse(f"this `{opener}` is never closed. Add `{closer}`", line)
+            if isinstance(node, list):
+                node.append(self._flow_item(depth))
+            else:
+                self._flow_entry(node, depth)
+            self._take(_SPACE)
+            if self._next() == ",":
+                self._at += 1
+            elif self._next() not in (closer, ""):
+                self._unexpected(f"expected `,` or `{closer}`. If it is text, put it in quotes")
+        self._at += 1
+        return node
+
+    def _sees_key(self) -> bool:
+        key = scalars.ONE_LINE.match(self._text, self._at)
+        return bool(key and _COLON.match(self._text, key.end()))
+
+    def _goes_on_at(self, column: int) -> bool:
+        """After an entry of a block: whether the next line stands at the same column."""
+        self._take(_SPACE)
+        if self._next() and not self._starts_its_line():
+            self._unexpected("text follows a finished value. If it holds `: `, put it in quotes")
+        if self._column() > column or self._next() == "\t":
+            self._unexpected("the indentation fits no line above. Line it up with its neighbours")
+        return self._column() == column
+
+    def _block_mapping(self, depth: int) -> Mapping:
+        mapping, column = self._new_mapping(), self._column()
+        while True:
+            if not self._sees_key():
+                self._unexpected("expected `key: value`. Check the colon and the indentation")
+            key = self._scalar(column, in_flow=False)
+            self._require_new_key(key, mapping)
+            self._take(_COLON)
+            mapping[key] = self._block_node(column, depth + 1, after_key=True)
+            if not self._goes_on_at(column):
+                return mapping
+
+    def _block_list(self, depth: int) -> list[Node]:
+        items, column = [], self._column()
+        while self._take(_ENTRY):
+            items.append(self._block_node(column, depth + 1, after_key=False))
+            if not self._goes_on_at(column):
+                break
+        return items
+
+    def _require_shallow(self, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            self._refuse(f"nested more than {MAX_DEPTH} levels deep. Flatten it")
+
+    def _block_node(self, indent: int, depth: int, after_key: bool, anchored: bool = False) -> Node:
+        """What follows a key, a dash or an anchor, in a block whose entries stand at `indent`."""
+        self._require_shallow(depth)
+        line = self._line()
+        self._take(_SPACE)
+        on_own_line = self._starts_its_line()
+        if not self._next() or (on_own_line and self._column() <= indent):
+            # A key's list may stand at the key's own column.
+            if after_key and self._column() == indent and self._sees(_ENTRY):
+                return self._block_list(depth)
+            return self._text_at(line)
+        if on_own_line or not (after_key or anchored):
+            if self._sees(_ENTRY):
+                return self._block_list(depth)
+            if self._sees_key():
+                return self._block_mapping(depth)
+        if self._next() in ("&", "*") and anchored:
+            self._refuse("an anchor needs a value of its own. Remove it")
+        if self._next() == "&":
+            name = self._name()
+            return self._anchored(name, self._block_node(indent, depth, after_key, True), line)
+        if self._next() in ("|", ">"):
+            return self._block_scalar(indent)
+        if self._next() in ("[", "{", "*"):
+            return self._flow_node(depth)
+        return self._scalar(indent, in_flow=False)
+
+    def _block_scalar(self, indent: int) -> Text:
+        line = self._line()
+        try:
+            value, self._at = scalars.block(self._text, self._at, indent)
+        except scalars.Malformed as error:
+            self._refuse(str(error))
+        return self._text_at(line, value)
+
+    def document(self) -> Node:
+        if unprintable := _UNPRINTABLE.search(self._text):
+            self._at = unprintable.start()
+            self._refuse(f"the character U+{ord(unprintable[0]):04X} is not read. Remove it")
+        self._take(_SPACE)
+        if self._text.startswith("---", self._at):
+            self._take(_DOCUMENT_MARK)
+        if another := _DOCUMENT_MARK.search(self._text, self._at):
+            self._at = another.start()
+            self._refuse(f"only one document is read. Remove this `{another[0]}`")
+        node = self._block_node(-1, 0, after_key=True)
+        self._goes_on_at(-1)
+        return node
+
+
+def parse_yaml(text: str, where: object) -> Node:
+    if len(text) > MAX_CHARACTERS:
+        raise UnearnedError(f"{where} is over the limit of {MAX_CHARACTERS:,} characters. Split it")
+    return _Reader(re.sub(r"\r\n?", "\n", text), where).document()
+
+
+def read_yaml(path: Path) -> Node:
+    return parse_yaml(read_text(path), path)
