@@ -10,7 +10,7 @@ from unearned.report.figures import count_of, first_few, plural, versioned
 
 _DIRECTIONS = {"worse": "Worse", "better": "Better", "neither": "Neither better nor worse"}
 _LISTS = {"not_comparable": "Not comparable", "gone": "No longer runs", "new": "New"}
-_NOT_EXTERNAL = "Not external, and in no total"
+_NOT_EXTERNAL = "Suites that are not external (not counted above)"
 _NAMED_ON_A_TERMINAL = 3
 
 
@@ -86,7 +86,7 @@ def _full(moves: Sequence[_Move]) -> list[Block]:
     for place, change, groups in moves:
         rows.append((place, label(change), *figures(change)))
         rows += [("", _group(group, change), *figures(group)) for group in groups]
-    return [Table(("Suite", "Measurement", "Before -> now", "Points"), rows, (2, 3))]
+    return [Table(("Suite", "Measurement", "Before -> now", "Percentage points"), rows, (2, 3))]
 
 
 def drift_blocks(drift: Drift, compact: bool) -> list[Block]:
@@ -107,7 +107,7 @@ def drift_blocks(drift: Drift, compact: bool) -> list[Block]:
     if worse or better or neither:
         lead = f"{better} better, {worse} worse, {neither} neither."
     elif any(sections.values()):
-        lead = "Only suites that are not external moved."
+        lead = "Nothing moved, except in suites that are not external."
     else:
         lead = "Nothing moved." if drift.compared else "Nothing could be compared."
     about = f", for {'; '.join(subjects)}" if subjects and not several else ""
@@ -122,7 +122,7 @@ def drift_blocks(drift: Drift, compact: bool) -> list[Block]:
     # Kept out of the tables, so that those fit one screen.
     flipped = [] if compact else _flipped(chain(*sections.values()))
     items = [f"{place}, {label(change)}; {flips(change, 3)}" for place, change, _ in flipped]
-    for title, lines in {**lists, "Items that flipped": items}.items():
+    for title, lines in {**lists, "Items whose result changed": items}.items():
         if lines:
             blocks += [Heading(3, title), Bullets(lines)]
     return blocks

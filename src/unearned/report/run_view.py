@@ -12,7 +12,10 @@ from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from unearned.report.figures import plural, versioned
 from unearned.report.suite_view import Columns, compact_suite, full_suite
 
-_NO_ORACLE = "The subject is its own oracle here, so a moved number proves nothing by itself."
+_NO_ORACLE = (
+    "These suites judge the subject by its own answers, with no outside reference. "
+    "So a change in a figure proves nothing by itself."
+)
 
 
 def _subject_names(outcomes: Sequence[Outcome]) -> dict[str, str]:

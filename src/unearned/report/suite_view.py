@@ -86,14 +86,14 @@ def _caveats(measured: Columns) -> Iterator[str]:
     """What a reader must know before trusting the figures."""
     first = measured[0][1]
     if first.limit:
-        yield f"A sample: --limit kept {plural(first.limit, 'item')}, evenly spaced."
+        yield f"This is a sample: --limit kept {plural(first.limit, 'item')}, evenly spaced."
     for source in first.sources:
         if source.pinned is False:
             yield f"{source.artifact} is not the pinned edition: {source.edition}."
     for name, outcome in measured:
         if outcome.built_from:
             origins = " and ".join(outcome.built_from)
-            yield f"{name} is built from {origins}: not an independent test."
+            yield f"{name} is built from {origins}, so this is not an independent test."
     notes = [(name, note) for name, outcome in measured for note in outcome.notes]
     for name, note in notes:
         shared = all(note in outcome.notes for _, outcome in measured)
@@ -117,7 +117,7 @@ def _differences(measured: Columns, shown: int) -> Iterator[str]:
     names = {id(outcome): name for name, outcome in measured}
     for first, other, changes in differences([outcome for _, outcome in measured]):
         says_who = len(measured) > 2 or shown > 1
-        pair = f"{names[id(other)]} against {names[id(first)]}, " if says_who else ""
+        pair = f"{names[id(other)]} compared with {names[id(first)]}, " if says_who else ""
         for change in changes:
             yield f"{pair}{drift_view.label(change)}; {drift_view.flips(change, shown)}"
 
@@ -142,7 +142,7 @@ def _provenance(suite: Suite) -> Paragraph:
         edition and f"Written against: {edition}",
         licence and f"Licence: {licence}",
     )
-    kind = "External." if suite.external else "Not external."
+    kind = "An external benchmark." if suite.external else "Not an external benchmark."
     return Paragraph(" ".join([*map(sentence, filter(None, facts)), kind]), "Provenance.", link=url)
 
 
@@ -156,7 +156,7 @@ def full_suite(suite: Suite, measured: Columns) -> list[Block]:
     blocks: list[Block] = [
         Heading(4, suite.name),
         Paragraph(suite.question),
-        Paragraph(suite.finding or "Nothing is recorded.", "Found during the cycle."),
+        Paragraph(suite.finding or "No earlier finding is recorded.", "Found during the cycle."),
         Paragraph(suite.method or "The suite does not say.", "How it is measured.", own_words=True),
         Paragraph(
             " ".join([f"{plural(first.population, 'item')}.", *_caveats(measured)]), "Measured now."
