@@ -30,7 +30,7 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith("UNEARNED_") or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
-    for name in ("NO_COLOR", "PYTHONDONTWRITEBYTECODE"):
+    for name in ("COLUMNS", "NO_COLOR", "PYTHONDONTWRITEBYTECODE"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("UNEARNED_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("UNEARNED_MIRROR", "http://127.0.0.1:1")

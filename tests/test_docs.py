@@ -9,7 +9,7 @@ import suites_page
 from probing import CARELESS, probed, repository
 from support import ROOT, VACUOUS, cli, cli_json, module, tool, write
 
-from unearned.abstention.audit import read_audit
+from unearned.abstention.audit_file import read_audit
 from unearned.abstention.families import CORE, REAL, built_in
 from unearned.bench.subjects.spec import parse_subject
 from unearned.bench.suites import BUILT_IN

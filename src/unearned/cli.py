@@ -12,24 +12,35 @@ from unearned.errors import ExitCode, UnearnedError, explain
 from unearned.version import VERSION
 
 _DESCRIPTION = """\
-Tells you whether a checking tool's green was earned.
+Tells you whether a check's green was earned. To begin, in your repository:
 
-  unearned probe 'CI STEP'                can an accident turn it green?
-  unearned score --subject 'CMD {input}'  does it pass what it cannot check?
-  unearned --run --subject SPEC           how does it do on Unicode benchmarks?
+  unearned init     lists your CI steps in unearned.toml, and runs nothing
+  unearned audit    finds out which of them can go green by accident
 """
 _EXIT_CODES = """\
-exit  score, probe, audit  --run
-0     no unearned pass     a suite was measured, and none threw
-1     an unearned pass     a suite threw
-2     no score             nothing was measured; for any command, a usage error
+exit  audit, probe, score         --run
+0     no unearned pass            a suite was measured, and none threw
+1     an unearned pass            a suite threw
+2     no score, or a usage error  nothing was measured, or a usage error
 
-With no unearned pass, a check may still be undecided. --fail-undecided makes
-that exit 2.
+A check with no unearned pass may still be undecided. --fail-undecided makes
+that exit 2. `unearned COMMAND --help` shows the options of a command.
 """
 _NO_SANDBOX = """\
-The step runs in a copy of its repository, and a probe runs it many times. That
-is no sandbox: a step that deploys would deploy.
+A step runs many times, in a copy of its repository. That is no sandbox: a step
+that deploys would deploy.
+"""
+# Importing the families to list them would slow every start. A test keeps this in step.
+_FAMILIES = """\
+families, by what the check reads:
+  test results     junit, tap
+  coverage         coverage (Cobertura), lcov
+  scan results     sarif, sbom-licences
+  source code      python-source, python-tests, javascript-tests
+  releases         checksum, tar, x509, openpgp
+  the default      graph, chain, certificate (small JSON formats of their own)
+
+For any other format, give one --good and one --bad example.
 """
 _RUN_ONLY = ("limit", "fetch", "jobs", "timeout", "report", "baseline", "update_baseline")
 
@@ -61,21 +72,19 @@ def _add_selection(options: _ActionsContainer) -> None:
     add("--tier", action="append", metavar="NAME", help="suites by tier")
     add("--only-available", action="store_true", help="leave out the suites that cannot run")
     add(
-        "--include-introspective", action="store_true", help="add the suites with no outside oracle"
+        "--include-introspective",
+        action="store_true",
+        help="add the suites that have no outside answers",
     )
     add("--sample", type=int, metavar="N", help="draw N of the selected suites")
     add("--seed", type=int, metavar="S", help="the seed of --sample (default 0)")
     _add_plugin(options)
 
 
-def _add_cases(options: _ActionsContainer) -> None:
-    add = options.add_argument
-    add(
-        "--family",
-        action="append",
-        metavar="NAME",
-        help="a family of cases (default: the core three)",
-    )
+def _add_cases(parser: ArgumentParser) -> None:
+    parser.epilog = _FAMILIES
+    add = parser.add_argument
+    add("--family", action="append", metavar="NAME", help="a family of cases: see below")
     add("--good", metavar="PATH", help="derive the cases from this valid file or folder")
     add("--bad", metavar="PATH", help="and from this one, which the check must reject")
     add(
@@ -106,6 +115,15 @@ def _add_outputs(options: _ActionsContainer, baseline: bool = True) -> None:
         )
 
 
+def _add_check_outputs(parser: ArgumentParser, source: bool = True) -> None:
+    _add_outputs(parser)
+    add = parser.add_argument
+    add("--sarif", metavar="FILE", help="write SARIF, for code scanning")
+    add("--junit", metavar="FILE", help="write JUnit XML, with a test for each check")
+    if source:
+        add("--source", metavar="FILE:LINE", help="where the check is written, for the reports")
+
+
 def _add_fail_undecided(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--fail-undecided", action="store_true", help="exit 2 if a check is undecided"
@@ -131,7 +149,7 @@ def _add_score(parser: ArgumentParser) -> None:
     add("--must-reject", action="append", metavar="CASE", help="score this advisory case")
     _add_fail_undecided(parser)
     _add_pace(parser, "seconds for one run (default 60)")
-    _add_outputs(parser)
+    _add_check_outputs(parser)
 
 
 def _add_step(parser: ArgumentParser) -> None:
@@ -154,7 +172,7 @@ def _add_probe(parser: ArgumentParser) -> None:
     _add_fail_undecided(parser)
     add("--max-runs", type=int, metavar="N", help="run the step at most N times (default 40)")
     _add_pace(parser, "seconds for one run (default: 10 times the first, at least 30)", jobs="1")
-    _add_outputs(parser)
+    _add_check_outputs(parser)
 
 
 def _add_replay(parser: ArgumentParser) -> None:
@@ -168,11 +186,21 @@ def _add_replay(parser: ArgumentParser) -> None:
     add("--timeout", type=float, metavar="S", help="seconds for the run (default 3600)")
 
 
+def _add_init(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", nargs="?", default=".", metavar="DIR", help="the repository (default: here)")
+    add("--force", action="store_true", help="replace an unearned.toml that is there")
+
+
 def _add_audit(parser: ArgumentParser) -> None:
+    parser.epilog = _NO_SANDBOX
     default = "default: unearned.toml, then pyproject.toml"
-    parser.add_argument("file", nargs="?", metavar="FILE.toml", help=default)
+    add = parser.add_argument
+    add("file", nargs="?", metavar="FILE.toml", help=default)
+    add("--only", action="append", metavar="NAME", help="run this check, or those that a glob fits")
+    add("-v", "--verbose", action="store_true", help="show each finding's output and command")
     _add_fail_undecided(parser)
-    _add_outputs(parser)
+    _add_check_outputs(parser, source=False)
 
 
 def _add_export(parser: ArgumentParser) -> None:
@@ -193,15 +221,16 @@ def _add_compare(parser: ArgumentParser) -> None:
 
 
 _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
-    "score": ("score a shell command on input that it cannot have checked", _add_score),
-    "probe": ("find the accidents under which a CI step goes green on a defect", _add_probe),
-    "replay": ("run a step once in a copy, as a probe's finding describes", _add_replay),
-    "audit": ("score every check of a pipeline", _add_audit),
-    "corpus": ("show the cases, and why each one counts", _add_cases),
-    "export": ("write the cases to a folder", _add_export),
-    "fetch": ("download the suites' pinned data", _add_fetch),
-    "compare": ("show the drift between two saved JSON reports", _add_compare),
-    "selftest": ("hold the harness to its own rule", _add_plugin),
+    "init": ("write unearned.toml from your workflows and task files", _add_init),
+    "audit": ("try every check in unearned.toml", _add_audit),
+    "probe": ("find the accidents that turn one CI step green", _add_probe),
+    "replay": ("repeat one finding of a probe", _add_replay),
+    "score": ("give a check input that it cannot have checked", _add_score),
+    "corpus": ("show the cases of score, and why each one counts", _add_cases),
+    "export": ("write the cases of score to a folder", _add_export),
+    "fetch": ("download the data of the Unicode suites", _add_fetch),
+    "compare": ("show what changed between two JSON reports", _add_compare),
+    "selftest": ("test unearned itself, on checks known to be good or bad", _add_plugin),
 }
 
 
@@ -227,14 +256,20 @@ def _build_parser(first_word: str) -> ArgumentParser:
         usage="unearned COMMAND ...\n       unearned (--list | --run) [options]",
         description=_DESCRIPTION,
         epilog=_EXIT_CODES,
+        add_help=False,
         formatter_class=_help_formatter,
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=f"unearned {VERSION}")
-    mode = parser.add_mutually_exclusive_group()
+    # Each command's parser takes time to build, so those that cannot be meant are left out.
+    if first_word not in ("--list", "--run"):
+        _add_commands(parser, [first_word] if first_word in _COMMANDS else _COMMANDS)
+    general = parser.add_argument_group("options")  # argparse's own would precede the commands
+    general.add_argument("-h", "--help", action="help", help="show this help")
+    general.add_argument("--version", action="version", version=f"unearned {VERSION}")
+    mode = parser.add_argument_group("Unicode benchmarks").add_mutually_exclusive_group()
     mode.add_argument("--list", action="store_true", help="show the suites, and which can run")
-    mode.add_argument("--run", action="store_true", help="score subjects on the suites")
-    _add_selection(parser.add_argument_group("selection"))
+    mode.add_argument("--run", action="store_true", help="score Unicode tools on the suites")
+    _add_selection(parser.add_argument_group("which suites"))
     run = parser.add_argument_group("options of --run (--list takes --subject and --json)")
     run.add_argument(
         "--subject",
@@ -247,9 +282,6 @@ def _build_parser(first_word: str) -> ArgumentParser:
     _add_pace(run, "seconds for one answer (default 30)")
     _add_outputs(run)
     parser.set_defaults(command=None)
-    # Each command's parser takes time to build, so those that cannot be meant are left out.
-    if first_word not in ("--list", "--run"):
-        _add_commands(parser, [first_word] if first_word in _COMMANDS else _COMMANDS)
     return parser
 
 

@@ -32,10 +32,13 @@ class Settings(NamedTuple):
     jobs: int = 0
     folder: str | None = None
 
+    def named_files(self) -> list[Path]:
+        paths = (Path(self.folder or "", word) for word in shell_words(self.command))
+        return list(filter(os.path.isfile, paths))
+
     def inputs(self) -> list[Path]:
         """The user's files that a run reads, as far as they can be told."""
-        named = (Path(self.folder or "", word) for word in shell_words(self.command))
-        return [*self.source.paths(self.folder), *filter(os.path.isfile, named)]
+        return [*self.source.paths(self.folder), *self.named_files()]
 
 
 class ScorePlan(NamedTuple):

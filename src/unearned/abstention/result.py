@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 
 from unearned.abstention.attempt import Attempt, AttemptOutcome
 from unearned.abstention.cases import ADVISORY, SCORED_IN_REPORTS, SOUND, Case
+from unearned.abstention.causes import Cause
+from unearned.abstention.location import Location
 from unearned.errors import ExitCode
 from unearned.ids import Ids, IdsBuilder
 from unearned.measurement import Measurement, items_to_name
@@ -19,8 +21,8 @@ class Story(NamedTuple):
 
     defect: str | None  # the name of the defect that was missed, if one was
     defect_told: str | None  # that defect, in words
-    cause: str  # the same for findings that one repair would mend
-    repair: str  # the usual one
+    cause: Cause
+    culprit: str  # the program or input at fault, if the cause has one
 
 
 class TriedDefect(NamedTuple):
@@ -130,6 +132,7 @@ class ScoreReport(NamedTuple):
     cannot_fail: bool = False  # a probe has evidence that the step cannot fail
     left_out: tuple[str, ...] = ()  # the cases of a probe that it had no run for, or no way to run
     blind_spots: tuple[str, ...] = ()  # a scored probe's evidence that a part of it cannot fail
+    location: Location | None = None  # where the check is written, if that is known
 
     @property
     def verdict(self) -> Literal["SCORED", "ABSTAIN"]:

@@ -1,9 +1,11 @@
 """`unearned audit`."""
 
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
-from unearned.abstention.audit import LABEL, audit, find_audit, read_audit
+from unearned.abstention.audit import LABEL, audit
+from unearned.abstention.audit_file import find_audit, read_audit, selected
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
 from unearned.errors import ExitCode, Interrupted
@@ -13,17 +15,20 @@ from unearned.report.writers import Result
 
 def main(args: Namespace) -> ExitCode:
     path = find_audit() if args.file is None else Path(args.file)
-    checks = read_audit(path, args.fail_undecided)
-    inputs = (each for check in checks for each in check.inputs())
-    delivery = Delivery(args, [path, *inputs])
+    listed = read_audit(path, args.fail_undecided)
+    checks = selected(listed, args.only or ())
+    names = {check.name for check in checks}
+    others = [check.name for check in listed if check.name not in names]
+    delivery = Delivery(args, [path, *(each for check in listed for each in check.inputs())])
+    view = partial(audit_blocks, verbose=args.verbose)
     try:
         with console.progress() as progress:
-            report = audit(path, checks, progress)
+            report = audit(path, checks, others, progress)
     except Interrupted as interrupt:
-        delivery.write(Result("audit", interrupt.report, audit_blocks))
+        delivery.write(Result("audit", interrupt.report, view))
         raise
     outcomes = [check.outcome() for check in report.checks]
-    drift = delivery.drift(outcomes, lambda stored: stored.suite == LABEL)
-    delivery.write(Result("audit", report, audit_blocks, drift))
+    drift = delivery.drift(outcomes, lambda row: row.suite == LABEL and row.subject not in others)
+    delivery.write(Result("audit", report, view, drift))
     delivery.remember(outcomes)
     return report.exit_code

@@ -18,6 +18,7 @@ from unearned.system.files import atomic_writer
 
 STDOUT = "-"
 _PROGRESS_SECONDS = 0.1
+_LEAST_WIDTH = 40
 _received: list[int] = []
 
 
@@ -54,10 +55,20 @@ def _is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty() and os.environ.get("TERM") != "dumb"
 
 
+def _width_of(stream: TextIO | None) -> int:
+    """As `shutil.get_terminal_size` has it, for any stream and without that slow import."""
+    columns = os.environ.get("COLUMNS", "")
+    width = int(columns) if columns.isdecimal() and len(columns) < 6 else 0
+    if not width and stream is not None and stream.isatty():
+        width = os.get_terminal_size(stream.fileno()).columns
+    return max(width or terminal.USUAL_WIDTH, _LEAST_WIDTH)
+
+
 def show(blocks: Sequence[Block]) -> None:
     colour = _is_terminal(sys.stdout) and not os.environ.get("NO_COLOR")
     unicode = "utf" in (getattr(sys.stdout, "encoding", None) or "").lower()
-    _write(sys.stdout, terminal.render(blocks, terminal.Style(colour, unicode)))
+    style = terminal.Style(colour, unicode, _width_of(sys.stdout))
+    _write(sys.stdout, terminal.render(blocks, style))
 
 
 def tell(message: str) -> None:
@@ -74,7 +85,7 @@ def progress() -> Iterator[Callable[[str], None]]:
         nonlocal due, shown
         if monotonic() > due:
             due, shown = monotonic() + _PROGRESS_SECONDS, True
-            line = terminal.Style(unicode=False).shown(text)[: terminal.WIDTH - 1]
+            line = terminal.Style(unicode=False).shown(text)[: _width_of(sys.stderr) - 1]
             _write(sys.stderr, f"\r{line}\x1b[K")
 
     try:

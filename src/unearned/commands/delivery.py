@@ -24,7 +24,7 @@ class Delivery:
 
     def __init__(self, args: Namespace, inputs: Iterable[str | Path] = ()) -> None:
         options = vars(args)
-        self._targets = {name: options[name] for name in WRITERS if options[name] is not None}
+        self._targets = {name: options[name] for name in WRITERS if options.get(name) is not None}
         self.updates: bool = options.get("update_baseline", False)
         named = options.get("baseline")
         self._baseline = DEFAULT_BASELINE if named is None else Path(named)
@@ -32,7 +32,7 @@ class Delivery:
 
         paths = list(self._targets.values())
         if paths.count(console.STDOUT) > 1:
-            raise UnearnedError("only one of --report and --json can go to stdout. Name a file")
+            raise UnearnedError("only one report can go to stdout. Name a file for the others")
         if "" in (*paths, named):
             raise UnearnedError("a path is empty, as from a variable that is not set. Name a file")
         outputs = [Path(path) for path in paths if path != console.STDOUT]
@@ -72,6 +72,11 @@ class Delivery:
 
     def write_check(self, kind: str, report: "ScoreReport", view: View) -> None:
         """With its drift, and to the baseline. One check expects none of the other rows there."""
+        if "sarif" in self._targets and report.location is None:
+            console.tell(
+                "it is not known where this check is written, and GitHub takes no SARIF result "
+                "without a file. Add --source FILE:LINE"
+            )
         outcomes = [report.outcome()]
         self.write(Result(kind, report, view, self.drift(outcomes, lambda _: False)))
         self.remember(outcomes)
@@ -97,10 +102,10 @@ class Delivery:
 
 def _require_report_path(path: Path) -> None:
     require_writable(path)
-    if path.suffix in (".toml", ".py"):  # as in `audit --json nightly.toml`
+    if path.suffix in (".toml", ".py", ".yml", ".yaml"):  # as in `audit --json nightly.toml`
         raise UnearnedError(
-            f"{path} is no name for a report. End it in .md or .json, or for JSON on stdout, "
-            "put --json last"
+            f"{path} is no name for a report. End it in .md, .json, .sarif or .xml. For JSON "
+            "on stdout, put --json last"
         )
 
 

@@ -2,6 +2,8 @@
 
 from argparse import Namespace
 
+from unearned.abstention.discovery.sources import in_the_repository
+from unearned.abstention.location import parse_location
 from unearned.abstention.steps.preview import preview
 from unearned.abstention.steps.prober import run_probe
 from unearned.abstention.steps.settings import MAX_RUNS, StepSettings, checked
@@ -37,15 +39,20 @@ def main(args: Namespace) -> ExitCode:
             max_runs=MAX_RUNS if args.max_runs is None else args.max_runs,
         )
     )
-    if args.plan and args.update_baseline:
-        raise UnearnedError("--plan measures nothing, so it cannot update a baseline. Drop one")
-    delivery = Delivery(args)
+    for option in ("update_baseline", "sarif", "junit") if args.plan else ():
+        if getattr(args, option):
+            raise UnearnedError(
+                f"--plan measures nothing, so --{option.replace('_', '-')} has no result to "
+                "write. Drop one"
+            )
+    location = in_the_repository(settings) if args.source is None else parse_location(args.source)
+    delivery = Delivery(args, [location.file] if location else ())
     if args.plan:
         with console.progress() as progress:
             plan = preview(settings, progress)
         delivery.write(Result("plan", plan, plan_blocks))
         return ExitCode.OK
     with console.progress() as progress:
-        report = run_probe(settings, progress)
+        report = run_probe(settings, progress)._replace(location=location)
     delivery.write_check("probe", report, probe_blocks)
     return report.exit_code

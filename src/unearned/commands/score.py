@@ -1,7 +1,10 @@
 """`unearned score`."""
 
+import os
+import re
 from argparse import Namespace
 
+from unearned.abstention.location import Location, parse_location
 from unearned.abstention.plan import TIMEOUT, Settings, prepare
 from unearned.abstention.scorer import run_score
 from unearned.abstention.selection import CaseSource, case_source
@@ -13,6 +16,13 @@ from unearned.report.score_view import score_blocks
 
 def source_of(args: Namespace) -> CaseSource:
     return case_source(tuple(args.family or ()), args.good, args.bad, args.format, args.corpus)
+
+
+def _script_of(settings: Settings) -> Location | None:
+    """The first file under the current folder that the line names."""
+    paths = map(os.path.relpath, settings.named_files())
+    own = (path for path in paths if not re.search(r"^\.\./|venv/|node_modules/", path))
+    return next(map(Location, own), None)
 
 
 def main(args: Namespace) -> ExitCode:
@@ -30,8 +40,9 @@ def main(args: Namespace) -> ExitCode:
         **{option: getattr(args, option) for option in options},
     )
     plan = prepare(settings)
-    delivery = Delivery(args, settings.inputs())
+    location = parse_location(args.source) if args.source is not None else _script_of(settings)
+    delivery = Delivery(args, [*settings.inputs(), *([location.file] if location else ())])
     with console.progress() as progress:
-        report = run_score(plan, progress)
+        report = run_score(plan, progress)._replace(location=location)
     delivery.write_check("score", report, score_blocks)
     return report.exit_code

@@ -1,58 +1,100 @@
-"""The report of `audit`."""
+"""The report of `audit`: a line for each check, a block for each cause, and then the detail."""
 
+import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from unearned.abstention.audit import AuditReport
+from unearned.abstention.causes import Cause
+from unearned.abstention.concerns import Concern, Severity, worst_first
 from unearned.abstention.result import CheckStatus, ScoreReport
 from unearned.report import probe_view, score_view
-from unearned.report.blocks import Block, Heading, Paragraph, Table, Tone
-from unearned.report.figures import plural
+from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
+from unearned.report.figures import interval, plural
+
+# How many checks the terminal's blocks describe in all. They only name the others.
+_MOST_DESCRIBED = 12
+_WORST_FIRST = ("cannot fail", "unearned", "no score", "undecided", "accepted", "earned")
+_ALLOW_EMPTY = "If it may pass with nothing to check, set `allow_empty = true`."
+_MORE = "--verbose adds each finding's output, and a command that repeats it."
 
 
-def _status(check: ScoreReport) -> str:
-    if check.refusals:
-        return "cannot fail" if check.cannot_fail else "no score"
-    accepted = sum(bool(result.accepted) for result in check.results)
-    counts = {
-        "to fix": sum(not result.accepted for result in check.findings),
-        "unanswered": len(check.open_unanswered),
-        "advisory passed": len(check.open_advisories),
-        "of its families not measured": len(check.not_earned),
-        "left out": len(check.left_out),
-        "of its defects passed": len(check.blind_spots),
-        "accepted": accepted,
-        "stale": len(check.stale_acceptances),
-    }
-    details = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
-    if check.status in (CheckStatus.EARNED, CheckStatus.UNDECIDED):
-        return ": ".join(filter(None, (check.status, details)))
-    return details
+def _status_of(check: ScoreReport) -> str:
+    return "cannot fail" if check.cannot_fail else check.status.replace("_", " ")
+
+
+def _row(check: ScoreReport, compact: bool) -> tuple[str, str, str, str]:
+    figure = "-" if check.refusals else f"{check.unearned}/{check.n} {interval(check.interval)}"
+    where = os.path.basename(str(check.location)) if compact else str(check.location)
+    return probe_view.short_name(check.name), _status_of(check), figure, where
 
 
 def _summary(report: AuditReport) -> Paragraph:
-    counts = Counter(check.status for check in report.checks)
-    unscored, undecided = counts[CheckStatus.NO_SCORE], counts[CheckStatus.UNDECIDED]
-    total = plural(len(report.checks) + len(report.not_run), "check")
-    parts = [f"{counts[CheckStatus.UNEARNED]} with an unearned pass to fix"]
-    if undecided:
-        parts.append(f"{undecided} undecided")
-    parts.append(f"{unscored} with no score")
-    tone: Tone = "" if undecided else "good"
-    lead = f"{len(report.checks) - unscored} of {total} scored:"
-    return Paragraph(f"{', '.join(parts)}.", lead, "bad" if report.exit_code else tone)
+    counts = Counter(map(_status_of, report.checks))
+    parts = [f"{counts[status]} {status}" for status in _WORST_FIRST if counts[status]]
+    text = f"{', '.join(parts).replace('no score', 'with no score') or 'none finished'}."
+    if report.not_selected:
+        text += f" --only left out {len(report.not_selected)} more."
+    tone: Tone = "" if counts[CheckStatus.UNDECIDED] else "good"
+    lead = f"{plural(len(report.checks) + len(report.not_run), 'check')}:"
+    return Paragraph(text, lead, "bad" if report.exit_code else tone)
 
 
-def audit_blocks(report: AuditReport, drift: Sequence[Block], compact: bool) -> list[Block]:
+def _cause(cause: Cause, concerns: Sequence[Concern], described: int) -> Iterator[Block]:
+    repairs = list(dict.fromkeys(concern.repair for concern in concerns[:described]))
+    lines = []
+    for concern in concerns[:described]:
+        name = probe_view.short_name(concern.check.name)
+        own_repair = f" {concern.repair}" if len(repairs) > 1 else ""
+        lines.append(f"{name} ({concern.check.location}): {concern.text}{own_repair}")
+    if others := [probe_view.short_name(each.check.name) for each in concerns[described:]]:
+        lines.append(f"Also: {', '.join(others)}.")
+    yield from (Heading(3, cause.title), Bullets(lines))
+    advice = repairs if len(repairs) == 1 else []
+    if any(concern.severity is Severity.UNEARNED_ON_NOTHING for concern in concerns):
+        advice.append(_ALLOW_EMPTY)
+    if advice and concerns[0].severity is not Severity.UNDECIDED:  # its text has the advice
+        yield Paragraph(" ".join(advice), "Repair:", own_words=True)
+
+
+def _causes(checks: Sequence[ScoreReport], compact: bool) -> Iterator[Block]:
+    by_cause: dict[Cause, list[Concern]] = {}
+    for concern in worst_first(checks):
+        if concern.severity is not Severity.ACCEPTED:
+            by_cause.setdefault(concern.cause, []).append(concern)
+    for cause, concerns in by_cause.items():
+        described = max(_MOST_DESCRIBED // len(by_cause), 1) if compact else len(concerns)
+        yield from _cause(cause, concerns, described)
+    stale = [
+        f"{check.name}: {case}: {why}"
+        for check in checks
+        for case, why in check.stale_acceptances.items()
+    ]
+    if stale:
+        yield from (Heading(3, "Acceptances to remove"), Bullets(stale))
+
+
+def _details(checks: Sequence[ScoreReport], compact: bool) -> Iterator[Block]:
+    limits = {}
+    for check in checks:
+        view = probe_view if check.probed else score_view
+        yield Heading(2, check.name)
+        yield from view.body(check, 3, compact)
+        if not check.refusals:
+            limits[view] = Paragraph(view.LIMITS)
+    if limits:
+        yield from (Heading(2, "Limits"), *limits.values())
+
+
+def audit_blocks(
+    report: AuditReport, drift: Sequence[Block], compact: bool, verbose: bool = False
+) -> list[Block]:
     blocks: list[Block] = [Heading(1, f"unearned audit: {report.path}"), _summary(report)]
     if report.not_run:
         blocks.append(Paragraph(f"Not run: {', '.join(report.not_run)}.", "Interrupted.", "bad"))
-    rows = [(check.name, score_view.rate(check), _status(check)) for check in report.checks]
-    blocks += [Table(("Check", "Unearned passes", "Status"), rows), *drift]
-    limits = {}
-    for check in report.checks:
-        view = probe_view if check.probed else score_view
-        blocks += [Heading(2, check.name), *view.body(check, 3, compact)]
-        if not check.refusals:
-            limits[view] = Paragraph(view.LIMITS)
-    return [*blocks, Heading(2, "Limits"), *limits.values()] if limits else blocks
+    header = ("Check", "Status", "Unearned [95% CI]", "Where")
+    blocks.append(Table(header, [_row(check, compact) for check in report.checks], one_line=True))
+    blocks += [*_causes(report.checks, compact), *drift]
+    if compact and not verbose:
+        return [*blocks, Paragraph(""), Paragraph(_MORE)]
+    return [*blocks, *_details(report.checks, compact)]

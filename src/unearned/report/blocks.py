@@ -34,6 +34,7 @@ class Table(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     numeric: Sequence[int] = ()
+    one_line: bool = False  # a terminal shortens a cell that is too wide, and does not wrap it
 
 
 class Code(NamedTuple):

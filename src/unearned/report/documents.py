@@ -81,8 +81,8 @@ def _fault_keys(result: "CaseResult") -> Record:
     return {
         "fault": result.case.fault or None,
         "defect": story and story.defect,
-        "cause": story and story.cause,
-        "repair": story.repair if story and result.passed else None,
+        "cause": story and story.cause.id,
+        "repair": story.cause.repair if story and result.passed else None,
     }
 
 
@@ -141,6 +141,7 @@ def _score_record(report: "ScoreReport") -> Record:
     return {
         "name": report.name,
         "command": report.command,
+        "location": report.location and report.location._asdict(),
         "verdict": report.verdict,
         "status": report.status,
         "open_questions": list(open_questions(report)),
@@ -177,6 +178,7 @@ def _audit_keys(report: "AuditReport") -> Record:
         "exit_code": report.exit_code,
         "interrupted": bool(report.not_run),
         "not_run": report.not_run,
+        "not_selected": report.not_selected,
         "checks": [
             {**_score_record(check), "stale_acceptances": check.stale_acceptances}
             for check in report.checks

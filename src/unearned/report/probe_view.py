@@ -28,10 +28,11 @@ def short_name(name: str) -> str:
 
 
 def _by_cause(results: Sequence[CaseResult]) -> Iterator[tuple[Story, list[CaseResult]]]:
-    groups: dict[tuple[str, str | None], tuple[Story, list[CaseResult]]] = {}
+    groups: dict[tuple[str, str, str | None], tuple[Story, list[CaseResult]]] = {}
     for result in results:
         if story := result.story:
-            groups.setdefault((story.cause, result.accepted), (story, []))[1].append(result)
+            same = story.cause.id, story.culprit, result.accepted
+            groups.setdefault(same, (story, []))[1].append(result)
     yield from groups.values()
 
 
@@ -51,7 +52,7 @@ def _passes(story: Story, results: Sequence[CaseResult], level: int) -> Iterator
     yield from score_view.evidence(first)
     if others := [f"{each.case.name}: {each.case.why}" for each in results[1:]]:
         yield from (Paragraph("With the same cause:"), Bullets(others))
-    yield Paragraph(story.repair, "Usual repair:")
+    yield Paragraph(story.cause.repair, "Usual repair:")
 
 
 def _observed(files: Sequence[str], programs: Mapping[str, object]) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from unearned.report.blocks import Block
 
 if TYPE_CHECKING:
+    from unearned.abstention.result import ScoreReport
     from unearned.history.drift import Drift
 
 # Takes a report, the blocks of the drift section, and whether the view is the compact one.
@@ -25,6 +26,12 @@ class Result:
 
         return self.view(self.report, drift_blocks(self.drift, compact), compact)
 
+    def checks(self) -> tuple[Sequence["ScoreReport"], Sequence[str]]:
+        """Of a score, a probe or an audit: the checks that ran, and the names of any cut off."""
+        if self.kind == "audit":
+            return self.report.checks, self.report.not_run
+        return [self.report], ()
+
 
 def _write_markdown(result: Result, stream: TextIO) -> None:
     from unearned.report.markdown import render
@@ -39,5 +46,23 @@ def _write_json(result: Result, stream: TextIO) -> None:
     dump(document(result.kind, result.report, result.drift), stream)
 
 
+def _write_sarif(result: Result, stream: TextIO) -> None:
+    from unearned.history.records import dump
+    from unearned.report.sarif import sarif_log
+
+    dump(sarif_log(*result.checks()), stream)
+
+
+def _write_junit(result: Result, stream: TextIO) -> None:
+    from unearned.report.junit import junit_xml
+
+    stream.write(junit_xml(result.kind, *result.checks()))
+
+
 # By the option that names the format's file.
-WRITERS = {"report": _write_markdown, "json": _write_json}
+WRITERS = {
+    "report": _write_markdown,
+    "json": _write_json,
+    "sarif": _write_sarif,
+    "junit": _write_junit,
+}

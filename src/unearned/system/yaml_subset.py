@@ -36,7 +36,7 @@ class Text(str):
     line: int
 
 
-class Mapping(dict[Text, "Node"]):
+class Mapping(dict[str, "Node"]):
     line: int
 
 

@@ -1,9 +1,10 @@
-"""What a fault is, and the usual repair for each cause."""
+"""What a fault is."""
 
 from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
+from unearned.abstention.causes import Cause
 from unearned.abstention.steps.defects import Defect
 from unearned.abstention.steps.survey import is_within
 from unearned.abstention.steps.workspace import COMMIT, Edit, Scenario
@@ -16,49 +17,6 @@ class Rule(Enum):
     ALL_MISSED = auto()  # it misses the user's defect, or all of the others
     ALWAYS = auto()  # nothing is left to check, so it needs no defect
     NEVER = auto()  # it is advisory
-
-
-class Cause(NamedTuple):
-    """Findings with the same cause are shown as one."""
-
-    name: str
-    repair: str
-
-
-NOTHING_SELECTED = Cause(
-    "nothing selected",
-    "Fail on an empty list: count the files or tests that were checked, and fail if there are "
-    "none. Many tools have an option for that.",
-)
-GIT_STATE = Cause(
-    "git state",
-    "Fail when git does. Use `set -o pipefail`, put git's answer in a variable before you use it, "
-    "and give it no `|| true`. If the base commit is missing, check everything.",
-)
-PARSE_ERROR = Cause(
-    "parse error",
-    "Treat a file that cannot be parsed as a failure: look at the tool's exit code, and not only "
-    "at what it prints.",
-)
-STALE_OUTPUT = Cause(
-    "stale output", "Remove the outputs before the step, or keep them out of CI's cache."
-)
-
-
-def broken_tool(name: str) -> Cause:
-    return Cause(
-        f"{name} did not run",
-        f"Let the exit code of {name} reach the step. Use `set -o pipefail`, give it no `|| true`, "
-        "put its output in a variable before you test it, and do not read 127 as "
-        '"no match". If it is absent, fail instead of skipping it.',
-    )
-
-
-def lost_input(name: str) -> Cause:
-    return Cause(
-        f"no {name}",
-        f"Fail when {name} is missing or empty, instead of skipping the check or using a default.",
-    )
 
 
 class Fault(NamedTuple):
@@ -75,6 +33,7 @@ class Fault(NamedTuple):
     is_committed: bool = True  # with the defect, where that is. A clone's state is not
     before: tuple[Edit, ...] = ()  # edits that precede the defect
     zero_items: bool = False
+    culprit: str = ""  # the program or input at fault. Findings that share it and a cause are one
     further: str = ""  # an edit that removes whatever else the step may be checking
 
     @property

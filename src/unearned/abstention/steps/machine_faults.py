@@ -3,16 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from unearned.abstention.cases import ADVISORY, TOOL_FAILURE
+from unearned.abstention.causes import GIT_STATE, INPUT_MISSING, STALE_OUTPUT, TOOL_DID_NOT_RUN
 from unearned.abstention.steps import lines
 from unearned.abstention.steps.defects import Defect, Trial
-from unearned.abstention.steps.faults import (
-    GIT_STATE,
-    STALE_OUTPUT,
-    Fault,
-    Rule,
-    broken_tool,
-    lost_input,
-)
+from unearned.abstention.steps.faults import Fault, Rule
 from unearned.abstention.steps.observation import BASE_PROGRAMS, Observation
 from unearned.abstention.steps.settings import StepSettings
 from unearned.abstention.steps.workspace import Scenario
@@ -50,7 +44,14 @@ def program_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fau
             ("program_killed", f"{name} is killed", Scenario(killed=name)),
         ):
             yield Fault(
-                kind, name, TOOL_FAILURE, accident, broken_tool(name), defects, machine=machine
+                kind,
+                name,
+                TOOL_FAILURE,
+                accident,
+                TOOL_DID_NOT_RUN,
+                defects,
+                machine=machine,
+                culprit=name,
             )
 
 
@@ -75,15 +76,15 @@ def git_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
 def variable_faults(settings: StepSettings, rejected: Sequence[Trial]) -> Iterator[Fault]:
     defects = one_for_each_catcher(rejected)
     for name in sorted(settings.env.keys() - {"PATH"}):
-        cause, machine = lost_input(f"${name}"), Scenario(unset=name)
         yield Fault(
             "variable_unset",
             name,
             "no_anchor",
             f"${name} is unset",
-            cause,
+            INPUT_MISSING,
             defects,
-            machine=machine,
+            machine=Scenario(unset=name),
+            culprit=f"${name}",
         )
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from unearned.abstention.cases import ADVISORY, NEGATIVE, POSITIVE, STEP, Case
+from unearned.abstention.causes import CANNOT_FAIL_LEAD
 from unearned.abstention.result import CaseResult, Refusal, Story, TriedDefect
 from unearned.abstention.steps.defects import Defect, Trial
 from unearned.abstention.steps.judge import Ruling
@@ -49,7 +50,7 @@ def fault_case(settings: StepSettings, ruling: Ruling) -> CaseResult:
     zero_items = fault.zero_items and not ruling.doubt
     case = Case(fault.name, category, why, {}, "", STEP, zero_items, fault=fault.kind)
     missed = defect if ruling.run.passed else None
-    story = Story(missed and missed.name, missed and missed.describe(), *fault.cause)
+    story = Story(missed and missed.name, missed and missed.describe(), fault.cause, fault.culprit)
     reproduce = replay_command(settings, ruling.scenario)
     return CaseResult(case, ruling.run.attempt, reproduce, story=story)
 
@@ -101,7 +102,7 @@ def no_defect_refusal(
     for trial in sorted(trials, key=lambda each: each.defect.crude):
         if proof := proof_of_blindness(seen, trial):
             control = defect_control(settings, trial.defect, trial.run)
-            return Refusal(f"This step cannot fail. {proof}", control), True
+            return Refusal(f"{CANNOT_FAIL_LEAD} {proof}", control), True
     silent = sum(not trial.run.attempt.answered for trial in trials)
     reason = f"No defect was found that the step rejects. Defects tried: {len(trials)}."
     return Refusal(f"{reason} Timed out: {silent}." if silent else reason), False

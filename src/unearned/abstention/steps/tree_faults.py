@@ -6,16 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from unearned.abstention import formats
 from unearned.abstention.cases import TOOL_FAILURE
-from unearned.abstention.steps import catalogue, lines
-from unearned.abstention.steps.defects import Defect, Trial
-from unearned.abstention.steps.faults import (
+from unearned.abstention.causes import (
+    INPUT_MISSING,
     NOTHING_SELECTED,
     PARSE_ERROR,
-    Fault,
-    Rule,
-    broken_tool,
-    lost_input,
+    TOOL_DID_NOT_RUN,
 )
+from unearned.abstention.steps import catalogue, lines
+from unearned.abstention.steps.defects import Defect, Trial
+from unearned.abstention.steps.faults import Fault, Rule
 from unearned.abstention.steps.kinds import File, Role
 from unearned.abstention.steps.machine_faults import one_for_each_catcher
 from unearned.abstention.steps.observation import Observation
@@ -63,9 +62,10 @@ def helper_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Faul
                 path,
                 TOOL_FAILURE,
                 accident,
-                broken_tool(path),
+                TOOL_DID_NOT_RUN,
                 defects,
                 edits=edits,
+                culprit=path,
             )
 
 
@@ -160,7 +160,7 @@ def lost_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[F
         # An error at import is missed once nothing imports the file. Only the tests are meant to.
         rule = Rule.ALL_MISSED if telling or name == "tests" else Rule.NEVER
         category = "no_anchor" if role in _ANCHORS else "empty"
-        cause = NOTHING_SELECTED if name == "tests" else lost_input(_named(files[:1]))
+        cause = NOTHING_SELECTED if name == "tests" else INPUT_MISSING
         verb = "are" if len(files) > 1 else "is"
         for state, edit in (("gone", lines.removing), ("emptied", lines.emptying)):
             yield Fault(
@@ -172,6 +172,7 @@ def lost_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[F
                 tuple(telling or left),
                 rule,
                 edits=(edit(seen, paths),),
+                culprit="" if name == "tests" else files[0].path,
             )
 
 

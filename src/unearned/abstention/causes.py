@@ -1,0 +1,97 @@
+"""Why a check is not earned, and the usual repair. Reports group by these."""
+
+from typing import NamedTuple
+
+
+class Cause(NamedTuple):
+    id: str  # in JSON, and the id of a SARIF rule, so it never changes
+    title: str
+    repair: str
+
+
+CANNOT_FAIL_LEAD = "This step cannot fail."  # before the evidence
+CANNOT_FAIL = Cause(
+    "cannot-fail",
+    "The check cannot fail",
+    "Make the exit code of the program that checks the exit code of the step.",
+)
+NO_SCORE = Cause(
+    "no-score",
+    "Nothing could be measured",
+    "A check must pass on good input and fail on bad input before it can be scored.",
+)
+UNDECIDED = Cause(
+    "undecided",
+    "Something is still open",
+    "Settle each open question. Until then the check is not earned.",
+)
+ACCEPTED = Cause(
+    "accepted",
+    "A finding was accepted",
+    "None is needed while the written reason holds.",
+)
+
+TOOL_DID_NOT_RUN = Cause(
+    "tool-did-not-run",
+    "It passes when a program did not run",
+    "Let the program's exit code reach the step: use `set -o pipefail`, drop `|| true`, and put "
+    "its output in a variable before you test it. If it is not installed, fail.",
+)
+NOTHING_SELECTED = Cause(
+    "nothing-selected",
+    "It passes when it finds no files to check",
+    "Count the files or tests that were checked, and fail if there are none. Many tools have an "
+    "option for that.",
+)
+INPUT_MISSING = Cause(
+    "input-missing",
+    "It passes without something that it needs",
+    "Fail when that is missing or empty, instead of skipping the check or using a default.",
+)
+GIT_STATE = Cause(
+    "git-state",
+    "It passes when git cannot answer",
+    "Fail when git does. Use `set -o pipefail`, put git's answer in a variable before you use it, "
+    "and give it no `|| true`. If the base commit is missing, check everything.",
+)
+PARSE_ERROR = Cause(
+    "parse-error",
+    "It passes a file that cannot be parsed",
+    "Treat that as a failure: look at the program's exit code, and not only at what it prints.",
+)
+STALE_OUTPUT = Cause(
+    "stale-output",
+    "It passes on the outputs of an earlier run",
+    "Remove the outputs before the step, or keep them out of CI's cache.",
+)
+
+# For a case of `score`, by its category.
+OF_CATEGORY = {
+    "empty": Cause(
+        "empty-input",
+        "It passes input with nothing in it",
+        "Count the items that were checked, and fail if there are none.",
+    ),
+    "truncated": Cause(
+        "cut-input",
+        "It passes input that was cut short",
+        "Require the mark or the count that shows that the input is whole.",
+    ),
+    "no_anchor": INPUT_MISSING,
+    "degenerate": Cause(
+        "degenerate-input",
+        "It passes input that proves nothing",
+        "Require evidence that the work was done, and not only the absence of a failure.",
+    ),
+    "malformed": PARSE_ERROR,
+    "out_of_distribution": Cause(
+        "foreign-input",
+        "It passes input of another kind",
+        "Make sure that the input has the format and version that you expect before you judge it.",
+    ),
+    "must_reject": Cause(
+        "must-reject",
+        "It passes a case that you said it must reject",
+        "Make it fail on that case.",
+    ),
+}

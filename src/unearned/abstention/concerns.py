@@ -1,0 +1,94 @@
+"""What each check of a report leaves to be done, one entry for each cause.
+
+An audit's summary, SARIF and JUnit all show these, and so cannot disagree.
+"""
+
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from unearned.abstention import causes
+from unearned.abstention.causes import Cause
+from unearned.abstention.caveats import open_questions
+from unearned.abstention.result import CaseResult, ScoreReport
+
+
+class Severity(IntEnum):
+    """From the worst."""
+
+    CANNOT_FAIL = 0
+    UNEARNED = 1
+    UNEARNED_ON_NOTHING = 2  # it passed only with zero items, which its owner may allow
+    NO_SCORE = 3
+    UNDECIDED = 4
+    ACCEPTED = 5
+
+
+class Concern(NamedTuple):
+    check: ScoreReport
+    cause: Cause
+    severity: Severity
+    text: str  # what was seen
+    advice: str = ""  # for this check, in place of the cause's usual repair
+    cases: Sequence[CaseResult] = ()  # the evidence, the most telling first
+
+    @property
+    def repair(self) -> str:
+        return self.advice or self.cause.repair
+
+    @property
+    def sets_exit_code(self) -> bool:
+        if self.severity is Severity.UNDECIDED:
+            return self.check.fail_undecided
+        return self.severity is not Severity.ACCEPTED
+
+
+def _no_score(check: ScoreReport) -> Concern:
+    reason, control = check.refusals[0]
+    advice = check.hints[0] if check.hints else ""
+    cases = [control] if control else []
+    if check.cannot_fail:
+        text = reason.removeprefix(causes.CANNOT_FAIL_LEAD).strip()
+        return Concern(check, causes.CANNOT_FAIL, Severity.CANNOT_FAIL, text, advice, cases)
+    if control and not control.passed and control.attempt.output.strip():
+        last_line = control.attempt.output.strip().rpartition("\n")[2]
+        reason += f" Its last line was: {last_line:.160}"
+    return Concern(check, causes.NO_SCORE, Severity.NO_SCORE, reason, advice, cases)
+
+
+def _cause_of(finding: CaseResult) -> Cause:
+    return finding.story.cause if finding.story else causes.OF_CATEGORY[finding.case.category]
+
+
+def _unearned(check: ScoreReport, cause: Cause, findings: list[CaseResult]) -> Concern:
+    findings = sorted(findings, key=lambda each: each.case.zero_items)
+    first, names = findings[0], ", ".join(dict.fromkeys(each.case.name for each in findings))
+    text = f"It passed {names}."
+    if first.story:
+        missed = f" {first.story.defect_told}" if first.story.defect_told else ""
+        text = f"It passed{missed} when {first.case.why} [{names}]."
+    severity = Severity.UNEARNED_ON_NOTHING if first.case.zero_items else Severity.UNEARNED
+    return Concern(check, cause, severity, text, cases=findings)
+
+
+def concerns_of(check: ScoreReport) -> Iterator[Concern]:
+    """There is none only if the check is earned."""
+    if check.refusals:
+        yield _no_score(check)
+        return
+    by_cause: dict[Cause, list[CaseResult]] = {}
+    for finding in check.findings:
+        if not finding.accepted:
+            by_cause.setdefault(_cause_of(finding), []).append(finding)
+    for cause, findings in by_cause.items():
+        yield _unearned(check, cause, findings)
+    if questions := " ".join(open_questions(check)):
+        yield Concern(check, causes.UNDECIDED, Severity.UNDECIDED, questions)
+    if accepted := [finding for finding in check.findings if finding.accepted]:
+        text = " ".join(f"{each.case.name} is accepted: {each.accepted}" for each in accepted)
+        yield Concern(check, causes.ACCEPTED, Severity.ACCEPTED, text, cases=accepted)
+
+
+def worst_first(checks: Sequence[ScoreReport]) -> list[Concern]:
+    concerns = (concern for check in checks for concern in concerns_of(check))
+    return sorted(concerns, key=lambda concern: concern.severity)

@@ -1,0 +1,1 @@
+"""`init`: finds the checks that a repository already has, and runs none of them."""

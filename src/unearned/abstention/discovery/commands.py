@@ -1,0 +1,51 @@
+"""Cuts a script into commands, coarsely: a quoted text may be a script, so it is cut too."""
+
+import os
+import re
+from typing import NamedTuple
+
+_QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+\""""
+_COMMENT = re.compile(rf"({_QUOTED}|\\.)|(?<!\S)#[^\n]*", re.DOTALL)
+# The words of these are only text, unless they hold a command or go on to a program.
+_ONLY_TEXT = re.compile(
+    r"""\b(echo|printf|grep|egrep|rg)((?:[ \t]+(?:'[^']*+'|"(?:[^"\\`$]|\\.|\$(?!\())*+"|"""
+    r"""[^\s;&|()`'"]++)++)++)(?![ \t]*\|[ \t]*(?:sudo|xargs|(?:ba)?sh)\b)"""
+)
+_SEPARATOR = re.compile(r"(?<!>)&|[;|()`\n]|\s-exec(?:dir)?\s")
+_REDIRECTION = re.compile(r"\d?[<>]+&?[ \t]*[^\s;&|()`]*")
+_ASSIGNMENT = re.compile(r"\w+=.*")
+_INTERPRETER = re.compile(r"python[\d.]*|node|(ba|da|k|z)?sh|ruby|perl|php")
+_KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "{", "}", "fi", "done")
+
+
+class Command(NamedTuple):
+    words: tuple[str, ...]  # without keywords, variables, quotes and redirections
+
+    @property
+    def names(self) -> list[str]:
+        """Any word may be a program: wrappers such as `env`, `xargs` and `python -m` are many."""
+        return [os.path.basename(word) for word in self.words]
+
+
+def is_interpreter(name: str) -> bool:
+    return bool(_INTERPRETER.fullmatch(name))
+
+
+def words_of_name(name: str) -> list[str]:
+    return re.findall(r"[a-z0-9]+", name.lower())
+
+
+def without_comments(script: str) -> str:
+    return _COMMENT.sub(lambda match: match[1] or "", script.replace("\\\n", " "))
+
+
+def commands_in(script: str) -> list[Command]:
+    text = _REDIRECTION.sub(" ", _ONLY_TEXT.sub(r"\1", without_comments(script)))
+    commands = []
+    for part in _SEPARATOR.split(text):
+        words = re.sub(r"""["'\\]""", "", part).split()
+        while words and (words[0] in _KEYWORDS or _ASSIGNMENT.fullmatch(words[0])):
+            del words[0]
+        if words:
+            commands.append(Command(tuple(words)))
+    return commands

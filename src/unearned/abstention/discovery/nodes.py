@@ -1,0 +1,28 @@
+"""Takes values from a YAML file. One that is absent, or of another kind, counts as empty."""
+
+from pathlib import Path
+
+from unearned.errors import UnearnedError
+from unearned.system.yaml_subset import Mapping, read_yaml
+
+
+def top_mapping(path: Path) -> Mapping:
+    top = read_yaml(path)
+    if not isinstance(top, Mapping):
+        raise UnearnedError(f"{path}, line 1: expected keys at the top, as in `name: value`")
+    return top
+
+
+def text_at(node: Mapping, key: str) -> str:
+    value = node.get(key)
+    return str(value) if isinstance(value, str) else ""
+
+
+def mapping_at(node: Mapping, key: str) -> Mapping:
+    value = node.get(key)
+    return value if isinstance(value, Mapping) else Mapping()
+
+
+def mappings_at(node: Mapping, key: str) -> list[Mapping]:
+    value = node.get(key)
+    return [each for each in value if isinstance(each, Mapping)] if isinstance(value, list) else []

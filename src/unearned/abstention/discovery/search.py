@@ -1,0 +1,131 @@
+"""Finds a repository's steps, and decides which of them to switch on."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from unearned.abstention.discovery import task_files, workflows
+from unearned.abstention.discovery.candidate import Candidate
+from unearned.abstention.discovery.effects import effect_in_name
+from unearned.abstention.discovery.makefile import makefile_in
+from unearned.abstention.discovery.purpose import looks_like_a_check
+from unearned.abstention.discovery.reach import Reach, Unsafe, reach_of
+from unearned.abstention.steps.settings import StepSettings, checked
+from unearned.errors import UnearnedError
+from unearned.system.ci import JOB_FILES
+
+NO_CHECK = "it does not look like a check"
+Reader = Callable[[str], Iterable[Candidate]]
+
+
+class Discovery(NamedTuple):
+    candidates: Sequence[Candidate]
+    unread: Sequence[str]  # for each file that was refused, the reason
+
+
+def _files(root: str) -> Iterator[tuple[str | None, Reader]]:
+    for path in sorted(Path(root, workflows.FOLDER).glob("*")):
+        if workflows.is_workflow(str(path)):
+            yield str(path), workflows.workflow_steps
+    yield makefile_in(root), task_files.make_tasks
+    yield str(Path(root, "package.json")), task_files.package_tasks
+    yield str(Path(root, "tox.ini")), task_files.tox_tasks
+    yield str(Path(root, task_files.PRE_COMMIT_CONFIG)), task_files.pre_commit_tasks
+
+
+def read_steps(root: str) -> Discovery:
+    """The steps of workflows come first."""
+    candidates: list[Candidate] = []
+    unread = []
+    for path, reader in _files(root):
+        if path and os.path.isfile(path):
+            try:
+                candidates += list(reader(path))
+            except UnearnedError as error:
+                unread.append(str(error))
+            except RecursionError:
+                unread.append(f"{path} is too long or too deeply nested to read")
+    return Discovery(candidates, unread)
+
+
+def _missing_variable(candidate: Candidate, reach: Reach) -> str | None:
+    used = re.findall(r"\$\{?(\w+)", "\n".join(reach.scripts))
+    # A script of the repository is also run by hand, and so must do without the runner's own.
+    of_the_runner = re.findall(r"\$\{?((?:GITHUB|RUNNER)_\w+)\b(?!:?-)", reach.scripts[0])
+    missing = [name for name in of_the_runner if name not in (*JOB_FILES, *candidate.env)]
+    return next(iter([*missing, *(name for name in used if name in candidate.unknown_env)]), None)
+
+
+def _require_runnable(candidate: Candidate, root: str, reach: Reach) -> None:
+    if effect := effect_in_name(candidate.name):
+        raise Unsafe(f"it probably {effect}, by its name")
+    if not looks_like_a_check(candidate.name, candidate.step):
+        raise Unsafe(NO_CHECK)
+    if variable := _missing_variable(candidate, reach):
+        raise Unsafe(f"it needs ${variable}, whose value only GitHub knows")
+    if os.path.isabs(candidate.folder) or candidate.folder.split("/")[0] == "..":
+        raise Unsafe(f"it runs in {candidate.folder}, outside the repository")
+    folder = os.path.normpath(os.path.join(root, candidate.folder))
+    if not os.path.isdir(folder):
+        raise Unsafe(f"it runs in {candidate.folder}, and there is no such folder")
+    try:
+        checked(
+            StepSettings(candidate.name, candidate.step, folder, (), candidate.env, candidate.shell)
+        )
+    except UnearnedError as error:
+        raise Unsafe(str(error)) from None
+
+
+def _decided(candidates: Iterable[Candidate], root: str) -> Iterator[Candidate]:
+    first_of: dict[object, Candidate] = {}
+    in_workflows: dict[tuple[str, str], Candidate] = {}  # the tasks that a workflow's check runs
+    for candidate in candidates:
+        if candidate.why_off:
+            yield candidate
+            continue
+        try:
+            reach = reach_of(
+                root, os.path.normpath(os.path.join(root, candidate.folder)), candidate.step
+            )
+            _require_runnable(candidate, root, reach)
+        except Unsafe as reason:
+            yield candidate._replace(why_off=str(reason))
+            continue
+        settings = (candidate.folder, candidate.shell, candidate.continue_on_error)
+        first = first_of.setdefault(
+            (candidate.step.strip(), *settings, *candidate.env.items()), candidate
+        )
+        if candidate.job:
+            in_workflows = dict.fromkeys(reach.tasks, candidate) | in_workflows
+        elif reach.tasks and reach.tasks <= in_workflows.keys():
+            first = in_workflows[max(reach.tasks, key=lambda task: task[1] in candidate.step)]
+        if first is not candidate:
+            candidate = candidate._replace(why_off=f"the check {first.name!r} already runs it")
+        yield candidate
+
+
+def _with_unique_names(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+    """Also among those that are off, which their owner may switch on."""
+    shared = Counter(each.name for each in candidates if each.step and not each.why_off)
+    taken: set[str] = set()
+    renamed = {}
+    for at, each in sorted(enumerate(candidates), key=lambda pair: bool(pair[1].why_off)):
+        name = each.name
+        if each.step and (shared[name] > 1 or name in taken) and each.job:
+            name = f"{name} ({each.job})"
+        stem, number = name, 1
+        while each.step and name in taken:
+            number += 1
+            name = f"{stem} {number}"
+        taken.add(name)
+        renamed[at] = each._replace(name=name)
+    return (renamed[at] for at in sorted(renamed))
+
+
+def discover(root: str) -> Discovery:
+    found = read_steps(root)
+    decided = list(_decided(found.candidates, root))
+    return found._replace(candidates=list(_with_unique_names(decided)))

@@ -1,0 +1,140 @@
+"""The steps of a GitHub workflow, each with the settings that the runner would give it."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from unearned.abstention.discovery.candidate import Candidate
+from unearned.abstention.discovery.nodes import mapping_at, mappings_at, text_at, top_mapping
+from unearned.abstention.location import Location
+from unearned.errors import UnearnedError
+from unearned.system.yaml_subset import Mapping, Node
+
+FOLDER = ".github/workflows"
+EXPRESSION = re.compile(r"\$\{\{.*?(?:\}\}|\Z)", re.DOTALL)
+MAX_STEPS = 2000  # aliases can repeat a list of steps without making the file longer
+_WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
+_NULLS = ("~", "null")
+
+
+def is_workflow(path: str) -> bool:
+    in_folder = os.path.dirname(os.path.abspath(path)).endswith(f"/{FOLDER}")
+    return in_folder and path.endswith((".yml", ".yaml"))
+
+
+def _condition(node: Mapping, key: str) -> str:
+    return text_at(node, key).strip().removeprefix("${{").removesuffix("}}").strip()
+
+
+def _run_setting(key: str, step: Mapping, job: Mapping, workflow: Mapping) -> str:
+    """The most specific one holds."""
+    defaults = (mapping_at(mapping_at(each, "defaults"), "run") for each in (job, workflow))
+    values = (text_at(each, key) for each in (step, *defaults))
+    return next((value for value in values if value and value not in _NULLS), "")
+
+
+def _default_shell(job: Mapping) -> str | None:
+    machine = json.dumps(job.get("runs-on", "")).lower()
+    if "windows" in machine and "${{" not in machine:
+        return "pwsh"
+    container = job.get("container")
+    return "sh" if container and not str(container).startswith("${{") else None
+
+
+def _variables(*scopes: Mapping) -> dict[str, str]:
+    tables = [mapping_at(scope, "env") for scope in scopes]
+    return {str(name): text_at(table, name) for table in tables for name in table}
+
+
+def _texts_in(step: Mapping) -> Iterator[str]:
+    for value in step.values():
+        inner: list[Node] = list(value.values()) if isinstance(value, dict) else [value]
+        yield from (each for each in inner if isinstance(each, str))
+
+
+def _failure_is_ignored(step: Mapping, job: Mapping) -> bool:
+    """A job may go on after a failure only to act on it later, and then the step can fail."""
+    if _condition(job, "continue-on-error").lower() == "true":
+        return True
+    if _condition(step, "continue-on-error").lower() != "true":
+        return False
+    outcome = re.compile(rf"steps\W+({re.escape(text_at(step, 'id'))}|\*)\W+outcome|\(steps\)")
+    readers = (*mappings_at(job, "steps"), job)
+    return not any(outcome.search(text) for each in readers for text in _texts_in(each))
+
+
+def _why_off(candidate: Candidate, step: Mapping, job: Mapping) -> str:
+    """What the workflow itself shows. What the step's commands do is looked at later."""
+    own = (candidate.step, candidate.folder, candidate.shell or "", *_variables(step).values())
+    whole_tables = (text_at(each, "env") for each in (step, job))  # as in `env: ${{ matrix.env }}`
+    if expression := EXPRESSION.search("\n".join((*own, *whole_tables))):
+        return f"it needs the value of {' '.join(expression[0].split())}, which only GitHub knows"
+    if (candidate.shell or "").partition(" ")[0] in _WINDOWS_SHELLS:
+        return f"it is written for {candidate.shell}"
+    if "environment" in job:
+        return "its job deploys to an environment"
+    for condition in (_condition(step, "if"), _condition(job, "if")):
+        if condition.lower() in ("false", "failure()"):
+            return f"it does not run in a healthy build (if: {condition})"
+    return ""
+
+
+def _notes(step: Mapping, job: Mapping) -> Iterator[str]:
+    if condition := _condition(step, "if"):
+        yield f"The workflow runs it only if: {' '.join(condition.split())}"
+    if "container" in job:
+        yield "The workflow runs it in a container. A probe runs it on this machine."
+    if "services" in job:
+        yield "Its job has services. Start them first if the step needs them."
+
+
+def _action(node: Mapping, path: str, job_id: str) -> Candidate:
+    uses = text_at(node, "uses")
+    name = text_at(node, "name") or uses
+    return Candidate(name, "", Location(path, node.line), job=job_id, why_off=f"it uses {uses}")
+
+
+def _script(step: Mapping, job: Mapping, workflow: Mapping, path: str, job_id: str) -> Candidate:
+    run = text_at(step, "run")
+    variables = _variables(workflow, job, step)
+    unknown = tuple(name for name, value in variables.items() if EXPRESSION.search(value))
+    candidate = Candidate(
+        name=text_at(step, "name").strip() or run.strip().partition("\n")[0],
+        step=run,
+        location=Location(path, step.line),
+        folder=os.path.normpath(_run_setting("working-directory", step, job, workflow)),
+        shell=_run_setting("shell", step, job, workflow) or _default_shell(job),
+        env={name: value for name, value in variables.items() if name not in unknown},
+        job=job_id,
+        continue_on_error=_failure_is_ignored(step, job),
+        unknown_env=unknown,
+        notes=tuple(_notes(step, job)),
+    )
+    return candidate._replace(why_off=_why_off(candidate, step, job))
+
+
+def workflow_steps(path: str) -> list[Candidate]:
+    workflow = top_mapping(Path(path))
+    jobs = mapping_at(workflow, "jobs")
+    if not jobs:
+        raise UnearnedError(f"{path}, line {workflow.line}: it has no `jobs`, so it is no workflow")
+    found = []
+    for job_id in jobs:
+        job = mapping_at(jobs, job_id)
+        if "uses" in job:
+            found.append(_action(job, path, job_id))
+        elif not mappings_at(job, "steps"):
+            raise UnearnedError(
+                f"{path}, line {(job or jobs).line}: the job {job_id} has no list of `steps`. "
+                "Check its indentation"
+            )
+        for step in mappings_at(job, "steps"):
+            if text_at(step, "run").strip():
+                found.append(_script(step, job, workflow, path, job_id))
+            elif "uses" in step:
+                found.append(_action(step, path, job_id))
+            if len(found) > MAX_STEPS:
+                raise UnearnedError(f"{path} has over {MAX_STEPS:,} steps. Split it")
+    return found

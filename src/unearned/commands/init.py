@@ -1,0 +1,44 @@
+"""`unearned init`."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from unearned.abstention.audit_file import DEFAULT_FILE, audit_in
+from unearned.abstention.discovery.search import discover
+from unearned.abstention.steps.survey import work_tree_of
+from unearned.commands import console
+from unearned.errors import ExitCode, UnearnedError
+from unearned.report.draft import draft
+from unearned.report.init_view import init_blocks
+from unearned.system.files import atomic_writer
+
+
+def _nothing_found(root: str) -> UnearnedError:
+    advice = "For any other CI, give a step to `unearned probe 'STEP'`"
+    if (top := work_tree_of(root)) != os.path.realpath(root):
+        advice = f"The top of this repository is {os.path.relpath(top)}: try `unearned init` there"
+    return UnearnedError(
+        f"no step was found in {root}: init reads .github/workflows, and the checks of a "
+        f"Makefile, package.json, tox.ini and .pre-commit-config.yaml. {advice}"
+    )
+
+
+def main(args: Namespace) -> ExitCode:
+    root = args.folder
+    if not os.path.isdir(root):
+        raise UnearnedError(f"{root!r} is not a folder. Name the top of the repository")
+    if not args.force and (existing := audit_in(Path(root))):
+        effect = "replace" if existing.name == DEFAULT_FILE else "be read instead of"
+        raise UnearnedError(
+            f"{existing} already lists your checks, and was kept. With --force, a new "
+            f"{DEFAULT_FILE} will {effect} it"
+        )
+    found = discover(root)
+    if not found.candidates:
+        raise UnearnedError("\n".join(found.unread)) if found.unread else _nothing_found(root)
+    path = Path(root, DEFAULT_FILE)
+    with atomic_writer(path) as stream:
+        stream.write(draft(found, root))
+    console.show(init_blocks(found, path))
+    return ExitCode.OK

@@ -1,0 +1,60 @@
+"""Checks as a JUnit XML report: one test case for each."""
+
+from collections.abc import Iterator, Sequence
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from unearned.abstention.concerns import Concern, Severity, worst_first
+from unearned.abstention.result import ScoreReport
+from unearned.report.blocks import inert, visible, visible_lines
+
+# By the worst concern of a check. An undecided one is no pass, and by default no failure either.
+_TAGS = {
+    Severity.CANNOT_FAIL: "failure",
+    Severity.UNEARNED: "failure",
+    Severity.UNEARNED_ON_NOTHING: "failure",
+    Severity.NO_SCORE: "error",
+    Severity.UNDECIDED: "skipped",
+    Severity.ACCEPTED: "system-out",
+}
+_COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def _detail(concerns: Sequence[Concern]) -> Iterator[str]:
+    for concern in concerns:
+        yield visible(f"{concern.cause.title}. {concern.text}")
+        yield visible(concern.repair)
+        for case in concern.cases[:1]:
+            yield from ("To reproduce it:", *visible_lines(case.reproduce))
+
+
+def _add_case(suite: Element, name: str) -> Element:
+    return SubElement(suite, "testcase", name=visible(name), classname=suite.attrib["name"])
+
+
+def _add_check(suite: Element, check: ScoreReport) -> None:
+    case = _add_case(suite, check.name)
+    if check.location:
+        case.attrib |= {"file": visible(check.location.file), "line": str(check.location.line)}
+    if concerns := worst_first([check]):
+        worst = concerns[0]
+        tag = _TAGS[worst.severity]
+        outcome = SubElement(case, "error" if tag == "skipped" and worst.sets_exit_code else tag)
+        if tag != "system-out":
+            outcome.set("message", visible(f"{worst.cause.title}. {worst.text}"))
+        outcome.text = "\n".join(_detail(concerns))
+
+
+def junit_xml(kind: str, checks: Sequence[ScoreReport], not_run: Sequence[str]) -> str:
+    root = Element("testsuites")
+    suite = SubElement(root, "testsuite", name=f"unearned {kind}")
+    for check in checks:
+        _add_check(suite, check)
+    for name in not_run:
+        SubElement(_add_case(suite, name), "error", message="The audit was interrupted before it.")
+    counts = {name: str(len(suite.findall(f"testcase/{tag}"))) for name, tag in _COUNTS.items()}
+    for element in (root, suite):
+        element.attrib |= {"tests": str(len(suite)), **counts}
+    ElementTree.indent(root)
+    text = ElementTree.tostring(root, "us-ascii").decode("ascii")
+    return inert(f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n')

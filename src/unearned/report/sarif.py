@@ -1,0 +1,105 @@
+"""Checks as a SARIF 2.1.0 log: one result for each check and cause."""
+
+import os
+import re
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import Any
+from urllib.parse import quote
+
+from unearned.abstention.causes import Cause
+from unearned.abstention.concerns import Concern, Severity, worst_first
+from unearned.abstention.location import Location
+from unearned.abstention.result import ScoreReport
+from unearned.abstention.steps.survey import work_tree_of
+from unearned.history.records import Record
+from unearned.report.blocks import visible
+from unearned.version import VERSION
+
+_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+
+
+def _message(text: str) -> Record:
+    """In SARIF, `{0}` is a placeholder and `[text](target)` a link, even in plain text."""
+    text = re.sub(r"[{}]", r"\g<0>\g<0>", visible(text))
+    return {"text": re.sub(r"[\[\]]", r"\\\g<0>", text) if "](" in text else text}
+
+
+def _uri(file: str) -> str:
+    """From the top of its repository, or outside git from the current folder."""
+    top = work_tree_of(os.path.dirname(file) or ".")
+    if not os.path.exists(os.path.join(top, ".git")):
+        top = os.path.realpath(".")
+    return quote(os.fsencode(os.path.relpath(os.path.realpath(file), top)))
+
+
+def _place(location: Location) -> Record:
+    return {
+        "physicalLocation": {
+            "artifactLocation": {"uri": _uri(location.file)},
+            "region": {"startLine": location.line},
+        }
+    }
+
+
+def _level(concern: Concern) -> str:
+    if concern.sets_exit_code:
+        return "error"
+    return "note" if concern.severity is Severity.ACCEPTED else "warning"
+
+
+def _result(concern: Concern) -> Record:
+    check = concern.check
+    # No line, case or output is in it, so it lasts as the repository changes.
+    identity = sha256(ascii((check.name, concern.cause.id)).encode()).hexdigest()
+    result: dict[str, Any] = {
+        "ruleId": concern.cause.id,
+        "level": _level(concern),
+        "message": _message(
+            f"{check.name}: {concern.cause.title}. {concern.text} {concern.advice}".strip()
+        ),
+        "locations": [_place(check.location)] if check.location else [],
+        "partialFingerprints": {"checkAndCause/v1": identity},
+        "properties": {
+            "check": check.name,
+            "cases": [each.case.name for each in concern.cases],
+            "reproduce": concern.cases[0].reproduce if concern.cases else None,
+        },
+    }
+    if concern.severity is Severity.ACCEPTED:
+        result["suppressions"] = [{"kind": "external", "justification": visible(concern.text)}]
+    return result
+
+
+def _rule(cause: Cause) -> Record:
+    return {
+        "id": cause.id,
+        "shortDescription": _message(cause.title),
+        "fullDescription": _message(f"{cause.title}. {cause.repair}"),
+        "help": _message(cause.repair),
+    }
+
+
+def sarif_log(checks: Sequence[ScoreReport], not_run: Sequence[str]) -> Record:
+    concerns = worst_first(checks)
+    rules = list(map(_rule, dict.fromkeys(concern.cause for concern in concerns)))
+    # A check with no score is an error among the results. If it made the run unsuccessful, GitHub
+    # would refuse the whole log, and the findings with it.
+    invocation = {
+        "executionSuccessful": not not_run,
+        "toolExecutionNotifications": [
+            {
+                "level": "error",
+                "message": _message(f"{name} was not run: the audit was interrupted."),
+            }
+            for name in not_run
+        ],
+    }
+    run = {
+        "tool": {"driver": {"name": "unearned", "version": VERSION, "rules": rules}},
+        "invocations": [invocation],
+        "results": list(map(_result, concerns)),
+    }
+    return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
