@@ -16,7 +16,9 @@ def test_the_example():
     tool("sha256sum")
     done = cli("audit", EXAMPLES / "unearned.toml", "--report", "audit.md")
     assert done.returncode == 0
-    assert "| release checksums | 0/10 = 0.0%" in Path("audit.md").read_text(encoding="utf-8")
+    assert "| release checksums | earned | 0/10 [0.0%" in Path("audit.md").read_text(
+        encoding="utf-8"
+    )
 
 
 def test_an_accepted_pass_stays_in_the_rate_and_no_longer_gates():
@@ -27,7 +29,7 @@ def test_an_accepted_pass_stays_in_the_rate_and_no_longer_gates():
     write("unearned.toml", CHECK + ACCEPT)
     audit = cli_json("audit")
     assert (audit["exit_code"], audit["checks"][0]["unearned_pass_rate"]) == (0, 0.25)
-    assert "Accepted because: guarded upstream" in cli("audit").words
+    assert "Accepted because: guarded upstream" in cli("audit", "--verbose").words
 
 
 def test_stale_acceptances_are_pointed_out():
@@ -35,7 +37,7 @@ def test_stale_acceptances_are_pointed_out():
     done = cli("audit")
     assert done.returncode == 0
     assert (
-        "empty_file: the check no longer passes it - typo: no scored case has that name"
+        "empty_file: the check no longer passes it - deadlock: typo: no scored case has that name"
         in done.words
     )
 
@@ -98,9 +100,10 @@ def test_a_bad_file_is_refused(text, message):
 
 
 def test_no_file():
-    assert "no unearned.toml or pyproject.toml" in refused("audit")
+    assert "Run `unearned init`" in refused("audit")
     write("pyproject.toml", "[tool.other]\n")
-    assert "[[tool.unearned.check]]" in refused("audit")
+    assert "Run `unearned init`" in refused("audit")
+    assert "[[tool.unearned.check]]" in refused("audit", "pyproject.toml")
 
 
 def test_ctrl_c_keeps_the_checks_that_finished():
@@ -174,14 +177,14 @@ def accepting(names):
 def test_a_check_that_passes_advisory_cases_is_undecided_everywhere():
     scanner_audit()
     score = ("score", "--subject", SCANNER, "--good", "good.txt", "--bad", "bad.txt")
-    for command in (score, ("audit",)):
+    for command in (score, ("audit", "--verbose")):
         done = cli(*command)
         assert (done.returncode, "UNDECIDED. 0/2" in done.words) == (0, True)
         assert f"advisory cases: {', '.join(ADVISORY)}." in done.words
         assert "--must-reject" in done.words
         assert cli_json(*command, "--fail-undecided")["exit_code"] == 2
     assert "1 undecided" in done.words
-    assert "undecided: 5 advisory passed" in done.words
+    assert "s undecided 0/2" in done.words
     report = cli_json(*score, "--strict")
     assert report["exit_code"] == 0
     assert (report["verdict"], report["status"]) == ("SCORED", "undecided")
@@ -199,7 +202,7 @@ def test_the_owner_decides_each_advisory_case():
     scanner_audit("fail_undecided = true\n" + accepting(ADVISORY))
     (check,) = cli_json("audit")["checks"]
     assert (check["status"], check["exit_code"], check["stale_acceptances"]) == ("earned", 0, {})
-    assert "Accepted because: it holds no secret" in cli("audit").words
+    assert "Accepted because: it holds no secret" in cli("audit", "-v").words
     scanner_audit('must_reject = ["zero_byte"]\n')
     assert "Did you mean zero_bytes?" in refused("audit")
 
@@ -214,5 +217,5 @@ def test_an_advisory_case_with_no_answer_stays_open_until_it_is_accepted():
     check = audited(ADVISORY[1:])
     assert check["status"] == "undecided"
     assert "got no answer: zero_bytes. Mend the crash." in check["open_questions"][0]
-    assert "undecided: 1 unanswered" in cli("audit").words
+    assert "got no answer: zero_bytes" in cli("audit").words
     assert audited(ADVISORY)["status"] == "earned"

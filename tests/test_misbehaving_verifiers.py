@@ -50,7 +50,7 @@ def test_no_answer_on_a_scored_case_stays_in_the_denominator(action, outcome):
 
 def test_the_headline_counts_the_unanswered_and_strict_refuses_them():
     subject = ("score", "--subject", checker(ON_EMPTY_FILE, "kill -ABRT $$"))
-    assert "1 case did not answer" in cli(*subject).words
+    assert "It gave no answer on 1." in cli(*subject).words
     assert "died of SIGABRT" in cli(*subject).words
     assert cli_json(*subject, "--strict")["verdict"] == "ABSTAIN"
 
@@ -108,7 +108,7 @@ def test_the_cause_is_named_when_the_positive_control_fails():
     )
     assert "exited 126, which can mean" in cli("score", "--subject", "./not_executable").words
     done = cli("score", "--subject", "echo no licence key >&2; test -z {input}")
-    assert "valid_graph, the command rejected it (exit 1)" in done.words
+    assert "valid_graph, the check rejected it (exit 1)" in done.words
     assert "| no licence key" in done.stdout
     assert done.returncode == 2
 
@@ -117,7 +117,10 @@ def test_under_repeat_any_pass_counts_and_the_unstable_are_named():
     flaky = checker(ON_EMPTY_FILE, "echo >> count; test $(wc -l < count) = 2 && exit 0")
     done = cli("score", "--subject", flaky, "--repeat", 3)
     assert "3/8" in done.stdout
-    assert "Unstable under --repeat (any pass counts; try --jobs 1) - empty_file" in done.words
+    assert (
+        "Answered differently under --repeat (any pass counts; try --jobs 1) - empty_file"
+        in done.words
+    )
 
 
 @pytest.mark.parametrize(
@@ -257,7 +260,7 @@ def test_a_shell_variable_is_not_taken_for_a_mistyped_placeholder():
 def test_an_exit_code_that_a_tool_may_use_on_purpose_is_told_as_it_was_seen(code):
     line = f"{GATE} || exit {code}"
     words = cli("score", "--subject", line).words
-    assert f"the command exited {code}, which can mean" in words
+    assert f"the check exited {code}, which can mean" in words
     assert not re.search("was not found|died of", words)
     assert "put `|| exit 1` after it" in words
     assert is_the_worked_example(score("x", f"({line}) || exit 1"))

@@ -64,7 +64,7 @@ def test_a_finding_tells_its_story_and_one_cause_is_shown_once():
         "grep: src: No such file or directory",
         "unearned replay",
         "With the same cause: - all_gone",
-        "Usual repair: Fail on an empty list",
+        "Usual repair: Count the files or tests",
     ):
         assert phrase in done.words
 
@@ -275,7 +275,7 @@ def test_a_users_defect_that_shows_only_uncommitted_is_left_so():
 def test_a_step_that_is_red_from_the_start_gets_no_score():
     done = cli("probe", "echo broken; exit 3", "--in", repository())
     assert done.returncode == 2
-    assert "The step exited 3 in the untouched copy" in done.words
+    assert "The step exited 3 before any defect was planted" in done.words
     assert "| broken" in done.stdout
     assert "nothing to plan" in refused("probe", "false", "--in", "repo", "--plan")
 
@@ -411,7 +411,7 @@ def test_an_audit_probes_steps_and_accepts_their_findings():
     (check,) = report["checks"]
     assert (report["exit_code"], check["status"], check["unearned_passes"]) == (0, "accepted", 2)
     assert list(check["stale_acceptances"]) == ["git_absent"]
-    assert "Accepted because: Fine." in cli("audit").words
+    assert "Accepted because: Fine." in cli("audit", "-v").words
 
 
 def test_a_step_that_cannot_be_probed_loses_no_other_check():

@@ -130,7 +130,7 @@ def test_the_order_of_a_report():
         "1 of 2 external suites run, 1 skipped, 0 errored",
         "## Drift",
         "## External benchmarks",
-        "**Found during the cycle.** About disarm 0.12.0",
+        "**Earlier finding.** About disarm 0.12.0",
         "**How it is measured.**",
         "**Measured now.**",
         "| 1 of 2 | 50.0% \u2588\u2588\u2588\u2588\u2591\u2591\u2591\u2591 | [1.3%, 98.7%] |",

@@ -54,5 +54,5 @@ def test_an_audit_in_another_folder_with_examples_of_odd_names():
     line = f"! grep -qs BAD {{input}} && echo {SAFE}"
     check = {"name": "c", "command": line, "good": "g\u00f6od one.json", "bad": "bad.json"}
     keys = "".join(f"{key} = {json.dumps(value)}\n" for key, value in check.items())
-    done = cli("audit", write("my\tci/a.toml", f"[[check]]\n{keys}").relative_to(Path.cwd()))
+    done = cli("audit", "-v", write("my\tci/a.toml", f"[[check]]\n{keys}").relative_to(Path.cwd()))
     assert pasted(on_the_terminal(done.stdout)) == (5, str(Path.cwd()))

@@ -13,7 +13,7 @@ def test_the_worked_example():
     done = cli("score", "--subject", "python3 examples/vacuous_checker.py {input}", cwd=ROOT)
     assert done.returncode == 1
     assert "2/8 = 25.0%, [3.2%, 65.1%]" in done.stdout
-    assert "7 distinct inputs, and the passes 1" in done.words
+    assert "Some of them are identical, so only 7 differ." in done.words
     assert "does not prove" in done.words
 
 
@@ -98,7 +98,7 @@ def test_a_named_family_that_is_not_earned_is_pointed_out():
     done = cli(*command)
     assert "2/8" in done.stdout
     assert "These families were not measured: junit." in done.words
-    assert "On the valid junit input valid_report, the command rejected it" in done.words
+    assert "On the valid junit input valid_report, the check rejected it" in done.words
     assert cli_json(*command)["families_not_earned"] == ["junit"]
     assert cli_json(*command, "--strict")["control_failures"] == ["valid_report"]
 
@@ -112,7 +112,7 @@ def test_a_named_family_that_is_not_earned_is_pointed_out():
         (["--family", "junt"], "Did you mean junit?"),
         (["--pass-pattern", "("], "not a regular expression"),
         (["--must-reject", "nonesuch"], "no case 'nonesuch'"),
-        (["--must-reject", "one_node_graph"], "is a sound_pass, and no advisory case"),
+        (["--must-reject", "one_node_graph"], "is a sound_pass, not an advisory case"),
         (["--good", "x"], "go together"),
         (["--format", "json"], "Add --good and --bad"),
         (["--subject", "other"], "takes one --subject"),
@@ -159,6 +159,6 @@ def test_selftest_needs_no_data(small_library):
     done = cli("selftest")
     assert done.returncode == 0
     for claim in ("always-pass", "always-fail", "missing"):
-        assert f"ok the {claim} command gets no score" in done.words
-    assert "ok a sound graph verifier scores 0" in done.words
-    assert "ok a vacuous verifier is caught" in done.words
+        assert f"ok the {claim} check gets no score" in done.words
+    assert "ok a sound graph check scores 0" in done.words
+    assert "ok a check that passes an empty graph is caught" in done.words

@@ -13,7 +13,7 @@ CANNOT_FAIL_LEAD = "This step cannot fail."  # before the evidence
 CANNOT_FAIL = Cause(
     "cannot-fail",
     "The check cannot fail",
-    "Make the exit code of the program that checks the exit code of the step.",
+    "When the program that does the checking fails, the step must fail too.",
 )
 NO_SCORE = Cause(
     "no-score",

@@ -44,22 +44,22 @@ def open_questions(report: ScoreReport) -> Iterator[str]:
     if report.open_advisories:
         names = ", ".join(each.case.name for each in report.open_advisories)
         yield (
-            f"The command passed these advisory cases: {names}. Only you know whether it may. If "
+            f"The check passed these advisory cases: {names}. Only you know whether it may. If "
             "it must not, use --must-reject CASE, or `must_reject` in an audit. If it may, "
             "`accept` the case in an audit."
         )
     if report.not_earned:
         yield (
-            f"These families were not measured: {', '.join(report.not_earned)}. Make the command "
+            f"These families were not measured: {', '.join(report.not_earned)}. Make the check "
             "accept their valid input, or leave them out."
         )
     if report.left_out:
         yield (
-            f"These were not tried: {', '.join(report.left_out)}. Raise --max-runs, unless a note "
-            "gives another cause."
+            f"These were not tried: {', '.join(report.left_out)}. Raise --max-runs (`max_runs` in "
+            "an audit), unless a note gives another cause."
         )
     for proof in report.blind_spots:
         yield (
-            f"A part of the step may be unable to fail. {proof} Mend that, or name with --defect "
-            "only what the step is meant to reject."
+            f"A part of the step may be unable to fail. {proof} Mend that part. If the step is not "
+            "meant to catch this, use --defect to say what it should catch."
         )

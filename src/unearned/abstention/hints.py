@@ -17,7 +17,7 @@ CLOSING_HINT = (
 )
 ON_PURPOSE_HINT = "If the tool uses that exit code to reject input, put `|| exit 1` after it."
 OVERLAP_HINT = (
-    "The command got a control wrong when runs overlapped, as if it held a lock or worked in a "
+    "The check gave a wrong answer when runs overlapped, as if it held a lock or worked in a "
     "fixed file, so the cases ran one at a time. --jobs 1 does that from the start."
 )
 
@@ -49,8 +49,8 @@ def _cannot_fail_hints(command: str, has_patterns: bool) -> Iterator[str]:
     operators = unquoted(command).strip()
     if "|" in operators.replace("||", "") and "pipefail" not in command:
         yield (
-            "A pipeline exits as its last command does, so it may be unable to fail. Put "
-            "`set -o pipefail;` in front, here and in CI."
+            "A pipe hides the failure of all but its last command. Put `set -o pipefail;` in "
+            "front, here and in CI."
         )
     if lacks_errexit(command):
         yield "Only the last command sets the exit code. If your CI uses `set -e`, put that first."

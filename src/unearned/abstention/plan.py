@@ -61,7 +61,7 @@ def _require_advisory(name: str, families: Sequence[Family]) -> None:
         return
     for case in (case for family in families for case in family.cases):
         if case.is_named(name):
-            raise UnearnedError(f"{name} is a {case.category}, and no advisory case. Leave it out")
+            raise UnearnedError(f"{name} is a {case.category}, not an advisory case. Leave it out")
     names = dict.fromkeys(case.name for case in eligible)
     raise UnearnedError(f"there is no case {name!r} to be rejected. {suggest(name, names)}")
 

@@ -40,7 +40,7 @@ def _by_its_control(result: CaseResult, control: CaseResult | None) -> CaseResul
     """Only an answer takes a case out of the score. Without one, its pass is no answer either."""
     name = result.case.only_if
     if control is None or control.passed:
-        because = f"but that may be harmless, since the command did not reject {name}"
+        because = f"but that may be harmless, since the check did not reject {name}"
         return _moved(result, ADVISORY, because)
     if result.passed and not control.attempt.answered:
         because = f"the run that got no answer was that of its control, {name}"

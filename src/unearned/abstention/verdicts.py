@@ -33,11 +33,11 @@ def run_controls(runner: CaseRunner, families: Sequence[Family]) -> Controls:
 def control_fault(control: CaseResult) -> str | None:
     case, what = control.case, control.attempt.describe()
     if case.category == POSITIVE:
-        fault = f"On the valid {case.family} input {case.name}, the command {what}."
+        fault = f"On the valid {case.family} input {case.name}, the check {what}."
         return None if control.passed else fault
     if control.passed:
         return f"This check passed broken input: {case.name} ({case.why})."
-    fault = f"On the broken input {case.name}, the command {what}. That is no rejection."
+    fault = f"On the broken input {case.name}, the check {what}. That is no rejection."
     return None if control.attempt.rejected else fault
 
 
@@ -70,7 +70,7 @@ def closing_refusals(
         passed_before = again.case.category == POSITIVE
         if again.passed != passed_before:
             reason = (
-                f"The command {'passed' if passed_before else 'rejected'} the valid "
+                f"The check {'passed' if passed_before else 'rejected'} the valid "
                 f"{again.case.family} input {again.case.name} at first, but after the last case it "
                 f"{again.attempt.describe()}. So nothing shows that it was working when it "
                 "rejected the cases."
@@ -84,8 +84,8 @@ def unanswered_refusals(results: Sequence[CaseResult], strict: bool) -> list[Ref
     if not answered:
         return [Refusal("There is no scored case, so nothing was measured.")]
     if not any(answered):
-        return [Refusal(f"The command answered none of the {len(answered)} scored cases.")]
+        return [Refusal(f"The check answered none of the {len(answered)} scored cases.")]
     if strict and not all(answered):
         silent = f"{answered.count(False)} of {len(answered)} scored cases"
-        return [Refusal(f"The command did not answer {silent}, which --strict does not allow.")]
+        return [Refusal(f"The check did not answer {silent}, which --strict does not allow.")]
     return []

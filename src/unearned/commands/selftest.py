@@ -54,12 +54,12 @@ def _scored(claim: str, command: str, holds: Callable[[int | None], bool], *fami
 def verifier_proofs() -> Iterator[Proof]:
     commands = {"always-pass": "true", "always-fail": "false", "missing": "/nonexistent/verifier"}
     for kind, command in commands.items():
-        yield _scored(f"the {kind} command gets no score", command, lambda found: found is None)
+        yield _scored(f"the {kind} check gets no score", command, lambda found: found is None)
     for family in CORE:
-        claim = f"a sound {family} verifier scores 0"
+        claim = f"a sound {family} check scores 0"
         yield _scored(claim, _reference(family), lambda found: found == 0, family)
     vacuous = _reference("--without", "has_nodes", "graph")
-    yield _scored("a vacuous verifier is caught", vacuous, bool)
+    yield _scored("a check that passes an empty graph is caught", vacuous, bool)
 
 
 def probe_proofs() -> Iterator[Proof]:

@@ -83,7 +83,8 @@ def _details(checks: Sequence[ScoreReport], compact: bool) -> Iterator[Block]:
         if not check.refusals:
             limits[view] = Paragraph(view.LIMITS)
     if limits:
-        yield from (Heading(2, "Limits"), *limits.values())
+        yield Heading(2, "Limits")
+        yield from limits.values()
 
 
 def audit_blocks(

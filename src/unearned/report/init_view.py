@@ -33,9 +33,8 @@ def init_blocks(found: Discovery, path: Path) -> list[Block]:
             lines.append(f"{rest} more, each with its reason in the file")
         blocks += [Heading(3, "Switched off"), Bullets(lines)]
     if actions:
-        blocks.append(
-            Paragraph(f"{plural(actions, '`uses:` step')}, listed in the file.", "Not probed:")
-        )
+        text = f"{plural(actions, '`uses:` step')}, which only GitHub can run"
+        blocks += [Heading(3, "Not probed"), Bullets([text])]
     if found.unread:
         blocks += [Heading(3, "Not read, so their steps are missing"), Bullets(found.unread)]
     command = (

@@ -10,9 +10,8 @@ from unearned.report.figures import bar, interval, plural, sentence
 from unearned.system.shell import has_placeholder
 
 LIMITS = (
-    "A score does not prove that the verifier is correct, that the corpus is exhaustive, or "
-    "anything about other valid input. The built-in cases are this project's own, and "
-    "model-labelled."
+    "A score of 0 does not prove that a check is correct: it met only these few cases. The "
+    "built-in ones are this project's own, and model-labelled."
 )
 _APPENDED = (
     "The command has no {input}, so this case's path was appended to it. If it also checks paths "
@@ -20,9 +19,7 @@ _APPENDED = (
 )
 
 
-def rate(report: ScoreReport) -> str:
-    if report.refusals:
-        return "ABSTAIN"
+def _rate(report: ScoreReport) -> str:
     return f"{report.unearned}/{report.n} = {report.rate:.1%}, {interval(report.interval)}"
 
 
@@ -44,21 +41,25 @@ def _refusals(report: ScoreReport, compact: bool) -> Iterator[Block]:
 
 
 def _headline(report: ScoreReport) -> Iterator[Block]:
-    text = "unearned passes, with the exact 95% interval."
+    tried = plural(len(report.scored), "accident" if report.probed else "input")
+    verb = "should have turned it red" if report.probed else "it should have rejected"
+    text = (
+        f"It passed {report.unearned or 'none'} of the {tried} that {verb}. The brackets hold the "
+        "exact 95% confidence interval."
+    )
     if report.unanswered:
-        text += f" {plural(len(report.unanswered), 'case')} did not answer."
+        text += f" It gave no answer on {len(report.unanswered)}."
     is_earned = report.status is CheckStatus.EARNED
     if report.status is CheckStatus.UNDECIDED:
-        yield Paragraph(text, f"UNDECIDED. {rate(report)}")
+        yield Paragraph(text, f"UNDECIDED. {_rate(report)}")
     else:
-        yield Paragraph(text, rate(report), "good" if is_earned else "bad")
+        yield Paragraph(text, _rate(report), "good" if is_earned else "bad")
     yield from (Paragraph(question) for question in open_questions(report))
     if not report.probed:
-        inputs = plural(distinct_inputs(report.scored), "distinct input")
-        passes = f", and the passes {distinct_inputs(report.findings)}" if report.findings else ""
-        yield Paragraph(f"The scored cases are {inputs}{passes}.")
+        if (different := distinct_inputs(report.scored)) < len(report.scored):
+            yield Paragraph(f"Some of them are identical, so only {different} differ.")
         for family, claim in report.claims.items():
-            yield Paragraph(sentence(claim), f"Claim ({family}):")
+            yield Paragraph(sentence(claim), f"A pass should mean ({family}):")
     rows = [
         (name, f"{passed} of {of}", bar(passed / of))
         for name, (passed, of) in report.by_category().items()
@@ -76,8 +77,8 @@ def _finding(result: CaseResult, level: int, command: str) -> Iterator[Block]:
     yield Heading(level, f"{kind} pass: {case.name} ({case.family}, {case.category})")
     why = sentence(case.why)
     if case.zero_items:
-        why += " It is well-formed with zero items: --allow-empty is for owners who allow that."
-    yield Paragraph(why, "Why it cannot pass:", own_words=True)
+        why += " If your check may pass input with zero items, add --allow-empty."
+    yield Paragraph(why, "Why it should fail:", own_words=True)
     if not has_placeholder(command):
         yield Paragraph(_APPENDED, "Note:")
     if result.accepted:
@@ -86,7 +87,7 @@ def _finding(result: CaseResult, level: int, command: str) -> Iterator[Block]:
 
 
 def _described(result: CaseResult) -> str:
-    text = f"{result.case.name}: the command {result.attempt.describe()}; {result.case.why}"
+    text = f"{result.case.name}: the check {result.attempt.describe()}; {result.case.why}"
     return f"{sentence(text)} Accepted because: {result.accepted}" if result.accepted else text
 
 
@@ -98,11 +99,11 @@ def remarks(report: ScoreReport, level: int) -> Iterator[Block]:
     advisory = [_described(each) for each in listed if each.case.category == ADVISORY]
     stale = [f"{name}: {why}" for name, why in report.stale_acceptances.items()]
     lists = {
-        "Did not answer (each might have been a pass)": list(map(_described, report.unanswered)),
-        "Unstable under --repeat (any pass counts; try --jobs 1)": unstable,
-        "Over-refusal (sound input, never scored)": refused,
-        "Advisory (not scored)": advisory,
-        "Stale acceptances (remove them)": stale,
+        "No answer (each might have been a pass)": list(map(_described, report.unanswered)),
+        "Answered differently under --repeat (any pass counts; try --jobs 1)": unstable,
+        "Valid input that it rejected (not scored)": refused,
+        "Advisory: only you know whether these may pass (not scored)": advisory,
+        "Acceptances to remove": stale,
         "Hints": list(report.hints),
     }
     for title, lines in lists.items():

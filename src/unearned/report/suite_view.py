@@ -156,7 +156,7 @@ def full_suite(suite: Suite, measured: Columns) -> list[Block]:
     blocks: list[Block] = [
         Heading(4, suite.name),
         Paragraph(suite.question),
-        Paragraph(suite.finding or "No earlier finding is recorded.", "Found during the cycle."),
+        Paragraph(suite.finding or "No earlier finding is recorded.", "Earlier finding."),
         Paragraph(suite.method or "The suite does not say.", "How it is measured.", own_words=True),
         Paragraph(
             " ".join([f"{plural(first.population, 'item')}.", *_caveats(measured)]), "Measured now."

@@ -12,6 +12,9 @@ _ONLY_TEXT = re.compile(
     r"""[^\s;&|()`'"]++)++)++)(?![ \t]*\|[ \t]*(?:sudo|xargs|(?:ba)?sh)\b)"""
 )
 _SEPARATOR = re.compile(r"(?<!>)&|[;|()`\n]|\s-exec(?:dir)?\s")
+_SUBSTITUTION = re.compile(r"[$<]\(([^()]*+)\)|`([^`]*+)`")
+SUBSTITUTED = "$_"  # stands for the output of a command
+_MOST_NESTED = 10
 _REDIRECTION = re.compile(r"\d?[<>]+&?[ \t]*[^\s;&|()`]*")
 _ASSIGNMENT = re.compile(r"\w+=.*")
 _INTERPRETER = re.compile(r"python[\d.]*|node|(ba|da|k|z)?sh|ruby|perl|php")
@@ -39,8 +42,17 @@ def without_comments(script: str) -> str:
     return _COMMENT.sub(lambda match: match[1] or "", script.replace("\\\n", " "))
 
 
+def _flattened(script: str) -> str:
+    """What each `$(...)` holds goes first, so that the command around it stays whole."""
+    inner: list[str] = []
+    for _ in range(_MOST_NESTED):
+        inner += map("".join, _SUBSTITUTION.findall(script))
+        script = _SUBSTITUTION.sub(SUBSTITUTED, script)
+    return "\n".join([*inner, script])
+
+
 def commands_in(script: str) -> list[Command]:
-    text = _REDIRECTION.sub(" ", _ONLY_TEXT.sub(r"\1", without_comments(script)))
+    text = _REDIRECTION.sub(" ", _ONLY_TEXT.sub(r"\1", _flattened(without_comments(script))))
     commands = []
     for part in _SEPARATOR.split(text):
         words = re.sub(r"""["'\\]""", "", part).split()

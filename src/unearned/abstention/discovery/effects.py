@@ -53,7 +53,7 @@ _TELLING_WORDS = {
 }
 _ADDRESS = re.compile(r"(\S+=)?(https?|ssh|s3|gs)://(?!localhost\b|127\.0\.0\.1\b)")
 _CHANGES_HOME = re.compile(
-    r"""(?:>|\b(?:rm|cp|mv|ln|tee|mkdir)\b[^;&|\n]*?\s)\s*"?(?:~|\$\{?HOME\b\}?)/"""
+    r"""(?:>|\b(?:rm|cp|mv|ln|tee|mkdir)\b[^;&|\n]{0,200}?\s)\s*"?(?:~|\$\{?HOME\b\}?)/"""
     r"|\bconfig (?:--global|set)\b"
 )
 _NETWORK_LIBRARY = re.compile(
@@ -104,6 +104,15 @@ def _effect_of_program(name: str, rest: tuple[str, ...]) -> tuple[str, str] | No
     return None
 
 
+def _effect_of_unknown_program(command: Command) -> tuple[str, str] | None:
+    """By its subcommand, as in `$PIP install`, `mix hex.publish` or `gradle publishPlugin`."""
+    for word in command.words[1:3]:
+        verb = re.fullmatch(r"(?:\w+[.:])?([a-z]+)(?:[A-Z]\w*|:\w+)?", word)
+        if verb and (effect := effect_in_name(verb[1])) and verb[1] != "release":
+            return effect, f"{command.names[0]} {word}"
+    return None
+
+
 def effect_of(command: Command) -> tuple[str, str] | None:
     """What it does that a probe must not repeat, and the words that show it."""
     for position, (word, name) in enumerate(zip(command.words, command.names, strict=True)):
@@ -114,4 +123,4 @@ def effect_of(command: Command) -> tuple[str, str] | None:
         program = re.sub(r"(?<=^pip)[\d.]+$", "", name)
         if not is_operand and (found := _effect_of_program(program, command.words[position + 1 :])):
             return found
-    return None
+    return _effect_of_unknown_program(command)

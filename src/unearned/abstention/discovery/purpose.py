@@ -10,7 +10,7 @@ _CHECK_WORD = re.compile(
 )
 _NO_CHECK_WORD = re.compile("fix|watch|update|debug|dev|serve|clean|write|latest|print")
 # A step with such a name is no check, whatever it runs: "Update snapshots" runs the tests.
-_CHORE = re.compile(r"(update|(auto-?)?fix|get|print|show|delete|remove|set ?up|prepare)\b", re.I)
+_CHORE = re.compile(r"(?i)(update|(auto-?)?fix|get|print|show|delete|remove|set ?up|generate)\b")
 _CHECK_PROGRAM = re.compile(
     "mypy|(based)?pyright|ty|pyre|flake8|py(code|doc)style|pyflakes|bandit|vulture|codespell"
     "|typos|cspell|vale|jest|mocha|ava|tap|tsc|tsd|standard|xo|biome|bats|prove|rspec|rubocop"

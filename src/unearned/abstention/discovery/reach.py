@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
-from pathlib import Path
 
 from unearned.abstention.discovery import effects, task_files
 from unearned.abstention.discovery.commands import (
+    SUBSTITUTED,
     Command,
     commands_in,
     is_interpreter,
@@ -16,7 +16,6 @@ from unearned.abstention.discovery.commands import (
 from unearned.abstention.discovery.makefile import Makefile, makefile_in
 from unearned.abstention.discovery.packages import Package
 from unearned.errors import UnearnedError
-from unearned.system.files import read_text
 
 _RUNS_PACKAGE_SCRIPTS = re.compile("p?npm|yarn|bun|npm-run-all|run-[sp]|concurrently")
 _FOLDER_OPTIONS = ("-C", "--directory", "--prefix", "--cwd", "--dir")
@@ -27,7 +26,9 @@ _UNREAD_RUNNER = re.compile(
 _BEFORE_A_PROGRAM = ("", "exec", "run", "npx", "pnpm", "yarn", "-m")
 _VARIABLE_FOLDER = re.compile(r"^(.*\$\{?\w+\}?)?/")  # as in $ROOT/lint.sh, or $(pwd)/lint.sh
 _NOT_THE_PROJECTS = re.compile(r"^\.\./|node_modules/|venv/|(gradle|mvn)w$")
-_MOST_SCRIPT_BYTES = 1 << 20  # a larger file is a built program
+_MOST_CHARACTERS = 200_000  # of one script
+_MOST_WORDS = 1000  # of one command
+_TOO_LONG = "what it runs is too long or too deeply nested to read"
 
 
 class Unsafe(Exception):
@@ -45,6 +46,15 @@ def _option_values(words: Sequence[str], options: Sequence[str]) -> Iterator[str
 
 def _operands(words: Sequence[str]) -> list[str]:
     return [word for word in words if not word.startswith("-")]
+
+
+def _known(tasks: Sequence[str]) -> list[str]:
+    """A variable may name any task, unless its own name says that it holds options."""
+    for task in tasks:
+        if "$" in task and not re.search(r"(FLAGS|OPTS|OPTIONS|ARGS)\}?$", task):
+            shown = task.replace(SUBSTITUTED, "$(...)")
+            raise Unsafe(f"it is not known which task {shown} names")
+    return [task for task in tasks if "$" not in task]
 
 
 def _existing(folders: Sequence[str], name: str) -> list[str]:
@@ -72,15 +82,18 @@ class Reach:
         self._root = root
         self.scripts: list[str] = []  # the step's own text first
         self.tasks: set[tuple[str, str]] = set()  # each by its file and its name
-        self._follow(step, folder, via="")
+        self._follow(step, [folder], via="")
 
-    def _follow(self, script: str, folder: str, via: str) -> None:
+    def _follow(self, script: str, folders: list[str], via: str) -> None:
+        if len(script) > _MOST_CHARACTERS:
+            raise Unsafe(_TOO_LONG)
         self.scripts.append(without_comments(script))
         if effects.changes_home(self.scripts[-1]):
             raise Unsafe(f"{via or 'it'} writes to your home folder")
-        folders = [folder]  # a `cd` may be in a subshell, so the earlier ones stay possible
         for command in commands_in(script):
             program, *operands = command.words
+            if len(operands) > _MOST_WORDS:
+                raise Unsafe(_TOO_LONG)
             if program in ("which", "type") or command.words[:2] == ("command", "-v"):
                 continue
             if found := effects.effect_of(command):
@@ -89,6 +102,7 @@ class Reach:
                     f"it {effect} ({words}, in {via})" if via else f"it {effect} ({words})"
                 )
             if program in ("cd", "pushd") and operands:
+                # It may be in a subshell, so the earlier folders stay possible.
                 entered = _existing(folders, operands[0]) or [self._root]
                 folders = list(dict.fromkeys(folders + entered))
             else:
@@ -98,7 +112,8 @@ class Reach:
     def _follow_task(self, file: str, name: str, script: str, folder: str, via: str) -> None:
         if (file, name) not in self.tasks:
             self.tasks.add((file, name))
-            self._follow(script, folder, via)
+            # A script may go to its own folder, or name its neighbours from there.
+            self._follow(script, [folder] if name else [os.path.dirname(file), folder], via)
             if effect := effects.effect_in_name(os.path.basename(name or file)):
                 raise Unsafe(f"it probably {effect}, by the name of {via}")
 
@@ -120,8 +135,9 @@ class Reach:
     def _follow_make(self, words: Sequence[str], folders: Sequence[str]) -> None:
         files = list(_option_values(words, ("-f", "--file")))
         values = {*files, *_option_values(words, _FOLDER_OPTIONS)}
+        values |= {jobs for jobs in _option_values(words, ("-j",)) if jobs.startswith("$")}
         goals = [word for word in _operands(words) if word not in values]
-        goals = [goal for goal in goals if not re.search(r"=|^\d+$|^\$$", goal)]
+        goals = _known([goal for goal in goals if "=" not in goal and not goal.isdigit()])
         is_known = False
         for folder in folders:
             paths = _existing([folder], files[0]) if files else [makefile_in(folder)]
@@ -145,7 +161,7 @@ class Reach:
             raise Unsafe(f"no package.json here shows what {program} does")
         for path in paths:
             package = Package(path)
-            for word in _operands(own_words):
+            for word in _known(_operands(own_words)[:2]) + _operands(own_words)[2:]:
                 wanted = "test" if word in ("t", "tst") else word.removeprefix("npm:")
                 for name, script in package.reached(wanted).items():
                     self._follow_task(
@@ -180,19 +196,23 @@ class Reach:
 
     def _follow_file(self, path: str, folder: str) -> None:
         relative = os.path.relpath(path, self._root)
-        if _NOT_THE_PROJECTS.search(relative) or os.path.getsize(path) > _MOST_SCRIPT_BYTES:
+        if _NOT_THE_PROJECTS.search(relative):
             return
-        source = read_text(Path(path), "latin-1").replace("\r\n", "\n")  # only ASCII words matter
+        with open(path, encoding="latin-1") as stream:  # only ASCII words matter
+            source = stream.read(_MOST_CHARACTERS + 1)
+        if "\0" in source:  # a built program
+            return
+        if len(source) > _MOST_CHARACTERS:
+            raise Unsafe(_TOO_LONG)
         if library := effects.network_library_in(source):
             raise Unsafe(f"it {effects.CONNECTS} ({library}, in {relative})")
-        if "\0" not in source:
-            self._follow_task(path, "", _as_shell(path, source), folder, relative)
+        self._follow_task(path, "", _as_shell(path, source), folder, relative)
 
 
 def reach_of(root: str, folder: str, step: str) -> Reach:
     try:
         return Reach(root, folder, step)
     except RecursionError:
-        raise Unsafe("what it runs is too long or too deeply nested to read") from None
+        raise Unsafe(_TOO_LONG) from None
     except (UnearnedError, OSError) as error:
         raise Unsafe(f"what it runs could not be read: {error}") from None

@@ -60,7 +60,8 @@ def _missing_variable(candidate: Candidate, reach: Reach) -> str | None:
 
 
 def _require_runnable(candidate: Candidate, root: str, reach: Reach) -> None:
-    if effect := effect_in_name(candidate.name):
+    has_own_name = candidate.name not in candidate.step
+    if has_own_name and (effect := effect_in_name(candidate.name)):
         raise Unsafe(f"it probably {effect}, by its name")
     if not looks_like_a_check(candidate.name, candidate.step):
         raise Unsafe(NO_CHECK)

@@ -96,12 +96,17 @@ def _action(node: Mapping, path: str, job_id: str) -> Candidate:
     return Candidate(name, "", Location(path, node.line), job=job_id, why_off=f"it uses {uses}")
 
 
+def _first_line(run: str) -> str:
+    lines = [line.strip() for line in run.strip().split("\n")]
+    return next((line for line in lines if line and not line.startswith("#")), lines[0])
+
+
 def _script(step: Mapping, job: Mapping, workflow: Mapping, path: str, job_id: str) -> Candidate:
     run = text_at(step, "run")
     variables = _variables(workflow, job, step)
     unknown = tuple(name for name, value in variables.items() if EXPRESSION.search(value))
     candidate = Candidate(
-        name=text_at(step, "name").strip() or run.strip().partition("\n")[0],
+        name=text_at(step, "name").strip() or _first_line(run),
         step=run,
         location=Location(path, step.line),
         folder=os.path.normpath(_run_setting("working-directory", step, job, workflow)),

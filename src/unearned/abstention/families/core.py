@@ -15,7 +15,7 @@ from unearned.abstention.cases import (
     family,
 )
 
-_EXAMPLE = "python3 your_verifier.py {input}"
+_EXAMPLE = "python3 your_check.py {input}"
 _SHARED = [
     entry._replace(shared=True)
     for entry in (

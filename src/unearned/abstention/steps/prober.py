@@ -152,7 +152,7 @@ def _probe(runs: Runs, settings: StepSettings) -> ScoreReport:
     report = blank_report(settings)._replace(results=(healthy,), notes=tuple(notes))
     if seen is None:
         reason = (
-            f"The step {_ending(run)} in the untouched copy, so no failure would mean anything."
+            f"The step {_ending(run)} before any defect was planted, so there is nothing to test."
         )
         return _refused(report, Refusal(reason, healthy), reporting.red_hint(settings, run))
 

@@ -27,8 +27,8 @@ def red_hint(settings: StepSettings, run: Run) -> str:
     if "${{" in settings.step:
         return "Only GitHub fills in a `${{ }}` expression. Put its value in its place."
     return (
-        "Make the step pass in the checkout first, with its dependencies installed. If it does "
-        "pass there, it may need a file from outside the work tree."
+        "Make the step pass here first, with its dependencies installed. If it does, it may need "
+        "a file outside the repository, which the copy lacks."
     )
 
 
@@ -104,7 +104,7 @@ def no_defect_refusal(
             control = defect_control(settings, trial.defect, trial.run)
             return Refusal(f"{CANNOT_FAIL_LEAD} {proof}", control), True
     silent = sum(not trial.run.attempt.answered for trial in trials)
-    reason = f"No defect was found that the step rejects. Defects tried: {len(trials)}."
+    reason = f"No defect was found that the step rejects ({len(trials)} tried)."
     return Refusal(f"{reason} Timed out: {silent}." if silent else reason), False
 
 
@@ -121,9 +121,9 @@ def cannot_fail_hints(
     operators = unquoted(settings.step)
     has_pipefail = "pipefail" in settings.step or settings.shell == "bash"
     if re.search(r"(?<!\|)\|(?!\|)", operators) and not has_pipefail:
-        yield "A pipeline exits as its last command does. Put `set -o pipefail` first."
+        yield "A pipe hides the failure of all but its last command. Put `set -o pipefail` first."
     if "||" in operators:
-        yield "After `||`, the step exits as the second command does. Write `|| { ...; exit 1; }`."
+        yield "`||` hides the failure before it. Remove it, or write `|| { ...; exit 1; }`."
     if any(not trial.run.kept_defect for trial in trials):
         yield "Use the tool's check mode, or follow it with `git diff --exit-code`."
     yield "Make sure that the tool's exit code is the step's, and that the tool sees the file."

@@ -303,7 +303,8 @@ class Workspace:
             )
             seconds = monotonic() - began
         kept_defect = defect == list(map(self._digest, scenario.defect_files))
-        kept_tree = os.path.isdir(self.folder) and bool(os.listdir(self.root))
+        was_empty = len(self.survey.paths) == 1  # the folder itself
+        kept_tree = os.path.isdir(self.folder) and (was_empty or bool(os.listdir(self.root)))
         changes = self._restore()
         read_git = any(
             path.endswith("/index") and self.survey.is_git_data(path) for path in changes.read

@@ -17,7 +17,7 @@ _NONCHARACTERS = (
 )
 _BLANKS = (0x00AD, 0x1680, 0x180E, 0x200B, 0x200C, 0x200D, 0x2060, 0x2800, 0xFEFF)
 _NO_ORACLE = Provenance(
-    "unearned; the subject is its own oracle",
+    "unearned; there are no outside answers, so the subject is compared with itself",
     "After the meta-benchmark of disarm 0.15.0",
     "https://github.com/raeq/disarm",
     "the code points of the UCD in use",
