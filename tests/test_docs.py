@@ -1,18 +1,24 @@
 """The README and the manual are true of the product."""
 
+import os
 import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import suites_page
-from probing import CARELESS, probed, repository
-from support import ROOT, VACUOUS, cli, cli_json, module, tool, write
+from probing import APP, CARELESS, git, probed, repository
+from support import EXAMPLES, ROOT, VACUOUS, cached, cli, cli_json, module, tool, write
 
+from unearned.abstention import causes
 from unearned.abstention.audit_file import read_audit
+from unearned.abstention.cases import MUST_REJECT, SCORED_CATEGORIES
 from unearned.abstention.families import CORE, REAL, built_in
 from unearned.bench.subjects.spec import parse_subject
 from unearned.bench.suites import BUILT_IN
+from unearned.system.yaml_subset import parse_yaml
 from unearned.version import VERSION
 
 PAGES = {
@@ -30,10 +36,12 @@ def blocks(language, text=MANUAL):
 
 @pytest.mark.parametrize("block", blocks("console"), ids=lambda block: block.partition("\n")[0])
 def test_the_readmes_examples_show_real_output(block):
-    tool("unearned"), tool("sha256sum")
+    tool("unearned"), tool("git")
+    shutil.copytree(EXAMPLES, "examples", ignore=shutil.ignore_patterns("unearned.toml"))
+    git(".", "init", "-q")
     command, *lines = block.splitlines()
     printed = subprocess.run(
-        command.removeprefix("$ "), shell=True, cwd=ROOT, capture_output=True, encoding="utf-8"
+        command.removeprefix("$ "), shell=True, capture_output=True, encoding="utf-8"
     ).stdout
     pattern = "".join(r"(.*\n)*?" if line == "..." else re.escape(line) + "\n" for line in lines)
     assert re.fullmatch(pattern, printed), printed
@@ -45,11 +53,50 @@ def test_the_python_examples(block):
 
 
 def test_the_toml_examples():
-    steps, audit, subject = blocks("toml")
+    audit, accepting, subject = blocks("toml")
     write("web/package.json", "{}")
-    assert read_audit(write("steps.toml", steps))[0].plan.folder.endswith("web")
-    assert list(read_audit(write("a.toml", audit))[0].accept) == ["all_skipped"]
+    step, command = read_audit(write("a.toml", audit))
+    assert (step.plan.folder.endswith("web"), list(command.accept)) == (True, ["all_skipped"])
+    write("src/app.js", "let a;\n")
+    write("b.toml", accepting + 'allow_empty = true\ndefects = "echo TODO >> src/app.js"\n')
+    assert cli_json("audit", "b.toml")["checks"][0]["status"] == "accepted"
     assert parse_subject(str(write("s.toml", subject)), BUILT_IN).name == "mytool"
+
+
+@pytest.mark.tools
+def test_actionlint_accepts_the_weekly_job_and_the_example():
+    (recipe,) = blocks("yaml")
+    example = EXAMPLES / "tiny-repo/.github/workflows/ci.yml"
+    assert subprocess.run([cached("actionlint"), write("a.yml", recipe), example]).returncode == 0
+
+
+def test_the_weekly_job_writes_its_summary_and_the_file_that_it_uploads():
+    tool("unearned")
+    (recipe,) = blocks("yaml")
+    *_, audit, upload = parse_yaml(recipe, "README")["jobs"]["audit"]["steps"]
+    repository(
+        {**APP, "Makefile": f"lint:\n\t{CARELESS}\n", ".github/workflows/u.yml": recipe}, "."
+    )
+    assert "It has 1 check switched on" in cli("init").words
+    summary = write("summary", "")
+    environment = {**os.environ, "GITHUB_STEP_SUMMARY": str(summary)}
+    assert subprocess.run(["bash", "-ec", audit["run"]], env=environment).returncode == 1
+    assert "| make lint | unearned |" in summary.read_text(encoding="utf-8")
+    assert '"uri": "Makefile"' in Path(upload["with"]["sarif_file"]).read_text()
+
+
+def test_every_cause_is_explained():
+    known = [each for each in vars(causes).values() if isinstance(each, causes.Cause)]
+    for cause in (*known, *causes.OF_CATEGORY.values()):
+        assert f"`{cause.id}`" in PAGES[ROOT / "docs/findings.md"]
+    assert set(causes.OF_CATEGORY) == {*SCORED_CATEGORIES, MUST_REJECT}
+
+
+def test_help_opens_with_the_commands_and_names_the_families():
+    text = cli("--help").stdout
+    assert text.index("commands:") < text.index("options:")
+    words = re.findall(r"[\w-]+", cli("score", "--help").stdout)
+    assert set(words) >= {*CORE, *REAL}
 
 
 def test_the_suites_page_is_in_step_with_the_registry():
@@ -67,7 +114,7 @@ def test_the_families_page_is_in_step():
 def test_every_option_is_documented():
     helps = "".join(
         cli(*command, "--help").stdout
-        for command in ([], ["score"], ["probe"], ["replay"], ["audit"], ["fetch"])
+        for command in ([], ["score"], ["probe"], ["replay"], ["audit"], ["init"], ["fetch"])
     )
     options = set(re.findall(r"--[a-z][a-z-]+[a-z]\b(?!-)", helps)) - {"--help", "--version"}
     assert options >= {"--strict", "--sample", "--update-baseline"}

@@ -113,6 +113,7 @@ UNSAFE = [
     ("echo x > ~/.lintrc; linter", {}, "home folder"),
     ("pytest " + "a " * 1001, {}, "too long"),
     ("sh test.sh", {"test.sh": "#" * 200_000 + "\ncurl x"}, "too long"),
+    ("pytest; unearned audit", {}, "an audit or a probe itself"),
     ("just test", {}, "runs just"),
     ("make test", {}, "no Makefile here"),
     ("make test", {"Makefile": "test: a\na: b\nb:\n" + PUSH}, "git push, in the target b"),
@@ -358,6 +359,12 @@ def test_a_file_that_cannot_be_read_is_named_and_loses_no_other():
     write("Makefile", "test:\n\tpytest\n")
     assert f"their steps are missing - {WORKFLOW}, line 4" in cli("init").words
     assert f"Not read: {WORKFLOW}, line 4" in Path("unearned.toml").read_text()
+
+
+@pytest.mark.parametrize("text", ["jobs:\n  a:\n  steps: []\n", workflow("run: a", "run:pytest")])
+def test_a_step_is_never_passed_over_in_silence(text):
+    write(WORKFLOW, text)
+    assert "needs `steps`" in refused("init")
 
 
 def test_nothing_to_read():

@@ -70,8 +70,12 @@ def test_from_a_git_url(clone):
     assert_works_from(f"git+{clone.as_uri()}", clone)
 
 
-def test_the_readmes_first_command(clone):
-    command = re.search(r"```sh\n(.*)\n", (clone / "README.md").read_text(encoding="utf-8"))[1]
-    offline = "PYTHONPATH=src python3 -m " + command.rpartition("&& ")[2]
-    for done in (shell(offline, cwd=clone), shell(command, cwd=clone)):
-        assert (done.returncode, "2/8 = 25.0%, [3.2%, 65.1%]" in done.stdout) == (1, True)
+def test_the_readmes_first_screen(clone):
+    readme = (clone / "README.md").read_text(encoding="utf-8")
+    install = re.search(r"```sh\n(.*?)```", readme, re.DOTALL)[1]
+    offline = re.search(r"`(PYTHONPATH=.*?)`", readme)[1]
+    (clone / "examples/tiny-repo/unearned.toml").unlink(missing_ok=True)
+    done = shell(install + re.search(r"^\$ (.*)", readme, re.MULTILINE)[1], cwd=clone)
+    again = shell(f"{offline} audit examples/tiny-repo/unearned.toml", cwd=clone)
+    for each in (done, again):
+        assert (each.returncode, "2 checks: 1 cannot fail, 1 earned." in each.stdout) == (2, True)

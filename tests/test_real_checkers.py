@@ -7,6 +7,7 @@ import pytest
 from support import PYTHON, ROOT, cli, cli_json, passes, tool
 
 from unearned import score
+from unearned.abstention.audit_file import read_audit
 
 
 @pytest.mark.parametrize(
@@ -90,11 +91,11 @@ def test_a_finding_can_be_reproduced_by_its_command():
     assert "improperly formatted" in again.stderr
 
 
-@pytest.mark.tools
-def test_our_own_ci_steps_pass_their_audit():
-    for program in ("ruff", "mypy", "pytest"):
-        tool(program)
-    audit = cli_json("audit", cwd=ROOT)
-    assert audit["exit_code"] == 0
-    assert [check["status"] for check in audit["checks"]] == ["accepted"] * 2 + ["earned"] * 2
-    assert not any(check["stale_acceptances"] for check in audit["checks"])
+def test_our_own_audit_has_the_steps_as_ci_runs_them():
+    script = (ROOT / ".ci/run").read_text(encoding="utf-8")
+    checks = read_audit(ROOT / "pyproject.toml")
+    steps = [check.plan.step for check in checks if check.location.file.endswith(".ci/run")]
+    assert len(steps) == 2
+    assert all(
+        f"\n{step.strip()}\n" in script for step in (*steps, "unearned audit --fail-undecided")
+    )

@@ -34,7 +34,7 @@ def imports(path):
 
 
 def test_imports_point_up_the_documented_order_or_to_the_standard_library():
-    table = (ROOT / "docs/architecture.md").read_text(encoding="utf-8").partition("## Adding")[0]
+    table = (ROOT / "docs/architecture.md").read_text(encoding="utf-8").partition("###")[0]
     rows = re.findall(r"^\| (`.*?) \|", table, re.MULTILINE)
     rank = {name: number for number, row in enumerate(rows) for name in re.findall(r"\w+", row)}
     for path in set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("__*")):

@@ -53,6 +53,7 @@ REFUSED = [
     ("paths:\n  - *.py\n", 2, "in quotes"),
     ("a: b\nrun: echo c: d\n", 2, "in quotes"),
     ("a:\n    b: c\n  d: e\n", 3, "indentation"),
+    ("a:\xa0b\nc: d\n", 1, "no-break space"),
     ("a: b\nc\n", 2, "expected `key: value`"),
     ("a: b\nc: 'd\ne: f\n", 2, "never closed"),
     ("a: b\nc: [d,\n", 2, "never closed"),

@@ -1,12 +1,12 @@
 """The report of `audit`: a line for each check, a block for each cause, and then the detail."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from unearned.abstention.audit import AuditReport
 from unearned.abstention.causes import Cause
 from unearned.abstention.concerns import Concern, Severity, worst_first
+from unearned.abstention.discovery.workflows import FOLDER as WORKFLOWS
 from unearned.abstention.result import CheckStatus, ScoreReport
 from unearned.report import probe_view, score_view
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
@@ -25,7 +25,9 @@ def _status_of(check: ScoreReport) -> str:
 
 def _row(check: ScoreReport, compact: bool) -> tuple[str, str, str, str]:
     figure = "-" if check.refusals else f"{check.unearned}/{check.n} {interval(check.interval)}"
-    where = os.path.basename(str(check.location)) if compact else str(check.location)
+    where = str(check.location)
+    if compact:
+        where = where.rpartition(f"{WORKFLOWS}/")[2]
     return probe_view.short_name(check.name), _status_of(check), figure, where
 
 

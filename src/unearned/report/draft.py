@@ -91,6 +91,9 @@ def draft(found: Discovery, root: str) -> str:
     for candidate in sorted(scripts, key=lambda each: bool(each.why_off)):
         lines += _entry(candidate, root)
     if actions := [each for each in found.candidates if not each.step]:
-        lines += ["", "## Not probed, because only GitHub can run a `uses:` step:"]
+        lines += [
+            "",
+            "## Not probed, because they have no `run:`. Only GitHub can run a `uses:` step.",
+        ]
         lines += (f"##   {visible(f'{_source(each, root)}  {each.name}')}" for each in actions)
     return "\n".join(lines) + "\n"

@@ -33,7 +33,7 @@ def init_blocks(found: Discovery, path: Path) -> list[Block]:
             lines.append(f"{rest} more, each with its reason in the file")
         blocks += [Heading(3, "Switched off"), Bullets(lines)]
     if actions:
-        text = f"{plural(actions, '`uses:` step')}, which only GitHub can run"
+        text = f"{plural(actions, 'step')} with `uses:` and no `run:`, which only GitHub can run"
         blocks += [Heading(3, "Not probed"), Bullets([text])]
     if found.unread:
         blocks += [Heading(3, "Not read, so their steps are missing"), Bullets(found.unread)]

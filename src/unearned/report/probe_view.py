@@ -72,7 +72,7 @@ def body(report: ScoreReport, level: int, compact: bool) -> Iterator[Block]:
     probed = report.probed or Probed()
     yield from score_view.verdict(report, compact)
     if not compact or short_name(report.name) != report.command:
-        yield from (Paragraph("", "Step:"), Code(report.command))
+        yield from (Paragraph("", "Step:"), Code(report.command.strip("\n")))
     if probed.defects or probed.files_read:
         yield _summary(probed)
     yield from (Paragraph(note, "Note:") for note in report.notes)

@@ -13,6 +13,7 @@ LIMITS = (
     "A score of 0 does not prove that a check is correct: it met only these few cases. The "
     "built-in ones are this project's own, and model-labelled."
 )
+_WHAT_THE_RATE_IS = "unearned passes, with the exact 95% interval."
 _APPENDED = (
     "The command has no {input}, so this case's path was appended to it. If it also checks paths "
     "of its own, its pass may be about those. `unearned probe` runs a step as it is."
@@ -41,19 +42,19 @@ def _refusals(report: ScoreReport, compact: bool) -> Iterator[Block]:
 
 
 def _headline(report: ScoreReport) -> Iterator[Block]:
-    tried = plural(len(report.scored), "accident" if report.probed else "input")
-    verb = "should have turned it red" if report.probed else "it should have rejected"
-    text = (
-        f"It passed {report.unearned or 'none'} of the {tried} that {verb}. The brackets hold the "
-        "exact 95% confidence interval."
-    )
+    passed = f"{report.unearned or 'none'} of"
+    text = f"It passed {passed} {plural(len(report.scored), 'input')} that it should have rejected."
+    if report.probed:
+        accidents = plural(len(report.scored), "accident")
+        text = f"It stayed green in {passed} {accidents} that should have turned it red."
     if report.unanswered:
         text += f" It gave no answer on {len(report.unanswered)}."
     is_earned = report.status is CheckStatus.EARNED
     if report.status is CheckStatus.UNDECIDED:
-        yield Paragraph(text, f"UNDECIDED. {_rate(report)}")
+        yield Paragraph(_WHAT_THE_RATE_IS, f"UNDECIDED. {_rate(report)}")
     else:
-        yield Paragraph(text, _rate(report), "good" if is_earned else "bad")
+        yield Paragraph(_WHAT_THE_RATE_IS, _rate(report), "good" if is_earned else "bad")
+    yield Paragraph(text)
     yield from (Paragraph(question) for question in open_questions(report))
     if not report.probed:
         if (different := distinct_inputs(report.scored)) < len(report.scored):

@@ -64,7 +64,12 @@ class _Reader:
         return not self._text[self._line_starts[self._line() - 1] : self._at].strip(" ")
 
     def _refuse(self, reason: str, line: int = 0) -> NoReturn:
-        raise UnearnedError(f"{self._where}, line {line or self._line()}: {reason}")
+        line = line or self._line()
+        # It looks like a space and is none, which often shows only on the next line.
+        for number, text in enumerate(self._text.split("\n")[:line], 1):
+            if number >= line - 1 and re.search("^[ -]*\xa0|:\xa0", text):
+                line, reason = number, "a no-break space stands for a space. Replace it"
+        raise UnearnedError(f"{self._where}, line {line}: {reason}")
 
     def _unexpected(self, otherwise: str) -> NoReturn:
         self._refuse(_NOT_READ.get(self._next(), otherwise))

@@ -129,6 +129,8 @@ class Reach:
                 self._follow_package(name, rest, _folders_named(rest, folders))
             elif name in ("pre-commit", "pre_commit"):
                 self._follow_pre_commit()
+            elif name == "unearned" and rest[:1] in (("audit",), ("probe",)):
+                raise Unsafe("it is an audit or a probe itself")
             elif _UNREAD_RUNNER.fullmatch(name) and before in _BEFORE_A_PROGRAM:
                 raise Unsafe(f"it runs {name}, whose tasks were not read")
 

@@ -79,7 +79,7 @@ def _tox_task(config: configparser.RawConfigParser, section: str, location: Loca
 
 def tox_tasks(path: str) -> Iterator[Candidate]:
     """Running tox would install each environment, so its commands are taken out of it."""
-    text = read_text(Path(path)).replace("\r\n", "\n")
+    text = "\n".join(read_text(Path(path)).splitlines())
     config = configparser.RawConfigParser(strict=False, inline_comment_prefixes=("#",))
     try:
         config.read_string(text, path)

@@ -91,9 +91,8 @@ def _notes(step: Mapping, job: Mapping) -> Iterator[str]:
 
 
 def _action(node: Mapping, path: str, job_id: str) -> Candidate:
-    uses = text_at(node, "uses")
-    name = text_at(node, "name") or uses
-    return Candidate(name, "", Location(path, node.line), job=job_id, why_off=f"it uses {uses}")
+    name = text_at(node, "name") or text_at(node, "uses") or ", ".join(node)
+    return Candidate(name, "", Location(path, node.line), job=job_id, why_off="it has no `run:`")
 
 
 def _first_line(run: str) -> str:
@@ -120,6 +119,16 @@ def _script(step: Mapping, job: Mapping, workflow: Mapping, path: str, job_id: s
     return candidate._replace(why_off=_why_off(candidate, step, job))
 
 
+def _steps_of(job: Mapping, where: str) -> list[Mapping]:
+    steps = mappings_at(job, "steps")
+    if not steps or steps != job["steps"]:
+        raise UnearnedError(
+            f"{where} needs `steps`, each with keys such as `run: ...`. Check the indentation, and "
+            "the space after each colon"
+        )
+    return steps
+
+
 def workflow_steps(path: str) -> list[Candidate]:
     workflow = top_mapping(Path(path))
     jobs = mapping_at(workflow, "jobs")
@@ -130,15 +139,11 @@ def workflow_steps(path: str) -> list[Candidate]:
         job = mapping_at(jobs, job_id)
         if "uses" in job:
             found.append(_action(job, path, job_id))
-        elif not mappings_at(job, "steps"):
-            raise UnearnedError(
-                f"{path}, line {(job or jobs).line}: the job {job_id} has no list of `steps`. "
-                "Check its indentation"
-            )
-        for step in mappings_at(job, "steps"):
+            continue
+        for step in _steps_of(job, f"{path}, line {(job or jobs).line}: the job {job_id}"):
             if text_at(step, "run").strip():
                 found.append(_script(step, job, workflow, path, job_id))
-            elif "uses" in step:
+            else:
                 found.append(_action(step, path, job_id))
             if len(found) > MAX_STEPS:
                 raise UnearnedError(f"{path} has over {MAX_STEPS:,} steps. Split it")

@@ -121,7 +121,7 @@ def cannot_fail_hints(
     operators = unquoted(settings.step)
     has_pipefail = "pipefail" in settings.step or settings.shell == "bash"
     if re.search(r"(?<!\|)\|(?!\|)", operators) and not has_pipefail:
-        yield "A pipe hides the failure of all but its last command. Put `set -o pipefail` first."
+        yield "Put `set -o pipefail` first. Without it, a pipe hides all but its last exit code."
     if "||" in operators:
         yield "`||` hides the failure before it. Remove it, or write `|| { ...; exit 1; }`."
     if any(not trial.run.kept_defect for trial in trials):
