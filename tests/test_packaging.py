@@ -16,7 +16,9 @@ pytestmark = pytest.mark.tools
 
 @pytest.fixture
 def clone(tmp_path):
-    junk = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "dist")
+    junk = shutil.ignore_patterns(
+        ".git", ".venv*", ".*cache", "__pycache__", "*.egg-info", "build", "dist"
+    )
     return shutil.copytree(ROOT, tmp_path / "clone", ignore=junk)
 
 

@@ -1,6 +1,7 @@
 """`probe` on real tools, with no defect given: what it must find, and whom it must not accuse."""
 
 import json
+import os
 import subprocess
 import sys
 import sysconfig
@@ -102,6 +103,17 @@ def test_a_step_that_imports_an_installed_snapshot_is_not_said_to_be_blind():
     report = probed(repo, f"{python} -m pytest", "--defect", WRONG_SUM)
     assert (report["verdict"], report["cannot_fail"]) == ("ABSTAIN", False)
     assert "pip install -e" in report["notes"][0]
+
+
+def test_an_installed_snapshot_neither_earns_a_step_nor_accuses_it():
+    repo = repository(PYTHON_PROJECT)
+    env = {"PATH": f"{virtualenv('outside', repo).parent}:{os.environ['PATH']}"}
+    careless = probed(repo, "python -m compileall -q src", env=env)
+    assert (careless["status"], findings(careless)) == ("undecided", set())
+    assert {"folder_renamed:src", "all_gone"} <= set(careless["left_out"])
+    assert "pip install -e" in careless["notes"][0]
+    careful = probed(repo, "python -m py_compile src/calc/*.py", env=env)
+    assert (careful["status"], faults(careful)["all_gone"]["outcome"]) == ("earned", "rejected")
 
 
 def test_a_step_with_a_fallback_is_not_accused(monkeypatch):

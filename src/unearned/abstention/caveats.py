@@ -55,7 +55,7 @@ def open_questions(report: ScoreReport) -> Iterator[str]:
         )
     if report.left_out:
         yield (
-            f"These were not tried: {', '.join(report.left_out)}. Raise --max-runs (`max_runs` in "
+            f"These have no result: {', '.join(report.left_out)}. Raise --max-runs (`max_runs` in "
             "an audit), unless a note gives another cause."
         )
     for proof in report.blind_spots:

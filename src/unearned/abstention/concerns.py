@@ -53,6 +53,8 @@ def _no_score(check: ScoreReport) -> Concern:
     if control and not control.passed and control.attempt.output.strip():
         last_line = control.attempt.output.strip().rpartition("\n")[2]
         reason += f" Its last line was: {last_line:.160}"
+    if not control:  # a note may say why no defect was seen
+        reason = " ".join((reason, *check.notes))
     return Concern(check, causes.NO_SCORE, Severity.NO_SCORE, reason, advice, cases)
 
 
@@ -83,7 +85,8 @@ def concerns_of(check: ScoreReport) -> Iterator[Concern]:
     for cause, findings in by_cause.items():
         yield _unearned(check, cause, findings)
     if questions := " ".join(open_questions(check)):
-        yield Concern(check, causes.UNDECIDED, Severity.UNDECIDED, questions)
+        notes = (f"Note: {note}" for note in check.notes if check.left_out)
+        yield Concern(check, causes.UNDECIDED, Severity.UNDECIDED, " ".join((questions, *notes)))
     if accepted := [finding for finding in check.findings if finding.accepted]:
         text = " ".join(f"{each.case.name} is accepted: {each.accepted}" for each in accepted)
         yield Concern(check, causes.ACCEPTED, Severity.ACCEPTED, text, cases=accepted)

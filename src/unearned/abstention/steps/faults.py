@@ -34,6 +34,7 @@ class Fault(NamedTuple):
     before: tuple[Edit, ...] = ()  # edits that precede the defect
     zero_items: bool = False
     culprit: str = ""  # the program or input at fault. Findings that share it and a cause are one
+    may_use_install: bool = False  # a green may come from an installed copy, and shows nothing
     further: str = ""  # an edit that removes whatever else the step may be checking
 
     @property

@@ -12,6 +12,11 @@ from unearned.abstention.steps.runs import OutOfRuns, Runs
 from unearned.abstention.steps.settings import StepSettings
 from unearned.abstention.steps.workspace import EditFailed, Run, Scenario
 
+_INSTALLED = (
+    "The step passed with its sources moved or gone. That shows nothing here, because Python may "
+    "have imported an installed copy of the project. Install it with `pip install -e .` instead."
+)
+
 
 class Ruling(NamedTuple):
     fault: Fault
@@ -141,11 +146,19 @@ class Judge:
             return ruling._replace(run=confirmation, scenario=ruling.defect.scenario(logged=False))
         return self._as_optional_tool(ruling) if ruling.scenario.missing else ruling
 
+    def _record(self, ruling: Ruling) -> None:
+        if not (ruling.fault.may_use_install and ruling.run.passed):
+            self.rulings.append(ruling)
+            return
+        self.left_out.append(ruling.fault.name)
+        if _INSTALLED not in self.notes:
+            self.notes.append(_INSTALLED)
+
     def try_all(self, faults: Sequence[Fault]) -> None:
         for at, fault in enumerate(faults):
             self._runs.look_ahead(each.first_scenario() for each in faults[at:])
             try:
-                self.rulings.append(self._rule_on(fault))
+                self._record(self._rule_on(fault))
             except OutOfRuns:
                 self.left_out.append(fault.name)
             except EditFailed as error:

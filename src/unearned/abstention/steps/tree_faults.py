@@ -74,7 +74,15 @@ def _renaming(
 ) -> Fault:
     edits = ("; ".join(lines.moving(seen, old, new) for old, new in moves.items()),)
     return Fault(
-        kind, subject, _MOVED, accident, NOTHING_SELECTED, (defect,), edits=edits, moves=moves
+        kind,
+        subject,
+        _MOVED,
+        accident,
+        NOTHING_SELECTED,
+        (defect,),
+        edits=edits,
+        moves=moves,
+        may_use_install=kind != "tests_renamed" and _may_be_imported_elsewhere(seen, defect.files),
     )
 
 
@@ -106,8 +114,6 @@ def rename_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Faul
     for defect in _first_of_each_kind(rejected):
         file = defect.file
         if file.path not in seen.plain_paths and not _top_folder(seen, file.path):
-            continue
-        if _may_be_imported_elsewhere(seen, defect.files):
             continue
         if folder := _top_folder(seen, file.path):
             accident = f"the folder {folder} is renamed"
@@ -221,7 +227,7 @@ def nothing_left_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterato
     files = [
         each for each in seen.read if each in named or (each.kind in kinds and each.is_checkable)
     ]
-    if not files or _may_be_imported_elsewhere(seen, files):
+    if not files:
         return
     paths = {file.path for file in files}
     rest = {file.path for file in (*seen.read, *seen.passed_over) if file.is_checkable} - paths
@@ -236,6 +242,7 @@ def nothing_left_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterato
         is_committed=seen.git.is_used,
         zero_items=True,
         further=lines.removing(seen, rest) if rest else "",
+        may_use_install=_may_be_imported_elsewhere(seen, files),
     )
     yield gone
     if not any(file.is_code for file in files):
