@@ -132,6 +132,8 @@ UNSAFE = [
     ("make; pytest", {"Makefile": "all:\n" + PUSH + "test:\n"}, "git push"),
     ("make test", {"Makefile": "test:\n\t$(MAKE) -C a b\n", "a/Makefile": "b:\n" + PUSH}, "push"),
     ("cd a; make test", {"Makefile": "test:\n", "a/Makefile": "test:\n" + PUSH}, "git push"),
+    ("for d in a; do cd $d; make test; done", {"Makefile": "test:\n"}, "no Makefile here"),
+    ('cd "$ROOT/a"; make test', {"Makefile": "test:\n", "a/Makefile": "test:\n" + PUSH}, "push"),
     ("make -f a.mk test", {"Makefile": "test:\n", "a.mk": "test:\n" + PUSH}, "git push"),
     ("make -j$(nproc) test", {"Makefile": "all:\ntest:\n" + PUSH}, "git push"),
     ("make -j `nproc` test", {"Makefile": "all:\ntest:\n" + PUSH}, "git push"),

@@ -102,7 +102,7 @@ class Delivery:
 
 def _require_report_path(path: Path) -> None:
     require_writable(path)
-    if path.suffix in (".toml", ".py", ".yml", ".yaml"):  # as in `audit --json nightly.toml`
+    if path.suffix in (".toml", ".py"):  # as in `audit --json nightly.toml`
         raise UnearnedError(
             f"{path} is no name for a report. End it in .md, .json, .sarif or .xml. For JSON "
             "on stdout, put --json last"

@@ -17,7 +17,7 @@ SUBSTITUTED = "$_"  # stands for the output of a command
 _MOST_NESTED = 10
 _REDIRECTION = re.compile(r"\d?[<>]+&?[ \t]*[^\s;&|()`]*")
 _ASSIGNMENT = re.compile(r"\w+=.*")
-_INTERPRETER = re.compile(r"python[\d.]*|node|(ba|da|k|z)?sh|ruby|perl|php")
+_INTERPRETER = re.compile(r"python[\d.]*|node|tsx|ts-node|(ba|da|k|z)?sh|ruby|perl|php")
 _KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "{", "}", "fi", "done")
 
 

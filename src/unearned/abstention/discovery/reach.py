@@ -25,6 +25,8 @@ _UNREAD_RUNNER = re.compile(
 )
 _BEFORE_A_PROGRAM = ("", "exec", "run", "npx", "pnpm", "yarn", "-m")
 _VARIABLE_FOLDER = re.compile(r"^(.*\$\{?\w+\}?)?/")  # as in $ROOT/lint.sh, or $(pwd)/lint.sh
+# Where a script goes to find itself or the repository: $(dirname "$0"), $ROOT_DIR and the like.
+_TOP_FOLDER = re.compile(r"\$_(?!\w)|\$\{?\w*(ROOT|TOP|REPO|WORKSPACE|SCRIPT)\w*\}?", re.IGNORECASE)
 _NOT_THE_PROJECTS = re.compile(r"^\.\./|node_modules/|venv/|(gradle|mvn)w$")
 _MOST_CHARACTERS = 200_000  # of one script
 _MOST_WORDS = 1000  # of one command
@@ -90,6 +92,7 @@ class Reach:
         self.scripts.append(without_comments(script))
         if effects.changes_home(self.scripts[-1]):
             raise Unsafe(f"{via or 'it'} writes to your home folder")
+        is_lost = False  # it went to a folder that is not known
         for command in commands_in(script):
             program, *operands = command.words
             if len(operands) > _MOST_WORDS:
@@ -98,16 +101,23 @@ class Reach:
                 continue
             if found := effects.effect_of(command):
                 effect, words = found
-                raise Unsafe(
-                    f"it {effect} ({words}, in {via})" if via else f"it {effect} ({words})"
-                )
+                evidence = f"{words}, in {via}" if via else words
+                raise Unsafe(f"it {effect} ({evidence})")
             if program in ("cd", "pushd") and operands:
                 # It may be in a subshell, so the earlier folders stay possible.
-                entered = _existing(folders, operands[0]) or [self._root]
+                entered = self._entered(folders, operands[-1])
+                is_lost = is_lost or not entered
                 folders = list(dict.fromkeys(folders + entered))
             else:
-                self._follow_runners(command, folders)
+                self._follow_runners(command, [] if is_lost else folders)
                 self._follow_files(command, folders)
+
+    def _entered(self, folders: Sequence[str], name: str) -> list[str]:
+        if name == "-":
+            return list(folders)
+        if top := _TOP_FOLDER.match(name):
+            return _existing([*folders, self._root], f".{name[top.end() :]}")
+        return _existing(folders, name)
 
     def _follow_task(self, file: str, name: str, script: str, folder: str, via: str) -> None:
         if (file, name) not in self.tasks:
@@ -161,14 +171,14 @@ class Reach:
         paths = _existing(folders, "package.json")
         if not paths:
             raise Unsafe(f"no package.json here shows what {program} does")
+        operands = _operands(own_words)
         for path in paths:
-            package = Package(path)
-            for word in _known(_operands(own_words)[:2]) + _operands(own_words)[2:]:
+            package, folder = Package(path), os.path.dirname(path)
+            # After `run NAME`, a variable is an argument of the script.
+            for word in _known(operands[:2]) + operands[2:]:
                 wanted = "test" if word in ("t", "tst") else word.removeprefix("npm:")
                 for name, script in package.reached(wanted).items():
-                    self._follow_task(
-                        path, name, script, os.path.dirname(path), f"the script {name}"
-                    )
+                    self._follow_task(path, name, script, folder, f"the script {name}")
 
     def _require_installed(self, operands: Sequence[str], folders: Sequence[str]) -> None:
         for program in operands[:1]:

@@ -17,7 +17,6 @@ from unearned.abstention.steps.settings import StepSettings, checked
 from unearned.errors import UnearnedError
 from unearned.system.ci import JOB_FILES
 
-NO_CHECK = "it does not look like a check"
 Reader = Callable[[str], Iterable[Candidate]]
 
 
@@ -59,50 +58,52 @@ def _missing_variable(candidate: Candidate, reach: Reach) -> str | None:
     return next(iter([*missing, *(name for name in used if name in candidate.unknown_env)]), None)
 
 
-def _require_runnable(candidate: Candidate, root: str, reach: Reach) -> None:
+def _reach_of_a_check(candidate: Candidate, root: str) -> Reach:
+    """Raises `Unsafe` unless it is a check that can be run here, and repeated."""
+    if os.path.isabs(candidate.folder) or candidate.folder.split("/")[0] == "..":
+        raise Unsafe(f"it runs in {candidate.folder}, outside the repository")
+    folder = os.path.normpath(os.path.join(root, candidate.folder))
+    reach = reach_of(root, folder, candidate.step)
     has_own_name = candidate.name not in candidate.step
     if has_own_name and (effect := effect_in_name(candidate.name)):
         raise Unsafe(f"it probably {effect}, by its name")
     if not looks_like_a_check(candidate.name, candidate.step):
-        raise Unsafe(NO_CHECK)
+        raise Unsafe("it does not look like a check")
     if variable := _missing_variable(candidate, reach):
         raise Unsafe(f"it needs ${variable}, whose value only GitHub knows")
-    if os.path.isabs(candidate.folder) or candidate.folder.split("/")[0] == "..":
-        raise Unsafe(f"it runs in {candidate.folder}, outside the repository")
-    folder = os.path.normpath(os.path.join(root, candidate.folder))
     if not os.path.isdir(folder):
         raise Unsafe(f"it runs in {candidate.folder}, and there is no such folder")
+    settings = StepSettings(candidate.name, candidate.step, folder)
     try:
-        checked(
-            StepSettings(candidate.name, candidate.step, folder, (), candidate.env, candidate.shell)
-        )
+        checked(settings._replace(env=candidate.env, shell=candidate.shell))
     except UnearnedError as error:
         raise Unsafe(str(error)) from None
+    return reach
+
+
+def _identity(candidate: Candidate) -> object:
+    settings = (candidate.folder, candidate.shell, candidate.continue_on_error)
+    return candidate.step.strip(), *settings, *candidate.env.items()
 
 
 def _decided(candidates: Iterable[Candidate], root: str) -> Iterator[Candidate]:
+    """A step that is in two jobs is probed once, and a task not at all if a workflow runs it."""
     first_of: dict[object, Candidate] = {}
-    in_workflows: dict[tuple[str, str], Candidate] = {}  # the tasks that a workflow's check runs
+    in_workflows: list[tuple[Candidate, Reach]] = []
     for candidate in candidates:
         if candidate.why_off:
             yield candidate
             continue
         try:
-            reach = reach_of(
-                root, os.path.normpath(os.path.join(root, candidate.folder)), candidate.step
-            )
-            _require_runnable(candidate, root, reach)
+            reach = _reach_of_a_check(candidate, root)
         except Unsafe as reason:
             yield candidate._replace(why_off=str(reason))
             continue
-        settings = (candidate.folder, candidate.shell, candidate.continue_on_error)
-        first = first_of.setdefault(
-            (candidate.step.strip(), *settings, *candidate.env.items()), candidate
-        )
+        first = first_of.setdefault(_identity(candidate), candidate)
         if candidate.job:
-            in_workflows = dict.fromkeys(reach.tasks, candidate) | in_workflows
-        elif reach.tasks and reach.tasks <= in_workflows.keys():
-            first = in_workflows[max(reach.tasks, key=lambda task: task[1] in candidate.step)]
+            in_workflows.append((first, reach))
+        elif reach.tasks:
+            first = next((step for step, its in in_workflows if reach.tasks <= its.tasks), first)
         if first is not candidate:
             candidate = candidate._replace(why_off=f"the check {first.name!r} already runs it")
         yield candidate
