@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from textwrap import indent
 
 import pytest
 import suites_page
@@ -58,7 +59,7 @@ def test_the_toml_examples():
     step, command = read_audit(write("a.toml", audit))
     assert (step.plan.folder.endswith("web"), list(command.accept)) == (True, ["all_skipped"])
     write("src/app.js", "let a;\n")
-    write("b.toml", accepting + 'allow_empty = true\ndefects = "echo TODO >> src/app.js"\n')
+    write("b.toml", accepting)
     assert cli_json("audit", "b.toml")["checks"][0]["status"] == "accepted"
     assert parse_subject(str(write("s.toml", subject)), BUILT_IN).name == "mytool"
 
@@ -83,6 +84,16 @@ def test_the_weekly_job_writes_its_summary_and_the_file_that_it_uploads():
     assert subprocess.run(["bash", "-ec", audit["run"]], env=environment).returncode == 1
     assert "| make lint | unearned |" in summary.read_text(encoding="utf-8")
     assert '"uri": "Makefile"' in Path(upload["with"]["sarif_file"]).read_text()
+
+
+def test_the_worked_repair_earns_the_example():
+    shutil.copytree(EXAMPLES / "tiny-repo", ".", dirs_exist_ok=True)
+    (repair,) = blocks("sh", PAGES[ROOT / "docs/findings.md"])
+    workflow = Path(".github/workflows/ci.yml")
+    piped = "python3 -m unittest 2>&1 | tee test.log\n"
+    write(workflow, workflow.read_text().replace(piped, "|\n" + indent(repair, " " * 10)))
+    cli("init", "--force")
+    assert "2 checks: 2 earned." in cli("audit", "--fail-undecided").words
 
 
 def test_every_cause_is_explained():

@@ -59,7 +59,7 @@ def test_from_an_ordinary_workflow_to_the_step_that_cannot_fail(monkeypatch):
 def test_it_runs_nothing():
     files = {
         WORKFLOW: workflow("run: make test"),
-        "Makefile": "NOW := $(shell touch ran)\ntest:\n\t+touch ran\n",
+        "Makefile": "NOW := $(shell touch ran)$(shell which curl)\ntest:\n\t+touch ran\n",
         "package.json": '{"scripts": {"test": "touch ran"}}',
     }
     assert [check["step"] for check in written(files)] == ["make test", "npm test"]
@@ -80,6 +80,8 @@ CHECKS = [
     "! grep -r 'curl | sh' src",
     'test -z "$(gofmt -l .)"',
     "git diff --exit-code",
+    'for f in *.sh; do bash -n "$f"; shellcheck "$f"; done',
+    '. "$VENV/bin/activate"; $PYTHON -m pytest',
     "# pip install ruff\nruff check || { echo 'run: pip install ruff'; exit 1; }",
     "command -v docker; pytest",
     "uv run --no-sync pytest",
@@ -114,6 +116,9 @@ UNSAFE = [
     ("pytest " + "a " * 1001, {}, "too long"),
     ("sh test.sh", {"test.sh": "#" * 200_000 + "\ncurl x"}, "too long"),
     ("pytest; unearned audit", {}, "an audit or a probe itself"),
+    ('pytest; for s in ci/*; do bash -e "$s"; done', {}, "which script $s names"),
+    ('pytest; ls ci | while read -r s; do "ci/$s"; done', {}, "which script ci/$s names"),
+    ("pytest; find ci -exec sh {} +", {}, "which script {} names"),
     ("just test", {}, "runs just"),
     ("make test", {}, "no Makefile here"),
     ("make test", {"Makefile": "test: a\na: b\nb:\n" + PUSH}, "git push, in the target b"),
@@ -295,6 +300,7 @@ def test_continue_on_error_is_a_step_that_cannot_fail(text):
 )
 def test_continue_on_error_is_no_finding_if_the_step_may_still_fail_the_job(text):
     assert "continue_on_error" not in written({WORKFLOW: text})[0]
+    assert ("continue-on-error" in Path("unearned.toml").read_text()) == ("false" not in text)
 
 
 LINT = f"name: Lint\n{running(CAREFUL)}"
@@ -308,21 +314,23 @@ def test_an_audit_follows_a_step_that_moved():
 
 
 @pytest.mark.parametrize(
-    "changed",
+    ("changed", "reason"),
     [
-        f"name: Lint\n{running(CAREFUL + ' || true')}",
-        LINT + "\ncontinue-on-error: true",
-        LINT + "\nshell: sh",
-        LINT + "\nworking-directory: src",
-        LINT + "\nenv: {SKIP: 1}",
-        "uses: a/b@v1",
+        (f"name: Lint\n{running(CAREFUL + ' || true')}", "its script has changed"),
+        (LINT + "\ncontinue-on-error: true", "its `continue-on-error` has changed"),
+        (LINT + "\nshell: sh", "its shell has changed"),
+        (LINT + "\nworking-directory: src", "its folder has changed"),
+        (LINT + "\nenv: {SKIP: 1}", "its variables have changed"),
+        (LINT + "\nif: ${{ false }}", "it has `if: false`"),
+        ("uses: a/b@v1", "it is gone"),
     ],
 )
-def test_an_old_copy_of_a_step_gets_no_score(changed):
-    written({**APP, WORKFLOW: workflow(LINT)})
-    write(WORKFLOW, workflow(changed))
+def test_an_old_copy_of_a_step_gets_no_score(changed, reason):
+    written({**APP, WORKFLOW: workflow(LINT, job="env: {SKIP: 0}")})
+    write(WORKFLOW, workflow(changed, job="env: {SKIP: 0}"))
     (check,) = cli_json("audit")["checks"]
     assert (check["status"], check["cannot_fail"], check["runs"]) == ("no_score", False, 0)
+    assert f"In the workflow, {reason}" in check["reasons"][0]
     assert "init --force" in check["hints"][0]
 
 

@@ -125,6 +125,31 @@ def test_the_steps_own_scripts_get_no_defect():
     assert {"helper_missing:ci/check.sh", "helper_missing:ci/lib.sh"} <= faults(report).keys()
 
 
+def test_a_program_with_two_jobs_gets_a_defect_for_each(monkeypatch):
+    jobs = 'case $1 in lint) ! grep unused src/a.py;; format) ! grep "= \\[ " src/a.py;; esac'
+    on_path(monkeypatch, "tidy", jobs)
+    report = probed(
+        repository({"src/a.py": "A = 1\n"}), "tidy lint; tidy format || :", "--allow-empty"
+    )
+    assert "With a format error in src/a.py, tidy began to fail" in report["open_questions"][0]
+
+
+@pytest.mark.parametrize(
+    ("step", "hint"),
+    [
+        ("lint || true", "`||` hides"),
+        ("set +e; lint; echo done", "After `set +e`"),
+        ("lint & wait", "A bare `wait`"),
+        (r"find src -type f -exec lint {} \;", "`find` ignores"),
+        ("cat src/app.js # ||\ntrue --exit-zero", "`--exit-zero` hides"),
+        ("sh -c 'lint || :'", "Look in the step"),
+    ],
+)
+def test_the_first_hint_names_what_hides_the_failure(monkeypatch, step, hint):
+    on_path(monkeypatch, "lint", "! grep debugger src/app.js")
+    assert probed(repository(), step)["hints"][0].startswith(hint)
+
+
 def test_an_unset_variable_is_a_fault():
     report = probed(repository(), f'[ -n "$LINT" ] || exit 0\n{CAREFUL}', "--env", "LINT=1")
     assert findings(report) == {"variable_unset:LINT"}

@@ -114,6 +114,8 @@ def test_an_installed_snapshot_neither_earns_a_step_nor_accuses_it():
     assert "pip install -e" in careless["notes"][0]
     careful = probed(repo, "python -m py_compile src/calc/*.py", env=env)
     assert (careful["status"], faults(careful)["all_gone"]["outcome"]) == ("earned", "rejected")
+    write(repo / "tools/not_installed.py", "A = 1\n")
+    assert "all_gone" in findings(probed(repo, "python -m compileall -q tools", env=env))
 
 
 def test_a_step_with_a_fallback_is_not_accused(monkeypatch):

@@ -18,7 +18,7 @@ from unearned.abstention.steps.settings import StepSettings
 from unearned.errors import ExitCode, Interrupted, UnearnedError
 
 LABEL = "audit"  # what a baseline calls the suite of every check
-_CHANGED = "It was not run, because its workflow no longer has the step as the audit file does."
+_CHANGED = "It was not run, because the check is out of date."
 _CHANGED_HINT = (
     "Make the same change to the check, or run `unearned init --force` to write the file anew. "
     "To probe the check as it stands, delete its `source`."
@@ -79,13 +79,13 @@ def _probe(check: AuditedCommand, settings: StepSettings, progress: Progress) ->
     location, notes = check.location, []
     if is_workflow(location.file):
         try:
-            today = in_its_workflow(settings, check.continue_on_error, location)
+            location, changes = in_its_workflow(settings, check.continue_on_error, location)
         except UnearnedError as error:
-            today = location
+            changes = []
             notes.append(f"It is not known whether the workflow still has this step: {error}.")
-        if today is None:
-            return _unprobed(settings, _CHANGED, _CHANGED_HINT)._replace(location=location)
-        location = today
+        if changes:
+            reason = f"{_CHANGED} In the workflow, {' and '.join(changes)}."
+            return _unprobed(settings, reason, _CHANGED_HINT)._replace(location=location)
     if check.continue_on_error:
         report = _unprobed(settings, f"{CANNOT_FAIL_LEAD} {_IGNORED}", _IGNORED_HINT)
         report = report._replace(cannot_fail=True)

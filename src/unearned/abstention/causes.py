@@ -40,8 +40,7 @@ TOOL_DID_NOT_RUN = Cause(
 NOTHING_SELECTED = Cause(
     "nothing-selected",
     "It passes when it finds no files to check",
-    "Count the files or tests that were checked, and fail if there are none. Many tools have an "
-    "option for that.",
+    "Count the files or tests that were checked, and fail if there are none.",
 )
 INPUT_MISSING = Cause(
     "input-missing",

@@ -61,5 +61,5 @@ def open_questions(report: ScoreReport) -> Iterator[str]:
     for proof in report.blind_spots:
         yield (
             f"A part of the step may be unable to fail. {proof} Mend that part. If the step is not "
-            "meant to catch this, use --defect to say what it should catch."
+            "meant to catch this, say what it should catch with --defect (`defects` in an audit)."
         )

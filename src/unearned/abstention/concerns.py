@@ -45,7 +45,8 @@ class Concern(NamedTuple):
 
 def _no_score(check: ScoreReport) -> Concern:
     reason, control = check.refusals[0]
-    advice = check.hints[0] if check.hints else ""
+    # With no defect rejected, a hint about the step's text is a guess, and the next one is needed.
+    advice = " ".join(check.hints[: 2 if check.probed and not check.cannot_fail else 1])
     cases = [control] if control else []
     if check.cannot_fail:
         text = reason.removeprefix(causes.CANNOT_FAIL_LEAD).strip()

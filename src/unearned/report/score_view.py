@@ -32,7 +32,8 @@ def evidence(result: CaseResult, with_command: bool = True) -> Iterator[Block]:
 
 
 def _refusals(report: ScoreReport, compact: bool) -> Iterator[Block]:
-    yield Paragraph("There is no score, and that is not a pass.", "ABSTAIN.", "bad")
+    lead = "CANNOT FAIL." if report.cannot_fail else "ABSTAIN."
+    yield Paragraph("There is no score, and that is not a pass.", lead, "bad")
     outputs = set()
     for number, (reason, control) in enumerate(report.refusals):
         yield Paragraph(reason)
@@ -42,11 +43,10 @@ def _refusals(report: ScoreReport, compact: bool) -> Iterator[Block]:
 
 
 def _headline(report: ScoreReport) -> Iterator[Block]:
-    passed = f"{report.unearned or 'none'} of"
-    text = f"It passed {passed} {plural(len(report.scored), 'input')} that it should have rejected."
+    tried = f"{plural(len(report.scored), 'input')} that it should reject"
     if report.probed:
-        accidents = plural(len(report.scored), "accident")
-        text = f"It stayed green in {passed} {accidents} that should have turned it red."
+        tried = f"{plural(len(report.scored), 'accident')} in which it should fail"
+    text = f"Of {tried}, it passed {report.unearned or 'none'}."
     if report.unanswered:
         text += f" It gave no answer on {len(report.unanswered)}."
     is_earned = report.status is CheckStatus.EARNED

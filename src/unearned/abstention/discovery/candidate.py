@@ -15,6 +15,7 @@ class Candidate(NamedTuple):
     env: Mapping[str, str] = {}
     job: str = ""
     continue_on_error: bool = False
+    is_disabled: bool = False  # by `if: false`
     unknown_env: tuple[str, ...] = ()  # variables of its job whose values only GitHub knows
     notes: tuple[str, ...] = ()  # for whoever reviews it
     why_off: str = ""  # completes "it is switched off because"; empty if it is on

@@ -17,8 +17,11 @@ SUBSTITUTED = "$_"  # stands for the output of a command
 _MOST_NESTED = 10
 _REDIRECTION = re.compile(r"\d?[<>]+&?[ \t]*[^\s;&|()`]*")
 _ASSIGNMENT = re.compile(r"\w+=.*")
+# After one of these, an interpreter does not run the files that it is given.
+NO_SCRIPT = ("-m", "-n", "--check", "--test")
 _INTERPRETER = re.compile(r"python[\d.]*|node|tsx|ts-node|(ba|da|k|z)?sh|ruby|perl|php")
-_KEYWORDS = ("if", "then", "elif", "else", "while", "until", "do", "!", "{", "}", "fi", "done")
+# The last is make's, from $(shell ...).
+_KEYWORD = re.compile("if|then|elif|else|fi|while|until|do|done|[!{}]|shell")
 
 
 class Command(NamedTuple):
@@ -28,6 +31,28 @@ class Command(NamedTuple):
     def names(self) -> list[str]:
         """Any word may be a program: wrappers such as `env`, `xargs` and `python -m` are many."""
         return [os.path.basename(word) for word in self.words]
+
+    @property
+    def loop_variables(self) -> list[str]:
+        if self.words[0] == "for":
+            return list(self.words[1:2])
+        return list(self.words[1:]) if self.words[0] == "read" else []
+
+    @property
+    def script(self) -> str:
+        """The file that it sources, or gives an interpreter to run."""
+        for position, name in enumerate(self.names):
+            if is_interpreter(name) or (position == 0 and name in ("source", ".")):
+                for word in self.words[position + 1 :]:
+                    if (
+                        word in NO_SCRIPT
+                        or word in ("-c", "-", "-p")
+                        or (name, word) == ("node", "-e")
+                    ):
+                        return ""
+                    if not word.startswith("-"):
+                        return word
+        return ""
 
 
 def is_interpreter(name: str) -> bool:
@@ -56,7 +81,7 @@ def commands_in(script: str) -> list[Command]:
     commands = []
     for part in _SEPARATOR.split(text):
         words = re.sub(r"""["'\\]""", "", part).split()
-        while words and (words[0] in _KEYWORDS or _ASSIGNMENT.fullmatch(words[0])):
+        while words and (_KEYWORD.fullmatch(words[0]) or _ASSIGNMENT.fullmatch(words[0])):
             del words[0]
         if words:
             commands.append(Command(tuple(words)))

@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from unearned.abstention.discovery import effects, task_files
 from unearned.abstention.discovery.commands import (
+    NO_SCRIPT,
     SUBSTITUTED,
     Command,
     commands_in,
@@ -21,7 +22,7 @@ _RUNS_PACKAGE_SCRIPTS = re.compile("p?npm|yarn|bun|npm-run-all|run-[sp]|concurre
 _FOLDER_OPTIONS = ("-C", "--directory", "--prefix", "--cwd", "--dir")
 _IN_WORKSPACES = re.compile("-w|-ws|(--)?workspaces?|-r|--recursive|-F|--filter")
 _UNREAD_RUNNER = re.compile(
-    "just|task|rake|invoke|poe|turbo|nx|lerna|gulp|grunt|mage|mise|bazel|nix|wireit|hereby"
+    "just|task|rake|invoke|poe|turbo|nx|lerna|gulp|grunt|mage|mise|bazel|nix|wireit|hereby|run-parts"
 )
 _BEFORE_A_PROGRAM = ("", "exec", "run", "npx", "pnpm", "yarn", "-m")
 _VARIABLE_FOLDER = re.compile(r"^(.*\$\{?\w+\}?)?/")  # as in $ROOT/lint.sh, or $(pwd)/lint.sh
@@ -69,6 +70,13 @@ def _folders_named(words: Sequence[str], folders: Sequence[str]) -> Sequence[str
     return [path for name in names for path in _existing(folders, name)] if names else folders
 
 
+def _unknown_script(command: Command, looped: set[str]) -> str | None:
+    """Another variable in a program's place, such as $PYTHON, is taken for a tool."""
+    if looped.intersection(re.findall(r"\$\{?(\w+)", command.words[0])) or command.words[0] == "{}":
+        return command.words[0]
+    return command.script if re.search(r"[$*{]", os.path.basename(command.script)) else None
+
+
 def _as_shell(path: str, source: str) -> str:
     """Another language starts programs from its strings, as in ["pip", "install"]."""
     if path.endswith((".sh", ".bash")) or re.match(r"#!.*sh\b", source):
@@ -92,6 +100,7 @@ class Reach:
         self.scripts.append(without_comments(script))
         if effects.changes_home(self.scripts[-1]):
             raise Unsafe(f"{via or 'it'} writes to your home folder")
+        looped: set[str] = set()
         is_lost = False  # it went to a folder that is not known
         for command in commands_in(script):
             program, *operands = command.words
@@ -103,6 +112,9 @@ class Reach:
                 effect, words = found
                 evidence = f"{words}, in {via}" if via else words
                 raise Unsafe(f"it {effect} ({evidence})")
+            looped.update(command.loop_variables)
+            if unknown := _unknown_script(command, looped):
+                raise Unsafe(f"it is not known which script {unknown} names{via and f', in {via}'}")
             if program in ("cd", "pushd") and operands:
                 # It may be in a subshell, so the earlier folders stay possible.
                 entered = self._entered(folders, operands[-1])
@@ -201,7 +213,7 @@ class Reach:
             for path in paths:
                 if is_interpreted or ("/" in word and (position == 0 or os.access(path, os.X_OK))):
                     self._follow_file(path, folders[-1])
-            if paths or word in ("-m", "-n", "--check", "--test"):
+            if paths or word in NO_SCRIPT:
                 is_interpreted = False
             if is_interpreter(os.path.basename(word)):
                 is_interpreted = True

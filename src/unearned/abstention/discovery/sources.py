@@ -9,6 +9,8 @@ from unearned.abstention.location import Location
 from unearned.abstention.steps.settings import StepSettings
 from unearned.abstention.steps.survey import work_tree_of
 
+_SCRIPT = "its script has changed"
+
 
 def _fits(written: str, text: str) -> bool:
     """A `${{ }}` stands for whatever the check's owner put in its place."""
@@ -26,34 +28,37 @@ def _fits(written: str, text: str) -> bool:
     return rest.endswith(others[-1])
 
 
-def _is_same(step: Candidate, root: str, settings: StepSettings) -> bool:
+def _changes(step: Candidate, root: str, settings: StepSettings, ignored: bool) -> list[str]:
     folder = os.path.relpath(os.path.realpath(settings.folder), os.path.realpath(root))
-    return (
-        _fits(step.step, settings.step)
-        and _fits(step.folder, folder)
-        and _fits(step.shell or "", settings.shell or "")
-        and step.env.keys() <= settings.env.keys()
-    )
+    is_same = {
+        _SCRIPT: _fits(step.step, settings.step),
+        "its folder has changed": _fits(step.folder, folder),
+        "its shell has changed": _fits(step.shell or "", settings.shell or ""),
+        "its variables have changed": step.env.items() <= settings.env.items(),
+        "its `continue-on-error` has changed": step.continue_on_error == ignored,
+        "it has `if: false`, and so never runs": not step.is_disabled,
+    }
+    return [change for change, same in is_same.items() if not same]
 
 
 def in_its_workflow(
     settings: StepSettings, continue_on_error: bool, source: Location
-) -> Location | None:
-    """The step's line today, or `None` if the workflow no longer has it as the check does."""
+) -> tuple[Location, list[str]]:
+    """The step's place today, and how it differs there from the check's copy."""
     root = os.path.join(os.path.dirname(source.file), "../..")
-    same = [
-        step
-        for step in workflow_steps(source.file)
-        if _is_same(step, root, settings) and step.continue_on_error == continue_on_error
-    ]
-    if not same:
-        return None
-    return min(same, key=lambda step: abs(step.location.line - source.line)).location
+    likely = []
+    for step in workflow_steps(source.file):
+        changes = _changes(step, root, settings, continue_on_error)
+        if _SCRIPT not in changes or settings.name in (step.name, f"{step.name} ({step.job})"):
+            likely.append((step.location, changes))
+    if not likely:
+        return source, ["it is gone, or has another name and script"]
+    return min(likely, key=lambda each: (len(each[1]), abs(each[0].line - source.line)))
 
 
 def in_the_repository(settings: StepSettings) -> Location | None:
-    """The first workflow step or task with this very text, and if possible in this folder."""
+    """The workflow step or task with this very text, and of several the most alike."""
     root = os.path.relpath(work_tree_of(settings.folder))
     found = [s for s in read_steps(root).candidates if s.step.strip() == settings.step.strip()]
-    found.sort(key=lambda step: not _is_same(step, root, settings))
+    found.sort(key=lambda step: len(_changes(step, root, settings, step.continue_on_error)))
     return found[0].location if found else None

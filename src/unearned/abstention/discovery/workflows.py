@@ -84,6 +84,11 @@ def _why_off(candidate: Candidate, step: Mapping, job: Mapping) -> str:
 def _notes(step: Mapping, job: Mapping) -> Iterator[str]:
     if condition := _condition(step, "if"):
         yield f"The workflow runs it only if: {' '.join(condition.split())}"
+    for setting in (_condition(step, "continue-on-error"), _condition(job, "continue-on-error")):
+        if setting.lower() not in ("", "false", "true"):
+            yield f"It cannot fail wherever this is true (continue-on-error): {setting}"
+        elif setting.lower() == "true" and not _failure_is_ignored(step, job):
+            yield "It has continue-on-error. Make sure that the step that reads its outcome fails."
     if "container" in job:
         yield "The workflow runs it in a container. A probe runs it on this machine."
     if "services" in job:
@@ -113,6 +118,7 @@ def _script(step: Mapping, job: Mapping, workflow: Mapping, path: str, job_id: s
         env={name: value for name, value in variables.items() if name not in unknown},
         job=job_id,
         continue_on_error=_failure_is_ignored(step, job),
+        is_disabled=any(_condition(each, "if").lower() == "false" for each in (step, job)),
         unknown_env=unknown,
         notes=tuple(_notes(step, job)),
     )

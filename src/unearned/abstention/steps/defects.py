@@ -183,7 +183,12 @@ class Search:
 
     def _has_idle_programs(self) -> bool:
         catchers = {name for trial in self.rejected for name in trial.failing}
-        return bool(self._seen.programs().keys() - BASE_PROGRAMS - catchers - {"git"})
+        tools = self._seen.programs().keys() - BASE_PROGRAMS - {"git"}
+        # One program may do two jobs, as `ruff check` and `ruff format` do.
+        jobs = {
+            (call.name, *call.arguments[:1]) for call in self._seen.run.calls if call.name in tools
+        }
+        return bool(tools - catchers) or len(jobs) > len(tools)
 
     def _try_in_last_of(self, files: Iterable[File], defect: Defect) -> None:
         last = [file for file in files if file.kind == defect.file.kind][-1:]

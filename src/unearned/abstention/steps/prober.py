@@ -79,7 +79,9 @@ def _with_no_rejection(
 ) -> ScoreReport:
     refusal, cannot_fail = reporting.no_defect_refusal(settings, seen, trials)
     if not cannot_fail:
-        return _refused(report, refusal, reporting.DEFECT_HINT)
+        return _refused(
+            report, refusal, *reporting.swallowing_hints(settings), reporting.DEFECT_HINT
+        )
     hints = reporting.cannot_fail_hints(settings, seen, trials)
     return _refused(report, refusal, *hints)._replace(cannot_fail=True)
 

@@ -16,11 +16,12 @@ _POINTERS = ("*.pth", "*.egg-link", "__editable__*.py")
 
 class Installs(NamedTuple):
     editable: bool = False  # a Python that ignores its environment would import the checkout
-    snapshot: bool = False  # a Python may import the files as they were when they were installed
+    # The names of the files that a Python may import as they were when they were installed.
+    snapshot: frozenset[str] = frozenset()
 
     @property
     def exist(self) -> bool:
-        return self.editable or self.snapshot
+        return self.editable or bool(self.snapshot)
 
 
 def _texts(site: Path, patterns: Iterable[str]) -> Iterator[str]:
@@ -33,11 +34,15 @@ def _texts(site: Path, patterns: Iterable[str]) -> Iterator[str]:
 def find_installs(root: str, program_folders: Iterable[str]) -> Installs:
     names_root = re.compile(re.escape(root) + r"(?![\w.+@~-])").search
     prefixes = {Path(folder).parent for folder in program_folders if os.path.isabs(folder)}
-    editable = snapshot = False
+    editable = False
+    snapshot: set[str] = set()
     for prefix in prefixes:
         for site in (site for pattern in _SITE_FOLDERS for site in prefix.glob(pattern)):
             if not is_within(os.path.realpath(site), root):
                 editable |= any(map(names_root, _texts(site, _POINTERS)))
-            for origin in _texts(site, ["*.dist-info/direct_url.json"]):
-                snapshot |= bool(names_root(unquote(origin))) and '"editable": true' not in origin
-    return Installs(editable, snapshot)
+            for package in site.glob("*.dist-info"):
+                origin = "".join(_texts(package, ["direct_url.json"]))
+                if names_root(unquote(origin)) and '"editable": true' not in origin:
+                    record = "".join(_texts(package, ["RECORD"]))
+                    snapshot.update(re.findall(r'([^/"\n]+\.py)"?,', record))
+    return Installs(editable, frozenset(snapshot))

@@ -31,7 +31,7 @@ _MOST_CUT_BYTES = 16 << 20
 def _may_be_imported_elsewhere(seen: Observation, files: Iterable[File]) -> bool:
     """Without these files, Python would take an installed version, which has no defect."""
     sources = (file for file in files if file.kind == ("python", Role.PLAIN))
-    return seen.installs.snapshot and any(sources)
+    return any(os.path.basename(file.path) in seen.installs.snapshot for file in sources)
 
 
 def _first_of_each_kind(rejected: Sequence[Trial]) -> list[Defect]:
