@@ -334,6 +334,13 @@ def test_an_old_copy_of_a_step_gets_no_score(changed, reason):
     assert "init --force" in check["hints"][0]
 
 
+def test_a_workflow_that_can_no_longer_be_read_earns_nothing():
+    written({**APP, WORKFLOW: workflow(LINT)})
+    write(WORKFLOW, workflow(LINT + "\n<<: {shell: sh}"))
+    (check,) = cli_json("audit")["checks"]
+    assert (check["status"], "line 6: merge keys" in check["reasons"][0]) == ("no_score", True)
+
+
 def test_an_expression_may_be_filled_in():
     written({**APP, WORKFLOW: workflow(LINT.replace("debugger", "${{ matrix.word }}"))})
     assert "uncomment one" in refused("audit")

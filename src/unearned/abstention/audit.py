@@ -19,9 +19,10 @@ from unearned.errors import ExitCode, Interrupted, UnearnedError
 
 LABEL = "audit"  # what a baseline calls the suite of every check
 _CHANGED = "It was not run, because the check is out of date."
+_UNLINK_HINT = "To probe the check as it stands, delete its `source`."
 _CHANGED_HINT = (
-    "Make the same change to the check, or run `unearned init --force` to write the file anew. "
-    "To probe the check as it stands, delete its `source`."
+    "Make the same change to the check, or run `unearned init --force`, which writes the file "
+    f"anew and drops your edits. {_UNLINK_HINT}"
 )
 _IGNORED = "The workflow has `continue-on-error: true` on it or on its job, so it was not run."
 _IGNORED_HINT = "Remove that line, and `continue_on_error` from the check."
@@ -76,13 +77,13 @@ def _unprobed(settings: StepSettings, reason: str, *hints: str) -> ScoreReport:
 
 def _probe(check: AuditedCommand, settings: StepSettings, progress: Progress) -> ScoreReport:
     """The file holds a copy of a workflow's step. A verdict on an old copy would be a false one."""
-    location, notes = check.location, []
+    location = check.location
     if is_workflow(location.file):
         try:
             location, changes = in_its_workflow(settings, check.continue_on_error, location)
         except UnearnedError as error:
-            changes = []
-            notes.append(f"It is not known whether the workflow still has this step: {error}.")
+            reason = f"It was not run, because its step cannot be looked up: {error}."
+            return _unprobed(settings, reason, _UNLINK_HINT)._replace(location=location)
         if changes:
             reason = f"{_CHANGED} In the workflow, {' and '.join(changes)}."
             return _unprobed(settings, reason, _CHANGED_HINT)._replace(location=location)
@@ -94,7 +95,7 @@ def _probe(check: AuditedCommand, settings: StepSettings, progress: Progress) ->
             report = run_probe(settings, progress)
         except UnearnedError as error:  # it shows only once the step runs, and the others go on
             report = _unprobed(settings, f"It could not be probed: {error}.")
-    return report._replace(location=location, notes=(*notes, *report.notes))
+    return report._replace(location=location)
 
 
 def _run(check: AuditedCommand, place: str, progress: Progress) -> ScoreReport:

@@ -95,7 +95,7 @@ def audit_blocks(
     blocks: list[Block] = [Heading(1, f"unearned audit: {report.path}"), _summary(report)]
     if report.not_run:
         blocks.append(Paragraph(f"Not run: {', '.join(report.not_run)}.", "Interrupted.", "bad"))
-    header = ("Check", "Status", "Unearned [95% CI]", "Where")
+    header = ("Check", "Verdict", "Unearned passes", "Where")
     blocks.append(Table(header, [_row(check, compact) for check in report.checks], one_line=True))
     blocks += [*_causes(report.checks, compact), *drift]
     if compact and not verbose:
