@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from probing import APP, CAREFUL, CARELESS, on_path, repository
-from support import GATE, UNEARNED, cli, cli_json, refused, write
+from support import GATE, UNEARNED, cli, cli_json, refused, tool, write
 
 LONG = "the same long start of a name, which no column holds, and then its number:"
 
@@ -25,6 +25,7 @@ def audit_of(checks):
 
 
 def test_twenty_five_checks_take_about_a_hundred_lines(monkeypatch):
+    tool("node")
     repository(APP, ".")
     on_path(monkeypatch, "finder", 'grep -r debugger "$@"')
     kinds = [

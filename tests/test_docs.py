@@ -72,7 +72,7 @@ def test_actionlint_accepts_the_weekly_job_and_the_example():
 
 
 def test_the_weekly_job_writes_its_summary_and_the_file_that_it_uploads():
-    tool("unearned")
+    tool("unearned"), tool("make")
     (recipe,) = blocks("yaml")
     *_, audit, upload = parse_yaml(recipe, "README")["jobs"]["audit"]["steps"]
     repository(
