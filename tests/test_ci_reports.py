@@ -47,6 +47,9 @@ def places():
 
 def are_green():
     """By our reference verifiers: SARIF, and then JUnit."""
+    # They would also reject a report that was never written.
+    assert isinstance(results(), list)
+    assert ElementTree.parse("r.xml").find(".//testcase") is not None
     verifier = [sys.executable, ROOT / "tests/reference_verifiers.py"]
     runs = (["sarif", "r.sarif"], ["junit", "r.xml"])
     return [subprocess.run([*verifier, *words]).returncode == 0 for words in runs]
@@ -121,6 +124,7 @@ def test_a_score_is_located_at_its_script_or_where_it_is_told():
 
 def test_a_plan_writes_neither():
     assert "measures nothing" in refused("probe", "true", "--plan", "--junit", "r.xml")
+    assert "measures nothing" in refused("probe", "true", "--plan", "--sarif", "r.sarif")
 
 
 @pytest.mark.tools

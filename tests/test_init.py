@@ -118,6 +118,7 @@ UNSAFE = [
     ("pytest; unearned audit", {}, "an audit or a probe itself"),
     ('pytest; for s in ci/*; do bash -e "$s"; done', {}, "which script $s names"),
     ('pytest; ls ci | while read -r s; do "ci/$s"; done', {}, "which script ci/$s names"),
+    ('pytest; bash -eo pipefail "$s"', {}, "which script $s names"),
     ("pytest; find ci -exec sh {} +", {}, "which script {} names"),
     ("just test", {}, "runs just"),
     ("make test", {}, "no Makefile here"),
@@ -182,6 +183,8 @@ def test_a_step_that_must_not_be_repeated_is_off_with_its_reason(step, files, re
         ("run: pytest\nworking-directory: ..", "", "outside the repository"),
         ("run: pytest\nshell: no-such-shell {0}", "", "is not installed"),
         ("run: pytest", "runs-on: windows-latest", "written for pwsh"),
+        ("run: pytest", "runs-on: [self-hosted, Windows]", "written for pwsh"),
+        ("run: pytest", "runs-on: {group: a, labels: [windows]}", "written for pwsh"),
         ("run: pytest", "environment: production", "deploys"),
         ("run: pytest\nif: failure()", "", "healthy build"),
     ],
@@ -332,6 +335,28 @@ def test_an_old_copy_of_a_step_gets_no_score(changed, reason):
     assert (check["status"], check["cannot_fail"], check["runs"]) == ("no_score", False, 0)
     assert f"In the workflow, {reason}" in check["reasons"][0]
     assert "init --force" in check["hints"][0]
+
+
+def test_a_variable_that_the_workflow_dropped_is_a_change():
+    written({**APP, WORKFLOW: workflow(LINT + "\nenv: {STRICT: 1}")})
+    write(WORKFLOW, workflow(LINT))
+    assert "its variables have changed" in str(cli_json("audit")["checks"][0]["reasons"])
+
+
+def test_a_twin_in_another_job_does_not_hide_a_change():
+    twin = workflow(LINT).removeprefix("jobs:\n").replace("build:", "other:")
+    assert len(written({**APP, WORKFLOW: workflow(LINT) + twin})) == 1
+    write(WORKFLOW, workflow(f"name: Lint\n{running(CAREFUL + ' || true')}") + twin)
+    assert "its script has changed" in str(cli_json("audit")["checks"][0]["reasons"])
+
+
+def test_aliases_that_multiply_are_never_expanded():
+    doubling = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+    hooks = "repos:\n- repo: local\n  hooks: [{id: a, language: system, entry: b, args: *a60}]\n"
+    job = "runs-on: *a60\ncontainer: *a60"
+    repository({WORKFLOW: workflow("run: pytest", job=job, top=doubling)}, ".")
+    write(".pre-commit-config.yaml", doubling + hooks)
+    assert "It has 2 checks switched on" in cli("init").words
 
 
 def test_a_workflow_that_can_no_longer_be_read_earns_nothing():

@@ -55,10 +55,10 @@ def _headline(report: ScoreReport) -> Iterator[Block]:
     else:
         yield Paragraph(_WHAT_THE_RATE_IS, _rate(report), "good" if is_earned else "bad")
     yield Paragraph(text)
+    if not report.probed and (different := distinct_inputs(report.scored)) < len(report.scored):
+        yield Paragraph(f"Some of them are identical, so only {different} differ.")
     yield from (Paragraph(question) for question in open_questions(report))
     if not report.probed:
-        if (different := distinct_inputs(report.scored)) < len(report.scored):
-            yield Paragraph(f"Some of them are identical, so only {different} differ.")
         for family, claim in report.claims.items():
             yield Paragraph(sentence(claim), f"A pass should mean ({family}):")
     rows = [

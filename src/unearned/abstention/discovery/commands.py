@@ -2,7 +2,10 @@
 
 import os
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from unearned.abstention.steps.scripts import TAKES_A_VALUE, is_interpreter
 
 _QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+\""""
 _COMMENT = re.compile(rf"({_QUOTED}|\\.)|(?<!\S)#[^\n]*", re.DOTALL)
@@ -19,7 +22,6 @@ _REDIRECTION = re.compile(r"\d?[<>]+&?[ \t]*[^\s;&|()`]*")
 _ASSIGNMENT = re.compile(r"\w+=.*")
 # After one of these, an interpreter does not run the files that it is given.
 NO_SCRIPT = ("-m", "-n", "--check", "--test")
-_INTERPRETER = re.compile(r"python[\d.]*|node|tsx|ts-node|(ba|da|k|z)?sh|ruby|perl|php")
 # The last is make's, from $(shell ...).
 _KEYWORD = re.compile("if|then|elif|else|fi|while|until|do|done|[!{}]|shell")
 
@@ -43,20 +45,17 @@ class Command(NamedTuple):
         """The file that it sources, or gives an interpreter to run."""
         for position, name in enumerate(self.names):
             if is_interpreter(name) or (position == 0 and name in ("source", ".")):
-                for word in self.words[position + 1 :]:
-                    if (
-                        word in NO_SCRIPT
-                        or word in ("-c", "-", "-p")
-                        or (name, word) == ("node", "-e")
-                    ):
-                        return ""
-                    if not word.startswith("-"):
-                        return word
+                return _script_among(name, self.words[position + 1 :])
         return ""
 
 
-def is_interpreter(name: str) -> bool:
-    return bool(_INTERPRETER.fullmatch(name))
+def _script_among(interpreter: str, arguments: Sequence[str]) -> str:
+    for before, word in zip(("", *arguments), arguments, strict=False):
+        if word in (*NO_SCRIPT, "-c", "-", "-p") or (interpreter, word) == ("node", "-e"):
+            return ""
+        if not word.startswith("-") and before not in TAKES_A_VALUE:
+            return word
+    return ""
 
 
 def words_of_name(name: str) -> list[str]:

@@ -2,7 +2,8 @@
 
 import re
 
-from unearned.abstention.discovery.commands import Command, is_interpreter, words_of_name
+from unearned.abstention.discovery.commands import Command, words_of_name
+from unearned.abstention.steps.scripts import is_interpreter
 
 INSTALLS, PUBLISHES, CONNECTS = "installs", "deploys or publishes", "reaches the network"
 _ALWAYS = ""  # in place of subcommands: whatever it is asked to do

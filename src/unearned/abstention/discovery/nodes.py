@@ -18,6 +18,13 @@ def text_at(node: Mapping, key: str) -> str:
     return str(value) if isinstance(value, str) else ""
 
 
+def texts_at(node: Mapping, key: str) -> list[str]:
+    """One text, or those of a list. It looks no deeper, since aliases can multiply a value."""
+    value = node.get(key)
+    items = value if isinstance(value, list) else [value]
+    return [each for each in items if isinstance(each, str)]
+
+
 def mapping_at(node: Mapping, key: str) -> Mapping:
     value = node.get(key)
     return value if isinstance(value, Mapping) else Mapping()

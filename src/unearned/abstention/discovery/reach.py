@@ -11,11 +11,11 @@ from unearned.abstention.discovery.commands import (
     SUBSTITUTED,
     Command,
     commands_in,
-    is_interpreter,
     without_comments,
 )
 from unearned.abstention.discovery.makefile import Makefile, makefile_in
 from unearned.abstention.discovery.packages import Package
+from unearned.abstention.steps.scripts import is_interpreter
 from unearned.errors import UnearnedError
 
 _RUNS_PACKAGE_SCRIPTS = re.compile("p?npm|yarn|bun|npm-run-all|run-[sp]|concurrently")

@@ -30,11 +30,12 @@ def _fits(written: str, text: str) -> bool:
 
 def _changes(step: Candidate, root: str, settings: StepSettings, ignored: bool) -> list[str]:
     folder = os.path.relpath(os.path.realpath(settings.folder), os.path.realpath(root))
+    known = {name: value for name, value in settings.env.items() if name not in step.unknown_env}
     is_same = {
         _SCRIPT: _fits(step.step, settings.step),
         "its folder has changed": _fits(step.folder, folder),
         "its shell has changed": _fits(step.shell or "", settings.shell or ""),
-        "its variables have changed": step.env.items() <= settings.env.items(),
+        "its variables have changed": step.env == known,
         "its `continue-on-error` has changed": step.continue_on_error == ignored,
         "it has `if: false`, and so never runs": not step.is_disabled,
     }
@@ -53,7 +54,9 @@ def in_its_workflow(
             likely.append((step.location, changes))
     if not likely:
         return source, ["it is gone, or has another name and script"]
-    return min(likely, key=lambda each: (len(each[1]), abs(each[0].line - source.line)))
+    # One that is still in its place is the step, even if a twin in another job is more alike.
+    in_place = [each for each in likely if each[0].line == source.line]
+    return min(in_place or likely, key=lambda each: (len(each[1]), abs(each[0].line - source.line)))
 
 
 def in_the_repository(settings: StepSettings) -> Location | None:

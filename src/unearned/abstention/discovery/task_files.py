@@ -9,7 +9,7 @@ from pathlib import Path
 
 from unearned.abstention.discovery.candidate import Candidate
 from unearned.abstention.discovery.makefile import Makefile
-from unearned.abstention.discovery.nodes import mappings_at, text_at, top_mapping
+from unearned.abstention.discovery.nodes import mappings_at, text_at, texts_at, top_mapping
 from unearned.abstention.discovery.packages import Package
 from unearned.abstention.discovery.purpose import names_a_check
 from unearned.abstention.location import Location
@@ -105,9 +105,8 @@ def pre_commit_entries(path: str) -> Iterator[tuple[str, str, int]]:
     """The id of each hook, the command of a local one, and its line."""
     for repository in mappings_at(top_mapping(Path(path)), "repos"):
         for hook in mappings_at(repository, "hooks"):
-            arguments = hook.get("args")
-            words = map(str, arguments) if isinstance(arguments, list) else ()
-            yield text_at(hook, "id"), " ".join((text_at(hook, "entry"), *words)), hook.line
+            command = " ".join((text_at(hook, "entry"), *texts_at(hook, "args")))
+            yield text_at(hook, "id"), command, hook.line
 
 
 def pre_commit_tasks(path: str) -> Iterator[Candidate]:

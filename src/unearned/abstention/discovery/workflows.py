@@ -1,13 +1,18 @@
 """The steps of a GitHub workflow, each with the settings that the runner would give it."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from unearned.abstention.discovery.candidate import Candidate
-from unearned.abstention.discovery.nodes import mapping_at, mappings_at, text_at, top_mapping
+from unearned.abstention.discovery.nodes import (
+    mapping_at,
+    mappings_at,
+    text_at,
+    texts_at,
+    top_mapping,
+)
 from unearned.abstention.location import Location
 from unearned.errors import UnearnedError
 from unearned.system.yaml_subset import Mapping, Node
@@ -36,11 +41,13 @@ def _run_setting(key: str, step: Mapping, job: Mapping, workflow: Mapping) -> st
 
 
 def _default_shell(job: Mapping) -> str | None:
-    machine = json.dumps(job.get("runs-on", "")).lower()
+    pool = mapping_at(job, "runs-on")
+    labels = [*texts_at(job, "runs-on"), *texts_at(pool, "group"), *texts_at(pool, "labels")]
+    machine = " ".join(labels).lower()
     if "windows" in machine and "${{" not in machine:
         return "pwsh"
-    container = job.get("container")
-    return "sh" if container and not str(container).startswith("${{") else None
+    may_be_none = text_at(job, "container").startswith("${{")
+    return "sh" if job.get("container") and not may_be_none else None
 
 
 def _variables(*scopes: Mapping) -> dict[str, str]:

@@ -10,7 +10,7 @@ from unearned.abstention.steps.programs import Call
 _INTERPRETER = re.compile(r"python[\d.]*|node|(ba|da|k|z)?sh|ruby|perl|php|lua|tsx|ts-node")
 # After one of these, an interpreter's file arguments are not scripts that it runs.
 _NO_SCRIPT = ("-c", "-m", "-n", "-l", "--check", "--test", "--eval")
-_TAKES_A_VALUE = ("-W", "-X", "-o", "-eo", "-euo", "-r", "--require", "--import")
+TAKES_A_VALUE = ("-W", "-X", "-o", "-eo", "-euo", "-r", "--require", "--import")
 _COMMAND = re.compile(
     r"""(?:^|[;&|(`{]|\b(?:if|then|do|else|exec|xargs)\s|":\s*")[\s@!-]*(?:\w+=\S*\s+)*"""
     r"""(?:(?:source|\.)\s+["']?([\w./-]+)|["']?([\w.-]*/[\w./-]+))""",
@@ -19,13 +19,17 @@ _COMMAND = re.compile(
 _TOOL_FOLDERS = ("tools", "scripts", "script", "ci", ".ci", "hack", "bin")
 
 
+def is_interpreter(name: str) -> bool:
+    return bool(_INTERPRETER.fullmatch(name))
+
+
 def _script_of(call: Call) -> str | None:
-    if not _INTERPRETER.fullmatch(call.name):
+    if not is_interpreter(call.name):
         return None
     for before, argument in zip(("", *call.arguments), call.arguments, strict=False):
         if argument in _NO_SCRIPT:
             return None
-        if not argument.startswith("-") and before not in _TAKES_A_VALUE:
+        if not argument.startswith("-") and before not in TAKES_A_VALUE:
             return os.path.join(call.folder, argument)
     return None
 
