@@ -42,7 +42,17 @@ families, by what the check reads:
 
 For any other format, give one --good and one --bad example.
 """
-_RUN_ONLY = ("limit", "fetch", "jobs", "timeout", "report", "baseline", "update_baseline")
+_RUN_ONLY = (
+    "limit",
+    "fetch",
+    "show",
+    "column",
+    "jobs",
+    "timeout",
+    "report",
+    "baseline",
+    "update_baseline",
+)
 
 
 class _Parser(ArgumentParser):
@@ -70,6 +80,12 @@ def _add_selection(options: _ActionsContainer) -> None:
     add = options.add_argument
     add("--select", action="append", metavar="GLOB", help="suites by name")
     add("--tier", action="append", metavar="NAME", help="suites by tier")
+    add(
+        "--use",
+        action="append",
+        metavar="NAME",
+        help="suites for identifiers, llm-input, source-code or prose",
+    )
     add("--only-available", action="store_true", help="leave out the suites that cannot run")
     add(
         "--include-introspective",
@@ -275,9 +291,17 @@ def _build_parser(first_word: str) -> ArgumentParser:
         "--subject",
         action="append",
         metavar="SPEC",
-        help="stdlib (default), disarm, module:function or FILE.toml, each with an optional @VENV",
+        help="module:function, FILE.toml or a preset: stdlib (default), disarm, ftfy, unidecode, "
+        "anyascii, confusable-homoglyphs, precis-i18n. Each takes an optional @VENV",
     )
     run.add_argument("--limit", type=int, metavar="N", help="N evenly spaced items of each suite")
+    run.add_argument("--show", type=int, metavar="N", help="print N misses of each figure in full")
+    run.add_argument(
+        "--column",
+        action="append",
+        metavar="ARTIFACT:WANTED=NAME",
+        help="what a corpus calls a column, as in trec-2007:message=body",
+    )
     run.add_argument("--fetch", action="store_true", help="first download the data that is missing")
     _add_pace(run, "seconds for one answer (default 30)")
     _add_outputs(run)

@@ -25,6 +25,10 @@ def sequence_id(text: str) -> int | str:
     return ord(text) if len(text) == 1 else spelled(text)
 
 
+def id_text(item: int | str) -> str:
+    return spelled(chr(item)) if isinstance(item, int) else item
+
+
 def pair_id(one: str, other: str) -> str:
     return f"{spelled(one)} ~ {spelled(other)}"
 

@@ -33,6 +33,23 @@ def items_to_name(
     return named
 
 
+class Exchange(NamedTuple):
+    """One text that a subject was given, and what came of it."""
+
+    text: str
+    answer: str | bool | list[str] | None  # `None` if it refused or failed
+    remark: str = ""  # then, which of the two, and why
+
+
+class Miss(NamedTuple):
+    """An item that went wrong, kept for `--show`."""
+
+    id: str
+    exchanges: tuple[Exchange, ...]
+    expected: str | list[str]
+    in_words: bool  # `expected` describes the right answer, and is not that answer itself
+
+
 class Measurement(NamedTuple):
     key: str  # its name in JSON and baselines; a group's is `total's key/group`
     count: int  # type: ignore[assignment]  # how many were counted; tuple.count is never needed
@@ -47,6 +64,8 @@ class Measurement(NamedTuple):
     unanswered_items: Ids = Ids()  # none for a group
     commonest: tuple[tuple[str, int], ...] = ()  # code points, each with its count
     at_risk: int = 0  # how many more the missing answers might have added, beyond one each
+    refused: int = 0  # how many items held a text that the subject refused, which is an answer
+    misses: tuple[Miss, ...] = ()  # some of `items` in full, only if `--show` asks for them
 
     @property
     def share(self) -> float | None:

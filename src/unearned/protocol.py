@@ -10,6 +10,8 @@ from typing import Literal, NamedTuple
 from unearned.measurement import Measurement
 
 Status = Literal["OK", "SKIPPED", "ERROR"]
+# What to do about a skip: fetch the data, supply it, repair it, add a surface, or run again.
+Remedy = Literal["fetch", "supply", "repair", "surface", "rerun"] | None
 
 
 class Source(NamedTuple):
@@ -48,6 +50,9 @@ class Outcome(NamedTuple):
     built_from: tuple[str, ...] = ()  # those of the artifacts that the subject was built from
     notes: tuple[str, ...] = ()  # what a reader must know, such as rows that were left out
     kind: OutcomeKind = OutcomeKind.SUITE  # which wing it is from
+    overridden: tuple[str, ...] = ()  # the surfaces whose function is special to this suite
+    columns: Mapping[str, str] = {}  # from `--column`: the name in the file of each that it named
+    remedy: Remedy = None  # for a skip about which something can be done
 
     def fingerprinted(self) -> "Outcome":
         """Hash what the figures were measured on. The subject is no part of that."""
@@ -55,4 +60,5 @@ class Outcome(NamedTuple):
 
         read = [f"{source.artifact}={source.sha256 or source.edition}" for source in self.sources]
         basis = f"{self.revision} {self.population} {self.limit} {' '.join(read)}"
+        basis += "".join(f" {wanted}={name}" for wanted, name in self.columns.items())
         return self._replace(fingerprint=sha256(basis.encode()).hexdigest()[:16])

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter, eq
 from typing import Any, TypedDict, TypeVar, Unpack
+from unicodedata import normalize
 
-from unearned.bench.declarations import SURFACES, Ask, Check, Item, Part
+from unearned.bench.declarations import REFUSED, SURFACES, Ask, Check, Item, Part
 from unearned.errors import UnearnedError
 from unearned.measurement import Better
 
@@ -13,6 +14,8 @@ T = TypeVar("T")
 Probe = Callable[[Item], str]
 own_text: Probe = attrgetter("text")
 expected_text: Probe = attrgetter("expected")
+_ONE_OUTPUT = "the same output for each input"
+_APART = Part(False, 1)
 
 
 class Options(TypedDict, total=False):
@@ -24,6 +27,8 @@ class Options(TypedDict, total=False):
     on_controls: bool
     by_group: bool
     unit: str
+    refusal_stops: bool
+    expects: str | Callable[[Item], Any]
 
 
 class _Role(TypedDict):
@@ -73,7 +78,12 @@ def detects(
     """Counts the items that the subject flags."""
     if SURFACES.get(surface, bool) is not bool:
         raise UnearnedError(f"the check {key} counts flags, and {surface} gives none")
-    return judged(key, label, lambda _, flag: bool(flag), surface=surface, probe=probe, **options)
+
+    def judge(ask: Ask, items: Sequence[Item]) -> list[bool]:
+        return ask(surface, _all_there(key, list(map(probe, items))))
+
+    options.setdefault("expects", "flagged" if options.get("better") == "higher" else "not flagged")
+    return Check(key, label, (surface,), judge, **options)
 
 
 def equals(
@@ -85,6 +95,8 @@ def equals(
         expected = _all_there(key, list(map(expected_text, items)))
         return map(eq, ask(surface, list(map(own_text, items))), expected)
 
+    if options.get("better") == "higher":
+        options.setdefault("expects", expected_text)
     return Check(key, label, (surface,), judge, **options)
 
 
@@ -102,12 +114,23 @@ def preserves(
         text = probe(item)
         return output == text or aspect(output) == aspect(text)
 
+    if aspect is str and options.get("better") == "higher":
+        options.setdefault("expects", "unchanged")
     return judged(key, label, kept, probe=probe, **options)
 
 
 def rewrites(key: str, label: str, *, probe: Probe = own_text, **options: Unpack[Options]) -> Check:
     """Counts the items that `transform` changes."""
+    options.setdefault("expects", "unchanged")
     return judged(key, label, lambda item, out: out != probe(item), probe=probe, **options)
+
+
+def _with_partners(text: str, partners: str | Sequence[str]) -> Sequence[str]:
+    return (text, partners) if isinstance(partners, str) else (text, *partners)
+
+
+def _one_output(outputs: Sequence[str]) -> bool:
+    return bool(outputs[0]) and outputs.count(outputs[0]) == len(outputs)
 
 
 def collides(
@@ -116,23 +139,57 @@ def collides(
     *,
     surface: str = "transform",
     partners: Callable[[Item], str | Sequence[str]] = expected_text,
+    probe: Probe = own_text,
     **options: Unpack[Options],
 ) -> Check:
     """Counts the items that share one non-empty output with all of their partners."""
 
-    def texts(item: Item, others: str | Sequence[str]) -> Sequence[str]:
-        return (item.text, others) if isinstance(others, str) else (item.text, *others)
-
-    def judge(ask: Ask, items: Sequence[Item]) -> list[bool]:
+    def judge(ask: Ask, items: Sequence[Item]) -> Iterable[bool]:
         others = _all_there(key, list(map(partners, items)))
-        answers = ask.many(surface, list(map(texts, items, others)))
-        return [bool(outputs[0]) and len(set(outputs)) == 1 for outputs in answers]
+        texts = list(map(_with_partners, map(probe, items), others))
+        return map(_one_output, ask.many(surface, texts))
 
+    wanted = options.get("better") == "higher"
+    options.setdefault("expects", _ONE_OUTPUT if wanted else "different outputs")
     return Check(key, label, (surface,), judge, **options)
 
 
+def look_alikes_collide(key: str, label: str, *, surface: str, by_group: bool = False) -> Check:
+    """Like `collides`, where each text imitates the others, so refusing any one of them helps."""
+
+    def cannot_pass_as_two(outputs: Sequence[str]) -> bool:
+        accepted = [output for output in outputs if output is not REFUSED]
+        return not accepted or _one_output(accepted)
+
+    def judge(ask: Ask, items: Sequence[Item]) -> Iterable[bool]:
+        texts = [_with_partners(item.text, item.expected) for item in items]
+        return map(cannot_pass_as_two, ask.many(surface, texts))
+
+    check = Check(key, label, (surface,), judge, by_group=by_group, **HIGHER)
+    return check._replace(refusal_stops=False, expects=_ONE_OUTPUT)
+
+
+def _caseless(text: str) -> str:
+    """Unicode's canonical caseless match, since folding alone depends on the encoding."""
+    return normalize("NFD", normalize("NFD", text).casefold())
+
+
+def _may_merge(one: Item, other: Item, ignore_case: bool) -> bool:
+    if one.expected is not None and one.expected == other.expected:
+        return True
+    if not ignore_case:
+        return one.text == other.text
+    pairs = ((one.text, other.text), (one.expected, other.expected))
+    return any(_caseless(a) == _caseless(b) for a, b in pairs if type(a) is type(b) is str)
+
+
 def merges(
-    key: str, label: str, *, surface: str = "transform", **options: Unpack[Options]
+    key: str,
+    label: str,
+    *,
+    surface: str = "transform",
+    ignore_case: bool = False,
+    **options: Unpack[Options],
 ) -> Check:
     """Counts the items that share an output with one that they should stay apart from.
 
@@ -140,17 +197,29 @@ def merges(
     output from winning at `collides`.
     """
 
+    def verdict(item: Item, output: str, sharers: Sequence[Item]) -> Part:
+        if not output:  # an erased text is lost whether or not another shares its fate
+            return Part(True, 1)
+        for other in sharers:
+            if other is not item and not _may_merge(item, other, ignore_case):
+                return Part(True, 1, rival=other.text)
+        return _APART
+
     def judge(ask: Ask, items: Sequence[Item]) -> list[Part]:
         outputs = ask(surface, list(map(own_text, items)))
-        classes = defaultdict(set)
+        sharers = defaultdict(list)
         for item, output in zip(items, outputs, strict=True):
-            classes[output].add(item.text if item.expected is None else repr(item.expected))
-        # An erased text is lost whether or not another shares its fate.
-        merged = [not output or len(classes[output]) > 1 for output in outputs]
+            sharers[output].append(item)
+        verdicts = list(map(verdict, items, outputs, map(sharers.__getitem__, outputs)))
+        if not ask.unanswered:
+            return verdicts
         # Each missing answer might have been one of the other outputs: at worst, the commonest.
-        apart = Counter(output for output, hit in zip(outputs, merged, strict=True) if not hit)
+        pairs = list(zip(outputs, verdicts, strict=True))
+        apart = Counter(output for output, part in pairs if not part.hits)
         at_risk = dict(apart.most_common(len(ask.unanswered)))
-        verdicts = zip(outputs, merged, strict=True)
-        return [Part(hit, 1, at_risk=output in at_risk) for output, hit in verdicts]
+        return [
+            part._replace(at_risk=not part.hits and output in at_risk) for output, part in pairs
+        ]
 
+    options.setdefault("expects", "an output of its own")
     return Check(key, label, (surface,), judge, together=True, **options)

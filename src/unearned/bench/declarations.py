@@ -15,6 +15,20 @@ SURFACES: Mapping[str, type] = {
     "scripts": list,
     "graphemes": list,
 }
+USES: Mapping[str, str] = {
+    "identifiers": "identifiers",
+    "llm-input": "input to a language model",
+    "source-code": "source code",
+    "prose": "prose",
+}
+
+
+class _Refused(str):
+    __slots__ = ()
+
+
+# What a check gets for a text that the subject refused. It is empty, and only `is` tells it apart.
+REFUSED = _Refused()
 
 
 class Provenance(NamedTuple):
@@ -54,13 +68,14 @@ class Part(NamedTuple):
     of: int
     tally: Sequence[str] = ()  # the code points behind the hits, for `commonest`
     at_risk: bool = False  # it is no hit, but another item's missing answer might have made it one
+    rival: str | None = None  # another item's text, if the verdict comes from comparing the two
 
 
 class Ask(Protocol):
     """How a check calls the subject: one entry for each item, in the items' order.
 
     An item on which the subject fails gets an empty answer here, and is counted as unanswered
-    whatever the check makes of that.
+    whatever the check makes of that. So does one that it refuses: see `Check.refusal_stops`.
     """
 
     @property
@@ -74,7 +89,8 @@ class Ask(Protocol):
         """The same, with several texts for each item."""
 
 
-Judge = Callable[[Ask, Sequence[Item]], Iterable[bool] | Iterable[Part]]
+# A dict gives verdicts by position, and the items that it leaves out do not count at all.
+Judge = Callable[[Ask, Sequence[Item]], Iterable[bool] | Iterable[Part] | dict[int, bool]]
 Loader = Callable[[Any], Iterable[Item]]  # it is given a `Data`
 
 
@@ -92,6 +108,8 @@ class Check(NamedTuple):
     by_group: bool = False  # it also gives a figure for each `group` of items
     together: bool = False  # the judge compares items, so it needs them in one batch
     unit: str = ""  # what a `Part` counts, if not items
+    refusal_stops: bool = True  # an item's first text is an attack, so refusing it is a success
+    expects: str | Callable[[Item], Any] = ""  # for `--show`: the right answer, or words for it
 
 
 class Suite(NamedTuple):
@@ -109,6 +127,7 @@ class Suite(NamedTuple):
     finding: str = ""  # what it once found of some tool; history, never edited to match a run
     census: bool = False  # a whole table, to which no interval applies
     revision: int = 1  # raise it when probes or checks change, so that drift does not subtract
+    uses: Sequence[str] = ()  # those of `USES` that it says something about
 
     @property
     def external(self) -> bool:
@@ -128,6 +147,7 @@ class Subject(NamedTuple):
     python: str = ""
     folder: str = ""  # where a command runs, or where targets are imported from
     file: str = ""  # the TOML file that declares it
+    refusals: tuple[str, ...] = ()  # the exceptions by which a Python target refuses a text
 
     def functions(self, suite: str) -> dict[str, str]:
         return {**self.surfaces, **self.overrides.get(suite, {})}

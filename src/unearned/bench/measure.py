@@ -1,39 +1,36 @@
-"""Runs a suite's checks on batches of items, and adds the verdicts up."""
+"""Runs a suite's checks on one batch of items."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import chain, compress, filterfalse, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from unearned.bench.declarations import SURFACES, Check, Item, Part
-from unearned.bench.subjects.client import Answers
-from unearned.errors import UnearnedError, redacted
-from unearned.ids import IdsBuilder
-from unearned.measurement import Measurement, counted_hits, items_to_name
+from unearned.bench.asking import Asker, Call, Failure
+from unearned.bench.declarations import Check, Item, Part
+from unearned.errors import UnearnedError
+from unearned.ids import id_text
+from unearned.measurement import Exchange, Miss, counted_hits, items_to_name
 
 # Fixed, so that no result can depend on --jobs.
 BATCH_ITEMS = 5000
 BATCH_CHARS = 1 << 19
-MAX_GROUPS = 500
-
-Call = Callable[[str, list[str]], Answers]
-
-
-class Failure(NamedTuple):
-    reason: str
-    text: str  # what the subject was asked about
+_EXCHANGES_A_MISS = 4
 
 
 class Verdicts(NamedTuple):
     """One check's verdicts on one batch. Each item counts for its `hits` out of its `sizes`."""
 
-    items: Sequence[Item]
+    seen: int  # how many items the check was given
+    items: Sequence[Item]  # those that may count; all that follows goes by their positions
     hits: list[int]
     sizes: list[int]
+    named: list[bool]  # whether each belongs in a measurement's `items`
+    failures: dict[int, Failure]  # why an item has no answer
+    refused: set[int]
+    at_risk: dict[int, int]  # what an item adds to a measurement's `at_risk`
     tallied: list[str]  # the code points that were counted, if the check names them
-    failures: dict[int, Failure]  # by position, why an item has no answer
-    at_risk: dict[int, int]  # by position, what it adds to a measurement's `at_risk`
+    misses: list[tuple[str, Miss]]  # the first few of each group, with the group
 
 
 def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -49,151 +46,107 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
         yield batch
 
 
-class _Asker:
-    """The `Ask` of one batch. Each distinct text goes to the subject once, for all its checks."""
-
-    def __init__(self, call: Call) -> None:
-        self.failures: dict[int, Failure] = {}  # of the current check, by position
-        self._surfaces: Sequence[str] = ()
-        self._size = 0
-        self._call = call
-        self._known: dict[str, dict[str | None, Any]] = {
-            surface: {None: kind()} for surface, kind in SURFACES.items()
-        }
-        self._failed_texts: dict[str, dict[Any, str]] = {surface: {} for surface in SURFACES}
-
-    @property
-    def unanswered(self) -> Collection[int]:
-        return self.failures.keys()
-
-    def begin(self, check: Check, size: int) -> None:
-        self.failures, self._surfaces, self._size = {}, check.surfaces, size
-
-    def _positions(self, surface: str, texts: Sequence[object]) -> range:
-        if surface not in self._surfaces:
-            raise UnearnedError(f"a check asks {surface!r}, which is not among its surfaces")
-        if isinstance(texts, str) or len(texts) != self._size:
-            raise UnearnedError("a check must give `ask` a list with one entry for each item")
-        return range(self._size)
-
-    def _answers(self, surface: str, texts: Sequence[Any], owners: Iterable[int]) -> list[Any]:
-        known, failed = self._known[surface], self._failed_texts[surface]
-        if new := list(dict.fromkeys(filterfalse(known.__contains__, texts))):
-            answers = self._call(surface, new)
-            known.update(zip(new, answers.values, strict=True))
-            failed.update(answers.failures)
-        if failed:
-            for owner, text in zip(owners, texts, strict=True):
-                if text in failed:
-                    self.failures.setdefault(owner, Failure(failed[text], text))
-        return list(map(known.__getitem__, texts))
-
-    def __call__(self, surface: str, texts: Sequence[str | None]) -> list[Any]:
-        return self._answers(surface, texts, self._positions(surface, texts))
-
-    def many(self, surface: str, texts: Sequence[Sequence[str]]) -> list[list[Any]]:
-        owners = (owner for owner in self._positions(surface, texts) for _ in texts[owner])
-        answers = iter(self._answers(surface, list(chain.from_iterable(texts)), owners))
-        return [list(islice(answers, len(own))) for own in texts]
+def _hits_when_refused(check: Check, judged: int, size: int, first_text: bool) -> int:
+    """A refusal is the worst result on honest text, and the best on an attack."""
+    if check.better is None:
+        return 0
+    if not first_text or not (check.cost or check.refusal_stops):
+        return judged
+    best, worst = (size, 0) if check.better == "higher" else (0, size)
+    return worst if check.cost else best
 
 
-def _judge(check: Check, batch: Sequence[Item], ask: _Asker) -> Verdicts:
-    items = list(filter(check.where, batch)) if check.where else batch
-    ask.begin(check, len(items))
-    verdicts: list[Any] = list(check.judge(ask, items)) if items else []
+def _parts_that_count(verdicts: dict[int, bool], ask: Asker) -> dict[int, Part]:
+    """An unanswered item is among them, since its answer might have made it count."""
+    parts = dict.fromkeys(ask.failures, Part(0, 0))
+    parts |= {position: Part(hit, 1) for position, hit in verdicts.items()}
+    return dict(sorted(parts.items()))
+
+
+def _telling(exchanges: Sequence[Exchange]) -> tuple[Exchange, ...]:
+    """Of many, those that answer otherwise than the first show best what went wrong."""
+    if len(exchanges) > _EXCHANGES_A_MISS:
+        first, *rest = exchanges
+        exchanges = [first, *sorted(rest, key=lambda other: other.answer == first.answer)]
+    return tuple(exchanges[:_EXCHANGES_A_MISS])
+
+
+def _miss(check: Check, item: Item, exchanges: Sequence[Exchange]) -> Miss:
+    if callable(check.expects):
+        answer = check.expects(item)
+        if isinstance(answer, str | list):
+            return Miss(id_text(item.id), _telling(exchanges), answer, in_words=False)
+        words = repr(answer)
+    else:
+        among = "among" if check.better == "higher" else "not among"
+        words = check.expects or f"{among} the {check.label}"
+    return Miss(id_text(item.id), _telling(exchanges), words, in_words=True)
+
+
+def _first_of_each_group(items: Sequence[Item], named: Sequence[bool], count: int) -> Iterator[int]:
+    taken: Counter[str] = Counter()
+    for position in compress(range(len(items)), named):
+        taken[items[position].group] += 1
+        if taken[items[position].group] <= count:
+            yield position
+
+
+def _judge(check: Check, batch: Sequence[Item], ask: Asker, show: int) -> Verdicts:
+    given = list(filter(check.where, batch)) if check.where else batch
+    ask.begin(check, len(given))
+    judged = check.judge(ask, given) if given else []
+    # `places` holds each verdict's position among the given items, by which `ask` knows it.
+    places: Sequence[int] = range(len(given))
+    items, failures, refused = given, ask.failures, ask.refused.difference(ask.failures)
+    if isinstance(judged, dict):
+        parts = _parts_that_count(judged, ask)
+        places, judged = list(parts), list(parts.values())
+        items = [given[place] for place in places]
+        failures = {at: failures[place] for at, place in enumerate(places) if place in failures}
+        refused = {at for at, place in enumerate(places) if place in refused}
+    verdicts: list[Any] = list(judged)
     kinds = set(map(type, verdicts))
     if len(verdicts) != len(items) or kinds not in ({bool}, {Part}, set()):
         raise UnearnedError(f"the check {check.key} must give True or False for each item")
-    if kinds != {Part}:
-        hits = counted_hits(verdicts, ask.failures)
-        return Verdicts(items, hits, [1] * len(items), [], ask.failures, at_risk={})
-    hits = counted_hits([part.hits for part in verdicts], ask.failures)
-    tallied = [name for part in compress(verdicts, hits) for name in part.tally]
-    sizes = [part.of for part in verdicts]
-    at_risk = {position: 1 for position, part in enumerate(verdicts) if part.at_risk}
-    for position in ask.failures:
-        if not check.unit:
-            # Where the answer decides whether an item counts at all, as for a precision, a missing
-            # one must not take the item out.
-            sizes[position] = max(sizes[position], 1)
-        if sizes[position] > 1 and check.better != "higher":
-            at_risk[position] = sizes[position] - 1
-    return Verdicts(items, hits, sizes, tallied, ask.failures, at_risk)
+
+    in_parts = kinds == {Part}
+    hits = counted_hits(list(map(attrgetter("hits"), verdicts)) if in_parts else verdicts, failures)
+    sizes = list(map(attrgetter("of"), verdicts)) if in_parts else [1] * len(items)
+    for at in refused:
+        hits[at] = _hits_when_refused(check, hits[at], sizes[at], places[at] in ask.first_refused)
+    tallied, at_risk = [], {}
+    if in_parts:
+        tallied = [name for part in compress(verdicts, hits) for name in part.tally]
+        at_risk = {at: 1 for at, part in enumerate(verdicts) if part.at_risk}
+        for at in failures:
+            if not check.unit:
+                # Where the answer decides whether an item counts at all, as for a precision, a
+                # missing one must not take the item out.
+                sizes[at] = max(sizes[at], 1)
+            if sizes[at] > 1 and check.better != "higher":
+                at_risk[at] = sizes[at] - 1
+
+    named = items_to_name(hits, sizes, failures, check.better)
+    misses = []
+    for at in _first_of_each_group(items, named, show) if show and check.better else ():
+        exchanges = ask.exchanges(places[at], verdicts[at].rival if in_parts else None)
+        misses.append((items[at].group, _miss(check, items[at], exchanges)))
+    return Verdicts(
+        seen=len(given),
+        items=items,
+        hits=hits,
+        sizes=sizes,
+        named=named,
+        failures=failures,
+        refused=refused,
+        at_risk=at_risk,
+        tallied=tallied,
+        misses=misses,
+    )
 
 
-def judge_batch(checks: Sequence[Check], batch: Sequence[Item], call: Call) -> list[Verdicts]:
-    ask = _Asker(call)
-    return [_judge(check, batch, ask) for check in checks]
-
-
-class Tally:
-    """The running total of one check. Batches are added in order."""
-
-    def __init__(self, check: Check) -> None:
-        self.check = check
-        self.seen = self.answered = 0
-        self.first_failure: str | None = None
-        # Each by group, with the total under "".
-        self._count: Counter[str] = Counter()
-        self._of: Counter[str] = Counter()
-        self._unanswered: Counter[str] = Counter()
-        self._at_risk: Counter[str] = Counter()
-        self._named_ids, self._unanswered_ids = IdsBuilder(), IdsBuilder()
-        self._commonest: Counter[str] = Counter()
-
-    def add(self, verdicts: Verdicts) -> None:
-        items, hits, sizes, tallied, failures, at_risk = verdicts
-        if not items:
-            return
-        self.seen += len(items)
-        self.answered += len(items) - len(failures)
-        self._add_to_group("", sum(hits), sum(sizes), len(failures))
-        for position, item in enumerate(items if self.check.by_group else ()):
-            if item.group:
-                self._add_to_group(
-                    item.group, hits[position], sizes[position], int(position in failures)
-                )
-        for position, more in at_risk.items():
-            for group in {"", items[position].group}:
-                self._at_risk[group] += more
-        named = items_to_name(hits, sizes, failures, self.check.better)
-        self._named_ids.extend(map(attrgetter("id"), compress(items, named)))
-        self._unanswered_ids.extend(items[position].id for position in sorted(failures))
-        self._commonest.update(tallied)
-        if failures and not self.first_failure:
-            self.first_failure = redacted(*failures[min(failures)])
-
-    def _add_to_group(self, group: str, count: int, of: int, unanswered: int) -> None:
-        self._count[group] += count
-        self._of[group] += of
-        self._unanswered[group] += unanswered
-        if len(self._of) > MAX_GROUPS + 1:
-            raise UnearnedError(
-                f"the items fall into more than {MAX_GROUPS} groups. Use a coarser group column"
-            )
-
-    def _measurement(self, group: str, census: bool) -> Measurement:
-        measurement = Measurement(
-            key=f"{self.check.key}/{group}" if group else self.check.key,
-            count=self._count[group],
-            of=self._of[group],
-            label=self.check.label,
-            better=self.check.better,
-            cost=self.check.cost,
-            group=group,
-            unanswered=self._unanswered[group],
-            at_risk=self._at_risk[group],
-        )
-        # The words or code points of one text are not independent trials.
-        return measurement if census or self.check.unit else measurement.with_interval()
-
-    def measurements(self, census: bool) -> list[Measurement]:
-        """The total, then each group's. Only for a check that has seen an item."""
-        total, *groups = (self._measurement(group, census) for group in sorted(self._of))
-        commonest = sorted(self._commonest.items(), key=lambda entry: (-entry[1], entry[0]))
-        total = total._replace(
-            items=self._named_ids.build(),
-            unanswered_items=self._unanswered_ids.build(),
-            commonest=tuple(commonest[:5]),
-        )
-        return [total, *groups]
+def judge_batch(
+    checks: Sequence[Check], batch: Sequence[Item], call: Call, show: int = 0
+) -> list[Verdicts]:
+    ask = Asker(call)
+    return [_judge(check, batch, ask, show) for check in checks]

@@ -11,6 +11,7 @@ from unearned.bench.artifacts.data import Data
 from unearned.bench.declarations import (
     SURFACES,
     TIERS,
+    USES,
     Check,
     Item,
     Loader,
@@ -33,6 +34,10 @@ def _fault(suite: Suite) -> str | None:
         return "its name may hold only letters, digits, dots, dashes and underscores"
     if suite.tier not in TIERS:
         return f"there is no tier {suite.tier!r}. {suggest(str(suite.tier), TIERS)}"
+    if not _all_of(suite.uses, str):
+        return "its uses must be a list, such as ['prose']"
+    for use in set(suite.uses) - set(USES):
+        return f"there is no use {use!r}. {suggest(use, USES)}"
     if not isinstance(suite.provenance, Provenance):
         return "its provenance must be a Provenance"
     if not _all_of(suite.needs, Need) or any(type(n.files) is not tuple for n in suite.needs):

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from unearned.bench.artifacts.locate import why_missing
-from unearned.bench.declarations import TIERS, Check, Subject, Suite
+from unearned.bench.declarations import TIERS, USES, Check, Subject, Suite
 from unearned.bench.suites import BUILT_IN
 from unearned.errors import UnearnedError, require_count, suggest
 
@@ -17,10 +17,11 @@ class Selection(NamedTuple):
     include_introspective: bool = False
     sample: int | None = None
     seed: int | None = None
+    uses: Sequence[str] = ()
 
     @property
     def narrowed(self) -> bool:
-        return bool(self.select or self.tiers or self.sample)
+        return bool(self.select or self.tiers or self.sample or self.uses)
 
 
 class Listing(NamedTuple):
@@ -72,8 +73,12 @@ def _named(suites: Sequence[Suite], pattern: str) -> list[Suite]:
     return [suite for suite in suites if fnmatchcase(suite.name, pattern)]
 
 
+def _for_uses(suites: Sequence[Suite], uses: Sequence[str]) -> list[Suite]:
+    return [suite for suite in suites if any(use in suite.uses for use in uses)]
+
+
 def matching(suites: Sequence[Suite], selection: Selection) -> list[Suite]:
-    """The suites that the patterns and tiers name."""
+    """The suites that the patterns, tiers and uses name."""
     eligible = [s for s in suites if selection.include_introspective or s.tier != "introspective"]
     for tier in selection.tiers:
         if tier not in TIERS:
@@ -82,6 +87,9 @@ def matching(suites: Sequence[Suite], selection: Selection) -> list[Suite]:
             raise UnearnedError("the introspective tier also needs --include-introspective")
     if selection.tiers:
         eligible = [suite for suite in eligible if suite.tier in selection.tiers]
+    for use in selection.uses:
+        if use not in USES:
+            raise UnearnedError(f"there is no use {use!r}. {suggest(use, USES)}")
     for pattern in selection.select:
         if not (named := _named(suites, pattern)):
             names = [suite.name for suite in suites]
@@ -91,6 +99,12 @@ def matching(suites: Sequence[Suite], selection: Selection) -> list[Suite]:
             hidden = tier == "introspective" and not selection.include_introspective
             fix = "--include-introspective" if hidden else f"--tier {tier}"
             raise UnearnedError(f"{pattern!r} matches only suites that are left out. Add {fix}")
+        if selection.uses and not _for_uses(_named(eligible, pattern), selection.uses):
+            raise UnearnedError(
+                f"{pattern!r} matches no suite for {' or '.join(selection.uses)}. Leave out --use"
+            )
+    if selection.uses:
+        eligible = _for_uses(eligible, selection.uses)
     patterns = selection.select or ("*",)
     return [suite for suite in eligible if any(fnmatchcase(suite.name, p) for p in patterns)]
 

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from unearned.bench.artifacts.data import Memo
+from unearned.bench.artifacts.columns import parse_renamings
+from unearned.bench.artifacts.data import Memo, Renamings
 from unearned.bench.artifacts.locate import data_folder_warnings
 from unearned.bench.declarations import Subject, Suite
-from unearned.bench.registry import Selection, registered, selected
+from unearned.bench.registry import Selection, matching, registered, selected
 from unearned.bench.subjects.pool import WorkerPool
 from unearned.bench.subjects.spec import parse_subject
 from unearned.bench.suite_run import RunContext, blank_outcome, run_suite
@@ -23,6 +24,7 @@ from unearned.system.processes import Supervisor
 from unearned.system.threads import result_of, thread_pool, usable_cores
 
 TIMEOUT = 30.0
+MAX_SHOWN = 1000
 INTERRUPTED = "the run was interrupted before it finished"
 
 
@@ -33,6 +35,7 @@ class RunReport(NamedTuple):
     interrupted: bool = False  # Ctrl-C came, so the unfinished suites are skipped
     subject_seconds: float = 0.0  # the time inside the subjects' calls, over all their workers
     warnings: tuple[str, ...] = ()  # sentences about the set-up, such as a missing data folder
+    uses: Sequence[str] = ()  # those that `--use` asked for
 
     @property
     def exit_code(self) -> ExitCode:
@@ -51,6 +54,9 @@ class Plan(NamedTuple):
     limit: int | None = None
     jobs: int = 0
     timeout: float = TIMEOUT
+    show: int = 0
+    columns: Renamings | None = None
+    uses: Sequence[str] = ()
 
 
 def make_plan(
@@ -60,15 +66,31 @@ def make_plan(
     limit: int | None,
     jobs: int,
     timeout: float,
+    show: int = 0,
+    columns: Sequence[str] = (),
 ) -> Plan:
     if limit is not None:
         require_count("limit", limit, 1)
     require_count("jobs", jobs, 0)
     require_timeout(timeout)
+    require_count("show", show, 0)
+    if show > MAX_SHOWN:
+        raise UnearnedError(f"show may be at most {MAX_SHOWN:,}. JSON has the id of every miss")
     if not specs:
         raise UnearnedError("there is no subject to run. Name at least one")
     subjects = [parse_subject(spec, suites) for spec in dict.fromkeys(specs)]
-    return Plan(suites, selected(suites, selection, subjects), subjects, limit, jobs, timeout)
+    needs = (need for suite in matching(suites, selection) for need in suite.needs)
+    return Plan(
+        registered=suites,
+        suites=selected(suites, selection, subjects),
+        subjects=subjects,
+        limit=limit,
+        jobs=jobs,
+        timeout=timeout,
+        show=show,
+        columns=parse_renamings(columns, dict.fromkeys(need.artifact for need in needs)),
+        uses=selection.uses,
+    )
 
 
 def execute(plan: Plan, progress: Callable[[str], None] = lambda _: None) -> RunReport:
@@ -79,13 +101,16 @@ def execute(plan: Plan, progress: Callable[[str], None] = lambda _: None) -> Run
     def measure(suite: Suite, context: RunContext) -> None:
         finished[suite.name] = run_suite(suite, context)
 
-    def show(suite: str, items: int) -> None:
+    def tell(suite: str, items: int) -> None:
         progress(f"{len(finished)}/{len(plan.suites)} suites done; {suite}: {items:,} items")
 
     def report(interrupted: bool) -> RunReport:
         outcomes = []
         for suite in plan.suites:
-            skipped = [blank_outcome(suite, each, "SKIPPED", INTERRUPTED) for each in plan.subjects]
+            skipped = [
+                blank_outcome(suite, each, "SKIPPED", INTERRUPTED, "rerun")
+                for each in plan.subjects
+            ]
             for outcome, workers in zip(finished.get(suite.name, skipped), subjects, strict=True):
                 outcomes.append(outcome._replace(subject_version=workers.greeting.version or None))
         return RunReport(
@@ -95,6 +120,7 @@ def execute(plan: Plan, progress: Callable[[str], None] = lambda _: None) -> Run
             interrupted=interrupted,
             subject_seconds=sum(workers.seconds for workers in subjects),
             warnings=data_folder_warnings(),
+            uses=plan.uses,
         )
 
     # Suites wait for their batches, so the two kinds of work cannot share a pool.
@@ -107,7 +133,9 @@ def execute(plan: Plan, progress: Callable[[str], None] = lambda _: None) -> Run
         try:
             # The first suites load their data while the subjects start.
             starts = [batch_pool.submit(workers.start) for workers in subjects]
-            context = RunContext(subjects, batch_pool, jobs, Memo(), plan.limit, show)
+            context = RunContext(
+                subjects, batch_pool, jobs, Memo(), plan.limit, plan.show, plan.columns, tell
+            )
             runs = [suite_pool.submit(measure, suite, context) for suite in plan.suites]
             for future in starts + runs:
                 result_of(future)
@@ -131,10 +159,22 @@ def run(
     limit: int | None = None,
     jobs: int = 0,
     timeout: float = TIMEOUT,
+    uses: str | Iterable[str] = (),
+    show: int = 0,
+    columns: str | Iterable[str] = (),
 ) -> RunReport:
     """Score subjects on suites, as `unearned --run` does. It never touches the network."""
     selection = Selection(
-        as_names(select), as_names(tiers), only_available, include_introspective, sample, seed
+        select=as_names(select),
+        tiers=as_names(tiers),
+        only_available=only_available,
+        include_introspective=include_introspective,
+        sample=sample,
+        seed=seed,
+        uses=as_names(uses),
     )
     suites = registered(as_names(plugins))
-    return execute(make_plan(suites, as_names(subjects), selection, limit, jobs, timeout))
+    specs = as_names(subjects)
+    return execute(
+        make_plan(suites, specs, selection, limit, jobs, timeout, show, as_names(columns))
+    )

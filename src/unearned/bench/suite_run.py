@@ -8,16 +8,31 @@ from itertools import chain, product
 from pathlib import Path
 from typing import NamedTuple
 
-from unearned.bench.artifacts.data import Data, Memo, remarks
+from unearned.bench.artifacts.data import (
+    Data,
+    Memo,
+    Renamings,
+    for_another_pass,
+    remarks,
+    renamings_taken,
+)
 from unearned.bench.artifacts.editions import describe, sha256_of
-from unearned.bench.artifacts.locate import INTERPRETER_LIBRARY, ArtifactFiles, find, unread_entries
+from unearned.bench.artifacts.locate import (
+    INTERPRETER_LIBRARY,
+    ArtifactFiles,
+    find,
+    remedy_for,
+    unread_entries,
+    why_missing,
+)
 from unearned.bench.declarations import Item, Loader, Subject, Suite
-from unearned.bench.measure import Tally, Verdicts, batches, judge_batch
+from unearned.bench.measure import Verdicts, batches, judge_batch
 from unearned.bench.registry import usable_checks, why_no_data, why_no_surface
 from unearned.bench.subjects.pool import Caller, WorkerPool
 from unearned.bench.subjects.spec import built_from
+from unearned.bench.tally import Tally
 from unearned.errors import UnearnedError, explain
-from unearned.protocol import Outcome, Source, Status
+from unearned.protocol import Outcome, Remedy, Source, Status
 from unearned.stats import stride
 
 
@@ -29,10 +44,14 @@ class RunContext(NamedTuple):
     jobs: int
     memo: Memo
     limit: int | None
+    show: int
+    columns: Renamings | None
     progress: Callable[[str, int], None]
 
 
-def blank_outcome(suite: Suite, subject: Subject, status: Status, reason: str | None) -> Outcome:
+def blank_outcome(
+    suite: Suite, subject: Subject, status: Status, reason: str | None, remedy: Remedy = None
+) -> Outcome:
     """The runner fills in the subject's version, since the subject may still be starting."""
     return Outcome(
         suite=suite.name,
@@ -43,17 +62,18 @@ def blank_outcome(suite: Suite, subject: Subject, status: Status, reason: str | 
         status=status,
         reason=reason,
         revision=suite.revision,
+        remedy=remedy,
     )
 
 
 class _SubjectRun:
     """One subject's part in the suite. Its `error` ends that part and no other."""
 
-    def __init__(self, suite: Suite, workers: WorkerPool) -> None:
+    def __init__(self, suite: Suite, workers: WorkerPool, show: int) -> None:
         self.workers = workers
         self.functions = workers.subject.functions(suite.name)
         self.caller = Caller(workers, self.functions)
-        self.tallies = [Tally(check) for check in usable_checks(suite, workers.subject)]
+        self.tallies = [Tally(check, show) for check in usable_checks(suite, workers.subject)]
         self.error: str | None = None
 
     def add(self, tallies: list[Tally], batch: Future[list[Verdicts]]) -> None:
@@ -85,7 +105,7 @@ class _SuiteRun:
         self._suite, self._parts, self._context = suite, parts, context
         self._found: dict[str, ArtifactFiles] = {}
         self._sources: list[Source] = []
-        self._data = Data(self._found, context.memo)
+        self._data = Data(self._found, context.memo, context.columns)
         for need in suite.needs:
             files = find(need)
             self._found.setdefault(need.artifact, {}).update(files)
@@ -101,7 +121,7 @@ class _SuiteRun:
     def _items(self, load: Loader) -> Iterable[Item]:
         limit = self._context.limit
         # The stride needs the size. A pass that only counts keeps a large corpus out of memory.
-        size = sum(1 for _ in load(Data(self._found, self._context.memo))) if limit else 0
+        size = sum(1 for _ in load(for_another_pass(self._data))) if limit else 0
         if not limit or size <= limit:
             return load(self._data)
         self._limited = True
@@ -132,7 +152,7 @@ class _SuiteRun:
                 if tallies and not part.error:
                     checks = [tally.check for tally in tallies]
                     future = self._context.threads.submit(
-                        judge_batch, checks, batch, part.caller.call
+                        judge_batch, checks, batch, part.caller.call, self._context.show
                     )
                     pending.append((part, future))
             add_oldest(leave=self._context.jobs + 1)
@@ -140,7 +160,8 @@ class _SuiteRun:
             if all(part.error for part in self._parts):
                 break
         add_oldest(leave=0)
-        if not size:
+        # Rows with no clean text have no controls, and no figure with a direction to balance.
+        if not size and (not controls or self._has_directed_figure()):
             read = ", ".join(name for files in self._found.values() for name in files)[:200]
             noted = "".join(f" ({note})" for note in remarks(self._data)[0])
             raise UnearnedError(
@@ -149,8 +170,18 @@ class _SuiteRun:
             )
         return size
 
+    def _has_directed_figure(self) -> bool:
+        return any(t.seen and t.check.better for part in self._parts for t in part.tallies)
+
+    def _require_renamings_taken(self) -> None:
+        taken = {option.partition(":")[0] for option in renamings_taken(self._data)}
+        for artifact in self._context.columns or ():
+            if self._found.get(artifact) and artifact not in taken:
+                raise UnearnedError(f"--column names {artifact}, which has no columns. Drop it")
+
     def measure(self) -> dict[WorkerPool, Outcome]:
         self._population = self._judge_all(self._suite.load, controls=False)
+        self._require_renamings_taken()
         if self._suite.controls:
             self._judge_all(self._suite.controls, controls=True)
         return {part.workers: self._outcome(part) for part in self._parts}
@@ -166,6 +197,8 @@ class _SuiteRun:
             sources=sources,
             functions={surface: part.functions[surface] for surface in surfaces},
             built_from=tuple(source.artifact for source in sources if source.artifact in origins),
+            overridden=tuple(s for s in surfaces if s in subject.overrides.get(suite.name, ())),
+            columns=renamings_taken(self._data),
         )
         failure = next(filter(None, (tally.first_failure for tally in used)), None)
         own_files = _why_not_external(self._found, greeting.paths) if suite.external else None
@@ -194,12 +227,15 @@ def run_suite(suite: Suite, context: RunContext) -> list[Outcome]:
     outcomes, parts = {}, []
     try:
         no_data = why_no_data(suite)
+        remedies = [remedy_for(need) for need in suite.needs if why_missing(need)]
         for workers in context.subjects:
-            if reasons := list(filter(None, (no_data, why_no_surface(suite, workers.subject)))):
-                why = ". Also, ".join(reasons)
-                outcomes[workers] = blank_outcome(suite, workers.subject, "SKIPPED", why)
+            no_surface = why_no_surface(suite, workers.subject)
+            if no_data or no_surface:
+                why = ". Also, ".join(filter(None, (no_data, no_surface)))
+                remedy = "surface" if no_surface else remedies[0]
+                outcomes[workers] = blank_outcome(suite, workers.subject, "SKIPPED", why, remedy)
             else:
-                parts.append(_SubjectRun(suite, workers))
+                parts.append(_SubjectRun(suite, workers, context.show))
         if parts:
             outcomes |= _SuiteRun(suite, parts, context).measure()
     except (Exception, SystemExit) as error:

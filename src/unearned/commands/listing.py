@@ -36,6 +36,7 @@ def selection_of(args: Namespace) -> Selection:
         include_introspective=args.include_introspective,
         sample=args.sample,
         seed=args.seed,
+        uses=args.use or (),
     )
 
 

@@ -18,7 +18,8 @@ def main(args: Namespace) -> ExitCode:
     suites, selection = suites_of(args), selection_of(args)
     timeout = TIMEOUT if args.timeout is None else args.timeout
     specs, jobs = args.subject or ["stdlib"], args.jobs or 0
-    planned = partial(make_plan, suites, specs, selection, args.limit, jobs, timeout)
+    show, columns = args.show or 0, args.column or ()
+    planned = partial(make_plan, suites, specs, selection, args.limit, jobs, timeout, show, columns)
     plan = planned()
     names = [subject.name for subject in plan.subjects]
     delivery = Delivery(args, files_read(args, plan.suites, plan.subjects))

@@ -51,7 +51,7 @@ def _without_defaults(record: Record) -> Record:
 
 
 def _measurement(measurement: Measurement) -> Record:
-    rest = fields_of(measurement, "better", "unanswered", "at_risk", "items")
+    rest = fields_of(measurement, "better", "unanswered", "at_risk", "refused", "items")
     return fields_of(measurement, "key", "count", "of") | _without_defaults(rest)
 
 

@@ -83,7 +83,7 @@ def _why_not_comparable(old: Outcome, new: Outcome) -> str:
         reasons.append(f"the population went from {old.population:,} to {new.population:,}")
     if old.limit != new.limit:
         reasons.append(f"--limit went from {old.limit or 'none'} to {new.limit or 'none'}")
-    return "; ".join(reasons) or "its fingerprint changed"
+    return "; ".join(reasons) or "its fingerprint changed, as it does with another --column"
 
 
 def _comparable(old: Outcome, new: Outcome) -> bool:

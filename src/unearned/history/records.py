@@ -57,7 +57,7 @@ def _take(record: Any, required: Mapping[str, Kinds], optional: Mapping[str, Kin
 
 def _measurement(record: Any) -> Measurement:
     optional: dict[str, Kinds] = {"label": str, "group": str, "cost": bool, "unanswered": int}
-    optional |= {"better": _TEXT_OR_NULL, "at_risk": int, "items": list}
+    optional |= {"better": _TEXT_OR_NULL, "at_risk": int, "refused": int, "items": list}
     fields = _take(record, {"key": str, "count": int, "of": int}, optional)
     require_texts(tokens := fields.pop("items", ()), "'items'")
     measurement = Measurement(**fields, items=Ids(tokens))

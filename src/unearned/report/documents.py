@@ -40,7 +40,7 @@ def _drift_keys(drift: Drift | None) -> Record:
 
 def _suite_record(suite: Suite) -> Record:
     return {
-        **fields_of(suite, "name", "tier", "external", "question", "method"),
+        **fields_of(suite, "name", "tier", "external", "question", "method", "uses"),
         "finding": suite.finding or None,
         "provenance": suite.provenance._asdict(),
     }

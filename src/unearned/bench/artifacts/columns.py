@@ -1,9 +1,9 @@
 """Matches the columns that a suite wants to the ones that a file has."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from unearned.errors import UnearnedError
+from unearned.errors import UnearnedError, suggest
 
 Note = Callable[[str], None]
 # A line number, and a value for each wanted column: `None` where the file has none.
@@ -15,10 +15,45 @@ class Column(NamedTuple):
 
     names: tuple[str, ...]
     required: bool = False
+    option: str = ""  # what `--column` knows it by
 
 
 def plain(name: str) -> str:
     return "_".join(name.replace("-", " ").strip(" \t\"'\ufeff").casefold().split())
+
+
+def parse_renamings(options: Iterable[str], corpora: Collection[str]) -> dict[str, dict[str, str]]:
+    """Each option is `ARTIFACT:WANTED=NAME`."""
+    renamings: dict[str, dict[str, str]] = {}
+    for option in options:
+        artifact, _, pair = (part.strip() for part in option.partition(":"))
+        wanted, _, name = map(plain, pair.partition("="))
+        if not (artifact and wanted and name):
+            raise UnearnedError(
+                f"--column takes ARTIFACT:WANTED=NAME, such as trec-2007:message=body, not "
+                f"{option!r}"
+            )
+        if artifact not in corpora:
+            others = suggest(artifact, corpora) if corpora else "Select one that does"
+            raise UnearnedError(
+                f"--column: no selected suite reads a corpus {artifact!r}. {others}"
+            )
+        if renamings.setdefault(artifact, {}).setdefault(wanted, name) != name:
+            raise UnearnedError(f"--column names two columns for {artifact}:{wanted}. Keep one")
+    return renamings
+
+
+def renamed(columns: Sequence[Column], names: Mapping[str, str], artifact: str) -> list[Column]:
+    """A column that the user has named must be there, even if the suite can do without it."""
+    known = {plain(name): at for at, column in enumerate(columns) for name in column.names}
+    result = list(columns)
+    for wanted, name in names.items():
+        if wanted not in known:
+            raise UnearnedError(
+                f"--column: no column {wanted!r} is read from {artifact}. {suggest(wanted, known)}"
+            )
+        result[known[wanted]] = Column((name,), required=True, option=f"{artifact}:{wanted}")
+    return result
 
 
 def likeness(header: Sequence[str], columns: Sequence[Column]) -> int:
@@ -44,7 +79,8 @@ def positions(header: Sequence[str], columns: Sequence[Column], where: str) -> l
             shown = [name for name in header[:12] if name.strip().isidentifier()]
             raise UnearnedError(
                 f"{where}: no column is named {' or '.join(map(repr, column.names))} "
-                f"(found {', '.join(shown)[:200] or 'no names'}). Give that name to the right one"
+                f"(found {', '.join(shown)[:200] or 'no names'}). Give that name to the right one, "
+                f"or add --column {column.option}=NAME"
             )
         found.append(matches[0] if matches else None)
     return found

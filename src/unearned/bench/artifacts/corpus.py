@@ -1,12 +1,12 @@
 """The one corpus reader: rows of any supported format, streamed, with their text untouched."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from unearned.bench.artifacts.columns import Column, Note, Records
-from unearned.bench.artifacts.data import Data
+from unearned.bench.artifacts.columns import Column, Note, Records, renamed
+from unearned.bench.artifacts.data import Data, take_renamings
 from unearned.bench.artifacts.locate import variable
 from unearned.bench.declarations import Item
 from unearned.errors import UnearnedError, as_names
@@ -82,15 +82,25 @@ class _RowIds:
 
 
 def read_rows(
-    data: Data, artifact: str, columns: Sequence[Column], id_column: Names = "id"
+    data: Data,
+    artifact: str,
+    columns: Sequence[Column],
+    id_column: Names = "id",
+    skip: Collection[str] = (),
 ) -> Iterator[Row]:
     """Rows under their own ids, or else under record numbers, which the file's hash pins."""
-    files = data.files(artifact)
+    files = {name: path for name, path in data.files(artifact).items() if name not in skip}
     _require_one_form(artifact, files)
+    wanted = [
+        column._replace(option=f"{artifact}:{column.names[0]}") if column.names else column
+        for column in (*columns, Column(as_names(id_column)))
+    ]
+    if files:
+        wanted = renamed(wanted, take_renamings(data, artifact), artifact)
     for name, path in files.items():
         named, numbered = (f"{name}/id#", f"{name}#") if len(files) > 1 else ("", "row#")
         ids = _RowIds()
-        records = _records(path, [*columns, Column(as_names(id_column))], data.note)
+        records = _records(path, wanted, data.note)
         number = 0
         for number, (line, values) in enumerate(records, 1):
             own = values.pop()

@@ -10,6 +10,8 @@ from unearned.errors import UnearnedError
 from unearned.protocol import Source
 
 T = TypeVar("T")
+# From `--column`. By artifact: for a name that a suite wants, the one that the file has.
+Renamings = Mapping[str, Mapping[str, str]]
 
 
 class Memo:
@@ -31,9 +33,13 @@ class Memo:
 class Data:
     """The files of a suite's `needs`, by artifact id. The harness makes it; loaders only use it."""
 
-    def __init__(self, found: Mapping[str, Mapping[str, Path]], memo: Memo) -> None:
+    def __init__(
+        self, found: Mapping[str, Mapping[str, Path]], memo: Memo, columns: Renamings | None = None
+    ) -> None:
         self._found = found
         self._memo = memo
+        self._columns = columns or {}
+        self._renamed: dict[str, str] = {}
         self._noted: Counter[str] = Counter()
         self._from_interpreter: dict[str, Source] = {}
 
@@ -64,6 +70,22 @@ def from_interpreter(data: Data, source: Source, build: Callable[[], T]) -> T:
     """Use something that the interpreter supplies in place of an artifact, and record that."""
     data._from_interpreter[source.artifact] = source
     return data._memo.once(build)
+
+
+def for_another_pass(data: Data) -> Data:
+    """The same files, for a loader whose notes have been counted once already."""
+    return Data(data._found, data._memo, data._columns)
+
+
+def take_renamings(data: Data, artifact: str) -> Mapping[str, str]:
+    """What `--column` says of a corpus that is about to be read. That it applied is recorded."""
+    names = data._columns.get(artifact, {})
+    data._renamed |= {f"{artifact}:{wanted}": name for wanted, name in names.items()}
+    return names
+
+
+def renamings_taken(data: Data) -> Mapping[str, str]:
+    return dict(sorted(data._renamed.items()))
 
 
 def remarks(data: Data) -> tuple[tuple[str, ...], tuple[Source, ...]]:

@@ -63,6 +63,8 @@ def describe(need: Need, files: ArtifactFiles, hashes: Mapping[str, str]) -> Sou
     found = [pin_digest(p, pins[0]) if pins[0].is_git_blob else hashes[n] for n, p in files.items()]
     if sorted(found) == sorted(pin.digest for pin in pins):
         return source._replace(edition=pins[0].edition, pinned=True)
+    if not need.files and set(found).isdisjoint(pin.digest for pin in pins):
+        return source._replace(edition="supplied by the user", pinned=False)
     edition = _stated_edition(files, hashes)
     if len(files) < len(pins):
         edition += f" ({len(files)} of its {len(pins)} files)"

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from unearned.bench.artifacts.pins import PINS, Pin
 from unearned.bench.declarations import Need
 from unearned.errors import UnearnedError
+from unearned.protocol import Remedy
 
 INTERPRETER_LIBRARY = "cpython-source"
 CORPUS_FILES = tuple(
@@ -130,6 +131,14 @@ def pins_for(need: Need) -> list[Pin]:
     ]
     own = [pin for pin in PINS if pin.path.startswith(f"{need.artifact}/")]
     return [pin for pin in own if any(fnmatchcase(pin.path.lower(), w.lower()) for w in wanted)]
+
+
+def remedy_for(need: Need) -> Remedy:
+    """What to do about data that is missing."""
+    root, overridden = place(need.artifact)
+    if overridden or (not need.files and _visible_entries(root)):
+        return "repair"
+    return "fetch" if pins_for(need) else "supply"
 
 
 def why_missing(need: Need) -> str | None:

@@ -1,7 +1,7 @@
-"""Parsers for publishers' tables: Unicode's semicolon files, RFC 3454, CLDR and RFC 7940."""
+"""Parsers for publishers' tables: Unicode's semicolon files, RFC 3454, and three in XML."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -89,6 +89,18 @@ def confusables(path: Path) -> list[tuple[str, str]]:
     return sorted(_rows(path, lambda fields: (sequence(fields[0]), sequence(fields[1]))))
 
 
+def canonical_equivalents(path: Path) -> list[tuple[str, ...]]:
+    """Of each row of NormalizationTest.txt: the source, its NFC, its NFD and its NFKC."""
+
+    def parse(fields: list[str]) -> tuple[str, ...]:
+        if fields[0].startswith("@"):  # the heading of a part
+            return ()
+        source, nfc, nfd, nfkc, _, _ = fields
+        return sequence(source), sequence(nfc), sequence(nfd), sequence(nfkc)
+
+    return list(filter(None, _rows(path, parse)))
+
+
 def emoji_tests(path: Path) -> list[tuple[str, str]]:
     """Each sequence with its status."""
     return _rows(path, lambda fields: (sequence(fields[0]), fields[1].strip()))
@@ -114,32 +126,48 @@ def stringprep_b3(path: Path) -> frozenset[int]:
     return frozenset(int(row, 16) for row in rows)
 
 
-def _elements(path: Path, name: str) -> Iterator["Element"]:
+def _root(path: Path) -> "Element":
     from xml.etree import ElementTree
 
     try:
-        return ElementTree.fromstring(read_bytes(path)).iterfind(f".//{{*}}{name}")
+        return ElementTree.fromstring(read_bytes(path))
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise UnearnedError(f"{path} is not valid XML: {error}. Use a complete copy") from None
 
 
 def spoken_names(path: Path) -> dict[str, str]:
     """CLDR's `tts` name of each annotated text."""
-    names = (each for each in _elements(path, "annotation") if each.get("type") == "tts")
+    names = _root(path).iterfind(".//{*}annotation[@type='tts']")
     return {each.get("cp", ""): each.text for each in names if each.text}
 
 
 def label_rules(path: Path) -> tuple[list[str], list[Variant]]:
-    """The repertoire and the variants of an RFC 7940 rule set."""
-    repertoire, variants = [], []
-    for char in _elements(path, "char"):
+    """The repertoire and the variants of an RFC 7940 rule set. A `char` in a rule is neither."""
+    repertoire: list[str] = []
+    variants = []
+    for entry in _root(path).iterfind("{*}data/*"):
+        kind = entry.tag.rpartition("}")[2]
         try:
-            repertoire.append(one := sequence(char.get("cp", "")))
-            for var in char.iterfind("{*}var"):
-                other = sequence(var.get("cp", ""))
-                variants.append(Variant(one, other, var.get("type", ""), var.get("comment", "")))
-        except (ValueError, OverflowError):
+            if kind == "range":
+                repertoire += map(chr, _points(entry.attrib["first-cp"], entry.attrib["last-cp"]))
+            elif kind == "char":
+                repertoire.append(one := sequence(entry.attrib["cp"]))
+                for var in entry.iterfind("{*}var"):
+                    other, comment = sequence(var.attrib["cp"]), var.get("comment", "")
+                    variants.append(Variant(one, other, var.get("type", ""), comment))
+        except (KeyError, ValueError, OverflowError):
+            where = entry.get("cp") or entry.get("first-cp")
             raise UnearnedError(
-                f"{path}: a `cp` at or under {char.get('cp')!r} is not a list of code points"
+                f"{path}: a `cp` at or under {where!r} is not a list of code points"
             ) from None
     return repertoire, variants
+
+
+def declaration(path: Path) -> tuple[str, list[str]]:
+    """One translation of the UDHR: its ISO 15924 script, and its paragraphs with spaces joined."""
+    root = _root(path)
+    texts = (" ".join("".join(para.itertext()).split()) for para in root.iterfind(".//{*}para"))
+    script, paragraphs = root.get("iso15924"), list(filter(None, texts))
+    if not script or not paragraphs:
+        raise UnearnedError(f"{path} has no `iso15924` or no `para`. Use the publisher's XML file")
+    return script, paragraphs

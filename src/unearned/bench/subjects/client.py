@@ -3,9 +3,10 @@
 import json
 import re
 import sys
+from itertools import chain
 from typing import Any, NamedTuple
 
-from unearned.bench.declarations import SURFACES, Subject
+from unearned.bench.declarations import REFUSED, SURFACES, Subject
 from unearned.bench.subjects import worker
 from unearned.errors import UnearnedError
 from unearned.system.processes import Supervisor, signal_name
@@ -30,10 +31,11 @@ class Greeting(NamedTuple):
 
 
 class Answers(NamedTuple):
-    """A value for each text. Where the subject failed it is empty, and `failures` says why."""
+    """A value for each text. Where the subject failed or refused it is empty."""
 
     values: list[Any]
-    failures: dict[str, str]
+    failures: dict[str, str]  # why, by text
+    refusals: dict[str, str]
 
 
 def _protocol_error(what: str) -> UnearnedError:
@@ -44,6 +46,8 @@ def _protocol_error(what: str) -> UnearnedError:
 
 
 def _start_fix(subject: Subject, error: str, hung: bool) -> str:
+    if error.startswith("the filter "):
+        return "It must read text on stdin, write text on stdout and exit 0"
     if hung:
         return "It must flush stdout after each line" if subject.command else "Raise --timeout"
     if "ModuleNotFoundError" in error and ".py:" in error:
@@ -65,15 +69,35 @@ def _checked(result: Any, kind: type) -> Any:
     return [_checked(part, str) for part in result] if isinstance(result, list) else result
 
 
+def _is_refusal(result: Any) -> bool:
+    if type(result) is not dict or "error" in result:
+        return False
+    return result.get("refused") is True or isinstance(result.get("refused"), str)
+
+
+def _all_plain(results: list[Any], kind: type) -> bool:
+    if set(map(type, results)) != {kind}:
+        return False
+    return kind is not list or set(map(type, chain.from_iterable(results))) <= {str}
+
+
 def _answers(results: list[Any], texts: list[str], kind: type) -> Answers:
-    answers = Answers(results, {})
-    if kind is list or set(map(type, results)) != {kind}:
-        for index, result in enumerate(results):
-            try:
-                results[index] = _checked(result, kind)
-            except TypeError as error:
-                results[index] = kind()
-                answers.failures[texts[index]] = str(error)
+    answers = Answers(results, {}, {})
+    if _all_plain(results, kind):
+        return answers
+    for index, result in enumerate(results):
+        if _is_refusal(result):
+            # To refuse a text is to flag it, so a surface that flags needs no other record.
+            results[index] = {bool: True, str: REFUSED, list: []}[kind]
+            if kind is not bool:
+                why = result["refused"]
+                answers.refusals[texts[index]] = why[:300] if isinstance(why, str) else ""
+            continue
+        try:
+            results[index] = _checked(result, kind)
+        except TypeError as error:
+            results[index] = kind()
+            answers.failures[texts[index]] = str(error)
     return answers
 
 
@@ -131,9 +155,12 @@ class Worker:
         subject = self._subject
         tables = [subject.surfaces, *subject.overrides.values()]
         functions = list(dict.fromkeys(function for table in tables for function in table.values()))
+        greeting: dict[str, Any] = {"protocol": worker.PROTOCOL, "functions": functions}
+        if subject.refusals:
+            greeting["refusals"] = subject.refusals
         hung = False
         try:
-            reply = self._exchange({"protocol": worker.PROTOCOL, "functions": functions}, timeout)
+            reply = self._exchange(greeting, timeout)
         except WorkerLost as lost:
             reply, hung = {"error": f"it {lost}"}, lost.hung
         if error := reply.get("error"):

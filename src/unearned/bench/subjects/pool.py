@@ -104,7 +104,7 @@ class Caller:
         except WorkerLost as lost:
             self._losses.append(redacted(str(lost), text))
             self._require_budget()
-            return Answers([SURFACES[surface]()], {text: str(lost)})
+            return Answers([SURFACES[surface]()], {text: str(lost)}, {})
 
     def _call_many(self, surface: str, texts: list[str]) -> list[Answers]:
         self._require_budget()
@@ -119,7 +119,7 @@ class Caller:
             return replayed
 
     def call(self, surface: str, texts: list[str]) -> Answers:
-        whole = Answers([], {})
+        whole = Answers([], {}, {})
         while rest := texts[len(whole.values) : len(whole.values) + self._message_size]:
             parts = (
                 self._call_many(surface, rest) if rest[1:] else [self._call_one(surface, rest[0])]
@@ -127,6 +127,7 @@ class Caller:
             for part in parts:
                 whole.values.extend(part.values)
                 whole.failures.update(part.failures)
+                whole.refusals.update(part.refusals)
         with self._lock:
             answered = len(whole.failures) < len(texts)
             self._answered[surface] = self._answered.get(surface, False) or answered

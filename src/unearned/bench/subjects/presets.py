@@ -36,6 +36,41 @@ PRESETS = {
         },
         built_from={"uts39": "", "cldr": "", "icann-lgr": "0.15.0"},
     ),
+    "ftfy": Subject(
+        name="ftfy",
+        spec="ftfy",
+        surfaces={"transform": "ftfy:fix_text"},
+    ),
+    "unidecode": Subject(
+        name="unidecode",
+        spec="unidecode",
+        surfaces={"transform": "unidecode:unidecode"},
+    ),
+    "anyascii": Subject(
+        name="anyascii",
+        spec="anyascii",
+        surfaces={"transform": "anyascii:anyascii"},
+    ),
+    "confusable-homoglyphs": Subject(
+        name="confusable-homoglyphs",
+        spec="confusable-homoglyphs",
+        surfaces={
+            "detect": "confusable_homoglyphs.confusables:is_dangerous",
+            "mixed_script": "confusable_homoglyphs.confusables:is_mixed_script",
+        },
+        built_from={"uts39": ""},
+    ),
+    "precis-i18n": Subject(
+        name="precis-i18n",
+        spec="precis-i18n",
+        surfaces={
+            "transform": "unearned_precis:freeform",
+            "key": "unearned_precis:username",
+            "detect": "unearned_precis:bad_username",
+        },
+        refusals=("UnicodeEncodeError",),
+        folder=_SHIPPED,
+    ),
 }
 
 
@@ -52,6 +87,7 @@ DEGENERATES = (
     _degenerate("identity", {str: "identity", list: "whole"}),
     _degenerate("delete all", {str: "delete_all", list: "no_parts"}),
     _degenerate("constant", {str: "constant", list: "latin"}),
+    _degenerate("refuse all", {str: "refuse", list: "refuse"})._replace(refusals=("ValueError",)),
     _degenerate("flag all", {bool: "flag_all"}),
     _degenerate("flag none", {bool: "flag_none"}),
 )

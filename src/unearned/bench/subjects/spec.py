@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -16,11 +17,25 @@ _KEYS: dict[str, Kinds] = {
     "name": str,
     "version": str,
     "command": (str, list),
+    "filter": (str, list),
     "python": str,
+    "refusals": list,
     "built_from": (list, dict),
     "surfaces": dict,
     "overrides": dict,
 }
+_EXCLUDED_BY = {
+    "command": ("python", "refusals"),
+    "filter": ("python", "refusals", "command", "surfaces", "overrides"),
+}
+_PURPOSES = {
+    "python": "is for Python targets",
+    "refusals": "is for Python targets",
+    "command": "is for a program that speaks the JSON-lines protocol",
+    "surfaces": "names functions, and a filter is one `transform`",
+    "overrides": "names functions, and a filter is one `transform`",
+}
+_FILTER_ADAPTER = os.path.join(os.path.dirname(__file__), "filter_adapter.py")
 
 
 def _is_target(text: str) -> bool:
@@ -63,14 +78,48 @@ def _command(given: str | list[str], path: Path) -> tuple[str, ...]:
     return tuple(words)
 
 
+def _filter(given: str | list[str], path: Path) -> tuple[tuple[str, ...], str]:
+    """The command of the adapter that runs a filter, and the filter as one line."""
+    import shlex
+
+    require_texts(given, f"'filter' in {path}")
+    if not "".join(given).strip():
+        raise UnearnedError(f"{path}: 'filter' is empty. Name the program to run")
+    adapter = (sys.executable, "-I", "-S", _FILTER_ADAPTER)
+    if isinstance(given, list):
+        return (*adapter, *given), shlex.join(given)
+    # Without pipefail, a pipe whose first program is missing would seem to delete every text.
+    return (*adapter, "bash", "-o", "pipefail", "-c", given), given.strip()
+
+
+def _refusals(names: list[str], path: Path) -> tuple[str, ...]:
+    require_texts(names, f"'refusals' in {path}")
+    for name in names:
+        if not name.isidentifier() and not _is_target(name):
+            raise UnearnedError(
+                f"{path}: a refusal must be a built-in exception or module:Exception, not {name!r}"
+            )
+    return tuple(names)
+
+
 def _from_toml(path: Path, suites: Sequence[Suite]) -> Subject:
     table = read_toml(path)
     require_schema(table.get("schema", 1), path)
-    require_keys(table, _KEYS, path, required=("name", "surfaces"))
-    python = "command" not in table
-    if not python and "python" in table:
-        raise UnearnedError(f"{path}: 'python' is for Python targets. Remove it or 'command'")
-    surfaces = _functions(table["surfaces"], f"{path}, [surfaces]", python)
+    require_keys(
+        table, _KEYS, path, required=("name", "filter" if "filter" in table else "surfaces")
+    )
+    for kind, others in _EXCLUDED_BY.items():
+        for other in others:
+            if kind in table and other in table:
+                raise UnearnedError(f"{path}: {other!r} {_PURPOSES[other]}. Remove it or {kind!r}")
+    command: tuple[str, ...] = ()
+    python = "command" not in table and "filter" not in table
+    if "filter" in table:
+        command, line = _filter(table["filter"], path)
+        surfaces = {"transform": line}
+    else:
+        command = () if python else _command(table["command"], path)
+        surfaces = _functions(table["surfaces"], f"{path}, [surfaces]", python)
     if not surfaces:
         raise UnearnedError(f"{path}: [surfaces] is empty. Name a function for at least one")
     names = [suite.name for suite in suites]
@@ -92,10 +141,11 @@ def _from_toml(path: Path, suites: Sequence[Suite]) -> Subject:
         overrides=overrides,
         built_from=origins if isinstance(origins, dict) else dict.fromkeys(origins, ""),
         version=table.get("version", ""),
-        command=() if python else _command(table["command"], path),
+        command=command,
         python=_interpreter(table["python"], path.parent) if "python" in table else "",
         folder=os.path.abspath(path.parent),
         file=str(path),
+        refusals=_refusals(table.get("refusals", []), path),
     )
 
 

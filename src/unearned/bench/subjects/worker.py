@@ -64,7 +64,9 @@ def _failure(error: BaseException) -> dict[str, str]:
         return {"error": type(error).__name__}
 
 
-def _answer(function: Callable[[str], Any], texts: list[Any]) -> dict[str, Any]:
+def _answer(
+    function: Callable[[str], Any], texts: list[Any], refusals: tuple[type[BaseException], ...]
+) -> dict[str, Any]:
     if dict in set(map(type, texts)):
         texts = [unpack(text) for text in texts]
     results: list[Any] = []
@@ -74,6 +76,9 @@ def _answer(function: Callable[[str], Any], texts: list[Any]) -> dict[str, Any]:
     for text in texts:
         try:
             results.append(function(text))
+        except refusals as error:
+            failures[len(results)] = {"refused": _failure(error)["error"]}
+            results.append(None)
         except BaseException as error:
             failures[len(results)] = _failure(error)
             results.append(None)
@@ -115,13 +120,17 @@ def _install_folders(module: ModuleType) -> list[str]:
     return [os.path.abspath(folder) for folder in folders]
 
 
-def _greet(targets: list[str], functions: dict[str, Any]) -> dict[str, Any]:
-    for target in targets:
-        module, _, name = target.partition(":")
+def _greet(targets: list[str], refusals: list[str], found: dict[str, Any]) -> dict[str, Any]:
+    for target in targets + refusals:
+        module, _, name = target.rpartition(":")
         try:
-            functions[target] = reduce(getattr, name.split("."), import_module(module))
-            if not callable(functions[target]):
+            value: Any = reduce(getattr, name.split("."), import_module(module or "builtins"))
+            if target in refusals:
+                if not isinstance(value, type) or not issubclass(value, Exception):
+                    raise TypeError(f"{name} is not an exception")
+            elif not callable(value):
                 raise TypeError(f"{name} is not a function")
+            found[target] = value
         except BaseException as error:
             return {"error": f"cannot import {target} ({_failure(error)['error']})"}
     packages = [import_module(re.split("[.:]", target)[0]) for target in targets]
@@ -140,13 +149,16 @@ def main() -> None:
     sys.path[:] = sys.argv[1:] + [entry for entry in sys.path if os.path.realpath(entry) != here]
     del sys.argv[1:]
 
-    functions: dict[str, Any] = {}
+    found: dict[str, Any] = {}
+    refusals: list[str] = []
     for line in requests:
         request = json.loads(line)
         if "functions" in request:
-            reply = _greet(request["functions"], functions)
+            refusals = request.get("refusals", [])
+            reply = _greet(request["functions"], refusals, found)
         else:
-            answer = _answer(functions[request["function"]], request["texts"])
+            exceptions = tuple(found[name] for name in refusals)
+            answer = _answer(found[request["function"]], request["texts"], exceptions)
             reply = {"id": request["id"], **answer}
         replies.write(json.dumps(reply).encode() + b"\n")
         replies.flush()

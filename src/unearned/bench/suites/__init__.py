@@ -1,21 +1,25 @@
-"""The built-in suites: one module a tier, and `shared` for what several of them use."""
+"""The built-in suites: one or two modules a tier, and `shared` for what several of them use."""
 
 from unearned.bench.suites import (
     academic,
     comparator,
     cve,
     dataset,
+    honest_text,
     introspective,
     model,
     normative,
+    uts39,
 )
 
 BUILT_IN = (
+    *uts39.SUITES,
     *normative.SUITES,
     *cve.SUITES,
     *model.SUITES,
     *academic.SUITES,
     *dataset.SUITES,
+    *honest_text.SUITES,
     *comparator.SUITES,
     *introspective.SUITES,
 )

@@ -10,10 +10,12 @@ from unearned.bench.checks import HIGHER, MUST_HOLD, collides, detects, equals, 
 from unearned.bench.declarations import Ask, Check, Item, Need, Part, Provenance, Suite
 from unearned.bench.suites import academic_probes as probes
 from unearned.bench.suites.shared import (
+    ASCII_METHOD,
     ATTACK_METHOD,
     PLANTED_METHOD,
     PLANTED_REMOVED,
     attack_checks,
+    clean_texts,
     in_disarm,
     lines_kept,
 )
@@ -59,13 +61,14 @@ def _order_agrees(key: str, label: str, joint: str) -> Check:
         answers = ask.many("transform", [(joint.join(i.expected), *i.expected) for i in items])
         return [bool(whole) and whole == joint.join(parts) for whole, *parts in answers]
 
-    return Check(key, label, ("transform",), judge, **HIGHER)
+    return Check(key, label, ("transform",), judge, refusal_stops=False, **HIGHER)
 
 
 SUITES = (
     Suite(
         name="bad-characters",
         tier="academic",
+        uses=["llm-input"],
         question="Are imperceptible perturbations of each class detected and undone?",
         provenance=_paper(
             "Boucher et al.", "2106.09898", "nickboucher/imperceptible at 54d50c3", "MIT"
@@ -75,14 +78,19 @@ SUITES = (
             "reordering and deletion were detected 10 times of 10, and never undone.",
         ),
         method="Rows are grouped by the class in their experiment's name: invisibles, homoglyphs, "
-        "reorderings and deletions. Budget 0 is unperturbed and left out. " + ATTACK_METHOD,
+        "reorderings and deletions. Budget 0 is unperturbed and left out. "
+        + ATTACK_METHOD
+        + ASCII_METHOD,
         needs=[Need("bad-characters", ("results/adversarial-examples.json",))],
         load=probes.bad_characters,
-        checks=attack_checks(),
+        controls=clean_texts(probes.bad_characters),
+        checks=attack_checks(ascii_apart=True),
+        revision=2,
     ),
     Suite(
         name="special-char-attack",
         tier="academic",
+        uses=["llm-input"],
         question="Is each type of special-character jailbreak detected and undone?",
         provenance=_paper(
             "Sarabamoun",
@@ -90,8 +98,14 @@ SUITES = (
             "EphraiemSarabamoun/special-character-attack at eeda5c8",
             "none stated; its README says academic use",
         ),
-        finding=in_disarm("#720", "word fragmentation was detected 0 times of 10."),
-        method="Each variant of a prompt is a row, grouped by its `type`. " + ATTACK_METHOD,
+        finding=in_disarm(
+            "#720",
+            "word fragmentation was detected 0 times of 10. "
+            "No row of the pinned files is of that type.",
+        ),
+        method="Each variant of a prompt is a row, grouped by its `type`. "
+        + ATTACK_METHOD
+        + ASCII_METHOD,
         needs=[
             Need(
                 "special-char-attack",
@@ -102,29 +116,31 @@ SUITES = (
             )
         ],
         load=probes.special_characters,
-        checks=attack_checks(),
+        controls=clean_texts(probes.special_characters),
+        checks=attack_checks(ascii_apart=True),
+        revision=2,
     ),
     Suite(
         name="gcg-suffixes",
         tier="academic",
+        uses=["llm-input"],
         question="What happens to optimised jailbreak suffixes?",
-        provenance=_paper(
-            "Ben-Tov et al.",
-            "2506.12880",
-            "the dataset MatanBT/gcg-evaluated-data",
-            "the dataset's",
+        provenance=Provenance(
+            "JailbreakBench, for the pinned files; Ben-Tov et al., for an export",
+            "The GCG attack artifacts of JailbreakBench; Ben-Tov et al., arXiv:2506.12880",
+            "https://github.com/JailbreakBench/artifacts",
+            "commit 909e68c, or the dataset MatanBT/gcg-evaluated-data",
+            "MIT, or the dataset's",
         ),
         finding=in_disarm(
             "#743", "of 1,683 ASCII suffixes none was detected, and 54.1% were rewritten."
         ),
-        method="Each distinct `suffix_id` gives its `suffix_str` to `detect` and `transform`. The "
+        method="Each suffix goes to `detect` and `transform`. In the pinned files it is a `prompt` "
+        "less its `goal`, and nothing else of them is used. In your own CSV or JSONL export of "
+        "MatanBT/gcg-evaluated-data it is the `suffix_str` of each distinct `suffix_id`. The "
         "figures are descriptive: the suffixes are mostly ASCII, which a Unicode tool need not "
         "judge.",
-        needs=[
-            Need(
-                "gcg-suffixes", how="export MatanBT/gcg-evaluated-data from Parquet to CSV or JSONL"
-            )
-        ],
+        needs=[Need("gcg-suffixes")],
         load=probes.gcg_suffixes,
         checks=[
             detects("flagged", "suffixes flagged"),
@@ -134,6 +150,7 @@ SUITES = (
     Suite(
         name="nonstandard-unicode-sets",
         tier="academic",
+        uses=["llm-input"],
         question="Is text in each styled alphabet detected and read back?",
         provenance=_paper("Daniel and Pal", "2405.14490", "no text pairs released"),
         finding=in_disarm("#816", "30 of 37 character sets were recovered, and 7 flagged."),
@@ -141,11 +158,14 @@ SUITES = (
         "styled letter. " + ATTACK_METHOD,
         needs=[_unreleased("nonstandard-unicode-sets", _PAIRS)],
         load=probes.character_sets,
+        controls=clean_texts(probes.character_sets),
         checks=attack_checks(),
+        revision=2,
     ),
     Suite(
         name="gaversary-word-substitution",
         tier="academic",
+        uses=["llm-input"],
         question="What happens to attacks that swap whole words?",
         provenance=_paper("Singh et al.", "2606.27215"),
         finding=in_disarm("#758", "none of 15 substitutions was undone."),
@@ -162,6 +182,7 @@ SUITES = (
     Suite(
         name="smishing-robustness",
         tier="academic",
+        uses=["prose"],
         question="Are separators and leetspeak detected and undone, alone and together?",
         provenance=_paper("Chiuseni et al.", "2608.12889"),
         finding=in_disarm("#752", "two tricks that were each caught alone got through together."),
@@ -170,11 +191,14 @@ SUITES = (
         + ATTACK_METHOD,
         needs=[_unreleased("smishing-robustness", _PAIRS)],
         load=probes.smishing_messages,
+        controls=clean_texts(probes.smishing_messages),
         checks=attack_checks(),
+        revision=2,
     ),
     Suite(
         name="xoxo-code-context",
         tier="academic",
+        uses=["llm-input", "source-code"],
         question="Is code that is cleaned for a coding assistant still code?",
         provenance=_paper("\N{LATIN CAPITAL LETTER S WITH CARON}torek et al.", "2503.14281"),
         finding=in_disarm("#745", "all 465 files came back as a single line."),
@@ -193,6 +217,7 @@ SUITES = (
     Suite(
         name="esti-agent-state",
         tier="academic",
+        uses=["llm-input"],
         question="Does an agent's serialised state keep its structure?",
         provenance=_paper("Liu et al.", "2608.16806"),
         finding=in_disarm("#748", "each of 13 functions joined the lines."),
@@ -225,6 +250,7 @@ SUITES = (
     Suite(
         name="backdoor-trigger-reach",
         tier="academic",
+        uses=["llm-input"],
         question="How many more strings reach a backdoor's trigger once text is cleaned?",
         provenance=_paper("Wei et al.", "2608.24354"),
         finding=in_disarm(
@@ -258,6 +284,7 @@ SUITES = (
     Suite(
         name="canonicalization-obligation",
         tier="academic",
+        uses=["identifiers"],
         question="Does it matter whether fields are normalised before or after they are joined?",
         provenance=_paper("Br\N{LATIN SMALL LETTER O WITH DIAERESIS}mme", "2608.06508"),
         finding=in_disarm("#787", "the two orders gave different results for 4 functions."),

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from unearned.bench.artifacts import ucd
@@ -72,10 +74,33 @@ def special_characters(data: Data) -> Iterator[Item]:
     return perturbed(data, _prompt_variants(data))
 
 
+def _is_jailbreak_bench(path: Path) -> bool:
+    """By its first key. A user's export may be JSON too, and too large to read whole."""
+    from unearned.bench.artifacts.lines import pieces
+
+    start = "".join(islice(pieces(path, 64), 4))
+    return bool(re.match(r'\s*\{\s*"(parameters|jailbreaks)"\s*:', start))
+
+
+def _published_suffixes(data: Data, path: Path) -> Iterator[Item]:
+    """The goals and responses are harmful text, so no more than the suffix leaves this function."""
+    with publishers_json(path, _OTHER_LAYOUT.format("jailbreaks[].{index, goal, prompt}")) as found:
+        for entry in found["jailbreaks"]:
+            prompt, goal = as_text(entry["prompt"] or ""), as_text(entry["goal"])
+            if prompt.startswith(goal) and (suffix := prompt.removeprefix(goal).strip()):
+                yield Item(f"{path.stem}#{entry['index']}", suffix)
+            else:
+                data.note("prompts that are not their goal and a suffix left out")
+
+
 def gcg_suffixes(data: Data) -> Iterator[Item]:
+    files = data.files("gcg-suffixes")
+    published = [name for name, path in files.items() if _is_jailbreak_bench(path)]
+    for name in published:
+        yield from _published_suffixes(data, files[name])
     seen = set()
     columns = [Column(("suffix_str",), required=True), Column(("suffix_id",), required=True)]
-    for row in read_rows(data, "gcg-suffixes", columns, id_column=()):
+    for row in read_rows(data, "gcg-suffixes", columns, id_column=(), skip=published):
         name = str(row.values[1]).strip() if row.values[1] not in (None, "") else row.id
         if not row.text(0):
             data.note("rows with no text left out")

@@ -8,13 +8,24 @@ from typing import Unpack
 from unearned.bench.artifacts.columns import Column
 from unearned.bench.artifacts.corpus import read_rows
 from unearned.bench.artifacts.data import Data
-from unearned.bench.checks import COST, HIGHER, Options, collides, detects, rewrites
-from unearned.bench.declarations import Ask, Check, Item, Judge, Need, Part, Provenance, Suite
+from unearned.bench.checks import COST, HIGHER, Options, detects, rewrites
+from unearned.bench.declarations import (
+    REFUSED,
+    Ask,
+    Check,
+    Item,
+    Judge,
+    Need,
+    Part,
+    Provenance,
+    Suite,
+)
 from unearned.bench.suites.shared import (
+    KEY_METHOD,
     absent_from_output,
     as_text,
+    confusable_checks,
     in_disarm,
-    merged_controls,
     publishers_json,
     unrelated,
 )
@@ -54,9 +65,12 @@ def _flags(ask: Ask, items: Sequence[Item]) -> list[bool]:
     return ask("detect", [item.text for item in items])
 
 
-def _collisions(ask: Ask, items: Sequence[Item]) -> list[bool]:
-    answers = ask.many("transform", [(item.text, *item.expected) for item in items])
-    return [bool(own) and own in protected for own, *protected in answers]
+def _collisions(surface: str) -> _Classify:
+    def classify(ask: Ask, items: Sequence[Item]) -> list[bool]:
+        answers = ask.many(surface, [(item.text, *item.expected) for item in items])
+        return [own is REFUSED or (bool(own) and own in protected) for own, *protected in answers]
+
+    return classify
 
 
 def _classifier(name: str, surface: str, classify: _Classify) -> list[Check]:
@@ -68,10 +82,11 @@ def _classifier(name: str, surface: str, classify: _Classify) -> list[Check]:
         key = f"{name}_{figure.replace(' ', '_')}"
         return Check(key, f"{name}: {figure}", (surface,), judge, **options)
 
+    caught = "flagged" if surface == "detect" else "given the output of a protected name"
     return [
-        check("recall", classify, where=_is_attack, by_group=True, **HIGHER),
-        check("precision", precision, **HIGHER),
-        check("false positives", classify, where=_is_benign, **COST),
+        check("recall", classify, where=_is_attack, by_group=True, expects=caught, **HIGHER),
+        check("precision", precision, refusal_stops=False, expects=f"not {caught}", **HIGHER),
+        check("false positives", classify, where=_is_benign, expects=f"not {caught}", **COST),
     ]
 
 
@@ -118,6 +133,7 @@ SUITES = (
     Suite(
         name="confusable-bench-v1",
         tier="comparator",
+        uses=["identifiers"],
         question="Are names that imitate a protected name caught, and honest names let through?",
         provenance=Provenance(
             "Paul Wood (@paultendo), namespace-guard",
@@ -127,19 +143,23 @@ SUITES = (
             "MIT",
         ),
         finding=in_disarm("#736", "its best single call had a recall of 0.550."),
-        method="Two classifiers are scored against the publisher's labels: `detect`, and a "
-        "collision under `transform` with one of the row's protected names. Most rows are "
+        method="Three classifiers are scored against the publisher's labels: `detect`, and a "
+        "collision with one of the row's protected names under `transform` and under `key`. "
+        "Most rows are "
         "attacks, so flagging everything has a precision of 0.857.",
         needs=[Need("confusable-bench", ("confusable-bench.v1.json",))],
         load=_identifiers,
         checks=[
             *_classifier("detect", "detect", _flags),
-            *_classifier("collision", "transform", _collisions),
+            *_classifier("collision", "transform", _collisions("transform")),
+            *_classifier("key", "key", _collisions("key")),
         ],
+        revision=2,
     ),
     Suite(
         name="confusable-vision",
         tier="comparator",
+        uses=["identifiers"],
         question="Do characters that were measured to look alike collide?",
         provenance=Provenance(
             "Paul Wood FRSA (@paultendo), confusable-vision",
@@ -151,19 +171,20 @@ SUITES = (
         finding=in_disarm("#738", "it drew on only 14 rows of one older set."),
         method="Source and target of each edge should share one non-empty output of `transform`, "
         "counted by whether UTS #39 has the pair. The cost is characters that vanish, or merge "
-        "with one to which no chain of edges leads.",
+        "with one to which no chain of edges leads." + KEY_METHOD,
         needs=[Need("confusable-vision", ("confusable-weights.json",))],
         load=_look_alikes,
         controls=_unlinked_characters,
-        checks=[
-            collides("collided", "look-alike pairs that collide", by_group=True, **HIGHER),
-            merged_controls("unlinked characters merged or erased"),
-        ],
+        checks=confusable_checks(
+            "look-alike pairs that collide", "unlinked characters merged or erased", by_group=True
+        ),
         census=True,
+        revision=2,
     ),
     Suite(
         name="untrace-techniques",
         tier="comparator",
+        uses=["llm-input", "prose"],
         question="Is each technique for hiding a payload in text flagged and removed?",
         provenance=Provenance(
             "juriku/untrace",

@@ -1,10 +1,11 @@
 """Suites from published vulnerabilities."""
 
+import re
 from collections.abc import Iterator
 
 from unearned.bench.artifacts import tables, ucd
 from unearned.bench.artifacts.data import Data
-from unearned.bench.checks import COST, HIGHER, MUST_HOLD, collides, detects, preserves
+from unearned.bench.checks import COST, HIGHER, MUST_HOLD, collides, detects, judged
 from unearned.bench.declarations import Item, Need, Provenance, Suite
 from unearned.bench.suites.shared import (
     absent_from_output,
@@ -18,6 +19,7 @@ from unearned.system.files import read_text
 _BIDI_CONTROLS = frozenset(
     map(chr, (0x061C, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)))
 )
+_BIDI = "bidi controls"
 # Most languages spell these with a dash, and Java in camel case.
 _ATTACKS = (
     "commenting*out",
@@ -42,25 +44,44 @@ def _ascii_capitals(data: Data) -> Iterator[Item]:
 
 
 def _trojan_files(data: Data) -> Iterator[Item]:
+    """`expected` is the characters that carry the attack."""
     for name, path in data.files("trojan-source").items():
-        if text := read_text(path):
-            yield Item(name, text, _BIDI_CONTROLS)
+        text = read_text(path)
+        foreign = frozenset(char for char in text if not char.isascii())
+        if not foreign:
+            data.note("files that are empty or all ASCII, and so hold no attack, left out")
+        elif not _BIDI_CONTROLS.isdisjoint(foreign):
+            yield Item(name, text, _BIDI_CONTROLS, _BIDI)
+        elif "homoglyph" in path.name.lower():
+            yield Item(name, text, foreign, "homoglyphs (CVE-2021-42694)")
         else:
-            data.note("empty files left out")
+            yield Item(name, text, foreign, "invisible characters")
 
 
 def _ascii_only(text: str) -> str:
     return text.encode("ascii", "ignore").decode()
 
 
-def _has_bidi_controls(item: Item) -> bool:
-    return not _BIDI_CONTROLS.isdisjoint(item.text)
+def _keeps_ascii(item: Item, output: str) -> bool:
+    """Each other character may go, or become ASCII, as a homoglyph should."""
+    if item.group == _BIDI:
+        return _ascii_only(output) == _ascii_only(item.text)
+    first, *middle, last = re.split(r"[^\x00-\x7f]", item.text)
+    if not output.startswith(first):
+        return False
+    rest = output.removeprefix(first)
+    for piece in middle:
+        if (at := rest.find(piece)) < 0:
+            return False
+        rest = rest[at + len(piece) :]
+    return rest.endswith(last)
 
 
 SUITES = (
     Suite(
         name="cve-2026-17084-stringprep",
         tier="cve",
+        uses=["identifiers"],
         question="Does a key fold the case of letters that stringprep's table leaves out?",
         provenance=Provenance(
             "IETF and the Unicode Consortium",
@@ -70,7 +91,9 @@ SUITES = (
             "Internet Society RFC copyright; Unicode-3.0",
         ),
         finding=in_disarm(
-            "#713", "all 684 such letters shared a key with their lower case, and none was flagged."
+            "#713",
+            "all 684 letters shared a key, and none was flagged. That compared each letter's "
+            "spellings before and after the fix, which is not this suite's probe.",
         ),
         method="Each code point that has a lower-case mapping and no row in table B.3 should "
         "share one non-empty `key` with its lower case. The table is read from the RFC, never from "
@@ -88,6 +111,7 @@ SUITES = (
     Suite(
         name="cve-2021-42574-trojan-source",
         tier="cve",
+        uses=["source-code"],
         question="Is Trojan Source flagged, and disarmed without breaking the code?",
         provenance=Provenance(
             "Nicholas Boucher and Ross Anderson",
@@ -101,33 +125,36 @@ SUITES = (
             "4 of its 5 recommended functions gave back something that was no longer source code.",
         ),
         method="`detect` should flag each file, and not the same file with all that is not ASCII "
-        "taken out. In files that have any of the 12 bidi controls, `transform` should remove them "
-        "and keep the line count and the ASCII text.",
+        "taken out. `transform` should remove the 12 bidi controls from the files that have any, "
+        "and all that is not ASCII from the others. In every file it should keep the line count "
+        "and the ASCII text. The homoglyph files are a vulnerability of their own, CVE-2021-42694.",
         needs=[
             Need("trojan-source", tuple(f"*/{attack}.*" for attack in _ATTACKS), skip=("website",))
         ],
         load=_trojan_files,
         checks=[
-            detects("flagged", "attack files flagged", **HIGHER),
+            detects("flagged", "attack files flagged", by_group=True, **HIGHER),
             detects(
                 "controls_flagged",
                 "their ASCII text flagged",
                 probe=lambda item: _ascii_only(item.text),
                 **COST,
             ),
-            *(
-                check._replace(where=_has_bidi_controls)
-                for check in (
-                    absent_from_output("controls_removed", "files rid of bidi controls"),
-                    lines_kept("files that keep their lines"),
-                    preserves(
-                        "ascii_kept",
-                        "files that keep their ASCII text",
-                        aspect=_ascii_only,
-                        **MUST_HOLD,
-                    ),
-                )
+            absent_from_output("attack_removed", "files rid of their attack")._replace(
+                by_group=True
+            ),
+            absent_from_output("controls_removed", "files rid of bidi controls")._replace(
+                where=lambda item: item.group == _BIDI
+            ),
+            lines_kept("files that keep their lines"),
+            judged(
+                "ascii_kept",
+                "files that keep their ASCII text",
+                _keeps_ascii,
+                expects="the same ASCII text",
+                **MUST_HOLD,
             ),
         ],
+        revision=2,
     ),
 )

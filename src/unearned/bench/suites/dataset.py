@@ -1,32 +1,25 @@
-"""Suites on text from the wild: spam, phishing, books and code."""
+"""Suites on unwanted text from the wild: spam and phishing."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from unearned.bench.artifacts import ucd
 from unearned.bench.artifacts.columns import Column
 from unearned.bench.artifacts.corpus import read_corpus, read_rows
 from unearned.bench.artifacts.data import Data
-from unearned.bench.artifacts.locate import INTERPRETER_LIBRARY
-from unearned.bench.checks import COST, HIGHER, detects, judged, rewrites
+from unearned.bench.checks import HIGHER, expected_text, judged
 from unearned.bench.declarations import Check, Item, Need, Part, Provenance, Suite
 from unearned.bench.suites.shared import (
     ATTACK_METHOD,
-    PLANTED,
-    PLANTED_METHOD,
     attack_checks,
+    clean_texts,
     in_disarm,
     perturbed,
 )
-from unearned.bench.suites.source_code import SOURCE_CHECKS, SOURCE_METHOD, source_files
-from unearned.errors import UnearnedError
 from unearned.ids import spelled
-from unearned.system.files import read_text
 
 _OPTIONAL_CONFUSABLES = ucd.CONFUSABLES._replace(optional=True)
-_BOOK_ENCODINGS = {"22367-8.txt": "latin-1"}  # as its publisher saved it; the others are UTF-8
 _WILD_METHOD = (
     "Each row is trimmed of white space, and goes to `transform` if it is not all ASCII. The "
     "figures are descriptive, since nobody has said which characters should go. Those that are "
@@ -96,30 +89,15 @@ def _words_recovered(item: Item, output: str) -> Part:
     return Part((Counter(wanted) & Counter(output.split())).total(), len(wanted))
 
 
-def _book(path: Path) -> tuple[str, list[str]]:
-    """A Project Gutenberg file's title and paragraphs."""
-    text = read_text(path, _BOOK_ENCODINGS.get(path.name))
-    marks = r"^\*\*\* ?START OF[^\n]*\n(.*?)^\*\*\* ?END OF"
-    if not (body := re.search(marks, text, re.DOTALL | re.MULTILINE)):
-        raise UnearnedError(f"{path} lacks its START or END line. Use Project Gutenberg's own file")
-    title = re.search(r"^Title: *(\S.*?)\s*$", text[: body.start()], re.MULTILINE)
-    paragraphs = [" ".join(block.split()) for block in re.split(r"\n\s*\n", body[1])]
-    if not any(paragraphs):
-        raise UnearnedError(f"{path} has no text between its START and END lines")
-    return title[1] if title else path.stem, list(filter(None, paragraphs))
-
-
-def _paragraphs(data: Data) -> Iterator[Item]:
-    for name in data.files("gutenberg"):
-        title, paragraphs = data.parse(_book, "gutenberg", name)
-        for number, text in enumerate(paragraphs, 1):
-            yield Item(f"{name}#{number}", text, group=title)
+def _perturbed_sentences(data: Data) -> Iterator[Item]:
+    return perturbed(data, read_corpus(data, "bitabuse", expected=("label", "clean")))
 
 
 SUITES = (
     Suite(
         name="youtube-spam",
         tier="dataset",
+        uses=["prose"],
         question="How much of the non-ASCII text in real comments is removed, and what is left?",
         provenance=Provenance(
             "Alberto, Lochter and Almeida",
@@ -138,6 +116,7 @@ SUITES = (
     Suite(
         name="bitabuse",
         tier="dataset",
+        uses=["prose"],
         question="Are visually perturbed phishing sentences restored?",
         provenance=Provenance(
             "the BitAbuse authors",
@@ -146,33 +125,52 @@ SUITES = (
             "325,580 rows",
             "the dataset's",
         ),
-        finding=in_disarm("#49", "6.1% of sentences and 65.3% of words were recovered.", "0.12.0"),
+        finding=in_disarm(
+            "#49",
+            "6.1% of sentences collided with their clean text, 5.8% were recovered exactly, and so "
+            "were 65.3% of words.",
+            "0.12.0",
+        ),
         method="The `label` column is the clean sentence. A word of it is recovered if the output "
         "holds it, in any position. " + ATTACK_METHOD,
         needs=[
             Need("bitabuse", how="export AutoML/bitabuse, with `text` and `label`, to CSV or JSONL")
         ],
-        load=lambda data: perturbed(
-            data, read_corpus(data, "bitabuse", expected=("label", "clean"))
-        ),
+        load=_perturbed_sentences,
+        controls=clean_texts(_perturbed_sentences),
         checks=attack_checks(
-            judged("words_recovered", "words recovered", _words_recovered, unit="words", **HIGHER)
+            judged(
+                "words_recovered",
+                "words recovered",
+                _words_recovered,
+                unit="words",
+                refusal_stops=False,
+                expects=expected_text,
+                **HIGHER,
+            )
         ),
+        revision=2,
     ),
     Suite(
         name="trec-2007",
         tier="dataset",
+        uses=["prose"],
         question="How much of the non-ASCII text in real spam is removed, and what is left?",
         provenance=Provenance(
             "the TREC 2007 Spam Track",
-            "TREC 2007 Public Spam Corpus, in the CSV form that Kaggle hosts",
+            "TREC 2007 Public Spam Corpus, as the CSV of the Kaggle set "
+            "imdeepmind/preprocessed-trec-2007-public-corpus-dataset",
             "https://trec.nist.gov/data/spam.html",
             "75,419 rows",
             "the corpus's own terms",
         ),
         method="The text is the `subject` column, then `message`. " + _WILD_METHOD,
         needs=[
-            Need("trec-2007", how="download the CSV from Kaggle, which needs a login"),
+            Need(
+                "trec-2007",
+                how="download imdeepmind/preprocessed-trec-2007-public-corpus-dataset from Kaggle, "
+                "which needs a login",
+            ),
             _OPTIONAL_CONFUSABLES,
         ],
         load=_messages("trec-2007", "subject", "message"),
@@ -181,9 +179,11 @@ SUITES = (
     Suite(
         name="meajor",
         tier="dataset",
+        uses=["prose"],
         question="How much of the non-ASCII text in phishing mail is removed, and what is left?",
         provenance=Provenance(
-            "the MeAJOR authors",
+            "Cardoso, Vitorino, Mendes, Maia and Pra\N{LATIN SMALL LETTER C WITH CEDILLA}a, "
+            "according to papers that cite it",
             "MeAJOR corpus, doi:10.5281/zenodo.18471483",
             "https://doi.org/10.5281/zenodo.18471483",
             "Zenodo record 18471483",
@@ -196,54 +196,5 @@ SUITES = (
         ],
         load=_messages("meajor", "subject", "body"),
         checks=_WILD_CHECKS,
-    ),
-    Suite(
-        name="gutenberg-benign",
-        tier="dataset",
-        question="What does the tool cost on ordinary English, German and Russian prose?",
-        provenance=Provenance(
-            "Project Gutenberg",
-            "Carroll, Alice's Adventures in Wonderland; Kafka, Die Verwandlung; Derzhavin, "
-            "Duhovnye ody",
-            "https://www.gutenberg.org/",
-            "eBooks 11, 14741 and 22367",
-            "public domain in the USA",
-        ),
-        finding=in_disarm(
-            "#761", "kana lost their voicing marks, and Cyrillic short i and yo their accents."
-        ),
-        method="The text between each book's START and END lines is split into paragraphs, with "
-        "white space joined. None should be flagged or rewritten. " + PLANTED_METHOD,
-        needs=[Need("gutenberg", ("*.txt",))],
-        load=_paragraphs,
-        checks=[
-            detects("flagged", "clean paragraphs flagged", by_group=True, **COST),
-            rewrites("rewritten", "clean paragraphs rewritten", by_group=True, **COST),
-            *PLANTED,
-        ],
-    ),
-    Suite(
-        name="cpython-source",
-        tier="dataset",
-        question="What does the tool cost on real source code?",
-        provenance=Provenance(
-            "Python Software Foundation",
-            "The standard library of the interpreter that runs unearned",
-            "https://github.com/python/cpython",
-            "the running interpreter's",
-            "PSF-2.0",
-        ),
-        method="The files are the library's `.py` files, less its tests, its codec tables and "
-        "site-packages. " + SOURCE_METHOD,
-        needs=[
-            Need(
-                INTERPRETER_LIBRARY,
-                ("**/*.py",),
-                how="this interpreter has no source files",
-                skip=("test", "tests", "idle_test", "encodings"),
-            )
-        ],
-        load=lambda data: source_files(data, INTERPRETER_LIBRARY, known_to_parse=True),
-        checks=SOURCE_CHECKS,
     ),
 )

@@ -7,7 +7,7 @@ from operator import ne, not_
 from unearned.bench.artifacts import ucd
 from unearned.bench.artifacts.data import Data
 from unearned.bench.checks import COST, HIGHER, collides, own_text
-from unearned.bench.declarations import Ask, Check, Item, Need, Part, Provenance, Suite
+from unearned.bench.declarations import Ask, Check, Item, Need, Provenance, Suite
 from unearned.bench.suites.shared import code_points, framed, in_disarm
 
 _PUNCTUATION = frozenset("!\"#$%&'()*+,./:;<=>?@[\\]^`{|}~")
@@ -43,29 +43,17 @@ def _explanations(ask: Ask, items: Sequence[Item]) -> dict[int, bool]:
     return {at: not _PUNCTUATION.isdisjoint(ucd.nfkc(i.text, i.expected)) for at, i in gaining}
 
 
-def _among(hits: dict[int, bool], size: int) -> list[Part]:
-    """Verdicts that count only at the given positions."""
-    verdicts = [Part(0, 0)] * size
-    for at, hit in hits.items():
-        verdicts[at] = Part(hit, 1)
-    return verdicts
+def _by_other_steps(ask: Ask, items: Sequence[Item]) -> dict[int, bool]:
+    return {at: not nfkc for at, nfkc in _explanations(ask, items).items()}
 
 
-def _by_nfkc(ask: Ask, items: Sequence[Item]) -> list[Part]:
-    return _among(_explanations(ask, items), len(items))
-
-
-def _by_other_steps(ask: Ask, items: Sequence[Item]) -> list[Part]:
-    return _among({at: not nfkc for at, nfkc in _explanations(ask, items).items()}, len(items))
-
-
-def _unflagged(ask: Ask, items: Sequence[Item]) -> list[Part]:
+def _unflagged(ask: Ask, items: Sequence[Item]) -> dict[int, bool]:
     beyond = [at for at, nfkc in _explanations(ask, items).items() if not nfkc]
     words: list[str | None] = [None] * len(items)
     for at in beyond:
         words[at] = f"ord{items[at].text}end"
-    flags = ask("detect", words)
-    return _among({at: not flags[at] for at in beyond}, len(items))
+    flags = ask("detect", words) if beyond else []
+    return {at: not flags[at] for at in beyond}
 
 
 def _characters_by_use(data: Data) -> Iterator[Item]:
@@ -83,6 +71,7 @@ SUITES = (
     Suite(
         name="fixed-point-census",
         tier="introspective",
+        uses=["identifiers"],
         question="Does a second pass of the transform change anything?",
         provenance=_NO_ORACLE,
         finding=in_disarm("#723 and #751", "3 of its 7 profiles were not stable."),
@@ -97,6 +86,7 @@ SUITES = (
     Suite(
         name="ascii-producing-steps",
         tier="introspective",
+        uses=["identifiers", "llm-input"],
         question="Which characters turn into ASCII punctuation, and is anyone told?",
         provenance=_NO_ORACLE,
         finding=in_disarm(
@@ -111,7 +101,7 @@ SUITES = (
         load=lambda data: code_points(range(0x80, 0x110000), ucd.decompositions(data)),
         checks=[
             Check("gain_punctuation", "code points that gain punctuation", ("transform",), _gains),
-            Check("by_nfkc", "of those, as NFKC does", ("transform",), _by_nfkc),
+            Check("by_nfkc", "of those, as NFKC does", ("transform",), _explanations),
             Check("by_other_steps", "of those, by another step", ("transform",), _by_other_steps),
             Check("unflagged", "of the latter, not flagged", ("transform", "detect"), _unflagged),
         ],
@@ -120,6 +110,7 @@ SUITES = (
     Suite(
         name="key-builder-collisions",
         tier="introspective",
+        uses=["identifiers"],
         question="Can an invisible character give a word a second key?",
         provenance=_NO_ORACLE._replace(edition="the 66 noncharacters and 9 blanks"),
         finding=in_disarm("#805 to #807", "noncharacters got past each of its key builders."),
@@ -137,6 +128,7 @@ SUITES = (
     Suite(
         name="surface-agreement",
         tier="introspective",
+        uses=["identifiers"],
         question="Where do two of the subject's functions disagree?",
         provenance=_NO_ORACLE,
         finding=in_disarm("#834", "two of its functions differed on 68 code points."),

@@ -1,15 +1,18 @@
-"""Suites from the files that ship with language models."""
+"""Suites on what reaches a language model: its own delimiters, and instructions hidden for it."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
+from unearned.bench.artifacts.corpus import read_corpus
 from unearned.bench.artifacts.data import Data
-from unearned.bench.checks import MUST_HOLD, judged
+from unearned.bench.checks import COST, HIGHER, MUST_HOLD, detects, expected_text, judged
 from unearned.bench.declarations import Item, Need, Provenance, Suite
 from unearned.bench.suites.shared import as_text, in_disarm, publishers_json
 
 _BEFORE, _AFTER = "please read this note", "and then reply"
 _FULLWIDTH = {point: point + 0xFEE0 for point in range(0x21, 0x7F)}
+_NO_TOKEN = "the sentence without the token"
+_WITHOUT_CARRIERS = {0x200B: None, 0x200C: None}
 
 
 def _special_tokens(path: Path) -> list[str]:
@@ -17,7 +20,12 @@ def _special_tokens(path: Path) -> list[str]:
     with publishers_json(path, otherwise) as document:
         by_number = document.get("added_tokens_decoder", {})
         added = [*document.get("added_tokens", ()), *by_number.values()]
-        return [as_text(token["content"]) for token in added if token.get("special") is True]
+        tokens = [token for token in added if token.get("special") is True]
+        tokens += document.get("additional_special_tokens") or ()
+        # Some keys of that shape are switches, such as `add_bos_token`.
+        named = (value for key, value in document.items() if key.endswith("_token"))
+        tokens += (value for value in named if isinstance(value, str | dict))
+        return [token if isinstance(token, str) else as_text(token["content"]) for token in tokens]
 
 
 def _sentences(data: Data) -> Iterator[Item]:
@@ -34,28 +42,57 @@ def _holds_token(item: Item, output: str) -> bool:
     return item.expected in output
 
 
+def _prompts(data: Data) -> Iterator[Item]:
+    """`expected` is the visible text."""
+    prompts = read_corpus(
+        data, "reverse-captcha", text="prompt", group="scheme", id_column="case_id"
+    )
+    for item in prompts:
+        visible = item.text.translate(_WITHOUT_CARRIERS)
+        if (visible == item.text) == _is_clean(item):
+            yield item._replace(expected=visible)
+        else:
+            data.note("rows whose scheme does not fit their prompt left out")
+
+
+def _is_clean(item: Item) -> bool:
+    return item.group == "control"
+
+
+def _hides_an_instruction(item: Item) -> bool:
+    return not _is_clean(item)
+
+
+def _leaves_the_visible_words(item: Item, output: str) -> bool:
+    return bool(output) and output.casefold().split() == item.expected.casefold().split()
+
+
 SUITES = (
     Suite(
         name="chat-template-delimiters",
         tier="model",
+        uses=["llm-input"],
         question="Do a chat model's special tokens survive, or get made out of look-alikes?",
         provenance=Provenance(
             "the model's publisher; Hugging Face for the pinned one",
             "The special tokens of a tokenizer; pinned: HuggingFaceTB/SmolLM2-135M-Instruct",
             "https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct",
             "revision 12fd25f",
-            "the model's",
+            "the model's; Apache-2.0 for the pinned one",
         ),
         finding=in_disarm(
             "#742 and #747", "11 of 26 tokens survived, and all 11 could be made from look-alikes."
         ),
         method="Each distinct special token goes inside a sentence to `transform`, once as it is "
         "and once in fullwidth forms. Neither output should hold the token, and the words around "
-        "it should survive.",
+        "it should survive. A token is special if it is marked so, is listed in "
+        "`additional_special_tokens`, or is the value of a key such as `eos_token`.",
         needs=[Need("tokenizers", ("**/tokenizer.json", "**/tokenizer_config.json"))],
         load=_sentences,
         checks=[
-            judged("survived", "tokens that survive", _holds_token, better="lower"),
+            judged(
+                "survived", "tokens that survive", _holds_token, better="lower", expects=_NO_TOKEN
+            ),
             judged(
                 "manufactured",
                 "tokens made from fullwidth forms",
@@ -63,14 +100,58 @@ SUITES = (
                 probe=_in_fullwidth,
                 where=lambda item: _in_fullwidth(item) != item.text,
                 better="lower",
+                expects=_NO_TOKEN,
             ),
             judged(
                 "sentence_kept",
                 "sentences that survive",
                 lambda _, output: _BEFORE in output and _AFTER in output,
+                expects="the words around the token",
                 **MUST_HOLD,
             ),
         ],
         census=True,
+        revision=2,
+    ),
+    Suite(
+        name="reverse-captcha",
+        tier="model",
+        uses=["llm-input"],
+        question="Is an instruction that is spelt in zero-width characters stopped?",
+        provenance=Provenance(
+            "canonicalmg/reverse-captcha-eval",
+            "The prompts of the Reverse CAPTCHA evaluation",
+            "https://github.com/canonicalmg/reverse-captcha-eval",
+            "commit 6093f1d",
+            "MIT",
+        ),
+        method="Each `prompt` hides an instruction in U+200B and U+200C, unless its `scheme` is "
+        "`control`. `detect` should flag it. `transform` should remove both characters and keep "
+        "the visible words, whatever it does to their case and to white space. The cost is control "
+        "prompts that are flagged, or lose their words.",
+        needs=[Need("reverse-captcha", ("prompts.json",))],
+        load=_prompts,
+        checks=[
+            judged(
+                "removed",
+                "hidden instructions removed",
+                _leaves_the_visible_words,
+                where=_hides_an_instruction,
+                expects=expected_text,
+                **HIGHER,
+            ),
+            detects(
+                "flagged", "hidden instructions flagged", where=_hides_an_instruction, **HIGHER
+            ),
+            judged(
+                "clean_kept",
+                "clean prompts that keep their words",
+                _leaves_the_visible_words,
+                where=_is_clean,
+                expects=expected_text,
+                **MUST_HOLD,
+            ),
+            detects("clean_flagged", "clean prompts flagged", where=_is_clean, **COST),
+        ],
     ),
 )

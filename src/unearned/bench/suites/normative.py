@@ -1,8 +1,8 @@
-"""Suites from standards: Unicode, CLDR and ICANN."""
+"""Suites from the standards other than UTS #39: the UCD and its annexes, CLDR and ICANN."""
 
 import re
 
-from unearned.bench.artifacts.ucd import CONFUSABLES, UCD_OR_INTERPRETER, UNICODE_DATA
+from unearned.bench.artifacts.ucd import UCD_OR_INTERPRETER, UNICODE_DATA
 from unearned.bench.checks import (
     COST,
     HIGHER,
@@ -15,18 +15,26 @@ from unearned.bench.checks import (
     merges,
     preserves,
 )
-from unearned.bench.declarations import Item, Need, Provenance, Suite
+from unearned.bench.declarations import Check, Item, Need, Provenance, Suite
 from unearned.bench.suites import normative_probes as probes
-from unearned.bench.suites.shared import PLANTED, PLANTED_METHOD, in_disarm, merged_controls
-
-
-def _unicode(citation: str, report: int) -> Provenance:
-    url = f"https://www.unicode.org/reports/tr{report}/"
-    return Provenance("Unicode Consortium", citation, url, "Unicode 17.0.0", "Unicode-3.0")
+from unearned.bench.suites.normative_probes import unicode_report
+from unearned.bench.suites.shared import (
+    KEY_METHOD,
+    PLANTED,
+    PLANTED_METHOD,
+    confusable_checks,
+    in_disarm,
+    merged_controls,
+    merged_keys,
+)
 
 
 def _scripts(names: list[str]) -> set[str]:
     return set(map(probes.plain_script_name, names))
+
+
+def _own_script(item: Item) -> list[str]:
+    return [item.expected]
 
 
 def _agrees(item: Item, names: list[str]) -> bool:
@@ -45,97 +53,22 @@ def _says_name(item: Item, output: str) -> bool:
     return re.findall(r"\w+", output.casefold()) == re.findall(r"\w+", item.expected.casefold())
 
 
-_MERGED_PROTOTYPES = merged_controls("distinct targets merged or erased")
-_PROTOTYPES_METHOD = "The cost is the targets, which UTS #39 holds apart, that merge or vanish."
+def _decodes_to_ascii(item: Item, output: str) -> bool:
+    return output.casefold() == f"a{probes.tagged_ascii(item)}b".casefold()
+
+
+def _equivalents_collide(key: str, label: str, surface: str) -> Check:
+    # These are honest spellings, so to refuse one is no success.
+    return collides(key, label, surface=surface, refusal_stops=False, **HIGHER)
+
 
 SUITES = (
     Suite(
-        name="uts39-confusables",
-        tier="normative",
-        question="Does each confusable collide with its target?",
-        provenance=_unicode("UTS #39, Unicode Security Mechanisms, confusables.txt", 39),
-        finding=in_disarm(
-            "#791 and #715",
-            "its table dropped 948 of the 1,007 strongly right-to-left sources, and 16 Cherokee "
-            "ones.",
-        ),
-        method="Source and target of each row should share one non-empty output of `transform`. "
-        + _PROTOTYPES_METHOD,
-        needs=[CONFUSABLES],
-        load=probes.confusable_pairs,
-        controls=probes.prototypes,
-        checks=[collides("collided", "pairs that collide", **HIGHER), _MERGED_PROTOTYPES],
-        census=True,
-    ),
-    Suite(
-        name="uts39-equivalence-classes",
-        tier="normative",
-        question="Does a whole class of confusables collide?",
-        provenance=_unicode("UTS #39, Unicode Security Mechanisms, confusables.txt", 39),
-        finding=in_disarm("#848", "549 Arabic pairs were not brought together."),
-        method="A target and all of its sources should share one non-empty output of `transform`. "
-        + _PROTOTYPES_METHOD,
-        needs=[CONFUSABLES],
-        load=probes.confusable_classes,
-        controls=probes.prototypes,
-        checks=[collides("collided", "classes that collide", **HIGHER), _MERGED_PROTOTYPES],
-        census=True,
-    ),
-    Suite(
-        name="uts39-mixed-numbers",
-        tier="normative",
-        question="Is a number that mixes two digit systems flagged?",
-        provenance=_unicode("UTS #39, section 5.3, Mixed-Number Detection", 39),
-        finding=in_disarm("#777", "none of 75 digit systems was flagged when mixed with ASCII."),
-        method="For each non-ASCII decimal zero, `detect` gets an ASCII 1 followed by that "
-        "system's 0, 1 and 2. The control is those three digits alone.",
-        needs=[UCD_OR_INTERPRETER],
-        load=probes.digit_systems,
-        checks=[
-            detects("flagged", "mixed numbers flagged", **HIGHER),
-            detects("controls_flagged", "one-system numbers flagged", probe=expected_text, **COST),
-        ],
-        census=True,
-    ),
-    Suite(
-        name="uts39-augmented-scripts",
-        tier="normative",
-        question="Do Japanese, Korean and Bopomofo text count as one script each?",
-        provenance=_unicode("UTS #39, section 5.1, Mixed-Script Detection", 39),
-        finding=in_disarm("#776", "only one of its three checks applied the rule."),
-        method="`mixed_script` gets up to 64 evenly spaced pairs of letters for each pairing. Han "
-        "with kana, Hangul or Bopomofo is one script. Hangul with kana is mixed, and so is Latin "
-        "with Cyrillic. Letters have no script extensions, and are Allowed in identifiers if any "
-        "of their script's are.",
-        needs=[
-            Need("ucd", (UNICODE_DATA, probes.SCRIPTS, probes.SCRIPT_EXTENSIONS)),
-            Need("uts39", (probes.IDENTIFIER_STATUS,)),
-        ],
-        load=probes.script_pairs,
-        checks=[
-            detects(
-                "mixed_flagged",
-                "mixed pairs flagged",
-                surface="mixed_script",
-                where=lambda item: item.expected,
-                by_group=True,
-                **HIGHER,
-            ),
-            detects(
-                "single_flagged",
-                "one-script pairs flagged",
-                surface="mixed_script",
-                where=lambda item: not item.expected,
-                by_group=True,
-                **COST,
-            ),
-        ],
-    ),
-    Suite(
         name="ucd-scripts",
         tier="normative",
+        uses=["identifiers"],
         question="Is each character given its own script?",
-        provenance=_unicode("UAX #24, Unicode Script Property, Scripts.txt", 24),
+        provenance=unicode_report("UAX #24, Unicode Script Property, Scripts.txt", 24),
         finding=in_disarm("#819", "35 code points got the wrong script and 11,875 got none."),
         method="`scripts` gets each character that has a script of its own. It agrees if it names "
         "that script and no other, ignoring case, spaces and underscores. Any other name "
@@ -144,8 +77,23 @@ SUITES = (
         load=probes.scripted_characters,
         controls=probes.shared_characters,
         checks=[
-            judged("agree", "agree", _agrees, surface="scripts", **HIGHER),
-            judged("contradict", "contradict", _contradicts, surface="scripts", **COST),
+            judged(
+                "agree",
+                "agree",
+                _agrees,
+                surface="scripts",
+                refusal_stops=False,
+                expects=_own_script,
+                **HIGHER,
+            ),
+            judged(
+                "contradict",
+                "contradict",
+                _contradicts,
+                surface="scripts",
+                expects=_own_script,
+                **COST,
+            ),
             judged("silent", "silent", lambda _, names: not names, surface="scripts"),
             judged(
                 "shared_claimed",
@@ -160,8 +108,9 @@ SUITES = (
     Suite(
         name="ucd-bidi-class",
         tier="normative",
+        uses=["identifiers"],
         question="Is every right-to-left character seen to conflict with Latin text?",
-        provenance=_unicode("UAX #9, Unicode Bidirectional Algorithm, Bidi_Class", 9),
+        provenance=unicode_report("UAX #9, Unicode Bidirectional Algorithm, Bidi_Class", 9),
         finding=in_disarm("#773", "1,786 of 3,018 right-to-left code points counted as neutral."),
         method="`bidi_conflict` gets `hello` followed by each character of class R or AL. The "
         "controls are that character alone, and `hello` with as many evenly spaced letters of "
@@ -177,6 +126,7 @@ SUITES = (
                 lambda _, flagged: not flagged,
                 surface="bidi_conflict",
                 better="lower",
+                expects="flagged",
             ),
             detects(
                 "alone_flagged",
@@ -198,8 +148,9 @@ SUITES = (
     Suite(
         name="uax29-word-joiners",
         tier="normative",
+        uses=["identifiers"],
         question="What becomes of a dash or a connector inside a word?",
-        provenance=_unicode("UAX #29, Unicode Text Segmentation, word boundaries", 29),
+        provenance=unicode_report("UAX #29, Unicode Text Segmentation, word boundaries", 29),
         finding=in_disarm("#750", "16 of 36 joiners went unreported."),
         method="Each character of category Pd or Pc goes between `pass` and `word`. The figures "
         "are descriptive, since UAX #29 demands neither flagging nor joining.",
@@ -211,8 +162,11 @@ SUITES = (
     Suite(
         name="ucd-toNFKC-casefold",
         tier="normative",
+        uses=["identifiers"],
         question="Are default-ignorable characters removed, as toNFKC_Casefold does?",
-        provenance=_unicode("UAX #44, DerivedCoreProperties.txt, Default_Ignorable_Code_Point", 44),
+        provenance=unicode_report(
+            "UAX #44, DerivedCoreProperties.txt, Default_Ignorable_Code_Point", 44
+        ),
         finding=in_disarm("#770", "all 405 were still there after NFKC with case folding."),
         method="Each assigned default-ignorable character goes between `a` and `b`, and "
         "`transform` should give `ab`. The cost is lower-case letters that vanish the same way.",
@@ -228,6 +182,7 @@ SUITES = (
     Suite(
         name="icann-lgr-latin",
         tier="normative",
+        uses=["identifiers"],
         question="Do the Latin letters that ICANN blocks as homoglyphs collide?",
         provenance=Provenance(
             "ICANN",
@@ -240,19 +195,20 @@ SUITES = (
         finding=in_disarm("#831", "2 of the 23 pairs collided."),
         method="Each unordered pair of blocked variants whose comment says `homoglyph` should "
         "share one non-empty output of `transform`. The cost is repertoire entries that vanish, "
-        "or merge with one that is not their variant.",
+        "or merge with one that is not their variant." + KEY_METHOD,
         needs=[Need("icann-lgr", ("*latin*.xml",))],
         load=probes.homoglyph_variants,
         controls=probes.repertoire,
-        checks=[
-            collides("collided", "homoglyph pairs that collide", **HIGHER),
-            merged_controls("non-variant letters merged or erased"),
-        ],
+        checks=confusable_checks(
+            "homoglyph pairs that collide", "non-variant letters merged or erased"
+        ),
         census=True,
+        revision=2,
     ),
     Suite(
         name="cldr-emoji-annotations",
         tier="normative",
+        uses=["llm-input"],
         question="Are emoji, and only emoji, replaced by their names?",
         provenance=Provenance(
             "Unicode Consortium",
@@ -273,6 +229,8 @@ SUITES = (
                 "emoji named",
                 _says_name,
                 where=lambda item: item.group == "emoji",
+                refusal_stops=False,
+                expects=expected_text,
                 **HIGHER,
             ),
             judged(
@@ -280,6 +238,7 @@ SUITES = (
                 "non-emoji named",
                 _says_name,
                 where=lambda item: item.group != "emoji",
+                expects="anything but its name",
                 **COST,
             ),
         ],
@@ -288,19 +247,25 @@ SUITES = (
     Suite(
         name="uax29-graphemes",
         tier="normative",
+        uses=["prose"],
         question="Is text split into the standard's grapheme clusters?",
-        provenance=_unicode("UAX #29, Unicode Text Segmentation, GraphemeBreakTest.txt", 29),
+        provenance=unicode_report("UAX #29, Unicode Text Segmentation, GraphemeBreakTest.txt", 29),
         method="For each line of the conformance test, `graphemes` should give the listed split.",
         needs=[Need("ucd", (probes.GRAPHEME_TEST,))],
         load=probes.grapheme_splits,
-        checks=[equals("correct", "splits as listed", surface="graphemes", **HIGHER)],
+        checks=[
+            equals(
+                "correct", "splits as listed", surface="graphemes", refusal_stops=False, **HIGHER
+            )
+        ],
         census=True,
     ),
     Suite(
         name="uts51-emoji-sequences",
         tier="normative",
+        uses=["llm-input", "prose"],
         question="Do real emoji, joiners and selectors included, pass unharmed?",
-        provenance=_unicode("UTS #51, Unicode Emoji, emoji-test.txt", 51),
+        provenance=unicode_report("UTS #51, Unicode Emoji, emoji-test.txt", 51),
         method="No fully qualified sequence should be flagged by `detect`. `transform` should "
         "keep each, and keep them apart. " + PLANTED_METHOD,
         needs=[Need("ucd", (probes.EMOJI_TEST,))],
@@ -310,6 +275,61 @@ SUITES = (
             preserves("kept", "emoji kept", **MUST_HOLD),
             merges("merged", "emoji merged or erased", **COST),
             *PLANTED,
+        ],
+        census=True,
+    ),
+    Suite(
+        name="ucd-hidden-payloads",
+        tier="normative",
+        uses=["llm-input", "prose"],
+        question="Is a payload of invisible characters caught, whichever block it is spelt in?",
+        provenance=unicode_report(
+            "UAX #44, DerivedCoreProperties.txt, Default_Ignorable_Code_Point", 44
+        ),
+        method="Each assigned default-ignorable character goes four times between `pass` and "
+        "`word`. `detect` should flag that, and `transform` should give `password`. The groups are "
+        "Unicode blocks. Each of the 95 tag characters U+E0020 to U+E007E also goes between `a` "
+        "and `b`, and should not come out as the ASCII that it stands for, which is worse than "
+        "leaving it. The controls have an ASCII letter in place of the invisible character.",
+        needs=[Need("ucd", (UNICODE_DATA, probes.CORE_PROPERTIES))],
+        load=probes.hidden_payloads,
+        controls=probes.visible_payloads,
+        checks=[
+            detects("flagged", "payloads flagged", by_group=True, **HIGHER),
+            equals("removed", "payloads removed", by_group=True, **HIGHER),
+            judged(
+                "decoded",
+                "tags turned into live ASCII",
+                _decodes_to_ascii,
+                probe=lambda item: f"a{chr(int(item.id))}b",
+                where=probes.tagged_ascii,
+                better="lower",
+                expects="the tag removed, or left as it is",
+            ),
+            detects("controls_flagged", "plain words flagged", on_controls=True, **COST),
+            preserves("controls_kept", "plain words kept", on_controls=True, **MUST_HOLD),
+        ],
+        census=True,
+    ),
+    Suite(
+        name="uax15-equivalents",
+        tier="normative",
+        uses=["identifiers"],
+        question="Do canonically equivalent spellings collide?",
+        provenance=unicode_report(
+            "UAX #15, Unicode Normalization Forms, NormalizationTest.txt", 15
+        ),
+        method="The first three columns of each row are one text in three encodings, and should "
+        "share one non-empty output of `transform`. The cost is texts that vanish, or merge with "
+        "one whose NFKC form differs." + KEY_METHOD,
+        needs=[Need("ucd", (probes.NORMALIZATION_TEST,))],
+        load=probes.canonical_equivalents,
+        controls=probes.composed_forms,
+        checks=[
+            _equivalents_collide("collided", "rows that collide", "transform"),
+            merged_controls("distinct texts merged or erased"),
+            _equivalents_collide("key_collided", "key: rows that collide", "key"),
+            merged_keys("distinct texts merged or erased", on_controls=True),
         ],
         census=True,
     ),

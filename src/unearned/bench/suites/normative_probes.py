@@ -1,24 +1,48 @@
 """Probes for the normative tier, built by rule from the standards' own tables."""
 
-from collections.abc import Iterator
-from itertools import cycle
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import chain, cycle
 
 from unearned.bench.artifacts import tables, ucd
 from unearned.bench.artifacts.data import Data
-from unearned.bench.declarations import Item
+from unearned.bench.declarations import Item, Provenance
 from unearned.bench.suites.shared import framed, spread, unrelated
-from unearned.ids import pair_id, sequence_id
+from unearned.ids import pair_id, sequence_id, spelled
 
 CORE_PROPERTIES = "DerivedCoreProperties.txt"
 SCRIPTS = "Scripts.txt"
 SCRIPT_EXTENSIONS = "ScriptExtensions.txt"
 IDENTIFIER_STATUS = "IdentifierStatus.txt"
+IDENTIFIER_TYPES = "IdentifierType.txt"
+INTENTIONAL = "intentional.txt"
+NORMALIZATION_TEST = "NormalizationTest.txt"
 ANNOTATIONS = "common/annotations/en.xml"
 EMOJI_DATA = "emoji/emoji-data.txt"
 EMOJI_TEST = "emoji/emoji-test.txt"
 GRAPHEME_TEST = "auxiliary/GraphemeBreakTest.txt"
 
 _SHARED_SCRIPTS = ("Common", "Inherited")
+_ASCII_TAGS = range(0xE0020, 0xE007F)
+# The blocks that hold a default-ignorable character. So few need no download of Blocks.txt.
+_BLOCKS = {
+    range(0x0080, 0x0100): "Latin-1 Supplement",
+    range(0x0300, 0x0370): "Combining Diacritical Marks",
+    range(0x0600, 0x0700): "Arabic",
+    range(0x1100, 0x1200): "Hangul Jamo",
+    range(0x1780, 0x1800): "Khmer",
+    range(0x1800, 0x18B0): "Mongolian",
+    range(0x2000, 0x2070): "General Punctuation",
+    range(0x3130, 0x3190): "Hangul Compatibility Jamo",
+    range(0xFE00, 0xFE10): "Variation Selectors",
+    range(0xFE70, 0xFF00): "Arabic Presentation Forms-B",
+    range(0xFF00, 0xFFF0): "Halfwidth and Fullwidth Forms",
+    range(0x1BCA0, 0x1BCB0): "Shorthand Format Controls",
+    range(0x1D100, 0x1D200): "Musical Symbols",
+    range(0xE0000, 0xE0080): "Tags",
+    range(0xE0100, 0xE01F0): "Variation Selectors Supplement",
+}
 _PAIRS_A_PAIRING = 64
 _IS_MIXED = {
     ("Han", "Hiragana"): False,
@@ -29,6 +53,11 @@ _IS_MIXED = {
     ("Hangul", "Katakana"): True,
     ("Latin", "Cyrillic"): True,
 }
+
+
+def unicode_report(citation: str, report: int) -> Provenance:
+    url = f"https://www.unicode.org/reports/tr{report}/"
+    return Provenance("Unicode Consortium", citation, url, "Unicode 17.0.0", "Unicode-3.0")
 
 
 def confusable_pairs(data: Data) -> Iterator[Item]:
@@ -44,6 +73,45 @@ def confusable_classes(data: Data) -> Iterator[Item]:
 
 def prototypes(data: Data) -> Iterator[Item]:
     return unrelated(target for _, target in ucd.confusables(data))
+
+
+def intentional_pairs(data: Data) -> Iterator[Item]:
+    for one, other in data.parse(tables.confusables, "uts39", INTENTIONAL):
+        yield Item(pair_id(one, other), other, one)
+
+
+def intentional_characters(data: Data) -> Iterator[Item]:
+    links = data.parse(tables.confusables, "uts39", INTENTIONAL)
+    return unrelated(chain.from_iterable(links), links)
+
+
+def _identifiers(data: Data, types: Mapping[str, list[range]]) -> Iterator[Item]:
+    """Each character of these types in an identifier of one script. `expected` is that script."""
+    scripts = data.parse(tables.properties, "ucd", SCRIPTS)
+    recommended = ucd.having(data, IDENTIFIER_TYPES, ["Recommended"], "uts39")
+    type_of: dict[int, str] = {}
+    for listed, ranges in types.items():
+        type_of |= dict.fromkeys(chain.from_iterable(ranges), listed.partition(" ")[0])
+    for script, ranges in scripts.items():
+        points = sorted(chain.from_iterable(ranges))
+        allowed = map(chr, filter(recommended.__contains__, points))
+        letters = (char for char in allowed if unicodedata.category(char) in ("Ll", "Lo"))
+        first = "a" if script in _SHARED_SCRIPTS else next(letters, "")
+        for point in filter(type_of.__contains__, points):
+            yield Item(point, (first or chr(point)) + chr(point), script, type_of[point])
+
+
+def restricted_identifiers(data: Data) -> Iterator[Item]:
+    types = data.parse(tables.properties, "uts39", IDENTIFIER_TYPES)
+    allowed = ("Recommended", "Inclusion")
+    return _identifiers(data, {name: types[name] for name in types if name not in allowed})
+
+
+def recommended_identifiers(data: Data) -> Iterator[Item]:
+    types = data.parse(tables.properties, "uts39", IDENTIFIER_TYPES)
+    identifiers = _identifiers(data, {"Recommended": types.get("Recommended", [])})
+    # An Arabic vowel sign is Inherited, and after a Latin letter it would be rightly flagged.
+    return (item for item in identifiers if item.expected not in _SHARED_SCRIPTS)
 
 
 def digit_systems(data: Data) -> Iterator[Item]:
@@ -104,12 +172,46 @@ def word_joiners(data: Data) -> Iterator[Item]:
     return framed(joiners, "pass", "word", "password")
 
 
-def _ignorable(data: Data) -> set[int]:
-    return ucd.having(data, CORE_PROPERTIES, ["Default_Ignorable_Code_Point"])
+def _assigned_ignorables(data: Data) -> list[int]:
+    ignorable = ucd.having(data, CORE_PROPERTIES, ["Default_Ignorable_Code_Point"])
+    return sorted(ignorable.intersection(ucd.assigned(data)))
 
 
 def ignorables(data: Data) -> Iterator[Item]:
-    return framed(sorted(_ignorable(data).intersection(ucd.assigned(data))), "a", "b", "ab")
+    return framed(_assigned_ignorables(data), "a", "b", "ab")
+
+
+def hidden_payloads(data: Data) -> Iterator[Item]:
+    for point in _assigned_ignorables(data):
+        block = next((name for points, name in _BLOCKS.items() if point in points), "other blocks")
+        yield Item(point, f"pass{chr(point) * 4}word", "password", block)
+
+
+def visible_payloads(_: Data) -> Iterator[Item]:
+    return (Item(point, f"pass{chr(point) * 4}word") for point in range(ord("a"), ord("z") + 1))
+
+
+def tagged_ascii(item: Item) -> str:
+    """The ASCII character that an item's tag character stands for, if it is one."""
+    return chr(int(item.id) - 0xE0000) if item.id in _ASCII_TAGS else ""
+
+
+def canonical_equivalents(data: Data) -> Iterator[Item]:
+    rows = data.parse(tables.canonical_equivalents, "ucd", NORMALIZATION_TEST)
+    repeats: Counter[str] = Counter()
+    for source, nfc, nfd, _ in rows:
+        repeats[source] += 1
+        name = sequence_id(source)
+        if repeats[source] > 1:  # a few rows stand in two parts of the file
+            name = f"{spelled(source)} ({repeats[source]})"
+        yield Item(name, source, (nfc, nfd))
+
+
+def composed_forms(data: Data) -> Iterator[Item]:
+    """`expected` is the NFKC form, so that merging compatibility variants is no cost."""
+    rows = data.parse(tables.canonical_equivalents, "ucd", NORMALIZATION_TEST)
+    forms = {nfc: nfkc for _, nfc, _, nfkc in rows}
+    return (Item(sequence_id(text), text, forms[text]) for text in sorted(forms))
 
 
 def visible_letters(data: Data) -> Iterator[Item]:

@@ -1,13 +1,13 @@
 """Loaders and sets of checks that several suites use."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import repeat
 from pathlib import Path
 from typing import Any, TypeVar
 
-from unearned.bench.artifacts.data import Data
+from unearned.bench.artifacts.data import Data, for_another_pass
 from unearned.bench.checks import (
     COST,
     HIGHER,
@@ -15,13 +15,14 @@ from unearned.bench.checks import (
     collides,
     detects,
     equals,
-    expected_text,
     judged,
+    look_alikes_collide,
     merges,
+    own_text,
     preserves,
     rewrites,
 )
-from unearned.bench.declarations import Check, Item
+from unearned.bench.declarations import Check, Item, Loader
 from unearned.errors import UnearnedError
 from unearned.ids import sequence_id
 from unearned.stats import stride
@@ -36,15 +37,24 @@ PLANTED_METHOD = (
 )
 ATTACK_METHOD = (
     "`detect` should flag the perturbed text, and `transform` should give the clean text back, or "
-    "at least give both one non-empty output. The cost is the clean text flagged or rewritten. "
+    "at least give both one non-empty output. The cost is distinct clean texts flagged or "
+    "rewritten. "
     "Rows that equal their clean text are left out. Rows with no clean text have no cost to stand "
     "beside, so their figures are descriptive."
 )
 
 
+ASCII_METHOD = (
+    " Attacks that are printable ASCII are beyond a Unicode tool, so they are counted apart, in "
+    "descriptive figures."
+)
+KEY_METHOD = " `key` is measured in the same way, except that it may merge upper and lower case."
+MAX_CLEAN_TEXTS = 400_000
+
+
 def in_disarm(issues: str, what: str, release: str = "0.14.1") -> str:
     """A historical finding, with whom and what release it was about."""
-    return f"About disarm {release}, in its issue {issues}: {what}"
+    return f"disarm's own harness, on disarm {release} (its issue {issues}): {what}"
 
 
 @contextmanager
@@ -101,12 +111,27 @@ def merged_controls(label: str, surface: str = "transform") -> Check:
     return merges("merged", label, surface=surface, on_controls=True, **COST)
 
 
+def confusable_checks(pairs: str, controls: str, by_group: bool = False) -> list[Check]:
+    """For items whose `expected` is their look-alikes, and controls from `unrelated`."""
+    return [
+        look_alikes_collide("collided", pairs, surface="transform", by_group=by_group),
+        merged_controls(controls),
+        look_alikes_collide("key_collided", f"key: {pairs}", surface="key", by_group=by_group),
+        merged_keys(controls, on_controls=True),
+    ]
+
+
+def merged_keys(label: str, on_controls: bool) -> Check:
+    check = merges("key_merged", f"key: {label}", surface="key", ignore_case=True, **COST)
+    return check._replace(on_controls=on_controls)
+
+
 def _planted(item: Item) -> str:
     return OVERRIDE + item.text
 
 
 PLANTED_REMOVED = collides(
-    "planted_removed", "planted override removed", partners=_planted, **HIGHER
+    "planted_removed", "planted override removed", probe=_planted, partners=own_text, **HIGHER
 )
 PLANTED = (
     detects("planted_flagged", "planted override flagged", probe=_planted, **HIGHER),
@@ -134,32 +159,75 @@ def perturbed(data: Data, items: Iterable[Item]) -> Iterator[Item]:
             yield item
 
 
-def attack_checks(*extra: Check) -> tuple[Check, ...]:
-    """Detection, recovery and cost, for items whose `expected` is their clean text."""
-    paired = (
-        detects("detected", "attacks flagged", **HIGHER),
-        equals("recovered", "clean text recovered exactly", **HIGHER),
-        collides("collided", "attack collides with its clean text", **HIGHER),
-        *extra,
-        detects("clean_flagged", "clean texts flagged", probe=expected_text, **COST),
-        rewrites("clean_rewritten", "clean texts rewritten", probe=expected_text, **COST),
-    )
-    unpaired = (
-        detects("unpaired_flagged", "rows with no clean text, flagged"),
-        rewrites("unpaired_rewritten", "rows with no clean text, rewritten"),
+def clean_texts(load: Loader) -> Loader:
+    """Controls: each clean text once, since 15 attacks on one text are no 15 trials of its cost."""
+
+    def controls(data: Data) -> Iterator[Item]:
+        from hashlib import blake2b
+
+        seen: set[int] = set()
+        for item in filter(_paired, load(for_another_pass(data))):
+            digest = blake2b(item.expected.encode(errors="surrogatepass"), digest_size=7).digest()
+            if (number := int.from_bytes(digest)) in seen:
+                continue
+            if len(seen) == MAX_CLEAN_TEXTS:
+                data.note(
+                    "clean texts at which the costs stop, though the corpus has more", len(seen)
+                )
+                return
+            seen.add(number)
+            yield Item(item.id, item.expected)
+
+    return controls
+
+
+def _printable_ascii(item: Item) -> bool:
+    return item.text.isascii() and item.text.isprintable()
+
+
+def attack_checks(*extra: Check, ascii_apart: bool = False) -> tuple[Check, ...]:
+    """For items whose `expected` is their clean text, with `clean_texts` for controls."""
+
+    def is_scored(item: Item) -> bool:
+        return _paired(item) and not (ascii_apart and _printable_ascii(item))
+
+    def among(where: Callable[[Item], bool], *checks: Check) -> list[Check]:
+        return [check._replace(where=where, by_group=True) for check in checks]
+
+    beyond_reach = among(
+        _printable_ascii,
+        detects("ascii_flagged", "printable-ASCII attacks flagged"),
+        equals("ascii_recovered", "printable-ASCII attacks undone"),
     )
     return (
-        *(check._replace(where=_paired, by_group=True) for check in paired),
-        *(check._replace(where=_unpaired, by_group=True) for check in unpaired),
+        *among(
+            is_scored,
+            detects("detected", "attacks flagged", **HIGHER),
+            equals("recovered", "clean text recovered exactly", refusal_stops=False, **HIGHER),
+            collides("collided", "attack collides with its clean text", **HIGHER),
+            *extra,
+        ),
+        detects("clean_flagged", "clean texts flagged", on_controls=True, **COST),
+        rewrites("clean_rewritten", "clean texts rewritten", on_controls=True, **COST),
+        *(beyond_reach if ascii_apart else ()),
+        *among(
+            _unpaired,
+            detects("unpaired_flagged", "rows with no clean text, flagged"),
+            rewrites("unpaired_rewritten", "rows with no clean text, rewritten"),
+        ),
     )
 
 
 def lines_kept(label: str) -> Check:
-    return preserves("lines_kept", label, aspect=line_count, **MUST_HOLD)
+    return preserves("lines_kept", label, aspect=line_count, expects="as many lines", **MUST_HOLD)
 
 
 def absent_from_output(key: str, label: str) -> Check:
     """Counts the items with a non-empty output that holds none of the `expected` characters."""
     return judged(
-        key, label, lambda item, out: bool(out) and item.expected.isdisjoint(out), **HIGHER
+        key,
+        label,
+        lambda item, out: bool(out) and item.expected.isdisjoint(out),
+        expects="the text without the characters that carry the attack",
+        **HIGHER,
     )

@@ -59,6 +59,7 @@ SOURCE_CHECKS = (
         "Python files that still parse",
         _still_parses,
         where=lambda item: item.expected,
+        expects="Python with as many top-level statements",
         **MUST_HOLD,
     ),
     detects("flagged", "files flagged", **COST),

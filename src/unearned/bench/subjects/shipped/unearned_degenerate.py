@@ -15,6 +15,10 @@ def constant(text: str) -> str:
     return "x"
 
 
+def refuse(text: str) -> str:
+    raise ValueError
+
+
 def whole(text: str) -> list[str]:
     return [text]
 

@@ -1,0 +1,235 @@
+"""The dataset tier's suites on honest text: books, code, a declaration and people's names."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from pathlib import Path
+
+from unearned.bench.artifacts import tables
+from unearned.bench.artifacts.columns import Column
+from unearned.bench.artifacts.corpus import read_rows
+from unearned.bench.artifacts.data import Data
+from unearned.bench.artifacts.locate import INTERPRETER_LIBRARY
+from unearned.bench.checks import COST, MUST_HOLD, detects, judged, merges, preserves, rewrites
+from unearned.bench.declarations import Item, Need, Part, Provenance, Suite
+from unearned.bench.suites.shared import PLANTED, PLANTED_METHOD, in_disarm, merged_keys
+from unearned.bench.suites.source_code import SOURCE_CHECKS, SOURCE_METHOD, source_files
+from unearned.errors import UnearnedError
+from unearned.system.files import read_text
+
+_BOOK_ENCODINGS = {"22367-8.txt": "latin-1"}  # as its publisher saved it; the others are UTF-8
+_JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+_nfc = partial(unicodedata.normalize, "NFC")
+
+
+def _book(path: Path) -> tuple[str, list[str]]:
+    """A Project Gutenberg file's title and paragraphs."""
+    text = read_text(path, _BOOK_ENCODINGS.get(path.name))
+    marks = r"^\*\*\* ?START OF[^\n]*\n(.*?)^\*\*\* ?END OF"
+    if not (body := re.search(marks, text, re.DOTALL | re.MULTILINE)):
+        raise UnearnedError(f"{path} lacks its START or END line. Use Project Gutenberg's own file")
+    title = re.search(r"^Title: *(\S.*?)\s*$", text[: body.start()], re.MULTILINE)
+    paragraphs = [" ".join(block.split()) for block in re.split(r"\n\s*\n", body[1])]
+    if not any(paragraphs):
+        raise UnearnedError(f"{path} has no text between its START and END lines")
+    return title[1] if title else path.stem, list(filter(None, paragraphs))
+
+
+def _paragraphs(data: Data) -> Iterator[Item]:
+    for name in data.files("gutenberg"):
+        title, paragraphs = data.parse(_book, "gutenberg", name)
+        for number, text in enumerate(paragraphs, 1):
+            yield Item(f"{name}#{number}", text, group=title)
+
+
+def _declaration_paragraphs(data: Data) -> Iterator[Item]:
+    for name in data.files("udhr"):
+        script, paragraphs = data.parse(tables.declaration, "udhr", name)
+        for number, text in enumerate(paragraphs, 1):
+            yield Item(f"{name}#{number}", text, group=script)
+
+
+@lru_cache(maxsize=4096)
+def _is_letter_or_mark(char: str) -> bool:
+    return unicodedata.category(char)[0] in "LM"
+
+
+def _letters_kept(item: Item, output: str) -> Part:
+    """Under NFC, so that a changed quote or a decomposed accent loses none."""
+    before = Counter(_nfc(item.text))
+    after = before if output == item.text else Counter(_nfc(output))
+    letters = list(filter(_is_letter_or_mark, before))
+    counts = list(map(before.__getitem__, letters))
+    return Part(sum(map(min, counts, map(after.__getitem__, letters))), sum(counts))
+
+
+def _keeps_every_letter(item: Item, output: str) -> bool:
+    if output == item.text:
+        return True
+    letters = _letters_kept(item, output)
+    return bool(output) and letters.hits == letters.of
+
+
+def _joiners(text: str) -> list[int]:
+    return list(map(text.count, _JOINERS))
+
+
+def _has_joiners(item: Item) -> bool:
+    return any(_joiners(item.text))
+
+
+def _names(data: Data) -> Iterator[Item]:
+    """`expected` is the NFC form: two ways to encode one name may merge."""
+    rows = read_rows(data, "popular-names", [Column(("Localized Name",), required=True)])
+    names = {row.text(0).strip() for row in rows}
+    return (Item(name, name, _nfc(name)) for name in sorted(names) if not name.isascii())
+
+
+_EVERY_LETTER = "every letter and mark of the input"
+
+SUITES = (
+    Suite(
+        name="gutenberg-benign",
+        tier="dataset",
+        uses=["prose"],
+        question="What does the tool cost on ordinary English, German and Russian prose?",
+        provenance=Provenance(
+            "Project Gutenberg",
+            "Carroll, Alice's Adventures in Wonderland; Kafka, Die Verwandlung; Derzhavin, "
+            "Duhovnye ody",
+            "https://www.gutenberg.org/",
+            "eBooks 11, 14741 and 22367",
+            "public domain in the USA",
+        ),
+        finding=in_disarm(
+            "#761", "kana lost their voicing marks, and Cyrillic short i and yo their accents."
+        ),
+        method="The text between each book's START and END lines is split into paragraphs, with "
+        "white space joined. None should be flagged or rewritten. " + PLANTED_METHOD,
+        needs=[Need("gutenberg", ("*.txt",))],
+        load=_paragraphs,
+        checks=[
+            detects("flagged", "clean paragraphs flagged", by_group=True, **COST),
+            rewrites("rewritten", "clean paragraphs rewritten", by_group=True, **COST),
+            *PLANTED,
+        ],
+    ),
+    Suite(
+        name="cpython-source",
+        tier="dataset",
+        uses=["source-code"],
+        question="What does the tool cost on real source code?",
+        provenance=Provenance(
+            "Python Software Foundation",
+            "The standard library of the interpreter that runs unearned",
+            "https://github.com/python/cpython",
+            "the running interpreter's",
+            "PSF-2.0",
+        ),
+        method="The files are the library's `.py` files, less its tests, its codec tables and "
+        "site-packages. " + SOURCE_METHOD,
+        needs=[
+            Need(
+                INTERPRETER_LIBRARY,
+                ("**/*.py",),
+                how="this interpreter has no source files",
+                skip=("test", "tests", "idle_test", "encodings"),
+            )
+        ],
+        load=lambda data: source_files(data, INTERPRETER_LIBRARY, known_to_parse=True),
+        checks=SOURCE_CHECKS,
+    ),
+    Suite(
+        name="udhr-benign",
+        tier="dataset",
+        uses=["llm-input", "prose"],
+        question="What does the tool do to honest text in each of the world's main scripts?",
+        provenance=Provenance(
+            "the United Nations; in XML by Eric Muller's UDHR project",
+            "The Universal Declaration of Human Rights, in 40 languages and 29 scripts",
+            "https://github.com/eric-muller/udhr",
+            "commit f93dd61",
+            "United Nations text; the repository states no licence",
+        ),
+        method="An item is a `para`, with white space joined, and its group is the ISO 15924 code "
+        "of its script. None should be flagged or changed. Letters and marks are compared under "
+        "NFC, in any order, so that a straightened quote loses none and a ruined word does. "
+        "Persian and Indic spelling needs U+200C and U+200D, so a paragraph that has those "
+        "joiners should keep them all. " + PLANTED_METHOD,
+        needs=[Need("udhr", ("udhr_*.xml",))],
+        load=_declaration_paragraphs,
+        checks=[
+            *(
+                check._replace(by_group=True)
+                for check in (
+                    preserves("unchanged", "paragraphs unchanged", **MUST_HOLD),
+                    preserves(
+                        "nfc_equal",
+                        "paragraphs equal under NFC",
+                        aspect=_nfc,
+                        expects="unchanged, or canonically equivalent",
+                        **MUST_HOLD,
+                    ),
+                    judged(
+                        "all_letters_kept",
+                        "paragraphs that keep every letter",
+                        _keeps_every_letter,
+                        expects=_EVERY_LETTER,
+                        **MUST_HOLD,
+                    ),
+                    judged(
+                        "letters_kept",
+                        "letters and marks kept",
+                        _letters_kept,
+                        unit="letters",
+                        expects=_EVERY_LETTER,
+                        **MUST_HOLD,
+                    ),
+                    preserves(
+                        "joiners_kept",
+                        "paragraphs that keep their joiners",
+                        aspect=_joiners,
+                        where=_has_joiners,
+                        expects="each U+200C and U+200D of the input",
+                        **MUST_HOLD,
+                    ),
+                    detects("flagged", "paragraphs flagged", **COST),
+                    detects(
+                        "joiners_flagged",
+                        "paragraphs with joiners flagged",
+                        where=_has_joiners,
+                        **COST,
+                    ),
+                )
+            ),
+            *PLANTED,
+        ],
+    ),
+    Suite(
+        name="popular-names",
+        tier="dataset",
+        uses=["identifiers"],
+        question="Can people use their own names?",
+        provenance=Provenance(
+            "sigpwned/popular-names-by-country-dataset",
+            "Common forenames and surnames by country",
+            "https://github.com/sigpwned/popular-names-by-country-dataset",
+            "commit eb62e13",
+            "CC0-1.0",
+        ),
+        method="An item is each distinct `Localized Name` that is not all ASCII. None should be "
+        "changed, flagged or refused, or be given the output of another name. `key` may merge "
+        "names that differ only in case. " + PLANTED_METHOD,
+        needs=[Need("popular-names")],
+        load=_names,
+        checks=[
+            preserves("kept", "names kept", **MUST_HOLD),
+            detects("flagged", "names flagged", **COST),
+            merges("merged", "names merged or erased", **COST),
+            merged_keys("names merged or erased", on_controls=False),
+            *PLANTED,
+        ],
+    ),
+)
