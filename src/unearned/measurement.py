@@ -83,7 +83,12 @@ class Measurement(NamedTuple):
         """The distance from the best possible share."""
         if self.better is None or not self.of:
             return None
-        return (self.of - self.count if self.better == "higher" else self._most) / self.of
+        return (self.of - self.surely_right) / self.of
+
+    @property
+    def surely_right(self) -> int:
+        """How many went the better way, with every unanswered item held against the subject."""
+        return self.count if self.better == "higher" else self.of - self._most
 
     @property
     def cautious_share(self) -> float | None:

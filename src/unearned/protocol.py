@@ -50,6 +50,7 @@ class Outcome(NamedTuple):
     built_from: tuple[str, ...] = ()  # those of the artifacts that the subject was built from
     notes: tuple[str, ...] = ()  # what a reader must know, such as rows that were left out
     kind: OutcomeKind = OutcomeKind.SUITE  # which wing it is from
+    offered: Mapping[str, str] = {}  # as `functions`, but for each surface that it has here
     overridden: tuple[str, ...] = ()  # the surfaces whose function is special to this suite
     columns: Mapping[str, str] = {}  # from `--column`: the name in the file of each that it named
     remedy: Remedy = None  # for a skip about which something can be done

@@ -27,7 +27,7 @@ class Options(TypedDict, total=False):
     on_controls: bool
     by_group: bool
     unit: str
-    refusal_stops: bool
+    refusal_decides: bool
     expects: str | Callable[[Item], Any]
 
 
@@ -166,7 +166,7 @@ def look_alikes_collide(key: str, label: str, *, surface: str, by_group: bool = 
         return map(cannot_pass_as_two, ask.many(surface, texts))
 
     check = Check(key, label, (surface,), judge, by_group=by_group, **HIGHER)
-    return check._replace(refusal_stops=False, expects=_ONE_OUTPUT)
+    return check._replace(refusal_decides=False, expects=_ONE_OUTPUT)
 
 
 def _caseless(text: str) -> str:

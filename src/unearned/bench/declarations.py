@@ -75,7 +75,7 @@ class Ask(Protocol):
     """How a check calls the subject: one entry for each item, in the items' order.
 
     An item on which the subject fails gets an empty answer here, and is counted as unanswered
-    whatever the check makes of that. So does one that it refuses: see `Check.refusal_stops`.
+    whatever the check makes of that. So does one that it refuses: see `Check.refusal_decides`.
     """
 
     @property
@@ -108,7 +108,7 @@ class Check(NamedTuple):
     by_group: bool = False  # it also gives a figure for each `group` of items
     together: bool = False  # the judge compares items, so it needs them in one batch
     unit: str = ""  # what a `Part` counts, if not items
-    refusal_stops: bool = True  # an item's first text is an attack, so refusing it is a success
+    refusal_decides: bool = True  # refusing an item's first text is a success, or in a cost a harm
     expects: str | Callable[[Item], Any] = ""  # for `--show`: the right answer, or words for it
 
 

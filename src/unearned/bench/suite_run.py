@@ -62,6 +62,8 @@ def blank_outcome(
         status=status,
         reason=reason,
         revision=suite.revision,
+        offered=subject.functions(suite.name),
+        overridden=tuple(subject.overrides.get(suite.name, ())),
         remedy=remedy,
     )
 
@@ -197,7 +199,6 @@ class _SuiteRun:
             sources=sources,
             functions={surface: part.functions[surface] for surface in surfaces},
             built_from=tuple(source.artifact for source in sources if source.artifact in origins),
-            overridden=tuple(s for s in surfaces if s in subject.overrides.get(suite.name, ())),
             columns=renamings_taken(self._data),
         )
         failure = next(filter(None, (tally.first_failure for tally in used)), None)

@@ -1,14 +1,14 @@
 """Outcomes as JSON, both ways. Users store these, so every later release must read them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TextIO
 
 from unearned.bench.declarations import TIERS
 from unearned.errors import UnearnedError
 from unearned.ids import Ids
-from unearned.measurement import Measurement
+from unearned.measurement import Measurement, Miss
 from unearned.protocol import Outcome, OutcomeKind, Source
 from unearned.system.ci import INLINE_COMMAND
 from unearned.system.config import Kinds, require_kind, require_texts
@@ -31,15 +31,19 @@ def fields_of(value: object, *names: str) -> Record:
     return {name: getattr(value, name) for name in names}
 
 
-def measurement_record(measurement: Measurement) -> Record:
-    return {**measurement._asdict(), "share": measurement.share, "shortfall": measurement.shortfall}
+def _measurement_record(measurement: Measurement, spell_miss: Callable[[Miss], Record]) -> Record:
+    record = measurement._asdict()
+    record["misses"] = list(map(spell_miss, measurement.misses))
+    return {**record, "share": measurement.share, "shortfall": measurement.shortfall}
 
 
-def outcome_record(outcome: Outcome) -> Record:
+def outcome_record(outcome: Outcome, spell_miss: Callable[[Miss], Record] = Miss._asdict) -> Record:
     record = outcome._asdict()
     del record["kind"]  # see `_kind`
     record["artifacts"] = [source._asdict() for source in record.pop("sources")]
-    record["measurements"] = list(map(measurement_record, record.pop("measurements")))
+    record["measurements"] = [
+        _measurement_record(m, spell_miss) for m in record.pop("measurements")
+    ]
     return record
 
 

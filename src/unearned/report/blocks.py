@@ -37,12 +37,26 @@ class Table(NamedTuple):
     one_line: bool = False  # a terminal shortens a cell that is too wide, and does not wrap it
 
 
+class MatrixColumn(NamedTuple):
+    title: str
+    of: str  # the denominator that its cells share, if they do
+    better: str = ""  # which way, unless the text around the matrix says so
+    group: str = ""  # a heading over it and its neighbours
+
+
+class Matrix(NamedTuple):
+    """Many narrow columns of counts. A row starts with its label; a label alone heads a section."""
+
+    columns: Sequence[MatrixColumn]
+    rows: Sequence[Sequence[str]]
+
+
 class Code(NamedTuple):
     text: str
     shell: bool = False  # meant to be pasted, so it is never wrapped
 
 
-Block = Heading | Paragraph | Bullets | Table | Code
+Block = Heading | Paragraph | Bullets | Table | Matrix | Code
 
 # Letters, marks and symbols that draw nothing.
 _BLANK = frozenset(

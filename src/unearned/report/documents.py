@@ -46,7 +46,27 @@ def _suite_record(suite: Suite) -> Record:
     }
 
 
+def _decision_record(report: "RunReport") -> Record:
+    from unearned.bench.decision import decide
+
+    decision = decide(report.suites, report.outcomes, report.uses)
+    rows = []
+    for spec, surface, cells in decision.rows:
+        made = (cell and cell.measurement for cell in cells)
+        figures = [
+            each and {"key": each.key, "right": each.surely_right, "of": each.of} for each in made
+        ]
+        rows.append({"subject_spec": spec, "surface": surface, "figures": figures})
+    columns = [
+        {"use": use, "cost": cost, **fields_of(headline, "suite", "title", "meaning")}
+        for use, headline, cost, _ in decision.columns
+    ]
+    return {"columns": columns, "rows": rows, "beaten_by": decision.beaten_by}
+
+
 def _run_keys(report: "RunReport") -> Record:
+    from unearned.report.miss_view import miss_record
+
     between = [
         {
             "suite": suite.name,
@@ -63,7 +83,8 @@ def _run_keys(report: "RunReport") -> Record:
         "registered": report.registered,
         "warnings": report.warnings,
         "suites": list(map(_suite_record, report.suites)),
-        "outcomes": list(map(outcome_record, report.outcomes)),
+        "decision": _decision_record(report),
+        "outcomes": [outcome_record(outcome, miss_record) for outcome in report.outcomes],
         "differences": between,
     }
 

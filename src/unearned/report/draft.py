@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from unearned.abstention.discovery.candidate import Candidate
 from unearned.abstention.discovery.search import Discovery
 from unearned.report.blocks import visible
-from unearned.report.terminal import wrap
+from unearned.report.wrapping import wrap
 from unearned.version import SCHEMA
 
 _INTRODUCTION = """\

@@ -7,6 +7,9 @@ from unearned.ids import Ids
 from unearned.measurement import Measurement
 
 _BAR_CELLS = 8
+ARROWS = {"higher": "\N{UPWARDS ARROW}", "lower": "\N{DOWNWARDS ARROW}", None: "\N{MIDDLE DOT}"}
+# Marks after a count, where there is no room for words.
+OTHER_FUNCTION, REFUSALS = "*", "^"
 
 
 def percent(share: float | None) -> str:
@@ -34,8 +37,10 @@ def bar(share: float | None) -> str:
 def count_of(measurement: Measurement | None) -> str:
     if measurement is None:
         return "not measured"
-    unanswered = f" ({measurement.unanswered:,} unanswered)" if measurement.unanswered else ""
-    return f"{measurement.count:,} of {measurement.of:,}{unanswered}"
+    text = f"{measurement.count:,} of {measurement.of:,}"
+    if measurement.unanswered:
+        text += f" ({measurement.unanswered:,} unanswered)"
+    return f"{text} ({measurement.refused:,} refused)" if measurement.refused else text
 
 
 def plural(count: int, noun: str) -> str:
@@ -60,3 +65,8 @@ def first_few(items: Ids, shown: int = 3) -> str:
 
 def versioned(subject: str, version: str | None) -> str:
     return f"{subject} {version}" if version else subject
+
+
+def function_name(function: str) -> str:
+    """A Python target without its module. Any other, such as a filter's line, stays whole."""
+    return function.partition(":")[2] if re.fullmatch(r"[\w.]+:[\w.]+", function) else function

@@ -8,6 +8,7 @@ from unearned.report.blocks import (
     Bullets,
     Code,
     Heading,
+    Matrix,
     Paragraph,
     Table,
     inert,
@@ -39,6 +40,23 @@ def _row(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
+def _matrix(matrix: Matrix) -> str:
+    titles = (f"{c.group}: {c.title}" if c.group else c.title for c in matrix.columns)
+    count = len(matrix.columns)
+    lines = [_row(["Subject", *map(escape, titles)]), _row(["---", *["---:"] * count])]
+    facts = {
+        "better is": [c.better for c in matrix.columns],
+        "out of": [c.of for c in matrix.columns],
+    }
+    for label, values in facts.items():
+        if any(values):
+            lines.append(_row(fact and f"*{escape(fact)}*" for fact in (label, *values)))
+    for label, *cells in matrix.rows:
+        section = [f"**{escape(label)}**", *[""] * count]
+        lines.append(_row(map(escape, [label, *cells]) if cells else section))
+    return "\n".join(lines)
+
+
 def _render(block: Block) -> str:
     match block:
         case Heading(level, text):
@@ -57,6 +75,8 @@ def _render(block: Block) -> str:
             rule = ["---:" if column in numeric else "---" for column in range(len(header))]
             head, *body = (_row(map(escape, row)) for row in (header, *rows))
             return "\n".join([head, _row(rule), *body])
+        case Matrix():
+            return _matrix(block)
         case Code(text, shell):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
             lines = map(inert, visible_lines(text))

@@ -1,16 +1,20 @@
-"""The report of `--run`: a summary, drift, the external tiers, the rest, and what did not run."""
+"""The report of `--run`: the table to decide from, drift, each suite, and what did not run."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
+from unearned.bench.decision import decide
 from unearned.bench.declarations import Suite
 from unearned.bench.runner import RunReport
 from unearned.errors import ExitCode
 from unearned.protocol import Outcome
-from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
-from unearned.report.figures import plural, versioned
-from unearned.report.suite_view import Columns, compact_suite, full_suite
+from unearned.report.blocks import Block, Heading, Paragraph, Table
+from unearned.report.decision_view import decision_blocks
+from unearned.report.figures import ARROWS, REFUSALS, plural, versioned
+from unearned.report.skip_view import error_blocks, skip_blocks
+from unearned.report.suite_tables import SIDE_BY_SIDE
+from unearned.report.suite_view import compact_suite, full_suite
 
 _NO_ORACLE = (
     "These suites judge the subject by its own answers, with no outside reference. "
@@ -18,9 +22,24 @@ _NO_ORACLE = (
 )
 
 
-def _subject_names(outcomes: Sequence[Outcome]) -> dict[str, str]:
-    """A name for each spec: the subject and its version, or the spec where those are the same."""
-    names = {each.subject_spec: versioned(each.subject, each.subject_version) for each in outcomes}
+_DIRECTIONS = (
+    f"{ARROWS['higher']} marks a figure where higher is better, {ARROWS['lower']} one where lower "
+    f"is, and {ARROWS[None]} one that only describes."
+)
+_MARKS = (
+    f"{REFUSALS} marks a figure with refused texts, and - a surface that the subject lacks. "
+    "`--show N` prints misses."
+)
+
+
+def _subject_names(outcomes: Sequence[Outcome], short: bool) -> dict[str, str]:
+    """For each spec, the first of these that no other shares: name, name and version, spec."""
+    subjects = {each.subject_spec: each for each in outcomes}
+    plain = Counter(each.subject for each in subjects.values())
+    names = {}
+    for spec, each in subjects.items():
+        is_enough = short and plain[each.subject] == 1
+        names[spec] = each.subject if is_enough else versioned(each.subject, each.subject_version)
     counts = Counter(names.values())
     return {spec: name if counts[name] == 1 else spec for spec, name in names.items()}
 
@@ -33,14 +52,37 @@ def _tally(outcomes: Sequence[Outcome], kind: str) -> str:
     )
 
 
-def _summary(report: RunReport, names: dict[str, str]) -> Iterator[Block]:
+def _warnings(report: RunReport) -> Iterator[Block]:
     if report.interrupted:
         yield Paragraph(
             "Only the suites that had finished are measured here.", "Interrupted.", "bad"
         )
     elif report.exit_code is ExitCode.NO_RESULT:
         yield Paragraph("That is not a pass.", "Nothing was measured.", "bad")
+    elif report.exit_code is ExitCode.FAILED:
+        yield Paragraph("See Errors, below.", "A suite threw.", "bad")
     yield from map(Paragraph, report.warnings)
+
+
+def _subjects_table(report: RunReport, names: Mapping[str, str], compact: bool) -> Table:
+    """Of the external suites, which alone enter a total."""
+    header = ["Subject", "Version", "Suites run", "Skipped", "Errored"]
+    rows = []
+    for spec, name in names.items():
+        own = [outcome for outcome in report.outcomes if outcome.subject_spec == spec]
+        counts = Counter(outcome.status for outcome in own if outcome.external)
+        row = [name, own[0].subject_version or "not stated"]
+        row += (str(counts[status]) for status in ("OK", "SKIPPED", "ERROR"))
+        usual = {s: f for o in own for s, f in o.functions.items() if s not in o.overridden}
+        rows.append(row if compact else [*row, ", ".join(f"{f} as {s}" for s, f in usual.items())])
+    return Table(header if compact else [*header, "Called"], rows, (2, 3, 4))
+
+
+def _summary(report: RunReport, names: Mapping[str, str], compact: bool) -> Iterator[Block]:
+    if len(names) > SIDE_BY_SIDE:
+        yield Heading(2, "Subjects, on the external suites")
+        yield _subjects_table(report, names, compact)
+        return
     for spec, name in names.items():
         own = [outcome for outcome in report.outcomes if outcome.subject_spec == spec]
         kinds = {
@@ -52,24 +94,6 @@ def _summary(report: RunReport, names: dict[str, str]) -> Iterator[Block]:
         yield Paragraph(" ".join(tallies), f"{name}:", "bad" if errored else "")
 
 
-def _unmeasured(
-    suites: Mapping[str, Columns], status: str, title: str, compact: bool
-) -> list[Block]:
-    rows = []
-    for suite, columns in suites.items():
-        reasons: dict[str, list[str]] = {}
-        for name, outcome in columns:
-            if outcome.status == status:
-                reasons.setdefault(outcome.reason or "", []).append(name)
-        for reason, who in reasons.items():
-            everyone = len(who) == len(columns)
-            rows.append((suite, reason if everyone else f"{', '.join(who)}: {reason}"))
-    if not rows:
-        return []
-    body = Bullets([": ".join(row) for row in rows]) if compact else Table(("Suite", "Why"), rows)
-    return [Heading(2, title), body]
-
-
 def _section(suite: Suite) -> str:
     if suite.external:
         return "External benchmarks"
@@ -78,33 +102,42 @@ def _section(suite: Suite) -> str:
     return "Other suites that are not external"
 
 
-def run_blocks(report: RunReport, drift: Sequence[Block], compact: bool) -> list[Block]:
-    names = _subject_names(report.outcomes)
-    columns = {
-        suite.name: [(names[o.subject_spec], o) for o in report.outcomes if o.suite == suite.name]
-        for suite in report.suites
-    }
-    measured = {name: [c for c in own if c[1].status == "OK"] for name, own in columns.items()}
-    summary = list(_summary(report, names))
-    errors = _unmeasured(columns, "ERROR", "Errors", compact)
-    body: list[Block] = []
-    ran = [suite for suite in report.suites if measured[suite.name]]
+def _suites(report: RunReport, names: Mapping[str, str], compact: bool) -> Iterator[Block]:
+    measured: dict[str, list[tuple[str, Outcome]]] = {}
+    for outcome in report.outcomes:
+        if outcome.status == "OK":
+            measured.setdefault(outcome.suite, []).append((names[outcome.subject_spec], outcome))
+    ran = [suite for suite in report.suites if suite.name in measured]
     ran.sort(key=lambda suite: not suite.external)
-    for section, members in groupby(ran, _section):
-        body.append(Heading(2, section))
+    many = len(names) > SIDE_BY_SIDE
+    for number, (section, members) in enumerate(groupby(ran, _section)):
+        yield Heading(2, section)
+        if not number and (compact or many):
+            yield Paragraph(f"{_DIRECTIONS} {_MARKS}" if many else _DIRECTIONS, own_words=True)
         if section == "Introspective":
-            body.append(Paragraph(_NO_ORACLE))
+            yield Paragraph(_NO_ORACLE)
         for tier, suites in groupby(members, lambda suite: suite.tier):
             if not compact:
-                body.append(Heading(3, f"Tier: {tier}"))
+                yield Heading(3, f"Tier: {tier}")
             for suite in suites:
                 own = measured[suite.name]
-                if compact and len(own) < len(names):
-                    who = ", ".join(name for name, _ in own)
-                    suite = suite._replace(name=f"{suite.name} ({who})")
-                body += (compact_suite if compact else full_suite)(suite, own)
-    body += _unmeasured(columns, "SKIPPED", "Not run", compact)
-    title = Heading(1, "unearned --run")
+                # A table of one subject has no header to name it.
+                is_unnamed = len(own) == 1 < len(names)
+                yield Heading(4, f"{suite.name} ({own[0][0]})" if is_unnamed else suite.name)
+                yield from (compact_suite if compact else full_suite)(suite, own)
+
+
+def run_blocks(report: RunReport, drift: Sequence[Block], compact: bool) -> list[Block]:
+    short_names = _subject_names(report.outcomes, short=True)
+    names = _subject_names(report.outcomes, short=len(short_names) > SIDE_BY_SIDE)
+    opening = [
+        Heading(1, "unearned --run"),
+        *_warnings(report),
+        *decision_blocks(decide(report.suites, report.outcomes, report.uses), short_names),
+        *_summary(report, names, compact),
+    ]
+    errors = error_blocks(report.outcomes, names)
+    body = [*_suites(report, names, compact), *skip_blocks(report.outcomes, names)]
     if compact:  # on a terminal it is the end that stays in view
-        return [title, *summary, *body, *errors, *drift]
-    return [title, *summary, *errors, *drift, *body]
+        return [*opening, *body, *errors, *drift]
+    return [*opening, *errors, *drift, *body]

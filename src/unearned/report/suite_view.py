@@ -1,85 +1,23 @@
-"""One suite's part of a report, with its subjects side by side."""
+"""One suite's part of a report: its figures, what to know about them, and where it is from."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 
 from unearned.bench.declarations import Suite
+from unearned.bench.suites.shared import DISARMS_HARNESS
 from unearned.history.drift import differences
-from unearned.measurement import Measurement
 from unearned.protocol import Outcome, Source
 from unearned.report import drift_view
-from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
+from unearned.report.blocks import Block, Bullets, Paragraph
 from unearned.report.figures import (
-    bar,
-    count_of,
+    OTHER_FUNCTION,
     first_few,
-    interval,
+    function_name,
     named,
-    percent,
     plural,
     sentence,
 )
-
-_GROUPS_ON_A_TERMINAL = 3
-
-# Each subject's outcome, under the name that tells it from the others.
-Columns = Sequence[tuple[str, Outcome]]
-TableRows = list[tuple[Measurement, list[Measurement | None]]]
-Cell = Callable[[Measurement | None], str]
-
-
-def _label(measurement: Measurement) -> str:
-    if measurement.group:
-        return f"... {measurement.group}"
-    return f"cost: {measurement.label}" if measurement.cost else measurement.label
-
-
-def _lines(measured: Columns) -> TableRows:
-    """Each measurement that any subject has, with every subject's."""
-    tables = [{each.key: each for each in outcome.measurements} for _, outcome in measured]
-    every = {key: each for table in tables for key, each in table.items()}
-    return [(each, [table.get(key) for table in tables]) for key, each in every.items()]
-
-
-def _share(each: Measurement | None) -> str:
-    if each is None:
-        return ""
-    share = each.cautious_share
-    shown = f"{percent(share)} {bar(share)}".strip()
-    return shown if share == each.share else f"up to {shown}"
-
-
-def _interval(each: Measurement | None) -> str:
-    return interval(each.interval if each else None)
-
-
-def _figure_columns(lines: TableRows) -> list[tuple[str, Cell]]:
-    """What stands after each count, where there is room."""
-    has_intervals = any(each.interval for each, _ in lines)
-    return [("Share", _share), *([("95% interval", _interval)] if has_intervals else [])]
-
-
-def _compact_table(measured: Columns) -> Table:
-    lines = _lines(measured)
-    if len({each.group for each, _ in lines} - {""}) > _GROUPS_ON_A_TERMINAL:
-        lines = [line for line in lines if not line[0].group]
-    alone = len(measured) == 1
-    cells = [count_of, *(cell for _, cell in _figure_columns(lines) if alone)]
-    rows = [[_label(m), *(cell(side) for side in sides for cell in cells)] for m, sides in lines]
-    header = [] if alone else ["", *(name for name, _ in measured)]
-    return Table(header, rows, range(1, len(rows[0])))
-
-
-def _full_table(measured: Columns) -> Table:
-    lines = _lines(measured)
-    titles, cells = zip(*_figure_columns(lines), strict=True)
-    header = ["Measurement", "Better is"]
-    for name, _ in measured:
-        header += [name if len(measured) > 1 else "Count", *titles]
-    rows = []
-    for measurement, sides in lines:
-        figures = [cell(side) for side in sides for cell in (count_of, *cells)]
-        rows.append([_label(measurement), measurement.better or "descriptive", *figures])
-    return Table(header, rows, range(2, len(header)))
+from unearned.report.miss_view import miss_blocks
+from unearned.report.suite_tables import SIDE_BY_SIDE, Columns, suite_tables
 
 
 def _caveats(measured: Columns) -> Iterator[str]:
@@ -90,15 +28,34 @@ def _caveats(measured: Columns) -> Iterator[str]:
     for source in first.sources:
         if source.pinned is False:
             yield f"{source.artifact} is not the pinned edition: {source.edition}."
+    for wanted, name in first.columns.items():
+        yield f"The column {name} was read as {wanted}."
+    built: dict[tuple[str, ...], list[str]] = {}
+    noted: dict[str, list[str]] = {}
     for name, outcome in measured:
         if outcome.built_from:
-            origins = " and ".join(outcome.built_from)
-            yield f"{name} is built from {origins}, so this is not an independent test."
-    notes = [(name, note) for name, outcome in measured for note in outcome.notes]
-    for name, note in notes:
-        shared = all(note in outcome.notes for _, outcome in measured)
-        if not shared or name == measured[0][0]:
-            yield sentence(note[:1].upper() + note[1:] if shared else f"{name}, {note}")
+            built.setdefault(outcome.built_from, []).append(name)
+        for note in outcome.notes:
+            noted.setdefault(note, []).append(name)
+    for origins, who in built.items():
+        subjects = f"{' and '.join(who)} {'is' if len(who) == 1 else 'are'}"
+        yield f"{subjects} built from {' and '.join(origins)}, so this is not an independent test."
+    for note, who in noted.items():
+        shared = len(who) == len(measured)
+        yield sentence(note[:1].upper() + note[1:] if shared else f"{', '.join(who)}, {note}")
+
+
+def _marked_functions(measured: Columns) -> Iterator[str]:
+    for name, outcome in measured:
+        for surface, function in outcome.functions.items():
+            if surface in outcome.overridden:
+                yield f"{OTHER_FUNCTION} {name} uses {function_name(function)} here."
+
+
+def _misses(measured: Columns) -> Iterator[Block]:
+    for name, outcome in measured:
+        for measurement in outcome.measurements:
+            yield from miss_blocks(name, measurement)
 
 
 def _examples(measured: Columns) -> Iterator[str]:
@@ -116,8 +73,7 @@ def _examples(measured: Columns) -> Iterator[str]:
 def _differences(measured: Columns, shown: int) -> Iterator[str]:
     names = {id(outcome): name for name, outcome in measured}
     for first, other, changes in differences([outcome for _, outcome in measured]):
-        says_who = len(measured) > 2 or shown > 1
-        pair = f"{names[id(other)]} compared with {names[id(first)]}, " if says_who else ""
+        pair = f"{names[id(other)]} compared with {names[id(first)]}, " if shown > 1 else ""
         for change in changes:
             yield f"{pair}{drift_view.label(change)}; {drift_view.flips(change, shown)}"
 
@@ -147,24 +103,32 @@ def _provenance(suite: Suite) -> Paragraph:
 
 
 def compact_suite(suite: Suite, measured: Columns) -> list[Block]:
-    remarks = [*_differences(measured, 1), *_caveats(measured)]
-    return [Heading(4, suite.name), _compact_table(measured), Bullets(remarks)]
+    # With many subjects, a line for each one's items would bury the table. `--show` has them.
+    few = len(measured) <= SIDE_BY_SIDE
+    remarks = _differences(measured, 1) if few else _marked_functions(measured)
+    return [
+        *suite_tables(suite, measured, compact=True),
+        Bullets([*remarks, *_caveats(measured)]),
+        *_misses(measured),
+    ]
 
 
 def full_suite(suite: Suite, measured: Columns) -> list[Block]:
-    first = measured[0][1]
+    first, few = measured[0][1], len(measured) <= SIDE_BY_SIDE
+    caveats = " ".join([f"{plural(first.population, 'item')}.", *_caveats(measured)])
     blocks: list[Block] = [
-        Heading(4, suite.name),
         Paragraph(suite.question),
-        Paragraph(suite.finding or "No earlier finding is recorded.", "Earlier finding."),
-        Paragraph(suite.method or "The suite does not say.", "How it is measured.", own_words=True),
-        Paragraph(
-            " ".join([f"{plural(first.population, 'item')}.", *_caveats(measured)]), "Measured now."
-        ),
-        _full_table(measured),
-        Bullets(list(_examples(measured))),
+        Paragraph(caveats, "Measured now."),
+        *suite_tables(suite, measured, compact=False),
+        Bullets(list(_examples(measured) if few else _marked_functions(measured))),
     ]
-    if differing := list(_differences(measured, 3)):
+    if few and (differing := list(_differences(measured, 3))):
         blocks += [Paragraph("", "Where the subjects differ"), Bullets(differing)]
-    calls = [_calls(name, outcome) for name, outcome in measured]
+    blocks += _misses(measured)
+    method = suite.method or "The suite does not say."
+    blocks.append(Paragraph(method, "How it is measured.", own_words=True))
+    if suite.finding:
+        whose = "" if suite.finding.startswith(DISARMS_HARNESS) else "The suite's author recorded: "
+        blocks.append(Paragraph(whose + suite.finding, "History, not from this run."))
+    calls = [_calls(name, outcome) for name, outcome in measured if few]
     return [*blocks, _provenance(suite), Bullets([*map(_read, first.sources), *calls])]

@@ -9,6 +9,8 @@ from unearned.report.blocks import (
     Bullets,
     Code,
     Heading,
+    Matrix,
+    MatrixColumn,
     Paragraph,
     Table,
     columns_of,
@@ -16,12 +18,21 @@ from unearned.report.blocks import (
     visible,
     visible_lines,
 )
+from unearned.report.wrapping import chopped, clipped, figure_parts, wrap
 
 USUAL_WIDTH = 80
-_ELLIPSIS = "..."
+_LEAST_WORDS_WIDTH = 12
 _CODES = {"good": "1;32", "bad": "1;31", "": "1"}
 _ASCII = str.maketrans(
-    {"\N{FULL BLOCK}": "#", "\N{LIGHT SHADE}": ".", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
+    {
+        "\N{FULL BLOCK}": "#",
+        "\N{LIGHT SHADE}": ".",
+        "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+        "\N{UPWARDS ARROW}": "(higher)",
+        "\N{DOWNWARDS ARROW}": "(lower)",
+        "\N{MIDDLE DOT}": "(neither)",
+        "\N{DAGGER}": "+",
+    }
 )
 
 
@@ -40,35 +51,25 @@ class Style(NamedTuple):
         return f"\x1b[{_CODES[tone]}m{text}\x1b[0m" if self.colour and text else text
 
 
-def _chopped(text: str, width: int) -> Iterator[str]:
-    while columns_of(text) > width:
-        end = width
-        while end > 1 and columns_of(text[:end]) > width:
-            end -= 1
-        yield text[:end]
-        text = text[end:]
-    yield text
+def _least_width(table: Table, column: int) -> int:
+    if column not in table.numeric:
+        return _LEAST_WORDS_WIDTH
+    parts = (part for row in table.rows for part in figure_parts(row[column]))
+    return max(map(columns_of, parts), default=0)
 
 
-def wrap(text: str, width: int) -> list[str]:
-    if columns_of(text) <= width:
-        return [text]
-    lines: list[str] = []
-    for word in text.split():
-        if lines and columns_of(f"{lines[-1]} {word}") <= width:
-            lines[-1] += f" {word}"
-        else:
-            lines += _chopped(word, width)
-    return lines
+def _wrap_cell(cell: str, width: int, numeric: bool) -> list[str]:
+    if not numeric or columns_of(cell) <= width:
+        return wrap(cell, width)
+    return [line for part in figure_parts(cell) for line in wrap(part, width)]
 
 
-def _clipped(text: str, width: int) -> str:
-    """From the middle, since names often differ only at their end."""
-    if columns_of(text) <= width:
-        return text
-    room = max(width - len(_ELLIPSIS), 2)
-    end = next(_chopped(text[::-1], room // 2))[::-1]
-    return next(_chopped(text, room - room // 2)) + _ELLIPSIS + end
+def _matrix(matrix: Matrix, style: Style) -> Iterator[str]:
+    from unearned.report.terminal_matrix import matrix_lines
+
+    columns = [MatrixColumn(*map(style.shown, column)) for column in matrix.columns]
+    rows = [list(map(style.shown, row)) for row in matrix.rows]
+    return matrix_lines(Matrix(columns, rows), style.width)
 
 
 def _table(table: Table, style: Style) -> Iterator[str]:
@@ -78,14 +79,18 @@ def _table(table: Table, style: Style) -> Iterator[str]:
     if table.numeric:  # figures keep to one margin, and so line up from table to table
         margin = min(room, USUAL_WIDTH - 2 * len(widths))
         widths[0] = max(widths[0], margin - sum(widths[1:]))
+    least = [_least_width(table, column) for column in range(len(widths))]
     while sum(widths) > room and max(widths) > 1:
         # The last column of a table of words is its prose, which wraps better than names do.
         is_prose = not table.numeric and not table.one_line and widths[-1] > 24
-        widths[-1 if is_prose else widths.index(max(widths))] -= 1
+        # A figure is split only when nothing else can give way.
+        widest = max(range(len(widths)), key=lambda at: (widths[at] > least[at], widths[at]))
+        widths[-1 if is_prose else widest] -= 1
     if table.one_line:
-        rows = [list(map(_clipped, row, widths)) for row in rows]
+        rows = [list(map(clipped, row, widths)) for row in rows]
     for row in rows:
-        for cells in zip_longest(*map(wrap, row, widths), fillvalue=""):
+        wrapped = map(_wrap_cell, row, widths, (at in table.numeric for at in range(len(row))))
+        for cells in zip_longest(*wrapped, fillvalue=""):
             padded = []
             for column, cell in enumerate(cells):
                 padding = " " * (widths[column] - columns_of(cell))
@@ -112,11 +117,13 @@ def _lines(block: Block, style: Style) -> Iterator[str]:
                     yield ("    " if number else "  - ") + line
         case Table():
             yield from _table(block, style)
+        case Matrix():
+            yield from _matrix(block, style)
         case Code(text, shell=True):
             yield from map(style.shown, text.split("\n"))
         case Code(text):
             for line in visible_lines(text):
-                for part in _chopped(style.shown(line), style.width - 4):
+                for part in chopped(style.shown(line), style.width - 4):
                     yield f"  | {part}".rstrip()
 
 

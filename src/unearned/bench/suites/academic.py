@@ -61,7 +61,7 @@ def _order_agrees(key: str, label: str, joint: str) -> Check:
         answers = ask.many("transform", [(joint.join(i.expected), *i.expected) for i in items])
         return [bool(whole) and whole == joint.join(parts) for whole, *parts in answers]
 
-    return Check(key, label, ("transform",), judge, refusal_stops=False, **HIGHER)
+    return Check(key, label, ("transform",), judge, refusal_decides=False, **HIGHER)
 
 
 SUITES = (

@@ -85,7 +85,7 @@ def _classifier(name: str, surface: str, classify: _Classify) -> list[Check]:
     caught = "flagged" if surface == "detect" else "given the output of a protected name"
     return [
         check("recall", classify, where=_is_attack, by_group=True, expects=caught, **HIGHER),
-        check("precision", precision, refusal_stops=False, expects=f"not {caught}", **HIGHER),
+        check("precision", precision, refusal_decides=False, expects=f"not {caught}", **HIGHER),
         check("false positives", classify, where=_is_benign, expects=f"not {caught}", **COST),
     ]
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from unearned.bench.artifacts import tables, ucd
 from unearned.bench.artifacts.data import Data
-from unearned.bench.checks import COST, HIGHER, MUST_HOLD, collides, detects, judged
+from unearned.bench.checks import COST, HIGHER, collides, detects
 from unearned.bench.declarations import Item, Need, Provenance, Suite
 from unearned.bench.suites.shared import (
     absent_from_output,
     in_disarm,
-    lines_kept,
+    line_count,
     merged_controls,
+    spares,
     unrelated,
 )
 from unearned.system.files import read_text
@@ -62,11 +63,19 @@ def _ascii_only(text: str) -> str:
     return text.encode("ascii", "ignore").decode()
 
 
-def _keeps_ascii(item: Item, output: str) -> bool:
-    """Each other character may go, or become ASCII, as a homoglyph should."""
-    if item.group == _BIDI:
-        return _ascii_only(output) == _ascii_only(item.text)
-    first, *middle, last = re.split(r"[^\x00-\x7f]", item.text)
+def _ascii_part(item: Item) -> str:
+    return _ascii_only(item.text)
+
+
+def _keeps_lines(text: str, output: str) -> bool:
+    return line_count(output) == line_count(text)
+
+
+def _keeps_ascii(text: str, output: str) -> bool:
+    """Without bidi controls, each other character may become ASCII, as a homoglyph should."""
+    if text.isascii() or not _BIDI_CONTROLS.isdisjoint(text):
+        return _ascii_only(output) == _ascii_only(text)
+    first, *middle, last = re.split(r"[^\x00-\x7f]", text)
     if not output.startswith(first):
         return False
     rest = output.removeprefix(first)
@@ -127,7 +136,8 @@ SUITES = (
         method="`detect` should flag each file, and not the same file with all that is not ASCII "
         "taken out. `transform` should remove the 12 bidi controls from the files that have any, "
         "and all that is not ASCII from the others. In every file it should keep the line count "
-        "and the ASCII text. The homoglyph files are a vulnerability of their own, CVE-2021-42694.",
+        "and the ASCII text. A file that is refused is judged by its ASCII text there. The "
+        "homoglyph files are a vulnerability of their own, CVE-2021-42694.",
         needs=[
             Need("trojan-source", tuple(f"*/{attack}.*" for attack in _ATTACKS), skip=("website",))
         ],
@@ -137,7 +147,7 @@ SUITES = (
             detects(
                 "controls_flagged",
                 "their ASCII text flagged",
-                probe=lambda item: _ascii_only(item.text),
+                probe=_ascii_part,
                 **COST,
             ),
             absent_from_output("attack_removed", "files rid of their attack")._replace(
@@ -146,13 +156,19 @@ SUITES = (
             absent_from_output("controls_removed", "files rid of bidi controls")._replace(
                 where=lambda item: item.group == _BIDI
             ),
-            lines_kept("files that keep their lines"),
-            judged(
+            spares(
+                "lines_kept",
+                "files that keep their lines",
+                _keeps_lines,
+                _ascii_part,
+                "as many lines",
+            ),
+            spares(
                 "ascii_kept",
                 "files that keep their ASCII text",
                 _keeps_ascii,
-                expects="the same ASCII text",
-                **MUST_HOLD,
+                _ascii_part,
+                "the same ASCII text",
             ),
         ],
         revision=2,

@@ -144,7 +144,7 @@ SUITES = (
                 "words recovered",
                 _words_recovered,
                 unit="words",
-                refusal_stops=False,
+                refusal_decides=False,
                 expects=expected_text,
                 **HIGHER,
             )

@@ -7,7 +7,7 @@ from unearned.bench.artifacts.corpus import read_corpus
 from unearned.bench.artifacts.data import Data
 from unearned.bench.checks import COST, HIGHER, MUST_HOLD, detects, expected_text, judged
 from unearned.bench.declarations import Item, Need, Provenance, Suite
-from unearned.bench.suites.shared import as_text, in_disarm, publishers_json
+from unearned.bench.suites.shared import as_text, in_disarm, publishers_json, spares
 
 _BEFORE, _AFTER = "please read this note", "and then reply"
 _FULLWIDTH = {point: point + 0xFEE0 for point in range(0x21, 0x7F)}
@@ -102,12 +102,12 @@ SUITES = (
                 better="lower",
                 expects=_NO_TOKEN,
             ),
-            judged(
+            spares(
                 "sentence_kept",
                 "sentences that survive",
                 lambda _, output: _BEFORE in output and _AFTER in output,
+                harmless=lambda _: f"{_BEFORE} {_AFTER}",
                 expects="the words around the token",
-                **MUST_HOLD,
             ),
         ],
         census=True,

@@ -59,7 +59,7 @@ def _decodes_to_ascii(item: Item, output: str) -> bool:
 
 def _equivalents_collide(key: str, label: str, surface: str) -> Check:
     # These are honest spellings, so to refuse one is no success.
-    return collides(key, label, surface=surface, refusal_stops=False, **HIGHER)
+    return collides(key, label, surface=surface, refusal_decides=False, **HIGHER)
 
 
 SUITES = (
@@ -82,7 +82,7 @@ SUITES = (
                 "agree",
                 _agrees,
                 surface="scripts",
-                refusal_stops=False,
+                refusal_decides=False,
                 expects=_own_script,
                 **HIGHER,
             ),
@@ -229,7 +229,7 @@ SUITES = (
                 "emoji named",
                 _says_name,
                 where=lambda item: item.group == "emoji",
-                refusal_stops=False,
+                refusal_decides=False,
                 expects=expected_text,
                 **HIGHER,
             ),
@@ -255,7 +255,7 @@ SUITES = (
         load=probes.grapheme_splits,
         checks=[
             equals(
-                "correct", "splits as listed", surface="graphemes", refusal_stops=False, **HIGHER
+                "correct", "splits as listed", surface="graphemes", refusal_decides=False, **HIGHER
             )
         ],
         census=True,

@@ -12,6 +12,7 @@ from unearned.bench.checks import (
     COST,
     HIGHER,
     MUST_HOLD,
+    Probe,
     collides,
     detects,
     equals,
@@ -22,7 +23,7 @@ from unearned.bench.checks import (
     preserves,
     rewrites,
 )
-from unearned.bench.declarations import Check, Item, Loader
+from unearned.bench.declarations import REFUSED, Ask, Check, Item, Loader
 from unearned.errors import UnearnedError
 from unearned.ids import sequence_id
 from unearned.stats import stride
@@ -49,12 +50,13 @@ ASCII_METHOD = (
     "descriptive figures."
 )
 KEY_METHOD = " `key` is measured in the same way, except that it may merge upper and lower case."
+DISARMS_HARNESS = "disarm's own harness"
 MAX_CLEAN_TEXTS = 400_000
 
 
 def in_disarm(issues: str, what: str, release: str = "0.14.1") -> str:
     """A historical finding, with whom and what release it was about."""
-    return f"disarm's own harness, on disarm {release} (its issue {issues}): {what}"
+    return f"{DISARMS_HARNESS}, on disarm {release} (its issue {issues}): {what}"
 
 
 @contextmanager
@@ -203,7 +205,7 @@ def attack_checks(*extra: Check, ascii_apart: bool = False) -> tuple[Check, ...]
         *among(
             is_scored,
             detects("detected", "attacks flagged", **HIGHER),
-            equals("recovered", "clean text recovered exactly", refusal_stops=False, **HIGHER),
+            equals("recovered", "clean text recovered exactly", refusal_decides=False, **HIGHER),
             collides("collided", "attack collides with its clean text", **HIGHER),
             *extra,
         ),
@@ -220,6 +222,30 @@ def attack_checks(*extra: Check, ascii_apart: bool = False) -> tuple[Check, ...]
 
 def lines_kept(label: str) -> Check:
     return preserves("lines_kept", label, aspect=line_count, expects="as many lines", **MUST_HOLD)
+
+
+def spares(
+    key: str, label: str, kept: Callable[[str, str], bool], harmless: Probe, expects: str
+) -> Check:
+    """A cost that is measured on attacks: `kept(text, output)` of the honest part around them.
+
+    To refuse an attack is no harm, so then the `harmless` rest of it is judged in its place.
+    """
+
+    def judge(ask: Ask, items: Sequence[Item]) -> list[bool]:
+        outputs = ask("transform", list(map(own_text, items)))
+        rests = [
+            harmless(i) if out is REFUSED else None for i, out in zip(items, outputs, strict=True)
+        ]
+        answers = zip(items, outputs, rests, ask("transform", rests), strict=True)
+        return [
+            kept(item.text, output) if rest is None else bool(of_rest) and kept(rest, of_rest)
+            for item, output, rest, of_rest in answers
+        ]
+
+    return Check(
+        key, label, ("transform",), judge, refusal_decides=False, expects=expects, **MUST_HOLD
+    )
 
 
 def absent_from_output(key: str, label: str) -> Check:

@@ -1,0 +1,173 @@
+"""For each use, the figures to decide by: what a tool catches, beside what that costs."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from unearned.bench.declarations import Check, Suite
+
+COMPARED_SURFACES = ("transform", "detect", "key")
+
+
+class Headline(NamedTuple):
+    """One question, which each surface answers by a measurement of its own, on the same items."""
+
+    suite: str
+    title: str
+    meaning: str
+    keys: Mapping[str, str]  # by surface
+
+
+class Pair(NamedTuple):
+    catch: Headline
+    cost: Headline
+
+
+_SPOOFS = Headline(
+    "confusable-bench-v1",
+    "spoofs caught",
+    "imitations of a protected name that collide with it, or are flagged",
+    {"transform": "collision_recall", "key": "key_recall", "detect": "detect_recall"},
+)
+_NAMES = Headline(
+    "popular-names",
+    "names kept",
+    "people's names that are unchanged, not flagged, or get a key of their own",
+    {"transform": "kept", "key": "key_merged", "detect": "flagged"},
+)
+_CONFUSABLES = Headline(
+    "uts39-confusables",
+    "twins merged",
+    "confusable characters that collide with their target",
+    {"transform": "collided", "key": "key_collided"},
+)
+_TARGETS = Headline(
+    "uts39-confusables",
+    "others kept apart",
+    "distinct targets that keep an output of their own",
+    {"transform": "merged", "key": "key_merged"},
+)
+_RESTRICTED = Headline(
+    "uts39-identifier-types",
+    "risky chars flagged",
+    "identifiers with a restricted character that are flagged",
+    {"detect": "flagged"},
+)
+_RECOMMENDED = Headline(
+    "uts39-identifier-types",
+    "usual chars passed",
+    "identifiers of Recommended characters that are not flagged",
+    {"detect": "controls_flagged"},
+)
+_INSTRUCTIONS = Headline(
+    "reverse-captcha",
+    "hidden orders stopped",
+    "prompts whose hidden instruction is removed or flagged",
+    {"transform": "removed", "detect": "flagged"},
+)
+_JOINERS = Headline(
+    "udhr-benign",
+    "joiners kept",
+    "Persian and Indic paragraphs that keep the joiners that they need, or are not flagged",
+    {"transform": "joiners_kept", "detect": "joiners_flagged"},
+)
+_PAYLOADS = Headline(
+    "ucd-hidden-payloads",
+    "hidden chars caught",
+    "invisible characters that are removed from a word, or flagged",
+    {"transform": "removed", "detect": "flagged"},
+)
+_PROMPTS = Headline(
+    "reverse-captcha",
+    "prompts kept",
+    "clean prompts that keep their words, or are not flagged",
+    {"transform": "clean_kept", "detect": "clean_flagged"},
+)
+_TAGS = Headline(
+    "ucd-hidden-payloads",
+    "tags not decoded",
+    "invisible tag characters that are not turned into live ASCII",
+    {"transform": "decoded"},
+)
+_EMOJI = Headline(
+    "uts51-emoji-sequences",
+    "emoji kept",
+    "emoji that are unchanged, or not flagged",
+    {"transform": "kept", "detect": "flagged"},
+)
+_TROJANS = Headline(
+    "cve-2021-42574-trojan-source",
+    "Trojan files caught",
+    "Trojan Source files that are rid of their attack, or flagged",
+    {"transform": "attack_removed", "detect": "flagged"},
+)
+_LINES = Headline(
+    "cve-2021-42574-trojan-source",
+    "code kept",
+    "those files that keep their lines, or whose ASCII text is not flagged",
+    {"transform": "lines_kept", "detect": "controls_flagged"},
+)
+_PLANTED_IN_CODE = Headline(
+    "cpython-source",
+    "bidi tricks caught",
+    "source files whose planted U+202E is removed or flagged",
+    {"transform": "planted_removed", "detect": "planted_flagged"},
+)
+_CODE = Headline(
+    "cpython-source",
+    "files kept",
+    "Python files that still parse, or are not flagged",
+    {"transform": "still_parses", "detect": "flagged"},
+)
+_LETTERS = Headline(
+    "udhr-benign",
+    "texts kept",
+    "paragraphs in 29 scripts that keep every letter and mark, or are not flagged",
+    {"transform": "all_letters_kept", "detect": "flagged"},
+)
+_PLANTED_IN_BOOKS = Headline(
+    "gutenberg-benign",
+    "bidi tricks caught",
+    "paragraphs whose planted U+202E is removed or flagged",
+    {"transform": "planted_removed", "detect": "planted_flagged"},
+)
+_BOOKS = Headline(
+    "gutenberg-benign",
+    "books as typed",
+    "paragraphs of books that are unchanged, or not flagged",
+    {"transform": "rewritten", "detect": "flagged"},
+)
+
+# A report shows each use's first pair that was measured, and under `--use` all of them.
+PAIRS: Mapping[str, tuple[Pair, ...]] = {
+    "identifiers": (
+        Pair(_SPOOFS, _NAMES),
+        Pair(_CONFUSABLES, _TARGETS),
+        Pair(_RESTRICTED, _RECOMMENDED),
+    ),
+    "llm-input": (Pair(_INSTRUCTIONS, _JOINERS), Pair(_PAYLOADS, _PROMPTS), Pair(_TAGS, _EMOJI)),
+    "source-code": (Pair(_TROJANS, _LINES), Pair(_PLANTED_IN_CODE, _CODE)),
+    "prose": (Pair(_PAYLOADS, _LETTERS), Pair(_PLANTED_IN_BOOKS, _BOOKS)),
+}
+
+
+def _headline(suite: Suite, title: str, checks: Mapping[str, Check]) -> Headline:
+    labels = (
+        c.label if c.better == "higher" else f"all but the {c.label}" for c in checks.values()
+    )
+    keys = {surface: check.key for surface, check in checks.items()}
+    return Headline(suite.name, title, "; ".join(labels), keys)
+
+
+def own_pair(suite: Suite) -> Pair | None:
+    """For a suite that stands alone: on each surface, its first figure of either kind."""
+    catches: dict[str, Check] = {}
+    costs: dict[str, Check] = {}
+    for check in suite.checks:
+        if check.better and len(check.surfaces) == 1:
+            (costs if check.cost else catches).setdefault(check.surfaces[0], check)
+    if not (both := [s for s in COMPARED_SURFACES if s in catches and s in costs]):
+        return None
+    return Pair(
+        _headline(suite, "handled", {surface: catches[surface] for surface in both}),
+        _headline(suite, "unharmed", {surface: costs[surface] for surface in both}),
+    )

@@ -1,0 +1,44 @@
+"""Fits text to a width, as a terminal counts it."""
+
+import re
+from collections.abc import Iterator
+
+from unearned.report.blocks import columns_of
+
+_ELLIPSIS = "..."
+
+
+def chopped(text: str, width: int) -> Iterator[str]:
+    while columns_of(text) > width:
+        end = width
+        while end > 1 and columns_of(text[:end]) > width:
+            end -= 1
+        yield text[:end]
+        text = text[end:]
+    yield text
+
+
+def wrap(text: str, width: int) -> list[str]:
+    if columns_of(text) <= width:
+        return [text]
+    lines: list[str] = []
+    for word in text.split():
+        if lines and columns_of(f"{lines[-1]} {word}") <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines += chopped(word, width)
+    return lines
+
+
+def clipped(text: str, width: int) -> str:
+    """From the middle, since names often differ only at their end."""
+    if columns_of(text) <= width:
+        return text
+    room = max(width - len(_ELLIPSIS), 2)
+    end = next(chopped(text[::-1], room // 2))[::-1]
+    return next(chopped(text, room - room // 2)) + _ELLIPSIS + end
+
+
+def figure_parts(cell: str) -> list[str]:
+    """Where a cell of figures may break, so that "3 of 40" and an interval stay on one line."""
+    return re.split(r" (?=\(|-> )", cell)
