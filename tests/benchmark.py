@@ -4,7 +4,7 @@
     UNEARNED_DATA=/path/to/data python tests/benchmark.py [--pairs N] [--scale | --probe]
 
 It exits 1 if a target is missed. With `--shared-machine`, where other work may slow it, it only
-says so. Memory is read from /proc, so `--scale` and `--probe` need Linux.
+says so. Memory is read from /proc, so it needs Linux.
 """
 
 import argparse
@@ -35,6 +35,13 @@ DEPENDENCY_FILES = 10_000
 IN_MEMORY = "/dev/shm"
 STEP = "sleep 1; sh lint.sh"
 
+FULL_RUN = """
+import unearned
+
+report = unearned.run("disarm", only_available=True, include_introspective=True)
+assert {outcome.status for outcome in report.outcomes} == {"OK"}
+print(len(report.suites), report.subject_seconds)
+"""
 PLAIN_LOOP = """
 import sys
 from disarm import canonicalize
@@ -87,16 +94,35 @@ def speed(pairs):
         paired("--list", ([UNEARNED, "--list"], "can run"), listing, 1.0, 3 * pairs),
         paired("--version", ([UNEARNED, "--version"], "unearned"), listing, 1.0, 3 * pairs),
     ]
-    times = []
-    for _ in range(3):
-        started = time.perf_counter()
-        report = unearned.run("disarm", only_available=True, include_introspective=True)
-        times.append((time.perf_counter() - started, report.subject_seconds))
-    wall, inside = map(median, zip(*times, strict=True))
-    ratio = median(whole / part for whole, part in times)
-    title = f"{len(report.suites)} suites on disarm"
-    print(f"{title:22} {ratio:5.2f}  {wall:.1f} s beside {inside:.1f} s inside the subject's calls")
-    return all(met)
+    return all([*met, full_run()])
+
+
+def watched(argv, **options):
+    """A process's wall time, its peak memory with its children's, and what it printed."""
+    started, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile("w+") as printed:
+        with subprocess.Popen(argv, stdout=printed, **options) as process:
+            while process.poll() is None:
+                peak = max(peak, resident_mb(process.pid))
+                time.sleep(0.05)
+        wall = time.perf_counter() - started
+        printed.seek(0)
+        return wall, peak, printed.read()
+
+
+def full_run():
+    runs = []
+    for _ in range(5):
+        wall, peak, printed = watched([sys.executable, "-c", FULL_RUN])
+        suites, inside = map(float, printed.split())
+        runs.append((wall / inside, wall, inside, peak))
+    ratio, wall, inside, _ = map(median, zip(*runs, strict=True))
+    peak = max(run[-1] for run in runs)
+    print(
+        f"{f'{suites:.0f} suites on disarm':22} {ratio:5.2f}  (at most 1.3)  {wall:.1f} s beside "
+        f"{inside:.1f} s inside the subject's calls, {peak:.0f} MB (under 200)"
+    )
+    return ratio <= 1.3 and peak < 200
 
 
 def write_corpus(path, rows):
@@ -130,14 +156,10 @@ def corpus_run(corpus, rows):
     report = corpus.with_suffix(".json")
     argv = [UNEARNED, "--run", "--subject", "disarm", "--select", "bitabuse", "--json", report]
     environment = {**os.environ, "UNEARNED_BITABUSE": str(corpus)}
-    started, peak = time.perf_counter(), 0
-    with subprocess.Popen(argv, env=environment, stdout=subprocess.PIPE, text=True) as process:
-        while process.poll() is None:
-            peak = max(peak, resident_mb(process.pid))
-            time.sleep(0.05)
-        if f"of {rows:,}" not in process.stdout.read():
-            sys.exit(f"the run did not measure {rows:,} rows")
-    return time.perf_counter() - started, peak
+    wall, peak, printed = watched(argv, env=environment)
+    if f"of {rows:,}" not in printed:
+        sys.exit(f"the run did not measure {rows:,} rows")
+    return wall, peak
 
 
 def scale():
@@ -176,12 +198,8 @@ def probe_run(root):
     report = root.with_suffix(".json")
     argv = [UNEARNED, "probe", STEP, "--in", root, "--json", report]
     variables = {**os.environ, "TMPDIR": str(root.parent)}
-    started, peak = time.perf_counter(), 0
-    with subprocess.Popen(argv, stdout=subprocess.DEVNULL, env=variables) as process:
-        while process.poll() is None:
-            peak = max(peak, resident_mb(process.pid))
-            time.sleep(0.05)
-    wall, document = time.perf_counter() - started, json.loads(report.read_text())
+    wall, peak, _ = watched(argv, env=variables)
+    document = json.loads(report.read_text())
     if not document["unearned_passes"]:
         sys.exit("the probe did not find the step's flaw")
     return wall, document["runs"] * bare, peak

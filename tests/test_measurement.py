@@ -5,8 +5,9 @@ import pytest
 from unearned import Check, Item, UnearnedError, clopper_pearson, merges, preserves
 from unearned.bench.checks import judged, rewrites
 from unearned.bench.declarations import Part
-from unearned.bench.measure import MAX_GROUPS, Tally, judge_batch
+from unearned.bench.measure import judge_batch
 from unearned.bench.subjects.client import Answers
+from unearned.bench.tally import MAX_GROUPS, Tally
 from unearned.history.drift import changes
 from unearned.ids import Ids
 from unearned.measurement import Measurement
@@ -41,7 +42,7 @@ def test_nothing_of_nothing_has_no_share():
 def lower_case(surface, texts):
     """A subject that fails on a text with `!` in it."""
     failures = {text: "ValueError" for text in texts if "!" in text}
-    return Answers(["" if text in failures else text.lower() for text in texts], failures)
+    return Answers(["" if text in failures else text.lower() for text in texts], failures, {})
 
 
 def tallied(check, *batches):

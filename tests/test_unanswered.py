@@ -12,9 +12,10 @@ from unearned import Item, merges
 from unearned.bench.artifacts.data import Data, Memo
 from unearned.bench.artifacts.locate import find
 from unearned.bench.declarations import SURFACES
-from unearned.bench.measure import Tally, judge_batch
+from unearned.bench.measure import judge_batch
 from unearned.bench.subjects.client import Answers
 from unearned.bench.suites import BUILT_IN
+from unearned.bench.tally import Tally
 from unearned.history.drift import changes
 from unearned.protocol import Outcome
 
@@ -37,7 +38,7 @@ def measured(checks, items, answer, fails):
     def call(surface, texts):
         failures = {text: "ValueError" for text in texts if fails(text)}
         values = [SURFACES[surface]() if t in failures else answer(surface, t) for t in texts]
-        return Answers(values, failures)
+        return Answers(values, failures, {})
 
     figures = []
     for check, verdicts in zip(checks, judge_batch(checks, items, call), strict=True):

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress
+from itertools import compress, islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from unearned.bench.asking import Asker, Call, Failure
+from unearned.bench.checks import own_text
 from unearned.bench.declarations import Check, Item, Part
 from unearned.errors import UnearnedError
 from unearned.ids import id_text
@@ -15,6 +16,7 @@ from unearned.measurement import Exchange, Miss, counted_hits, items_to_name
 # Fixed, so that no result can depend on --jobs.
 BATCH_ITEMS = 5000
 BATCH_CHARS = 1 << 19
+_SHORT_TEXT, _SHORT_TEXTS_AT_ONCE = 200, 50
 _EXCHANGES_A_MISS = 4
 
 
@@ -34,11 +36,15 @@ class Verdicts(NamedTuple):
 
 
 def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    stream = iter(items)
     batch: list[Item] = []
-    chars = 0
-    for item in items:
-        batch.append(item)
-        chars += len(item.text)
+    chars, step = 0, 1
+    while more := list(islice(stream, min(step, BATCH_ITEMS - len(batch)))):
+        added = sum(map(len, map(own_text, more)))
+        batch += more
+        chars += added
+        # A million short texts are too many to take one by one, and long ones too large not to.
+        step = _SHORT_TEXTS_AT_ONCE if added < _SHORT_TEXT * len(more) else 1
         if chars >= BATCH_CHARS or len(batch) == BATCH_ITEMS:
             yield batch
             batch, chars = [], 0

@@ -1,6 +1,7 @@
 """`--run`: the selected suites against the subjects, across the cores."""
 
 from collections.abc import Callable, Iterable, Sequence
+from threading import Semaphore
 from typing import NamedTuple
 
 from unearned.bench.artifacts.columns import parse_renamings
@@ -21,7 +22,7 @@ from unearned.errors import (
 )
 from unearned.protocol import Outcome
 from unearned.system.processes import Supervisor
-from unearned.system.threads import result_of, thread_pool, usable_cores
+from unearned.system.threads import result_of, thread_pool, tuned_for_batches, usable_cores
 
 TIMEOUT = 30.0
 MAX_SHOWN = 1000
@@ -123,13 +124,19 @@ def execute(plan: Plan, progress: Callable[[str], None] = lambda _: None) -> Run
             uses=plan.uses,
         )
 
+    # One more thread than workers, so that no worker stands idle while its answers are judged.
+    threads = jobs + 1 if jobs > 1 else 1
+    slots = Semaphore(jobs)
     # Suites wait for their batches, so the two kinds of work cannot share a pool.
     with (
+        tuned_for_batches(),
         Supervisor() as supervisor,
-        thread_pool(jobs) as batch_pool,
+        thread_pool(threads) as batch_pool,
         thread_pool(jobs) as suite_pool,
     ):
-        subjects = [WorkerPool(subject, supervisor, plan.timeout) for subject in plan.subjects]
+        subjects = [
+            WorkerPool(subject, supervisor, plan.timeout, slots) for subject in plan.subjects
+        ]
         try:
             # The first suites load their data while the subjects start.
             starts = [batch_pool.submit(workers.start) for workers in subjects]

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from unearned.system.ci import INLINE_COMMAND, LEADING_COMMAND
 
 Tone = Literal["good", "bad", ""]
+NO_FIGURE = "-"  # a cell of a `Matrix` to which its column does not apply
 
 
 class Heading(NamedTuple):
@@ -54,6 +55,7 @@ class Matrix(NamedTuple):
 class Code(NamedTuple):
     text: str
     shell: bool = False  # meant to be pasted, so it is never wrapped
+    hang: int = 0  # how far a terminal indents the rest of a line that is too long
 
 
 Block = Heading | Paragraph | Bullets | Table | Matrix | Code

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from unearned.bench.decision import Cell, Column, Decision, Row
 from unearned.bench.declarations import USES
-from unearned.report.blocks import Block, Bullets, Matrix, MatrixColumn, Paragraph
+from unearned.report.blocks import NO_FIGURE, Block, Bullets, Matrix, MatrixColumn, Paragraph
 from unearned.report.figures import OTHER_FUNCTION, REFUSALS, function_name, plural
 
 BEATEN = "\N{DAGGER}"
@@ -39,7 +39,7 @@ def _denominator(decision: Decision, index: int) -> int:
 
 def _figure(cell: Cell | None, surface: str, column: Column, of: int) -> str:
     if cell is None:
-        return "-"
+        return NO_FIGURE
     outcome, measurement = cell
     if measurement is None:
         return "error" if outcome.status == "ERROR" else "not run"

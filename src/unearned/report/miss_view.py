@@ -77,7 +77,9 @@ def _first_change(text: str, output: str) -> str | None:
     """By code point, since a Latin B in place of a Cyrillic one looks like no change."""
     if (at := _first_difference(text, output)) is None:
         return None
-    before, after = (named(spelled(each[at : at + 1])) or "the end" for each in (text, output))
+    before, after = (named(spelled(each[at : at + 1])) or "nothing" for each in (text, output))
+    if output[at : at + 2] == text[at + 1 : at + 3]:
+        after = "nothing"
     if unicodedata.normalize("NFC", text) == unicodedata.normalize("NFC", output):
         after += ", which is the same text under NFC"
     return f"{before} -> {after}"
@@ -88,9 +90,8 @@ def _lines(miss: Miss) -> Iterator[str]:
     focuses = [_focus(exchange.text, exchange.answer) for exchange in miss.exchanges]
     for exchange, focus in zip(miss.exchanges, focuses, strict=True):
         yield f"  input     {_excerpt(exchange.text, focus)}"
-    yield f"  expected  {_expected(miss, focuses[0] if focuses else 0)}"
-    for exchange, focus in zip(miss.exchanges, focuses, strict=True):
         yield f"  output    {_output(exchange, focus)}"
+    yield f"  expected  {_expected(miss, focuses[0] if focuses else 0)}"
     if len(miss.exchanges) == 1 and isinstance(answer := miss.exchanges[0].answer, str):
         change = _first_change(miss.exchanges[0].text, answer)
         yield f"  changed   first {change}" if change else "  changed   nothing"
@@ -101,7 +102,10 @@ def miss_blocks(who: str, measurement: Measurement) -> list[Block]:
         return []
     shown = f"Misses shown: {len(measurement.misses):,} of {measurement.items.size():,}."
     lines = (line for miss in measurement.misses for line in _lines(miss))
-    return [Paragraph(shown, f"{who}, {measurement.label}."), Code("\n".join(lines))]
+    return [
+        Paragraph(shown, f"{who}, {measurement.label}."),
+        Code("\n".join(lines), hang=len("  expected  ")),
+    ]
 
 
 def miss_record(miss: Miss) -> Record:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from unearned.bench.declarations import Suite
 from unearned.measurement import Measurement
 from unearned.protocol import Outcome
-from unearned.report.blocks import Block, Matrix, MatrixColumn, Table
+from unearned.report.blocks import NO_FIGURE, Block, Matrix, MatrixColumn, Table
 from unearned.report.figures import (
     ARROWS,
     OTHER_FUNCTION,
@@ -85,7 +85,8 @@ def _compact_table(suite: Suite, measured: Columns) -> Table:
     cells = [count_of, *(cell for _, cell in _figure_columns(lines) if alone)]
     rows = []
     for measurement, sides in lines:
-        label = f"{ARROWS[measurement.better]} {_label(suite, measurement, measured)}"
+        arrow = " " if measurement.group else ARROWS[measurement.better]
+        label = f"{arrow} {_label(suite, measurement, measured)}"
         rows.append([label, *(cell(side) for side in sides for cell in cells)])
     header = [] if alone else ["", *(name for name, _ in measured)]
     return Table(header, rows, range(1, len(rows[0])))
@@ -113,7 +114,7 @@ def _shared_denominator(sides: Sequence[Measurement | None]) -> str:
 
 def _count(each: Measurement | None, of: str, special: bool = False, full: bool = False) -> str:
     if each is None:
-        return "-"
+        return NO_FIGURE
     text = f"{each.count:,}" if of else f"{each.count:,}/{each.of:,}"
     if special:
         text += OTHER_FUNCTION

@@ -18,7 +18,7 @@ from unearned.report.blocks import (
     visible,
     visible_lines,
 )
-from unearned.report.wrapping import chopped, clipped, figure_parts, wrap
+from unearned.report.wrapping import chopped, clipped, figure_parts, wrap, wrap_hanging
 
 USUAL_WIDTH = 80
 _LEAST_WORDS_WIDTH = 12
@@ -58,7 +58,9 @@ def _least_width(table: Table, column: int) -> int:
     return max(map(columns_of, parts), default=0)
 
 
-def _wrap_cell(cell: str, width: int, numeric: bool) -> list[str]:
+def _wrap_cell(cell: str, width: int, column: int, numeric: Sequence[int]) -> list[str]:
+    if numeric and column not in numeric:
+        return wrap_hanging(cell, width)
     if not numeric or columns_of(cell) <= width:
         return wrap(cell, width)
     return [line for part in figure_parts(cell) for line in wrap(part, width)]
@@ -89,7 +91,7 @@ def _table(table: Table, style: Style) -> Iterator[str]:
     if table.one_line:
         rows = [list(map(clipped, row, widths)) for row in rows]
     for row in rows:
-        wrapped = map(_wrap_cell, row, widths, (at in table.numeric for at in range(len(row))))
+        wrapped = (_wrap_cell(cell, widths[at], at, table.numeric) for at, cell in enumerate(row))
         for cells in zip_longest(*wrapped, fillvalue=""):
             padded = []
             for column, cell in enumerate(cells):
@@ -121,10 +123,14 @@ def _lines(block: Block, style: Style) -> Iterator[str]:
             yield from _matrix(block, style)
         case Code(text, shell=True):
             yield from map(style.shown, text.split("\n"))
-        case Code(text):
-            for line in visible_lines(text):
-                for part in chopped(style.shown(line), style.width - 4):
-                    yield f"  | {part}".rstrip()
+        case Code(text, _, hang):
+            hang = min(hang, style.width // 4)
+            for line in map(style.shown, visible_lines(text)):
+                first = next(chopped(line, style.width - 4))
+                yield f"  | {first}".rstrip()
+                if rest := line.removeprefix(first):
+                    for part in chopped(rest, style.width - 4 - hang):
+                        yield f"  | {' ' * hang}{part}".rstrip()
 
 
 def render(blocks: Sequence[Block], style: Style) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from unearned.report.blocks import Matrix, MatrixColumn, columns_of
-from unearned.report.wrapping import wrap
+from unearned.report.blocks import NO_FIGURE, Matrix, MatrixColumn, columns_of
+from unearned.report.wrapping import wrap, wrap_hanging
 
 _LEAST_LABEL_WIDTH = 20
 _MARKS = "*^~"
@@ -106,13 +106,18 @@ def _panel(columns: Sequence[_Column], rows: Sequence[Sequence[str]], width: int
     for label in ("better is", "out of"):
         if "".join(facts := next(figures)).strip():
             yield line(label, facts)
+    section = ""
     for label, *cells in rows:
         if not cells:
-            yield f"{label}:"
+            section = f"{label}:"
             continue
-        first, *rest = wrap(label, label_width)
-        yield line(first, next(figures))
-        yield from (f"  {part}" for part in rest)
+        own = next(figures)
+        if {cell.strip() for cell in own} != {NO_FIGURE}:
+            yield from filter(None, [section])
+            section = ""
+            first, *rest = wrap_hanging(label, label_width)
+            yield line(first, own)
+            yield from rest
 
 
 def matrix_lines(matrix: Matrix, width: int) -> Iterator[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from unearned.report.blocks import columns_of
 
 _ELLIPSIS = "..."
+_CUT_CODE_POINT = re.compile(r"<(U(\+[0-9A-F]*)?)?$")
 
 
 def chopped(text: str, width: int) -> Iterator[str]:
@@ -13,6 +14,8 @@ def chopped(text: str, width: int) -> Iterator[str]:
         end = width
         while end > 1 and columns_of(text[:end]) > width:
             end -= 1
+        if (cut := _CUT_CODE_POINT.search(text[:end])) and cut.start():
+            end = cut.start()
         yield text[:end]
         text = text[end:]
     yield text
@@ -28,6 +31,15 @@ def wrap(text: str, width: int) -> list[str]:
         else:
             lines += chopped(word, width)
     return lines
+
+
+def wrap_hanging(text: str, width: int) -> list[str]:
+    """Further lines are indented, so that they do not read as rows of their own."""
+    if columns_of(text) <= width or width < 8:
+        return wrap(text, width)
+    first, *rest = wrap(text, width) or [""]
+    remainder = " ".join(text.split()).removeprefix(first).strip()
+    return [first, *(f"  {line}" for line in wrap(remainder, width - 2) if rest)]
 
 
 def clipped(text: str, width: int) -> str:

@@ -1,6 +1,8 @@
 """Work in threads, and how many cores there are to do it on."""
 
+import gc
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -38,6 +40,21 @@ def thread_pool(size: int) -> Iterator[ThreadPoolExecutor]:
         yield pool
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def tuned_for_batches() -> Iterator[None]:
+    """Tunes the interpreter for threads that make millions of tuples, and feed other processes."""
+    thresholds, interval = gc.get_threshold(), sys.getswitchinterval()
+    # The tuples form no cycles, so to look for those as often as usual only costs time.
+    gc.set_threshold(max(thresholds[0], 1_000_000) if thresholds[0] else 0)
+    # After each system call a thread waits this long for a busy one, and its worker with it.
+    sys.setswitchinterval(min(interval, 0.0005))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        sys.setswitchinterval(interval)
 
 
 def result_of(future: Future[R]) -> R:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from sys import intern
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from unearned.errors import UnearnedError
@@ -34,9 +35,11 @@ class Variant(NamedTuple):
 
 def sequence(field: str) -> str:
     """The text that `0041 0301` spells."""
-    if not field.split():
-        raise ValueError("no code point")
-    return "".join([chr(int(number, 16)) for number in field.split()])
+    first, *rest = field.split()
+    text = chr(int(first, 16))
+    for number in rest:
+        text += chr(int(number, 16))
+    return text
 
 
 def _points(first: str, last: str = "") -> range:
@@ -69,7 +72,9 @@ def unicode_data(path: Path) -> list[Chars]:
             opened.append(point)
             return None
         points = _points(opened.pop() if name.endswith("Last>") else point, point)
-        return Chars(points, category, bidi, decomposition, digit, lower and sequence(lower))
+        return Chars(
+            points, intern(category), intern(bidi), decomposition, digit, lower and sequence(lower)
+        )
 
     rows = list(filter(None, _rows(path, parse)))
     if opened:

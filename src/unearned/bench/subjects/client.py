@@ -175,8 +175,12 @@ class Worker:
     def call(self, surface: str, function: str, texts: list[str], timeout: float) -> Answers:
         self._requests += 1
         request = {"id": self._requests, "surface": surface, "function": function}
-        reply = self._exchange({**request, "texts": worker.pack(texts)}, timeout)
+        is_ours = not self._subject.command
+        packed = worker.joined(texts) if is_ours else worker.pack(texts)
+        reply = self._exchange({**request, "texts": packed}, timeout)
         results = reply.get("results")
+        if is_ours and isinstance(results, str):
+            results = results.split(worker.SEPARATOR)
         if reply.get("id") != self._requests or not isinstance(results, list):
             raise _protocol_error("a reply lacked its request's id, or its results")
         if len(results) != len(texts):

@@ -13,13 +13,16 @@ _LEAST_START_SECONDS = 15.0
 
 
 class WorkerPool:
-    """Starts workers as they are needed. The callers' thread pool bounds their number."""
+    """Starts workers as they are needed. `slots` bounds how many of a run's are at work."""
 
-    def __init__(self, subject: Subject, supervisor: Supervisor, timeout: float) -> None:
+    def __init__(
+        self, subject: Subject, supervisor: Supervisor, timeout: float, slots: threading.Semaphore
+    ) -> None:
         self.subject = subject
         self.greeting = Greeting("", ())
         self._supervisor = supervisor
         self._timeout = timeout
+        self._slots = slots
         self._idle: list[Worker] = []
         self._started: list[Worker] = []
 
@@ -40,7 +43,8 @@ class WorkerPool:
 
     def start(self) -> None:
         """Start the first worker, which shows that the subject can be run at all."""
-        self._idle.append(self._start_worker())
+        with self._slots:
+            self._idle.append(self._start_worker())
 
     def stop(self) -> None:
         while self._idle:
@@ -56,6 +60,10 @@ class WorkerPool:
         return answers
 
     def call(self, surface: str, function: str, texts: list[str]) -> Answers:
+        with self._slots:
+            return self._call(surface, function, texts)
+
+    def _call(self, surface: str, function: str, texts: list[str]) -> Answers:
         worker = None
         with suppress(IndexError):
             worker = self._idle.pop()

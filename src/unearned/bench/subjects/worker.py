@@ -1,7 +1,8 @@
 """Serves Python functions over the JSON-lines protocol, which docs/subjects.md describes.
 
 It is launched by path in the subject's interpreter, where nothing of ours is installed. So it uses
-only the standard library of Python 3.9. The harness imports `pack` and `unpack` from here.
+only the standard library of Python 3.9.
+The harness imports the functions that pack texts from here.
 """
 
 from __future__ import annotations
@@ -14,11 +15,13 @@ from collections.abc import Callable, Iterable
 from enum import Enum
 from functools import reduce
 from importlib import import_module
+from itertools import chain
 from time import perf_counter
 from types import ModuleType
 from typing import Any
 
 PROTOCOL = 1
+SEPARATOR = "\0"
 _SURROGATE_PAIR = re.compile("(?<=[\ud800-\udbff])(?=[\udc00-\udfff])")
 
 
@@ -29,6 +32,18 @@ def pack(texts: list[Any]) -> list[Any]:
         return texts
     except (UnicodeEncodeError, TypeError):
         return [_packed(text) for text in texts]
+
+
+def joined(texts: list[str]) -> str | list[Any]:
+    """Between the harness and this worker only: JSON takes one string far faster than thousands."""
+    whole = SEPARATOR.join(texts)
+    if whole.count(SEPARATOR) != len(texts) - 1:
+        return pack(texts)
+    try:
+        whole.encode()
+    except UnicodeEncodeError:
+        return pack(texts)
+    return whole
 
 
 def _packed(text: Any) -> Any:
@@ -57,6 +72,10 @@ def _plain(result: Any) -> Any:
     return {"error": f"returned {type(result).__name__}"}
 
 
+def _all_enum_members(lists: list[list[Any]]) -> bool:
+    return all(issubclass(kind, Enum) for kind in set(map(type, chain.from_iterable(lists))))
+
+
 def _failure(error: BaseException) -> dict[str, str]:
     try:
         return {"error": f"{type(error).__name__}: {error}".removesuffix(": ")[:300]}
@@ -65,10 +84,11 @@ def _failure(error: BaseException) -> dict[str, str]:
 
 
 def _answer(
-    function: Callable[[str], Any], texts: list[Any], refusals: tuple[type[BaseException], ...]
+    function: Callable[[str], Any],
+    texts: str | list[Any],
+    refusals: tuple[type[BaseException], ...],
 ) -> dict[str, Any]:
-    if dict in set(map(type, texts)):
-        texts = [unpack(text) for text in texts]
+    texts = texts.split(SEPARATOR) if isinstance(texts, str) else [unpack(text) for text in texts]
     results: list[Any] = []
     failures = {}
     started = perf_counter()
@@ -85,7 +105,9 @@ def _answer(
     seconds = perf_counter() - started
     kinds = set(map(type, results))
     if kinds == {str}:
-        results = pack(results)
+        return {"results": joined(results), "seconds": seconds}
+    if kinds == {list} and _all_enum_members(results):
+        results = [[member._name_ for member in members] for members in results]
     elif kinds != {bool}:
         for index, result in enumerate(results):
             try:

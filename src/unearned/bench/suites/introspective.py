@@ -1,12 +1,12 @@
 """Suites in which the subject is its own oracle. A moved number here proves nothing by itself."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress
+from itertools import chain, compress, groupby
 from operator import ne, not_
 
 from unearned.bench.artifacts import ucd
 from unearned.bench.artifacts.data import Data
-from unearned.bench.checks import COST, HIGHER, collides, own_text
+from unearned.bench.checks import COST, HIGHER, collides, expected_text, own_text
 from unearned.bench.declarations import Ask, Check, Item, Need, Provenance, Suite
 from unearned.bench.suites.shared import code_points, framed, in_disarm
 
@@ -34,12 +34,16 @@ def _unstable(ask: Ask, items: Sequence[Item]) -> Iterable[bool]:
 
 def _gains(ask: Ask, items: Sequence[Item]) -> list[bool]:
     outputs = ask("transform", list(map(own_text, items)))
+    together = "".join(outputs)
+    if not any(map(together.__contains__, _PUNCTUATION)):  # as in nearly every batch
+        return [False] * len(items)
     return list(map(not_, map(_PUNCTUATION.isdisjoint, outputs)))
 
 
 def _explanations(ask: Ask, items: Sequence[Item]) -> dict[int, bool]:
     """For the position of each item that gains punctuation, whether NFKC gives it some too."""
-    gaining = compress(enumerate(items), _gains(ask, items))
+    gains = _gains(ask, items)
+    gaining = compress(enumerate(items), gains) if any(gains) else ()
     return {at: not _PUNCTUATION.isdisjoint(ucd.nfkc(i.text, i.expected)) for at, i in gaining}
 
 
@@ -58,8 +62,11 @@ def _unflagged(ask: Ask, items: Sequence[Item]) -> dict[int, bool]:
 
 def _characters_by_use(data: Data) -> Iterator[Item]:
     """`expected` says whether a code point is private use or a surrogate."""
-    for chars in ucd.characters(data):
-        yield from code_points(chars.points, chars.category in ("Co", "Cs"))
+    runs = groupby(ucd.characters(data), lambda chars: chars.category in ("Co", "Cs"))
+    return chain.from_iterable(
+        code_points(chain.from_iterable(chars.points for chars in run), is_private)
+        for is_private, run in runs
+    )
 
 
 def _differ(ask: Ask, items: Sequence[Item]) -> Iterable[bool]:
@@ -150,7 +157,7 @@ SUITES = (
                 "private use and surrogates that differ",
                 ("transform", "key"),
                 _differ,
-                where=lambda item: item.expected,
+                where=expected_text,
             ),
         ],
         census=True,

@@ -38,7 +38,9 @@ def _own_script(item: Item) -> list[str]:
 
 
 def _agrees(item: Item, names: list[str]) -> bool:
-    return bool(names) and _scripts(names) == {item.expected}
+    if len(names) == 1:
+        return bool(probes.plain_script_name(names[0]) == item.expected)
+    return _scripts(names) == {item.expected}
 
 
 def _contradicts(item: Item, names: list[str]) -> bool:

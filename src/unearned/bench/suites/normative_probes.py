@@ -3,12 +3,14 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import chain, cycle
+from functools import lru_cache
+from itertools import chain, cycle, repeat
+from operator import add
 
 from unearned.bench.artifacts import tables, ucd
 from unearned.bench.artifacts.data import Data
 from unearned.bench.declarations import Item, Provenance
-from unearned.bench.suites.shared import framed, spread, unrelated
+from unearned.bench.suites.shared import code_points, framed, many_items, spread, unrelated
 from unearned.ids import pair_id, sequence_id, spelled
 
 CORE_PROPERTIES = "DerivedCoreProperties.txt"
@@ -97,8 +99,9 @@ def _identifiers(data: Data, types: Mapping[str, list[range]]) -> Iterator[Item]
         allowed = map(chr, filter(recommended.__contains__, points))
         letters = (char for char in allowed if unicodedata.category(char) in ("Ll", "Lo"))
         first = "a" if script in _SHARED_SCRIPTS else next(letters, "")
-        for point in filter(type_of.__contains__, points):
-            yield Item(point, (first or chr(point)) + chr(point), script, type_of[point])
+        typed = list(filter(type_of.__contains__, points))
+        texts = map(add, repeat(first) if first else map(chr, typed), map(chr, typed))
+        yield from many_items(zip(typed, texts, repeat(script), map(type_of.__getitem__, typed)))
 
 
 def restricted_identifiers(data: Data) -> Iterator[Item]:
@@ -138,6 +141,7 @@ def script_pairs(data: Data) -> Iterator[Item]:
             yield Item(sequence_id(text), text, mixed, f"{first} with {second}")
 
 
+@lru_cache(maxsize=1024)
 def plain_script_name(name: str) -> str:
     return name.replace("_", "").replace(" ", "").lower()
 
@@ -145,13 +149,15 @@ def plain_script_name(name: str) -> str:
 def scripted_characters(data: Data) -> Iterator[Item]:
     scripts = data.parse(tables.properties, "ucd", SCRIPTS)
     named = [(points, script) for script, ranges in scripts.items() for points in ranges]
-    for points, script in sorted(named, key=lambda entry: entry[0].start):
-        if script not in _SHARED_SCRIPTS:
-            yield from framed(points, "", "", plain_script_name(script))
+    return chain.from_iterable(
+        code_points(points, plain_script_name(script))
+        for points, script in sorted(named, key=lambda entry: entry[0].start)
+        if script not in _SHARED_SCRIPTS
+    )
 
 
 def shared_characters(data: Data) -> Iterator[Item]:
-    return framed(sorted(ucd.having(data, SCRIPTS, _SHARED_SCRIPTS)), "", "")
+    return code_points(sorted(ucd.having(data, SCRIPTS, _SHARED_SCRIPTS)))
 
 
 def _right_to_left(data: Data) -> list[int]:

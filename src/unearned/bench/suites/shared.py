@@ -1,8 +1,8 @@
 """Loaders and sets of checks that several suites use."""
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from itertools import repeat
 from pathlib import Path
 from typing import Any, TypeVar
@@ -80,11 +80,15 @@ def spread(values: Sequence[T], count: int) -> list[T]:
     return [values[index] for index in stride(len(values), count)]
 
 
+def many_items(fields: Iterable[tuple[int | str, str, Any, str]]) -> Iterator[Item]:
+    """There may be a million, so no Python code runs for each, as it does in `Item(...)`."""
+    return map(tuple.__new__, repeat(Item), fields)
+
+
 def code_points(points: Iterable[int], expected: object = None) -> Iterator[Item]:
-    """Each code point by itself. There may be a million, so no Python code runs for each."""
-    points = points if isinstance(points, range) else list(points)
-    fields = zip(points, map(chr, points), repeat(expected), repeat(""))
-    return map(partial(tuple.__new__, Item), fields)
+    """Each code point by itself."""
+    points = points if isinstance(points, range) else array("I", points)
+    return many_items(zip(points, map(chr, points), repeat(expected), repeat("")))
 
 
 def framed(

@@ -1,5 +1,6 @@
 """Source files as clean text: what a transform must not break in them."""
 
+import re
 import threading
 import warnings
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ SOURCE_METHOD = (
     + PLANTED_METHOD
 )
 
+_LINE_OF_CODE = re.compile(r"(?:^|\r)[ \t\f]*[^#\s]", re.MULTILINE)
 # The warning filters are global, and `ast.parse` is not thread-safe on every supported Python.
 _PARSING = threading.Lock()
 
@@ -47,8 +49,11 @@ def source_files(data: Data, artifact: str, *, known_to_parse: bool = False) -> 
 def _still_parses(item: Item, output: str) -> bool:
     if output == item.text:
         return True
-    # A flattened file that starts with a comment parses too, to nothing.
     after = _statements(output) if output else None
+    # A flattened file that starts with a comment parses too, to nothing. That is so common that it
+    # is worth telling without a parse of the whole original.
+    if after == 0:
+        return not _LINE_OF_CODE.search(item.text)
     return after is not None and after == _statements(item.text)
 
 

@@ -1,6 +1,8 @@
 """The `precis-i18n` preset. Each profile raises UnicodeEncodeError for a text that it refuses."""
 
-import precis_i18n  # type: ignore[import-not-found, import-untyped, unused-ignore]
+from importlib import import_module
+
+precis_i18n = import_module("precis_i18n")  # the subject's interpreter has it, and ours need not
 
 # As the package's own, so that the report has its version and no artifact is read from its folder.
 __version__ = precis_i18n.__version__
