@@ -10,7 +10,7 @@ from unearned.report.markdown import escape
 PAGE = Path(__file__).resolve().parent.parent / "docs/suites.md"
 HEAD = """# Suites
 
-[Running suites](running.md) explains the terms. A finding is history: what an earlier release of
+[Running suites](running.md) explains the terms. A suite's history is what an earlier release of
 one tool was reported to do, by that tool's own harness. It is never edited to match a run.
 This page is written by `tests/suites_page.py`.
 """
@@ -27,11 +27,12 @@ def section(suite):
     origin, citation, url, edition, licence, _ = suite.provenance
     checks = (f"`{check.key}` ({check.better or 'descriptive'})" for check in suite.checks)
     facts = {
+        "Uses": ", ".join(f"`{use}`" for use in suite.uses),
         "Method": suite.method,
         "Measurements, and which way is better": ", ".join(checks),
         "Data": "; ".join(map(data, suite.needs)) or "none",
         "Source": f"{origin}. [{escape(citation)}]({url}). Edition: {edition}. Licence: {licence}",
-        "Finding": suite.finding,
+        "History": suite.finding,
     }
     lines = "".join(f"- **{name}:** {fact.rstrip('.')}.\n" for name, fact in facts.items() if fact)
     return f"\n### {suite.name}\n\n{suite.question}\n\n{lines}"

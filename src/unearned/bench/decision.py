@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from unearned.bench.declarations import USES, Suite
 from unearned.bench.headlines import COMPARED_SURFACES, PAIRS, Headline, Pair, own_pair
-from unearned.bench.suites import BUILT_IN
+from unearned.bench.suites import BUILT_IN_NAMES
 from unearned.measurement import Measurement
 from unearned.protocol import Outcome
 
@@ -56,16 +56,15 @@ def _measured_surfaces(pair: Pair, outcomes: Sequence[Outcome]) -> tuple[str, ..
 
 
 def _pairs(
-    use: str, suites: Sequence[Suite], outcomes: Sequence[Outcome], all_: bool
+    use: str, suites: Sequence[Suite], outcomes: Sequence[Outcome], every: bool
 ) -> list[Pair]:
     def measured(pairs: Sequence[Pair | None]) -> list[Pair]:
         return [pair for pair in pairs if pair and _measured_surfaces(pair, outcomes)]
 
-    built_in = {suite.name for suite in BUILT_IN}
-    ours = [suite for suite in suites if use in suite.uses and suite.name in built_in]
+    ours = [suite for suite in suites if use in suite.uses and suite.name in BUILT_IN_NAMES]
     chosen = measured(PAIRS[use]) or measured([own_pair(s) for s in ours if s.external])[:1]
-    plugins = [own_pair(s) for s in suites if use in s.uses and s.name not in built_in]
-    return [*(chosen if all_ else chosen[:1]), *measured(plugins)]
+    plugins = [own_pair(s) for s in suites if use in s.uses and s.name not in BUILT_IN_NAMES]
+    return [*(chosen if every else chosen[:1]), *measured(plugins)]
 
 
 def _rows(columns: Sequence[Column], outcomes: Sequence[Outcome]) -> Iterator[Row]:
@@ -112,7 +111,7 @@ def decide(suites: Sequence[Suite], outcomes: Sequence[Outcome], asked: Sequence
     uses = [use for use in USES if use in (asked or USES) and any(use in s.uses for s in suites)]
     columns = []
     for use in uses:
-        for pair in _pairs(use, suites, outcomes, all_=bool(asked)):
+        for pair in _pairs(use, suites, outcomes, every=bool(asked)):
             surfaces = _measured_surfaces(pair, outcomes)
             columns.append(Column(use, pair.catch, cost=False, surfaces=surfaces))
             columns.append(Column(use, pair.cost, cost=True, surfaces=surfaces))

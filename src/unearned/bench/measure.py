@@ -15,7 +15,7 @@ from unearned.measurement import Exchange, Miss, counted_hits, items_to_name
 
 # Fixed, so that no result can depend on --jobs.
 BATCH_ITEMS = 5000
-BATCH_CHARS = 1 << 19
+BATCH_CHARS = 1 << 17
 _SHORT_TEXT, _SHORT_TEXTS_AT_ONCE = 200, 50
 _EXCHANGES_A_MISS = 4
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from unearned.bench.declarations import Suite
-from unearned.bench.suites.shared import DISARMS_HARNESS
+from unearned.bench.suites import BUILT_IN_NAMES
 from unearned.history.drift import differences
 from unearned.protocol import Outcome, Source
 from unearned.report import drift_view
@@ -128,7 +128,8 @@ def full_suite(suite: Suite, measured: Columns) -> list[Block]:
     method = suite.method or "The suite does not say."
     blocks.append(Paragraph(method, "How it is measured.", own_words=True))
     if suite.finding:
-        whose = "" if suite.finding.startswith(DISARMS_HARNESS) else "The suite's author recorded: "
+        # Each built-in finding names the tool, the release and who measured it.
+        whose = "" if suite.name in BUILT_IN_NAMES else "The suite's author recorded: "
         blocks.append(Paragraph(whose + suite.finding, "History, not from this run."))
     calls = [_calls(name, outcome) for name, outcome in measured if few]
     return [*blocks, _provenance(suite), Bullets([*map(_read, first.sources), *calls])]

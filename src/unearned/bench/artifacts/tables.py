@@ -101,7 +101,8 @@ def canonical_equivalents(path: Path) -> list[tuple[str, ...]]:
         if fields[0].startswith("@"):  # the heading of a part
             return ()
         source, nfc, nfd, nfkc, _, _ = fields
-        return sequence(source), sequence(nfc), sequence(nfd), sequence(nfkc)
+        texts = {field: sequence(field) for field in {source, nfc, nfd, nfkc}}  # most are equal
+        return texts[source], texts[nfc], texts[nfd], texts[nfkc]
 
     return list(filter(None, _rows(path, parse)))
 

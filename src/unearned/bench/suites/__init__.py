@@ -23,3 +23,4 @@ BUILT_IN = (
     *comparator.SUITES,
     *introspective.SUITES,
 )
+BUILT_IN_NAMES = frozenset(suite.name for suite in BUILT_IN)

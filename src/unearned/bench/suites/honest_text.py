@@ -82,9 +82,12 @@ def _has_joiners(item: Item) -> bool:
 
 def _names(data: Data) -> Iterator[Item]:
     """`expected` is the NFC form: two ways to encode one name may merge."""
-    rows = read_rows(data, "popular-names", [Column(("Localized Name",), required=True)])
-    names = {row.text(0).strip() for row in rows}
-    return (Item(name, name, _nfc(name)) for name in sorted(names) if not name.isascii())
+    seen = set()
+    for row in read_rows(data, "popular-names", [Column(("Localized Name",), required=True)]):
+        name = row.text(0).strip()
+        if not name.isascii() and name not in seen:
+            seen.add(name)
+            yield Item(row.id, name, _nfc(name))
 
 
 _EVERY_LETTER = "every letter and mark of the input"

@@ -50,13 +50,12 @@ ASCII_METHOD = (
     "descriptive figures."
 )
 KEY_METHOD = " `key` is measured in the same way, except that it may merge upper and lower case."
-DISARMS_HARNESS = "disarm's own harness"
 MAX_CLEAN_TEXTS = 400_000
 
 
 def in_disarm(issues: str, what: str, release: str = "0.14.1") -> str:
     """A historical finding, with whom and what release it was about."""
-    return f"{DISARMS_HARNESS}, on disarm {release} (its issue {issues}): {what}"
+    return f"About disarm {release}, by disarm's own harness, in its issue {issues}: {what}"
 
 
 @contextmanager
