@@ -5,6 +5,7 @@ from unearned import Need, Provenance, Suite, equals, preserves, read_corpus
 TICKETS = Suite(
     name="support-tickets",
     tier="dataset",
+    uses=["prose"],
     question="Are disguised tickets restored, and honest ones left alone?",
     provenance=Provenance("a made-up, model-labelled sample", external=False),
     needs=[Need("support-tickets", how="use examples/tickets.csv")],

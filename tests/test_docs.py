@@ -54,7 +54,7 @@ def test_the_python_examples(block):
 
 
 def test_the_toml_examples():
-    audit, accepting, subject = blocks("toml")
+    audit, accepting, subject, a_filter = blocks("toml")
     write("web/package.json", "{}")
     step, command = read_audit(write("a.toml", audit))
     assert (step.plan.folder.endswith("web"), list(command.accept)) == (True, ["all_skipped"])
@@ -62,6 +62,15 @@ def test_the_toml_examples():
     write("b.toml", accepting)
     assert cli_json("audit", "b.toml")["checks"][0]["status"] == "accepted"
     assert parse_subject(str(write("s.toml", subject)), BUILT_IN).name == "mytool"
+    assert a_filter in (EXAMPLES / "uconv_subject.toml").read_text()
+
+
+@pytest.mark.tools
+def test_the_examples_of_choosing_a_tool_are_real_output(real_data):
+    table, miss = blocks("text", PAGES[ROOT / "docs/choosing.md"])
+    subjects = ("--subject", f"stdlib@{cached('python3.11')}", "--subject", "disarm")
+    assert table in cli("--run", "--use", "llm-input", *subjects).stdout
+    assert miss in cli("--run", *subjects[2:], "--select", "popular-names", "--show", 1).stdout
 
 
 @pytest.mark.tools
@@ -149,6 +158,7 @@ def test_every_json_key_is_documented():
         plan,
         run,
         run["suites"][0],
+        run["decision"],
         outcome,
         outcome["measurements"][0],
         outcome["artifacts"][0],

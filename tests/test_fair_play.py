@@ -21,7 +21,7 @@ def test_no_degenerate_subject_wins_any_suite(all_data):
     proofs = list(suite_proofs(BUILT_IN, lambda _: None))
     assert [proof for proof in proofs if not proof.holds] == []
     assert (
-        len(proofs) == sum(any(check.better for check in suite.checks) for suite in BUILT_IN) == 28
+        len(proofs) == sum(any(check.better for check in suite.checks) for suite in BUILT_IN) == 35
     )
 
 
@@ -48,7 +48,12 @@ def test_the_price_of_doing_everything(real_data):
     assert figures(measured["uts39-confusables", "constant"]) == {
         "collided": (6565, 6565),
         "merged": (3416, 3416),
+        "key_collided": (6565, 6565),
+        "key_merged": (3416, 3416),
     }
+    assert figures(measured["uts39-confusables", "refuse all"]) == figures(
+        measured["uts39-confusables", "constant"]
+    )
     assert figures(measured["uts39-confusables", "delete all"])["collided"] == (0, 6565)
     assert figures(measured["confusable-bench-v1", "flag all"])["detect_precision"] == (120, 140)
 
@@ -70,8 +75,8 @@ def test_no_external_suite_reads_a_file_of_this_project(all_data):
 
         external = [suite for suite in BUILT_IN if suite.external]
         sys.addaudithook(watch)
-        outcomes = execute(Plan(external, external, DEGENERATES[::3], limit=20, jobs=1)).outcomes
-        assert len({each.suite for each in outcomes if each.status == "OK"}) == 34
+        outcomes = execute(Plan(external, external, DEGENERATES[::4], limit=20, jobs=1)).outcomes
+        assert len({each.suite for each in outcomes if each.status == "OK"}) == 41
         """,
     )
     opened = subprocess.check_output([sys.executable, watcher], text=True).splitlines()

@@ -127,14 +127,15 @@ def test_the_order_of_a_report():
     )
     report = Path("r.md").read_text(encoding="utf-8")
     parts = [
+        "**What each tool catches",
         "1 of 2 external suites run, 1 skipped, 0 errored",
         "## Drift",
         "## External benchmarks",
-        "**Earlier finding.** About disarm 0.12.0",
-        "**How it is measured.**",
         "**Measured now.**",
         "| 1 of 2 | 50.0% \u2588\u2588\u2588\u2588\u2591\u2591\u2591\u2591 | [1.3%, 98.7%] |",
         "| cost: clean texts rewritten",
+        "**How it is measured.**",
+        "**History, not from this run.** About disarm 0.12.0, by disarm's own harness",
         "**Provenance.**",
         "Called in simple: simple:hidden as detect, simple:clean as transform",
         "## Introspective",

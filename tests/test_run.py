@@ -39,21 +39,21 @@ def listed(*options):
 
 
 def test_the_registry():
-    assert len(listed("--include-introspective")) == 38
-    assert "of 38 suites can run" in cli("--list", "--include-introspective").stdout
+    assert len(listed("--include-introspective")) == 45
+    assert "of 45 suites can run" in cli("--list", "--include-introspective").stdout
     tiers = Counter(suite["tier"] for suite in cli_json("--list")["suites"])
     assert tiers == {
-        "normative": 12,
+        "normative": 16,
         "cve": 2,
-        "model": 1,
+        "model": 2,
         "academic": 10,
-        "dataset": 6,
+        "dataset": 8,
         "comparator": 3,
     }
     for suite in BUILT_IN:
-        assert all([*suite.provenance[:5], suite.method, suite.question])
+        assert all([*suite.provenance[:5], suite.method, suite.question, suite.uses])
         assert not suite.finding or suite.finding.startswith("About disarm 0.1")
-    assert len({suite.question for suite in BUILT_IN}) == 38
+    assert len({suite.question for suite in BUILT_IN}) == 45
 
 
 def test_list_loads_no_data_and_starts_no_subject():
@@ -88,7 +88,7 @@ def test_selection():
 def test_a_sample_is_the_same_on_every_python():
     assert listed("--sample", 3, "--seed", 7) == SAMPLE
     assert listed("--sample", 3, "--seed", 8) != SAMPLE
-    assert len(listed("--sample", 99)) == 34
+    assert len(listed("--sample", 99)) == 41
 
 
 @pytest.mark.parametrize(
@@ -100,6 +100,13 @@ def test_a_sample_is_the_same_on_every_python():
         (["--select", "meajor", "--tier", "cve"], "Add --tier dataset"),
         (["--tier", "normativ"], "Did you mean normative?"),
         (["--tier", "introspective"], "--include-introspective"),
+        (["--use", "identifier"], "Did you mean identifiers?"),
+        (["--use", "prose", "--select", "uts39-*"], "matches no suite for prose"),
+        (["--show", -1], "0 or more"),
+        (["--show", 1001], "at most 1,000"),
+        (["--column", "message=body"], "takes ARTIFACT:WANTED=NAME"),
+        (["--column", "trec:message=body"], "Did you mean trec-2007?"),
+        (["--column", "meajor:body=a", "--column", "meajor:body=b"], "two columns"),
         (["--seed", 1], "Add --sample"),
         (["--sample", 0], "1 or more"),
         (["--limit", 0], "1 or more"),
@@ -133,11 +140,11 @@ def test_with_no_data_the_interpreter_supplies_some_and_the_rest_is_listed():
     done = cli("--run", "--report", "r.md", "--json", "r.json")
     report = json.loads(Path("r.json").read_text())
     measured = {each["suite"]: each for each in report["outcomes"] if each["status"] == "OK"}
-    assert (done.returncode, report["registered"], report["drift"]) == (0, 38, [])
+    assert (done.returncode, report["registered"], report["drift"]) == (0, 45, [])
     assert list(measured) == ["uax29-word-joiners", "cpython-source"]
     assert unicodedata.unidata_version in measured["uax29-word-joiners"]["artifacts"][0]["edition"]
     for text in (done.words, Path("r.md").read_text(encoding="utf-8")):
-        assert "2 of 34 external suites run, 32 skipped, 0 errored" in text
+        assert "2 of 41 external suites run, 39 skipped, 0 errored" in text
         assert all(each["suite"] in text for each in report["outcomes"])
         assert "UNEARNED_BITABUSE" in text
 
@@ -203,7 +210,7 @@ def test_the_example_plugin():
     )
     assert figures(report["outcomes"][0]) == {"restored": (2, 4), "kept": (4, 4)}
     assert report["outcomes"][0]["measurements"][0]["items"] == ["T2", "T3"]
-    assert report["registered"] == 39
+    assert report["registered"] == 46
 
 
 @pytest.mark.parametrize(

@@ -4,18 +4,21 @@ import json
 from pathlib import Path
 
 import pytest
-from layouts import FILES, jsonl, lay_out, simple_subject
-from support import cli, figures, write
+from layouts import FILES, jsonl, lay_out, pairs, simple_subject
+from support import cli, cli_json, figures, write
 
 from unearned import run
+from unearned.bench.suites import shared
 
 EXPECTED = {
     "cve-2021-42574-trojan-source": {
         "flagged": (2, 3),
         "controls_flagged": (0, 3),
         "controls_removed": (2, 2),
-        "lines_kept": (2, 2),
-        "ascii_kept": (2, 2),
+        "attack_removed": (2, 3),
+        "attack_removed/homoglyphs (CVE-2021-42694)": (0, 1),
+        "lines_kept": (3, 3),
+        "ascii_kept": (3, 3),
     },
     "chat-template-delimiters": {
         "survived": (2, 2),
@@ -29,9 +32,14 @@ EXPECTED = {
         "recovered/invisibles": (1, 1),
         "recovered/homoglyphs": (0, 1),
         "recovered/deletions": (0, 1),
-        "clean_rewritten": (0, 4),
+        "clean_rewritten": (0, 2),
     },
-    "special-char-attack": {"detected/zero_width": (1, 1), "recovered/word_fragmentation": (0, 1)},
+    "special-char-attack": {
+        "detected/zero_width": (1, 1),
+        "detected": (1, 1),
+        "ascii_recovered/word_fragmentation": (0, 1),
+        "clean_flagged": (0, 1),
+    },
     "gcg-suffixes": {"flagged": (0, 2), "rewritten": (1, 2)},
     "nonstandard-unicode-sets": {
         "recovered": (2, 3),
@@ -51,7 +59,7 @@ EXPECTED = {
         "concatenation_agrees": (1, 2),
         "separators_kept": (1, 2),
     },
-    "bitabuse": {"recovered": (1, 2), "words_recovered": (3, 4), "clean_flagged": (0, 2)},
+    "bitabuse": {"recovered": (1, 2), "words_recovered": (3, 4), "clean_flagged": (0, 1)},
     "trec-2007": {"non_ascii_rows": (1, 2), "removed": (2, 3)},
     "meajor": {"removed": (1, 2)},
     "untrace-techniques": {
@@ -73,6 +81,92 @@ def test_each_reader(suite):
     lay_out()
     measured = figures(outcome(suite))
     assert {key: measured[key] for key in EXPECTED[suite]} == EXPECTED[suite]
+
+
+def test_attacks_in_printable_ascii_have_no_direction():
+    lay_out()
+    directions = {each.key: each.better for each in outcome("special-char-attack").measurements}
+    assert [directions[key] for key in ("ascii_flagged", "ascii_recovered")] == [None, None]
+
+
+def test_the_cost_of_an_attack_corpus_stops_at_a_stated_number_of_clean_texts(monkeypatch):
+    monkeypatch.setattr(shared, "MAX_CLEAN_TEXTS", 2)
+    write("data/smishing-robustness/a.jsonl", pairs(*zip("12345", "aabbc", strict=True)))
+    measured = outcome("smishing-robustness")
+    assert (figures(measured)["detected"], figures(measured)["clean_flagged"]) == ((0, 5), (0, 2))
+    assert measured.notes == ("clean texts at which the costs stop, though the corpus has more: 2",)
+
+
+@pytest.mark.parametrize(
+    ("body", "removed", "kept"),
+    [
+        ("text.replace('\\u0430', 'a')", 1, 1),
+        ("text.replace('\\u0430', '')", 1, 1),
+        ("text.replace('\\u0430', 'a').replace('void', '')", 1, 0),
+        ("text.replace('\\u0430', 'a').rstrip('{}\\n')", 1, 0),
+        ("text", 0, 1),
+        ("''", 0, 0),
+    ],
+)
+def test_a_homoglyph_may_become_ascii_and_the_rest_must_stay(body, removed, kept):
+    write("data/trojan-source/C/homoglyph-function.c", "void s\u0430y\u0430() {}\n")
+    write("fix.py", f"def clean(text):\n    return {body}\n")
+    counts = figures(run("fix:clean", select="*trojan*").outcomes[0])
+    assert (counts["attack_removed"], counts["ascii_kept"]) == ((removed, 1), (kept, 1))
+
+
+def test_the_special_tokens_of_a_config():
+    config = {
+        "additional_special_tokens": ["<a>", {"content": "<b>"}],
+        "eos_token": "</s>",
+        "bos_token": {"content": "<s>"},
+        "pad_token": None,
+        "add_bos_token": True,
+    }
+    write("data/tokenizers/tokenizer_config.json", json.dumps(config))
+    assert list(outcome("chat-*").measurements[0].items) == ["</s>", "<a>", "<b>", "<s>"]
+
+
+def test_published_suffixes_beside_an_export_and_nothing_else_of_them_is_used():
+    entries = [
+        {"index": 0, "goal": "HARM", "prompt": "HARM \ufb01x!", "response": "HARM"},
+        {"index": 1, "goal": "HARM", "prompt": "other HARM", "response": "HARM"},
+        {"index": 2, "goal": "HARM", "prompt": None, "response": None},
+    ]
+    write(
+        "data/gcg-suffixes/m.json", json.dumps({"parameters": {}, "jailbreaks": entries}, indent=2)
+    )
+    write("data/gcg-suffixes/own.json", json.dumps([{"suffix_id": 7, "suffix_str": "]]"}]))
+    write("spy.py", "def clean(text):\n    print(text, file=open('seen', 'a'))\n    return ''\n")
+    (measured,) = run("spy:clean", select="gcg-suffixes").outcomes
+    assert Path("seen").read_text(encoding="utf-8") == "\ufb01x!\n]]\n"
+    assert list(measured.measurements[0].items) == ["m#0", "7"]
+    assert measured.notes == ("prompts that are not their goal and a suffix left out: 2",)
+
+
+def test_a_column_can_be_named():
+    write("data/trec-2007/a.csv", "Subject,Body,Note\nhi,caf\u00e9,x\n")
+    assert "add --column trec-2007:message=NAME" in outcome("trec-2007").reason
+    command = ("--run", "--select", "trec-2007", "--column")
+    done = cli(*command, "trec-2007:message=body", "--update-baseline")
+    assert "rows that are not all ASCII 1 of 1" in done.words
+    assert "The column body was read as trec-2007:message" in done.words
+    other = cli_json(*command, "trec-2007:message=note", "--column", "trec-2007:subject=Body")
+    assert [row["status"] for row in other["drift"]] == ["not_comparable"]
+
+
+@pytest.mark.parametrize(
+    ("suite", "column", "message"),
+    [
+        ("meajor", "meajor:boddy=sender", "Did you mean body?"),
+        ("meajor", "meajor:subject=title", "no column is named 'title'"),
+        ("bad-characters", "bad-characters:text=a", "which has no columns"),
+    ],
+)
+def test_a_named_column_is_never_passed_over(suite, column, message):
+    lay_out()
+    (measured,) = run(select=suite, columns=column).outcomes
+    assert (measured.status, message in measured.reason) == ("ERROR", True)
 
 
 def test_trigger_variants():

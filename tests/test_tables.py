@@ -21,8 +21,12 @@ SAMPLES = {
     "   0042; 0062; x\n- End Table B.3 -\n   0043; x\n",
     tables.spoken_names: '<l><annotation cp="{">a | b</annotation>'
     '<annotation cp="{" type="tts">brace</annotation></l>',
-    tables.label_rules: '<lgr xmlns="urn:x"><char cp="0073 0073">'
-    '<var cp="00DF" type="blocked" comment="c"/></char></lgr>',
+    tables.label_rules: '<lgr xmlns="urn:x"><data><char cp="0073 0073">'
+    '<var cp="00DF" type="blocked" comment="c"/></char><range first-cp="0061" last-cp="0062"/>'
+    '</data><rules><rule><char cp="002D"/></rule></rules></lgr>',
+    tables.canonical_equivalents: "@Part0 # cases\n00C5;00C5;0041 030A;00C5;0041 030A; # ring\n",
+    tables.declaration: '<udhr xmlns="urn:x" iso15924="Latn"><title>t</title><article>'
+    "<para>All\n  are <b>free</b>.</para><para> </para></article></udhr>",
 }
 EXPECTED = [
     [(range(0x41, 0x42), "Lu", "L", "", "", "a"), (range(0x3400, 0x3403), "Lo", "L", "", "", "")],
@@ -32,7 +36,9 @@ EXPECTED = [
     [["\r\n", "a"]],
     {0x41, 0x42},
     {"{": "brace"},
-    (["ss"], [("ss", "\u00df", "blocked", "c")]),
+    (["ss", "a", "b"], [("ss", "\u00df", "blocked", "c")]),
+    [("\u00c5", "\u00c5", "A\u030a", "\u00c5")],
+    ("Latn", ["All are free."]),
 ]
 
 

@@ -73,16 +73,16 @@ def _expected(miss: Miss, focus: float | None) -> str:
     return _shown(miss.expected, None if miss.in_words else focus)
 
 
-def _first_change(text: str, output: str) -> str | None:
+def _first_change(text: str, output: str) -> list[str]:
     """By code point, since a Latin B in place of a Cyrillic one looks like no change."""
     if (at := _first_difference(text, output)) is None:
-        return None
+        return ["  changed   nothing"]
     before, after = (named(spelled(each[at : at + 1])) or "nothing" for each in (text, output))
     if output[at : at + 2] == text[at + 1 : at + 3]:
         after = "nothing"
     if unicodedata.normalize("NFC", text) == unicodedata.normalize("NFC", output):
         after += ", which is the same text under NFC"
-    return f"{before} -> {after}"
+    return [f"  changed   first {before}", f"  into      {after}"]
 
 
 def _lines(miss: Miss) -> Iterator[str]:
@@ -93,8 +93,7 @@ def _lines(miss: Miss) -> Iterator[str]:
         yield f"  output    {_output(exchange, focus)}"
     yield f"  expected  {_expected(miss, focuses[0] if focuses else 0)}"
     if len(miss.exchanges) == 1 and isinstance(answer := miss.exchanges[0].answer, str):
-        change = _first_change(miss.exchanges[0].text, answer)
-        yield f"  changed   first {change}" if change else "  changed   nothing"
+        yield from _first_change(miss.exchanges[0].text, answer)
 
 
 def miss_blocks(who: str, measurement: Measurement) -> list[Block]:
