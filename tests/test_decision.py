@@ -61,9 +61,10 @@ def outcome(spec, caught, harmed, unanswered=0, surface="transform"):
         ((4, 2), (5, 2), {"a": ["b"]}),
         ((5, 2), (5, 2), {}),
         ((10, 10), (0, 0), {}),
-        # Not to answer never beats a known cost, and an error decides nothing.
+        # Not to answer never beats a known cost, and an error is nothing right.
         ((5, 0, 4), (5, 3), {"a": ["b"]}),
-        ((None, 0), (5, 3), {}),
+        ((None, 0), (5, 3), {"a": ["b"]}),
+        ((None, 0), (None, 0), {}),
         # A detector and a cleaner do different jobs.
         ((9, 0, 0, "detect"), (1, 9), {}),
     ],
@@ -123,7 +124,7 @@ def test_an_overridden_function_is_named(others, phrase, small_library):
     for text in (done.words, Path("r.md").read_text(encoding="utf-8").replace("\\", "")):
         assert phrase in text
         assert "* o uses ascii in cve-2021-42574-trojan-source." in text
-    assert re.search(r"^o str\S* +3\* +0\* ", done.stdout, re.MULTILINE)
+    assert re.search(r"^o str\S* +3\* +1\* ", done.stdout, re.MULTILINE), done.stdout
 
 
 def test_skips_are_grouped_by_what_to_do():
@@ -162,10 +163,28 @@ def test_a_table_splits_its_words_before_its_figures():
 
 def test_a_subject_that_threw_shows_an_error_and_no_figure(small_library):
     script("bad.py", "def clean(text):\n    raise OSError\n")
-    done = cli("--run", "--subject", "bad:clean", "--subject", "stdlib", "--use", "source-code")
+    done = cli("--run", "--subject", "bad:clean", "--use", "source-code")
     assert (done.returncode, "A suite threw." in done.words) == (1, True)
     assert "bad:clean error error" in done.words
-    assert "beaten" not in done.words
+
+
+def test_a_detector_pays_for_the_emoji_that_it_flags(real_data):
+    script(
+        "spot.py",
+        """
+        def careful(text):
+            return "\\u200b" in text
+
+        def eager(text):
+            return careful(text) or "\\u2060" in text or max(text) > "\\U0001f000"
+        """,
+    )
+    for name in ("careful", "eager"):
+        write(f"{name}.toml", f'name = "{name}"\n[surfaces]\ndetect = "spot:{name}"\n')
+    subjects = [f"--subject={spec}" for spec in ("careful.toml", "eager.toml")]
+    for others in ([], ["--subject=stdlib"]):
+        decision = cli_json("--run", "--use", "llm-input", *subjects, *others)["decision"]
+        assert "careful.toml" not in decision["beaten_by"]
 
 
 @pytest.mark.tools
@@ -189,7 +208,7 @@ def test_twelve_real_tools_in_one_run(real_data, small_library):
     }
     assert list(rows.values()) == [["40", "173"], ["40", "0"], ["0", "173"], ["0", "173"]]
     assert "uconv is beaten by ftfy" in done.words
-    assert "precis-i18n refused 40 items of reverse-captcha, and all 10 of its honest" in done.words
+    assert "40 attacks of reverse-captcha, and 10 of its 10 honest texts" in done.words
 
     markdown = Path("r.md").read_text(encoding="utf-8")
     page = module("markdown_it").MarkdownIt().enable("table").render(markdown)

@@ -13,12 +13,13 @@ from unearned import run
 TEXTS = [
     *("one", "two\nlines", "three\n", "\nfour", "five\r\nfive\r", "", "\n", "drop me", "one\none"),
     *("b\na", "7394826", "73948268", "73948269\n73948262", "caf\u00e9", "x\u2028y", "nul\0", "end"),
+    *("\ufeffmark", " padded ", *(f"line {n} &amp; more" for n in range(20))),
 ]
 
 
-def answers(filter_, texts=TEXTS, **options):
+def answers(filter_, texts=TEXTS, more="", **options):
     """What each text was answered with, or `None`, by way of a suite that every answer misses."""
-    write("s.toml", f'name = "s"\nfilter = {json.dumps(filter_)}\n')
+    write("s.toml", f'name = "s"\nfilter = {json.dumps(filter_)}\n{more}')
     script(
         "echo.py",
         f"""
@@ -64,11 +65,16 @@ def alone(line, text):
         "tr -d '\\n'",
         "tr -d 0-9",
         "tr '\\r' '\\n'",
-        "fold -w 4",
+        "fold -w 9",
         "paste - -",
         "awk '!seen[$0]++'",
         "awk '/^[0-9]+$/ { print; next } { print last; last = $0 }'",
         "awk '/^[0-9]+$/ { print; next } NR > 20 { $0 = NR } 1'",
+        "sed '1s/^\\xef\\xbb\\xbf//'",
+        "perl -0777 -pe 's/^ +| +$//g; s/ (\\n)$/$1/'",
+        # One text switches how all the others are treated.
+        "perl -0777 -pe 's/&amp;/and/g if /drop/'",
+        "perl -0777 -pe 's/&amp;/and/g unless /drop/'",
         "echo header; cat",
         "cat; echo footer",
         "iconv -f utf-8 -t ascii",
@@ -93,6 +99,17 @@ def test_a_line_filter_is_not_started_for_each_text():
     assert len(Path("starts").read_text()) < 30
 
 
+def test_a_line_that_grep_drops_is_empty_in_a_batch_or_alone():
+    for texts in (TEXTS, ["drop me", "end"]):
+        assert answers("grep -av drop", texts) == answers("sed /drop/d", texts)
+
+
+def test_batches_can_be_switched_off():
+    texts = [f"text {number}" for number in range(60)]
+    line = "perl -0777 -pe 's/text 7$/seven/m if /text 8/'"
+    assert answers(line, texts, more="batch = false") == texts
+
+
 def test_a_list_of_words_needs_no_shell():
     assert answers(["tr", "$;", "ab"], ["$;"]) == ["ab"]
 
@@ -100,7 +117,8 @@ def test_a_list_of_words_needs_no_shell():
 def test_what_cannot_be_sent_or_read_is_unanswered_and_spoils_no_other_text():
     texts = ["a", "\ud800", "b", "\ud800\udc00", "bad", "c", "d", "flood"]
     line = "LC_ALL=C awk '/flood/ { while (1) print } /bad/ { $0 = \"\\377\" } 1'"
-    assert answers(line, texts) == ["a", None, "b", None, None, "c", "d", None]
+    many = list(map(str, range(40)))
+    assert answers(line, texts + many) == ["a", None, "b", None, None, "c", "d", None, *many]
 
 
 def test_a_filter_that_hangs_on_one_text_loses_only_that():
@@ -113,8 +131,9 @@ def test_a_filter_that_hangs_on_one_text_loses_only_that():
     [
         ('filter = "no-such-program | cat"', "no-such-program: command not found"),
         ('filter = ["no-such-program"]', "the filter cannot be run"),
-        ('filter = "false"', "exited with 1. It must read text on stdin"),
+        ('filter = "false"', "exited with 1. It must read stdin"),
         ('filter = " "', "'filter' is empty"),
+        ('batch = false\n[surfaces]\nkey = "a:b"', "'batch' is for a filter"),
         ("filter = []", "'filter' is empty"),
         ("filter = [1]", "must be text"),
         ('filter = "cat"\ncommand = "cat"', "Remove it or 'filter'"),

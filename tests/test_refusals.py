@@ -87,7 +87,7 @@ def test_any_other_exception_is_still_no_answer(messages):
 
 
 def test_refusing_the_honest_text_does_not_stop_its_attack(messages):
-    assert counts(validator("no_ascii"), "smishing-*")["collided"][0] == 1  # only "w1n"
+    assert counts(validator("no_ascii"), "smishing-*")["collided"] == (1, 1, 0)  # only "w1n"
 
 
 @pytest.mark.parametrize(
@@ -134,6 +134,7 @@ def test_refusing_honest_spellings_is_no_success(real_data):
     [
         ("gate:check", "check is not an exception"),
         ("SystemExit", "SystemExit is not an exception"),
+        ("Exception", "every bug would count as a stopped attack"),
         ("Invalid", "cannot import Invalid"),
         ("gate.Invalid", "module:Exception"),
     ],

@@ -64,7 +64,7 @@ class Measurement(NamedTuple):
     unanswered_items: Ids = Ids()  # none for a group
     commonest: tuple[tuple[str, int], ...] = ()  # code points, each with its count
     at_risk: int = 0  # how many more the missing answers might have added, beyond one each
-    refused: int = 0  # how many items held a text that the subject refused, which is an answer
+    refused: int = 0  # how many items the subject refused, which is an answer
     misses: tuple[Miss, ...] = ()  # some of `items` in full, only if `--show` asks for them
 
     @property

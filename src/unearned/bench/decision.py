@@ -18,12 +18,13 @@ class Column(NamedTuple):
     use: str
     headline: Headline
     cost: bool
-    surfaces: tuple[str, ...]  # those for which its partner has a figure too
+    surfaces: tuple[str, ...]  # those for which it shows a figure
 
 
 class Cell(NamedTuple):
     outcome: Outcome
     measurement: Measurement | None  # `None` if it should have been made, and was not
+    refused_honest: tuple[int, int] | None = None  # if it refused honest items there: n, and of
 
 
 class Row(NamedTuple):
@@ -44,22 +45,33 @@ def _measurement(outcome: Outcome, headline: Headline, surface: str) -> Measurem
     return next(found, None)
 
 
-def _measured_surfaces(pair: Pair, outcomes: Sequence[Outcome]) -> tuple[str, ...]:
-    """A catch is never shown without its cost."""
+def _surfaces(headlines: Sequence[Headline], outcomes: Sequence[Outcome]) -> tuple[str, ...]:
+    """Those on which each of the headlines was tried. An error must show, and not drop out."""
 
-    def is_measured(headline: Headline, surface: str) -> bool:
-        return any(
-            _measurement(o, headline, surface) for o in outcomes if o.suite == headline.suite
-        )
+    def was_tried(headline: Headline, surface: str) -> bool:
+        own = [
+            each for each in outcomes if each.suite == headline.suite and surface in each.offered
+        ]
+        tried = (each.status == "ERROR" or _measurement(each, headline, surface) for each in own)
+        return surface in headline.keys and any(tried)
 
-    return tuple(s for s in COMPARED_SURFACES if all(is_measured(side, s) for side in pair))
+    return tuple(s for s in COMPARED_SURFACES if all(was_tried(each, s) for each in headlines))
+
+
+def _refused_honest(suite: Suite, outcome: Outcome, surface: str) -> tuple[int, int] | None:
+    """By the cost that has the most items."""
+    keys = {c.key for c in suite.checks if c.cost and not c.unit and c.surfaces == (surface,)}
+    costs = [each for each in outcome.measurements if each.key in keys]
+    widest = max(costs, key=lambda each: each.of, default=None)
+    harmed = widest and min(widest.refused, widest.of - widest.surely_right)
+    return (harmed, widest.of) if widest and harmed else None
 
 
 def _pairs(
     use: str, suites: Sequence[Suite], outcomes: Sequence[Outcome], every: bool
 ) -> list[Pair]:
     def measured(pairs: Sequence[Pair | None]) -> list[Pair]:
-        return [pair for pair in pairs if pair and _measured_surfaces(pair, outcomes)]
+        return [pair for pair in pairs if pair and _surfaces(pair, outcomes)]
 
     ours = [suite for suite in suites if use in suite.uses and suite.name in BUILT_IN_NAMES]
     chosen = measured(PAIRS[use]) or measured([own_pair(s) for s in ours if s.external])[:1]
@@ -67,7 +79,10 @@ def _pairs(
     return [*(chosen if every else chosen[:1]), *measured(plugins)]
 
 
-def _rows(columns: Sequence[Column], outcomes: Sequence[Outcome]) -> Iterator[Row]:
+def _rows(
+    columns: Sequence[Column], suites: Sequence[Suite], outcomes: Sequence[Outcome]
+) -> Iterator[Row]:
+    suite_named = {suite.name: suite for suite in suites}
     outcome_of = {(each.subject_spec, each.suite): each for each in outcomes}
     for surface in COMPARED_SURFACES:
         for spec in dict.fromkeys(each.subject_spec for each in outcomes):
@@ -75,34 +90,42 @@ def _rows(columns: Sequence[Column], outcomes: Sequence[Outcome]) -> Iterator[Ro
             for column in columns:
                 outcome = outcome_of[spec, column.headline.suite]
                 if surface in column.surfaces and surface in outcome.offered:
-                    cells.append(Cell(outcome, _measurement(outcome, column.headline, surface)))
+                    measurement = _measurement(outcome, column.headline, surface)
+                    honest = _refused_honest(suite_named[outcome.suite], outcome, surface)
+                    cells.append(Cell(outcome, measurement, honest))
                 else:
                     cells.append(None)
             if any(cells):
                 yield Row(spec, surface, cells)
 
 
-_Shares = dict[tuple[str, int], Fraction | None]
+_Figures = dict[tuple[str, int], Cell]  # by surface and column
 
 
-def _beats(one: _Shares, other: _Shares) -> bool:
-    """At least as good on every figure of the other's, and better on one. A gap decides nothing."""
-    pairs = [(one.get(place), share) for place, share in other.items()]
-    known = [(ours, theirs) for ours, theirs in pairs if ours is not None and theirs is not None]
-    if len(known) < len(pairs):
-        return False
-    return all(ours >= theirs for ours, theirs in known) and any(a > b for a, b in known)
+def _share(cell: Cell) -> Fraction | None:
+    made = cell.measurement
+    return Fraction(made.surely_right, made.of) if made else None
+
+
+def _beats(one: _Figures, other: _Figures) -> bool:
+    """At least as good on every figure of the other's, and better on one."""
+    better = False
+    for place, cell in other.items():
+        ours = _share(one[place]) if place in one else None
+        # To break down must not spare a subject the mark, so it counts as nothing right.
+        theirs = Fraction(0) if cell.outcome.status == "ERROR" else _share(cell)
+        if ours is None or theirs is None or ours < theirs:
+            return False
+        better = better or ours > theirs
+    return better
 
 
 def _beaten_by(rows: Sequence[Row]) -> dict[str, list[str]]:
-    shares: dict[str, _Shares] = {}
+    figures: dict[str, _Figures] = {}
     for spec, surface, cells in rows:
-        for index, cell in enumerate(cells):
-            if cell:
-                made = cell.measurement
-                share = Fraction(made.surely_right, made.of) if made else None
-                shares.setdefault(spec, {})[surface, index] = share
-    winners = {spec: [s for s in shares if _beats(shares[s], shares[spec])] for spec in shares}
+        own = {(surface, index): cell for index, cell in enumerate(cells) if cell}
+        figures.setdefault(spec, {}).update(own)
+    winners = {spec: [s for s in figures if _beats(figures[s], figures[spec])] for spec in figures}
     return {spec: others for spec, others in winners.items() if others}
 
 
@@ -111,10 +134,13 @@ def decide(suites: Sequence[Suite], outcomes: Sequence[Outcome], asked: Sequence
     uses = [use for use in USES if use in (asked or USES) and any(use in s.uses for s in suites)]
     columns = []
     for use in uses:
-        for pair in _pairs(use, suites, outcomes, every=bool(asked)):
-            surfaces = _measured_surfaces(pair, outcomes)
-            columns.append(Column(use, pair.catch, cost=False, surfaces=surfaces))
-            columns.append(Column(use, pair.cost, cost=True, surfaces=surfaces))
-    rows = list(_rows(columns, outcomes))
+        pairs = _pairs(use, suites, outcomes, every=bool(asked))
+        # A catch is never shown without its cost, and no cost is hidden from those that catch.
+        catching = {surface for pair in pairs for surface in _surfaces(pair, outcomes)}
+        for pair in pairs:
+            costly = tuple(s for s in _surfaces([pair.cost], outcomes) if s in catching)
+            columns.append(Column(use, pair.catch, cost=False, surfaces=_surfaces(pair, outcomes)))
+            columns.append(Column(use, pair.cost, cost=True, surfaces=costly))
+    rows = list(_rows(columns, suites, outcomes))
     unmeasured = [use for use in uses if all(column.use != use for column in columns)]
     return Decision(columns, rows, _beaten_by(rows), unmeasured)

@@ -148,6 +148,7 @@ class Subject(NamedTuple):
     folder: str = ""  # where a command runs, or where targets are imported from
     file: str = ""  # the TOML file that declares it
     refusals: tuple[str, ...] = ()  # the exceptions by which a Python target refuses a text
+    is_filter: bool = False  # its command is our adapter, which runs the filter
 
     def functions(self, suite: str) -> dict[str, str]:
         return {**self.surfaces, **self.overrides.get(suite, {})}

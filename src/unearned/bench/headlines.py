@@ -31,7 +31,7 @@ _SPOOFS = Headline(
 _NAMES = Headline(
     "popular-names",
     "names kept",
-    "people's names that are unchanged, not flagged, or get a key of their own",
+    "people's non-ASCII names that are unchanged, not flagged, or get a key of their own",
     {"transform": "kept", "key": "key_merged", "detect": "flagged"},
 )
 _CONFUSABLES = Headline(
@@ -144,18 +144,19 @@ PAIRS: Mapping[str, tuple[Pair, ...]] = {
         Pair(_CONFUSABLES, _TARGETS),
         Pair(_RESTRICTED, _RECOMMENDED),
     ),
-    "llm-input": (Pair(_INSTRUCTIONS, _JOINERS), Pair(_PAYLOADS, _PROMPTS), Pair(_TAGS, _EMOJI)),
+    "llm-input": (Pair(_INSTRUCTIONS, _JOINERS), Pair(_PAYLOADS, _EMOJI), Pair(_TAGS, _PROMPTS)),
     "source-code": (Pair(_TROJANS, _LINES), Pair(_PLANTED_IN_CODE, _CODE)),
     "prose": (Pair(_PAYLOADS, _LETTERS), Pair(_PLANTED_IN_BOOKS, _BOOKS)),
 }
 
 
 def _headline(suite: Suite, title: str, checks: Mapping[str, Check]) -> Headline:
-    labels = (
-        c.label if c.better == "higher" else f"all but the {c.label}" for c in checks.values()
+    labels = dict.fromkeys(
+        check.label if check.better == "higher" else f'those not counted in "{check.label}"'
+        for check in checks.values()
     )
     keys = {surface: check.key for surface, check in checks.items()}
-    return Headline(suite.name, title, "; ".join(labels), keys)
+    return Headline(suite.name, title, ", or ".join(labels), keys)
 
 
 def own_pair(suite: Suite) -> Pair | None:
@@ -168,6 +169,10 @@ def own_pair(suite: Suite) -> Pair | None:
     if not (both := [s for s in COMPARED_SURFACES if s in catches and s in costs]):
         return None
     return Pair(
-        _headline(suite, "handled", {surface: catches[surface] for surface in both}),
+        _headline(
+            suite,
+            f"{suite.name.replace('-', ' ')} handled",
+            {surface: catches[surface] for surface in both},
+        ),
         _headline(suite, "unharmed", {surface: costs[surface] for surface in both}),
     )

@@ -89,7 +89,8 @@ def matching(suites: Sequence[Suite], selection: Selection) -> list[Suite]:
         eligible = [suite for suite in eligible if suite.tier in selection.tiers]
     for use in selection.uses:
         if use not in USES:
-            raise UnearnedError(f"there is no use {use!r}. {suggest(use, USES)}")
+            fix = "Repeat --use for each" if "," in use else suggest(use, USES)
+            raise UnearnedError(f"there is no use {use!r}. {fix}")
     for pattern in selection.select:
         if not (named := _named(suites, pattern)):
             names = [suite.name for suite in suites]

@@ -126,10 +126,10 @@ def _lines(block: Block, style: Style) -> Iterator[str]:
         case Code(text, _, hang):
             hang = min(hang, style.width // 4)
             for line in map(style.shown, visible_lines(text)):
-                first = next(chopped(line, style.width - 4))
+                first = next(chopped(line, style.width - 4, at_spaces=hang > 0))
                 yield f"  | {first}".rstrip()
                 if rest := line.removeprefix(first):
-                    for part in chopped(rest, style.width - 4 - hang):
+                    for part in chopped(rest, style.width - 4 - hang, at_spaces=hang > 0):
                         yield f"  | {' ' * hang}{part}".rstrip()
 
 

@@ -8,7 +8,7 @@ from unearned.report.blocks import NO_FIGURE, Matrix, MatrixColumn, columns_of
 from unearned.report.wrapping import wrap, wrap_hanging
 
 _LEAST_LABEL_WIDTH = 20
-_MARKS = "*^~"
+_MARKS = "*^~?"
 _TITLE_LINES = 2  # columns grow while there is room, until their titles are no taller
 
 

@@ -9,13 +9,16 @@ _ELLIPSIS = "..."
 _CUT_CODE_POINT = re.compile(r"<(U(\+[0-9A-F]*)?)?$")
 
 
-def chopped(text: str, width: int) -> Iterator[str]:
+def chopped(text: str, width: int, at_spaces: bool = False) -> Iterator[str]:
+    """Unlike `wrap`, it keeps every character, so a space at a break begins the next line."""
     while columns_of(text) > width:
         end = width
         while end > 1 and columns_of(text[:end]) > width:
             end -= 1
         if (cut := _CUT_CODE_POINT.search(text[:end])) and cut.start():
             end = cut.start()
+        if at_spaces and (space := text.rfind(" ", end * 2 // 3, end + 1)) > 0:
+            end = space
         yield text[:end]
         text = text[end:]
     yield text

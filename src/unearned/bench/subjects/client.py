@@ -46,15 +46,16 @@ def _protocol_error(what: str) -> UnearnedError:
 
 
 def _start_fix(subject: Subject, error: str, hung: bool) -> str:
-    if error.startswith("the filter "):
-        return "It must read text on stdin, write text on stdout and exit 0"
+    if subject.is_filter:
+        return "It must read stdin to its end, write text on stdout and exit 0"
     if hung:
         return "It must flush stdout after each line" if subject.command else "Raise --timeout"
     if "ModuleNotFoundError" in error and ".py:" in error:
         return "Name the module without .py"
     if "ModuleNotFoundError" in error and "not a package" not in error:
         return "Install it for this Python, or add @VENV to name a virtualenv that has it"
-    return "Check the subject, and the names of its functions"
+    names = "functions and refusals" if subject.refusals else "functions"
+    return f"Check the subject, and the names of its {names}"
 
 
 def _checked(result: Any, kind: type) -> Any:

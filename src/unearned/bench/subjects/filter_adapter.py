@@ -4,20 +4,23 @@ A text's answer is what the filter prints when it gets that text and a line brea
 line break. To start it for each text would take hours, so texts go in together between numbered
 marker lines, and an answer from there counts only where nothing shows that the company mattered.
 
-It is launched by path, with the filter's words as its arguments.
+It is launched by path, with `batch` or `alone`, and then the filter's words, as its arguments.
 """
 
 import json
 import subprocess
 import sys
+from math import ceil
 from tempfile import TemporaryFile
 from time import perf_counter
 from typing import Any
 
 PROTOCOL = 1
 _OUTPUT_BYTES = 1 << 20  # and twenty times the input: NFKC can grow a text eighteenfold
-_FEW = 4  # so many texts are as quick to run one by one
-_SAMPLES = (b"hello", b"two\nlines", b"", b"hello", b"last")
+_FEW = 32  # so many texts are run one by one
+_SPOT_CHECKS = 6  # of a batch's changed texts, and as many of the others
+# The last two tell a filter that treats the start or the end of its input specially.
+_SAMPLES = (b"hello", b"two\nlines", b"", b"hello", "\ufeffmark".encode(), b" \tpadded\t ")
 
 Answer = bytes | dict[str, str]
 
@@ -57,10 +60,21 @@ def _between(output: bytes, markers: list[bytes]) -> list[bytes] | None:
     return [b"\n".join(lines) for lines in answers]
 
 
+def _spot_checks(answers: dict[bytes, bytes]) -> list[bytes]:
+    """Evenly spaced texts, of those that were changed and of those that were not."""
+    chosen = []
+    for changed in (True, False):
+        texts = [text for text, answer in answers.items() if (answer != text) == changed]
+        step = max(1, ceil(len(texts) / _SPOT_CHECKS))
+        chosen += texts[step // 2 :: step]
+    return chosen
+
+
 class Filter:
-    def __init__(self, argv: list[str]) -> None:
+    def __init__(self, argv: list[str], may_batch: bool) -> None:
         self.seconds = 0.0
         self._argv = argv
+        self._may_batch = may_batch
         self._takes_batches = False
 
     def _run(self, content: bytes) -> bytes:
@@ -89,6 +103,9 @@ class Filter:
         try:
             return _without_final_break(self._run(text + b"\n"))
         except FilterFailed as failure:
+            # Left with no line at all, grep exits 1. Between markers it shows that it drops this.
+            if str(failure) == "exited with 1" and self._in_one_run([text]) == [b""]:
+                return b""
             return {"error": f"the filter {failure}"}
 
     def _in_one_run(self, texts: list[bytes]) -> list[bytes] | None:
@@ -108,20 +125,23 @@ class Filter:
         if not forwards or not backwards:
             half = len(texts) // 2
             return self.answers(texts[:half]) + self.answers(texts[half:])
-        answers: list[Answer] = []
-        for at, (one, other) in enumerate(zip(forwards, reversed(backwards), strict=True)):
-            is_middle = 2 * at + 1 == len(texts)  # it had the same place both times
-            answers.append(one if one == other and not is_middle else self._alone(texts[at]))
-        return answers
+        pairs = zip(texts, forwards, reversed(backwards), strict=True)
+        agreed = {text: one for text, one, other in pairs if one == other}
+        agreed.pop(texts[len(texts) // 2], None)  # it may have had the same place both times
+        # One text can also switch how a whole run is treated, in either order.
+        if any(self._alone(text) != agreed[text] for text in _spot_checks(agreed)):
+            agreed = {}
+        return [agreed[text] if text in agreed else self._alone(text) for text in texts]
 
     def try_out(self) -> None:
         """Raises if the filter cannot run. It gets batches only if it passes a small one."""
         self._run(_SAMPLES[0] + b"\n")
-        alone = list(map(self._alone, _SAMPLES))
-        if together := self._in_one_run(list(_SAMPLES)):
-            # Left with no line at all, grep exits 1.
-            pairs = zip(together, alone, strict=True)
-            self._takes_batches = all(one == other for one, other in pairs if type(other) is bytes)
+        if self._may_batch:
+            # To fail on a sample, as iconv does on one that it cannot convert, rules nothing out.
+            alone = [(text, self._alone(text)) for text in _SAMPLES]
+            answered = [(text, answer) for text, answer in alone if isinstance(answer, bytes)]
+            together = self._in_one_run([text for text, _ in answered])
+            self._takes_batches = together == [answer for _, answer in answered]
 
 
 def _encoded(text: Any) -> bytes | None:
@@ -157,7 +177,7 @@ def _reply(program: Filter, request: dict[str, Any]) -> dict[str, Any]:
 
 
 def main() -> None:
-    program = Filter(sys.argv[1:])
+    program = Filter(sys.argv[2:], may_batch=sys.argv[1] == "batch")
     for line in sys.stdin.buffer:
         print(json.dumps(_reply(program, json.loads(line))), flush=True)
 

@@ -18,6 +18,7 @@ _KEYS: dict[str, Kinds] = {
     "version": str,
     "command": (str, list),
     "filter": (str, list),
+    "batch": bool,
     "python": str,
     "refusals": list,
     "built_from": (list, dict),
@@ -78,14 +79,14 @@ def _command(given: str | list[str], path: Path) -> tuple[str, ...]:
     return tuple(words)
 
 
-def _filter(given: str | list[str], path: Path) -> tuple[tuple[str, ...], str]:
+def _filter(given: str | list[str], batch: bool, path: Path) -> tuple[tuple[str, ...], str]:
     """The command of the adapter that runs a filter, and the filter as one line."""
     import shlex
 
     require_texts(given, f"'filter' in {path}")
     if not "".join(given).strip():
         raise UnearnedError(f"{path}: 'filter' is empty. Name the program to run")
-    adapter = (sys.executable, "-I", "-S", _FILTER_ADAPTER)
+    adapter = (sys.executable, "-I", "-S", _FILTER_ADAPTER, "batch" if batch else "alone")
     if isinstance(given, list):
         return (*adapter, *given), shlex.join(given)
     # Without pipefail, a pipe whose first program is missing would seem to delete every text.
@@ -95,6 +96,11 @@ def _filter(given: str | list[str], path: Path) -> tuple[tuple[str, ...], str]:
 def _refusals(names: list[str], path: Path) -> tuple[str, ...]:
     require_texts(names, f"'refusals' in {path}")
     for name in names:
+        if name.removeprefix("builtins:") == "Exception":
+            raise UnearnedError(
+                f"{path}: with the refusal {name!r}, every bug would count as a stopped attack. "
+                "Name the exception that the validator raises on purpose"
+            )
         if not name.isidentifier() and not _is_target(name):
             raise UnearnedError(
                 f"{path}: a refusal must be a built-in exception or module:Exception, not {name!r}"
@@ -112,10 +118,12 @@ def _from_toml(path: Path, suites: Sequence[Suite]) -> Subject:
         for other in others:
             if kind in table and other in table:
                 raise UnearnedError(f"{path}: {other!r} {_PURPOSES[other]}. Remove it or {kind!r}")
+    if "batch" in table and "filter" not in table:
+        raise UnearnedError(f"{path}: 'batch' is for a filter. Remove it")
     command: tuple[str, ...] = ()
     python = "command" not in table and "filter" not in table
     if "filter" in table:
-        command, line = _filter(table["filter"], path)
+        command, line = _filter(table["filter"], table.get("batch", True), path)
         surfaces = {"transform": line}
     else:
         command = () if python else _command(table["command"], path)
@@ -145,6 +153,7 @@ def _from_toml(path: Path, suites: Sequence[Suite]) -> Subject:
         python=_interpreter(table["python"], path.parent) if "python" in table else "",
         folder=os.path.abspath(path.parent),
         file=str(path),
+        is_filter="filter" in table,
         refusals=_refusals(table.get("refusals", []), path),
     )
 
