@@ -216,3 +216,4 @@ def test_twelve_real_tools_in_one_run(real_data, small_library):
     assert heads[0].count("</th>") == 9
     assert max(head.count("</th>") for head in heads) <= 14
     assert page.count("<li>") < 50
+    assert "0 [0.0%,\N{NO-BREAK SPACE}2.1%]" in page

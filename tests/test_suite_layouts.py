@@ -105,6 +105,7 @@ def test_the_cost_of_an_attack_corpus_stops_at_a_stated_number_of_clean_texts(mo
         ("text.replace('\\u0430', 'a').replace('void', '')", 1, 0),
         ("text.replace('\\u0430', 'a').rstrip('{}\\n')", 1, 0),
         ("text", 0, 1),
+        ("text.replace('\\u0430', '\\u0410')", 0, 1),
         ("''", 0, 0),
     ],
 )

@@ -53,7 +53,9 @@ def _matrix(matrix: Matrix) -> str:
             lines.append(_row(fact and f"*{escape(fact)}*" for fact in (label, *values)))
     for label, *cells in matrix.rows:
         section = [f"**{escape(label)}**", *[""] * count]
-        lines.append(_row(map(escape, [label, *cells]) if cells else section))
+        # A browser must not break a line inside an interval.
+        figures = (escape(cell).replace("%, ", "%,&nbsp;") for cell in cells)
+        lines.append(_row([escape(label), *figures] if cells else section))
     return "\n".join(lines)
 
 

@@ -19,6 +19,7 @@ from unearned.report.figures import (
 
 SIDE_BY_SIDE = 2  # more subjects than this get a row each
 _GROUPS_ON_A_TERMINAL = 3
+_FIGURES_ON_A_PAGE = 4
 
 # Each subject's outcome, under the name that tells it from the others.
 Columns = Sequence[tuple[str, Outcome]]
@@ -125,8 +126,7 @@ def _count(each: Measurement | None, of: str, special: bool = False, full: bool 
     return f"{text} {_interval(each)}".strip() if full else text
 
 
-def _subject_rows(suite: Suite, measured: Columns, full: bool) -> Matrix:
-    totals = [line for line in _lines(suite, measured) if not line[0].group]
+def _subject_rows(suite: Suite, measured: Columns, totals: TableRows, full: bool) -> Matrix:
     columns = [
         MatrixColumn(_title(m), _shared_denominator(sides), m.better or "neither")
         for m, sides in totals
@@ -137,8 +137,21 @@ def _subject_rows(suite: Suite, measured: Columns, full: bool) -> Matrix:
         for (measurement, sides), column in zip(totals, columns, strict=True):
             special = bool(_special_functions(suite, measurement, outcome))
             row.append(_count(sides[index], column.of, special, full))
-        rows.append(row)
+        if set(row[1:]) != {NO_FIGURE}:
+            rows.append(row)
     return Matrix(columns, rows)
+
+
+def _pages(suite: Suite, totals: TableRows) -> Iterator[TableRows]:
+    """Figures that are too many for one table of a web page go by surface, a few at a time."""
+    if len(totals) <= _FIGURES_ON_A_PAGE:
+        yield totals
+        return
+    surfaces = {check.key: check.surfaces for check in suite.checks}
+    for wanted in dict.fromkeys(surfaces.values()):
+        own = [line for line in totals if surfaces[line[0].key] == wanted]
+        for start in range(0, len(own), _FIGURES_ON_A_PAGE):
+            yield own[start : start + _FIGURES_ON_A_PAGE]
 
 
 def _group_tables(suite: Suite, measured: Columns) -> Iterator[Table]:
@@ -162,5 +175,8 @@ def _group_tables(suite: Suite, measured: Columns) -> Iterator[Table]:
 def suite_tables(suite: Suite, measured: Columns, compact: bool) -> list[Block]:
     if len(measured) <= SIDE_BY_SIDE:
         return [(_compact_table if compact else _full_table)(suite, measured)]
-    matrix = _subject_rows(suite, measured, full=not compact)
-    return [matrix] if compact else [matrix, *_group_tables(suite, measured)]
+    totals = [line for line in _lines(suite, measured) if not line[0].group]
+    if compact:
+        return [_subject_rows(suite, measured, totals, full=False)]
+    matrices = [_subject_rows(suite, measured, part, full=True) for part in _pages(suite, totals)]
+    return [*matrices, *_group_tables(suite, measured)]

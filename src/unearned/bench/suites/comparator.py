@@ -219,5 +219,6 @@ SUITES = (
             detects("clean_flagged", "clean files flagged", where=_is_benign, **COST),
             rewrites("clean_rewritten", "clean files rewritten", where=_is_benign, **COST),
         ],
+        revision=2,
     ),
 )

@@ -253,10 +253,15 @@ def spares(
 
 def absent_from_output(key: str, label: str) -> Check:
     """Counts the items with a non-empty output that holds none of the `expected` characters."""
+
+    def is_absent(item: Item, output: str) -> bool:
+        # A look-alike whose case was changed is still there.
+        return bool(output) and item.expected.isdisjoint(output + output.upper() + output.lower())
+
     return judged(
         key,
         label,
-        lambda item, out: bool(out) and item.expected.isdisjoint(out),
+        is_absent,
         expects="the text without the characters that carry the attack",
         **HIGHER,
     )
