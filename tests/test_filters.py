@@ -110,6 +110,13 @@ def test_batches_can_be_switched_off():
     assert answers(line, texts, more="batch = false") == texts
 
 
+def test_a_line_that_is_not_ascii_runs_in_an_ascii_locale():
+    write("s.toml", 'name = "s"\nfilter = "sed s/\u2010//"\n')
+    locale = {"LC_ALL": "C", "PYTHONUTF8": 0, "PYTHONCOERCECLOCALE": 0}
+    report = cli_json("--run", "--subject", "s.toml", "--select", "uax29-word-*", env=locale)
+    assert report["outcomes"][0]["measurements"][0]["items"] == ["U+2010"]
+
+
 def test_a_list_of_words_needs_no_shell():
     assert answers(["tr", "$;", "ab"], ["$;"]) == ["ab"]
 

@@ -4,7 +4,7 @@ A text's answer is what the filter prints when it gets that text and a line brea
 line break. To start it for each text would take hours, so texts go in together between numbered
 marker lines, and an answer from there counts only where nothing shows that the company mattered.
 
-It is launched by path, with `batch` or `alone`, and then the filter's words, as its arguments.
+It is launched by path, with one argument: JSON of the filter's `words`, and whether it may `batch`.
 """
 
 import json
@@ -71,7 +71,7 @@ def _spot_checks(answers: dict[bytes, bytes]) -> list[bytes]:
 
 
 class Filter:
-    def __init__(self, argv: list[str], may_batch: bool) -> None:
+    def __init__(self, argv: list[bytes], may_batch: bool) -> None:
         self.seconds = 0.0
         self._argv = argv
         self._may_batch = may_batch
@@ -165,7 +165,7 @@ def _reply(program: Filter, request: dict[str, Any]) -> dict[str, Any]:
             program.try_out()
         except FilterFailed as failure:
             return {"error": f"the filter {failure}"}
-        except OSError as error:
+        except (OSError, ValueError) as error:
             return {"error": f"the filter cannot be run: {error}"}
         return {"protocol": PROTOCOL}
     program.seconds = 0.0
@@ -177,7 +177,9 @@ def _reply(program: Filter, request: dict[str, Any]) -> dict[str, Any]:
 
 
 def main() -> None:
-    program = Filter(sys.argv[2:], may_batch=sys.argv[1] == "batch")
+    settings = json.loads(sys.argv[1])
+    # In UTF-8 whatever the locale, as the texts are.
+    program = Filter([word.encode() for word in settings["words"]], settings["batch"])
     for line in sys.stdin.buffer:
         print(json.dumps(_reply(program, json.loads(line))), flush=True)
 

@@ -1,5 +1,6 @@
 """Turns a `--subject` SPEC into a `Subject`, without starting it."""
 
+import json
 import os
 import re
 import sys
@@ -86,11 +87,13 @@ def _filter(given: str | list[str], batch: bool, path: Path) -> tuple[tuple[str,
     require_texts(given, f"'filter' in {path}")
     if not "".join(given).strip():
         raise UnearnedError(f"{path}: 'filter' is empty. Name the program to run")
-    adapter = (sys.executable, "-I", "-S", _FILTER_ADAPTER, "batch" if batch else "alone")
     if isinstance(given, list):
-        return (*adapter, *given), shlex.join(given)
-    # Without pipefail, a pipe whose first program is missing would seem to delete every text.
-    return (*adapter, "bash", "-o", "pipefail", "-c", given), given.strip()
+        words, line = given, shlex.join(given)
+    else:
+        # Without pipefail, a pipe whose first program is missing would seem to delete every text.
+        words, line = ["bash", "-o", "pipefail", "-c", given], given.strip()
+    settings = json.dumps({"words": words, "batch": batch})
+    return (sys.executable, "-I", "-S", _FILTER_ADAPTER, settings), line
 
 
 def _refusals(names: list[str], path: Path) -> tuple[str, ...]:
