@@ -109,6 +109,11 @@ def _spacing(path: Path, header_line: int, delimiter: str) -> tuple[bool, bool]:
     return True, header.count(f" {delimiter}") == header.count(delimiter)
 
 
+def _repeats(row: Sequence[str], names: Sequence[str]) -> bool:
+    """The first cell nearly always settles it, and the others may be long."""
+    return plain(row[0]) == names[0] and list(map(plain, row)) == names
+
+
 def csv_records(path: Path, columns: Sequence[Column], note: Note) -> Records:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARS))
     header_line, delimiter, header = _find_header(path, columns)
@@ -128,7 +133,7 @@ def csv_records(path: Path, columns: Sequence[Column], note: Note) -> Records:
             row[:-1] = [cell.rstrip(" ") for cell in row[:-1]]
         if not "".join(row).strip(" \t"):
             note("blank rows left out")
-        elif len(row) > 1 and len(row[0]) <= longest and list(map(plain, row)) == names:
+        elif len(row) > 1 and len(row[0]) <= longest and _repeats(row, names):
             note("repeated headers left out")
         elif len(row) < least or any(row[len(header) :]):
             raise UnearnedError(

@@ -168,12 +168,10 @@ def clean_texts(load: Loader) -> Loader:
     """Controls: each clean text once, since 15 attacks on one text are no 15 trials of its cost."""
 
     def controls(data: Data) -> Iterator[Item]:
-        from hashlib import blake2b
-
+        # A hash is far smaller than its text. At 64 bits, none of so few will meet another.
         seen: set[int] = set()
         for item in filter(_paired, load(for_another_pass(data))):
-            digest = blake2b(item.expected.encode(errors="surrogatepass"), digest_size=7).digest()
-            if (number := int.from_bytes(digest)) in seen:
+            if (number := hash(item.expected)) in seen:
                 continue
             if len(seen) == MAX_CLEAN_TEXTS:
                 data.note(
