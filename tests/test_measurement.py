@@ -137,3 +137,14 @@ def outcome(better, count, unanswered, items):
 def test_drift(better, old, new, directions):
     moved = changes(outcome(better, *old), outcome(better, *new))
     assert [change.direction for change in moved] == directions
+
+
+def test_a_judge_may_give_verdicts_for_only_some_items():
+    def capitals_with_b(ask, items):
+        outputs = ask("transform", [item.text for item in items])
+        changed = [at for at, item in enumerate(items) if outputs[at] and outputs[at] != item.text]
+        return {at: "b" in outputs[at] for at in changed}
+
+    check = Check("key", "", ("transform",), capitals_with_b, better="higher")
+    (total,) = tallied(check, "aa Bb c! Dd", "ee")
+    assert (total.count, total.of, total.unanswered, list(total.items)) == (1, 3, 1, ["c!", "Dd"])

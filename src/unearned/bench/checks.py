@@ -174,11 +174,15 @@ def _caseless(text: str) -> str:
     return normalize("NFD", normalize("NFD", text).casefold())
 
 
+def _class_of(item: Item) -> str:
+    return item.text if item.expected is None else repr(item.expected)
+
+
 def _may_merge(one: Item, other: Item, ignore_case: bool) -> bool:
-    if one.expected is not None and one.expected == other.expected:
+    if _class_of(one) == _class_of(other):
         return True
     if not ignore_case:
-        return one.text == other.text
+        return False
     pairs = ((one.text, other.text), (one.expected, other.expected))
     return any(_caseless(a) == _caseless(b) for a, b in pairs if type(a) is type(b) is str)
 
@@ -210,6 +214,9 @@ def merges(
         sharers = defaultdict(list)
         for item, output in zip(items, outputs, strict=True):
             sharers[output].append(item)
+        for output, own in sharers.items():
+            if len(own) > 1 and not ignore_case:  # one item can stand for its class, however large
+                sharers[output] = list({_class_of(item): item for item in own}.values())
         verdicts = list(map(verdict, items, outputs, map(sharers.__getitem__, outputs)))
         if not ask.unanswered:
             return verdicts

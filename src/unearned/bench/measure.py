@@ -1,23 +1,20 @@
 """Runs a suite's checks on one batch of items."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, islice
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from unearned.bench.asking import Asker, Call, Failure
 from unearned.bench.checks import own_text
 from unearned.bench.declarations import Check, Item, Part
+from unearned.bench.misses import as_miss, first_of_each_group
 from unearned.errors import UnearnedError
-from unearned.ids import id_text
-from unearned.measurement import Exchange, Miss, counted_hits, items_to_name
+from unearned.measurement import Miss, counted_hits, items_to_name
 
 # Fixed, so that no result can depend on --jobs.
 BATCH_ITEMS = 5000
 BATCH_CHARS = 1 << 17
 _SHORT_TEXT, _SHORT_TEXTS_AT_ONCE = 200, 50
-_EXCHANGES_A_MISS = 4
 
 
 class Verdicts(NamedTuple):
@@ -33,6 +30,16 @@ class Verdicts(NamedTuple):
     at_risk: dict[int, int]  # what an item adds to a measurement's `at_risk`
     tallied: list[str]  # the code points that were counted, if the check names them
     misses: list[tuple[str, Miss]]  # the first few of each group, with the group
+
+
+class _Judged(NamedTuple):
+    """What a judge said of the items that count. `failures` and `refused` go by their positions."""
+
+    places: Sequence[int]  # where each stood among those that the judge was given
+    items: Sequence[Item]
+    verdicts: list[Any]
+    failures: dict[int, Failure]
+    refused: set[int]
 
 
 def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -62,84 +69,62 @@ def _hits_when_refused(check: Check, judged: int, size: int) -> int:
     return worst if check.cost else best
 
 
-def _parts_that_count(verdicts: dict[int, bool], ask: Asker) -> dict[int, Part]:
-    """An unanswered item is among them, since its answer might have made it count."""
-    parts = dict.fromkeys(ask.failures, Part(0, 0))
-    parts |= {position: Part(hit, 1) for position, hit in verdicts.items()}
-    return dict(sorted(parts.items()))
+def _run_judge(check: Check, given: Sequence[Item], ask: Asker) -> _Judged:
+    ask.begin(check, len(given))
+    judged = check.judge(ask, given) if given else []
+    # A judge may be a generator, which asks only when it is read.
+    verdicts: list[Any] | dict[int, bool] = judged if isinstance(judged, dict) else list(judged)
+    # To refuse the name that an attack imitates is not to refuse the attack.
+    decides = check.refusal_decides and check.better is not None
+    refused = (ask.first_refused if decides else ask.refused).difference(ask.failures)
+    if not isinstance(verdicts, dict):
+        return _Judged(range(len(given)), given, verdicts, ask.failures, refused)
+    # An unanswered item stays, since its answer might have made it count.
+    places = sorted(verdicts.keys() | ask.failures.keys())
+    return _Judged(
+        places=places,
+        items=[given[place] for place in places],
+        verdicts=[verdicts.get(place, False) for place in places],
+        failures={at: ask.failures[p] for at, p in enumerate(places) if p in ask.failures},
+        refused={at for at, place in enumerate(places) if place in refused},
+    )
 
 
-def _telling(exchanges: Sequence[Exchange]) -> tuple[Exchange, ...]:
-    """Of many, those that answer otherwise than the first show best what went wrong."""
-    if len(exchanges) > _EXCHANGES_A_MISS:
-        first, *rest = exchanges
-        exchanges = [first, *sorted(rest, key=lambda other: other.answer == first.answer)]
-    return tuple(exchanges[:_EXCHANGES_A_MISS])
-
-
-def _miss(check: Check, item: Item, exchanges: Sequence[Exchange]) -> Miss:
-    if callable(check.expects):
-        answer = check.expects(item)
-        if isinstance(answer, str | list):
-            return Miss(id_text(item.id), _telling(exchanges), answer, in_words=False)
-        words = repr(answer)
-    else:
-        among = "among" if check.better == "higher" else "not among"
-        words = check.expects or f"{among} the {check.label}"
-    return Miss(id_text(item.id), _telling(exchanges), words, in_words=True)
-
-
-def _first_of_each_group(items: Sequence[Item], named: Sequence[bool], count: int) -> Iterator[int]:
-    taken: Counter[str] = Counter()
-    for position in compress(range(len(items)), named):
-        taken[items[position].group] += 1
-        if taken[items[position].group] <= count:
-            yield position
+def _sizes_and_risks(
+    check: Check, parts: Sequence[Part], unanswered: Iterable[int]
+) -> tuple[list[int], dict[int, int]]:
+    sizes = [part.of for part in parts]
+    at_risk = {at: 1 for at, part in enumerate(parts) if part.at_risk}
+    for at in unanswered:
+        if not check.unit:
+            # Where the answer decides whether an item counts at all, as for a precision, a missing
+            # one must not take the item out.
+            sizes[at] = max(sizes[at], 1)
+        if sizes[at] > 1 and check.better != "higher":
+            at_risk[at] = sizes[at] - 1
+    return sizes, at_risk
 
 
 def _judge(check: Check, batch: Sequence[Item], ask: Asker, show: int) -> Verdicts:
     given = list(filter(check.where, batch)) if check.where else batch
-    ask.begin(check, len(given))
-    judged = check.judge(ask, given) if given else []
-    # `places` holds each verdict's position among the given items, by which `ask` knows it.
-    places: Sequence[int] = range(len(given))
-    # To refuse the name that an attack imitates is not to refuse the attack.
-    decides = check.refusal_decides and check.better is not None
-    refused = (ask.first_refused if decides else ask.refused).difference(ask.failures)
-    items, failures = given, ask.failures
-    if isinstance(judged, dict):
-        parts = _parts_that_count(judged, ask)
-        places, judged = list(parts), list(parts.values())
-        items = [given[place] for place in places]
-        failures = {at: failures[place] for at, place in enumerate(places) if place in failures}
-        refused = {at for at, place in enumerate(places) if place in refused}
-    verdicts: list[Any] = list(judged)
+    places, items, verdicts, failures, refused = _run_judge(check, given, ask)
     kinds = set(map(type, verdicts))
     if len(verdicts) != len(items) or kinds not in ({bool}, {Part}, set()):
         raise UnearnedError(f"the check {check.key} must give True or False for each item")
-
     in_parts = kinds == {Part}
-    hits = counted_hits(list(map(attrgetter("hits"), verdicts)) if in_parts else verdicts, failures)
-    sizes = list(map(attrgetter("of"), verdicts)) if in_parts else [1] * len(items)
+    if in_parts:
+        hits = counted_hits([part.hits for part in verdicts], failures)
+        sizes, at_risk = _sizes_and_risks(check, verdicts, failures)
+    else:
+        hits, sizes, at_risk = counted_hits(verdicts, failures), [1] * len(items), {}
     for at in refused:
         hits[at] = _hits_when_refused(check, hits[at], sizes[at])
-    tallied, at_risk = [], {}
-    if in_parts:
-        tallied = [name for part in compress(verdicts, hits) for name in part.tally]
-        at_risk = {at: 1 for at, part in enumerate(verdicts) if part.at_risk}
-        for at in failures:
-            if not check.unit:
-                # Where the answer decides whether an item counts at all, as for a precision, a
-                # missing one must not take the item out.
-                sizes[at] = max(sizes[at], 1)
-            if sizes[at] > 1 and check.better != "higher":
-                at_risk[at] = sizes[at] - 1
-
+    tallied = [name for part in compress(verdicts, hits) for name in part.tally] if in_parts else []
     named = items_to_name(hits, sizes, failures, check.better)
     misses = []
-    for at in _first_of_each_group(items, named, show) if show and check.better else ():
+    for at in first_of_each_group(items, named, show) if show and check.better else ():
         exchanges = ask.exchanges(places[at], verdicts[at].rival if in_parts else None)
-        misses.append((items[at].group, _miss(check, items[at], exchanges)))
+        misses.append((items[at].group, as_miss(check, items[at], exchanges)))
     return Verdicts(
         seen=len(given),
         items=items,
