@@ -9,6 +9,7 @@ import pytest
 from support import EXAMPLES, cli_json, figures, refused, script, tool, write
 
 from unearned import run
+from unearned.bench.subjects.filter_adapter import _between
 
 TEXTS = [
     *("one", "two\nlines", "three\n", "\nfour", "five\r\nfive\r", "", "\n", "drop me", "one\none"),
@@ -91,6 +92,24 @@ def test_nor_on_random_texts():
     texts = sorted({"".join(chance.choices(pieces, k=chance.randint(0, 5))) for _ in range(150)})
     for line in ("sed /a/d", "uniq", "awk '!seen[$0]++'"):
         assert answers(line, texts) == [alone(line, text) for text in texts]
+
+
+def test_nor_where_one_rare_text_spills_into_the_next():
+    texts = [f"text {number}" for number in range(200)]
+    line = """awk '/^text/ { now = $0; if (last == "text 7") $0 = last; last = now } 1'"""
+    assert answers(line, texts) == texts
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ("1 a 2 b c 3", [b"a", b"b\nc"]),
+        ("1 2 3", [b"", b""]),
+        *((lines, None) for lines in ("2 a 1 b 3", "1 a 3", "1 a 2 2 3", "a 1 2 3", "1 2 3 a", "")),
+    ],
+)
+def test_answers_are_taken_only_from_between_markers_that_are_all_in_place(lines, expected):
+    assert _between(lines.replace(" ", "\n").encode() + b"\n", [b"1", b"2", b"3"]) == expected
 
 
 def test_a_line_filter_is_not_started_for_each_text():

@@ -44,12 +44,12 @@ def test_all_three_formats_show_it_and_only_when_asked():
 
 
 def test_a_look_alike_is_named_and_a_long_text_is_cut_around_the_change():
-    text = "x" * 5000 + "\u0412\u0441\u0435" + "y" * 5000
+    text = "x" * 5000 + "\u0412\u0441\u0435y\n" + "y" * 5000
     write("data/esti-agent-state/a.jsonl", jsonl({"text": text}))
     write("twins.py", "def clean(text):\n    return text.replace('\\u0412', 'B')\n")
     done = cli("--run", "--subject", "twins:clean", "--select", "esti-*", "--show", 1)
     assert "first U+0412 CYRILLIC CAPITAL LETTER VE | into U+0042 LATIN CAPITAL" in done.words
-    assert "xB\u0441\u0435y" in done.words
+    assert "xB\u0441\u0435y<U+000A>" in done.words
     assert len(done.stdout) < 5000
     assert max(map(columns_of, done.stdout.splitlines())) <= 80
 
