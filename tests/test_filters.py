@@ -97,7 +97,8 @@ def test_nor_on_random_texts():
 def test_nor_where_one_rare_text_spills_into_the_next():
     texts = [f"text {number}" for number in range(200)]
     line = """awk '/^text/ { now = $0; if (last == "text 7") $0 = last; last = now } 1'"""
-    assert answers(line, texts) == texts
+    # With every text changed, the spot checks have no reason to pick the odd one.
+    assert answers(f"{line} | tr a-z A-Z", texts) == list(map(str.upper, texts))
 
 
 @pytest.mark.parametrize(
