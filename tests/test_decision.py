@@ -184,6 +184,11 @@ def test_a_detector_pays_for_the_emoji_that_it_flags(real_data):
     subjects = [f"--subject={spec}" for spec in ("careful.toml", "eager.toml")]
     for others in ([], ["--subject=stdlib"]):
         decision = cli_json("--run", "--use", "llm-input", *subjects, *others)["decision"]
+        emoji = [column["title"] for column in decision["columns"]].index("emoji kept")
+        careful, eager = (
+            row["figures"][emoji] for row in decision["rows"] if row["surface"] == "detect"
+        )
+        assert careful["right"] == careful["of"] > eager["right"]
         assert "careful.toml" not in decision["beaten_by"]
 
 

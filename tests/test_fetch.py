@@ -264,15 +264,15 @@ def test_the_pins_are_those_of_the_manifest():
     expected = {
         each["path"]: (each["sha256"], each["bytes"], tuple(each["urls"])) for each in entries
     }
-    pins = {pin.path: pin for pin in PINS if not pin.is_git_blob}
-    assert pins.keys() == expected.keys()
-    for path, (digest, size, urls) in expected.items():
-        # Unicode's own site comes first for all of its files.
-        assert (pins[path].digest, pins[path].size, pins[path].urls[-len(urls) :]) == (
-            digest,
-            size,
-            urls,
-        )
+    # The manifest has only the mirror of these. Unicode's own site comes first, as for its others.
+    for path, own in {
+        "uts39/intentional.txt": "security/intentional.txt",
+        "uts39/IdentifierType.txt": "security/IdentifierType.txt",
+        "ucd/NormalizationTest.txt": "ucd/NormalizationTest.txt",
+    }.items():
+        digest, size, urls = expected[path]
+        expected[path] = (digest, size, (f"https://www.unicode.org/Public/17.0.0/{own}", *urls))
+    assert {pin.path: pin[1:4] for pin in PINS if not pin.is_git_blob} == expected
 
 
 def test_each_suite_finds_the_pins_of_its_data():

@@ -5,7 +5,6 @@ import re
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -153,16 +152,15 @@ def test_tee_gets_a_hint_that_works():
 def test_a_signal_ends_every_child_and_leaves_nothing(number, tmp_path):
     (temporary := tmp_path / "temporary").mkdir()
     hang = "trap '' INT TERM; sleep 600 & echo $$ $! >> pids; wait"
-    # Slow, and right on the controls, so that two runs hang at once.
-    stubborn = "sleep 0.4; " + checker("! grep -q build {input}", hang)
+    # Slow, and right on the controls, so that two runs hang at once. It computes and does not
+    # sleep, since the scorer takes a run's CPU time for its length.
+    stubborn = "timeout 0.4 sh -c 'while :; do :; done'; " + checker(
+        "! grep -q build {input}", hang
+    )
     argv = [*UNEARNED, "score", "--family", "graph", "--subject", stubborn, "--jobs", "2"]
     environment = {**os.environ, "TMPDIR": str(temporary)}
     with subprocess.Popen(argv, env=environment, stderr=subprocess.PIPE, text=True) as process:
-        wait_for(lambda: Path("pids").exists())
-        # On a busy machine the scorer rightly declines to overlap runs, and only one hangs.
-        with suppress(AssertionError):
-            wait_for(lambda: len(Path("pids").read_text().split()) == 4, seconds=5)
-        assert Path("pids").read_text().split()
+        wait_for(lambda: Path("pids").exists() and len(Path("pids").read_text().split()) == 4)
         process.send_signal(number)
         assert process.wait(20) == 128 + number
         assert process.stderr.read() == "unearned: interrupted\n"

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from layouts import jsonl, lay_out, simple_subject
+from layouts import jsonl, simple_subject
 from support import cli, cli_json, words_plugin, write
 
 from unearned import run
@@ -82,7 +82,6 @@ def test_the_groups_take_turns_across_batches():
 
 @pytest.mark.tools
 def test_each_miss_of_each_suite_is_one_of_its_items_and_says_what_was_asked(all_data):
-    lay_out()
     report = run([simple_subject(), "disarm"], limit=300, show=2, include_introspective=True)
     directed = [m for o in report.outcomes for m in o.measurements if m.better and not m.group]
     assert len(directed) > 200
