@@ -332,7 +332,7 @@ def _parse(argv: Sequence[str]) -> tuple[str, Namespace]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Batches make many small tuples and no cycles, so collecting as often as usual only costs time.
+    # A command makes many small objects and few cycles, so to collect as often as usual costs time.
     gc.set_threshold(100_000)
     command, args = _parse(sys.argv[1:] if argv is None else argv)
     from unearned.commands import console

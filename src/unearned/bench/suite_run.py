@@ -228,12 +228,12 @@ def run_suite(suite: Suite, context: RunContext) -> list[Outcome]:
     outcomes, parts = {}, []
     try:
         no_data = why_no_data(suite)
-        remedies = [remedy_for(need) for need in suite.needs if why_missing(need)]
+        for_data = remedy_for(next(filter(why_missing, suite.needs))) if no_data else None
         for workers in context.subjects:
             no_surface = why_no_surface(suite, workers.subject)
             if no_data or no_surface:
                 why = ". Also, ".join(filter(None, (no_data, no_surface)))
-                remedy = "surface" if no_surface else remedies[0]
+                remedy = "surface" if no_surface else for_data
                 outcomes[workers] = blank_outcome(suite, workers.subject, "SKIPPED", why, remedy)
             else:
                 parts.append(_SubjectRun(suite, workers, context.show))

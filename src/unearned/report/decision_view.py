@@ -5,10 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from unearned.bench.decision import Cell, Column, Decision, Row
 from unearned.bench.declarations import USES
 from unearned.report.blocks import NO_FIGURE, Block, Bullets, Matrix, MatrixColumn, Paragraph
-from unearned.report.figures import OTHER_FUNCTION, REFUSALS, function_name, plural
+from unearned.report.figures import (
+    BUILT_FROM,
+    OTHER_FUNCTION,
+    REFUSALS,
+    UNANSWERED,
+    function_name,
+    plural,
+)
 
 BEATEN = "\N{DAGGER}"
-_BUILT_FROM, _UNANSWERED = "~", "?"
 _LONGEST_FUNCTION = 24  # a filter's line may be any length
 _SECTIONS = {"transform": "Cleaning", "detect": "Flagging", "key": "Comparing keys"}
 _NARROW_USES = {**USES, "llm-input": "LLM input"}
@@ -43,8 +49,8 @@ def _figure(cell: Cell | None, surface: str, column: Column, of: int) -> str:
     if measurement.refused and not column.cost:
         text += REFUSALS
     if measurement.unanswered:
-        text += _UNANSWERED
-    return text + _BUILT_FROM if outcome.built_from else text
+        text += UNANSWERED
+    return text + BUILT_FROM if outcome.built_from else text
 
 
 def _matrix(decision: Decision, names: Mapping[str, str]) -> Matrix:
@@ -97,9 +103,9 @@ def _marks(decision: Decision, names: Mapping[str, str]) -> Iterator[str]:
                 function = function_name(outcome.functions[row.surface])
                 yield f"{OTHER_FUNCTION} {name} uses {function} in {outcome.suite}."
             if outcome.built_from:
-                yield f"{_BUILT_FROM} {name} is built from the data of {outcome.suite}."
+                yield f"{BUILT_FROM} {name} is built from the data of {outcome.suite}."
             if measurement.unanswered:
-                yield f"{_UNANSWERED} Some items got no answer, and count against the subject."
+                yield f"{UNANSWERED} Some items got no answer, and count against the subject."
             if outcome.limit:
                 yield "These figures are of a sample, which --limit chose."
 

@@ -9,7 +9,8 @@ from unearned.measurement import Measurement
 _BAR_CELLS = 8
 ARROWS = {"higher": "\N{UPWARDS ARROW}", "lower": "\N{DOWNWARDS ARROW}", None: "\N{MIDDLE DOT}"}
 # Marks after a count, where there is no room for words.
-OTHER_FUNCTION, REFUSALS = "*", "^"
+OTHER_FUNCTION, REFUSALS, BUILT_FROM, UNANSWERED = "*", "^", "~", "?"
+MARKS = OTHER_FUNCTION + REFUSALS + BUILT_FROM + UNANSWERED
 
 
 def percent(share: float | None) -> str:

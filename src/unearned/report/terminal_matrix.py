@@ -5,10 +5,10 @@ from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from unearned.report.blocks import NO_FIGURE, Matrix, MatrixColumn, columns_of
+from unearned.report.figures import MARKS
 from unearned.report.wrapping import wrap, wrap_hanging
 
 _LEAST_LABEL_WIDTH = 20
-_MARKS = "*^~?"
 _TITLE_LINES = 2  # columns grow while there is room, until their titles are no taller
 
 
@@ -20,7 +20,7 @@ class _Column(NamedTuple):
 
 def _aligned(cells: Sequence[str]) -> list[str]:
     """Digits stand under digits, whatever marks follow some of them."""
-    marks = [len(cell) - len(cell.rstrip(_MARKS)) for cell in cells]
+    marks = [len(cell) - len(cell.rstrip(MARKS)) for cell in cells]
     return [cell + " " * (max(marks) - own) for cell, own in zip(cells, marks, strict=True)]
 
 

@@ -29,6 +29,10 @@ class FilterFailed(Exception):
     """A program's own words come after the first colon, where the harness can redact them."""
 
 
+class _MayHaveDropped(FilterFailed):
+    """It exited with 1 and said nothing, as grep does when it is left with no line at all."""
+
+
 def _without_final_break(output: bytes) -> bytes:
     return output.removesuffix(b"\n")
 
@@ -96,15 +100,17 @@ class Filter:
                 stderr.seek(0)
                 said = " ".join(stderr.read(300).decode(errors="replace").split())
                 how = f"died of signal {-code}" if code < 0 else f"exited with {code}"
-                raise FilterFailed(f"{how}: {said}" if said else how)
+                if said:
+                    raise FilterFailed(f"{how}: {said}")
+                raise _MayHaveDropped(how) if code == 1 else FilterFailed(how)
             return output
 
     def _alone(self, text: bytes) -> Answer:
         try:
             return _without_final_break(self._run(text + b"\n"))
         except FilterFailed as failure:
-            # Left with no line at all, grep exits 1. Between markers it shows that it drops this.
-            if str(failure) == "exited with 1" and self._in_one_run([text]) == [b""]:
+            # Between markers it has lines to print, and so shows whether it drops this one.
+            if isinstance(failure, _MayHaveDropped) and self._in_one_run([text]) == [b""]:
                 return b""
             return {"error": f"the filter {failure}"}
 
