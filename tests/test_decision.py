@@ -161,10 +161,15 @@ def test_a_table_splits_its_words_before_its_figures():
     assert "(3 refused)" in text
 
 
+def test_a_use_with_no_figures_is_named(small_library):
+    words = cli("--run", "--use", "identifiers", "--use", "source-code").words
+    assert "Uses with no comparison: identifiers. Each needs a figure on attacks" in words
+
+
 def test_a_subject_that_threw_shows_an_error_and_no_figure(small_library):
     script("bad.py", "def clean(text):\n    raise OSError\n")
     done = cli("--run", "--subject", "bad:clean", "--use", "source-code")
-    assert (done.returncode, "A suite threw." in done.words) == (1, True)
+    assert (done.returncode, "A suite ended in an error." in done.words) == (1, True)
     assert "bad:clean error error" in done.words
 
 

@@ -94,7 +94,9 @@ def test_the_cost_of_an_attack_corpus_stops_at_a_stated_number_of_clean_texts(mo
     write("data/smishing-robustness/a.jsonl", pairs(*zip("12345", "aabbc", strict=True)))
     measured = outcome("smishing-robustness")
     assert (figures(measured)["detected"], figures(measured)["clean_flagged"]) == ((0, 5), (0, 2))
-    assert measured.notes == ("clean texts at which the costs stop, though the corpus has more: 2",)
+    assert measured.notes == (
+        "the corpus has too many clean texts; those measured for the costs: 2",
+    )
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,8 @@ def _marks(decision: Decision, names: Mapping[str, str]) -> Iterator[str]:
 def decision_blocks(decision: Decision, names: Mapping[str, str]) -> list[Block]:
     """`names` has a short name for each spec."""
     uses = "; ".join(USES[use] for use in decision.unmeasured)
-    lacking = [Paragraph(f"{uses}.", "No catch and cost were measured for:")] if uses else []
+    why = "Each needs a figure on attacks and one on honest text, and this run did not give both."
+    lacking = [Paragraph(f"{uses}. {why}", "Uses with no comparison:")] if uses else []
     if not decision.rows:
         return [*lacking]
     meanings = [

@@ -60,7 +60,7 @@ def _warnings(report: RunReport) -> Iterator[Block]:
     elif report.exit_code is ExitCode.NO_RESULT:
         yield Paragraph("That is not a pass.", "Nothing was measured.", "bad")
     elif report.exit_code is ExitCode.FAILED:
-        yield Paragraph("See Errors, below.", "A suite threw.", "bad")
+        yield Paragraph("See Errors, below.", "A suite ended in an error.", "bad")
     yield from map(Paragraph, report.warnings)
 
 

@@ -175,7 +175,7 @@ def clean_texts(load: Loader) -> Loader:
                 continue
             if len(seen) == MAX_CLEAN_TEXTS:
                 data.note(
-                    "clean texts at which the costs stop, though the corpus has more", len(seen)
+                    "the corpus has too many clean texts; those measured for the costs", len(seen)
                 )
                 return
             seen.add(number)
