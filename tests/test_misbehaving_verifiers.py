@@ -159,13 +159,31 @@ def test_a_signal_ends_every_child_and_leaves_nothing(number, tmp_path):
     )
     argv = [*UNEARNED, "score", "--family", "graph", "--subject", stubborn, "--jobs", "2"]
     environment = {**os.environ, "TMPDIR": str(temporary)}
-    with subprocess.Popen(argv, env=environment, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        argv,
+        env=environment,
+        stderr=subprocess.PIPE,
+        text=True,
+        # Tests that a script starts with `&` inherit an ignored SIGQUIT.
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    ) as process:
         wait_for(lambda: Path("pids").exists() and len(Path("pids").read_text().split()) == 4)
         process.send_signal(number)
         assert process.wait(20) == 128 + number
         assert process.stderr.read() == "unearned: interrupted\n"
     wait_for(lambda: not any(map(alive, Path("pids").read_text().split())), seconds=5)
     assert not list(temporary.iterdir())
+
+
+def test_a_run_under_nohup_outlives_a_hangup():
+    held = f"touch started; until test -e released; do sleep 0.05; done; {GATE}"
+    argv = ["nohup", *UNEARNED, "score", "--family", "graph", "--subject", held]
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, text=True) as process:
+        wait_for(Path("started").exists)
+        process.send_signal(signal.SIGHUP)
+        Path("released").touch()
+        assert "2/8" in process.stdout.read()
+    assert process.returncode == 1
 
 
 def test_an_inherited_ignored_sigchld_hides_no_exit_code():
