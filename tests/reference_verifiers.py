@@ -13,7 +13,7 @@ from pathlib import Path
 # By its folder, so that this starts quickly under `python -S`.
 sys.path.append(str(Path(__file__).resolve().parent.parent / "src"))
 
-from unearned.abstention import reference
+from unearned.checks.score import reference
 
 
 def checksum(path):

@@ -4,7 +4,7 @@ from itertools import permutations
 
 import pytest
 
-from unearned.abstention.attempt import Attempt, AttemptOutcome, deciding_attempt, outcome_of
+from unearned.checks.score.attempt import Attempt, AttemptOutcome, deciding_attempt, outcome_of
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,11 @@ import reference_verifiers
 from support import PYTHON, ROOT, cli, passes, script, tool, write
 
 from unearned import score
-from unearned.abstention.attempt import Attempt, AttemptOutcome
-from unearned.abstention.cases import NEGATIVE, POSITIVE, SCORED_CATEGORIES, SOUND
-from unearned.abstention.families import CORE, REAL, built_in, certificates
-from unearned.abstention.selection import cases_of
-from unearned.abstention.verdicts import control_refusals
+from unearned.checks.model.cases import NEGATIVE, POSITIVE, SCORED_CATEGORIES, SOUND
+from unearned.checks.score.attempt import Attempt, AttemptOutcome
+from unearned.checks.score.families import CORE, REAL, built_in, certificates
+from unearned.checks.score.selection import cases_of
+from unearned.checks.score.verdicts import control_refusals
 
 FAMILIES = CORE + REAL
 

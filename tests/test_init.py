@@ -11,7 +11,7 @@ import pytest
 from probing import APP, CAREFUL, on_path, repository
 from support import EXAMPLES, cli, cli_json, refused, tool, write
 
-from unearned.abstention.discovery.search import discover
+from unearned.checks.audit.search import discover
 
 WORKFLOW = ".github/workflows/ci.yml"
 

@@ -10,8 +10,8 @@ import pytest
 from support import GATE, passes, tool, write
 
 from unearned import score
-from unearned.abstention import overlap
-from unearned.abstention.attempt import Launcher
+from unearned.checks.score import overlap
+from unearned.checks.score.attempt import Launcher
 
 FINDINGS = {"empty_graph", "empty_json_object"}
 ON_WORK = GATE.replace("{input}", "work.json")

@@ -14,10 +14,10 @@ import pytest
 from support import PYTHON, VACUOUS, cli, cli_json, passes, peak_megabytes, refused, tool, write
 
 from unearned import UnearnedError, score
-from unearned.abstention import formats
-from unearned.abstention.derive import derive
-from unearned.abstention.exchange import export, read_families
-from unearned.abstention.families import CORE, REAL, built_in
+from unearned.checks.score import formats
+from unearned.checks.score.derive import derive
+from unearned.checks.score.exchange import export, read_families
+from unearned.checks.score.families import CORE, REAL, built_in
 
 GREP = "! grep -rqs BAD {input}"
 NOISY = "bad_with_trailing_noise"

@@ -22,7 +22,7 @@ from probing import (
 )
 from support import UNEARNED, alive, cli, peak_megabytes, refused, tool, wait_for, write
 
-from unearned.abstention.steps import prober
+from unearned.checks.probe import prober
 
 VANDAL = (
     "echo >> notes.txt; rm -f old.txt; mkdir -p out/a; chmod 0 out/a; git tag -f seen; git gc -q"

@@ -7,7 +7,7 @@ import pytest
 from support import PYTHON, ROOT, cli, cli_json, passes, tool
 
 from unearned import score
-from unearned.abstention.audit_file import read_audit
+from unearned.checks.audit.audit_file import read_audit
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,11 @@ from itertools import permutations
 import pytest
 
 from unearned import clopper_pearson
-from unearned.abstention.attempt import Attempt, AttemptOutcome
-from unearned.abstention.audit import AuditReport
-from unearned.abstention.cases import Case
-from unearned.abstention.caveats import open_questions
-from unearned.abstention.result import CaseResult, Refusal, ScoreReport
+from unearned.checks.audit.auditor import AuditReport
+from unearned.checks.model.cases import Case
+from unearned.checks.model.result import CaseResult, Refusal, ScoreReport
+from unearned.checks.score.attempt import Attempt, AttemptOutcome
+from unearned.checks.score.caveats import open_questions
 from unearned.protocol import OutcomeKind
 from unearned.report.documents import document
 

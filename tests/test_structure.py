@@ -12,10 +12,10 @@ from support import ROOT, VACUOUS, cli, cli_json, figures
 
 import unearned
 from unearned import run
-from unearned.abstention.attempt import Attempt
-from unearned.abstention.cases import Case
-from unearned.abstention.result import CaseResult, Refusal, ScoreReport
 from unearned.bench.runner import RunReport
+from unearned.checks.model.cases import Case
+from unearned.checks.model.result import CaseResult, Refusal, ScoreReport
+from unearned.checks.score.attempt import Attempt
 from unearned.history.records import read_outcomes
 from unearned.measurement import Measurement
 from unearned.protocol import Outcome, Source
@@ -47,7 +47,7 @@ def test_imports_point_up_the_documented_order_or_to_the_standard_library():
             )
 
 
-@pytest.mark.parametrize(("wing", "other"), [("abstention", "bench"), ("bench", "abstention")])
+@pytest.mark.parametrize(("wing", "other"), [("checks", "bench"), ("bench", "checks")])
 def test_the_wings_never_import_each_other(wing, other):
     names = {name for path in (PACKAGE / wing).rglob("*.py") for name in imports(path)}
     assert any(name.startswith(f"unearned.{wing}.") for name in names)
@@ -75,8 +75,8 @@ def test_each_field_of_a_public_type_says_what_it_means(kind):
 def test_files_that_are_launched_by_path_import_nothing_of_ours():
     alone = [
         PACKAGE / "bench/subjects/worker.py",
-        PACKAGE / "abstention/reference.py",
-        PACKAGE / "abstention/steps/python_hook.py",
+        PACKAGE / "checks/score/reference.py",
+        PACKAGE / "checks/isolation/python_hook.py",
         *PACKAGE.glob("bench/subjects/shipped/*.py"),
     ]
     assert not [name for path in alone for name in imports(path) if name.startswith("unearned")]

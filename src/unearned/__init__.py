@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 from unearned.version import VERSION
 
 if TYPE_CHECKING:
-    from unearned.abstention.scorer import score
-    from unearned.abstention.steps.prober import probe
     from unearned.bench.artifacts.corpus import read_corpus
     from unearned.bench.artifacts.data import Data
     from unearned.bench.checks import collides, detects, equals, merges, preserves
     from unearned.bench.declarations import Check, Item, Need, Provenance, Suite
     from unearned.bench.runner import run
+    from unearned.checks.probe.prober import probe
+    from unearned.checks.score.scorer import score
     from unearned.errors import UnearnedError
     from unearned.stats import clopper_pearson
 
@@ -39,8 +39,8 @@ __all__ = [
 
 # Names load on first use, so that each command pays only for the modules that it needs.
 _HOMES = {
-    "abstention.scorer": ("score",),
-    "abstention.steps.prober": ("probe",),
+    "checks.score.scorer": ("score",),
+    "checks.probe.prober": ("probe",),
     "bench.artifacts.corpus": ("read_corpus",),
     "bench.artifacts.data": ("Data",),
     "errors": ("UnearnedError",),

@@ -4,8 +4,8 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-from unearned.abstention.audit import LABEL, audit
-from unearned.abstention.audit_file import find_audit, read_audit, selected
+from unearned.checks.audit.audit_file import find_audit, read_audit, selected
+from unearned.checks.audit.auditor import LABEL, audit
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
 from unearned.errors import ExitCode, Interrupted

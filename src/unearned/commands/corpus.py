@@ -4,9 +4,9 @@ import shlex
 from argparse import Namespace
 from collections.abc import Iterator
 
-from unearned.abstention.cases import CATEGORIES, Case, Family
-from unearned.abstention.families import REAL
-from unearned.abstention.selection import DEFAULT_SOURCE, cases_of
+from unearned.checks.model.cases import CATEGORIES, Case, Family
+from unearned.checks.score.families import REAL
+from unearned.checks.score.selection import DEFAULT_SOURCE, cases_of
 from unearned.commands import console
 from unearned.commands.score import source_of
 from unearned.errors import ExitCode

@@ -13,7 +13,7 @@ from unearned.report.writers import WRITERS, Result, View
 from unearned.system.files import is_stream, require_writable
 
 if TYPE_CHECKING:
-    from unearned.abstention.result import ScoreReport
+    from unearned.checks.model.result import ScoreReport
     from unearned.history.drift import Drift
 
 DEFAULT_BASELINE = Path("baselines/default.json")

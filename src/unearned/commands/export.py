@@ -3,8 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
-from unearned.abstention.exchange import export
-from unearned.abstention.selection import cases_of
+from unearned.checks.score.exchange import export
+from unearned.checks.score.selection import cases_of
 from unearned.commands import console
 from unearned.commands.delivery import require_unused
 from unearned.commands.score import source_of

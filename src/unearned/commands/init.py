@@ -4,9 +4,9 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from unearned.abstention.audit_file import DEFAULT_FILE, audit_in
-from unearned.abstention.discovery.search import discover
-from unearned.abstention.steps.survey import work_tree_of
+from unearned.checks.audit.audit_file import DEFAULT_FILE, audit_in
+from unearned.checks.audit.search import discover
+from unearned.checks.isolation.survey import work_tree_of
 from unearned.commands import console
 from unearned.errors import ExitCode, UnearnedError
 from unearned.report.draft import draft

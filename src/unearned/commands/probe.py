@@ -2,11 +2,11 @@
 
 from argparse import Namespace
 
-from unearned.abstention.discovery.sources import in_the_repository
-from unearned.abstention.location import parse_location
-from unearned.abstention.steps.preview import preview
-from unearned.abstention.steps.prober import run_probe
-from unearned.abstention.steps.settings import MAX_RUNS, StepSettings, checked
+from unearned.checks.audit.sources import in_the_repository
+from unearned.checks.model.location import parse_location
+from unearned.checks.model.settings import MAX_RUNS, StepSettings, checked
+from unearned.checks.probe.preview import preview
+from unearned.checks.probe.prober import run_probe
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
 from unearned.errors import ExitCode, UnearnedError

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from unearned.abstention.steps.replay import replay
-from unearned.abstention.steps.settings import checked
-from unearned.abstention.steps.workspace import Scenario
+from unearned.checks.isolation.workspace import Scenario
+from unearned.checks.model.settings import checked
+from unearned.checks.probe.replay import replay
 from unearned.commands import console
 from unearned.commands.probe import step_of
 from unearned.errors import UnearnedError

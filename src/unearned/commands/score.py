@@ -4,10 +4,10 @@ import os
 import re
 from argparse import Namespace
 
-from unearned.abstention.location import Location, parse_location
-from unearned.abstention.plan import TIMEOUT, Settings, prepare
-from unearned.abstention.scorer import run_score
-from unearned.abstention.selection import CaseSource, case_source
+from unearned.checks.model.location import Location, parse_location
+from unearned.checks.score.plan import TIMEOUT, Settings, prepare
+from unearned.checks.score.scorer import run_score
+from unearned.checks.score.selection import CaseSource, case_source
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
 from unearned.errors import ExitCode, UnearnedError

@@ -8,14 +8,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from unearned.abstention import reference
-from unearned.abstention.families import CORE
-from unearned.abstention.result import ScoreReport
-from unearned.abstention.scorer import score
-from unearned.abstention.steps.prober import probe
 from unearned.bench.declarations import Suite
 from unearned.bench.runner import Plan, execute
 from unearned.bench.subjects.presets import DEGENERATES
+from unearned.checks.model.result import ScoreReport
+from unearned.checks.probe.prober import probe
+from unearned.checks.score import reference
+from unearned.checks.score.families import CORE
+from unearned.checks.score.scorer import score
 from unearned.commands import console
 from unearned.commands.listing import suites_of
 from unearned.errors import ExitCode

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from unearned.abstention.audit import AuditReport
-from unearned.abstention.causes import Cause
-from unearned.abstention.concerns import Concern, Severity, worst_first
-from unearned.abstention.discovery.workflows import FOLDER as WORKFLOWS
-from unearned.abstention.result import CheckStatus, ScoreReport
+from unearned.checks.audit.auditor import AuditReport
+from unearned.checks.model.causes import Cause
+from unearned.checks.model.concerns import Concern, Severity, worst_first
+from unearned.checks.model.result import CheckStatus, ScoreReport
+from unearned.checks.pipelines.workflows import FOLDER as WORKFLOWS
 from unearned.report import probe_view, score_view
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
 from unearned.report.figures import interval, plural

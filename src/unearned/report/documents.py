@@ -10,11 +10,11 @@ from unearned.measurement import Measurement
 from unearned.version import SCHEMA, VERSION
 
 if TYPE_CHECKING:
-    from unearned.abstention.audit import AuditReport
-    from unearned.abstention.result import CaseResult, Probed, ScoreReport
-    from unearned.abstention.steps.preview import Preview
     from unearned.bench.registry import Listing
     from unearned.bench.runner import RunReport
+    from unearned.checks.audit.auditor import AuditReport
+    from unearned.checks.model.result import CaseResult, Probed, ScoreReport
+    from unearned.checks.probe.preview import Preview
 
 
 def _side(measurement: Measurement | None) -> Record | None:
@@ -156,8 +156,8 @@ def _plan_keys(plan: "Preview") -> Record:
 
 
 def _score_record(report: "ScoreReport") -> Record:
-    from unearned.abstention.caveats import open_questions
-    from unearned.abstention.result import distinct_inputs
+    from unearned.checks.model.result import distinct_inputs
+    from unearned.checks.score.caveats import open_questions
 
     return {
         "name": report.name,

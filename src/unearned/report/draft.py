@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from unearned.abstention.discovery.candidate import Candidate
-from unearned.abstention.discovery.search import Discovery
+from unearned.checks.audit.search import Discovery
+from unearned.checks.pipelines.candidate import Candidate
 from unearned.report.blocks import visible
 from unearned.report.wrapping import wrap
 from unearned.version import SCHEMA

@@ -3,9 +3,9 @@
 import shlex
 from pathlib import Path
 
-from unearned.abstention.audit_file import DEFAULT_FILE
-from unearned.abstention.discovery.purpose import looks_like_a_check
-from unearned.abstention.discovery.search import Discovery
+from unearned.checks.audit.audit_file import DEFAULT_FILE
+from unearned.checks.audit.search import Discovery
+from unearned.checks.pipelines.purpose import looks_like_a_check
 from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
 from unearned.report.figures import plural
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from unearned.abstention.concerns import Concern, Severity, worst_first
-from unearned.abstention.result import ScoreReport
+from unearned.checks.model.concerns import Concern, Severity, worst_first
+from unearned.checks.model.result import ScoreReport
 from unearned.report.blocks import inert, visible, visible_lines
 
 # By the worst concern of a check. An undecided one is no pass, and by default no failure either.

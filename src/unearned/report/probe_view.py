@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from unearned.abstention.result import CaseResult, Probed, ScoreReport, Story
+from unearned.checks.model.result import CaseResult, Probed, ScoreReport, Story
 from unearned.report import score_view
 from unearned.report.blocks import Block, Bullets, Code, Heading, Paragraph, Table
 from unearned.report.figures import plural
 
 if TYPE_CHECKING:
-    from unearned.abstention.steps.preview import Preview
+    from unearned.checks.probe.preview import Preview
 
 LIMITS = (
     "A probe does not prove that the step is correct, or that no other accident can turn it "

@@ -7,11 +7,11 @@ from hashlib import sha256
 from typing import Any
 from urllib.parse import quote
 
-from unearned.abstention.causes import Cause
-from unearned.abstention.concerns import Concern, Severity, worst_first
-from unearned.abstention.location import Location
-from unearned.abstention.result import ScoreReport
-from unearned.abstention.steps.survey import work_tree_of
+from unearned.checks.isolation.survey import work_tree_of
+from unearned.checks.model.causes import Cause
+from unearned.checks.model.concerns import Concern, Severity, worst_first
+from unearned.checks.model.location import Location
+from unearned.checks.model.result import ScoreReport
 from unearned.history.records import Record
 from unearned.report.blocks import visible
 from unearned.version import VERSION

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from unearned.report.blocks import Block
 
 if TYPE_CHECKING:
-    from unearned.abstention.result import ScoreReport
+    from unearned.checks.model.result import ScoreReport
     from unearned.history.drift import Drift
 
 # Takes a report, the blocks of the drift section, and whether the view is the compact one.

@@ -1,1 +1,0 @@
-"""`score` and `audit`: inputs that a verifier cannot have checked, and what it says of them."""

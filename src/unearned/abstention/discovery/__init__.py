@@ -1,1 +1,0 @@
-"""`init`: finds the checks that a repository already has, and runs none of them."""

@@ -1,0 +1,1 @@
+"""`audit` and `init`: which checks to try, and in what order."""

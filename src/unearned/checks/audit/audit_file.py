@@ -1,0 +1,196 @@
+"""The TOML file that lists the checks of a pipeline."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from unearned.checks.model.location import Location, parse_location
+from unearned.checks.model.settings import StepSettings, checked
+from unearned.checks.score.plan import ScorePlan, Settings, prepare
+from unearned.checks.score.selection import case_source
+from unearned.errors import UnearnedError, as_names, suggest
+from unearned.system.config import Kinds, read_toml, require_keys, require_schema, require_texts
+from unearned.system.files import read_text
+
+DEFAULT_FILE = "unearned.toml"
+
+_SOURCE_KEYS: dict[str, Kinds] = {"good": str, "bad": str, "format": str, "corpus": str}
+_OPTION_KEYS: dict[str, Kinds] = {
+    "allow_empty": bool,
+    "pass_pattern": str,
+    "fail_pattern": str,
+    "repeat": int,
+    "strict": bool,
+    "fail_undecided": bool,
+    "timeout": (int, float),
+    "jobs": int,
+}
+_CHECK_KEYS: dict[str, Kinds] = {
+    "name": str,
+    "command": str,
+    "source": str,
+    "family": (str, list),
+    "must_reject": (str, list),
+    "accept": dict,
+    **_SOURCE_KEYS,
+    **_OPTION_KEYS,
+}
+_STEP_OPTION_KEYS: dict[str, Kinds] = {
+    "shell": str,
+    "env": dict,
+    "max_runs": int,
+    **{
+        key: _OPTION_KEYS[key]
+        for key in ("allow_empty", "strict", "fail_undecided", "timeout", "jobs")
+    },
+}
+_STEP_KEYS: dict[str, Kinds] = {
+    "name": str,
+    "step": str,
+    "in": str,
+    "source": str,
+    "continue_on_error": bool,
+    "defects": (str, list),
+    "accept": dict,
+    **_STEP_OPTION_KEYS,
+}
+
+
+class AuditedCommand(NamedTuple):
+    plan: ScorePlan | StepSettings
+    accept: Mapping[str, str]
+    location: Location  # its `source`, or else its own place in the audit file
+    continue_on_error: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.plan.name if isinstance(self.plan, StepSettings) else self.plan.settings.name
+
+    def inputs(self) -> Iterable[str | Path]:
+        own = () if isinstance(self.plan, StepSettings) else self.plan.settings.inputs()
+        return [self.location.file, *own]
+
+
+def _own_table(path: Path) -> tuple[Any, str]:
+    """The part of a file that is ours, and what its tables' names begin with."""
+    table = read_toml(path)
+    if path.name == "pyproject.toml" or ("tool" in table and "check" not in table):
+        tools = table.get("tool")
+        return tools.get("unearned", {}) if isinstance(tools, dict) else {}, "tool.unearned."
+    return table, ""
+
+
+def audit_in(folder: Path) -> Path | None:
+    """The file that `audit` reads there, if it is given none."""
+    own, project = folder / DEFAULT_FILE, folder / "pyproject.toml"
+    if own.exists():
+        return own
+    return project if project.exists() and _own_table(project)[0] else None
+
+
+def find_audit() -> Path:
+    if path := audit_in(Path()):
+        return path
+    raise UnearnedError(
+        f"there is no {DEFAULT_FILE} here, and no [[tool.unearned.check]] in a pyproject.toml. "
+        "Run `unearned init` to write one from your workflows, or name a file"
+    )
+
+
+def _header_lines(path: Path, prefix: str, count: int) -> list[int]:
+    """The line of each check. TOML has other ways to write them, and then it is the first line."""
+    header = re.compile(rf"\s*\[\[\s*{re.escape(prefix)}check\s*\]\]")
+    lines = enumerate(read_text(path).split("\n"), 1)
+    numbers = [number for number, line in lines if header.match(line)]
+    return numbers if len(numbers) == count else [1] * count
+
+
+def _score_plan(table: Any, folder: str | None) -> ScorePlan:
+    options = {key: table[key] for key in _OPTION_KEYS if key in table}
+    options["must_reject"] = as_names(table.get("must_reject", ()))
+    sources = {key: table[key] for key in _SOURCE_KEYS if key in table}
+    source = case_source(as_names(table.get("family", ())), **sources)
+    return prepare(Settings(table["name"], table["command"], source, folder=folder, **options))
+
+
+def _step_settings(table: Any, folder: str | None) -> StepSettings:
+    options = {key: table[key] for key in _STEP_OPTION_KEYS if key in table}
+    inner = os.path.normpath(os.path.join(folder or ".", table.get("in", ".")))
+    defects = as_names(table.get("defects", ()))
+    return checked(StepSettings(table["name"], table["step"], inner, defects, **options))
+
+
+def _audited_command(
+    table: Any, where: str, place: Location, folder: str | None, fail_undecided: bool
+) -> AuditedCommand:
+    is_step = isinstance(table, dict) and "step" in table
+    if is_step and "command" in table:
+        raise UnearnedError(
+            f"{where} has both `command` and `step`. Keep `command` for a tool that takes one "
+            "input, or `step` for a CI step"
+        )
+    if is_step:
+        require_keys(table, _STEP_KEYS, where, required=("name", "step"))
+    else:
+        require_keys(table, _CHECK_KEYS | {"step": str}, where, required=("name", "command"))
+    where = f"{where} ({table['name']})"
+    for key in ("family", "must_reject", "defects"):
+        require_texts(table.get(key, ()), f"{key!r} in {where}")
+    for case, reason in table.get("accept", {}).items():
+        if not isinstance(reason, str) or not reason.strip():
+            raise UnearnedError(f'{where}: accepting {case} needs a written reason: {case} = "..."')
+    if fail_undecided:
+        table = {**table, "fail_undecided": True}
+    try:
+        plan = _step_settings(table, folder) if is_step else _score_plan(table, folder)
+        if "source" in table:
+            place = parse_location(table["source"], folder)
+    except UnearnedError as error:
+        raise UnearnedError(f"{where}: {error}") from None
+    return AuditedCommand(
+        plan, table.get("accept", {}), place, table.get("continue_on_error", False)
+    )
+
+
+def read_audit(path: Path, fail_undecided: bool = False) -> list[AuditedCommand]:
+    """Every check, found valid before the first one runs. Each runs in the file's folder."""
+    table, prefix = _own_table(path)
+    if isinstance(table, dict):
+        require_schema(table.get("schema", 1), path)
+        if isinstance(table.get("check"), dict):
+            raise UnearnedError(
+                f"{path}: write [[{prefix}check]] with double brackets, once for each check"
+            )
+    require_keys(table, {"schema": int, "check": list}, path)
+    folder = None if path.parent == Path() else str(path.parent)
+    tables = table.get("check", ())
+    places = [Location(str(path), line) for line in _header_lines(path, prefix, len(tables))]
+    checks = [
+        _audited_command(each, f"{path}, check {at + 1}", places[at], folder, fail_undecided)
+        for at, each in enumerate(tables)
+    ]
+    if not checks:
+        raise UnearnedError(
+            f"{path} lists no checks, so nothing was measured. Add a [[{prefix}check]] table, or "
+            "uncomment one that `unearned init` wrote"
+        )
+    names = [check.name for check in checks]
+    for name in names:
+        if names.count(name) > 1:
+            raise UnearnedError(f"{path}: two checks are named {name!r}. Rename one")
+    return checks
+
+
+def selected(checks: Sequence[AuditedCommand], patterns: Sequence[str]) -> list[AuditedCommand]:
+    """In the file's order. A pattern is a check's name or, if it is none, a glob."""
+    names = [check.name for check in checks]
+    wanted = set()
+    for pattern in patterns:
+        matched = [pattern] if pattern in names else [n for n in names if fnmatchcase(n, pattern)]
+        if not matched:
+            raise UnearnedError(f"no check is named {pattern!r}. {suggest(pattern, names)}")
+        wanted.update(matched)
+    return [check for check in checks if check.name in wanted or not patterns]

@@ -1,0 +1,133 @@
+"""Finds a repository's steps, and decides which of them to switch on."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from unearned.checks.audit.effects import effect_in_name
+from unearned.checks.audit.reach import Reach, Unsafe, reach_of
+from unearned.checks.model.settings import StepSettings, checked
+from unearned.checks.pipelines import task_files, workflows
+from unearned.checks.pipelines.candidate import Candidate
+from unearned.checks.pipelines.makefile import makefile_in
+from unearned.checks.pipelines.purpose import looks_like_a_check
+from unearned.errors import UnearnedError
+from unearned.system.ci import JOB_FILES
+
+Reader = Callable[[str], Iterable[Candidate]]
+
+
+class Discovery(NamedTuple):
+    candidates: Sequence[Candidate]
+    unread: Sequence[str]  # for each file that was refused, the reason
+
+
+def _files(root: str) -> Iterator[tuple[str | None, Reader]]:
+    for path in sorted(Path(root, workflows.FOLDER).glob("*")):
+        if workflows.is_workflow(str(path)):
+            yield str(path), workflows.workflow_steps
+    yield makefile_in(root), task_files.make_tasks
+    yield str(Path(root, "package.json")), task_files.package_tasks
+    yield str(Path(root, "tox.ini")), task_files.tox_tasks
+    yield str(Path(root, task_files.PRE_COMMIT_CONFIG)), task_files.pre_commit_tasks
+
+
+def read_steps(root: str) -> Discovery:
+    """The steps of workflows come first."""
+    candidates: list[Candidate] = []
+    unread = []
+    for path, reader in _files(root):
+        if path and os.path.isfile(path):
+            try:
+                candidates += list(reader(path))
+            except UnearnedError as error:
+                unread.append(str(error))
+            except RecursionError:
+                unread.append(f"{path} is too long or too deeply nested to read")
+    return Discovery(candidates, unread)
+
+
+def _missing_variable(candidate: Candidate, reach: Reach) -> str | None:
+    used = re.findall(r"\$\{?(\w+)", "\n".join(reach.scripts))
+    # A script of the repository is also run by hand, and so must do without the runner's own.
+    of_the_runner = re.findall(r"\$\{?((?:GITHUB|RUNNER)_\w+)\b(?!:?-)", reach.scripts[0])
+    missing = [name for name in of_the_runner if name not in (*JOB_FILES, *candidate.env)]
+    return next(iter([*missing, *(name for name in used if name in candidate.unknown_env)]), None)
+
+
+def _reach_of_a_check(candidate: Candidate, root: str) -> Reach:
+    """Raises `Unsafe` unless it is a check that can be run here, and repeated."""
+    if os.path.isabs(candidate.folder) or candidate.folder.split("/")[0] == "..":
+        raise Unsafe(f"it runs in {candidate.folder}, outside the repository")
+    folder = os.path.normpath(os.path.join(root, candidate.folder))
+    reach = reach_of(root, folder, candidate.step)
+    has_own_name = candidate.name not in candidate.step
+    if has_own_name and (effect := effect_in_name(candidate.name)):
+        raise Unsafe(f"it probably {effect}, by its name")
+    if not looks_like_a_check(candidate.name, candidate.step):
+        raise Unsafe("it does not look like a check")
+    if variable := _missing_variable(candidate, reach):
+        raise Unsafe(f"it needs ${variable}, whose value only GitHub knows")
+    if not os.path.isdir(folder):
+        raise Unsafe(f"it runs in {candidate.folder}, and there is no such folder")
+    settings = StepSettings(candidate.name, candidate.step, folder)
+    try:
+        checked(settings._replace(env=candidate.env, shell=candidate.shell))
+    except UnearnedError as error:
+        raise Unsafe(str(error)) from None
+    return reach
+
+
+def _identity(candidate: Candidate) -> object:
+    settings = (candidate.folder, candidate.shell, candidate.continue_on_error)
+    return candidate.step.strip(), *settings, *candidate.env.items()
+
+
+def _decided(candidates: Iterable[Candidate], root: str) -> Iterator[Candidate]:
+    """A step that is in two jobs is probed once, and a task not at all if a workflow runs it."""
+    first_of: dict[object, Candidate] = {}
+    in_workflows: list[tuple[Candidate, Reach]] = []
+    for candidate in candidates:
+        if candidate.why_off:
+            yield candidate
+            continue
+        try:
+            reach = _reach_of_a_check(candidate, root)
+        except Unsafe as reason:
+            yield candidate._replace(why_off=str(reason))
+            continue
+        first = first_of.setdefault(_identity(candidate), candidate)
+        if candidate.job:
+            in_workflows.append((first, reach))
+        elif reach.tasks:
+            first = next((step for step, its in in_workflows if reach.tasks <= its.tasks), first)
+        if first is not candidate:
+            candidate = candidate._replace(why_off=f"the check {first.name!r} already runs it")
+        yield candidate
+
+
+def _with_unique_names(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+    """Also among those that are off, which their owner may switch on."""
+    shared = Counter(each.name for each in candidates if each.step and not each.why_off)
+    taken: set[str] = set()
+    renamed = {}
+    for at, each in sorted(enumerate(candidates), key=lambda pair: bool(pair[1].why_off)):
+        name = each.name
+        if each.step and (shared[name] > 1 or name in taken) and each.job:
+            name = f"{name} ({each.job})"
+        stem, number = name, 1
+        while each.step and name in taken:
+            number += 1
+            name = f"{stem} {number}"
+        taken.add(name)
+        renamed[at] = each._replace(name=name)
+    return (renamed[at] for at in sorted(renamed))
+
+
+def discover(root: str) -> Discovery:
+    found = read_steps(root)
+    decided = list(_decided(found.candidates, root))
+    return found._replace(candidates=list(_with_unique_names(decided)))

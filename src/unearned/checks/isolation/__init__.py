@@ -1,0 +1,1 @@
+"""Runs one step on one state of a private tree, so that the checkout never changes."""

@@ -1,0 +1,155 @@
+"""One copy of a checkout: made once, scanned after each run, and restored where it changed."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from unearned.checks.isolation.relocation import Relocation
+from unearned.checks.isolation.survey import Survey
+from unearned.checks.score.trees import remove_tree
+
+# Under `relatime`, a read is recorded only if the last one was long ago.
+_LONG_AGO_NS = 10**18
+_BUFFER_BYTES = 8192  # stated, since asking the file for its own costs system calls
+
+# Mode, size, modification time and change time. A step cannot set the last of them back.
+_State = tuple[int, int, int, int]
+
+
+class Changes(NamedTuple):
+    """What has happened to the copy. Each folder comes before what it holds."""
+
+    read: list[str]
+    changed: list[str]  # files and links, and whatever has become another kind of thing
+    created: list[str]
+    gone: list[str]
+    touched_folders: list[str]
+
+
+def _state(status: os.stat_result) -> _State:
+    if stat.S_ISDIR(status.st_mode):
+        return status.st_mode, 0, status.st_mtime_ns, 0
+    return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _listing(folder: str) -> list[tuple[str, os.stat_result]]:
+    if not os.access(folder, os.R_OK | os.X_OK):  # the step took that away
+        os.chmod(folder, 0o700)
+    # Through a descriptor, the folder's long path is looked up once and not for each file.
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with os.scandir(descriptor) as entries:
+            return [(entry.name, entry.stat(follow_symlinks=False)) for entry in entries]
+    finally:
+        os.close(descriptor)
+
+
+def records_reads(folder: str) -> bool:
+    """Whether the file system there shows a read, which it does not under `noatime`."""
+    trial = Path(folder, "read-trial")
+    trial.write_bytes(b"text")
+    os.utime(trial, ns=(_LONG_AGO_NS, _LONG_AGO_NS))
+    trial.read_bytes()
+    is_recorded = trial.stat().st_atime_ns != _LONG_AGO_NS
+    trial.unlink()
+    return is_recorded
+
+
+class Copy:
+    """Paths are relative to `base`, as in the survey. No write here goes through a link."""
+
+    def __init__(self, survey: Survey, base: str) -> None:
+        self.survey, self.base = survey, base
+        self.root = f"{base}/{survey.top}"
+        self.relocation = Relocation(survey, base)
+        self._states: dict[str, _State] = {}
+        self._bring(survey.paths, [])
+
+    def _write(self, path: str, original: str, status: os.stat_result) -> None:
+        target = f"{self.base}/{path}"
+        if stat.S_ISLNK(status.st_mode):
+            place = self.survey.redirected.get(path)
+            os.symlink(os.path.join(self.base, place) if place else os.readlink(original), target)
+            return
+        # "x" refuses to follow a link, should one be in the way.
+        with open(original, "rb", buffering=0) as source, open(target, "xb", _BUFFER_BYTES) as copy:
+            if self.relocation.concerns(path, status.st_size):
+                copy.write(self.relocation.in_file(path, source.readall()))
+            else:
+                shutil.copyfileobj(source, copy)
+        os.chmod(target, stat.S_IMODE(status.st_mode))
+
+    def _mark_unread(self, path: str, modified_ns: int) -> None:
+        target = f"{self.base}/{path}"
+        os.utime(target, ns=(_LONG_AGO_NS, modified_ns), follow_symlinks=False)
+        self._states[path] = _state(os.lstat(target))
+
+    def _bring(self, paths: list[str], opened_folders: list[str]) -> None:
+        for place in self.survey.places.values():
+            os.makedirs(os.path.dirname(f"{self.base}/{place}"), exist_ok=True)
+        folders = {path: self._states[path] for path in opened_folders}
+        for path in paths:
+            original = self.survey.original_of(path)
+            try:
+                status = os.lstat(original)
+            except FileNotFoundError:  # such as an editor's or git's own temporary file
+                self._states.pop(path, None)
+                continue
+            if stat.S_ISDIR(status.st_mode):
+                os.mkdir(f"{self.base}/{path}", 0o700)
+                folders[path] = _state(status)
+            else:
+                self._write(path, original, status)
+                self._mark_unread(path, status.st_mtime_ns)
+        # Last, since a folder may be read-only, and filling it changes its time.
+        for path, (mode, _, modified_ns, _) in sorted(folders.items(), reverse=True):
+            os.chmod(f"{self.base}/{path}", stat.S_IMODE(mode))
+            self._mark_unread(path, modified_ns)
+
+    def regular_files(self) -> list[str]:
+        return sorted(path for path, state in self._states.items() if stat.S_ISREG(state[0]))
+
+    def _present(self) -> Iterator[tuple[str, os.stat_result]]:
+        pending = [""]
+        while pending:
+            prefix = pending.pop()
+            for name, status in _listing(f"{self.base}/{prefix}"):
+                yield prefix + name, status
+                if stat.S_ISDIR(status.st_mode):
+                    pending.append(f"{prefix}{name}/")
+
+    def changes(self) -> Changes:
+        found = Changes([], [], [], [], [])
+        unseen = set(self._states)
+        holders = {os.path.dirname(place) for place in self.survey.places.values()}
+        for path, status in self._present() if os.path.isdir(self.base) else ():
+            before, is_folder = self._states.get(path), stat.S_ISDIR(status.st_mode)
+            unseen.discard(path)
+            if before is None:
+                if not (is_folder and path in holders):
+                    found.created.append(path)
+                continue
+            if not is_folder and status.st_atime_ns != _LONG_AGO_NS:
+                found.read.append(path)
+            if _state(status) != before:
+                is_still_folder = is_folder and stat.S_ISDIR(before[0])
+                (found.touched_folders if is_still_folder else found.changed).append(path)
+        found.gone.extend(unseen)
+        return Changes(*map(sorted, found))
+
+    def restore(self, changes: Changes) -> None:
+        again = sorted([*changes.changed, *changes.gone])
+        replaced = {*again, *changes.created}
+        parents = {os.path.dirname(path) for path in replaced} - replaced
+        opened = sorted((parents & self._states.keys()) | set(changes.touched_folders))
+        for path in opened:
+            os.chmod(f"{self.base}/{path}", 0o700)
+        for path in (*changes.changed, *changes.created):
+            if os.path.dirname(path) not in replaced:
+                remove_tree(Path(self.base, path))
+        self._bring(again, opened)
+        for path in set(changes.read) - replaced:
+            self._mark_unread(path, self._states[path][2])

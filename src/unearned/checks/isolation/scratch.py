@@ -1,0 +1,46 @@
+"""Finds a place for the copies, and sees that they will fit before any is made."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from unearned.checks.isolation.survey import SKIPPED_NAMES, Survey
+from unearned.checks.score.trees import remove_tree
+from unearned.errors import UnearnedError
+
+_ROOM_FOR_OUTPUT = 1.1
+
+
+def _suits(folder: str, survey: Survey) -> bool:
+    is_skipped = any(part in SKIPPED_NAMES or part[0] == "." for part in Path(folder).parts)
+    return not is_skipped and not survey.place_of(folder) and os.access(folder, os.W_OK)
+
+
+def _temporary_folder(survey: Survey) -> str:
+    # `tempfile` tries its choice by writing a file there, and that may be within the checkout.
+    for folder in map(os.path.realpath, (os.environ.get("TMPDIR") or "/tmp", "/tmp", "/var/tmp")):
+        if _suits(folder, survey):
+            return folder
+    raise UnearnedError(
+        f"there is no place for a copy of {survey.root}. Set TMPDIR to a folder outside it, with "
+        "no hidden part in its path"
+    )
+
+
+@contextmanager
+def scratch_folder(survey: Survey, copies: int) -> Iterator[Path]:
+    folder = _temporary_folder(survey)
+    needed, free = int(survey.size * copies * _ROOM_FOR_OUTPUT), shutil.disk_usage(folder).free
+    if needed > free:
+        raise UnearnedError(
+            f"copying {survey.root} needs {needed >> 20:,} MB, and {folder} has {free >> 20:,} MB "
+            "free. Set TMPDIR to a larger disk, or move out what the step does not need"
+        )
+    scratch = Path(tempfile.mkdtemp(prefix="unearned-", dir=folder))
+    try:
+        yield scratch
+    finally:
+        remove_tree(scratch)

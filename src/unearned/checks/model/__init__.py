@@ -1,0 +1,1 @@
+"""What a case, an attempt, a finding and a result are."""

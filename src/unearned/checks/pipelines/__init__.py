@@ -1,0 +1,1 @@
+"""Reads a repository's CI files. It runs nothing."""

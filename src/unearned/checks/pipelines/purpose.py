@@ -1,0 +1,59 @@
+"""Whether a step looks like a check, by its commands and its name."""
+
+import re
+
+from unearned.system.shell_commands import Command, commands_in, words_of_name
+
+_CHECK_WORD = re.compile(
+    r"\w*(tests?|lint(s|er|ers|ing)?|checks?|checker)|testing|spec|verify|validate|vet|clippy"
+    r"|analy[sz]e|types|typing|ci|qa"
+)
+_NO_CHECK_WORD = re.compile("fix|watch|update|debug|dev|serve|clean|write|latest|print")
+# A step with such a name is no check, whatever it runs: "Update snapshots" runs the tests.
+_CHORE = re.compile(r"(?i)(update|(auto-?)?fix|get|print|show|delete|remove|set ?up|generate)\b")
+_CHECK_PROGRAM = re.compile(
+    "mypy|(based)?pyright|ty|pyre|flake8|py(code|doc)style|pyflakes|bandit|vulture|codespell"
+    "|typos|cspell|vale|jest|mocha|ava|tap|tsc|tsd|standard|xo|biome|bats|prove|rspec|rubocop"
+    "|phpunit|phpstan|psalm|gitleaks|semgrep|zizmor|gosec|clang-tidy|pre-commit|cmp|diff"
+    "|compileall|py_compile|sha(1|256|512)sum"
+)
+_CHECK_OPTIONS = {"--check", "--test", "--diff", "--exit-code", "--list-different", "--verify"}
+# They prepare or report, and what follows them says nothing about checking.
+_PLAIN_PROGRAM = re.compile(
+    "echo|printf|cd|pushd|popd|ls|cat|cp|mv|rm|mkdir|touch|chmod|ln|tar|zip|unzip|tee|export|set"
+    "|sed|awk|head|tail|which|type|for|case|esac|true|sleep|pwd|printenv|source|git|find|exit"
+)
+_FAILS_ON_PURPOSE = re.compile(r"\bexit [1-9]|(^|[;&])[ \t]*(! |test |\[\[? )", re.MULTILINE)
+_TELLING_WORDS = 4  # of a command. Later ones are its operands, as in `cp -r a b tests`
+
+
+def names_a_check(name: str) -> bool:
+    words = words_of_name(name)
+    return any(map(_CHECK_WORD.fullmatch, words)) and not any(map(_NO_CHECK_WORD.fullmatch, words))
+
+
+def _is_idle(command: Command) -> bool:
+    if command.words[0] == "git" and {"grep", "--exit-code", "--check"} & set(command.words):
+        return False
+    asks_about_itself = command.words[-1] in ("--version", "version", "--help")
+    return asks_about_itself or bool(_PLAIN_PROGRAM.fullmatch(command.names[0]))
+
+
+def _is_check(command: Command) -> bool:
+    if command.words[0] in ("test", "[", "[["):
+        return False
+    names = [name for name in command.names if not name.startswith("-") and "=" not in name]
+    if "build" in names[1:2]:
+        return False
+    return not _CHECK_OPTIONS.isdisjoint(command.words) or any(
+        _CHECK_PROGRAM.fullmatch(name) or names_a_check(name) for name in names[:_TELLING_WORDS]
+    )
+
+
+def looks_like_a_check(name: str, step: str) -> bool:
+    commands = [command for command in commands_in(step) if not _is_idle(command)]
+    if not commands or _CHORE.match(name):
+        return False
+    return (
+        any(map(_is_check, commands)) or names_a_check(name) or bool(_FAILS_ON_PURPOSE.search(step))
+    )

@@ -1,0 +1,1 @@
+"""`probe`: plants defects, causes faults, and judges what a green means."""

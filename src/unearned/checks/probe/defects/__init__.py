@@ -1,0 +1,1 @@
+"""The mistakes that a probe plants, and the search for some that the step rejects."""

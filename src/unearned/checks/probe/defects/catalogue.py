@@ -1,0 +1,178 @@
+"""The defects that a probe can plant by itself, for each language."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from unearned.checks.model.cases import NEGATIVE
+from unearned.checks.probe import lines
+from unearned.checks.probe.kinds import File, Role
+from unearned.checks.probe.observation import Observation
+from unearned.checks.score.families import built_in
+
+
+class Recipe(NamedTuple):
+    name: str
+    what: str
+    line: str
+    crude: bool = False  # whatever loads the file fails on it, so it shows little about a check
+
+
+_WHAT = {
+    "failing_test": "a failing test",
+    "lint_error": "a lint error",
+    "type_error": "a type error",
+    "format_error": "a format error",
+    "stray_document": "a stray YAML document",
+    "fake_secret": "a fake secret",
+    "misspelling": "a misspelling",
+    "load_error": "a load-time error",
+    "conflict_marker": "a merge conflict's markers",
+    "syntax_error": "a syntax error",
+}
+_JAVASCRIPT = {
+    "lint_error": 'var plantedUnused = eval("1");\ndebugger;',
+    "format_error": "void   [ 1,2 ]  ;   ",
+    "load_error": 'throw new Error("planted");',
+}
+# The text to append. As far as it can, each has one fault, so that only one kind of tool minds.
+_APPENDED = {
+    "python": {
+        "lint_error": "\n\ndef planted_lint() -> None:\n    import os\n\n    unused = 1",
+        "type_error": '\n\nPLANTED_NUMBER: int = "text"',
+        "format_error": "PLANTED_LIST   = [ 1,2 ]   ",
+        "load_error": '\n\nraise RuntimeError("planted")',
+    },
+    "javascript": _JAVASCRIPT,
+    "typescript": {"type_error": 'export const plantedNumber: number = "text";', **_JAVASCRIPT},
+    "shell": {
+        "lint_error": "planted_lint() { for f in $(ls *.txt); do cat $f $planted_unset; done; }",
+        "format_error": "if   true ;then :   ;fi   ",
+    },
+    "go": {
+        "lint_error": "\nfunc plantedLint(n int) int {\n\tn = n\n\treturn n\n}",
+        "format_error": "var   _   =   1   ",
+        "load_error": '\nvar _ int = "text"',
+    },
+    "rust": {
+        "lint_error": "\nfn planted_lint() {\n    let unused = 1;\n}",
+        "format_error": "const   _ : u8=1 ;   ",
+        "load_error": '\nconst _: u8 = "text";',
+    },
+    "c": {
+        "lint_error": "\nstatic int planted_lint(void) {\n  int unused, unset;\n  return unset;\n}",
+        "format_error": "extern   int   planted_format ;   ",
+        "load_error": "#error planted",
+    },
+    "yaml": {
+        "stray_document": "---\nplanted: 1",
+        "lint_error": "planted: 1\nplanted: 2",
+        "format_error": "planted_list:   [ 1,2 ]   ",
+    },
+    "toml": {"format_error": "planted_list   =[ 1,2 ]   "},
+    "json": {"format_error": "   \n\n"},
+    "markdown": {
+        "lint_error": "#Planted\n[link](planted-nowhere.md)",
+        "format_error": "*  planted   \n\n\n+ list",
+    },
+}
+_FAILING_TESTS = {
+    "go": '\nfunc TestPlantedFailure(t *testing.T) {\n\tt.Fatal("planted")\n}',
+    "rust": '\n#[test]\nfn planted_failure() {\n    panic!("planted");\n}',
+    "bats": '@test "planted failure" {\n  false\n}',
+}
+_COMMENTS = {"lua": "--"} | dict.fromkeys(
+    ("javascript", "typescript", "go", "rust", "c", "java", "kotlin", "swift", "csharp"), "//"
+)
+_CONFLICT = ("<" * 7 + " HEAD", "ours", "=" * 7, "theirs", ">" * 7 + " topic")
+_SYNTAX_ERROR = ')]} planted "( : [ {'
+# Each is joined only when the line runs, so that no scanner finds one in this file or a report.
+_SECRET = "aws_access_key_id = AKIA%s github_token = ghp_%s"
+_SECRET_PARTS = "Q7ZK3XW5N2VJ6RTB x8Kq2mVw9ZtR4bNc7LpD" + '""1sYh6FgJ3aEu5WoT'
+_MISSPELLING = "We rec%sve t%s mail."
+
+
+def can_be_unparsable(file: File) -> bool:
+    return file.is_code or file.language in ("json", "yaml", "toml", "xml")
+
+
+def unparsable(seen: Observation, file: File) -> str:
+    return lines.appending(seen, file.path, lines.printing([_SYNTAX_ERROR]))
+
+
+def _python_failing_test(seen: Observation, path: str) -> str | None:
+    """It follows the file's last test, in its class, and so is collected or skipped with it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            module = ast.parse(seen.text_of(path).removeprefix("\ufeff"))
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+    members = [node for top in module.body if isinstance(top, ast.ClassDef) for node in top.body]
+    tests = [
+        node
+        for node in (*members, *module.body)
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name.startswith("test")
+    ]
+    if not tests:
+        return None
+    last = max(tests, key=lambda node: node.lineno)
+    end = last.end_lineno or last.lineno
+    indent = seen.text_of(path).split("\n")[last.lineno - 1][: last.col_offset]
+    opening = [""] if indent else ["", ""]
+    head = f"{indent}def test_planted_failure({'self' if indent else ''}) -> None:"
+    test = lines.printing([*opening, head, f"{indent}    raise AssertionError"])
+    if end >= seen.text_of(path).rstrip().count("\n") + 1:
+        return lines.appending(seen, path, test)
+    return lines.inserting(seen, path, end, test)
+
+
+def failing_test(seen: Observation, file: File) -> str | None:
+    """`None` if the file holds no tests in a style that is known."""
+    text = _FAILING_TESTS.get(file.language)
+    if file.role is not Role.TESTS and file.language != "rust":
+        return None
+    if file.language == "python":
+        return _python_failing_test(seen, file.path)
+    if file.language == "go" and '"testing"' not in seen.text_of(file.path):
+        return None
+    if file.language in ("javascript", "typescript"):
+        style = re.search(r"(?<![\w.])(test|it)\(", seen.text_of(file.path))
+        if style:
+            text = f'{style[1]}("planted failure", () => {{\n  throw new Error("planted");\n}});'
+    return text and lines.appending(seen, file.path, lines.printing(text.split("\n")))
+
+
+def _report_recipe(seen: Observation, file: File) -> Recipe:
+    control = built_in(file.language).shapes()[0].of(NEGATIVE)[0]
+    text = (control.files[control.input] or b"").decode().splitlines()
+    line = f"{lines.printing(text)} > {lines.word(seen, file.path)}"
+    return Recipe(control.name, f"a report in which {control.why}", line)
+
+
+def recipes(seen: Observation, file: File) -> Iterator[Recipe]:
+    """The most telling first."""
+
+    def recipe(name: str, command: str, crude: bool = False) -> Recipe:
+        return Recipe(name, _WHAT[name], lines.appending(seen, file.path, command), crude)
+
+    if file.role is Role.REPORT:
+        yield _report_recipe(seen, file)
+        return
+    if test := failing_test(seen, file):
+        yield Recipe("failing_test", _WHAT["failing_test"], test)
+    own = _APPENDED.get(file.language, {})
+    for name, text in own.items():
+        if name != "load_error":
+            yield recipe(name, lines.printing(text.split("\n")))
+    comment = _COMMENTS.get(file.language, "#")
+    if file.language != "json":  # it has no comments, so these would only be syntax errors
+        yield recipe("fake_secret", f'printf -- "{comment} {_SECRET}\\n" {_SECRET_PARTS}')
+    if file.language in ("markdown", "rst", "txt"):
+        yield recipe("misspelling", f'printf "\\n{_MISSPELLING}\\n" ie eh')
+    if "load_error" in own:
+        yield recipe("load_error", lines.printing(own["load_error"].split("\n")), crude=True)
+    yield recipe("conflict_marker", lines.printing(_CONFLICT), crude=can_be_unparsable(file))
+    if can_be_unparsable(file):
+        yield Recipe("syntax_error", _WHAT["syntax_error"], unparsable(seen, file), crude=True)

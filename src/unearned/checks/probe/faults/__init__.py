@@ -1,0 +1,1 @@
+"""The accidents that a probe causes."""

@@ -1,0 +1,111 @@
+"""Accidents of the machine: its programs, its clone, its variables and its cache."""
+
+from collections.abc import Iterator, Sequence
+
+from unearned.checks.isolation.workspace import Scenario
+from unearned.checks.model.cases import ADVISORY, TOOL_FAILURE
+from unearned.checks.model.causes import GIT_STATE, INPUT_MISSING, STALE_OUTPUT, TOOL_DID_NOT_RUN
+from unearned.checks.model.settings import StepSettings
+from unearned.checks.probe import lines
+from unearned.checks.probe.defects.search import Defect, Trial
+from unearned.checks.probe.faults.fault import Fault, Rule
+from unearned.checks.probe.observation import BASE_PROGRAMS, Observation
+
+_MOST_DEFECTS = 3
+_DROP_OTHER_REFS = (
+    'git for-each-ref --format="%(if)%(HEAD)%(then)%(else)delete %(refname)%(end)" {} | '
+    "sed /^$/d | git update-ref --no-deref --stdin"
+)
+_CUT_HISTORY = 'git rev-parse HEAD > "$(git rev-parse --git-path shallow)"'
+
+
+def one_for_each_catcher(rejected: Sequence[Trial]) -> tuple[Defect, ...]:
+    """Defects that the same programs catch would fare alike, so one of them stands for all."""
+    users = [trial.defect for trial in rejected if trial.defect.is_users]
+    firsts: dict[tuple[str, ...], Defect] = {}
+    for trial in sorted(rejected, key=lambda each: each.defect.crude):
+        firsts.setdefault(trial.failing, trial.defect)
+    return tuple(users or list(firsts.values())[:_MOST_DEFECTS])
+
+
+def program_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
+    depths: dict[str, int] = {}
+    # A step that checks only what has changed may start its tool only when there is a defect.
+    runs = (seen.run, *(trial.run for trial in rejected))
+    for call in (call for run in runs for call in run.calls):
+        depths[call.name] = min(call.depth, depths.get(call.name, call.depth))
+    catchers = {name for trial in rejected for name in trial.failing}
+    names = sorted(depths.keys() - BASE_PROGRAMS, key=lambda n: (n not in catchers, depths[n], n))
+    for name in names:
+        own = [trial for trial in rejected if name in trial.failing or trial.defect.is_users]
+        defects = one_for_each_catcher(own or rejected)
+        for kind, accident, machine in (
+            ("program_missing", f"{name} is not installed", Scenario(missing=name)),
+            ("program_killed", f"{name} is killed", Scenario(killed=name)),
+        ):
+            yield Fault(
+                kind,
+                name,
+                TOOL_FAILURE,
+                accident,
+                TOOL_DID_NOT_RUN,
+                defects,
+                machine=machine,
+                culprit=name,
+            )
+
+
+def git_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
+    def fault(kind: str, accident: str, *edits: str) -> Fault:
+        defects = one_for_each_catcher(rejected)
+        return Fault(
+            kind, "", "no_anchor", accident, GIT_STATE, defects, edits=edits, is_committed=False
+        )
+
+    if seen.git.has_commit:
+        accident = "the clone is shallow, with one commit and no other branch or tag"
+        yield fault("git_shallow", accident, _DROP_OTHER_REFS.format("refs"), _CUT_HISTORY)
+    if seen.git.is_used:
+        accident = "there is no .git, as in a source archive"
+        yield fault("git_absent", accident, f"rm -rf {lines.word(seen, '.git')}")
+    if seen.git.has_other_branches:
+        drop = _DROP_OTHER_REFS.format("refs/heads refs/remotes")
+        yield fault("git_branches_gone", "the other branches were not fetched", drop)
+
+
+def variable_faults(settings: StepSettings, rejected: Sequence[Trial]) -> Iterator[Fault]:
+    defects = one_for_each_catcher(rejected)
+    for name in sorted(settings.env.keys() - {"PATH"}):
+        yield Fault(
+            "variable_unset",
+            name,
+            "no_anchor",
+            f"${name} is unset",
+            INPUT_MISSING,
+            defects,
+            machine=Scenario(unset=name),
+            culprit=f"${name}",
+        )
+
+
+def stale_output_faults(
+    seen: Observation, settings: StepSettings, rejected: Sequence[Trial]
+) -> Iterator[Fault]:
+    defects = one_for_each_catcher(rejected)[:1]
+    if not seen.has_outputs:
+        return
+    # Outputs may have random names, so they are made the newer by making the defect old.
+    touch = f"touch -c -t 200001010000 {lines.words(seen, defects[0].paths)}"
+    yield Fault(
+        "stale_outputs",
+        "",
+        ADVISORY,
+        "the outputs of an earlier green run are restored with fresh times",
+        STALE_OUTPUT,
+        defects,
+        Rule.NEVER,
+        edits=(touch,),
+        machine=Scenario(step_runs=2),
+        is_committed=False,
+        before=(settings.step,),
+    )

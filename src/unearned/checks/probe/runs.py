@@ -1,0 +1,106 @@
+"""The runs of one probe: each scenario once, within the budget, in as many copies as there are."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from unearned.checks.isolation import leftovers
+from unearned.checks.isolation.scratch import scratch_folder
+from unearned.checks.isolation.survey import Survey
+from unearned.checks.isolation.workspace import EditFailed, Run, Scenario, Workspace
+from unearned.checks.model.settings import StepSettings
+from unearned.checks.score.running import Progress
+from unearned.system.processes import Supervisor
+from unearned.system.threads import map_in_threads
+
+FIRST_TIMEOUT = 3600.0
+_TIMEOUT_FACTOR = 10
+_LEAST_TIMEOUT = 30.0
+_KEPT_BACK = 2  # for the confirmation of a finding, and the closing control
+
+
+class OutOfRuns(Exception):
+    pass
+
+
+class Runs:
+    def __init__(
+        self, workspaces: list[Workspace], settings: StepSettings, progress: Progress
+    ) -> None:
+        self.workspace, self._workspaces = workspaces[0], workspaces
+        self._settings, self._progress = settings, progress
+        self._done: dict[Scenario, Run] = {}
+        self.count = 0
+        self.timeout = settings.timeout or FIRST_TIMEOUT
+        self.can_log = True
+
+    @property
+    def left(self) -> int:
+        return self._settings.max_runs - _KEPT_BACK - self.count
+
+    @property
+    def jobs(self) -> int:
+        return len(self._workspaces)
+
+    def time_by(self, healthy: Run) -> None:
+        if self._settings.timeout is None:
+            self.timeout = max(_LEAST_TIMEOUT, _TIMEOUT_FACTOR * healthy.seconds)
+
+    def afresh(self, scenario: Scenario, purpose: str) -> Run:
+        """For the controls, which are never left out."""
+        self.count += scenario.step_runs
+        self._progress(f"run {self.count} of at most {self._settings.max_runs}: {purpose}")
+        return self.workspace.run(scenario, self.timeout)
+
+    def once(self, scenario: Scenario, purpose: str, spare: int = 0) -> Run:
+        if scenario not in self._done:
+            if scenario.step_runs > self.left + spare:
+                raise OutOfRuns
+            self._done[scenario] = self.afresh(scenario, purpose)
+        return self._done[scenario]
+
+    def _together(self, scenarios: list[Scenario]) -> list[Run | None]:
+        def run(pair: tuple[Workspace, Scenario]) -> Run | None:
+            with suppress(EditFailed):  # it is reported when the scenario is asked for
+                return pair[0].run(pair[1], self.timeout)
+            return None
+
+        self.count += sum(scenario.step_runs for scenario in scenarios)
+        self._progress(f"run {self.count} of at most {self._settings.max_runs}")
+        return map_in_threads(run, zip(self._workspaces, scenarios, strict=False), self.jobs)
+
+    def survives_overlap(self) -> bool:
+        """If the healthy step fails beside itself, the rest of the runs go one at a time."""
+        if self.jobs == 1 or self.left < 2 * self.jobs:
+            del self._workspaces[1:]
+            return True
+        if all(run and run.passed for run in self._together([Scenario()] * self.jobs)):
+            return True
+        del self._workspaces[1:]
+        return False
+
+    def look_ahead(self, scenarios: Iterable[Scenario]) -> None:
+        """Runs the first of them, and with it as many of the next as there are copies."""
+        wanted = list(dict.fromkeys(scenarios))
+        if self.jobs == 1 or not wanted or wanted[0] in self._done:
+            return
+        batch = [each for each in wanted if each not in self._done][: self.jobs]
+        if sum(each.step_runs for each in batch) <= self.left:
+            for scenario, run in zip(batch, self._together(batch), strict=True):
+                if run:
+                    self._done[scenario] = run
+
+
+@contextmanager
+def open_runs(settings: StepSettings, progress: Progress) -> Iterator[Runs]:
+    progress("listing the files")
+    survey = Survey(settings.folder)
+    with scratch_folder(survey, settings.jobs) as scratch:
+        homes = [scratch / f"copy-{number}" for number in range(settings.jobs)]
+        try:
+            with Supervisor() as supervisor:
+                progress(f"copying {len(survey.paths):,} files")
+                workspaces = [Workspace(survey, settings, home, supervisor) for home in homes]
+                yield Runs(workspaces, settings, progress)
+        finally:
+            for home in homes:
+                leftovers.end_all(str(home))

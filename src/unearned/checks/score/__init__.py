@@ -1,0 +1,1 @@
+"""`score`: hands a command input that it cannot have checked."""

@@ -1,0 +1,166 @@
+"""Runs the command on one case, in a fresh folder, and says what came of it."""
+
+import os
+import re
+import shlex
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from time import monotonic
+from typing import NamedTuple
+
+from unearned.checks.model.cases import Case
+from unearned.checks.score.trees import remove_tree, write_files
+from unearned.system.processes import Supervisor, signal_name
+from unearned.system.shell import fill
+
+_TAIL_LINES = 12
+_WINDOW_BYTES = 1 << 20
+_OVERLAP_BYTES = 1 << 16
+
+
+class Command(NamedTuple):
+    line: str
+    timeout: float
+    # A pass needs each pattern to be seen if it maps to true, and not seen if it maps to false.
+    patterns: Mapping[re.Pattern[str], bool] = {}
+    folder: str | None = None
+
+
+class AttemptOutcome(StrEnum):
+    """How one run ended. Only the first two are answers."""
+
+    PASSED = "passed"
+    REJECTED = "rejected"
+    TIMEOUT = "timeout"
+    SIGNAL = "signal"
+    NOT_EXECUTABLE = "not_executable"
+    NOT_FOUND = "not_found"
+
+
+_SHELL_ERRORS = {126: AttemptOutcome.NOT_EXECUTABLE, 127: AttemptOutcome.NOT_FOUND}
+
+
+def outcome_of(exit_code: int | None, patterns_allow_pass: bool) -> AttemptOutcome:
+    if exit_code is None:
+        return AttemptOutcome.TIMEOUT
+    if signal_name(exit_code):
+        return AttemptOutcome.SIGNAL
+    if exit_code == 0 and patterns_allow_pass:
+        return AttemptOutcome.PASSED
+    return _SHELL_ERRORS.get(exit_code, AttemptOutcome.REJECTED)
+
+
+class Attempt(NamedTuple):
+    outcome: AttemptOutcome  # how the run ended
+    exit_code: int | None  # `None` after a timeout, and negative if the shell died of a signal
+    output: str  # the last lines of stdout and stderr
+
+    @property
+    def rejected(self) -> bool:
+        return self.outcome is AttemptOutcome.REJECTED
+
+    @property
+    def answered(self) -> bool:
+        return self.outcome in (AttemptOutcome.PASSED, AttemptOutcome.REJECTED)
+
+    @property
+    def exited_unanswered(self) -> bool:
+        """With a code that a shell uses for its own errors, though a tool may use it too."""
+        return not self.answered and (self.exit_code or 0) > 0
+
+    def describe(self) -> str:
+        """What was seen. A tool may exit 127 or 129 on purpose, so no cause is stated as a fact."""
+        code = self.exit_code or 0
+        how = f"exit {code}" if code else "by pattern"
+        signalled = f"exited {code}, which can mean" if code > 0 else "died of"
+        return {
+            AttemptOutcome.PASSED: "passed it",
+            AttemptOutcome.REJECTED: f"rejected it ({how})",
+            AttemptOutcome.TIMEOUT: "timed out",
+            AttemptOutcome.SIGNAL: f"{signalled} {signal_name(code)}",
+            AttemptOutcome.NOT_EXECUTABLE: "exited 126, which can mean a file that cannot be run",
+            AttemptOutcome.NOT_FOUND: "exited 127, which can mean a missing program",
+        }[self.outcome]
+
+
+def deciding_attempt(repeats: Sequence[Attempt]) -> Attempt:
+    """Any pass counts, and a rejection only if it came every time."""
+    passes = [each for each in repeats if each.outcome is AttemptOutcome.PASSED]
+    unanswered = [each for each in repeats if not each.answered]
+    return (passes or unanswered or repeats)[0]
+
+
+class _PatternSearch:
+    """Looks for the patterns in all of the output, through a window of bounded size."""
+
+    def __init__(self, patterns: Mapping[re.Pattern[str], bool]) -> None:
+        self._patterns = patterns
+        self._seen: set[re.Pattern[str]] = set()
+        self._window = bytearray()
+
+    def _search(self, end: int) -> None:
+        text = self._window[:end].decode(errors="replace").replace("\r\n", "\n")
+        self._seen.update(pattern for pattern in self._patterns if pattern.search(text))
+
+    def feed(self, chunk: bytes) -> None:
+        if not self._patterns:
+            return
+        self._window += chunk
+        if len(self._window) > _WINDOW_BYTES:
+            # Both cuts fall on line ends if any are near, so that `^` and `$` keep their meaning.
+            end = self._window.rfind(b"\n", -_OVERLAP_BYTES) + 1 or len(self._window)
+            self._search(end)
+            line_start = self._window.find(b"\n", end - _OVERLAP_BYTES, end - 1) + 1
+            del self._window[: line_start or end - _OVERLAP_BYTES]
+
+    def allows_pass(self) -> bool:
+        self._search(len(self._window))
+        return all((pattern in self._seen) == wanted for pattern, wanted in self._patterns.items())
+
+
+def last_lines(output: str) -> str:
+    return "\n".join(output.rstrip().split("\n")[-_TAIL_LINES:])
+
+
+class Launcher(NamedTuple):
+    """Runs commands on fresh copies of cases, each in a folder of its own under `root`."""
+
+    root: Path
+    shell: str
+    supervisor: Supervisor
+    launches: list[tuple[float, float]]  # for each run, the times between which it began
+
+    def attempt(self, command: Command, case: Case) -> Attempt:
+        with self.supervisor.lock:  # so that nothing is written once the clean-up has begun
+            self.supervisor.require_running()
+            folder = Path(tempfile.mkdtemp(dir=self.root))
+            write_files(case.files, folder)
+        line = fill(command.line, shlex.quote(str(folder / case.input)), shlex.quote(str(folder)))
+        search = _PatternSearch(command.patterns)
+        before = monotonic()
+        child = self.supervisor.start([self.shell, "-c", line], command.folder)
+        self.launches.append((before, monotonic()))
+        ending = child.communicate(search.feed, command.timeout)
+        code = child.exit_code if ending == "exited" else None
+        self.supervisor.end(child)
+        remove_tree(folder)
+
+        # The folder's name is random, and reports must be the same from run to run.
+        output = child.tail.decode(errors="backslashreplace").replace(str(folder), "{dir}")
+        output = output.replace(folder.name, "{dir}").replace(self.root.name, "{tmp}")
+        return Attempt(outcome_of(code, search.allows_pass()), code, last_lines(output))
+
+
+@contextmanager
+def open_launcher() -> Iterator[Launcher]:
+    root = Path(os.path.realpath(tempfile.mkdtemp()))
+    try:
+        with Supervisor() as supervisor:
+            # CI lines are written for bash, and dash has no `set -o pipefail`.
+            yield Launcher(root, shutil.which("bash") or "/bin/sh", supervisor, [])
+    finally:
+        remove_tree(root)

@@ -1,0 +1,97 @@
+"""What to try next, when a command got a control wrong."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+
+from unearned.checks.model.cases import POSITIVE, Case
+from unearned.checks.model.result import ScoreReport
+from unearned.checks.score.attempt import AttemptOutcome
+from unearned.checks.score.plan import ScorePlan
+from unearned.checks.score.selection import Examples
+from unearned.checks.score.verdicts import control_refusals
+from unearned.system.shell import has_placeholder, lacks_errexit, unquoted
+
+CLOSING_HINT = (
+    "Look for a rate limit, or for something that a run leaves behind, such as a lock or a cache."
+)
+ON_PURPOSE_HINT = "If the tool uses that exit code to reject input, put `|| exit 1` after it."
+OVERLAP_HINT = (
+    "The check gave a wrong answer when runs overlapped, as if it held a lock or worked in a "
+    "fixed file, so the cases ran one at a time. --jobs 1 does that from the start."
+)
+
+
+def probe_hint(command: str) -> str:
+    return (
+        "The command has no {input}, so a path was appended. If it checks a repository and not one "
+        f"file, try `unearned probe {shlex.quote(command)}`. That runs it many times in a copy, "
+        "with no sandbox."
+    )
+
+
+def scratch_file_hint(path: str) -> str:
+    return (
+        f"{path} was written anew in each run, so the cases ran one at a time. --jobs 1 does that "
+        "from the start."
+    )
+
+
+def family_hint(fitting: Sequence[str]) -> str:
+    if not fitting:
+        return "It fits no built-in family. For another format, use --good and --bad."
+    options = " or ".join(f"--family {name}" for name in fitting)
+    return f"It tells good input from bad in a real format. Try {options}."
+
+
+def _cannot_fail_hints(command: str, has_patterns: bool) -> Iterator[str]:
+    """Why a command may be unable to fail."""
+    operators = unquoted(command).strip()
+    if "|" in operators.replace("||", "") and "pipefail" not in command:
+        yield (
+            "A pipe hides the failure of all but its last command. Put `set -o pipefail;` in "
+            "front, here and in CI."
+        )
+    if lacks_errexit(command):
+        yield "Only the last command sets the exit code. If your CI uses `set -e`, put that first."
+    if not has_patterns:
+        yield "If it prints a verdict and always exits 0, use --pass-pattern or --fail-pattern."
+
+
+def _path_hints(command: str, rejected: Sequence[Case]) -> Iterator[str]:
+    """Why a command may not have found the files of these valid cases."""
+    if "{dir}" in command:
+        return
+    if "{input}" not in command and (unknown := re.search(r"(?<!\$)\{\w*\}", command)):
+        yield f"{unknown[0]} is no placeholder, so the path was appended. Write {{input}} instead."
+    if any(name.split("/")[0] != case.input for case in rejected for name in case.files):
+        yield (
+            "The input has other files beside it. Name them under {dir}, or put `cd {dir} &&` "
+            "first."
+        )
+
+
+def control_hints(report: ScoreReport, plan: ScorePlan) -> Iterator[str]:
+    source = plan.settings.source
+    failed = [refusal.control for refusal in report.refusals if refusal.control]
+    if report.refusals and not has_placeholder(report.command):
+        yield probe_hint(report.command)
+    if rejected := [control.case for control in failed if control.attempt.rejected]:
+        yield from _path_hints(report.command, rejected)
+    if any(control.attempt.outcome is AttemptOutcome.TIMEOUT for control in failed):
+        yield "If it waits for a lock or is slow, try --jobs 1 or a longer --timeout."
+    if any(c.attempt.exited_unanswered for c in failed if c.case.category != POSITIVE):
+        yield ON_PURPOSE_HINT
+    if any(not control.passed and control.attempt.exit_code == 0 for control in failed):
+        yield "It exited 0 on valid input, and a pattern overruled that. Check the patterns."
+    if any(control.passed for control in failed):
+        yield from _cannot_fail_hints(report.command, bool(plan.command.patterns))
+        if not isinstance(source, Examples) and source.families:
+            yield "If the family's claim is not this check's, give your own --good and --bad."
+    if report.not_earned and not failed:
+        theirs = [each for each in report.results if each.case.family in report.not_earned]
+        yield from (refusal.reason for refusal in control_refusals(theirs, POSITIVE))
+    sound = [name for name in report.claims if all(c.case.family != name for c in failed)]
+    if failed and sound:
+        options = " ".join(f"--family {name}" for name in sound)
+        yield f"If it does not claim every family that it accepted, use {options}."

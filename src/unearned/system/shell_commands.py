@@ -1,0 +1,87 @@
+"""Cuts a script into commands, coarsely: a quoted text may be a script, so it is cut too."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from unearned.checks.probe.scripts import TAKES_A_VALUE, is_interpreter
+
+_QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+\""""
+_COMMENT = re.compile(rf"({_QUOTED}|\\.)|(?<!\S)#[^\n]*", re.DOTALL)
+# The words of these are only text, unless they hold a command or go on to a program.
+_ONLY_TEXT = re.compile(
+    r"""\b(echo|printf|grep|egrep|rg)((?:[ \t]+(?:'[^']*+'|"(?:[^"\\`$]|\\.|\$(?!\())*+"|"""
+    r"""[^\s;&|()`'"]++)++)++)(?![ \t]*\|[ \t]*(?:sudo|xargs|(?:ba)?sh)\b)"""
+)
+_SEPARATOR = re.compile(r"(?<!>)&|[;|()`\n]|\s-exec(?:dir)?\s")
+_SUBSTITUTION = re.compile(r"[$<]\(([^()]*+)\)|`([^`]*+)`")
+SUBSTITUTED = "$_"  # stands for the output of a command
+_MOST_NESTED = 10
+_REDIRECTION = re.compile(r"\d?[<>]+&?[ \t]*[^\s;&|()`]*")
+_ASSIGNMENT = re.compile(r"\w+=.*")
+# After one of these, an interpreter does not run the files that it is given.
+NO_SCRIPT = ("-m", "-n", "--check", "--test")
+# The last is make's, from $(shell ...).
+_KEYWORD = re.compile("if|then|elif|else|fi|while|until|do|done|[!{}]|shell")
+
+
+class Command(NamedTuple):
+    words: tuple[str, ...]  # without keywords, variables, quotes and redirections
+
+    @property
+    def names(self) -> list[str]:
+        """Any word may be a program: wrappers such as `env`, `xargs` and `python -m` are many."""
+        return [os.path.basename(word) for word in self.words]
+
+    @property
+    def loop_variables(self) -> list[str]:
+        if self.words[0] == "for":
+            return list(self.words[1:2])
+        return list(self.words[1:]) if self.words[0] == "read" else []
+
+    @property
+    def script(self) -> str:
+        """The file that it sources, or gives an interpreter to run."""
+        for position, name in enumerate(self.names):
+            if is_interpreter(name) or (position == 0 and name in ("source", ".")):
+                return _script_among(name, self.words[position + 1 :])
+        return ""
+
+
+def _script_among(interpreter: str, arguments: Sequence[str]) -> str:
+    for before, word in zip(("", *arguments), arguments, strict=False):
+        if word in (*NO_SCRIPT, "-c", "-", "-p") or (interpreter, word) == ("node", "-e"):
+            return ""
+        if not word.startswith("-") and before not in TAKES_A_VALUE:
+            return word
+    return ""
+
+
+def words_of_name(name: str) -> list[str]:
+    return re.findall(r"[a-z0-9]+", name.lower())
+
+
+def without_comments(script: str) -> str:
+    return _COMMENT.sub(lambda match: match[1] or "", script.replace("\\\n", " "))
+
+
+def _flattened(script: str) -> str:
+    """What each `$(...)` holds goes first, so that the command around it stays whole."""
+    inner: list[str] = []
+    for _ in range(_MOST_NESTED):
+        inner += map("".join, _SUBSTITUTION.findall(script))
+        script = _SUBSTITUTION.sub(SUBSTITUTED, script)
+    return "\n".join([*inner, script])
+
+
+def commands_in(script: str) -> list[Command]:
+    text = _REDIRECTION.sub(" ", _ONLY_TEXT.sub(r"\1", _flattened(without_comments(script))))
+    commands = []
+    for part in _SEPARATOR.split(text):
+        words = re.sub(r"""["'\\]""", "", part).split()
+        while words and (_KEYWORD.fullmatch(words[0]) or _ASSIGNMENT.fullmatch(words[0])):
+            del words[0]
+        if words:
+            commands.append(Command(tuple(words)))
+    return commands
