@@ -5,7 +5,7 @@ from pathlib import Path
 
 from unearned.bench.artifacts.locate import INTERPRETER_LIBRARY, pins_for, variable
 from unearned.bench.suites import BUILT_IN
-from unearned.report.markdown import escape
+from unearned.report.render.markdown import escape
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/suites.md"
 HEAD = """# Suites

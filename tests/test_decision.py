@@ -14,8 +14,8 @@ from unearned.bench.headlines import PAIRS
 from unearned.bench.suites import BUILT_IN
 from unearned.measurement import Measurement
 from unearned.protocol import Outcome
-from unearned.report import terminal
-from unearned.report.blocks import Matrix, MatrixColumn, Table, columns_of
+from unearned.report.render import terminal
+from unearned.report.render.blocks import Matrix, MatrixColumn, Table, columns_of
 
 SUITES = {suite.name: suite for suite in BUILT_IN}
 

@@ -18,9 +18,17 @@ from support import GATE, UNEARNED, cli, module, refused, words_plugin, write
 
 from unearned.history.records import dump
 from unearned.ids import Ids
-from unearned.report import markdown, terminal
-from unearned.report.blocks import Bullets, Code, Heading, Paragraph, Table, columns_of, visible
-from unearned.report.figures import bar, percent
+from unearned.report.render import markdown, terminal
+from unearned.report.render.blocks import (
+    Bullets,
+    Code,
+    Heading,
+    Paragraph,
+    Table,
+    columns_of,
+    visible,
+)
+from unearned.report.render.figures import bar, percent
 
 HOSTILE = "a|b `c` ``` <img src=x> [l](http://x) \x1b[31m \u202e \u200b \ufe0f \r# h"
 PIECES = [

@@ -8,7 +8,7 @@ from layouts import jsonl, simple_subject
 from support import cli, cli_json, words_plugin, write
 
 from unearned import run
-from unearned.report.blocks import columns_of
+from unearned.report.render.blocks import columns_of
 
 
 def misses(report, key):

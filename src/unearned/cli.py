@@ -58,7 +58,7 @@ _RUN_ONLY = (
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """It may quote an argument, which must stay text in a terminal or a CI log."""
-        from unearned.report.blocks import visible
+        from unearned.report.render.blocks import visible
 
         if message.endswith("required: COMMAND"):
             message += ". Put it before --json, which takes the next word for a file"

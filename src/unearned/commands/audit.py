@@ -9,7 +9,7 @@ from unearned.checks.audit.auditor import LABEL, audit
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
 from unearned.errors import ExitCode, Interrupted
-from unearned.report.audit_view import audit_blocks
+from unearned.report.checks.audit_view import audit_blocks
 from unearned.report.writers import Result
 
 

@@ -12,8 +12,8 @@ from time import monotonic
 from typing import TextIO
 
 from unearned.errors import UnearnedError
-from unearned.report import terminal
-from unearned.report.blocks import Block, inert, visible_lines
+from unearned.report.render import terminal
+from unearned.report.render.blocks import Block, inert, visible_lines
 from unearned.system.files import atomic_writer
 
 STDOUT = "-"

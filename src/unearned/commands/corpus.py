@@ -10,8 +10,8 @@ from unearned.checks.score.selection import DEFAULT_SOURCE, cases_of
 from unearned.commands import console
 from unearned.commands.score import source_of
 from unearned.errors import ExitCode
-from unearned.report.blocks import Block, Bullets, Code, Heading, Paragraph
-from unearned.report.figures import plural, sentence
+from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph
+from unearned.report.render.figures import plural, sentence
 
 
 def _reason(case: Case) -> str:

@@ -9,7 +9,7 @@ from unearned.commands import console
 from unearned.commands.delivery import require_unused
 from unearned.commands.score import source_of
 from unearned.errors import ExitCode, UnearnedError
-from unearned.report.figures import plural
+from unearned.report.render.figures import plural
 
 
 def main(args: Namespace) -> ExitCode:

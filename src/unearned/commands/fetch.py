@@ -11,8 +11,8 @@ from unearned.bench.registry import selected, why_no_data
 from unearned.commands import console
 from unearned.commands.listing import selection_of, suites_of
 from unearned.errors import ExitCode, require_timeout
-from unearned.report.blocks import Block, Bullets, Heading, Paragraph
-from unearned.report.figures import plural
+from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph
+from unearned.report.render.figures import plural
 
 
 def fetch_for(suites: Sequence[Suite], timeout: float) -> tuple[str, bool]:

@@ -9,8 +9,8 @@ from unearned.checks.audit.search import discover
 from unearned.checks.isolation.survey import work_tree_of
 from unearned.commands import console
 from unearned.errors import ExitCode, UnearnedError
-from unearned.report.draft import draft
-from unearned.report.init_view import init_blocks
+from unearned.report.checks.draft import draft
+from unearned.report.checks.init_view import init_blocks
 from unearned.system.files import atomic_writer
 
 

@@ -19,7 +19,7 @@ from unearned.bench.registry import (
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
 from unearned.errors import ExitCode, UnearnedError
-from unearned.report.blocks import Block, Heading, Paragraph, Table
+from unearned.report.render.blocks import Block, Heading, Paragraph, Table
 from unearned.report.writers import Result
 
 

@@ -10,7 +10,7 @@ from unearned.checks.probe.prober import run_probe
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
 from unearned.errors import ExitCode, UnearnedError
-from unearned.report.probe_view import plan_blocks, probe_blocks
+from unearned.report.checks.probe_view import plan_blocks, probe_blocks
 from unearned.report.writers import Result
 
 

@@ -8,7 +8,7 @@ from unearned.checks.probe.replay import replay
 from unearned.commands import console
 from unearned.commands.probe import step_of
 from unearned.errors import UnearnedError
-from unearned.report.blocks import Block, Code, Paragraph
+from unearned.report.render.blocks import Block, Code, Paragraph
 
 _SHOWN_BYTES = 1 << 20
 

@@ -10,7 +10,7 @@ from unearned.commands.delivery import Delivery
 from unearned.commands.listing import files_read, selection_of, suites_of
 from unearned.errors import ExitCode, Interrupted, UnearnedError
 from unearned.protocol import Outcome, OutcomeKind
-from unearned.report.run_view import run_blocks
+from unearned.report.bench.run_view import run_blocks
 from unearned.report.writers import Result
 
 

@@ -11,7 +11,7 @@ from unearned.checks.score.selection import CaseSource, case_source
 from unearned.commands import console
 from unearned.commands.delivery import Delivery
 from unearned.errors import ExitCode, UnearnedError
-from unearned.report.score_view import score_blocks
+from unearned.report.checks.score_view import score_blocks
 
 
 def source_of(args: Namespace) -> CaseSource:

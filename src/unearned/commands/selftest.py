@@ -20,7 +20,7 @@ from unearned.commands import console
 from unearned.commands.listing import suites_of
 from unearned.errors import ExitCode
 from unearned.protocol import Outcome
-from unearned.report.blocks import Paragraph, Table
+from unearned.report.render.blocks import Paragraph, Table
 
 _WORDS = {True: "ok", False: "FAILED", None: "not tried"}
 _STEPS = (

@@ -65,7 +65,7 @@ def _decision_record(report: "RunReport") -> Record:
 
 
 def _run_keys(report: "RunReport") -> Record:
-    from unearned.report.miss_view import miss_record
+    from unearned.report.bench.miss_view import miss_record
 
     between = [
         {

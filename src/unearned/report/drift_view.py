@@ -5,8 +5,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from unearned.history.drift import Change, Drift, DriftRow
-from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
-from unearned.report.figures import count_of, first_few, plural, versioned
+from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, Table
+from unearned.report.render.figures import count_of, first_few, plural, versioned
 
 _DIRECTIONS = {"worse": "Worse", "better": "Better", "neither": "Neither better nor worse"}
 _LISTS = {"not_comparable": "Not comparable", "gone": "No longer runs", "new": "New"}

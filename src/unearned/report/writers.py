@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
-from unearned.report.blocks import Block
+from unearned.report.render.blocks import Block
 
 if TYPE_CHECKING:
     from unearned.checks.model.result import ScoreReport
@@ -34,7 +34,7 @@ class Result:
 
 
 def _write_markdown(result: Result, stream: TextIO) -> None:
-    from unearned.report.markdown import render
+    from unearned.report.render.markdown import render
 
     stream.write(render(result.blocks(compact=False)))
 
@@ -48,13 +48,13 @@ def _write_json(result: Result, stream: TextIO) -> None:
 
 def _write_sarif(result: Result, stream: TextIO) -> None:
     from unearned.history.records import dump
-    from unearned.report.sarif import sarif_log
+    from unearned.report.checks.sarif import sarif_log
 
     dump(sarif_log(*result.checks()), stream)
 
 
 def _write_junit(result: Result, stream: TextIO) -> None:
-    from unearned.report.junit import junit_xml
+    from unearned.report.checks.junit import junit_xml
 
     stream.write(junit_xml(result.kind, *result.checks()))
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from unearned.report.blocks import NO_FIGURE, Matrix, MatrixColumn, columns_of
-from unearned.report.figures import MARKS
-from unearned.report.wrapping import wrap, wrap_hanging
+from unearned.report.render.blocks import NO_FIGURE, Matrix, MatrixColumn, columns_of
+from unearned.report.render.figures import MARKS
+from unearned.report.render.wrapping import wrap, wrap_hanging
 
 _LEAST_LABEL_WIDTH = 20
 _TITLE_LINES = 2  # columns grow while there is room, until their titles are no taller

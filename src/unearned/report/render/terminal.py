@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from unearned.report.blocks import (
+from unearned.report.render.blocks import (
     Block,
     Bullets,
     Code,
@@ -18,7 +18,7 @@ from unearned.report.blocks import (
     visible,
     visible_lines,
 )
-from unearned.report.wrapping import chopped, clipped, figure_parts, wrap, wrap_hanging
+from unearned.report.render.wrapping import chopped, clipped, figure_parts, wrap, wrap_hanging
 
 USUAL_WIDTH = 80
 _LEAST_WORDS_WIDTH = 12
@@ -67,7 +67,7 @@ def _wrap_cell(cell: str, width: int, column: int, numeric: Sequence[int]) -> li
 
 
 def _matrix(matrix: Matrix, style: Style) -> Iterator[str]:
-    from unearned.report.terminal_matrix import matrix_lines
+    from unearned.report.render.terminal_matrix import matrix_lines
 
     columns = [MatrixColumn(*map(style.shown, column)) for column in matrix.columns]
     rows = [list(map(style.shown, row)) for row in matrix.rows]

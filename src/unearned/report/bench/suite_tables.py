@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from unearned.bench.declarations import Suite
 from unearned.measurement import Measurement
 from unearned.protocol import Outcome
-from unearned.report.blocks import NO_FIGURE, Block, Matrix, MatrixColumn, Table
-from unearned.report.figures import (
+from unearned.report.render.blocks import NO_FIGURE, Block, Matrix, MatrixColumn, Table
+from unearned.report.render.figures import (
     ARROWS,
     OTHER_FUNCTION,
     REFUSALS,

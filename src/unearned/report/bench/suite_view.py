@@ -7,8 +7,10 @@ from unearned.bench.suites import BUILT_IN_NAMES
 from unearned.history.drift import differences
 from unearned.protocol import Outcome, Source
 from unearned.report import drift_view
-from unearned.report.blocks import Block, Bullets, Paragraph
-from unearned.report.figures import (
+from unearned.report.bench.miss_view import miss_blocks
+from unearned.report.bench.suite_tables import SIDE_BY_SIDE, Columns, suite_tables
+from unearned.report.render.blocks import Block, Bullets, Paragraph
+from unearned.report.render.figures import (
     OTHER_FUNCTION,
     first_few,
     function_name,
@@ -16,8 +18,6 @@ from unearned.report.figures import (
     plural,
     sentence,
 )
-from unearned.report.miss_view import miss_blocks
-from unearned.report.suite_tables import SIDE_BY_SIDE, Columns, suite_tables
 
 
 def _caveats(measured: Columns) -> Iterator[str]:

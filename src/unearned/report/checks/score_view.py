@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from unearned.checks.model.cases import ADVISORY, Case
 from unearned.checks.model.result import CaseResult, CheckStatus, ScoreReport, distinct_inputs
 from unearned.checks.score.caveats import open_questions
-from unearned.report.blocks import Block, Bullets, Code, Heading, Paragraph, Table
-from unearned.report.figures import bar, interval, plural, sentence
+from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph, Table
+from unearned.report.render.figures import bar, interval, plural, sentence
 from unearned.system.shell import has_placeholder
 
 LIMITS = (

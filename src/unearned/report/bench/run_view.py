@@ -9,12 +9,12 @@ from unearned.bench.declarations import Suite
 from unearned.bench.runner import RunReport
 from unearned.errors import ExitCode
 from unearned.protocol import Outcome
-from unearned.report.blocks import Block, Heading, Paragraph, Table
-from unearned.report.decision_view import decision_blocks
-from unearned.report.figures import ARROWS, REFUSALS, plural, versioned
-from unearned.report.skip_view import error_blocks, skip_blocks
-from unearned.report.suite_tables import SIDE_BY_SIDE
-from unearned.report.suite_view import compact_suite, full_suite
+from unearned.report.bench.decision_view import decision_blocks
+from unearned.report.bench.skip_view import error_blocks, skip_blocks
+from unearned.report.bench.suite_tables import SIDE_BY_SIDE
+from unearned.report.bench.suite_view import compact_suite, full_suite
+from unearned.report.render.blocks import Block, Heading, Paragraph, Table
+from unearned.report.render.figures import ARROWS, REFUSALS, plural, versioned
 
 _NO_ORACLE = (
     "These suites judge the subject by its own answers, with no outside reference. "

@@ -8,9 +8,9 @@ from unearned.checks.model.causes import Cause
 from unearned.checks.model.concerns import Concern, Severity, worst_first
 from unearned.checks.model.result import CheckStatus, ScoreReport
 from unearned.checks.pipelines.workflows import FOLDER as WORKFLOWS
-from unearned.report import probe_view, score_view
-from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
-from unearned.report.figures import interval, plural
+from unearned.report.checks import probe_view, score_view
+from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
+from unearned.report.render.figures import interval, plural
 
 # How many checks the terminal's blocks describe in all. They only name the others.
 _MOST_DESCRIBED = 12

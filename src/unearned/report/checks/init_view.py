@@ -6,8 +6,8 @@ from pathlib import Path
 from unearned.checks.audit.audit_file import DEFAULT_FILE
 from unearned.checks.audit.search import Discovery
 from unearned.checks.pipelines.purpose import looks_like_a_check
-from unearned.report.blocks import Block, Bullets, Heading, Paragraph, Table
-from unearned.report.figures import plural
+from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, Table
+from unearned.report.render.figures import plural
 
 _MOST_LISTED = 12  # of the steps that are off. The file has them all
 

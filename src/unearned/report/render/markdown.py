@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from unearned.report.blocks import (
+from unearned.report.render.blocks import (
     Block,
     Bullets,
     Code,

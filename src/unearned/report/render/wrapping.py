@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from unearned.report.blocks import columns_of
+from unearned.report.render.blocks import columns_of
 
 _ELLIPSIS = "..."
 _CUT_CODE_POINT = re.compile(r"<(U(\+[0-9A-F]*)?)?$")

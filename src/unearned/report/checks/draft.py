@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from unearned.checks.audit.search import Discovery
 from unearned.checks.pipelines.candidate import Candidate
-from unearned.report.blocks import visible
-from unearned.report.wrapping import wrap
+from unearned.report.render.blocks import visible
+from unearned.report.render.wrapping import wrap
 from unearned.version import SCHEMA
 
 _INTRODUCTION = """\

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from unearned.bench.decision import Cell, Column, Decision, Row
 from unearned.bench.declarations import USES
-from unearned.report.blocks import NO_FIGURE, Block, Bullets, Matrix, MatrixColumn, Paragraph
-from unearned.report.figures import (
+from unearned.report.render.blocks import NO_FIGURE, Block, Bullets, Matrix, MatrixColumn, Paragraph
+from unearned.report.render.figures import (
     BUILT_FROM,
     OTHER_FUNCTION,
     REFUSALS,

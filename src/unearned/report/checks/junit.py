@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from unearned.checks.model.concerns import Concern, Severity, worst_first
 from unearned.checks.model.result import ScoreReport
-from unearned.report.blocks import inert, visible, visible_lines
+from unearned.report.render.blocks import inert, visible, visible_lines
 
 # By the worst concern of a check. An undecided one is no pass, and by default no failure either.
 _TAGS = {

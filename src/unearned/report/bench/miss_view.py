@@ -8,8 +8,8 @@ from operator import ne
 from unearned.history.records import Record
 from unearned.ids import spelled
 from unearned.measurement import Exchange, Measurement, Miss
-from unearned.report.blocks import Block, Code, Paragraph, visible
-from unearned.report.figures import named
+from unearned.report.render.blocks import Block, Code, Paragraph, visible
+from unearned.report.render.figures import named
 
 _LONGEST = 200  # of an excerpt, once its invisible characters are spelt out
 _LEAD_IN = 30

@@ -13,7 +13,7 @@ from unearned.checks.model.concerns import Concern, Severity, worst_first
 from unearned.checks.model.location import Location
 from unearned.checks.model.result import ScoreReport
 from unearned.history.records import Record
-from unearned.report.blocks import visible
+from unearned.report.render.blocks import visible
 from unearned.version import VERSION
 
 _SCHEMA = (

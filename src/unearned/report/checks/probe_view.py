@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from unearned.checks.model.result import CaseResult, Probed, ScoreReport, Story
-from unearned.report import score_view
-from unearned.report.blocks import Block, Bullets, Code, Heading, Paragraph, Table
-from unearned.report.figures import plural
+from unearned.report.checks import score_view
+from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph, Table
+from unearned.report.render.figures import plural
 
 if TYPE_CHECKING:
     from unearned.checks.probe.preview import Preview

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from unearned.protocol import Outcome, Remedy
-from unearned.report.blocks import Block, Bullets, Heading, Paragraph
+from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph
 
 _ADVICE: Mapping[Remedy, tuple[str, str]] = {
     "fetch": ("Download the data.", "Run `unearned fetch`, or add `--fetch`."),

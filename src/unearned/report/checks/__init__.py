@@ -1,0 +1,1 @@
+"""The reports of `score`, `probe`, `audit` and `init`."""

@@ -1,0 +1,1 @@
+"""Blocks of plain text, and how a terminal and Markdown show them."""
