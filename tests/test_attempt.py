@@ -4,7 +4,8 @@ from itertools import permutations
 
 import pytest
 
-from unearned.checks.score.attempt import Attempt, AttemptOutcome, deciding_attempt, outcome_of
+from unearned.checks.model.attempt import Attempt, AttemptOutcome
+from unearned.checks.score.launcher import deciding_attempt, outcome_of
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ import reference_verifiers
 from support import PYTHON, ROOT, cli, passes, script, tool, write
 
 from unearned import score
+from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.cases import NEGATIVE, POSITIVE, SCORED_CATEGORIES, SOUND
-from unearned.checks.score.attempt import Attempt, AttemptOutcome
 from unearned.checks.score.families import CORE, REAL, built_in, certificates
 from unearned.checks.score.selection import cases_of
 from unearned.checks.score.verdicts import control_refusals

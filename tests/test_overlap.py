@@ -11,7 +11,7 @@ from support import GATE, passes, tool, write
 
 from unearned import score
 from unearned.checks.score import overlap
-from unearned.checks.score.attempt import Launcher
+from unearned.checks.score.launcher import Launcher
 
 FINDINGS = {"empty_graph", "empty_json_object"}
 ON_WORK = GATE.replace("{input}", "work.json")

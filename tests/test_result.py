@@ -6,10 +6,10 @@ import pytest
 
 from unearned import clopper_pearson
 from unearned.checks.audit.auditor import AuditReport
+from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.cases import Case
+from unearned.checks.model.questions import open_questions
 from unearned.checks.model.result import CaseResult, Refusal, ScoreReport
-from unearned.checks.score.attempt import Attempt, AttemptOutcome
-from unearned.checks.score.caveats import open_questions
 from unearned.protocol import OutcomeKind
 from unearned.report.documents import document
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from unearned.system.shell import fill, unquoted
+from unearned.system.shell.syntax import fill, unquoted
 
 # A piece of a shell word, and what the shell should make of it.
 PIECES = [

@@ -13,9 +13,9 @@ from support import ROOT, VACUOUS, cli, cli_json, figures
 import unearned
 from unearned import run
 from unearned.bench.runner import RunReport
+from unearned.checks.model.attempt import Attempt
 from unearned.checks.model.cases import Case
 from unearned.checks.model.result import CaseResult, Refusal, ScoreReport
-from unearned.checks.score.attempt import Attempt
 from unearned.history.records import read_outcomes
 from unearned.measurement import Measurement
 from unearned.protocol import Outcome, Source

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from unearned.checks.audit.audit_file import DEFAULT_FILE, audit_in
 from unearned.checks.audit.search import discover
-from unearned.checks.isolation.survey import work_tree_of
 from unearned.commands import console
 from unearned.errors import ExitCode, UnearnedError
 from unearned.report.checks.draft import draft
 from unearned.report.checks.init_view import init_blocks
 from unearned.system.files import atomic_writer
+from unearned.system.paths import work_tree_of
 
 
 def _nothing_found(root: str) -> UnearnedError:

@@ -156,8 +156,8 @@ def _plan_keys(plan: "Preview") -> Record:
 
 
 def _score_record(report: "ScoreReport") -> Record:
+    from unearned.checks.model.questions import open_questions
     from unearned.checks.model.result import distinct_inputs
-    from unearned.checks.score.caveats import open_questions
 
     return {
         "name": report.name,

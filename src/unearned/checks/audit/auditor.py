@@ -13,9 +13,9 @@ from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.workflows import is_workflow
 from unearned.checks.probe.prober import blank_report, run_probe
 from unearned.checks.score.plan import ScorePlan
-from unearned.checks.score.running import Progress
 from unearned.checks.score.scorer import run_score
 from unearned.errors import ExitCode, Interrupted, UnearnedError
+from unearned.system.progress import Progress
 
 LABEL = "audit"  # what a baseline calls the suite of every check
 _CHANGED = "It was not run, because the check is out of date."

@@ -3,7 +3,7 @@
 import re
 
 from unearned.checks.probe.scripts import is_interpreter
-from unearned.system.shell_commands import Command, words_of_name
+from unearned.system.shell.commands import Command, words_of_name
 
 INSTALLS, PUBLISHES, CONNECTS = "installs", "deploys or publishes", "reaches the network"
 _ALWAYS = ""  # in place of subcommands: whatever it is asked to do

@@ -11,7 +11,7 @@ from unearned.checks.pipelines.makefile import Makefile, makefile_in
 from unearned.checks.pipelines.packages import Package
 from unearned.checks.probe.scripts import is_interpreter
 from unearned.errors import UnearnedError
-from unearned.system.shell_commands import (
+from unearned.system.shell.commands import (
     NO_SCRIPT,
     SUBSTITUTED,
     Command,

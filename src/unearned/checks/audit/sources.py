@@ -3,11 +3,11 @@
 import os
 
 from unearned.checks.audit.search import read_steps
-from unearned.checks.isolation.survey import work_tree_of
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.candidate import Candidate
 from unearned.checks.pipelines.workflows import EXPRESSION, workflow_steps
+from unearned.system.paths import work_tree_of
 
 _SCRIPT = "its script has changed"
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from unearned.checks.isolation.relocation import Relocation
 from unearned.checks.isolation.survey import Survey
-from unearned.checks.score.trees import remove_tree
+from unearned.system.paths import remove_tree
 
 # Under `relatime`, a read is recorded only if the last one was long ago.
 _LONG_AGO_NS = 10**18

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from unearned.checks.score.attempt import last_lines
+from unearned.checks.model.attempt import last_lines
 from unearned.system.processes import TAIL_BYTES
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from unearned.checks.score.trees import remove_tree
+from unearned.system.paths import remove_tree
 
 _ASIDE = "-watched"  # added to the name of a virtualenv's `bin` while wrappers stand in for it
 _FIELD = "\x1f"

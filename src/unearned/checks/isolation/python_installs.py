@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from unearned.checks.isolation.survey import is_within
+from unearned.system.paths import is_within
 
 _SITE_FOLDERS = ("lib/python*/site-packages", "versions/*/lib/python*/site-packages")
 _POINTERS = ("*.pth", "*.egg-link", "__editable__*.py")

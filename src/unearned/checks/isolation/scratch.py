@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from unearned.checks.isolation.survey import SKIPPED_NAMES, Survey
-from unearned.checks.score.trees import remove_tree
 from unearned.errors import UnearnedError
+from unearned.system.paths import remove_tree
 
 _ROOM_FOR_OUTPUT = 1.1
 

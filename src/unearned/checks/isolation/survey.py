@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from unearned.errors import UnearnedError
+from unearned.system.paths import is_within, work_tree_of
 
 # A tool may skip a file for any of these parts in its path, or for a hidden one.
 SKIPPED_NAMES = frozenset(
@@ -16,20 +17,6 @@ _DEPENDENCY_NAMES = frozenset({"node_modules", "site-packages", "bower_component
 _CACHE_NAMES = frozenset({".mypy_cache", ".ruff_cache", ".pytest_cache", ".eslintcache"})
 _BLOCK_BYTES = 4096
 _MAX_LINKED_FILES = 200_000
-
-
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
-
-
-def work_tree_of(folder: str) -> str:
-    """The git work tree that holds the folder, or outside git the folder itself."""
-    real = Path(os.path.realpath(folder))
-    for candidate in (real, *real.parents):
-        marker = candidate / ".git"
-        if marker.is_file() or (marker / "HEAD").exists():
-            return str(candidate)
-    return str(real)
 
 
 def git_folder_named_in(pointer: str) -> str | None:

@@ -14,14 +14,14 @@ from unearned.checks.isolation.copy import Changes, Copy
 from unearned.checks.isolation.output import steady
 from unearned.checks.isolation.programs import Call, Programs
 from unearned.checks.isolation.python_installs import find_installs
-from unearned.checks.isolation.survey import Survey, is_within
+from unearned.checks.isolation.survey import Survey
+from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.settings import StepSettings, shell_argv
-from unearned.checks.score.attempt import Attempt, AttemptOutcome
-from unearned.checks.score.trees import remove_tree
 from unearned.errors import UnearnedError
 from unearned.system import ci
+from unearned.system.paths import is_within, remove_tree
 from unearned.system.processes import Reader, Supervisor
-from unearned.system.shell import shell_words
+from unearned.system.shell.syntax import shell_words
 
 # An edit is a shell line, or `COMMIT`, which commits what the edits before it changed.
 Edit = str | None

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from unearned.checks.model import causes
 from unearned.checks.model.causes import Cause
+from unearned.checks.model.questions import open_questions
 from unearned.checks.model.result import CaseResult, ScoreReport
-from unearned.checks.score.caveats import open_questions
 
 
 class Severity(IntEnum):

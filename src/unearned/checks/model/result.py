@@ -6,10 +6,10 @@ from hashlib import sha256
 from itertools import compress
 from typing import Literal, NamedTuple
 
+from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.cases import ADVISORY, SCORED_IN_REPORTS, SOUND, Case
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.location import Location
-from unearned.checks.score.attempt import Attempt, AttemptOutcome
 from unearned.errors import ExitCode
 from unearned.ids import Ids, IdsBuilder
 from unearned.measurement import Measurement, items_to_name

@@ -2,7 +2,7 @@
 
 import re
 
-from unearned.system.shell_commands import Command, commands_in, words_of_name
+from unearned.system.shell.commands import Command, commands_in, words_of_name
 
 _CHECK_WORD = re.compile(
     r"\w*(tests?|lint(s|er|ers|ing)?|checks?|checker)|testing|spec|verify|validate|vet|clippy"

@@ -16,8 +16,8 @@ from unearned.checks.probe.faults.fault import Fault
 from unearned.checks.probe.judge import faults_for
 from unearned.checks.probe.prober import open_probe
 from unearned.checks.probe.runs import open_runs
-from unearned.checks.score.running import Progress
 from unearned.errors import UnearnedError
+from unearned.system.progress import Progress
 
 
 class Preview(NamedTuple):

@@ -15,10 +15,10 @@ from unearned.checks.probe.judge import Flaky, Judge, faults_for
 from unearned.checks.probe.observation import Observation, observe
 from unearned.checks.probe.runs import Runs, open_runs
 from unearned.checks.score.hints import CLOSING_HINT
-from unearned.checks.score.running import Progress
 from unearned.checks.score.settle import allowing_empty
 from unearned.checks.score.verdicts import unanswered_refusals
 from unearned.errors import UnearnedError, as_names
+from unearned.system.progress import Progress
 
 LABEL = "probe"  # what a baseline calls its suite
 

@@ -3,9 +3,9 @@
 from unearned.checks.isolation.workspace import Run, Scenario
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe.runs import open_runs
-from unearned.checks.score.reproduce import program, shell_line
-from unearned.checks.score.running import Progress
 from unearned.system.processes import Reader
+from unearned.system.progress import Progress
+from unearned.system.shell.quoting import program, shell_line
 
 
 def replay_command(settings: StepSettings, scenario: Scenario) -> str:

@@ -12,7 +12,7 @@ from unearned.checks.probe.defects.search import Defect, Trial
 from unearned.checks.probe.judge import Ruling
 from unearned.checks.probe.observation import Observation
 from unearned.checks.probe.replay import replay_command
-from unearned.system.shell import unquoted
+from unearned.system.shell.syntax import unquoted
 
 CLAIM = "the step fails on a tree with a defect that it rejects, whatever accident befalls the run"
 DEFECT_HINT = (

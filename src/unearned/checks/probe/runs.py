@@ -8,8 +8,8 @@ from unearned.checks.isolation.scratch import scratch_folder
 from unearned.checks.isolation.survey import Survey
 from unearned.checks.isolation.workspace import EditFailed, Run, Scenario, Workspace
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.score.running import Progress
 from unearned.system.processes import Supervisor
+from unearned.system.progress import Progress
 from unearned.system.threads import map_in_threads
 
 FIRST_TIMEOUT = 3600.0

@@ -1,21 +1,21 @@
-"""What to try next, when a command got a control wrong."""
+"""What to try next after a score, and what its reader must know besides the figure."""
 
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 
+from unearned.checks.model.attempt import AttemptOutcome
 from unearned.checks.model.cases import POSITIVE, Case
+from unearned.checks.model.questions import ON_PURPOSE_HINT
 from unearned.checks.model.result import ScoreReport
-from unearned.checks.score.attempt import AttemptOutcome
 from unearned.checks.score.plan import ScorePlan
 from unearned.checks.score.selection import Examples
-from unearned.checks.score.verdicts import control_refusals
-from unearned.system.shell import has_placeholder, lacks_errexit, unquoted
+from unearned.checks.score.verdicts import Controls, control_fault, control_refusals
+from unearned.system.shell.syntax import has_placeholder, lacks_errexit, unquoted
 
 CLOSING_HINT = (
     "Look for a rate limit, or for something that a run leaves behind, such as a lock or a cache."
 )
-ON_PURPOSE_HINT = "If the tool uses that exit code to reject input, put `|| exit 1` after it."
 OVERLAP_HINT = (
     "The check gave a wrong answer when runs overlapped, as if it held a lock or worked in a "
     "fixed file, so the cases ran one at a time. --jobs 1 does that from the start."
@@ -95,3 +95,21 @@ def control_hints(report: ScoreReport, plan: ScorePlan) -> Iterator[str]:
     if failed and sound:
         options = " ".join(f"--family {name}" for name in sound)
         yield f"If it does not claim every family that it accepted, use {options}."
+
+
+def notes(report: ScoreReport, plan: ScorePlan, controls: Controls) -> Iterator[str]:
+    """How the score was made, where that bears on what it says."""
+    for family in plan.families:
+        yield from family.notes
+    for control in controls.results:
+        if control.case.family in report.claims and (fault := control_fault(control)):
+            shape = control.case.shape or "usual"
+            yield f"The {shape} shape of {control.case.family} was left out. {fault}"
+    if plan.settings.allow_empty and any(result.case.zero_items for result in report.results):
+        yield "Under --allow-empty, input with zero items may pass, whatever the claim says."
+    if report.findings and lacks_errexit(report.command):
+        yield (
+            "The command ran without `set -e`, so it would go on after a part that fails. CI "
+            "usually runs a script with it. If yours does, put `set -e` first: a finding may go "
+            "away."
+        )

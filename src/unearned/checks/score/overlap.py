@@ -11,7 +11,7 @@ from typing import NamedTuple
 from unearned.checks.model.cases import NEGATIVE, POSITIVE, SOUND, Case
 from unearned.checks.score.plan import Settings
 from unearned.checks.score.running import CaseRunner
-from unearned.system.shell import shell_words
+from unearned.system.shell.syntax import shell_words
 
 # Runs that are shorter than both can miss each other by chance, and gain little from overlap.
 _LEAST_CPU_SECONDS = 0.012

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unearned.checks.model.cases import ADVISORY, NEGATIVE, Case, Family
-from unearned.checks.score.attempt import Command
+from unearned.checks.score.launcher import Command
 from unearned.checks.score.selection import CaseSource
 from unearned.errors import UnearnedError, require_count, require_timeout, suggest
-from unearned.system.shell import shell_words
+from unearned.system.shell.syntax import shell_words
 
 TIMEOUT = 60.0
 

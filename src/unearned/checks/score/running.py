@@ -1,15 +1,14 @@
 """Runs the cases of one score."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from unearned.checks.model.cases import POSITIVE, Case, Family
 from unearned.checks.model.result import CaseResult
-from unearned.checks.score.attempt import Launcher, deciding_attempt
+from unearned.checks.score.launcher import Launcher, deciding_attempt
 from unearned.checks.score.plan import ScorePlan
 from unearned.checks.score.reproduce import reproduction
+from unearned.system.progress import Progress
 from unearned.system.threads import map_in_threads
-
-Progress = Callable[[str], None]
 
 
 def _as_seen(case: Case) -> Hashable:

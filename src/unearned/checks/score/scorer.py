@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from unearned.checks.model.cases import NEGATIVE, POSITIVE
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.score import hints
-from unearned.checks.score.attempt import open_launcher
-from unearned.checks.score.caveats import notes
 from unearned.checks.score.families import REAL, built_in
+from unearned.checks.score.launcher import open_launcher
 from unearned.checks.score.overlap import run_alone, survives_overlap, takes_a_lock
 from unearned.checks.score.plan import TIMEOUT, ScorePlan, Settings, prepare
-from unearned.checks.score.running import CaseRunner, Progress
+from unearned.checks.score.running import CaseRunner
 from unearned.checks.score.selection import DEFAULT_SOURCE, case_source, cases_of
 from unearned.checks.score.settle import settle
 from unearned.checks.score.verdicts import (
@@ -22,6 +21,7 @@ from unearned.checks.score.verdicts import (
     unanswered_refusals,
 )
 from unearned.errors import UnearnedError, as_names
+from unearned.system.progress import Progress
 from unearned.system.threads import usable_cores
 
 PathLike = str | os.PathLike[str]
@@ -75,7 +75,7 @@ def _score(runner: CaseRunner) -> ScoreReport:
     report = report._replace(
         results=tuple(results), refusals=tuple(unanswered_refusals(results, settings.strict))
     )
-    return report._replace(notes=tuple(notes(report, plan, controls)))
+    return report._replace(notes=tuple(hints.notes(report, plan, controls)))
 
 
 def _with_overlap_hint(report: ScoreReport, hint: str) -> ScoreReport:

@@ -1,8 +1,5 @@
 """A case's files on disk. Users' files are read into memory, so no subject gets the originals."""
 
-import os
-import shutil
-from contextlib import suppress
 from pathlib import Path
 from stat import S_IXUSR
 
@@ -59,19 +56,3 @@ def write_files(files: CaseFiles, folder: Path) -> None:
         if isinstance(content, Executable):
             mode = path.stat().st_mode
             path.chmod(mode | (mode & 0o444) >> 2)  # whoever may read it may run it
-
-
-def remove_tree(folder: Path) -> None:
-    """Also a file, and a link without what it leads to."""
-    if folder.is_symlink() or not folder.is_dir():
-        folder.unlink(missing_ok=True)
-        return
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():  # the subject took away permissions
-        with suppress(OSError):
-            folder.chmod(0o700)
-            for parent, names, _ in os.walk(folder):
-                for path in (Path(parent, name) for name in names):
-                    if not path.is_symlink():
-                        path.chmod(0o700)
-        shutil.rmtree(folder, ignore_errors=True)

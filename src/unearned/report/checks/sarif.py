@@ -7,13 +7,13 @@ from hashlib import sha256
 from typing import Any
 from urllib.parse import quote
 
-from unearned.checks.isolation.survey import work_tree_of
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.concerns import Concern, Severity, worst_first
 from unearned.checks.model.location import Location
 from unearned.checks.model.result import ScoreReport
 from unearned.history.records import Record
 from unearned.report.render.blocks import visible
+from unearned.system.paths import work_tree_of
 from unearned.version import VERSION
 
 _SCHEMA = (

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from unearned.checks.model.cases import ADVISORY, Case
+from unearned.checks.model.questions import open_questions
 from unearned.checks.model.result import CaseResult, CheckStatus, ScoreReport, distinct_inputs
-from unearned.checks.score.caveats import open_questions
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph, Table
 from unearned.report.render.figures import bar, interval, plural, sentence
-from unearned.system.shell import has_placeholder
+from unearned.system.shell.syntax import has_placeholder
 
 LIMITS = (
     "A score of 0 does not prove that a check is correct: it met only these few cases. The "

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
-from unearned.checks.isolation.survey import is_within
 from unearned.checks.isolation.workspace import COMMIT, Edit, Scenario
 from unearned.checks.model.causes import Cause
 from unearned.checks.probe.defects.search import Defect
+from unearned.system.paths import is_within
 
 
 class Rule(Enum):

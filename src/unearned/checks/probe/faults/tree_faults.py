@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from unearned.checks.isolation.survey import is_within
 from unearned.checks.model.cases import TOOL_FAILURE
 from unearned.checks.model.causes import (
     INPUT_MISSING,
@@ -20,6 +19,7 @@ from unearned.checks.probe.faults.machine_faults import one_for_each_catcher
 from unearned.checks.probe.kinds import File, Role
 from unearned.checks.probe.observation import Observation
 from unearned.checks.score import formats
+from unearned.system.paths import is_within
 
 _MOVED = "out_of_distribution"
 _TEST_WORD = re.compile(r"(?i)(?<![a-z])(test|spec)|(?<=[a-z])(?-i:Test|Spec)")

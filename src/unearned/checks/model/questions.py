@@ -1,30 +1,10 @@
-"""What a reader of a score must know besides its figure."""
+"""What keeps a check from being earned, and how to decide it."""
 
 from collections.abc import Iterator
 
 from unearned.checks.model.result import ScoreReport
-from unearned.checks.score.hints import ON_PURPOSE_HINT
-from unearned.checks.score.plan import ScorePlan
-from unearned.checks.score.verdicts import Controls, control_fault
-from unearned.system.shell import lacks_errexit
 
-
-def notes(report: ScoreReport, plan: ScorePlan, controls: Controls) -> Iterator[str]:
-    """How the score was made, where that bears on what it says."""
-    for family in plan.families:
-        yield from family.notes
-    for control in controls.results:
-        if control.case.family in report.claims and (fault := control_fault(control)):
-            shape = control.case.shape or "usual"
-            yield f"The {shape} shape of {control.case.family} was left out. {fault}"
-    if plan.settings.allow_empty and any(result.case.zero_items for result in report.results):
-        yield "Under --allow-empty, input with zero items may pass, whatever the claim says."
-    if report.findings and lacks_errexit(report.command):
-        yield (
-            "The command ran without `set -e`, so it would go on after a part that fails. CI "
-            "usually runs a script with it. If yours does, put `set -e` first: a finding may go "
-            "away."
-        )
+ON_PURPOSE_HINT = "If the tool uses that exit code to reject input, put `|| exit 1` after it."
 
 
 def open_questions(report: ScoreReport) -> Iterator[str]:

@@ -7,17 +7,17 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from enum import StrEnum
 from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
+from unearned.checks.model.attempt import Attempt, AttemptOutcome, last_lines
 from unearned.checks.model.cases import Case
-from unearned.checks.score.trees import remove_tree, write_files
+from unearned.checks.score.trees import write_files
+from unearned.system.paths import remove_tree
 from unearned.system.processes import Supervisor, signal_name
-from unearned.system.shell import fill
+from unearned.system.shell.syntax import fill
 
-_TAIL_LINES = 12
 _WINDOW_BYTES = 1 << 20
 _OVERLAP_BYTES = 1 << 16
 
@@ -28,17 +28,6 @@ class Command(NamedTuple):
     # A pass needs each pattern to be seen if it maps to true, and not seen if it maps to false.
     patterns: Mapping[re.Pattern[str], bool] = {}
     folder: str | None = None
-
-
-class AttemptOutcome(StrEnum):
-    """How one run ended. Only the first two are answers."""
-
-    PASSED = "passed"
-    REJECTED = "rejected"
-    TIMEOUT = "timeout"
-    SIGNAL = "signal"
-    NOT_EXECUTABLE = "not_executable"
-    NOT_FOUND = "not_found"
 
 
 _SHELL_ERRORS = {126: AttemptOutcome.NOT_EXECUTABLE, 127: AttemptOutcome.NOT_FOUND}
@@ -52,39 +41,6 @@ def outcome_of(exit_code: int | None, patterns_allow_pass: bool) -> AttemptOutco
     if exit_code == 0 and patterns_allow_pass:
         return AttemptOutcome.PASSED
     return _SHELL_ERRORS.get(exit_code, AttemptOutcome.REJECTED)
-
-
-class Attempt(NamedTuple):
-    outcome: AttemptOutcome  # how the run ended
-    exit_code: int | None  # `None` after a timeout, and negative if the shell died of a signal
-    output: str  # the last lines of stdout and stderr
-
-    @property
-    def rejected(self) -> bool:
-        return self.outcome is AttemptOutcome.REJECTED
-
-    @property
-    def answered(self) -> bool:
-        return self.outcome in (AttemptOutcome.PASSED, AttemptOutcome.REJECTED)
-
-    @property
-    def exited_unanswered(self) -> bool:
-        """With a code that a shell uses for its own errors, though a tool may use it too."""
-        return not self.answered and (self.exit_code or 0) > 0
-
-    def describe(self) -> str:
-        """What was seen. A tool may exit 127 or 129 on purpose, so no cause is stated as a fact."""
-        code = self.exit_code or 0
-        how = f"exit {code}" if code else "by pattern"
-        signalled = f"exited {code}, which can mean" if code > 0 else "died of"
-        return {
-            AttemptOutcome.PASSED: "passed it",
-            AttemptOutcome.REJECTED: f"rejected it ({how})",
-            AttemptOutcome.TIMEOUT: "timed out",
-            AttemptOutcome.SIGNAL: f"{signalled} {signal_name(code)}",
-            AttemptOutcome.NOT_EXECUTABLE: "exited 126, which can mean a file that cannot be run",
-            AttemptOutcome.NOT_FOUND: "exited 127, which can mean a missing program",
-        }[self.outcome]
 
 
 def deciding_attempt(repeats: Sequence[Attempt]) -> Attempt:
@@ -120,10 +76,6 @@ class _PatternSearch:
     def allows_pass(self) -> bool:
         self._search(len(self._window))
         return all((pattern in self._seen) == wanted for pattern, wanted in self._patterns.items())
-
-
-def last_lines(output: str) -> str:
-    return "\n".join(output.rstrip().split("\n")[-_TAIL_LINES:])
 
 
 class Launcher(NamedTuple):

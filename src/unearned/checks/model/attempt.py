@@ -1,0 +1,56 @@
+"""How one run of a check ended."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from unearned.system.processes import signal_name
+
+_TAIL_LINES = 12
+
+
+class AttemptOutcome(StrEnum):
+    """How one run ended. Only the first two are answers."""
+
+    PASSED = "passed"
+    REJECTED = "rejected"
+    TIMEOUT = "timeout"
+    SIGNAL = "signal"
+    NOT_EXECUTABLE = "not_executable"
+    NOT_FOUND = "not_found"
+
+
+class Attempt(NamedTuple):
+    outcome: AttemptOutcome  # how the run ended
+    exit_code: int | None  # `None` after a timeout, and negative if the shell died of a signal
+    output: str  # the last lines of stdout and stderr
+
+    @property
+    def rejected(self) -> bool:
+        return self.outcome is AttemptOutcome.REJECTED
+
+    @property
+    def answered(self) -> bool:
+        return self.outcome in (AttemptOutcome.PASSED, AttemptOutcome.REJECTED)
+
+    @property
+    def exited_unanswered(self) -> bool:
+        """With a code that a shell uses for its own errors, though a tool may use it too."""
+        return not self.answered and (self.exit_code or 0) > 0
+
+    def describe(self) -> str:
+        """What was seen. A tool may exit 127 or 129 on purpose, so no cause is stated as a fact."""
+        code = self.exit_code or 0
+        how = f"exit {code}" if code else "by pattern"
+        signalled = f"exited {code}, which can mean" if code > 0 else "died of"
+        return {
+            AttemptOutcome.PASSED: "passed it",
+            AttemptOutcome.REJECTED: f"rejected it ({how})",
+            AttemptOutcome.TIMEOUT: "timed out",
+            AttemptOutcome.SIGNAL: f"{signalled} {signal_name(code)}",
+            AttemptOutcome.NOT_EXECUTABLE: "exited 126, which can mean a file that cannot be run",
+            AttemptOutcome.NOT_FOUND: "exited 127, which can mean a missing program",
+        }[self.outcome]
+
+
+def last_lines(output: str) -> str:
+    return "\n".join(output.rstrip().split("\n")[-_TAIL_LINES:])
