@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from unearned.commands.delivery import Delivery
+from unearned.commands.outputs import Outputs
 from unearned.errors import ExitCode, UnearnedError
 from unearned.history.drift import compare
 from unearned.history.records import read_outcomes
@@ -25,10 +25,10 @@ def _saved_outcomes(path: Path) -> list[Outcome]:
 
 
 def main(args: Namespace) -> ExitCode:
-    delivery = Delivery(args, inputs=(args.old, args.new))
+    outputs = Outputs(args, inputs=(args.old, args.new))
     old, new = _saved_outcomes(Path(args.old)), _saved_outcomes(Path(args.new))
     if not any(outcome.status == "OK" for outcome in old + new):
         raise UnearnedError("neither report measured anything, so there is nothing to compare")
     drift = compare(args.old, old, new, lambda _: True)
-    delivery.write(Result("comparison", None, lambda _, blocks, _compact: blocks, drift))
+    outputs.write(Result("comparison", None, lambda _, blocks, _compact: blocks, drift))
     return ExitCode.OK

@@ -6,7 +6,7 @@ from pathlib import Path
 from unearned.checks.score.exchange import export
 from unearned.checks.score.selection import cases_of
 from unearned.commands import console
-from unearned.commands.delivery import require_unused
+from unearned.commands.outputs import require_unused
 from unearned.commands.score import source_of
 from unearned.errors import ExitCode, UnearnedError
 from unearned.report.render.figures import plural

@@ -17,7 +17,7 @@ from unearned.bench.registry import (
     why_no_surface,
 )
 from unearned.commands import console
-from unearned.commands.delivery import Delivery
+from unearned.commands.outputs import Outputs
 from unearned.errors import ExitCode, UnearnedError
 from unearned.report.render.blocks import Block, Heading, Paragraph, Table
 from unearned.report.writers import Result
@@ -75,7 +75,7 @@ def main(args: Namespace) -> ExitCode:
 
         subjects.append(parse_subject(spec, everything))
     suites = selected(everything, selection_of(args), subjects)
-    delivery = Delivery(args, files_read(args, suites, subjects))
+    outputs = Outputs(args, files_read(args, suites, subjects))
     reasons: dict[str, str | None] = {}
     faults = []
     for suite in suites:
@@ -85,7 +85,7 @@ def main(args: Namespace) -> ExitCode:
         except UnearnedError as error:
             reasons[suite.name] = str(error)
             faults.append(error)
-    delivery.write(Result("list", Listing(suites, reasons, len(everything)), _blocks))
+    outputs.write(Result("list", Listing(suites, reasons, len(everything)), _blocks))
     if faults:
         raise faults[0]
     return ExitCode.OK

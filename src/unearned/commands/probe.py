@@ -8,7 +8,7 @@ from unearned.checks.model.settings import MAX_RUNS, StepSettings, checked
 from unearned.checks.probe.preview import preview
 from unearned.checks.probe.prober import run_probe
 from unearned.commands import console
-from unearned.commands.delivery import Delivery
+from unearned.commands.outputs import Outputs
 from unearned.errors import ExitCode, UnearnedError
 from unearned.report.checks.probe_view import plan_blocks, probe_blocks
 from unearned.report.writers import Result
@@ -46,13 +46,13 @@ def main(args: Namespace) -> ExitCode:
                 "write. Drop one"
             )
     location = in_the_repository(settings) if args.source is None else parse_location(args.source)
-    delivery = Delivery(args, [location.file] if location else ())
+    outputs = Outputs(args, [location.file] if location else ())
     if args.plan:
         with console.progress() as progress:
             plan = preview(settings, progress)
-        delivery.write(Result("plan", plan, plan_blocks))
+        outputs.write(Result("plan", plan, plan_blocks))
         return ExitCode.OK
     with console.progress() as progress:
         report = run_probe(settings, progress)._replace(location=location)
-    delivery.write_check("probe", report, probe_blocks)
+    outputs.write_check("probe", report, probe_blocks)
     return report.exit_code

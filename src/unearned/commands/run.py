@@ -6,8 +6,8 @@ from functools import partial
 from unearned.bench.registry import matching, usable_checks
 from unearned.bench.runner import TIMEOUT, execute, make_plan
 from unearned.commands import console
-from unearned.commands.delivery import Delivery
 from unearned.commands.listing import files_read, selection_of, suites_of
+from unearned.commands.outputs import Outputs
 from unearned.errors import ExitCode, Interrupted, UnearnedError
 from unearned.protocol import Outcome, OutcomeKind
 from unearned.report.bench.run_view import run_blocks
@@ -22,8 +22,8 @@ def main(args: Namespace) -> ExitCode:
     planned = partial(make_plan, suites, specs, selection, args.limit, jobs, timeout, show, columns)
     plan = planned()
     names = [subject.name for subject in plan.subjects]
-    delivery = Delivery(args, files_read(args, plan.suites, plan.subjects))
-    if delivery.updates and len(set(names)) < len(names):
+    outputs = Outputs(args, files_read(args, plan.suites, plan.subjects))
+    if outputs.updates and len(set(names)) < len(names):
         raise UnearnedError(
             "a baseline has one row for each subject name, and two subjects here share theirs. "
             "Update it with one of them"
@@ -41,7 +41,7 @@ def main(args: Namespace) -> ExitCode:
         with console.progress() as progress, console.plugins_muted():
             report = execute(plan, progress)
     except Interrupted as interrupt:
-        delivery.write(Result("run", interrupt.report, run_blocks))
+        outputs.write(Result("run", interrupt.report, run_blocks))
         raise
 
     def expected(stored: Outcome) -> bool:
@@ -52,6 +52,6 @@ def main(args: Namespace) -> ExitCode:
             return not selection.sample and any(suite.name == stored.suite for suite in asked)
         return not selection.narrowed
 
-    delivery.write(Result("run", report, run_blocks, delivery.drift(report.outcomes, expected)))
-    delivery.remember(report.outcomes)
+    outputs.write(Result("run", report, run_blocks, outputs.drift(report.outcomes, expected)))
+    outputs.remember(report.outcomes)
     return report.exit_code

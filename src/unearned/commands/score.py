@@ -9,7 +9,7 @@ from unearned.checks.score.plan import TIMEOUT, Settings, prepare
 from unearned.checks.score.scorer import run_score
 from unearned.checks.score.selection import CaseSource, case_source
 from unearned.commands import console
-from unearned.commands.delivery import Delivery
+from unearned.commands.outputs import Outputs
 from unearned.errors import ExitCode, UnearnedError
 from unearned.report.checks.score_view import score_blocks
 
@@ -41,8 +41,8 @@ def main(args: Namespace) -> ExitCode:
     )
     plan = prepare(settings)
     location = parse_location(args.source) if args.source is not None else _script_of(settings)
-    delivery = Delivery(args, [*settings.inputs(), *([location.file] if location else ())])
+    outputs = Outputs(args, [*settings.inputs(), *([location.file] if location else ())])
     with console.progress() as progress:
         report = run_score(plan, progress)._replace(location=location)
-    delivery.write_check("score", report, score_blocks)
+    outputs.write_check("score", report, score_blocks)
     return report.exit_code

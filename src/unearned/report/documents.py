@@ -98,12 +98,12 @@ def _list_keys(listing: "Listing") -> Record:
 
 
 def _fault_keys(result: "CaseResult") -> Record:
-    story = result.story
+    detail = result.detail
     return {
         "fault": result.case.fault or None,
-        "defect": story and story.defect,
-        "cause": story and story.cause.id,
-        "repair": story.cause.repair if story and result.passed else None,
+        "defect": detail and detail.defect,
+        "cause": detail and detail.cause.id,
+        "repair": detail.cause.repair if detail and result.passed else None,
     }
 
 

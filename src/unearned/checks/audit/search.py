@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unearned.checks.audit.effects import effect_in_name
-from unearned.checks.audit.reach import Reach, Unsafe, reach_of
+from unearned.checks.audit.following import FollowedStep, Unsafe, follow
 from unearned.checks.model.settings import StepSettings, checked
 from unearned.checks.pipelines import task_files, workflows
 from unearned.checks.pipelines.candidate import Candidate
@@ -50,26 +50,26 @@ def read_steps(root: str) -> Discovery:
     return Discovery(candidates, unread)
 
 
-def _missing_variable(candidate: Candidate, reach: Reach) -> str | None:
-    used = re.findall(r"\$\{?(\w+)", "\n".join(reach.scripts))
+def _missing_variable(candidate: Candidate, followed: FollowedStep) -> str | None:
+    used = re.findall(r"\$\{?(\w+)", "\n".join(followed.scripts))
     # A script of the repository is also run by hand, and so must do without the runner's own.
-    of_the_runner = re.findall(r"\$\{?((?:GITHUB|RUNNER)_\w+)\b(?!:?-)", reach.scripts[0])
+    of_the_runner = re.findall(r"\$\{?((?:GITHUB|RUNNER)_\w+)\b(?!:?-)", followed.scripts[0])
     missing = [name for name in of_the_runner if name not in (*JOB_FILES, *candidate.env)]
     return next(iter([*missing, *(name for name in used if name in candidate.unknown_env)]), None)
 
 
-def _reach_of_a_check(candidate: Candidate, root: str) -> Reach:
+def _followed_check(candidate: Candidate, root: str) -> FollowedStep:
     """Raises `Unsafe` unless it is a check that can be run here, and repeated."""
     if os.path.isabs(candidate.folder) or candidate.folder.split("/")[0] == "..":
         raise Unsafe(f"it runs in {candidate.folder}, outside the repository")
     folder = os.path.normpath(os.path.join(root, candidate.folder))
-    reach = reach_of(root, folder, candidate.step)
+    followed = follow(root, folder, candidate.step)
     has_own_name = candidate.name not in candidate.step
     if has_own_name and (effect := effect_in_name(candidate.name)):
         raise Unsafe(f"it probably {effect}, by its name")
     if not looks_like_a_check(candidate.name, candidate.step):
         raise Unsafe("it does not look like a check")
-    if variable := _missing_variable(candidate, reach):
+    if variable := _missing_variable(candidate, followed):
         raise Unsafe(f"it needs ${variable}, whose value only GitHub knows")
     if not os.path.isdir(folder):
         raise Unsafe(f"it runs in {candidate.folder}, and there is no such folder")
@@ -78,7 +78,7 @@ def _reach_of_a_check(candidate: Candidate, root: str) -> Reach:
         checked(settings._replace(env=candidate.env, shell=candidate.shell))
     except UnearnedError as error:
         raise Unsafe(str(error)) from None
-    return reach
+    return followed
 
 
 def _identity(candidate: Candidate) -> object:
@@ -89,21 +89,21 @@ def _identity(candidate: Candidate) -> object:
 def _decided(candidates: Iterable[Candidate], root: str) -> Iterator[Candidate]:
     """A step that is in two jobs is probed once, and a task not at all if a workflow runs it."""
     first_of: dict[object, Candidate] = {}
-    in_workflows: list[tuple[Candidate, Reach]] = []
+    in_workflows: list[tuple[Candidate, FollowedStep]] = []
     for candidate in candidates:
         if candidate.why_off:
             yield candidate
             continue
         try:
-            reach = _reach_of_a_check(candidate, root)
+            followed = _followed_check(candidate, root)
         except Unsafe as reason:
             yield candidate._replace(why_off=str(reason))
             continue
         first = first_of.setdefault(_identity(candidate), candidate)
         if candidate.job:
-            in_workflows.append((first, reach))
-        elif reach.tasks:
-            first = next((step for step, its in in_workflows if reach.tasks <= its.tasks), first)
+            in_workflows.append((first, followed))
+        elif followed.tasks:
+            first = next((step for step, its in in_workflows if followed.tasks <= its.tasks), first)
         if first is not candidate:
             candidate = candidate._replace(why_off=f"the check {first.name!r} already runs it")
         yield candidate

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from unearned.checks.isolation.inventory import Inventory
 from unearned.checks.isolation.relocation import Relocation
-from unearned.checks.isolation.survey import Survey
 from unearned.system.paths import remove_tree
 
 # Under `relatime`, a read is recorded only if the last one was long ago.
@@ -59,19 +59,19 @@ def records_reads(folder: str) -> bool:
 
 
 class Copy:
-    """Paths are relative to `base`, as in the survey. No write here goes through a link."""
+    """Paths are relative to `base`, as in the inventory. No write here goes through a link."""
 
-    def __init__(self, survey: Survey, base: str) -> None:
-        self.survey, self.base = survey, base
-        self.root = f"{base}/{survey.top}"
-        self.relocation = Relocation(survey, base)
+    def __init__(self, inventory: Inventory, base: str) -> None:
+        self.inventory, self.base = inventory, base
+        self.root = f"{base}/{inventory.top}"
+        self.relocation = Relocation(inventory, base)
         self._states: dict[str, _State] = {}
-        self._bring(survey.paths, [])
+        self._bring(inventory.paths, [])
 
     def _write(self, path: str, original: str, status: os.stat_result) -> None:
         target = f"{self.base}/{path}"
         if stat.S_ISLNK(status.st_mode):
-            place = self.survey.redirected.get(path)
+            place = self.inventory.redirected.get(path)
             os.symlink(os.path.join(self.base, place) if place else os.readlink(original), target)
             return
         # "x" refuses to follow a link, should one be in the way.
@@ -88,11 +88,11 @@ class Copy:
         self._states[path] = _state(os.lstat(target))
 
     def _bring(self, paths: list[str], opened_folders: list[str]) -> None:
-        for place in self.survey.places.values():
+        for place in self.inventory.places.values():
             os.makedirs(os.path.dirname(f"{self.base}/{place}"), exist_ok=True)
         folders = {path: self._states[path] for path in opened_folders}
         for path in paths:
-            original = self.survey.original_of(path)
+            original = self.inventory.original_of(path)
             try:
                 status = os.lstat(original)
             except FileNotFoundError:  # such as an editor's or git's own temporary file
@@ -124,7 +124,7 @@ class Copy:
     def changes(self) -> Changes:
         found = Changes([], [], [], [], [])
         unseen = set(self._states)
-        holders = {os.path.dirname(place) for place in self.survey.places.values()}
+        holders = {os.path.dirname(place) for place in self.inventory.places.values()}
         for path, status in self._present() if os.path.isdir(self.base) else ():
             before, is_folder = self._states.get(path), stat.S_ISDIR(status.st_mode)
             unseen.discard(path)

@@ -21,7 +21,7 @@ _VARYING = (
 )
 
 
-def steady(tail: bytes, names: Mapping[str, str]) -> str:
+def repeatable(tail: bytes, names: Mapping[str, str]) -> str:
     """`names` says what to call each scratch path, the longest first."""
     if len(tail) >= TAIL_BYTES:  # its first line was cut, at a place that varies
         tail = tail.partition(b"\n")[2] or tail

@@ -3,7 +3,7 @@
 import os
 import re
 
-from unearned.checks.isolation.survey import Survey, git_folder_named_in
+from unearned.checks.isolation.inventory import Inventory, git_folder_named_in
 
 _MAX_REWRITTEN_BYTES = 8 << 20
 # Files that tools generate with absolute paths in them, and scripts that may hold one.
@@ -18,15 +18,15 @@ _COPY_CONFIG = b"\n[core]\n\ttrustctime = false\n\tcheckStat = minimal\n\tfsmoni
 
 
 class Relocation:
-    def __init__(self, survey: Survey, base: str) -> None:
-        self._survey, self._base = survey, base
-        sources = sorted(map(os.fsencode, survey.places), key=len, reverse=True)
+    def __init__(self, inventory: Inventory, base: str) -> None:
+        self._inventory, self._base = inventory, base
+        sources = sorted(map(os.fsencode, inventory.places), key=len, reverse=True)
         names = b"|".join(map(re.escape, sources))
         self._originals = re.compile(rb"(?<![\w.])(?:" + names + rb")(?![\w.+@~-])")
 
     def _moved(self, original: str) -> bytes:
         """What was not copied gets a path that leads nowhere, and never the real one."""
-        return os.fsencode(f"{self._base}/{self._survey.place_of(original) or 'not-copied'}")
+        return os.fsencode(f"{self._base}/{self._inventory.place_of(original) or 'not-copied'}")
 
     def _in_bytes(self, content: bytes) -> bytes:
         return self._originals.sub(lambda match: self._moved(os.fsdecode(match[0])), content)
@@ -36,7 +36,7 @@ class Relocation:
 
     def _is_git_setting(self, path: str) -> bool:
         is_named = os.path.basename(path) in _GIT_SETTINGS and "/refs/" not in path
-        return is_named and self._survey.is_git_data(path)
+        return is_named and self._inventory.is_git_data(path)
 
     def concerns(self, path: str, size: int) -> bool:
         if size > _MAX_REWRITTEN_BYTES:
@@ -59,7 +59,7 @@ class Relocation:
         return content + _COPY_CONFIG
 
     def in_file(self, path: str, content: bytes) -> bytes:
-        original = self._survey.original_of(path)
+        original = self._inventory.original_of(path)
         if path.endswith("/.git"):
             folder = git_folder_named_in(original)
             return b"gitdir: " + self._moved(folder) + b"\n" if folder else content

@@ -7,36 +7,36 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from unearned.checks.isolation.survey import SKIPPED_NAMES, Survey
+from unearned.checks.isolation.inventory import SKIPPED_NAMES, Inventory
 from unearned.errors import UnearnedError
 from unearned.system.paths import remove_tree
 
 _ROOM_FOR_OUTPUT = 1.1
 
 
-def _suits(folder: str, survey: Survey) -> bool:
+def _suits(folder: str, inventory: Inventory) -> bool:
     is_skipped = any(part in SKIPPED_NAMES or part[0] == "." for part in Path(folder).parts)
-    return not is_skipped and not survey.place_of(folder) and os.access(folder, os.W_OK)
+    return not is_skipped and not inventory.place_of(folder) and os.access(folder, os.W_OK)
 
 
-def _temporary_folder(survey: Survey) -> str:
+def _temporary_folder(inventory: Inventory) -> str:
     # `tempfile` tries its choice by writing a file there, and that may be within the checkout.
     for folder in map(os.path.realpath, (os.environ.get("TMPDIR") or "/tmp", "/tmp", "/var/tmp")):
-        if _suits(folder, survey):
+        if _suits(folder, inventory):
             return folder
     raise UnearnedError(
-        f"there is no place for a copy of {survey.root}. Set TMPDIR to a folder outside it, with "
+        f"there is no place for a copy of {inventory.root}. Set TMPDIR to a folder outside it, with "
         "no hidden part in its path"
     )
 
 
 @contextmanager
-def scratch_folder(survey: Survey, copies: int) -> Iterator[Path]:
-    folder = _temporary_folder(survey)
-    needed, free = int(survey.size * copies * _ROOM_FOR_OUTPUT), shutil.disk_usage(folder).free
+def scratch_folder(inventory: Inventory, copies: int) -> Iterator[Path]:
+    folder = _temporary_folder(inventory)
+    needed, free = int(inventory.size * copies * _ROOM_FOR_OUTPUT), shutil.disk_usage(folder).free
     if needed > free:
         raise UnearnedError(
-            f"copying {survey.root} needs {needed >> 20:,} MB, and {folder} has {free >> 20:,} MB "
+            f"copying {inventory.root} needs {needed >> 20:,} MB, and {folder} has {free >> 20:,} MB "
             "free. Set TMPDIR to a larger disk, or move out what the step does not need"
         )
     scratch = Path(tempfile.mkdtemp(prefix="unearned-", dir=folder))

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from unearned.checks.isolation import leftovers, python_hook
 from unearned.checks.isolation.copy import Changes, Copy
-from unearned.checks.isolation.output import steady
+from unearned.checks.isolation.inventory import Inventory
+from unearned.checks.isolation.output import repeatable
 from unearned.checks.isolation.programs import Call, Programs
 from unearned.checks.isolation.python_installs import find_installs
-from unearned.checks.isolation.survey import Survey
 from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.settings import StepSettings, shell_argv
 from unearned.errors import UnearnedError
@@ -96,25 +96,25 @@ class Workspace:
     """One copy, with the scratch files of its runs. It serves one run at a time."""
 
     def __init__(
-        self, survey: Survey, settings: StepSettings, home: Path, supervisor: Supervisor
+        self, inventory: Inventory, settings: StepSettings, home: Path, supervisor: Supervisor
     ) -> None:
-        self.survey, self._settings = survey, settings
+        self.inventory, self._settings = inventory, settings
         self.home, self._supervisor = home, supervisor
-        self._copy = Copy(survey, str(home / "work"))
+        self._copy = Copy(inventory, str(home / "work"))
         self.root = self._copy.root
-        self.folder = os.path.normpath(os.path.join(self.root, survey.inner))
+        self.folder = os.path.normpath(os.path.join(self.root, inventory.inner))
         self._hook, self._temporary = home / "python", home / "tmp"
         self._hook.mkdir()
         shutil.copyfile(python_hook.__file__, self._hook / "sitecustomize.py")
         variables = {**os.environ, **settings.env}
         path = variables.get("PATH", os.defpath).split(os.pathsep)
         named = map(os.path.dirname, shell_words(settings.step))
-        self.installs = find_installs(survey.root, [*path, *named])
+        self.installs = find_installs(inventory.root, [*path, *named])
         self._variables = self._variables_in_copy(variables)
         path = self._variables["PATH"].split(os.pathsep)
         self._programs = Programs(home, shell_argv(None, "")[0], path, self._hook)
-        self._virtualenv_bins = [f"{each}/bin" for each in survey.virtualenvs]
-        self._node_bins = [each for each in survey.paths if each.endswith("node_modules/.bin")]
+        self._virtualenv_bins = [f"{each}/bin" for each in inventory.virtualenvs]
+        self._node_bins = [each for each in inventory.paths if each.endswith("node_modules/.bin")]
 
     def relocated(self, text: str) -> str:
         return self._copy.relocation.in_text(text)
@@ -132,7 +132,7 @@ class Workspace:
             "TMPDIR": str(self._temporary),
             "GIT_CEILING_DIRECTORIES": self._copy.base,
             "PYTHONPATH": os.pathsep.join(python_path),
-            "UNEARNED_ORIGINAL": self.survey.root,
+            "UNEARNED_ORIGINAL": self.inventory.root,
             "UNEARNED_COPY": self.root,
             leftovers.MARK: str(self.home),
         }
@@ -145,13 +145,13 @@ class Workspace:
 
     def own_files(self, paths: Iterable[str]) -> list[str]:
         """Those of the project itself, relative to the work tree."""
-        survey, prefix = self.survey, self.survey.top + "/"
+        inventory, prefix = self.inventory, self.inventory.top + "/"
         return [
             path.removeprefix(prefix)
             for path in paths
             if path.startswith(prefix)
-            and not survey.is_dependency(path)
-            and not survey.is_git_data(path)
+            and not inventory.is_dependency(path)
+            and not inventory.is_git_data(path)
         ]
 
     def _is_plain_file(self, path: str) -> bool:
@@ -208,20 +208,20 @@ class Workspace:
             str(self.home): "{scratch}",
             self.home.parent.name: "{scratch}",
         }
-        return Attempt(_outcome(code), code, steady(child.tail, names)), left
+        return Attempt(_outcome(code), code, repeatable(child.tail, names)), left
 
     def _list_paths_to_commit(self) -> None:
         changes = self._copy.changes()
         nested = [
-            os.path.dirname(each) for each in self.survey.git_folders if each.endswith("/.git")
+            os.path.dirname(each) for each in self.inventory.git_folders if each.endswith("/.git")
         ]
         paths = self.own_files(
             path
             for path in (*changes.gone, *changes.changed, *changes.created)
-            if not any(is_within(path, each) for each in nested if each != self.survey.top)
+            if not any(is_within(path, each) for each in nested if each != self.inventory.top)
         )
         files = (path for path in paths if not Path(self.root, path).is_dir())
-        listed = (os.path.relpath(path, self.survey.inner) + "\0" for path in files)
+        listed = (os.path.relpath(path, self.inventory.inner) + "\0" for path in files)
         (self.home / "paths").write_bytes(os.fsencode("".join(listed)))
 
     def _apply(self, edits: Iterable[Edit]) -> None:
@@ -256,7 +256,7 @@ class Workspace:
         self._apply_or_restore([line])
         changes = self._copy.changes()
         touched = (*changes.changed, *changes.created, *changes.gone)
-        paths = [os.path.relpath(path, self.survey.top) for path in touched]
+        paths = [os.path.relpath(path, self.inventory.top) for path in touched]
         after = [(path, self._digest(path), Path(self.root, path).is_dir()) for path in paths]
         self._restore()
         own = set(self.own_files(touched))
@@ -303,11 +303,11 @@ class Workspace:
             )
             seconds = monotonic() - began
         kept_defect = defect == list(map(self._digest, scenario.defect_files))
-        was_empty = len(self.survey.paths) == 1  # the folder itself
+        was_empty = len(self.inventory.paths) == 1  # the folder itself
         kept_tree = os.path.isdir(self.folder) and (was_empty or bool(os.listdir(self.root)))
         changes = self._restore()
         read_git = any(
-            path.endswith("/index") and self.survey.is_git_data(path) for path in changes.read
+            path.endswith("/index") and self.inventory.is_git_data(path) for path in changes.read
         )
         return Run(
             attempt=attempt,

@@ -60,15 +60,15 @@ def _no_score(check: ScoreReport) -> Concern:
 
 
 def _cause_of(finding: CaseResult) -> Cause:
-    return finding.story.cause if finding.story else causes.OF_CATEGORY[finding.case.category]
+    return finding.detail.cause if finding.detail else causes.OF_CATEGORY[finding.case.category]
 
 
 def _unearned(check: ScoreReport, cause: Cause, findings: list[CaseResult]) -> Concern:
     findings = sorted(findings, key=lambda each: each.case.zero_items)
     first, names = findings[0], ", ".join(dict.fromkeys(each.case.name for each in findings))
     text = f"It passed {names}."
-    if first.story:
-        missed = f" {first.story.defect_told}" if first.story.defect_told else ""
+    if first.detail:
+        missed = f" {first.detail.defect_in_words}" if first.detail.defect_in_words else ""
         text = f"It passed{missed} when {first.case.why} [{names}]."
     severity = Severity.UNEARNED_ON_NOTHING if first.case.zero_items else Severity.UNEARNED
     return Concern(check, cause, severity, text, cases=findings)

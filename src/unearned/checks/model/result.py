@@ -16,13 +16,18 @@ from unearned.measurement import Measurement, items_to_name
 from unearned.protocol import Outcome, OutcomeKind, Source
 
 
-class Story(NamedTuple):
+class FaultDetail(NamedTuple):
     """What a probe knows of a case besides its fault."""
 
     defect: str | None  # the name of the defect that was missed, if one was
-    defect_told: str | None  # that defect, in words
+    defect_in_words: str | None  # that defect, in words
     cause: Cause
     culprit: str  # the program or input at fault, if the cause has one
+
+    @property
+    def defect_told(self) -> str | None:
+        """The name that `defect_in_words` has in earlier releases."""
+        return self.defect_in_words
 
 
 class TriedDefect(NamedTuple):
@@ -49,7 +54,12 @@ class CaseResult(NamedTuple):
     reproduce: str  # the shell lines that run it by hand
     unstable: bool = False  # its repeats did not all end alike
     accepted: str | None = None  # the owner's reason, in an audit
-    story: Story | None = None  # for a fault of a probe
+    detail: FaultDetail | None = None  # for a fault of a probe
+
+    @property
+    def story(self) -> FaultDetail | None:
+        """The name that `detail` has in earlier releases."""
+        return self.detail
 
     @property
     def passed(self) -> bool:

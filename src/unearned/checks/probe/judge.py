@@ -18,7 +18,7 @@ _INSTALLED = (
 )
 
 
-class Ruling(NamedTuple):
+class FaultResult(NamedTuple):
     fault: Fault
     scenario: Scenario  # of the run that decides
     run: Run
@@ -62,30 +62,30 @@ def faults_for(seen: Observation, settings: StepSettings, rejected: Sequence[Tri
 class Judge:
     def __init__(self, runs: Runs, rejected: Sequence[Trial]) -> None:
         self._runs, self._rejected = runs, rejected
-        self.rulings: list[Ruling] = []
+        self.results: list[FaultResult] = []
         self.left_out: list[str] = []
         self.notes: list[str] = []
 
-    def _try(self, fault: Fault, defect: Defect | None) -> Ruling:
+    def _try(self, fault: Fault, defect: Defect | None) -> FaultResult:
         scenario = fault.scenario(defect)
-        return Ruling(fault, scenario, self._runs.once(scenario, fault.accident), defect)
+        return FaultResult(fault, scenario, self._runs.once(scenario, fault.accident), defect)
 
-    def _may_be_mended(self, ruling: Ruling) -> bool:
+    def _may_be_mended(self, result: FaultResult) -> bool:
         """A step that regenerates a file and compares it rewrites even a defect that it rejects."""
         rewrote_when_red = any(
-            trial.defect == ruling.defect and not trial.run.kept_defect for trial in self._rejected
+            trial.defect == result.defect and not trial.run.kept_defect for trial in self._rejected
         )
-        return not ruling.run.kept_defect and not rewrote_when_red
+        return not result.run.kept_defect and not rewrote_when_red
 
-    def _any_missed(self, fault: Fault) -> Ruling:
-        rulings = []
+    def _any_missed(self, fault: Fault) -> FaultResult:
+        results = []
         for defect in fault.defects:
-            rulings.append(self._try(fault, defect))
-            if rulings[-1].run.passed and not self._may_be_mended(rulings[-1]):
-                return rulings[-1]
-        return _least_red(rulings)
+            results.append(self._try(fault, defect))
+            if results[-1].run.passed and not self._may_be_mended(results[-1]):
+                return results[-1]
+        return _least_red(results)
 
-    def _all_missed(self, fault: Fault) -> Ruling:
+    def _all_missed(self, fault: Fault) -> FaultResult:
         first = self._try(fault, fault.defects[0])
         if not first.run.passed:
             return first  # so it does not miss them all, or nothing is known
@@ -97,27 +97,27 @@ class Judge:
                 return first._replace(doubt=f"it still rejects {defect.describe()}")
         return first
 
-    def _nothing_left(self, fault: Fault) -> Ruling:
-        ruling = self._try(fault, None)
-        if not ruling.run.passed or not fault.further:
-            return ruling
+    def _nothing_left(self, fault: Fault) -> FaultResult:
+        result = self._try(fault, None)
+        if not result.run.passed or not fault.further:
+            return result
         wider = self._try(fault._replace(edits=(*fault.edits, fault.further)), None)
         if wider.run.attempt.rejected:
-            return ruling._replace(doubt="it has other files too, and may be checking those")
+            return result._replace(doubt="it has other files too, and may be checking those")
         return wider
 
-    def _as_optional_tool(self, ruling: Ruling) -> Ruling:
+    def _as_optional_tool(self, result: FaultResult) -> FaultResult:
         """A step that looks for a tool, obeys it, and checks on without it has chosen to."""
-        fault, name = ruling.fault, ruling.scenario.missing
+        fault, name = result.fault, result.scenario.missing
         others = [each.defect for each in self._rejected if name not in each.failing]
-        others = [defect for defect in others if defect != ruling.defect]
+        others = [defect for defect in others if defect != result.defect]
         if not others:
-            return ruling
-        killed = self._try(fault._replace(machine=Scenario(killed=name)), ruling.defect)
+            return result
+        killed = self._try(fault._replace(machine=Scenario(killed=name)), result.defect)
         if killed.run.attempt.rejected and self._try(fault, others[0]).run.attempt.rejected:
             doubt = f"{name} seems to be optional: the step still rejects {others[0].describe()}"
-            return ruling._replace(doubt=doubt)
-        return ruling
+            return result._replace(doubt=doubt)
+        return result
 
     def _confirm(self, defect: Defect) -> Run:
         """Without wrappers, so that neither they nor chance can have made the step reject it."""
@@ -128,29 +128,29 @@ class Judge:
             raise Flaky(defect, run)
         return run
 
-    def _rule_on(self, fault: Fault) -> Ruling:
+    def _rule_on(self, fault: Fault) -> FaultResult:
         if fault.rule is Rule.ALWAYS:
             return self._nothing_left(fault)
         if fault.rule is Rule.ALL_MISSED and not fault.defects[0].is_users:
-            ruling = self._all_missed(fault)
+            result = self._all_missed(fault)
         else:
-            ruling = self._any_missed(fault)
-        if not ruling.run.passed or ruling.defect is None:
-            return ruling
-        if self._may_be_mended(ruling):
-            return ruling._replace(doubt="the step rewrote the defect, so it may be gone")
+            result = self._any_missed(fault)
+        if not result.run.passed or result.defect is None:
+            return result
+        if self._may_be_mended(result):
+            return result._replace(doubt="the step rewrote the defect, so it may be gone")
         if fault.rule is Rule.NEVER:
-            return ruling._replace(doubt="only you know whether that can happen, or matters")
-        confirmation = self._confirm(ruling.defect)
+            return result._replace(doubt="only you know whether that can happen, or matters")
+        confirmation = self._confirm(result.defect)
         if not confirmation.attempt.answered:
-            return ruling._replace(run=confirmation, scenario=ruling.defect.scenario(logged=False))
-        return self._as_optional_tool(ruling) if ruling.scenario.missing else ruling
+            return result._replace(run=confirmation, scenario=result.defect.scenario(logged=False))
+        return self._as_optional_tool(result) if result.scenario.missing else result
 
-    def _record(self, ruling: Ruling) -> None:
-        if not (ruling.fault.may_use_install and ruling.run.passed):
-            self.rulings.append(ruling)
+    def _record(self, result: FaultResult) -> None:
+        if not (result.fault.may_use_install and result.run.passed):
+            self.results.append(result)
             return
-        self.left_out.append(ruling.fault.name)
+        self.left_out.append(result.fault.name)
         if _INSTALLED not in self.notes:
             self.notes.append(_INSTALLED)
 
@@ -167,6 +167,6 @@ class Judge:
                 self.notes.append(f"The fault {fault.name} could not be brought on: {reason}.")
 
 
-def _least_red(rulings: Sequence[Ruling]) -> Ruling:
+def _least_red(results: Sequence[FaultResult]) -> FaultResult:
     """A run with no answer may have hidden a finding, so it speaks for them all."""
-    return min(rulings, key=lambda each: (each.run.attempt.answered, not each.run.passed))
+    return min(results, key=lambda each: (each.run.attempt.answered, not each.run.passed))

@@ -124,7 +124,7 @@ def _passed_over(
 
 
 def observe(workspace: Workspace, step: str, run: Run, sees_reads: bool) -> Observation:
-    root = workspace.survey.root
+    root = workspace.inventory.root
     paths = workspace.own_plain_files()
     not_ignored, written = _not_ignored(workspace), set(run.written)
     read_paths = set(run.read) if sees_reads else (not_ignored or set(paths))
@@ -147,11 +147,11 @@ def observe(workspace: Workspace, step: str, run: Run, sees_reads: bool) -> Obse
     seen = Observation(
         run=run,
         root=root,
-        inner=workspace.survey.inner,
+        inner=workspace.inventory.inner,
         read=read,
         unread=unread,
         plain_paths=frozenset(paths),
-        all_paths=frozenset(workspace.own_files(workspace.survey.paths)),
+        all_paths=frozenset(workspace.own_files(workspace.inventory.paths)),
         has_outputs=bool(outputs),
         git=_git_state(workspace, run),
         installs=workspace.installs,

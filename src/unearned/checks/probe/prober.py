@@ -23,7 +23,7 @@ from unearned.system.progress import Progress
 LABEL = "probe"  # what a baseline calls its suite
 
 
-class Opening(NamedTuple):
+class HealthyRun(NamedTuple):
     """`seen` is `None` if the healthy run did not pass."""
 
     run: Run
@@ -31,8 +31,8 @@ class Opening(NamedTuple):
     notes: list[str]
 
 
-def open_probe(runs: Runs, settings: StepSettings) -> Opening:
-    workspace, notes = runs.workspace, list(runs.workspace.survey.notes)
+def open_probe(runs: Runs, settings: StepSettings) -> HealthyRun:
+    workspace, notes = runs.workspace, list(runs.workspace.inventory.notes)
     run = runs.afresh(Scenario(logged=True), "the untouched copy")
     if run.attempt.rejected and run.kept_tree:
         run, runs.can_log = runs.afresh(Scenario(), "the untouched copy"), False
@@ -47,7 +47,7 @@ def open_probe(runs: Runs, settings: StepSettings) -> Opening:
             "the part of it that checks. The checkout was not touched"
         )
     if not run.passed:
-        return Opening(run, None, notes)
+        return HealthyRun(run, None, notes)
     runs.time_by(run)
     sees_reads = records_reads(str(workspace.home))
     if not sees_reads:
@@ -61,7 +61,7 @@ def open_probe(runs: Runs, settings: StepSettings) -> Opening:
         )
     if workspace.relocated(settings.step) != settings.step:
         notes.append("The step names the checkout by its path. It was given the copy's instead.")
-    return Opening(run, observe(workspace, settings.step, run, sees_reads), notes)
+    return HealthyRun(run, observe(workspace, settings.step, run, sees_reads), notes)
 
 
 def _refused(report: ScoreReport, refusal: Refusal, *hints: str) -> ScoreReport:
@@ -109,7 +109,7 @@ def _with_faults(
         )
         control = reporting.healthy_control(settings, closing, "untouched_again")
         return _refused(report, Refusal(reason, control), CLOSING_HINT)
-    cases = [reporting.fault_case(settings, ruling) for ruling in judge.rulings]
+    cases = [reporting.fault_case(settings, result) for result in judge.results]
     if settings.allow_empty:
         cases = allowing_empty(cases)
     refusals = unanswered_refusals(cases, settings.strict)

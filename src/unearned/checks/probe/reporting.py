@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from unearned.checks.isolation.workspace import Run, Scenario
 from unearned.checks.model.cases import ADVISORY, NEGATIVE, POSITIVE, STEP, Case
 from unearned.checks.model.causes import CANNOT_FAIL_LEAD
-from unearned.checks.model.result import CaseResult, Refusal, Story, TriedDefect
+from unearned.checks.model.result import CaseResult, FaultDetail, Refusal, TriedDefect
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe.defects.search import Defect, Trial
-from unearned.checks.probe.judge import Ruling
+from unearned.checks.probe.judge import FaultResult
 from unearned.checks.probe.observation import Observation
 from unearned.checks.probe.replay import replay_command
 from unearned.system.shell.syntax import unquoted
@@ -52,17 +52,19 @@ def defect_control(settings: StepSettings, defect: Defect, run: Run) -> CaseResu
     return CaseResult(case, run.attempt, replay_command(settings, defect.scenario(logged=False)))
 
 
-def fault_case(settings: StepSettings, ruling: Ruling) -> CaseResult:
-    fault, defect = ruling.fault, ruling.defect
+def fault_case(settings: StepSettings, result: FaultResult) -> CaseResult:
+    fault, defect = result.fault, result.defect
     why, category = fault.accident, fault.category
-    if ruling.doubt:
-        why, category = f"{why}; {ruling.doubt}", ADVISORY
-    zero_items = fault.zero_items and not ruling.doubt
+    if result.doubt:
+        why, category = f"{why}; {result.doubt}", ADVISORY
+    zero_items = fault.zero_items and not result.doubt
     case = Case(fault.name, category, why, {}, "", STEP, zero_items, fault=fault.kind)
-    missed = defect if ruling.run.passed else None
-    story = Story(missed and missed.name, missed and missed.describe(), fault.cause, fault.culprit)
-    reproduce = replay_command(settings, ruling.scenario)
-    return CaseResult(case, ruling.run.attempt, reproduce, story=story)
+    missed = defect if result.run.passed else None
+    detail = FaultDetail(
+        missed and missed.name, missed and missed.describe(), fault.cause, fault.culprit
+    )
+    reproduce = replay_command(settings, result.scenario)
+    return CaseResult(case, result.run.attempt, reproduce, detail=detail)
 
 
 def tried_defect(trial: Trial) -> TriedDefect:

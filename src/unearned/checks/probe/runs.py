@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from unearned.checks.isolation import leftovers
+from unearned.checks.isolation.inventory import Inventory
 from unearned.checks.isolation.scratch import scratch_folder
-from unearned.checks.isolation.survey import Survey
 from unearned.checks.isolation.workspace import EditFailed, Run, Scenario, Workspace
 from unearned.checks.model.settings import StepSettings
 from unearned.system.processes import Supervisor
@@ -93,13 +93,13 @@ class Runs:
 @contextmanager
 def open_runs(settings: StepSettings, progress: Progress) -> Iterator[Runs]:
     progress("listing the files")
-    survey = Survey(settings.folder)
-    with scratch_folder(survey, settings.jobs) as scratch:
+    inventory = Inventory(settings.folder)
+    with scratch_folder(inventory, settings.jobs) as scratch:
         homes = [scratch / f"copy-{number}" for number in range(settings.jobs)]
         try:
             with Supervisor() as supervisor:
-                progress(f"copying {len(survey.paths):,} files")
-                workspaces = [Workspace(survey, settings, home, supervisor) for home in homes]
+                progress(f"copying {len(inventory.paths):,} files")
+                workspaces = [Workspace(inventory, settings, home, supervisor) for home in homes]
                 yield Runs(workspaces, settings, progress)
         finally:
             for home in homes:

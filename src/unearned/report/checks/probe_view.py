@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from unearned.checks.model.result import CaseResult, Probed, ScoreReport, Story
+from unearned.checks.model.result import CaseResult, FaultDetail, Probed, ScoreReport
 from unearned.report.checks import score_view
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph, Table
 from unearned.report.render.figures import plural
@@ -27,22 +27,22 @@ def short_name(name: str) -> str:
     return f"{first} ..." if rest else first
 
 
-def _by_cause(results: Sequence[CaseResult]) -> Iterator[tuple[Story, list[CaseResult]]]:
-    groups: dict[tuple[str, str, str | None], tuple[Story, list[CaseResult]]] = {}
+def _by_cause(results: Sequence[CaseResult]) -> Iterator[tuple[FaultDetail, list[CaseResult]]]:
+    groups: dict[tuple[str, str, str | None], tuple[FaultDetail, list[CaseResult]]] = {}
     for result in results:
-        if story := result.story:
-            same = story.cause.id, story.culprit, result.accepted
-            groups.setdefault(same, (story, []))[1].append(result)
+        if detail := result.detail:
+            same = detail.cause.id, detail.culprit, result.accepted
+            groups.setdefault(same, (detail, []))[1].append(result)
     yield from groups.values()
 
 
-def _passes(story: Story, results: Sequence[CaseResult], level: int) -> Iterator[Block]:
+def _passes(detail: FaultDetail, results: Sequence[CaseResult], level: int) -> Iterator[Block]:
     """The first of them tells the story, and the others are named."""
     first = results[0]
     kind = "Unearned" if first.is_finding else "Advisory"
     yield Heading(level, f"{'Accepted' if first.accepted else kind} pass: {first.case.name}")
-    if story.defect_told:
-        yield Paragraph(f"{story.defect_told}.", "The step rejects:")
+    if detail.defect_in_words:
+        yield Paragraph(f"{detail.defect_in_words}.", "The step rejects:")
     why = f"{first.case.why}."
     if first.case.zero_items:
         why += " If that is fine, use --allow-empty."
@@ -52,7 +52,7 @@ def _passes(story: Story, results: Sequence[CaseResult], level: int) -> Iterator
     yield from score_view.evidence(first)
     if others := [f"{each.case.name}: {each.case.why}" for each in results[1:]]:
         yield from (Paragraph("With the same cause:"), Bullets(others))
-    yield Paragraph(story.cause.repair, "Usual repair:")
+    yield Paragraph(detail.cause.repair, "Usual repair:")
 
 
 def _observed(files: Sequence[str], programs: Mapping[str, object]) -> str:
@@ -78,8 +78,8 @@ def body(report: ScoreReport, level: int, compact: bool) -> Iterator[Block]:
     yield from (Paragraph(note, "Note:") for note in report.notes)
     advisory = [result for result in report.results if result.is_advisory_pass]
     for results in (report.findings, advisory):
-        for story, same in _by_cause(results):
-            yield from _passes(story, same, level)
+        for detail, same in _by_cause(results):
+            yield from _passes(detail, same, level)
     yield from score_view.remarks(report, level)
     if not compact:
         yield from score_view.all_cases(report, level)

@@ -74,7 +74,7 @@ def _is_safe_to_share(target: str) -> bool:
         return b"\0" in stream.read(256)
 
 
-class Survey:
+class Inventory:
     """The checkout, and whatever lies outside it that its links and git files lead to.
 
     Paths are relative to the folder that holds the copies of them all.

@@ -86,7 +86,7 @@ def _as_shell(path: str, source: str) -> str:
     return "\n".join(" ".join(strings) for strings in lines)
 
 
-class Reach:
+class FollowedStep:
     """All that one step may run. Raises `Unsafe` at the first thing that must not be repeated."""
 
     def __init__(self, root: str, folder: str, step: str) -> None:
@@ -234,9 +234,9 @@ class Reach:
         self._follow_task(path, "", _as_shell(path, source), folder, relative)
 
 
-def reach_of(root: str, folder: str, step: str) -> Reach:
+def follow(root: str, folder: str, step: str) -> FollowedStep:
     try:
-        return Reach(root, folder, step)
+        return FollowedStep(root, folder, step)
     except RecursionError:
         raise Unsafe(_TOO_LONG) from None
     except (UnearnedError, OSError) as error:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 DEFAULT_BASELINE = Path("baselines/default.json")
 
 
-class Delivery:
+class Outputs:
     """Made before the work starts, so that a bad path or baseline costs no time."""
 
     def __init__(self, args: Namespace, inputs: Iterable[str | Path] = ()) -> None:
