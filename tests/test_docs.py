@@ -120,7 +120,7 @@ def test_help_opens_with_the_commands_and_names_the_families():
 
 
 def test_the_suites_page_is_in_step_with_the_registry():
-    assert PAGES[suites_page.PAGE] == suites_page.page(), "run: python tests/suites_page.py"
+    assert PAGES[suites_page.PAGE] == suites_page.page(), "run: python tests/scripts/suites_page.py"
 
 
 def test_the_families_page_is_in_step():

@@ -1,10 +1,8 @@
-"""Holds the YAML reader to PyYAML. For real files: python tests/yaml_peer.py FILE..."""
+"""Holds the YAML reader to PyYAML. For real files: python tests/scripts/yaml_peer.py FILE..."""
 
 import sys
 from collections import Counter
 from pathlib import Path
-
-from support import module
 
 from unearned.errors import UnearnedError
 from unearned.system.yaml_subset import parse_yaml
@@ -27,7 +25,8 @@ def _theirs(node):
 
 def compare(text):
     """`same` (values, order and the lines of keys), `both refuse`, `refused` or `DIFFERENT`."""
-    yaml = module("yaml")
+    import yaml
+
     try:
         theirs = _theirs(yaml.compose(text, yaml.BaseLoader))
     except (yaml.YAMLError, RecursionError, ValueError):

@@ -1,7 +1,7 @@
 """Speed and scale, as medians of ratios between runs made side by side. Not part of the test run.
 
     pip install '.[tools]'
-    UNEARNED_DATA=/path/to/data python tests/benchmark.py [--pairs N] [--scale | --probe]
+    UNEARNED_DATA=/path/to/data python tests/scripts/benchmark.py [--pairs N] [--scale | --probe]
 
 It exits 1 if a target is missed. With `--shared-machine`, where other work may slow it, it only
 says so. Memory is read from /proc, so it needs Linux.
@@ -29,7 +29,7 @@ from unearned.system.threads import usable_cores
 
 BIN = Path(sys.executable).parent
 UNEARNED, PEER = BIN / "unearned", BIN / "abstain-bench"
-CHECKER = Path(__file__).resolve().parent.parent / "examples/vacuous_checker.py"
+CHECKER = Path(__file__).resolve().parents[2] / "examples/vacuous_checker.py"
 BITABUSE_ROWS = 325_580
 DEPENDENCY_FILES = 10_000
 IN_MEMORY = "/dev/shm"

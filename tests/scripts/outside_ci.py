@@ -1,6 +1,6 @@
 """Check figures on publishers' files that hold attacks and harmful text, which CI does not have.
 
-pip install '.[tools]' && unearned fetch && python tests/outside_ci.py
+pip install '.[tools]' && unearned fetch && python tests/scripts/outside_ci.py
 """
 
 import sys

@@ -7,12 +7,12 @@ from unearned.bench.artifacts.locate import INTERPRETER_LIBRARY, pins_for, varia
 from unearned.bench.suites import BUILT_IN
 from unearned.report.render.markdown import escape
 
-PAGE = Path(__file__).resolve().parent.parent / "docs/suites.md"
+PAGE = Path(__file__).resolve().parents[2] / "docs/suites.md"
 HEAD = """# Suites
 
 [Running suites](running.md) explains the terms. A suite's history is what an earlier release of
 one tool was reported to do, by that tool's own harness. It is never edited to match a run.
-This page is written by `tests/suites_page.py`.
+This page is written by `tests/scripts/suites_page.py`.
 """
 
 
