@@ -1,6 +1,6 @@
 """`--run`: the selected suites against the subjects, across the cores."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from threading import Semaphore
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from unearned.errors import (
 )
 from unearned.protocol import Outcome
 from unearned.system.processes import Supervisor
+from unearned.system.progress import Progress
 from unearned.system.threads import result_of, thread_pool, tuned_for_batches, usable_cores
 
 TIMEOUT = 30.0
@@ -94,7 +95,7 @@ def make_plan(
     )
 
 
-def execute(plan: Plan, progress: Callable[[str], None] = lambda _: None) -> RunReport:
+def execute(plan: Plan, progress: Progress = lambda _: None) -> RunReport:
     """Carry out a plan. Ctrl-C raises `Interrupted`, with the suites that had finished."""
     jobs = plan.jobs or usable_cores()
     finished: dict[str, list[Outcome]] = {}

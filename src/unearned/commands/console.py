@@ -4,7 +4,7 @@ import errno
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout, suppress
 from io import StringIO
 from pathlib import Path
@@ -15,6 +15,7 @@ from unearned.errors import UnearnedError
 from unearned.report.render import terminal
 from unearned.report.render.blocks import Block, inert, visible_lines
 from unearned.system.files import atomic_writer
+from unearned.system.progress import Progress
 
 STDOUT = "-"
 _PROGRESS_SECONDS = 0.1
@@ -76,7 +77,7 @@ def tell(message: str) -> None:
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str], None]]:
+def progress() -> Iterator[Progress]:
     """One line on stderr that rewrites itself, on a terminal only, once the work proves long."""
     due = monotonic() + 3 * _PROGRESS_SECONDS if _is_terminal(sys.stderr) else float("inf")
     shown = False

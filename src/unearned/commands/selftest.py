@@ -21,6 +21,7 @@ from unearned.commands.listing import suites_of
 from unearned.errors import ExitCode
 from unearned.protocol import Outcome
 from unearned.report.render.blocks import Paragraph, Table
+from unearned.system.progress import Progress
 
 _WORDS = {True: "ok", False: "FAILED", None: "not tried"}
 _STEPS = (
@@ -81,7 +82,7 @@ def unbeatable(outcome: Outcome) -> bool:
     return bool(shortfalls) and not any(shortfalls)
 
 
-def suite_proofs(suites: Sequence[Suite], progress: Callable[[str], None]) -> Iterator[Proof]:
+def suite_proofs(suites: Sequence[Suite], progress: Progress) -> Iterator[Proof]:
     directed = [suite for suite in suites if any(check.better for check in suite.checks)]
     outcomes = execute(Plan(suites, directed, DEGENERATES), progress).outcomes
     untried = []

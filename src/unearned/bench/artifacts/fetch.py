@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 from time import sleep
@@ -16,6 +16,7 @@ from unearned.bench.artifacts.pins import Pin
 from unearned.bench.declarations import Need
 from unearned.errors import UnearnedError
 from unearned.system.files import scratch_beside
+from unearned.system.progress import Progress
 from unearned.system.threads import map_in_threads
 
 TIMEOUT = 10.0
@@ -140,7 +141,7 @@ class _Fetcher:
                 scratch.unlink(missing_ok=True)
 
 
-def fetch(pins: list[Pin], timeout: float, progress: Callable[[str], None]) -> list[Fetched]:
+def fetch(pins: list[Pin], timeout: float, progress: Progress) -> list[Fetched]:
     fetcher = _Fetcher(timeout)
 
     def fetch_one(index: int) -> Fetched:

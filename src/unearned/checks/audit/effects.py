@@ -2,8 +2,8 @@
 
 import re
 
-from unearned.checks.probe.scripts import is_interpreter
 from unearned.system.shell.commands import Command, words_of_name
+from unearned.system.shell.interpreters import is_interpreter
 
 INSTALLS, PUBLISHES, CONNECTS = "installs", "deploys or publishes", "reaches the network"
 _ALWAYS = ""  # in place of subcommands: whatever it is asked to do

@@ -9,10 +9,8 @@ from unearned.checks.audit import effects
 from unearned.checks.pipelines import task_files
 from unearned.checks.pipelines.makefile import Makefile, makefile_in
 from unearned.checks.pipelines.packages import Package
-from unearned.checks.probe.scripts import is_interpreter
 from unearned.errors import UnearnedError
 from unearned.system.shell.commands import (
-    NO_SCRIPT,
     SUBSTITUTED,
     Command,
     commands_in,
@@ -207,17 +205,18 @@ class FollowedStep:
 
     def _follow_files(self, command: Command, folders: Sequence[str]) -> None:
         """The repository's own programs: those that are executable, or given to an interpreter."""
-        is_interpreted = command.words[0] in ("source", ".")
-        for position, word in enumerate(command.words):
+
+        def files_named(word: str) -> list[str]:
             found = _existing([*folders, self._root], _VARIABLE_FOLDER.sub("", word))
-            paths = list(filter(os.path.isfile, found))
-            for path in paths:
-                if is_interpreted or ("/" in word and (position == 0 or os.access(path, os.X_OK))):
-                    self._follow_file(path, folders[-1])
-            if paths or word in NO_SCRIPT:
-                is_interpreted = False
-            if is_interpreter(os.path.basename(word)):
-                is_interpreted = True
+            return list(filter(os.path.isfile, found))
+
+        # The first that exists, since an option that is not known may have taken a value.
+        paths = next(filter(None, map(files_named, command.script_and_operands)), [])
+        for position, word in enumerate(command.words):
+            if "/" in word:
+                paths += (p for p in files_named(word) if position == 0 or os.access(p, os.X_OK))
+        for path in paths:
+            self._follow_file(path, folders[-1])
 
     def _follow_file(self, path: str, folder: str) -> None:
         relative = os.path.relpath(path, self._root)

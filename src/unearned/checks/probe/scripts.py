@@ -6,40 +6,32 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from unearned.checks.isolation.programs import Call
 from unearned.checks.probe.kinds import File, Role
+from unearned.system.shell.commands import commands_in, words_of_name
+from unearned.system.shell.interpreters import script_and_operands
 
-_INTERPRETER = re.compile(r"python[\d.]*|node|(ba|da|k|z)?sh|ruby|perl|php|lua|tsx|ts-node")
-# After one of these, an interpreter's file arguments are not scripts that it runs.
-_NO_SCRIPT = ("-c", "-m", "-n", "-l", "--check", "--test", "--eval")
-TAKES_A_VALUE = ("-W", "-X", "-o", "-eo", "-euo", "-r", "--require", "--import")
-_COMMAND = re.compile(
-    r"""(?:^|[;&|(`{]|\b(?:if|then|do|else|exec|xargs)\s|":\s*")[\s@!-]*(?:\w+=\S*\s+)*"""
-    r"""(?:(?:source|\.)\s+["']?([\w./-]+)|["']?([\w.-]*/[\w./-]+))""",
-    re.MULTILINE,
-)
 _TOOL_FOLDERS = ("tools", "scripts", "script", "ci", ".ci", "hack", "bin")
+# What stands before a command in a build file: make's prefixes, or the key of a package's script.
+_BEFORE_A_COMMAND = re.compile(r'^\t[ @+-]*|":\s*"', re.MULTILINE)
+_RUNNER_WORDS = frozenset({"run", "runner", "runtests", "runtest", "runall"})
+_HOLDS_A_TEST = re.compile(r"\bassert|\bdef test|(?<![\w.])(it|test)\(")
 
 
-def is_interpreter(name: str) -> bool:
-    return bool(_INTERPRETER.fullmatch(name))
+def _started_by(text: str, folder: str) -> Iterator[str]:
+    """The files that a shell text sources, or starts by their paths."""
+    for command in commands_in(text):
+        if command.words[0] in ("source", "."):
+            yield os.path.join(folder, command.script)
+        elif "/" in command.program:
+            yield os.path.join(folder, command.program)
 
 
-def _script_of(call: Call) -> str | None:
-    if not is_interpreter(call.name):
-        return None
-    for before, argument in zip(("", *call.arguments), call.arguments, strict=False):
-        if argument in _NO_SCRIPT:
-            return None
-        if not argument.startswith("-") and before not in TAKES_A_VALUE:
-            return os.path.join(call.folder, argument)
-    return None
-
-
-def _commands_in(text: str, folder: str) -> Iterator[str]:
-    """The paths that stand where a shell expects a command, and those that it sources."""
-    for sourced, started in _COMMAND.findall(text.replace("\\\n", " ")):
-        path = os.path.join(folder, sourced or started)
-        if sourced or os.access(path, os.X_OK):
-            yield path
+def _is_a_test(script: File, text_of: Callable[[str], str]) -> bool:
+    """A test that is started by its name is still a test. A script that starts the tests is not."""
+    if script.role is not Role.TESTS or script.language == "shell":
+        return False
+    if _RUNNER_WORDS.isdisjoint(words_of_name(os.path.basename(script.path))):
+        return True
+    return bool(_HOLDS_A_TEST.search(text_of(script.path)))
 
 
 def with_scripts_marked(
@@ -50,25 +42,24 @@ def with_scripts_marked(
     root: str,
     text_of: Callable[[str], str],
 ) -> list[File]:
-    """`files` are those that the step read. `folder` and `root` are paths of the copy."""
+    """`files` are those that the step read. `folder` and `root` are as the step sees them."""
     by_path = {os.path.join(root, file.path): file for file in files}
-    pending = [*filter(None, map(_script_of, calls)), *_commands_in(step, folder)]
+    pending = list(_started_by(step, folder))
+    for call in calls:
+        for script_word in script_and_operands(call.name, call.arguments)[:1]:
+            pending.append(os.path.join(call.folder, script_word))
     for path, file in by_path.items():
         if file.role is Role.BUILD:
-            pending += _commands_in(text_of(file.path), os.path.dirname(path))
+            lines = _BEFORE_A_COMMAND.sub("\n", text_of(file.path))
+            pending += _started_by(lines, os.path.dirname(path))
     scripts: set[File] = set()
     while pending:
         script = by_path.get(os.path.normpath(pending.pop()))
         if script and script not in scripts and script.role not in (Role.BUILD, Role.ENV):
             scripts.add(script)
             if script.language == "shell":
-                pending += _commands_in(text_of(script.path), folder)
-    # A test that is started by its name is still a test. A script that starts the tests is not.
-    scripts = {
-        each
-        for each in scripts
-        if each.role is not Role.TESTS or each.language == "shell" or "run" in each.path
-    }
+                pending += _started_by(text_of(script.path), folder)
+    scripts = {each for each in scripts if not _is_a_test(each, text_of)}
     # What lies beside a script is taken for a module of it. Shell scripts name theirs.
     homes = {
         (os.path.dirname(each.path), each.language)

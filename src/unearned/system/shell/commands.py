@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from unearned.checks.probe.scripts import TAKES_A_VALUE, is_interpreter
+from unearned.system.shell.interpreters import script_and_operands
 
 _QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+\""""
 _COMMENT = re.compile(rf"({_QUOTED}|\\.)|(?<!\S)#[^\n]*", re.DOTALL)
@@ -20,10 +20,11 @@ SUBSTITUTED = "$_"  # stands for the output of a command
 _MOST_NESTED = 10
 _REDIRECTION = re.compile(r"\d?[<>]+&?[ \t]*[^\s;&|()`]*")
 _ASSIGNMENT = re.compile(r"\w+=.*")
-# After one of these, an interpreter does not run the files that it is given.
-NO_SCRIPT = ("-m", "-n", "--check", "--test")
 # The last is make's, from $(shell ...).
 _KEYWORD = re.compile("if|then|elif|else|fi|while|until|do|done|[!{}]|shell")
+_BEFORE_THE_PROGRAM = re.compile(
+    r"exec|xargs|env|time|timeout|nice|nohup|-.*|\w+=.*|[\d.]+[smh]?|\{\}"
+)
 
 
 class Command(NamedTuple):
@@ -41,21 +42,24 @@ class Command(NamedTuple):
         return list(self.words[1:]) if self.words[0] == "read" else []
 
     @property
+    def program(self) -> str:
+        """The word that names it, behind any launcher such as `xargs -r` or `timeout 5`."""
+        words = (word for word in self.words if not _BEFORE_THE_PROGRAM.fullmatch(word))
+        return next(words, "")
+
+    @property
+    def script_and_operands(self) -> Sequence[str]:
+        """The words from the file that it sources, or gives an interpreter to run."""
+        if self.words[0] in ("source", "."):
+            return self.words[1:]
+        for position, name in enumerate(self.names, 1):
+            if words := script_and_operands(name, self.words[position:]):
+                return words
+        return ()
+
+    @property
     def script(self) -> str:
-        """The file that it sources, or gives an interpreter to run."""
-        for position, name in enumerate(self.names):
-            if is_interpreter(name) or (position == 0 and name in ("source", ".")):
-                return _script_among(name, self.words[position + 1 :])
-        return ""
-
-
-def _script_among(interpreter: str, arguments: Sequence[str]) -> str:
-    for before, word in zip(("", *arguments), arguments, strict=False):
-        if word in (*NO_SCRIPT, "-c", "-", "-p") or (interpreter, word) == ("node", "-e"):
-            return ""
-        if not word.startswith("-") and before not in TAKES_A_VALUE:
-            return word
-    return ""
+        return next(iter(self.script_and_operands), "")
 
 
 def words_of_name(name: str) -> list[str]:
