@@ -7,7 +7,6 @@ from typing import NamedTuple
 from unearned.checks.audit.audit_file import AuditedCommand
 from unearned.checks.audit.sources import in_its_workflow
 from unearned.checks.model.cases import ADVISORY, STEP
-from unearned.checks.model.causes import CANNOT_FAIL_LEAD
 from unearned.checks.model.result import Refusal, ScoreReport
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.workflows import is_workflow
@@ -88,8 +87,7 @@ def _probe(check: AuditedCommand, settings: StepSettings, progress: Progress) ->
             reason = f"{_CHANGED} In the workflow, {' and '.join(changes)}."
             return _unprobed(settings, reason, _CHANGED_HINT)._replace(location=location)
     if check.continue_on_error:
-        report = _unprobed(settings, f"{CANNOT_FAIL_LEAD} {_IGNORED}", _IGNORED_HINT)
-        report = report._replace(cannot_fail=True)
+        report = blank_report(settings).unable_to_fail(_IGNORED)._replace(hints=(_IGNORED_HINT,))
     else:
         try:
             report = run_probe(settings, progress)

@@ -9,7 +9,6 @@ class Cause(NamedTuple):
     repair: str
 
 
-CANNOT_FAIL_LEAD = "This step cannot fail."  # before the evidence
 CANNOT_FAIL = Cause(
     "cannot-fail",
     "The check cannot fail",

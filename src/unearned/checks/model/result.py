@@ -141,7 +141,7 @@ class ScoreReport(NamedTuple):
     probed: Probed | None = None  # what a probe saw; `None` for `score`
     cannot_fail: bool = False  # a probe has evidence that the step cannot fail
     left_out: tuple[str, ...] = ()  # the cases of a probe that it had no run for, or no way to run
-    blind_spots: tuple[str, ...] = ()  # a scored probe's evidence that a part of it cannot fail
+    blind_spots: tuple[str, ...] = ()  # a probe's evidence that the step, or a part, cannot fail
     location: Location | None = None  # where the check is written, if that is known
 
     @property
@@ -208,6 +208,14 @@ class ScoreReport(NamedTuple):
         if self.refusals or (self.fail_undecided and self.status is CheckStatus.UNDECIDED):
             return ExitCode.NO_RESULT
         return ExitCode.FAILED if self.status is CheckStatus.UNEARNED else ExitCode.OK
+
+    def unable_to_fail(self, evidence: str, control: CaseResult | None = None) -> "ScoreReport":
+        return self._replace(
+            results=(*self.results, control) if control else self.results,
+            refusals=(Refusal(f"This step cannot fail. {evidence}", control),),
+            cannot_fail=True,
+            blind_spots=(evidence,),
+        )
 
     def by_category(self) -> dict[str, tuple[int, int]]:
         """Passes and cases in each scored category that has any."""

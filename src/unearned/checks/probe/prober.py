@@ -83,7 +83,7 @@ def _with_no_rejection(
             report, refusal, *reporting.swallowing_hints(settings), reporting.DEFECT_HINT
         )
     hints = reporting.cannot_fail_hints(settings, seen, trials)
-    return _refused(report, refusal, *hints)._replace(cannot_fail=True)
+    return report.unable_to_fail(*refusal)._replace(hints=tuple(hints))
 
 
 def _with_faults(

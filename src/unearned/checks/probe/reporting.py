@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from unearned.checks.isolation.workspace import Run, Scenario
 from unearned.checks.model.cases import ADVISORY, NEGATIVE, POSITIVE, STEP, Case
-from unearned.checks.model.causes import CANNOT_FAIL_LEAD
 from unearned.checks.model.result import CaseResult, FaultDetail, Refusal, TriedDefect
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe.defects.search import Defect, Trial
@@ -114,7 +113,7 @@ def no_defect_refusal(
     for trial in sorted(trials, key=lambda each: each.defect.crude):
         if proof := proof_of_blindness(seen, trial):
             control = defect_control(settings, trial.defect, trial.run)
-            return Refusal(f"{CANNOT_FAIL_LEAD} {proof}", control), True
+            return Refusal(proof, control), True
     silent = sum(not trial.run.attempt.answered for trial in trials)
     reason = f"No defect was found that the step rejects ({len(trials)} tried)."
     return Refusal(f"{reason} Timed out: {silent}." if silent else reason), False

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from unearned.checks.audit.auditor import AuditReport
 from unearned.checks.model.causes import Cause
-from unearned.checks.model.concerns import Concern, Severity, worst_first
+from unearned.checks.model.findings import Finding, Level, verdict_of, worst_first
 from unearned.checks.model.result import CheckStatus, ScoreReport
 from unearned.checks.pipelines.workflows import FOLDER as WORKFLOWS
 from unearned.report.checks import probe_view, score_view
@@ -14,13 +14,8 @@ from unearned.report.render.figures import interval, plural
 
 # How many checks the terminal's blocks describe in all. They only name the others.
 _MOST_DESCRIBED = 12
-_WORST_FIRST = ("cannot fail", "unearned", "no score", "undecided", "accepted", "earned")
 _ALLOW_EMPTY = "If it may pass with nothing to check, set `allow_empty = true`."
 _MORE = "--verbose adds each finding's output, and a command that repeats it."
-
-
-def _status_of(check: ScoreReport) -> str:
-    return "cannot fail" if check.cannot_fail else check.status.replace("_", " ")
 
 
 def _row(check: ScoreReport, compact: bool) -> tuple[str, str, str, str]:
@@ -28,12 +23,13 @@ def _row(check: ScoreReport, compact: bool) -> tuple[str, str, str, str]:
     where = str(check.location)
     if compact:
         where = where.rpartition(f"{WORKFLOWS}/")[2]
-    return probe_view.short_name(check.name), _status_of(check), figure, where
+    return probe_view.short_name(check.name), verdict_of(check), figure, where
 
 
 def _summary(report: AuditReport) -> Paragraph:
-    counts = Counter(map(_status_of, report.checks))
-    parts = [f"{counts[status]} {status}" for status in _WORST_FIRST if counts[status]]
+    counts = Counter(map(verdict_of, report.checks))
+    verdicts = dict.fromkeys([*(level.verdict for level in Level), "earned"])
+    parts = [f"{counts[verdict]} {verdict}" for verdict in verdicts if counts[verdict]]
     text = f"{', '.join(parts).replace('no score', 'with no score') or 'none finished'}."
     if report.not_selected:
         text += f" --only left out {len(report.not_selected)} more."
@@ -42,31 +38,31 @@ def _summary(report: AuditReport) -> Paragraph:
     return Paragraph(text, lead, "bad" if report.exit_code else tone)
 
 
-def _cause(cause: Cause, concerns: Sequence[Concern], described: int) -> Iterator[Block]:
-    repairs = list(dict.fromkeys(concern.repair for concern in concerns[:described]))
+def _cause(cause: Cause, findings: Sequence[Finding], described: int) -> Iterator[Block]:
+    repairs = list(dict.fromkeys(finding.repair for finding in findings[:described]))
     lines = []
-    for concern in concerns[:described]:
-        name = probe_view.short_name(concern.check.name)
-        own_repair = f" {concern.repair}" if len(repairs) > 1 else ""
-        lines.append(f"{name} ({concern.check.location}): {concern.text}{own_repair}")
-    if others := [probe_view.short_name(each.check.name) for each in concerns[described:]]:
+    for finding in findings[:described]:
+        name = probe_view.short_name(finding.check)
+        own_repair = f" {finding.repair}" if len(repairs) > 1 else ""
+        lines.append(f"{name} ({finding.location}): {finding.text}{own_repair}")
+    if others := [probe_view.short_name(each.check) for each in findings[described:]]:
         lines.append(f"Also: {', '.join(others)}.")
     yield from (Heading(3, cause.title), Bullets(lines))
     advice = repairs if len(repairs) == 1 else []
-    if any(concern.severity is Severity.UNEARNED_ON_NOTHING for concern in concerns):
+    if any(finding.level is Level.UNEARNED_ON_NOTHING for finding in findings):
         advice.append(_ALLOW_EMPTY)
-    if advice and concerns[0].severity is not Severity.UNDECIDED:  # its text has the advice
+    if advice and findings[0].level is not Level.UNDECIDED:  # its text has the advice
         yield Paragraph(" ".join(advice), "Repair:", own_words=True)
 
 
 def _causes(checks: Sequence[ScoreReport], compact: bool) -> Iterator[Block]:
-    by_cause: dict[Cause, list[Concern]] = {}
-    for concern in worst_first(checks):
-        if concern.severity is not Severity.ACCEPTED:
-            by_cause.setdefault(concern.cause, []).append(concern)
-    for cause, concerns in by_cause.items():
-        described = max(_MOST_DESCRIBED // len(by_cause), 1) if compact else len(concerns)
-        yield from _cause(cause, concerns, described)
+    by_cause: dict[Cause, list[Finding]] = {}
+    for finding in worst_first(checks):
+        if finding.level is not Level.ACCEPTED:
+            by_cause.setdefault(finding.cause, []).append(finding)
+    for cause, findings in by_cause.items():
+        described = max(_MOST_DESCRIBED // len(by_cause), 1) if compact else len(findings)
+        yield from _cause(cause, findings, described)
     stale = [
         f"{check.name}: {case}: {why}"
         for check in checks

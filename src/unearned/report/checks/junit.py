@@ -4,28 +4,28 @@ from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from unearned.checks.model.concerns import Concern, Severity, worst_first
+from unearned.checks.model.findings import Finding, Level, worst_first
 from unearned.checks.model.result import ScoreReport
 from unearned.report.render.blocks import inert, visible, visible_lines
 
-# By the worst concern of a check. An undecided one is no pass, and by default no failure either.
+# By the worst finding of a check. An undecided one is no pass, and by default no failure either.
 _TAGS = {
-    Severity.CANNOT_FAIL: "failure",
-    Severity.UNEARNED: "failure",
-    Severity.UNEARNED_ON_NOTHING: "failure",
-    Severity.NO_SCORE: "error",
-    Severity.UNDECIDED: "skipped",
-    Severity.ACCEPTED: "system-out",
+    Level.CANNOT_FAIL: "failure",
+    Level.UNEARNED: "failure",
+    Level.UNEARNED_ON_NOTHING: "failure",
+    Level.NO_SCORE: "error",
+    Level.UNDECIDED: "skipped",
+    Level.ACCEPTED: "system-out",
 }
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def _detail(concerns: Sequence[Concern]) -> Iterator[str]:
-    for concern in concerns:
-        yield visible(f"{concern.cause.title}. {concern.text}")
-        yield visible(concern.repair)
-        for case in concern.cases[:1]:
-            yield from ("To reproduce it:", *visible_lines(case.reproduce))
+def _detail(findings: Sequence[Finding]) -> Iterator[str]:
+    for finding in findings:
+        yield visible(f"{finding.cause.title}. {finding.text}")
+        yield visible(finding.repair)
+        if finding.reproduce:
+            yield from ("To reproduce it:", *visible_lines(finding.reproduce))
 
 
 def _add_case(suite: Element, name: str) -> Element:
@@ -36,13 +36,13 @@ def _add_check(suite: Element, check: ScoreReport) -> None:
     case = _add_case(suite, check.name)
     if check.location:
         case.attrib |= {"file": visible(check.location.file), "line": str(check.location.line)}
-    if concerns := worst_first([check]):
-        worst = concerns[0]
-        tag = _TAGS[worst.severity]
+    if findings := worst_first([check]):
+        worst = findings[0]
+        tag = _TAGS[worst.level]
         outcome = SubElement(case, "error" if tag == "skipped" and worst.sets_exit_code else tag)
         if tag != "system-out":
             outcome.set("message", visible(f"{worst.cause.title}. {worst.text}"))
-        outcome.text = "\n".join(_detail(concerns))
+        outcome.text = "\n".join(_detail(findings))
 
 
 def junit_xml(kind: str, checks: Sequence[ScoreReport], not_run: Sequence[str]) -> str:

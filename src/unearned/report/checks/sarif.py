@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from unearned.checks.model.causes import Cause
-from unearned.checks.model.concerns import Concern, Severity, worst_first
+from unearned.checks.model.findings import Finding, Level, worst_first
 from unearned.checks.model.location import Location
 from unearned.checks.model.result import ScoreReport
 from unearned.history.records import Record
@@ -44,32 +44,31 @@ def _place(location: Location) -> Record:
     }
 
 
-def _level(concern: Concern) -> str:
-    if concern.sets_exit_code:
+def _level(finding: Finding) -> str:
+    if finding.sets_exit_code:
         return "error"
-    return "note" if concern.severity is Severity.ACCEPTED else "warning"
+    return "note" if finding.level is Level.ACCEPTED else "warning"
 
 
-def _result(concern: Concern) -> Record:
-    check = concern.check
+def _result(finding: Finding) -> Record:
     # No line, case or output is in it, so it lasts as the repository changes.
-    identity = sha256(ascii((check.name, concern.cause.id)).encode()).hexdigest()
+    identity = sha256(ascii((finding.check, finding.cause.id)).encode()).hexdigest()
     result: dict[str, Any] = {
-        "ruleId": concern.cause.id,
-        "level": _level(concern),
+        "ruleId": finding.cause.id,
+        "level": _level(finding),
         "message": _message(
-            f"{check.name}: {concern.cause.title}. {concern.text} {concern.advice}".strip()
+            f"{finding.check}: {finding.cause.title}. {finding.text} {finding.advice}".strip()
         ),
-        "locations": [_place(check.location)] if check.location else [],
+        "locations": [_place(finding.location)] if finding.location else [],
         "partialFingerprints": {"checkAndCause/v1": identity},
         "properties": {
-            "check": check.name,
-            "cases": [each.case.name for each in concern.cases],
-            "reproduce": concern.cases[0].reproduce if concern.cases else None,
+            "check": finding.check,
+            "cases": finding.cases,
+            "reproduce": finding.reproduce,
         },
     }
-    if concern.severity is Severity.ACCEPTED:
-        result["suppressions"] = [{"kind": "external", "justification": visible(concern.text)}]
+    if finding.level is Level.ACCEPTED:
+        result["suppressions"] = [{"kind": "external", "justification": visible(finding.text)}]
     return result
 
 
@@ -83,8 +82,8 @@ def _rule(cause: Cause) -> Record:
 
 
 def sarif_log(checks: Sequence[ScoreReport], not_run: Sequence[str]) -> Record:
-    concerns = worst_first(checks)
-    rules = list(map(_rule, dict.fromkeys(concern.cause for concern in concerns)))
+    findings = worst_first(checks)
+    rules = list(map(_rule, dict.fromkeys(finding.cause for finding in findings)))
     # A check with no score is an error among the results. If it made the run unsuccessful, GitHub
     # would refuse the whole log, and the findings with it.
     invocation = {
@@ -100,6 +99,6 @@ def sarif_log(checks: Sequence[ScoreReport], not_run: Sequence[str]) -> Record:
     run = {
         "tool": {"driver": {"name": "unearned", "version": VERSION, "rules": rules}},
         "invocations": [invocation],
-        "results": list(map(_result, concerns)),
+        "results": list(map(_result, findings)),
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}

@@ -1,0 +1,132 @@
+"""What is left to be done about a check, one finding for each cause.
+
+An audit's summary, SARIF and JUnit all show these, and so cannot disagree.
+"""
+
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from unearned.checks.model import causes
+from unearned.checks.model.causes import Cause
+from unearned.checks.model.location import Location
+from unearned.checks.model.questions import open_questions
+from unearned.checks.model.result import CaseResult, ScoreReport
+
+
+class Level(IntEnum):
+    """From the worst."""
+
+    CANNOT_FAIL = 0
+    UNEARNED = 1
+    UNEARNED_ON_NOTHING = 2  # it passed only with zero items, which its owner may allow
+    NO_SCORE = 3
+    UNDECIDED = 4
+    ACCEPTED = 5
+
+    @property
+    def verdict(self) -> str:
+        """What a report calls a check whose worst finding has this level."""
+        return self.name.removesuffix("_ON_NOTHING").replace("_", " ").lower()
+
+
+class Finding(NamedTuple):
+    """It needs no run behind it: one that is read off a workflow has no cases."""
+
+    check: str  # its name
+    location: Location | None
+    cause: Cause
+    level: Level
+    text: str  # what was seen
+    sets_exit_code: bool = True
+    advice: str = ""  # for this check, in place of the cause's usual repair
+    cases: Sequence[str] = ()  # the names of those that show it, the most telling first
+    reproduce: str | None = None  # the shell lines that repeat the first of them
+
+    @property
+    def repair(self) -> str:
+        return self.advice or self.cause.repair
+
+
+def _finding(
+    check: ScoreReport,
+    cause: Cause,
+    level: Level,
+    text: str,
+    cases: Sequence[CaseResult] = (),
+    advice: str = "",
+) -> Finding:
+    is_tolerated = level is Level.ACCEPTED or (
+        level is Level.UNDECIDED and not check.fail_undecided
+    )
+    return Finding(
+        check=check.name,
+        location=check.location,
+        cause=cause,
+        level=level,
+        text=text,
+        sets_exit_code=not is_tolerated,
+        advice=advice,
+        cases=[each.case.name for each in cases],
+        reproduce=cases[0].reproduce if cases else None,
+    )
+
+
+def _no_score(check: ScoreReport) -> Finding:
+    reason, control = check.refusals[0]
+    # With no defect rejected, a hint about the step's text is a guess, and the next one is needed.
+    advice = " ".join(check.hints[: 2 if check.probed and not check.cannot_fail else 1])
+    cases = [control] if control else []
+    if check.cannot_fail:
+        evidence = check.blind_spots[0]
+        return _finding(check, causes.CANNOT_FAIL, Level.CANNOT_FAIL, evidence, cases, advice)
+    if control and not control.passed and control.attempt.output.strip():
+        last_line = control.attempt.output.strip().rpartition("\n")[2]
+        reason += f" Its last line was: {last_line:.160}"
+    if not control:  # a note may say why no defect was seen
+        reason = " ".join((reason, *check.notes))
+    return _finding(check, causes.NO_SCORE, Level.NO_SCORE, reason, cases, advice)
+
+
+def _cause_of(result: CaseResult) -> Cause:
+    return result.detail.cause if result.detail else causes.OF_CATEGORY[result.case.category]
+
+
+def _unearned(check: ScoreReport, cause: Cause, passes: list[CaseResult]) -> Finding:
+    passes = sorted(passes, key=lambda each: each.case.zero_items)
+    first, names = passes[0], ", ".join(dict.fromkeys(each.case.name for each in passes))
+    text = f"It passed {names}."
+    if first.detail:
+        missed = f" {first.detail.defect_in_words}" if first.detail.defect_in_words else ""
+        text = f"It passed{missed} when {first.case.why} [{names}]."
+    level = Level.UNEARNED_ON_NOTHING if first.case.zero_items else Level.UNEARNED
+    return _finding(check, cause, level, text, passes)
+
+
+def findings_of(check: ScoreReport) -> Iterator[Finding]:
+    """There is none only if the check is earned."""
+    if check.refusals:
+        yield _no_score(check)
+        return
+    by_cause: dict[Cause, list[CaseResult]] = {}
+    for result in check.findings:
+        if not result.accepted:
+            by_cause.setdefault(_cause_of(result), []).append(result)
+    for cause, passes in by_cause.items():
+        yield _unearned(check, cause, passes)
+    if questions := " ".join(open_questions(check)):
+        notes = (f"Note: {note}" for note in check.notes if check.left_out)
+        yield _finding(check, causes.UNDECIDED, Level.UNDECIDED, " ".join((questions, *notes)))
+    if accepted := [result for result in check.findings if result.accepted]:
+        text = " ".join(f"{each.case.name} is accepted: {each.accepted}" for each in accepted)
+        yield _finding(check, causes.ACCEPTED, Level.ACCEPTED, text, accepted)
+
+
+def worst_first(checks: Sequence[ScoreReport]) -> list[Finding]:
+    findings = (finding for check in checks for finding in findings_of(check))
+    return sorted(findings, key=lambda finding: finding.level)
+
+
+def verdict_of(check: ScoreReport) -> str:
+    findings = worst_first([check])
+    return findings[0].level.verdict if findings else "earned"
