@@ -76,7 +76,7 @@ def test_files_that_are_launched_by_path_import_nothing_of_ours():
     alone = [
         PACKAGE / "bench/subjects/worker.py",
         PACKAGE / "checks/score/reference.py",
-        PACKAGE / "checks/isolation/python_hook.py",
+        PACKAGE / "checks/isolation/copy/python_hook.py",
         *PACKAGE.glob("bench/subjects/shipped/*.py"),
     ]
     assert not [name for path in alone for name in imports(path) if name.startswith("unearned")]

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from unearned.checks.isolation.workspace import Scenario
+from unearned.checks.isolation.tree import Scenario
 from unearned.checks.model.settings import checked
 from unearned.checks.probe.replay import replay
 from unearned.commands import console

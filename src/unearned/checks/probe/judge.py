@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from unearned.checks.isolation.workspace import EditFailed, Run, Scenario
+from unearned.checks.isolation.tree import EditFailed, Run, Scenario
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe.defects.search import Defect, Trial
 from unearned.checks.probe.faults import machine_faults, tree_faults

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from unearned.checks.isolation.copy.python_installs import Installs
 from unearned.checks.isolation.programs import Call
-from unearned.checks.isolation.python_installs import Installs
-from unearned.checks.isolation.workspace import Run, Workspace
+from unearned.checks.isolation.tree import Run, Tree
 from unearned.checks.probe.kinds import File, Role, classify
 from unearned.checks.probe.scripts import with_scripts_marked
 
@@ -73,21 +73,21 @@ def _start_of(root: str, path: str, size: int) -> bytes:
     return b""
 
 
-def _git_state(workspace: Workspace, run: Run) -> Git:
+def _git_state(tree: Tree, run: Run) -> Git:
     if not run.read_git and not any(call.name == "git" for call in run.calls):
         return Git()
-    if not os.path.exists(f"{workspace.root}/.git"):
+    if not os.path.exists(f"{tree.root}/.git"):
         return Git()
-    commit = workspace.answer_to("git rev-parse --verify --quiet HEAD")
-    branches = workspace.answer_to("git for-each-ref --format='%(HEAD)' refs/heads refs/remotes")
+    commit = tree.answer_to("git rev-parse --verify --quiet HEAD")
+    branches = tree.answer_to("git for-each-ref --format='%(HEAD)' refs/heads refs/remotes")
     return Git(True, bool(commit), " " in (branches or ""))
 
 
-def _not_ignored(workspace: Workspace) -> set[str] | None:
+def _not_ignored(tree: Tree) -> set[str] | None:
     """`None` outside git."""
-    if not os.path.exists(f"{workspace.root}/.git"):
+    if not os.path.exists(f"{tree.root}/.git"):
         return None
-    listing = workspace.answer_to(
+    listing = tree.answer_to(
         'cd "$UNEARNED_COPY"; git ls-files -z --others --exclude-standard\n'
         "git ls-files -z --recurse-submodules"
     )
@@ -123,10 +123,10 @@ def _passed_over(
     return dict(sorted(found.items()))
 
 
-def observe(workspace: Workspace, step: str, run: Run, sees_reads: bool) -> Observation:
-    root = workspace.inventory.root
-    paths = workspace.own_plain_files()
-    not_ignored, written = _not_ignored(workspace), set(run.written)
+def observe(tree: Tree, step: str, run: Run, sees_reads: bool) -> Observation:
+    root = tree.inventory.root
+    paths = tree.own_plain_files()
+    not_ignored, written = _not_ignored(tree), set(run.written)
     read_paths = set(run.read) if sees_reads else (not_ignored or set(paths))
     read: list[File] = []
     unread: list[File] = []
@@ -147,17 +147,17 @@ def observe(workspace: Workspace, step: str, run: Run, sees_reads: bool) -> Obse
     seen = Observation(
         run=run,
         root=root,
-        inner=workspace.inventory.inner,
+        inner=tree.inventory.inner,
         read=read,
         unread=unread,
         plain_paths=frozenset(paths),
-        all_paths=frozenset(workspace.own_files(workspace.inventory.paths)),
+        all_paths=frozenset(tree.own_files(tree.inventory.paths)),
         has_outputs=bool(outputs),
-        git=_git_state(workspace, run),
-        installs=workspace.installs,
-        passed_over=_passed_over(run.calls, workspace.root, read, unread),
+        git=_git_state(tree, run),
+        installs=tree.installs,
+        passed_over=_passed_over(run.calls, tree.root, read, unread),
     )
     marked = with_scripts_marked(
-        read, run.calls, workspace.relocated(step), workspace.folder, workspace.root, seen.text_of
+        read, run.calls, tree.relocated(step), tree.folder, tree.root, seen.text_of
     )
     return seen._replace(read=marked)

@@ -34,7 +34,7 @@ class Preview(NamedTuple):
 
 def preview(settings: StepSettings, progress: Progress) -> Preview:
     with open_runs(settings._replace(jobs=1), progress) as runs:
-        users = [users_defect(runs.workspace, line) for line in settings.defects]
+        users = [users_defect(runs.tree, line) for line in settings.defects]
         run, seen, notes = open_probe(runs, settings)
     if seen is None:
         raise UnearnedError(

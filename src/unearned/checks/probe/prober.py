@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from unearned.checks.isolation.copy import records_reads
-from unearned.checks.isolation.workspace import Run, Scenario
+from unearned.checks.isolation.copy.files import records_reads
+from unearned.checks.isolation.tree import Run, Scenario
 from unearned.checks.model.cases import STEP
 from unearned.checks.model.result import Probed, Refusal, ScoreReport
 from unearned.checks.model.settings import MAX_RUNS, StepSettings, checked
@@ -32,7 +32,7 @@ class HealthyRun(NamedTuple):
 
 
 def open_probe(runs: Runs, settings: StepSettings) -> HealthyRun:
-    workspace, notes = runs.workspace, list(runs.workspace.inventory.notes)
+    tree, notes = runs.tree, list(runs.tree.inventory.notes)
     run = runs.afresh(Scenario(logged=True), "the untouched copy")
     if run.attempt.rejected and run.kept_tree:
         run, runs.can_log = runs.afresh(Scenario(), "the untouched copy"), False
@@ -49,7 +49,7 @@ def open_probe(runs: Runs, settings: StepSettings) -> HealthyRun:
     if not run.passed:
         return HealthyRun(run, None, notes)
     runs.time_by(run)
-    sees_reads = records_reads(str(workspace.home))
+    sees_reads = records_reads(str(tree.home))
     if not sees_reads:
         notes.append(
             "The temporary folder does not record reads (noatime), so every tracked file was "
@@ -59,9 +59,9 @@ def open_probe(runs: Runs, settings: StepSettings) -> HealthyRun:
         notes.append(
             "The step leaves a process running, such as a server. It was ended after each run."
         )
-    if workspace.relocated(settings.step) != settings.step:
+    if tree.relocated(settings.step) != settings.step:
         notes.append("The step names the checkout by its path. It was given the copy's instead.")
-    return HealthyRun(run, observe(workspace, settings.step, run, sees_reads), notes)
+    return HealthyRun(run, observe(tree, settings.step, run, sees_reads), notes)
 
 
 def _refused(report: ScoreReport, refusal: Refusal, *hints: str) -> ScoreReport:
@@ -148,7 +148,7 @@ def blank_report(settings: StepSettings) -> ScoreReport:
 
 
 def _probe(runs: Runs, settings: StepSettings) -> ScoreReport:
-    defects = [users_defect(runs.workspace, line) for line in settings.defects]
+    defects = [users_defect(runs.tree, line) for line in settings.defects]
     run, seen, notes = open_probe(runs, settings)
     healthy = reporting.healthy_control(settings, run)
     report = blank_report(settings)._replace(results=(healthy,), notes=tuple(notes))

@@ -1,6 +1,6 @@
 """`replay`: one scenario in a fresh copy, and the command line that asks for it."""
 
-from unearned.checks.isolation.workspace import Run, Scenario
+from unearned.checks.isolation.tree import Run, Scenario
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe.runs import open_runs
 from unearned.system.processes import Reader
@@ -29,5 +29,5 @@ def replay(
     """Also names the programs to break that were not there to begin with."""
     with open_runs(settings, progress) as runs:
         named = filter(None, (scenario.missing, scenario.killed))
-        absent = [name for name in named if not runs.workspace.has_program(name)]
-        return runs.workspace.run(scenario, runs.timeout, reader), absent
+        absent = [name for name in named if not runs.tree.has_program(name)]
+        return runs.tree.run(scenario, runs.timeout, reader), absent

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.isolation.workspace import Run, Scenario
+from unearned.checks.isolation.tree import Run, Scenario
 from unearned.checks.model.cases import ADVISORY, NEGATIVE, POSITIVE, STEP, Case
 from unearned.checks.model.result import CaseResult, FaultDetail, Refusal, TriedDefect
 from unearned.checks.model.settings import StepSettings

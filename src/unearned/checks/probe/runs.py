@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from unearned.checks.isolation import leftovers
-from unearned.checks.isolation.inventory import Inventory
-from unearned.checks.isolation.scratch import scratch_folder
-from unearned.checks.isolation.workspace import EditFailed, Run, Scenario, Workspace
+from unearned.checks.isolation.copy.inventory import Inventory
+from unearned.checks.isolation.copy.scratch import scratch_folder
+from unearned.checks.isolation.tree import EditFailed, Run, Scenario, Tree
 from unearned.checks.model.settings import StepSettings
 from unearned.system.processes import Supervisor
 from unearned.system.progress import Progress
@@ -23,10 +23,8 @@ class OutOfRuns(Exception):
 
 
 class Runs:
-    def __init__(
-        self, workspaces: list[Workspace], settings: StepSettings, progress: Progress
-    ) -> None:
-        self.workspace, self._workspaces = workspaces[0], workspaces
+    def __init__(self, trees: list[Tree], settings: StepSettings, progress: Progress) -> None:
+        self.tree, self._trees = trees[0], trees
         self._settings, self._progress = settings, progress
         self._done: dict[Scenario, Run] = {}
         self.count = 0
@@ -39,7 +37,7 @@ class Runs:
 
     @property
     def jobs(self) -> int:
-        return len(self._workspaces)
+        return len(self._trees)
 
     def time_by(self, healthy: Run) -> None:
         if self._settings.timeout is None:
@@ -49,7 +47,7 @@ class Runs:
         """For the controls, which are never left out."""
         self.count += scenario.step_runs
         self._progress(f"run {self.count} of at most {self._settings.max_runs}: {purpose}")
-        return self.workspace.run(scenario, self.timeout)
+        return self.tree.run(scenario, self.timeout)
 
     def once(self, scenario: Scenario, purpose: str, spare: int = 0) -> Run:
         if scenario not in self._done:
@@ -59,23 +57,23 @@ class Runs:
         return self._done[scenario]
 
     def _together(self, scenarios: list[Scenario]) -> list[Run | None]:
-        def run(pair: tuple[Workspace, Scenario]) -> Run | None:
+        def run(pair: tuple[Tree, Scenario]) -> Run | None:
             with suppress(EditFailed):  # it is reported when the scenario is asked for
                 return pair[0].run(pair[1], self.timeout)
             return None
 
         self.count += sum(scenario.step_runs for scenario in scenarios)
         self._progress(f"run {self.count} of at most {self._settings.max_runs}")
-        return map_in_threads(run, zip(self._workspaces, scenarios, strict=False), self.jobs)
+        return map_in_threads(run, zip(self._trees, scenarios, strict=False), self.jobs)
 
     def survives_overlap(self) -> bool:
         """If the healthy step fails beside itself, the rest of the runs go one at a time."""
         if self.jobs == 1 or self.left < 2 * self.jobs:
-            del self._workspaces[1:]
+            del self._trees[1:]
             return True
         if all(run and run.passed for run in self._together([Scenario()] * self.jobs)):
             return True
-        del self._workspaces[1:]
+        del self._trees[1:]
         return False
 
     def look_ahead(self, scenarios: Iterable[Scenario]) -> None:
@@ -99,8 +97,8 @@ def open_runs(settings: StepSettings, progress: Progress) -> Iterator[Runs]:
         try:
             with Supervisor() as supervisor:
                 progress(f"copying {len(inventory.paths):,} files")
-                workspaces = [Workspace(inventory, settings, home, supervisor) for home in homes]
-                yield Runs(workspaces, settings, progress)
+                trees = [Tree(inventory, settings, home, supervisor) for home in homes]
+                yield Runs(trees, settings, progress)
         finally:
             for home in homes:
                 leftovers.end_all(str(home))

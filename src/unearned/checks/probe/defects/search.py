@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from unearned.checks.isolation.workspace import COMMIT, Edit, EditFailed, Run, Scenario, Workspace
+from unearned.checks.isolation.tree import COMMIT, Edit, EditFailed, Run, Scenario, Tree
 from unearned.checks.probe.defects import catalogue
 from unearned.checks.probe.kinds import File, Role, classify
 from unearned.checks.probe.observation import BASE_PROGRAMS, Observation
@@ -56,10 +56,10 @@ class Trial(NamedTuple):
         return self.run.attempt.rejected
 
 
-def users_defect(workspace: Workspace, line: str) -> Defect:
+def users_defect(tree: Tree, line: str) -> Defect:
     """Tries the line by itself, so that a mistake in it costs no run of the step."""
     try:
-        paths, removed = workspace.files_changed_by(line)
+        paths, removed = tree.files_changed_by(line)
     except EditFailed as error:
         raise UnearnedError(
             f"a defect must be a shell line that works in the step's folder, but {error}"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
-from unearned.checks.isolation.workspace import COMMIT, Edit, Scenario
+from unearned.checks.isolation.tree import COMMIT, Edit, Scenario
 from unearned.checks.model.causes import Cause
 from unearned.checks.probe.defects.search import Defect
 from unearned.system.paths import is_within

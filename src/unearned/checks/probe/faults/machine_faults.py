@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.isolation.workspace import Scenario
+from unearned.checks.isolation.tree import Scenario
 from unearned.checks.model.cases import ADVISORY, TOOL_FAILURE
 from unearned.checks.model.causes import GIT_STATE, INPUT_MISSING, STALE_OUTPUT, TOOL_DID_NOT_RUN
 from unearned.checks.model.settings import StepSettings

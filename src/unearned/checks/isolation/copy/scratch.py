@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from unearned.checks.isolation.inventory import SKIPPED_NAMES, Inventory
+from unearned.checks.isolation.copy.inventory import SKIPPED_NAMES, Inventory
 from unearned.errors import UnearnedError
 from unearned.system.paths import remove_tree
 

@@ -3,7 +3,7 @@
 import os
 import re
 
-from unearned.checks.isolation.inventory import Inventory, git_folder_named_in
+from unearned.checks.isolation.copy.inventory import Inventory, git_folder_named_in
 
 _MAX_REWRITTEN_BYTES = 8 << 20
 # Files that tools generate with absolute paths in them, and scripts that may hold one.

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from unearned.checks.isolation.inventory import Inventory
-from unearned.checks.isolation.relocation import Relocation
+from unearned.checks.isolation.copy.inventory import Inventory
+from unearned.checks.isolation.copy.relocation import Relocation
 from unearned.system.paths import remove_tree
 
 # Under `relatime`, a read is recorded only if the last one was long ago.

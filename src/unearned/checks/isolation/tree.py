@@ -9,12 +9,13 @@ from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
-from unearned.checks.isolation import leftovers, python_hook
-from unearned.checks.isolation.copy import Changes, Copy
-from unearned.checks.isolation.inventory import Inventory
+from unearned.checks.isolation import leftovers
+from unearned.checks.isolation.copy import python_hook
+from unearned.checks.isolation.copy.files import Changes, Copy
+from unearned.checks.isolation.copy.inventory import Inventory
+from unearned.checks.isolation.copy.python_installs import find_installs
 from unearned.checks.isolation.output import repeatable
 from unearned.checks.isolation.programs import Call, Programs
-from unearned.checks.isolation.python_installs import find_installs
 from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.settings import StepSettings, shell_argv
 from unearned.errors import UnearnedError
@@ -92,7 +93,7 @@ def _ignore(_: bytes) -> None:
     pass
 
 
-class Workspace:
+class Tree:
     """One copy, with the scratch files of its runs. It serves one run at a time."""
 
     def __init__(
