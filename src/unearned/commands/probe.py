@@ -46,7 +46,7 @@ def main(args: Namespace) -> ExitCode:
                 "write. Drop one"
             )
     location = in_the_repository(settings) if args.source is None else parse_location(args.source)
-    outputs = Outputs(args, [location.file] if location else ())
+    outputs = Outputs(args, [*settings.inputs(), *([location.file] if location else ())])
     if args.plan:
         with console.progress() as progress:
             plan = preview(settings, progress)

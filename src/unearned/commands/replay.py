@@ -2,7 +2,8 @@
 
 from argparse import Namespace
 
-from unearned.checks.isolation.tree import Scenario
+from unearned.checks.isolation.scenario import Scenario
+from unearned.checks.model.edits import COMMIT, Shell
 from unearned.checks.model.settings import checked
 from unearned.checks.probe.replay import replay
 from unearned.commands import console
@@ -20,7 +21,8 @@ def main(args: Namespace) -> int:
             raise UnearnedError(f"{program} is a path. Name the program as PATH finds it")
     if "" in (args.edit or ()):
         raise UnearnedError("an --edit is empty. Give it a shell line")
-    scenario = Scenario(tuple(args.edit or ()), args.missing, args.killed, args.unset)
+    edits = tuple(COMMIT if line is None else Shell(line) for line in args.edit or ())
+    scenario = Scenario(edits, args.missing, args.killed, args.unset)
     output = bytearray()
 
     def keep(chunk: bytes) -> None:
@@ -28,14 +30,12 @@ def main(args: Namespace) -> int:
         del output[:-_SHOWN_BYTES]
 
     with console.progress() as progress:
-        run, absent = replay(settings, scenario, keep, progress)
+        run, notes = replay(settings, scenario, keep, progress)
     code = run.attempt.exit_code
     text = output.decode(errors="backslashreplace").rstrip()
     blocks: list[Block] = [Code(text)] if text else []
     ending = "timed out" if code is None else f"exited {code}"
-    for name in absent:
-        note = f"No program named {name} is installed here. Check its spelling."
-        blocks.append(Paragraph(note, "Note:"))
+    blocks += (Paragraph(note, "Note:") for note in notes)
     console.show([*blocks, Paragraph(f"The step {ending}.")])
     if code is None:
         raise UnearnedError("the step gave no answer. Raise --timeout")

@@ -136,6 +136,7 @@ def _probe_keys(report: "ScoreReport", probed: "Probed") -> Record:
         ],
         "observed": fields_of(probed, "files_read", "programs"),
         "runs": probed.runs,
+        "isolation": probed.isolation,
         "left_out": report.left_out,
     }
 
@@ -146,7 +147,8 @@ def _plan_keys(plan: "Preview") -> Record:
         "estimated_seconds": round(plan.runs * plan.seconds),
         "observed": fields_of(plan, "files_read", "programs"),
         "defects": [
-            {"name": each.name, "file": each.file.path, "line": each.line} for each in plan.defects
+            {"name": each.name, "file": each.file.path, "line": plan.lines.line(each.edit)}
+            for each in plan.defects
         ],
         "faults": [
             {"name": each.name, "category": each.category, "why": each.accident}

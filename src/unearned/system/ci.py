@@ -7,7 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 _SUMMARY = "GITHUB_STEP_SUMMARY"
-JOB_FILES = ("GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE", _SUMMARY)
+JOB_FILES = (
+    "GITHUB_ENV",
+    "GITHUB_OUTPUT",
+    "GITHUB_PATH",
+    "GITHUB_STATE",
+    "GITHUB_ARTIFACTS",
+    _SUMMARY,
+)
 
 # Each matches the one character to spell differently. GitHub obeys `::name::` at the start of a
 # line, and `##[name]` anywhere in it. Other runners put a word between `##` and `[`.

@@ -1,8 +1,8 @@
 """Where a path lies, and the removal of whole folders."""
 
 import os
-import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -20,17 +20,65 @@ def work_tree_of(folder: str) -> str:
     return str(real)
 
 
+def _enter(name: str, descriptor: int | None) -> tuple[int, list[str]]:
+    """Opens a folder, removes its files, and names the folders in it."""
+    with suppress(OSError):  # whoever ran in it may have taken away its permissions
+        os.chmod(name, 0o700, dir_fd=descriptor)
+    inner = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=descriptor)
+    folders = []
+    for entry in list(os.scandir(inner)):
+        with suppress(OSError):
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(entry.name)
+            else:
+                os.unlink(entry.name, dir_fd=inner)
+    return inner, folders
+
+
+def _empty(folder: Path) -> None:
+    """With one descriptor and no recursion, since `shutil.rmtree` fails 1,000 folders deep."""
+    here, folders = _enter(str(folder), None)
+    above: list[tuple[os.stat_result, list[str], str]] = []
+    try:
+        while folders or above:
+            left = here
+            if folders:
+                name = folders.pop()
+                with suppress(OSError):
+                    here, inner = _enter(name, left)
+                    above.append((os.fstat(left), folders, name))
+                    folders = inner
+                    os.close(left)
+                continue
+            parent, folders, name = above.pop()
+            here = os.open("..", os.O_RDONLY, dir_fd=left)
+            os.close(left)
+            if not os.path.samestat(parent, os.fstat(here)):  # it was moved while we were in it
+                return
+            with suppress(OSError):
+                os.rmdir(name, dir_fd=here)
+    finally:
+        os.close(here)
+
+
 def remove_tree(folder: Path) -> None:
-    """Also a file, and a link without what it leads to."""
+    """Also a file, and a link without what it leads to. What cannot be removed is left."""
     if folder.is_symlink() or not folder.is_dir():
         folder.unlink(missing_ok=True)
         return
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():  # the subject took away permissions
-        with suppress(OSError):
-            folder.chmod(0o700)
-            for parent, names, _ in os.walk(folder):
-                for path in (Path(parent, name) for name in names):
-                    if not path.is_symlink():
-                        path.chmod(0o700)
-        shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):
+        _empty(folder)
+        folder.rmdir()
+
+
+@contextmanager
+def removed_afterwards(folder: Path) -> Iterator[Path]:
+    """Even if Ctrl-C comes while it is being removed."""
+    try:
+        yield folder
+    finally:
+        try:
+            remove_tree(folder)
+        except KeyboardInterrupt:
+            remove_tree(folder)
+            raise

@@ -48,6 +48,7 @@ class Child:
         cwd: str | None,
         interactive: bool,
         environment: Mapping[str, str] | None,
+        prepare: Callable[[], None] | None,
     ) -> None:
         self.tail = b""
         self._job_files = ExitStack()
@@ -65,6 +66,7 @@ class Child:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE if interactive else subprocess.STDOUT,
             start_new_session=True,
+            preexec_fn=prepare,
         )
         self._log = self._process.stderr or self._process.stdout
         streams = (self._process.stdin, self._process.stdout, self._process.stderr)
@@ -167,10 +169,12 @@ class Supervisor:
         *,
         interactive: bool = False,
         environment: Mapping[str, str] | None = None,
+        prepare: Callable[[], None] | None = None,
     ) -> Child:
+        """`prepare` runs in the new process before its program. It must take no lock."""
         with self.lock:
             self.require_running()
-            child = Child(argv, cwd, interactive, environment)
+            child = Child(argv, cwd, interactive, environment, prepare)
             self._children.add(child)
             return child
 

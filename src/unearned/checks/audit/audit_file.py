@@ -70,8 +70,8 @@ class AuditedCommand(NamedTuple):
         return self.plan.name if isinstance(self.plan, StepSettings) else self.plan.settings.name
 
     def inputs(self) -> Iterable[str | Path]:
-        own = () if isinstance(self.plan, StepSettings) else self.plan.settings.inputs()
-        return [self.location.file, *own]
+        settings = self.plan if isinstance(self.plan, StepSettings) else self.plan.settings
+        return [self.location.file, *settings.inputs()]
 
 
 def _own_table(path: Path) -> tuple[Any, str]:

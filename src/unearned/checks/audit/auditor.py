@@ -1,11 +1,13 @@
 """`audit`: runs the checks of a pipeline, and applies their owner's acceptances."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from unearned.checks.audit.audit_file import AuditedCommand
 from unearned.checks.audit.sources import in_its_workflow
+from unearned.checks.isolation.scenario import CheckoutChanged
+from unearned.checks.isolation.trees import chosen_way
 from unearned.checks.model.cases import ADVISORY, STEP
 from unearned.checks.model.result import Refusal, ScoreReport
 from unearned.checks.model.settings import StepSettings
@@ -91,6 +93,8 @@ def _probe(check: AuditedCommand, settings: StepSettings, progress: Progress) ->
     else:
         try:
             report = run_probe(settings, progress)
+        except CheckoutChanged:
+            raise
         except UnearnedError as error:  # it shows only once the step runs, and the others go on
             report = _unprobed(settings, f"It could not be probed: {error}.")
     return report._replace(location=location)
@@ -105,15 +109,33 @@ def _run(check: AuditedCommand, place: str, progress: Progress) -> ScoreReport:
     return _probe(check, check.plan, named_progress)
 
 
+def _not_run(check: AuditedCommand, reason: str) -> ScoreReport:
+    if isinstance(check.plan, StepSettings):
+        return _unprobed(check.plan, reason)._replace(location=check.location)
+    command, refusals = check.plan.settings.command, (Refusal(reason),)
+    return ScoreReport(check.name, command, LABEL, {}, (), refusals, location=check.location)
+
+
+def _reports(checks: Sequence[AuditedCommand], progress: Progress) -> Iterator[ScoreReport]:
+    for at, check in enumerate(checks):
+        try:
+            yield _with_acceptances(_run(check, f"[{at + 1}/{len(checks)}]", progress), check)
+        except CheckoutChanged as error:  # the next would be measured on a damaged checkout
+            yield _not_run(check, f"It could not be probed: {error}.")
+            reason = f"It was not run, because the checkout changed while {check.name} ran."
+            yield from (_not_run(later, reason) for later in checks[at + 1 :])
+            return
+
+
 def audit(
     path: Path, checks: Sequence[AuditedCommand], not_selected: Sequence[str], progress: Progress
 ) -> AuditReport:
     """Ctrl-C raises `Interrupted`, with the checks that had finished."""
+    chosen_way()  # a mistake in it is the user's, and not each check's
     reports: list[ScoreReport] = []
     try:
-        for number, check in enumerate(checks, 1):
-            report = _run(check, f"[{number}/{len(checks)}]", progress)._replace(label=LABEL)
-            reports.append(_with_acceptances(report, check))
+        for report in _reports(checks, progress):
+            reports.append(report._replace(label=LABEL))
     except KeyboardInterrupt:
         left = [check.name for check in checks[len(reports) :]]
         raise Interrupted(AuditReport(str(path), reports, left, not_selected)) from None

@@ -3,39 +3,47 @@
 import os
 import signal
 from contextlib import suppress
-from pathlib import Path
 from time import monotonic, sleep
 
 MARK = "UNEARNED_PROBE"  # a variable that each process of a run inherits
 _PATIENCE_SECONDS = 2
 
 
-def marked_processes(mark: str) -> list[int]:
+def _process_ids() -> set[str]:
     """It needs `/proc`. Elsewhere, only the run's process group is ended."""
-    needle = os.fsencode(f"{MARK}={mark}\0")
-    found = []
     with suppress(OSError):
-        for name in filter(str.isdigit, os.listdir("/proc")):
-            with suppress(OSError):
-                if needle in Path("/proc", name, "environ").read_bytes():
+        return set(filter(str.isdigit, os.listdir("/proc")))
+    return set()
+
+
+class Leftovers:
+    """Made before a run starts, so that only the processes that are new need be looked into."""
+
+    def __init__(self, mark: str) -> None:
+        self._needle = os.fsencode(f"{MARK}={mark}\0")
+        self._older = _process_ids()
+
+    def _found(self) -> list[int]:
+        found = []
+        for name in _process_ids() - self._older:
+            with suppress(OSError), open(f"/proc/{name}/environ", "rb") as stream:
+                if self._needle in stream.read():
                     found.append(int(name))
-    return found
+        return found
 
+    def outlive(self, seconds: float) -> bool:
+        """Whether any is still there after a wait. A step's last child may be about to exit."""
+        deadline = monotonic() + seconds
+        while self._found():
+            if monotonic() > deadline:
+                return True
+            sleep(0.02)
+        return False
 
-def outlive(mark: str, seconds: float) -> bool:
-    """Whether any is still there after a wait. A step's last child may be about to exit."""
-    deadline = monotonic() + seconds
-    while marked_processes(mark):
-        if monotonic() > deadline:
-            return True
-        sleep(0.02)
-    return False
-
-
-def end_all(mark: str) -> None:
-    deadline = monotonic() + _PATIENCE_SECONDS
-    while (processes := marked_processes(mark)) and monotonic() < deadline:
-        for process in processes:
-            with suppress(OSError):
-                os.kill(process, signal.SIGKILL)
-        sleep(0.005)
+    def end(self) -> None:
+        deadline = monotonic() + _PATIENCE_SECONDS
+        while (processes := self._found()) and monotonic() < deadline:
+            for process in processes:
+                with suppress(OSError):
+                    os.kill(process, signal.SIGKILL)
+            sleep(0.005)

@@ -1,12 +1,13 @@
 """Stands between a step and its programs: to log them, or to have one missing or killed."""
 
 import os
+import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
 
+from unearned.checks.isolation.scenario import Call
 from unearned.system.paths import remove_tree
 
 _ASIDE = "-watched"  # added to the name of a virtualenv's `bin` while wrappers stand in for it
@@ -24,7 +25,8 @@ done
 [[ $first ]] || {{ echo "$name: command not found" >&2; exit 127; }}
 ((depth < 100)) || {{ echo "$name: started within itself too often" >&2; exit 126; }}
 export UNEARNED_DEPTH=$((depth + 1)) UNEARNED_CALLS=$UNEARNED_CALLS$call
-[[ :$PYTHONPATH: == *:{hook}:* ]] || export PYTHONPATH={hook}${{PYTHONPATH:+:$PYTHONPATH}}
+[[ ! $UNEARNED_HOOK || :$PYTHONPATH: == *:"$UNEARNED_HOOK":* ]] ||
+  export PYTHONPATH=$UNEARNED_HOOK${{PYTHONPATH:+:$PYTHONPATH}}
 log() {{ local IFS=$'\x1f'; printf '%s\0' "$*" >>{log}; }} 2>/dev/null
 log "" "$depth" "$name" "$PWD" "${{@:1:12}}"
 "${{real:-$first}}" "$@"
@@ -32,17 +34,11 @@ code=$?
 log "$code" "$depth" "$name" "$PWD" "${{@:1:12}}"
 exit "$code"
 """
-_KILLED = "#!{bash} -p\nkill -KILL $$\n"
-
-
-class Call(NamedTuple):
-    """A program's start, or with an exit code its end."""
-
-    name: str
-    exit_code: int | None
-    depth: int  # how many logged programs it ran within
-    folder: str
-    arguments: tuple[str, ...]  # the first few
+# It logs its start, which shows that the fault took effect.
+_KILLED = r"""#!{bash} -p
+printf '\037%s\037%s\037%s\0' "${{UNEARNED_DEPTH:-0}}" "${{0##*/}}" "$PWD" >>{log}
+kill -KILL $$
+"""
 
 
 def _calls_in(record: str) -> Iterator[Call]:
@@ -60,37 +56,75 @@ def _executables(folder: str) -> list[str]:
     return []
 
 
+def write_script(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(os.fsencode(text))
+    path.chmod(0o755)
+
+
 @contextmanager
-def _replaced(link: Path, stand_in: Path | None) -> Iterator[None]:
-    target = os.readlink(link)
-    link.unlink()
+def _replaced(program: Path, stand_in: Path | None, aside: Path) -> Iterator[None]:
+    program.rename(aside)
     if stand_in:
-        link.symlink_to(stand_in)
+        program.symlink_to(stand_in)
     try:
         yield
     finally:
-        with suppress(OSError):
-            link.unlink(missing_ok=True)
-            link.symlink_to(target)
+        with suppress(OSError):  # the step may have removed its folder
+            if os.path.realpath(program.parent) == str(program.parent):
+                aside.replace(program)
 
 
 class Programs:
-    """A folder for the front of `PATH`, with a wrapper for each program on the rest of it."""
+    """A folder for the front of `PATH`, with a wrapper for each program on the rest of it.
 
-    def __init__(self, home: Path, bash: str, path: Sequence[str], hook: Path) -> None:
-        self._path = path
+    Each of the `named` programs, which the step starts by its path, gets a wrapper too.
+    """
+
+    def __init__(
+        self, home: Path, bash: str, path: Sequence[str], named: Mapping[str, str]
+    ) -> None:
+        self._home, self._path = home, path
         self._front, self._log = home / "bin", home / "calls"
         self._wrapper, self._killed = home / "wrapper", home / "killed"
+        self._folders = [folder for folder in path if os.path.isabs(folder)]
+        words = {"bash": bash, "aside": _ASIDE, "log": shlex.quote(str(self._log))}
+        write_script(self._wrapper, _WRAPPER.format(folders=shlex.join(self._folders), **words))
+        write_script(self._killed, _KILLED.format(**words))
+        self._named: dict[str, Path] = {}
+        for number, (word, program) in enumerate(named.items()):
+            name = os.path.basename(program)
+            real = f'#!{bash} -p\nexec {shlex.quote(program)} "$@"\n'
+            write_script(home / f"named-{number}{_ASIDE}" / name, real)
+            self._named[word] = home / f"named-{number}" / name
+            self._named[word].parent.mkdir()
+            self._named[word].symlink_to(self._wrapper)
+
+    def _fill_front(self) -> None:
+        """With hard links, which cost far less to make and to remove than a thousand new files."""
         self._front.mkdir()
-        folders = [folder for folder in path if os.path.isabs(folder)]
-        words = {"hook": shlex.quote(str(hook)), "log": shlex.quote(str(self._log))}
-        wrapper = _WRAPPER.format(bash=bash, aside=_ASIDE, folders=shlex.join(folders), **words)
-        for script, text in ((self._wrapper, wrapper), (self._killed, _KILLED.format(bash=bash))):
-            script.write_bytes(os.fsencode(text))
-            script.chmod(0o755)
-        for name in {name for folder in folders for name in _executables(folder)}:
-            with suppress(FileExistsError):  # where names differ only in case
-                os.symlink(self._wrapper, f"{self._front}/{name}")
+        names = {
+            name
+            for each in set(map(os.path.realpath, self._folders))
+            for name in _executables(each)
+        }
+        home = os.open(self._home, os.O_RDONLY)
+        try:
+            for name in names:
+                with suppress(FileExistsError):  # where names differ only in case
+                    os.link("wrapper", f"bin/{name}", src_dir_fd=home, dst_dir_fd=home)
+        finally:
+            os.close(home)
+
+    def is_named(self, name: str) -> bool:
+        return any(wrapper.name == name for wrapper in self._named.values())
+
+    def with_wrappers(self, step: str) -> str:
+        """The step, made to start the wrapper of each program that it names by a path."""
+        for word, wrapper in self._named.items():
+            whole_word = rf"(?<![\w/.~$}}-]){re.escape(word)}(?![\w/.-])"
+            step = str(wrapper).join(re.split(whole_word, step))
+        return step
 
     @contextmanager
     def _in_place_of(self, folder: Path) -> Iterator[None]:
@@ -101,7 +135,9 @@ class Programs:
         folder.mkdir()
         for path in aside.iterdir():
             is_program = path.name in programs and not path.name.startswith("activate")
-            (folder / path.name).symlink_to(self._wrapper if is_program else path)
+            (folder / path.name).symlink_to(
+                self._wrapper if is_program else f"../{aside.name}/{path.name}"
+            )
         try:
             yield
         finally:
@@ -115,16 +151,22 @@ class Programs:
         self, virtualenv_bins: Sequence[Path], node_bins: Sequence[Path], missing: str, killed: str
     ) -> Iterator[str]:
         """Gives the `PATH` for one run. The folders named are within the copy."""
+        if not self._front.exists():
+            self._fill_front()
         self._log.write_bytes(b"")
+        named = (wrapper.parent for wrapper in self._named.values())
         with ExitStack() as stack:
             for folder in virtualenv_bins:
                 stack.enter_context(self._in_place_of(folder))
-            for name, stand_in in ((missing, None), (killed, self._killed)):
-                for folder in (self._front, *virtualenv_bins, *node_bins) if name else ():
-                    if (folder / name).is_symlink():
-                        stack.enter_context(_replaced(folder / name, stand_in))
+            for number, folder in enumerate((self._front, *named, *virtualenv_bins, *node_bins)):
+                for name, stand_in in ((missing, None), (killed, self._killed)):
+                    if name and os.path.lexists(folder / name):
+                        aside = self._home / f"aside-{number}-{name}"
+                        stack.enter_context(_replaced(folder / name, stand_in, aside))
             # The wrappers still lead to the other programs of a folder that is left out.
-            rest = [each for each in self._path if not (missing and Path(each, missing).is_file())]
+            rest = [
+                each for each in self._path if not (missing and os.path.isfile(f"{each}/{missing}"))
+            ]
             yield os.pathsep.join([str(self._front), *rest])
 
     def calls(self) -> list[Call]:

@@ -77,6 +77,11 @@ class Case(NamedTuple):
         return sha256(repr(self.name if self.fault else files).encode()).hexdigest()
 
 
+def step_case(name: str, category: str, why: str) -> Case:
+    """A case of a probe. It is a state of the tree or the machine, and so has no input."""
+    return Case(name, category, why, files={}, input="", family=STEP)
+
+
 class Family(NamedTuple):
     name: str
     claim: str

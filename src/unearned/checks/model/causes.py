@@ -50,7 +50,7 @@ GIT_STATE = Cause(
     "git-state",
     "It passes when git cannot answer",
     "Fail when git does. Use `set -o pipefail`, put git's answer in a variable before you use it, "
-    "and give it no `|| true`. If the base commit is missing, check everything.",
+    "and give it no `|| true`. If the base commit or the branch is not known, check everything.",
 )
 PARSE_ERROR = Cause(
     "parse-error",

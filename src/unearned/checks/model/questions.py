@@ -4,6 +4,9 @@ from collections.abc import Iterator
 
 from unearned.checks.model.result import ScoreReport
 
+CLOSING_HINT = (
+    "Look for a rate limit, or for something that a run leaves behind, such as a lock or a cache."
+)
 ON_PURPOSE_HINT = "If the tool uses that exit code to reject input, put `|| exit 1` after it."
 
 
@@ -21,8 +24,13 @@ def open_questions(report: ScoreReport) -> Iterator[str]:
             ways.append(ON_PURPOSE_HINT)
         names = ", ".join(dict.fromkeys(each.case.name for each in unanswered))
         yield f"These cases got no answer: {names}. {' '.join(ways)}"
-    if report.open_advisories:
-        names = ", ".join(each.case.name for each in report.open_advisories)
+    names = ", ".join(each.case.name for each in report.open_advisories)
+    if names and report.probed:
+        yield (
+            f"The step passed these once, and failed when they were repeated: {names}. It may be "
+            "flaky. Look for a retry, a race or a cache, and probe it again."
+        )
+    elif names:
         yield (
             f"The check passed these advisory cases: {names}. Only you know whether it may. If "
             "it must not, use --must-reject CASE, or `must_reject` in an audit. If it may, "

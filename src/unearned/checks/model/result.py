@@ -15,6 +15,9 @@ from unearned.ids import Ids, IdsBuilder
 from unearned.measurement import Measurement, items_to_name
 from unearned.protocol import Outcome, OutcomeKind, Source
 
+# Where a probe's step ran: at the checkout's own path, or in a copy at another.
+OWN_PATH, COPY = "own-path", "copy"
+
 
 class FaultDetail(NamedTuple):
     """What a probe knows of a case besides its fault."""
@@ -35,6 +38,7 @@ class TriedDefect(NamedTuple):
     file: str  # relative to the work tree; the first, if it changes several
     line: str  # the shell line that plants it
     outcome: AttemptOutcome  # of the step, with the defect and no fault
+    diff: str = ""  # of the file. It is empty where the line alone must tell
 
     @property
     def rejected(self) -> bool:
@@ -46,6 +50,7 @@ class Probed(NamedTuple):
     files_read: tuple[str, ...] = ()  # by the healthy run, without dependencies
     programs: Mapping[str, Sequence[int]] = {}  # that it started, with their exit codes
     runs: int = 0  # of the step, in all
+    isolation: str | None = None  # `OWN_PATH` or `COPY`, if it ran
 
 
 class CaseResult(NamedTuple):
@@ -172,9 +177,10 @@ class ScoreReport(NamedTuple):
 
     @property
     def open_advisories(self) -> list[CaseResult]:
-        if self.probed:  # they are shown, and no option would decide them
-            return []
-        return [each for each in self.results if each.is_advisory_pass and not each.accepted]
+        passes = [each for each in self.results if each.is_advisory_pass and not each.accepted]
+        if self.probed:  # its steady ones are shown, and no option would decide them
+            return [each for each in passes if each.unstable]
+        return passes
 
     @property
     def status(self) -> CheckStatus:

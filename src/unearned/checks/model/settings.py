@@ -4,9 +4,11 @@ import os
 import shlex
 import shutil
 from collections.abc import Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from unearned.errors import UnearnedError, require_count, require_timeout
+from unearned.system.shell.syntax import files_named
 
 MAX_RUNS = 40
 # The healthy run, a defect, its confirmation, one fault and the closing run.
@@ -33,6 +35,11 @@ class StepSettings(NamedTuple):
     timeout: float | None = None  # `None` for a multiple of the healthy run
     jobs: int = 1
     max_runs: int = MAX_RUNS
+
+    def inputs(self) -> list[Path]:
+        """The user's files that the step and its defects name."""
+        texts = (self.step, *self.defects, *map(shlex.quote, self.env.values()))
+        return [path for text in texts for path in files_named(text, self.folder)]
 
 
 def shell_argv(shell: str | None, script: str) -> list[str]:

@@ -1,15 +1,12 @@
 """Brings on each fault, and decides what a green under it means."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain, zip_longest
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from unearned.checks.isolation.tree import EditFailed, Run, Scenario
-from unearned.checks.model.settings import StepSettings
-from unearned.checks.probe.defects.search import Defect, Trial
-from unearned.checks.probe.faults import machine_faults, tree_faults
+from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
+from unearned.checks.probe.defects.defect import Defect, Trial
+from unearned.checks.probe.faults.effect import Effect, effect_of
 from unearned.checks.probe.faults.fault import Fault, Rule
-from unearned.checks.probe.observation import Observation
 from unearned.checks.probe.runs import OutOfRuns, Runs
 
 _INSTALLED = (
@@ -24,6 +21,7 @@ class FaultResult(NamedTuple):
     run: Run
     defect: Defect | None
     doubt: str = ""  # why a green is only advisory
+    unstable: bool = False  # it was red when it was repeated
 
 
 class Flaky(Exception):
@@ -34,34 +32,10 @@ class Flaky(Exception):
         self.defect, self.run = defect, run
 
 
-def faults_for(seen: Observation, settings: StepSettings, rejected: Sequence[Trial]) -> list[Fault]:
-    """The likeliest first. The sorts take turns, so that none uses up the runs of the others."""
-    sorts: list[Iterable[Fault]] = [
-        machine_faults.git_faults(seen, rejected),
-        tree_faults.rename_faults(seen, rejected),
-        tree_faults.nothing_left_faults(seen, rejected),
-        machine_faults.program_faults(seen, rejected),
-        tree_faults.helper_faults(seen, rejected),
-        tree_faults.lost_file_faults(seen, rejected),
-        machine_faults.variable_faults(settings, rejected),
-        tree_faults.unparsable_faults(seen, rejected),
-        machine_faults.stale_output_faults(seen, settings, rejected),
-    ]
-    by_name: dict[str, Fault] = {}
-    for fault in filter(None, chain.from_iterable(zip_longest(*sorts))):
-        first = by_name.setdefault(fault.name, fault)
-        if (
-            first.edits == fault.edits
-            and first.defects != fault.defects
-            and first.defects[0].is_users
-        ):
-            by_name[fault.name] = first._replace(defects=(*first.defects, *fault.defects))
-    return list(by_name.values())
-
-
 class Judge:
     def __init__(self, runs: Runs, rejected: Sequence[Trial]) -> None:
-        self._runs, self._rejected = runs, rejected
+        self._runs = runs
+        self._rejected = {trial.defect: trial for trial in rejected}
         self.results: list[FaultResult] = []
         self.left_out: list[str] = []
         self.notes: list[str] = []
@@ -72,10 +46,18 @@ class Judge:
 
     def _may_be_mended(self, result: FaultResult) -> bool:
         """A step that regenerates a file and compares it rewrites even a defect that it rejects."""
-        rewrote_when_red = any(
-            trial.defect == result.defect and not trial.run.kept_defect for trial in self._rejected
-        )
-        return not result.run.kept_defect and not rewrote_when_red
+        if result.defect is None or result.run.kept_defect:
+            return False
+        return self._rejected[result.defect].run.kept_defect
+
+    def _effect(self, result: FaultResult) -> Effect:
+        if result.defect is None or not result.run.attempt.rejected:
+            return Effect.SEEN
+
+        def is_needed() -> bool:
+            return self._runs.once(result.fault.machine, result.fault.accident).attempt.rejected
+
+        return effect_of(result.scenario, result.run, self._rejected[result.defect], is_needed)
 
     def _any_missed(self, fault: Fault) -> FaultResult:
         results = []
@@ -83,7 +65,8 @@ class Judge:
             results.append(self._try(fault, defect))
             if results[-1].run.passed and not self._may_be_mended(results[-1]):
                 return results[-1]
-        return _least_red(results)
+        least = _least_red(results)
+        return min(results, key=self._effect) if least.run.attempt.rejected else least
 
     def _all_missed(self, fault: Fault) -> FaultResult:
         first = self._try(fault, fault.defects[0])
@@ -99,17 +82,24 @@ class Judge:
 
     def _nothing_left(self, fault: Fault) -> FaultResult:
         result = self._try(fault, None)
-        if not result.run.passed or not fault.further:
+        if not result.run.passed or fault.further is None:
             return result
         wider = self._try(fault._replace(edits=(*fault.edits, fault.further)), None)
         if wider.run.attempt.rejected:
             return result._replace(doubt="it has other files too, and may be checking those")
         return wider
 
+    def _first_result(self, fault: Fault) -> FaultResult:
+        if fault.rule is Rule.ALWAYS:
+            return self._nothing_left(fault)
+        if fault.rule is Rule.ALL_MISSED and not fault.defects[0].is_users:
+            return self._all_missed(fault)
+        return self._any_missed(fault)
+
     def _as_optional_tool(self, result: FaultResult) -> FaultResult:
         """A step that looks for a tool, obeys it, and checks on without it has chosen to."""
         fault, name = result.fault, result.scenario.missing
-        others = [each.defect for each in self._rejected if name not in each.failing]
+        others = [each.defect for each in self._rejected.values() if name not in each.failing]
         others = [defect for defect in others if defect != result.defect]
         if not others:
             return result
@@ -119,52 +109,62 @@ class Judge:
             return result._replace(doubt=doubt)
         return result
 
-    def _confirm(self, defect: Defect) -> Run:
-        """Without wrappers, so that neither they nor chance can have made the step reject it."""
-        run = self._runs.once(
-            defect.scenario(logged=False)._replace(again=True), "confirming a defect", spare=1
-        )
-        if run.passed:
-            raise Flaky(defect, run)
-        return run
+    def _confirmed(self, result: FaultResult) -> FaultResult:
+        """A finding is seen twice: the red on the defect alone, and the green under the fault."""
+        defect = result.defect or next(iter(self._rejected))
+        # Without wrappers, so that neither they nor chance can have made the step reject it.
+        alone = defect.scenario(logged=False)
+        rejection = self._runs.again(alone, defect.describe(), spare=1)
+        if rejection.passed:
+            raise Flaky(defect, rejection)
+        if not rejection.attempt.answered:
+            return result._replace(run=rejection, scenario=alone)
+        repeat = self._runs.again(result.scenario, result.fault.accident, spare=1)
+        if repeat.attempt.rejected:
+            return result._replace(doubt="it failed when that was repeated", unstable=True)
+        return result if repeat.passed else result._replace(run=repeat)
 
-    def _rule_on(self, fault: Fault) -> FaultResult:
-        if fault.rule is Rule.ALWAYS:
-            return self._nothing_left(fault)
-        if fault.rule is Rule.ALL_MISSED and not fault.defects[0].is_users:
-            result = self._all_missed(fault)
-        else:
-            result = self._any_missed(fault)
-        if not result.run.passed or result.defect is None:
+    def _decide(self, fault: Fault) -> FaultResult:
+        result = self._first_result(fault)
+        if not result.run.passed or fault.may_use_install:
             return result
         if self._may_be_mended(result):
             return result._replace(doubt="the step rewrote the defect, so it may be gone")
         if fault.rule is Rule.NEVER:
             return result._replace(doubt="only you know whether that can happen, or matters")
-        confirmation = self._confirm(result.defect)
-        if not confirmation.attempt.answered:
-            return result._replace(run=confirmation, scenario=result.defect.scenario(logged=False))
-        return self._as_optional_tool(result) if result.scenario.missing else result
+        if result.scenario.missing:
+            result = self._as_optional_tool(result)
+        return result if result.doubt else self._confirmed(result)
+
+    def _leave_out(self, fault: Fault, note: str = "") -> None:
+        self.left_out.append(fault.name)
+        if note and note not in self.notes:
+            self.notes.append(note)
 
     def _record(self, result: FaultResult) -> None:
-        if not (result.fault.may_use_install and result.run.passed):
+        fault, effect = result.fault, self._effect(result)
+        if fault.may_use_install and result.run.passed:
+            self._leave_out(fault, _INSTALLED)
+        elif effect is Effect.EVADED:
+            self._leave_out(
+                fault,
+                f"The fault {fault.name} did not take effect: the step seems to find "
+                f"{fault.culprit} by its full path, as CMake does. To see what the step does "
+                "without it, run the step on a machine that lacks it.",
+            )
+        elif effect is Effect.SEEN:
             self.results.append(result)
-            return
-        self.left_out.append(result.fault.name)
-        if _INSTALLED not in self.notes:
-            self.notes.append(_INSTALLED)
 
     def try_all(self, faults: Sequence[Fault]) -> None:
         for at, fault in enumerate(faults):
             self._runs.look_ahead(each.first_scenario() for each in faults[at:])
             try:
-                self._record(self._rule_on(fault))
+                self._record(self._decide(fault))
             except OutOfRuns:
-                self.left_out.append(fault.name)
+                self._leave_out(fault)
             except EditFailed as error:
-                self.left_out.append(fault.name)
                 reason = str(error).partition("\n")[0]
-                self.notes.append(f"The fault {fault.name} could not be brought on: {reason}.")
+                self._leave_out(fault, f"The fault {fault.name} could not be brought on: {reason}.")
 
 
 def _least_red(results: Sequence[FaultResult]) -> FaultResult:

@@ -1,60 +1,59 @@
 """What the healthy run showed: the files that the step reads, and the programs that it starts."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from unearned.checks.isolation.copy.python_installs import Installs
-from unearned.checks.isolation.programs import Call
-from unearned.checks.isolation.tree import Run, Tree
+from unearned.checks.isolation.python_installs import Installs
+from unearned.checks.isolation.scenario import Call, Run
+from unearned.checks.isolation.tree import Tree
+from unearned.checks.model.edit_lines import EditLines
+from unearned.checks.model.edits import Insert, appending
 from unearned.checks.probe.kinds import File, Role, classify
 from unearned.checks.probe.scripts import with_scripts_marked
+from unearned.system.shell.utilities import BASE_PROGRAMS
 
 _HEAD_BYTES = 2048
 _TEXT_BYTES = 1 << 20
-# The shells, and the utilities that every machine has. None of them is ever missing.
-_BASE_NAMES = """
-    sh bash dash ksh zsh [ awk basename cat chgrp chmod chown cksum cmp comm cp cut date dd df diff
-    dirname du echo egrep env expand expr false fgrep find fold getconf grep head hostname id join
-    kill ln locale ls mkdir mkfifo mktemp mv nice nl nohup nproc od paste printenv printf ps pwd
-    readlink realpath rm rmdir sed seq sleep sort split stat stty tail tee test time timeout touch
-    tput tr true tsort tty uname unexpand uniq unlink wc which whoami xargs yes
-"""
-BASE_PROGRAMS = frozenset(_BASE_NAMES.split())
 # For these, an exit code other than 0 is often an answer, and no failure.
 _ASKERS = frozenset({"grep", "egrep", "fgrep", "test", "[", "cmp", "which", "git", "false", "expr"})
-_SIGPIPE = 141
+SIGPIPE = 141
 
 
 class Git(NamedTuple):
     is_used: bool = False
     has_commit: bool = False
+    branch: str = ""  # empty if the head is detached
     has_other_branches: bool = False
 
 
 class Observation(NamedTuple):
     run: Run
-    root: str  # of the checkout
-    inner: str  # the step's folder, relative to it
-    read: Sequence[File]
-    unread: Sequence[File]
-    plain_paths: frozenset[str]  # every file of the project that is no link
-    all_paths: frozenset[str]  # with its links and folders
-    has_outputs: bool  # it writes files that are neither sources nor a tool's hidden cache
-    git: Git
-    installs: Installs
-    passed_over: Mapping[File, str]  # unread files, and the program that took only its first
+    content_of: Callable[[str, int], bytes]  # at most so many bytes of a file, or with -1 all
+    lines: EditLines
+    inner: str = "."  # the step's folder, relative to the work tree
+    read: Sequence[File] = ()
+    unread: Sequence[File] = ()
+    plain_paths: frozenset[str] = frozenset()  # every file of the project that is no link
+    all_paths: frozenset[str] = frozenset()  # with its links and folders
+    has_outputs: bool = False  # it writes files that are neither sources nor a tool's hidden cache
+    git: Git = Git()
+    installs: Installs = Installs()
+    # Unread files, and the program that was given them and took only its first.
+    passed_over: Mapping[File, str] = {}
 
     def text_of(self, path: str) -> str:
-        return _start_of(self.root, path, _TEXT_BYTES).decode(errors="replace")
+        return self.content_of(path, _TEXT_BYTES).decode(errors="replace")
+
+    def appending(self, path: str, lines: Iterable[str]) -> Insert:
+        return appending(path, self.content_of(path, -1), tuple(lines))
 
     def programs(self) -> dict[str, list[int]]:
         """Their exit codes. The utilities that other programs use for themselves are left out."""
         codes: dict[str, set[int]] = {}
         for call in self.run.calls:
             if call.depth == 0 or call.name not in BASE_PROGRAMS:
-                ended = () if call.exit_code in (None, _SIGPIPE) else (call.exit_code or 0,)
+                ended = () if call.exit_code in (None, SIGPIPE) else (call.exit_code or 0,)
                 codes.setdefault(call.name, set()).update(ended)
         return {name: sorted(codes[name]) for name in sorted(codes)}
 
@@ -63,35 +62,41 @@ class Observation(NamedTuple):
 
 
 def _failing(calls: Iterable[Call]) -> set[str]:
-    return {call.name for call in calls if call.exit_code not in (None, 0, _SIGPIPE)} - _ASKERS
+    return {call.name for call in calls if call.exit_code not in (None, 0, SIGPIPE)} - _ASKERS
 
 
-def _start_of(root: str, path: str, size: int) -> bytes:
-    """From the checkout, since a read in the copy would be taken for the step's."""
-    with suppress(OSError), open(os.path.join(root, path), "rb") as stream:
-        return stream.read(size)
-    return b""
+def _is_in_git(tree: Tree) -> bool:
+    return f"{tree.inventory.top}/.git" in tree.inventory.git_folders
 
 
 def _git_state(tree: Tree, run: Run) -> Git:
-    if not run.read_git and not any(call.name == "git" for call in run.calls):
+    if not _is_in_git(tree) or not (run.read_git or any(call.name == "git" for call in run.calls)):
         return Git()
-    if not os.path.exists(f"{tree.root}/.git"):
-        return Git()
-    commit = tree.answer_to("git rev-parse --verify --quiet HEAD")
-    branches = tree.answer_to("git for-each-ref --format='%(HEAD)' refs/heads refs/remotes")
-    return Git(True, bool(commit), " " in (branches or ""))
+    answer = tree.answer_to(
+        "git rev-parse --verify --quiet HEAD; git symbolic-ref --quiet HEAD || echo\n"
+        "git for-each-ref --format='%(refname)' refs/heads refs/remotes"
+    )
+    if not answer:
+        return Git(is_used=True)
+    _, head, *refs = answer.splitlines()
+    branch = head.removeprefix("refs/heads/")
+    own = {head, f"refs/remotes/origin/{branch}", "refs/remotes/origin/HEAD"}
+    return Git(True, True, branch, not own.issuperset(refs))
 
 
 def _not_ignored(tree: Tree) -> set[str] | None:
     """`None` outside git."""
-    if not os.path.exists(f"{tree.root}/.git"):
+    if not _is_in_git(tree):
         return None
     listing = tree.answer_to(
-        'cd "$UNEARNED_COPY"; git ls-files -z --others --exclude-standard\n'
-        "git ls-files -z --recurse-submodules"
+        f"cd ./{os.path.relpath('.', tree.inventory.inner)}\n"
+        "git ls-files -z --others --exclude-standard; git ls-files -z --recurse-submodules"
     )
     return None if listing is None else set(listing.split("\0"))
+
+
+def edit_lines(tree: Tree) -> EditLines:
+    return EditLines(tree.inventory.inner, tree.own_files(tree.inventory.paths))
 
 
 def _is_generated(file: File, not_ignored: set[str] | None, written: set[str]) -> bool:
@@ -123,8 +128,7 @@ def _passed_over(
     return dict(sorted(found.items()))
 
 
-def observe(tree: Tree, step: str, run: Run, sees_reads: bool) -> Observation:
-    root = tree.inventory.root
+def observe(tree: Tree, run: Run, sees_reads: bool) -> Observation:
     paths = tree.own_plain_files()
     not_ignored, written = _not_ignored(tree), set(run.written)
     read_paths = set(run.read) if sees_reads else (not_ignored or set(paths))
@@ -133,7 +137,7 @@ def observe(tree: Tree, step: str, run: Run, sees_reads: bool) -> Observation:
     for path in paths:
         is_read = path in read_paths
         is_worth_opening = is_read or "." not in os.path.basename(path)
-        file = classify(path, _start_of(root, path, _HEAD_BYTES) if is_worth_opening else b"")
+        file = classify(path, tree.read(path, _HEAD_BYTES) if is_worth_opening else b"")
         if _is_generated(file, not_ignored, written):
             file = file._replace(role=Role.GENERATED)
         (read if is_read else unread).append(file)
@@ -146,7 +150,8 @@ def observe(tree: Tree, step: str, run: Run, sees_reads: bool) -> Observation:
     ]
     seen = Observation(
         run=run,
-        root=root,
+        content_of=tree.read,
+        lines=edit_lines(tree),
         inner=tree.inventory.inner,
         read=read,
         unread=unread,
@@ -157,7 +162,5 @@ def observe(tree: Tree, step: str, run: Run, sees_reads: bool) -> Observation:
         installs=tree.installs,
         passed_over=_passed_over(run.calls, tree.root, read, unread),
     )
-    marked = with_scripts_marked(
-        read, run.calls, tree.relocated(step), tree.folder, tree.root, seen.text_of
-    )
+    marked = with_scripts_marked(read, run.calls, tree.step, tree.folder, tree.root, seen.text_of)
     return seen._replace(read=marked)

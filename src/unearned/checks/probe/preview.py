@@ -3,19 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from unearned.checks.model.edit_lines import EditLines
 from unearned.checks.model.settings import StepSettings
+from unearned.checks.probe.defects.defect import Defect, Trial
 from unearned.checks.probe.defects.search import (
-    Defect,
-    Trial,
     as_observed,
     candidates,
     unread_candidates,
     users_defect,
 )
 from unearned.checks.probe.faults.fault import Fault
-from unearned.checks.probe.judge import faults_for
-from unearned.checks.probe.prober import open_probe
-from unearned.checks.probe.runs import open_runs
+from unearned.checks.probe.faults.order import faults_for
+from unearned.checks.probe.healthy import run_healthy
+from unearned.checks.probe.runs import Runs, with_runs
 from unearned.errors import UnearnedError
 from unearned.system.progress import Progress
 
@@ -30,12 +30,12 @@ class Preview(NamedTuple):
     runs: int  # an estimate
     seconds: float  # of the one run
     notes: Sequence[str]
+    lines: EditLines
 
 
-def preview(settings: StepSettings, progress: Progress) -> Preview:
-    with open_runs(settings._replace(jobs=1), progress) as runs:
-        users = [users_defect(runs.tree, line) for line in settings.defects]
-        run, seen, notes = open_probe(runs, settings)
+def _preview(runs: Runs, settings: StepSettings) -> Preview:
+    users = [users_defect(runs.tree, line) for line in settings.defects]
+    run, seen, notes = run_healthy(runs, settings)
     if seen is None:
         raise UnearnedError(
             "the step does not pass in the untouched copy, so there is nothing to plan. Make it "
@@ -57,5 +57,10 @@ def preview(settings: StepSettings, progress: Progress) -> Preview:
         faults=faults,
         runs=min(count, settings.max_runs),
         seconds=run.seconds,
-        notes=notes,
+        notes=[*notes, *runs.trees.notes],
+        lines=seen.lines,
     )
+
+
+def preview(settings: StepSettings, progress: Progress) -> Preview:
+    return with_runs(settings._replace(jobs=1), progress, lambda runs: _preview(runs, settings))

@@ -1,33 +1,55 @@
-"""`replay`: one scenario in a fresh copy, and the command line that asks for it."""
+"""`replay`: one scenario in a fresh tree, and the command line that asks for it."""
 
-from unearned.checks.isolation.tree import Run, Scenario
+from typing import NamedTuple
+
+from unearned.checks.isolation.scenario import Run, Scenario
+from unearned.checks.model.edit_lines import EditLines
+from unearned.checks.model.edits import Commit, Shell
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.probe.runs import open_runs
+from unearned.checks.probe.runs import Runs, with_runs
 from unearned.system.processes import Reader
 from unearned.system.progress import Progress
 from unearned.system.shell.quoting import program, shell_line
 
 
-def replay_command(settings: StepSettings, scenario: Scenario) -> str:
-    options: list[tuple[str, ...]] = []
-    if settings.folder != ".":
-        options.append(("--in", settings.folder))
-    if settings.shell:
-        options.append(("--shell", settings.shell))
-    options += [("--env", f"{name}={value}") for name, value in settings.env.items()]
-    options += [("--commit",) if edit is None else ("--edit", edit) for edit in scenario.edits]
-    for option in ("missing", "killed", "unset"):
-        if name := getattr(scenario, option):
-            options.append((f"--{option}", name))
-    start = f"{program()} replay {shell_line([settings.step])}"
-    return " \\\n  ".join([start, *map(shell_line, options)])
+class Replays(NamedTuple):
+    """Writes the commands for one probe."""
+
+    settings: StepSettings
+    lines: EditLines
+    before: str = ""  # variables for the command itself
+
+    def command(self, scenario: Scenario) -> str:
+        settings = self.settings
+        options: list[tuple[str, ...]] = []
+        if settings.folder != ".":
+            options.append(("--in", settings.folder))
+        if settings.shell:
+            options.append(("--shell", settings.shell))
+        options += [("--env", f"{name}={value}") for name, value in settings.env.items()]
+        for edit in scenario.edits:
+            options.append(
+                ("--commit",) if isinstance(edit, Commit) else ("--edit", self.lines.line(edit))
+            )
+        for option in ("missing", "killed", "unset"):
+            if name := getattr(scenario, option):
+                options.append((f"--{option}", name))
+        start = f"{self.before}{program()} replay {shell_line([settings.step])}"
+        return " \\\n  ".join([start, *map(shell_line, options)])
 
 
 def replay(
     settings: StepSettings, scenario: Scenario, reader: Reader, progress: Progress
 ) -> tuple[Run, list[str]]:
-    """Also names the programs to break that were not there to begin with."""
-    with open_runs(settings, progress) as runs:
-        named = filter(None, (scenario.missing, scenario.killed))
-        absent = [name for name in named if not runs.tree.has_program(name)]
-        return runs.tree.run(scenario, runs.timeout, reader), absent
+    """With the notes that bear on the run."""
+
+    def run(runs: Runs) -> tuple[Run, list[str]]:
+        notes = [
+            f"No program named {name} is installed here. Check its spelling."
+            for name in filter(None, (scenario.missing, scenario.killed))
+            if not runs.tree.has_program(name)
+        ]
+        return runs.tree.run(scenario, runs.timeout, reader), [*notes, *runs.trees.notes]
+
+    lines = tuple(edit.line for edit in scenario.edits if isinstance(edit, Shell))
+    return with_runs(settings._replace(defects=lines), progress, run)

@@ -1,21 +1,21 @@
 """The runs of one probe: each scenario once, within the budget, in as many copies as there are."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TypeVar
 
-from unearned.checks.isolation import leftovers
-from unearned.checks.isolation.copy.inventory import Inventory
-from unearned.checks.isolation.copy.scratch import scratch_folder
-from unearned.checks.isolation.tree import EditFailed, Run, Scenario, Tree
+from unearned.checks.isolation.scenario import EditFailed, NeedsTheCopy, Run, Scenario
+from unearned.checks.isolation.tree import Tree
+from unearned.checks.isolation.trees import Trees, open_trees
 from unearned.checks.model.settings import StepSettings
-from unearned.system.processes import Supervisor
 from unearned.system.progress import Progress
-from unearned.system.threads import map_in_threads
+
+T = TypeVar("T")
 
 FIRST_TIMEOUT = 3600.0
 _TIMEOUT_FACTOR = 10
 _LEAST_TIMEOUT = 30.0
-_KEPT_BACK = 2  # for the confirmation of a finding, and the closing control
+KEPT_BACK = 2  # for the confirmation of a finding, and the closing control
 
 
 class OutOfRuns(Exception):
@@ -23,17 +23,19 @@ class OutOfRuns(Exception):
 
 
 class Runs:
-    def __init__(self, trees: list[Tree], settings: StepSettings, progress: Progress) -> None:
-        self.tree, self._trees = trees[0], trees
+    def __init__(
+        self, trees: Trees, settings: StepSettings, progress: Progress, spent: int = 0
+    ) -> None:
+        self.trees, self.tree, self._trees = trees, trees.each[0], list(trees.each)
         self._settings, self._progress = settings, progress
         self._done: dict[Scenario, Run] = {}
-        self.count = 0
+        self.count = spent
         self.timeout = settings.timeout or FIRST_TIMEOUT
         self.can_log = True
 
     @property
     def left(self) -> int:
-        return self._settings.max_runs - _KEPT_BACK - self.count
+        return self._settings.max_runs - KEPT_BACK - self.count
 
     @property
     def jobs(self) -> int:
@@ -43,11 +45,11 @@ class Runs:
         if self._settings.timeout is None:
             self.timeout = max(_LEAST_TIMEOUT, _TIMEOUT_FACTOR * healthy.seconds)
 
-    def afresh(self, scenario: Scenario, purpose: str) -> Run:
+    def afresh(self, scenario: Scenario, purpose: str, tree: Tree | None = None) -> Run:
         """For the controls, which are never left out."""
         self.count += scenario.step_runs
         self._progress(f"run {self.count} of at most {self._settings.max_runs}: {purpose}")
-        return self.tree.run(scenario, self.timeout)
+        return (tree or self.tree).run(scenario, self.timeout)
 
     def once(self, scenario: Scenario, purpose: str, spare: int = 0) -> Run:
         if scenario not in self._done:
@@ -56,7 +58,13 @@ class Runs:
             self._done[scenario] = self.afresh(scenario, purpose)
         return self._done[scenario]
 
+    def again(self, scenario: Scenario, purpose: str, spare: int) -> Run:
+        """A second sight of what a run has shown. It may use `spare` of the runs kept back."""
+        return self.once(scenario._replace(again=True), f"again: {purpose}", spare)
+
     def _together(self, scenarios: list[Scenario]) -> list[Run | None]:
+        from unearned.system.threads import map_in_threads
+
         def run(pair: tuple[Tree, Scenario]) -> Run | None:
             with suppress(EditFailed):  # it is reported when the scenario is asked for
                 return pair[0].run(pair[1], self.timeout)
@@ -88,17 +96,13 @@ class Runs:
                     self._done[scenario] = run
 
 
-@contextmanager
-def open_runs(settings: StepSettings, progress: Progress) -> Iterator[Runs]:
-    progress("listing the files")
-    inventory = Inventory(settings.folder)
-    with scratch_folder(inventory, settings.jobs) as scratch:
-        homes = [scratch / f"copy-{number}" for number in range(settings.jobs)]
-        try:
-            with Supervisor() as supervisor:
-                progress(f"copying {len(inventory.paths):,} files")
-                trees = [Tree(inventory, settings, home, supervisor) for home in homes]
-                yield Runs(trees, settings, progress)
-        finally:
-            for home in homes:
-                leftovers.end_all(str(home))
+def with_runs(settings: StepSettings, progress: Progress, work: Callable[[Runs], T]) -> T:
+    """Does the work with private trees. If the step turns out to need the copy, it starts again."""
+    try:
+        with open_trees(settings, progress) as trees:
+            runs = Runs(trees, settings, progress)
+            return work(runs)
+    except NeedsTheCopy as reason:
+        why_copy = str(reason)
+    with open_trees(settings, progress, why_copy) as trees:
+        return work(Runs(trees, settings, progress, spent=runs.count))

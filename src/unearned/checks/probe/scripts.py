@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from unearned.checks.isolation.programs import Call
+from unearned.checks.isolation.scenario import Call
 from unearned.checks.probe.kinds import File, Role
 from unearned.system.shell.commands import commands_in, words_of_name
 from unearned.system.shell.interpreters import script_and_operands

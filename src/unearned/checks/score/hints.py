@@ -13,9 +13,6 @@ from unearned.checks.score.selection import Examples
 from unearned.checks.score.verdicts import Controls, control_fault, control_refusals
 from unearned.system.shell.syntax import has_placeholder, lacks_errexit, unquoted
 
-CLOSING_HINT = (
-    "Look for a rate limit, or for something that a run leaves behind, such as a lock or a cache."
-)
 OVERLAP_HINT = (
     "The check gave a wrong answer when runs overlapped, as if it held a lock or worked in a "
     "fixed file, so the cases ran one at a time. --jobs 1 does that from the start."

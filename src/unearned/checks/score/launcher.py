@@ -14,7 +14,7 @@ from typing import NamedTuple
 from unearned.checks.model.attempt import Attempt, AttemptOutcome, last_lines
 from unearned.checks.model.cases import Case
 from unearned.checks.score.trees import write_files
-from unearned.system.paths import remove_tree
+from unearned.system.paths import remove_tree, removed_afterwards
 from unearned.system.processes import Supervisor, signal_name
 from unearned.system.shell.syntax import fill
 
@@ -110,9 +110,6 @@ class Launcher(NamedTuple):
 @contextmanager
 def open_launcher() -> Iterator[Launcher]:
     root = Path(os.path.realpath(tempfile.mkdtemp()))
-    try:
-        with Supervisor() as supervisor:
-            # CI lines are written for bash, and dash has no `set -o pipefail`.
-            yield Launcher(root, shutil.which("bash") or "/bin/sh", supervisor, [])
-    finally:
-        remove_tree(root)
+    with removed_afterwards(root), Supervisor() as supervisor:
+        # CI lines are written for bash, and dash has no `set -o pipefail`.
+        yield Launcher(root, shutil.which("bash") or "/bin/sh", supervisor, [])

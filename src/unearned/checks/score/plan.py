@@ -1,6 +1,5 @@
 """The options of one score, checked before anything runs."""
 
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from unearned.checks.model.cases import ADVISORY, NEGATIVE, Case, Family
 from unearned.checks.score.launcher import Command
 from unearned.checks.score.selection import CaseSource
 from unearned.errors import UnearnedError, require_count, require_timeout, suggest
-from unearned.system.shell.syntax import shell_words
+from unearned.system.shell.syntax import files_named
 
 TIMEOUT = 60.0
 
@@ -33,8 +32,7 @@ class Settings(NamedTuple):
     folder: str | None = None
 
     def named_files(self) -> list[Path]:
-        paths = (Path(self.folder or "", word) for word in shell_words(self.command))
-        return list(filter(os.path.isfile, paths))
+        return files_named(self.command, self.folder or "")
 
     def inputs(self) -> list[Path]:
         """The user's files that a run reads, as far as they can be told."""

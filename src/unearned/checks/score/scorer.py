@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 
 from unearned.checks.model.cases import NEGATIVE, POSITIVE
+from unearned.checks.model.counting import unanswered_refusals
+from unearned.checks.model.questions import CLOSING_HINT
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.score import hints
 from unearned.checks.score.families import REAL, built_in
@@ -18,7 +20,6 @@ from unearned.checks.score.verdicts import (
     closing_refusals,
     opening_refusals,
     run_controls,
-    unanswered_refusals,
 )
 from unearned.errors import UnearnedError, as_names
 from unearned.system.progress import Progress
@@ -69,7 +70,7 @@ def _score(runner: CaseRunner) -> ScoreReport:
         return report._replace(
             results=(*report.results, *failed),
             refusals=tuple(refusals),
-            hints=(hints.CLOSING_HINT,),
+            hints=(CLOSING_HINT,),
         )
     results = settle(controls.results, others, settings)
     report = report._replace(

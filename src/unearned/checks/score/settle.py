@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from unearned.checks.model.cases import ADVISORY, MUST_REJECT, NEGATIVE, SOUND
+from unearned.checks.model.cases import ADVISORY, MUST_REJECT, NEGATIVE
+from unearned.checks.model.counting import allowing_empty
 from unearned.checks.model.result import CaseResult
 from unearned.checks.score.plan import Settings
 
@@ -56,18 +57,6 @@ def _with_partial_controls(results: Sequence[CaseResult]) -> list[CaseResult]:
         else result
         for result in results
     ]
-
-
-def allowing_empty(results: Sequence[CaseResult]) -> list[CaseResult]:
-    # An input that may pass under one name cannot be a finding under another.
-    allowed = {result.case.digest() for result in results if result.case.zero_items}
-    settled = []
-    for result in results:
-        case = result.case
-        if case.zero_items or (case.shared and case.digest() in allowed):
-            case = case._replace(category=SOUND, zero_items=True)
-        settled.append(result._replace(case=case))
-    return settled
 
 
 def _requiring(results: Sequence[CaseResult], names: Sequence[str]) -> list[CaseResult]:

@@ -77,15 +77,3 @@ def closing_refusals(
             )
             refusals.append(Refusal(reason, again))
     return refusals
-
-
-def unanswered_refusals(results: Sequence[CaseResult], strict: bool) -> list[Refusal]:
-    answered = [result.attempt.answered for result in results if result.case.scored]
-    if not answered:
-        return [Refusal("There is no scored case, so nothing was measured.")]
-    if not any(answered):
-        return [Refusal(f"The check answered none of the {len(answered)} scored cases.")]
-    if strict and not all(answered):
-        silent = f"{answered.count(False)} of {len(answered)} scored cases"
-        return [Refusal(f"The check did not answer {silent}, which --strict does not allow.")]
-    return []

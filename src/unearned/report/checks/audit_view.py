@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from unearned.checks.audit.auditor import AuditReport
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.findings import Finding, Level, verdict_of, worst_first
-from unearned.checks.model.result import CheckStatus, ScoreReport
+from unearned.checks.model.result import COPY, OWN_PATH, CheckStatus, ScoreReport
 from unearned.checks.pipelines.workflows import FOLDER as WORKFLOWS
 from unearned.report.checks import probe_view, score_view
 from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
@@ -36,6 +36,16 @@ def _summary(report: AuditReport) -> Paragraph:
     tone: Tone = "" if counts[CheckStatus.UNDECIDED] else "good"
     lead = f"{plural(len(report.checks) + len(report.not_run), 'check')}:"
     return Paragraph(text, lead, "bad" if report.exit_code else tone)
+
+
+def _isolation(checks: Sequence[ScoreReport]) -> Iterator[Block]:
+    ways = {check.name: check.probed.isolation for check in checks if check.probed}
+    copied = [probe_view.short_name(name) for name, way in ways.items() if way == COPY]
+    if OWN_PATH in ways.values():
+        others = f" These ran {probe_view.WHERE[COPY]}: {', '.join(copied)}." if copied else ""
+        yield Paragraph(f"Steps ran {probe_view.WHERE[OWN_PATH]}.{others}")
+    elif copied:
+        yield Paragraph(f"Steps ran {probe_view.WHERE[COPY]}.")
 
 
 def _cause(cause: Cause, findings: Sequence[Finding], described: int) -> Iterator[Block]:
@@ -95,5 +105,5 @@ def audit_blocks(
     blocks.append(Table(header, [_row(check, compact) for check in report.checks], one_line=True))
     blocks += [*_causes(report.checks, compact), *drift]
     if compact and not verbose:
-        return [*blocks, Paragraph(""), Paragraph(_MORE)]
+        return [*blocks, Paragraph(""), *_isolation(report.checks), Paragraph(_MORE)]
     return [*blocks, *_details(report.checks, compact)]

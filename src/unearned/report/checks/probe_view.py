@@ -3,7 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from unearned.checks.model.result import CaseResult, FaultDetail, Probed, ScoreReport
+from unearned.checks.model.result import (
+    COPY,
+    OWN_PATH,
+    CaseResult,
+    FaultDetail,
+    Probed,
+    ScoreReport,
+)
 from unearned.report.checks import score_view
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph, Table
 from unearned.report.render.figures import plural
@@ -16,6 +23,10 @@ LIMITS = (
     "green. It speaks of this checkout on this machine. The defects and faults are this project's "
     "own, and model-labelled."
 )
+WHERE = {
+    OWN_PATH: "in a private tree at the checkout's own path",
+    COPY: "in a copy at another path",
+}
 _NO_SANDBOX = (
     "A probe runs the step many times, and is no sandbox: a step that deploys would deploy."
 )
@@ -37,7 +48,7 @@ def _by_cause(results: Sequence[CaseResult]) -> Iterator[tuple[FaultDetail, list
 
 
 def _passes(detail: FaultDetail, results: Sequence[CaseResult], level: int) -> Iterator[Block]:
-    """The first of them tells the story, and the others are named."""
+    """The first of them is told in full, and the others are named."""
     first = results[0]
     kind = "Unearned" if first.is_finding else "Advisory"
     yield Heading(level, f"{'Accepted' if first.accepted else kind} pass: {first.case.name}")
@@ -64,7 +75,8 @@ def _summary(probed: Probed) -> Paragraph:
     rejected = sum(defect.rejected for defect in probed.defects)
     return Paragraph(
         f"{_observed(probed.files_read, probed.programs)} It rejected {rejected} of "
-        f"{plural(len(probed.defects), 'planted defect')}, and ran {plural(probed.runs, 'time')}."
+        f"{plural(len(probed.defects), 'planted defect')}, and ran {plural(probed.runs, 'time')}, "
+        f"{WHERE[probed.isolation or COPY]}."
     )
 
 
@@ -75,6 +87,8 @@ def body(report: ScoreReport, level: int, compact: bool) -> Iterator[Block]:
         yield from (Paragraph("", "Step:"), Code(report.command.strip("\n")))
     if probed.defects or probed.files_read:
         yield _summary(probed)
+    elif probed.isolation:
+        yield Paragraph(f"The step ran {WHERE[probed.isolation]}.")
     yield from (Paragraph(note, "Note:") for note in report.notes)
     advisory = [result for result in report.results if result.is_advisory_pass]
     for results in (report.findings, advisory):
@@ -88,6 +102,7 @@ def body(report: ScoreReport, level: int, compact: bool) -> Iterator[Block]:
                 Heading(level, "Planted defects"),
                 Table(("Defect", "File", "Outcome"), rows),
             )
+        yield from (Code(each.diff) for each in probed.defects if each.diff)
 
 
 def probe_blocks(report: ScoreReport, drift: Sequence[Block], compact: bool) -> list[Block]:

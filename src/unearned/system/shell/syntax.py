@@ -1,10 +1,12 @@
 """Puts paths into a shell line, whatever quotes stand around the placeholders."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 
 _PLACEHOLDERS = ("{input}", "{dir}")
 _TOKEN = re.compile(r"\$\{|\$?\(\(|\$\(|\$'|\{input\}|\{dir\}|<<<|.", re.DOTALL)
@@ -132,6 +134,12 @@ def lacks_errexit(command: str) -> bool:
     no_command_of_its_own = r"\s*($|(set|then|else|elif|fi|do|done|esac)\b|[})])"
     parts = re.split(r"[;\n]", operators)
     return sum(not re.match(no_command_of_its_own, part) for part in parts) > 1
+
+
+def files_named(command: str, folder: str) -> list[Path]:
+    """Those of the line's words that are files, as seen from the folder."""
+    paths = (Path(folder, os.path.expanduser(word)) for word in shell_words(command))
+    return list(filter(os.path.isfile, paths))
 
 
 def shell_words(command: str) -> list[str]:

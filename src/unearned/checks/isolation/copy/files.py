@@ -7,13 +7,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from unearned.checks.isolation.copy.inventory import Inventory
-from unearned.checks.isolation.copy.relocation import Relocation
+from unearned.checks.isolation.copy.inventory import Inventory, may_be_listed, walk
+from unearned.checks.isolation.place import Place
+from unearned.errors import UnearnedError
 from unearned.system.paths import remove_tree
 
 # Under `relatime`, a read is recorded only if the last one was long ago.
 _LONG_AGO_NS = 10**18
 _BUFFER_BYTES = 8192  # stated, since asking the file for its own costs system calls
+# A copy has new inodes and change times. Git would read every file to see that none has changed.
+_GIT_CONFIG = b"\n[core]\n\ttrustctime = false\n\tcheckStat = minimal\n\tfsmonitor = false\n"
 
 # Mode, size, modification time and change time. A step cannot set the last of them back.
 _State = tuple[int, int, int, int]
@@ -28,6 +31,11 @@ class Changes(NamedTuple):
     gone: list[str]
     touched_folders: list[str]
 
+    @property
+    def paths(self) -> list[str]:
+        """All that is not as it was."""
+        return [*self.changed, *self.created, *self.gone]
+
 
 def _state(status: os.stat_result) -> _State:
     if stat.S_ISDIR(status.st_mode):
@@ -36,7 +44,7 @@ def _state(status: os.stat_result) -> _State:
 
 
 def _listing(folder: str) -> list[tuple[str, os.stat_result]]:
-    if not os.access(folder, os.R_OK | os.X_OK):  # the step took that away
+    if not may_be_listed(folder):  # the step took that away
         os.chmod(folder, 0o700)
     # Through a descriptor, the folder's long path is looked up once and not for each file.
     descriptor = os.open(folder, os.O_RDONLY)
@@ -58,34 +66,64 @@ def records_reads(folder: str) -> bool:
     return is_recorded
 
 
+def _fingerprint(status: os.stat_result) -> int:
+    """Of a file of the checkout. Its change time is left out, since a new hard link moves that."""
+    if stat.S_ISDIR(status.st_mode):
+        return status.st_mode
+    return hash((status.st_mode, status.st_size, status.st_mtime_ns, status.st_ino))
+
+
 class Copy:
     """Paths are relative to `base`, as in the inventory. No write here goes through a link."""
 
-    def __init__(self, inventory: Inventory, base: str) -> None:
-        self.inventory, self.base = inventory, base
+    def __init__(self, inventory: Inventory, base: str, place: Place) -> None:
+        self.inventory, self.base, self._place = inventory, base, place
         self.root = f"{base}/{inventory.top}"
-        self.relocation = Relocation(inventory, base)
+        self.folder = os.path.join(self.root, inventory.inner)  # the step's
+        self.unreadable: set[str] = (
+            set()
+        )  # each has an empty stand-in, which may not be read either
         self._states: dict[str, _State] = {}
+        self._originals: dict[str, int] = {}  # their fingerprints when they were first copied
         self._bring(inventory.paths, [])
 
     def _write(self, path: str, original: str, status: os.stat_result) -> None:
         target = f"{self.base}/{path}"
         if stat.S_ISLNK(status.st_mode):
-            place = self.inventory.redirected.get(path)
-            os.symlink(os.path.join(self.base, place) if place else os.readlink(original), target)
+            os.symlink(self._place.link_text(path, os.readlink(original)), target)
             return
         # "x" refuses to follow a link, should one be in the way.
-        with open(original, "rb", buffering=0) as source, open(target, "xb", _BUFFER_BYTES) as copy:
-            if self.relocation.concerns(path, status.st_size):
-                copy.write(self.relocation.in_file(path, source.readall()))
-            else:
-                shutil.copyfileobj(source, copy)
-        os.chmod(target, stat.S_IMODE(status.st_mode))
+        with open(target, "xb", _BUFFER_BYTES) as copy:
+            try:
+                with open(original, "rb", buffering=0) as source:
+                    if self._place.rewrites(path, status.st_size):
+                        copy.write(self._place.in_file(path, source.readall()))
+                    else:
+                        shutil.copyfileobj(source, copy)
+            except PermissionError:
+                self.unreadable.add(path)
+            if path.endswith("/config") and self.inventory.is_git_setting(path):
+                copy.write(_GIT_CONFIG)
+        os.chmod(target, 0 if path in self.unreadable else stat.S_IMODE(status.st_mode))
 
     def _mark_unread(self, path: str, modified_ns: int) -> None:
         target = f"{self.base}/{path}"
         os.utime(target, ns=(_LONG_AGO_NS, modified_ns), follow_symlinks=False)
         self._states[path] = _state(os.lstat(target))
+
+    def _unchanged_original(self, path: str, original: str) -> os.stat_result | None:
+        """`None` if it went before it was first copied, as an editor's temporary file may."""
+        try:
+            status = os.lstat(original)
+            if self._originals.setdefault(path, _fingerprint(status)) == _fingerprint(status):
+                return status
+        except (FileNotFoundError, NotADirectoryError):
+            if path not in self._originals:
+                return None
+        raise UnearnedError(
+            f"{original} changed during the probe, so its private copy cannot be put back as it "
+            "was. Run the probe again when the checkout is at rest"
+        )
 
     def _bring(self, paths: list[str], opened_folders: list[str]) -> None:
         for place in self.inventory.places.values():
@@ -93,21 +131,42 @@ class Copy:
         folders = {path: self._states[path] for path in opened_folders}
         for path in paths:
             original = self.inventory.original_of(path)
-            try:
-                status = os.lstat(original)
-            except FileNotFoundError:  # such as an editor's or git's own temporary file
-                self._states.pop(path, None)
+            status = self._unchanged_original(path, original)
+            if status is None:
                 continue
             if stat.S_ISDIR(status.st_mode):
                 os.mkdir(f"{self.base}/{path}", 0o700)
                 folders[path] = _state(status)
+                if not may_be_listed(original):
+                    self.unreadable.add(path)
             else:
                 self._write(path, original, status)
                 self._mark_unread(path, status.st_mtime_ns)
         # Last, since a folder may be read-only, and filling it changes its time.
         for path, (mode, _, modified_ns, _) in sorted(folders.items(), reverse=True):
-            os.chmod(f"{self.base}/{path}", stat.S_IMODE(mode))
+            os.chmod(f"{self.base}/{path}", 0 if path in self.unreadable else stat.S_IMODE(mode))
             self._mark_unread(path, modified_ns)
+
+    def changed_originals(self) -> list[str]:
+        """The files of the checkout that are new, gone or other than they were. Git's come last."""
+        unseen = dict(self._originals)
+        changed = [
+            path
+            for source, place in self.inventory.places.items()
+            for path, status in walk(source, place)
+            if unseen.pop(path, None) != _fingerprint(status)
+        ]
+        paths = sorted([*changed, *unseen], key=self.inventory.is_git_data)
+        return list(map(self.inventory.original_of, paths))
+
+    def read(self, path: str, size: int = -1) -> bytes:
+        """A plain file, between two runs. It is not taken for a read by the step."""
+        if path in self.unreadable or not stat.S_ISREG(self._states.get(path, (0,))[0]):
+            return b""
+        with open(f"{self.base}/{path}", "rb") as stream:
+            content = stream.read(size)
+        self._mark_unread(path, self._states[path][2])
+        return content
 
     def regular_files(self) -> list[str]:
         return sorted(path for path, state in self._states.items() if stat.S_ISREG(state[0]))
@@ -118,7 +177,7 @@ class Copy:
             prefix = pending.pop()
             for name, status in _listing(f"{self.base}/{prefix}"):
                 yield prefix + name, status
-                if stat.S_ISDIR(status.st_mode):
+                if stat.S_ISDIR(status.st_mode) and prefix + name not in self.unreadable:
                     pending.append(f"{prefix}{name}/")
 
     def changes(self) -> Changes:

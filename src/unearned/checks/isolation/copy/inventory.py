@@ -1,11 +1,12 @@
 """Lists what a faithful copy of a checkout needs. It only reads."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from unearned.errors import UnearnedError
 from unearned.system.paths import is_within, work_tree_of
 
 # A tool may skip a file for any of these parts in its path, or for a hidden one.
@@ -15,6 +16,7 @@ SKIPPED_NAMES = frozenset(
 _DEPENDENCY_NAMES = frozenset({"node_modules", "site-packages", "bower_components", ".yarn"})
 # Each could carry a verdict over from the checkout.
 _CACHE_NAMES = frozenset({".mypy_cache", ".ruff_cache", ".pytest_cache", ".eslintcache"})
+_GIT_SETTINGS = ("config", "config.worktree", "commondir", "gitdir")
 _BLOCK_BYTES = 4096
 _MAX_LINKED_FILES = 200_000
 
@@ -43,20 +45,21 @@ def _is_cache(folder: str, name: str) -> bool:
     return name in _CACHE_NAMES or (name.startswith("__editable__") and name.endswith(".pyc"))
 
 
-def _walk(source: str, place: str) -> Iterator[tuple[str, os.stat_result]]:
+def may_be_listed(folder: str) -> bool:
+    return os.access(folder, os.R_OK | os.X_OK)
+
+
+def walk(source: str, place: str) -> Iterator[tuple[str, os.stat_result]]:
     """Paths in the copy, each folder before what it holds. Sockets and devices are left out."""
     pending = [(source, place)]
     while pending:
         original, path = pending.pop()
         try:
             status = os.lstat(original)
-            names = os.listdir(original) if stat.S_ISDIR(status.st_mode) else []
-        except FileNotFoundError:
+            is_open = stat.S_ISDIR(status.st_mode) and may_be_listed(original)
+            names = os.listdir(original) if is_open else []
+        except (FileNotFoundError, PermissionError):
             continue
-        except PermissionError:
-            raise UnearnedError(
-                f"cannot copy {original}, since it may not be read. Allow that, or move it away"
-            ) from None
         if stat.S_IFMT(status.st_mode) in (stat.S_IFDIR, stat.S_IFREG, stat.S_IFLNK):
             yield path, status
         for name in sorted(names, reverse=True):
@@ -64,10 +67,14 @@ def _walk(source: str, place: str) -> Iterator[tuple[str, os.stat_result]]:
                 pending.append((f"{original}/{name}", f"{path}/{name}"))
 
 
-def _is_safe_to_share(target: str) -> bool:
+def _is_safe_to_share(text: str, target: str) -> bool:
     """A device or a compiled program, such as a virtualenv's Python, works only where it is."""
-    if is_within(target, "/dev") or is_within(target, "/proc"):
+    # Where /dev/stdout leads depends on who asks, and /dev/shm holds ordinary files.
+    if re.match(r"/dev/(std(in|out|err)$|fd/)|/proc/", text):
         return True
+    with suppress(OSError):
+        if stat.S_IFMT(os.stat(target).st_mode) in (stat.S_IFCHR, stat.S_IFBLK):
+            return True
     if not os.path.isfile(target) or not os.access(target, os.X_OK | os.R_OK):
         return False
     with open(target, "rb") as stream:
@@ -114,10 +121,14 @@ class Inventory:
     def is_git_data(self, path: str) -> bool:
         return any(is_within(path, folder) for folder in self.git_folders)
 
+    def is_git_setting(self, path: str) -> bool:
+        is_named = os.path.basename(path) in _GIT_SETTINGS and "/refs/" not in path
+        return is_named and self.is_git_data(path)
+
     def _add(self, source: str, place: str) -> None:
         self.places[source] = place
         links, git_files = [], []
-        for path, status in _walk(source, place):
+        for path, status in walk(source, place):
             self.paths.append(path)
             self.size += status.st_size + _BLOCK_BYTES
             folder, _, name = path.rpartition("/")
@@ -151,10 +162,7 @@ class Inventory:
     def _is_too_large(self, target: str) -> bool:
         if is_within(self.root, target):
             return True
-        try:
-            return any(count > _MAX_LINKED_FILES for count, _ in enumerate(_walk(target, "")))
-        except UnearnedError:
-            return True
+        return any(count > _MAX_LINKED_FILES for count, _ in enumerate(walk(target, "")))
 
     def _follow_link(self, path: str) -> None:
         original = self.original_of(path)
@@ -167,14 +175,14 @@ class Inventory:
             return
         if inside:
             self.redirected[path] = inside
-        elif _is_safe_to_share(target):
+        elif _is_safe_to_share(text, target):
             if not stays_inside and not os.path.isabs(text):
                 self.redirected[path] = target
         elif self._is_too_large(target):
             self.redirected[path] = "not-copied"
             self.notes.append(
                 f"The link {path.removeprefix(self.top + '/')} leads nowhere in the copy, since "
-                "its target holds the checkout, is very large or may not be read."
+                "its target holds the checkout or is very large."
             )
         else:
             self.redirected[path] = self._included(target)

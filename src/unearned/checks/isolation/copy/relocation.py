@@ -1,49 +1,56 @@
-"""Makes the files that name the checkout by its path name the copy instead."""
+"""The fallback: the copy at a path of its own, with the checkout's path rewritten to it."""
 
 import os
 import re
+import shutil
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 
+from unearned.checks.isolation.copy import python_hook
 from unearned.checks.isolation.copy.inventory import Inventory, git_folder_named_in
+from unearned.checks.isolation.copy.spellings import replacer
+from unearned.checks.isolation.place import Place
+from unearned.checks.model.result import COPY
 
 _MAX_REWRITTEN_BYTES = 8 << 20
-# Files that tools generate with absolute paths in them, and scripts that may hold one.
+# Scripts and build files, and what tools generate with absolute paths in it.
 _HOLDS_PATHS = re.compile(
-    r"(\.(pth|egg-link|cmake|make|mk|ninja|sh)|/(pyvenv\.cfg|CMakeCache\.txt|Makefile"
-    r"|compile_commands\.json|__editable__[^/]*\.py|(bin|\.bin)/[^/]+))$"
+    r"(?i)(\.(pth|egg-link|cmake|make|mk|ninja|(ba)?sh)|/(pyvenv\.cfg|CMakeCache\.txt|(GNU)?makefile"
+    r"|package\.json|compile_commands\.json|__editable__[^/]*\.py|(bin|\.bin|hooks)/[^/]+))$"
 )
-_GIT_SETTINGS = ("config", "config.worktree", "commondir", "gitdir")
 _WORK_TREE = re.compile(rb"(?im)^(\s*worktree\s*=\s*)(.*?)\s*$")
-# A copy has new inodes and change times. Git would read every file to see that none has changed.
-_COPY_CONFIG = b"\n[core]\n\ttrustctime = false\n\tcheckStat = minimal\n\tfsmonitor = false\n"
 
 
-class Relocation:
-    def __init__(self, inventory: Inventory, base: str) -> None:
+class OtherPath:
+    name = COPY
+
+    def __init__(
+        self, inventory: Inventory, base: str, texts: Iterable[str], home: str, decoy: Place | None
+    ) -> None:
+        """`texts` are the step, its defects and its variables, and `home` is its `$HOME`."""
         self._inventory, self._base = inventory, base
-        sources = sorted(map(os.fsencode, inventory.places), key=len, reverse=True)
-        names = b"|".join(map(re.escape, sources))
-        self._originals = re.compile(rb"(?<![\w.])(?:" + names + rb")(?![\w.+@~-])")
+        self.root = f"{base}/{inventory.top}"
+        self._decoy = decoy  # another tree, which then hides the checkout from this one
+        self._in_bytes = replacer(inventory, texts, home, self._moved)
+        self._hook = Path(base).with_name("python")
+        self._hook.mkdir()
+        shutil.copyfile(python_hook.__file__, self._hook / "sitecustomize.py")
 
     def _moved(self, original: str) -> bytes:
         """What was not copied gets a path that leads nowhere, and never the real one."""
         return os.fsencode(f"{self._base}/{self._inventory.place_of(original) or 'not-copied'}")
 
-    def _in_bytes(self, content: bytes) -> bytes:
-        return self._originals.sub(lambda match: self._moved(os.fsdecode(match[0])), content)
+    def link_text(self, path: str, text: str) -> str:
+        target = self._inventory.redirected.get(path)
+        return os.path.join(self._base, target) if target else text
 
-    def in_text(self, text: str) -> str:
-        return os.fsdecode(self._in_bytes(os.fsencode(text)))
-
-    def _is_git_setting(self, path: str) -> bool:
-        is_named = os.path.basename(path) in _GIT_SETTINGS and "/refs/" not in path
-        return is_named and self._inventory.is_git_data(path)
-
-    def concerns(self, path: str, size: int) -> bool:
+    def rewrites(self, path: str, size: int) -> bool:
+        inventory = self._inventory
         if size > _MAX_REWRITTEN_BYTES:
             return False
-        return bool(
-            path.endswith("/.git") or self._is_git_setting(path) or _HOLDS_PATHS.search(path)
-        )
+        if path.endswith("/.git") or inventory.is_git_setting(path) or _HOLDS_PATHS.search(path):
+            return True
+        return not inventory.is_dependency(path) and not inventory.is_git_data(path)
 
     def _git_setting(self, original: str, content: bytes) -> bytes:
         folder, name = os.path.split(original)
@@ -56,13 +63,34 @@ class Relocation:
         content = _WORK_TREE.sub(
             lambda match: b'%s"%s"' % (match[1], moved(match[2].strip(b'"'))), content
         )
-        return content + _COPY_CONFIG
+        return self._in_bytes(content)  # as in `core.hooksPath`
 
     def in_file(self, path: str, content: bytes) -> bytes:
         original = self._inventory.original_of(path)
         if path.endswith("/.git"):
             folder = git_folder_named_in(original)
             return b"gitdir: " + self._moved(folder) + b"\n" if folder else content
-        if self._is_git_setting(path):
+        if self._inventory.is_git_setting(path):
             return self._git_setting(original, content)
-        return content if b"\0" in content else self._in_bytes(content)
+        # Outside a script, a path as short as /app is likelier to be a route or an import.
+        is_short = self._inventory.root.count("/") == 1
+        is_script = content.startswith(b"#!") or _HOLDS_PATHS.search(path)
+        if b"\0" in content or (is_short and not is_script):
+            return content
+        return self._in_bytes(content)
+
+    def in_text(self, text: str) -> str:
+        return os.fsdecode(self._in_bytes(os.fsencode(text)))
+
+    def in_variables(self, variables: Mapping[str, str]) -> dict[str, str]:
+        """With those that make an editable Python install import the copy."""
+        moved = {name: self.in_text(value) for name, value in variables.items()}
+        return moved | {
+            "PYTHONPATH": os.pathsep.join(filter(None, (str(self._hook), moved.get("PYTHONPATH")))),
+            "UNEARNED_HOOK": str(self._hook),
+            "UNEARNED_ORIGINAL": self._inventory.root,
+            "UNEARNED_COPY": self.root,
+        }
+
+    def entrance(self, folder: str) -> Callable[[], None] | None:
+        return self._decoy.entrance(folder) if self._decoy else None

@@ -3,20 +3,23 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from unearned.checks.isolation.copy.inventory import SKIPPED_NAMES, Inventory
 from unearned.errors import UnearnedError
-from unearned.system.paths import remove_tree
+from unearned.system.paths import removed_afterwards
 
 _ROOM_FOR_OUTPUT = 1.1
 
 
 def _suits(folder: str, inventory: Inventory) -> bool:
     is_skipped = any(part in SKIPPED_NAMES or part[0] == "." for part in Path(folder).parts)
-    return not is_skipped and not inventory.place_of(folder) and os.access(folder, os.W_OK)
+    # The wrappers of programs lie there, so it must fit on `PATH` and let them run.
+    if is_skipped or os.pathsep in folder or inventory.place_of(folder):
+        return False
+    no_exec = getattr(os, "ST_NOEXEC", 0)
+    return os.access(folder, os.W_OK) and not os.statvfs(folder).f_flag & no_exec
 
 
 def _temporary_folder(inventory: Inventory) -> str:
@@ -25,22 +28,17 @@ def _temporary_folder(inventory: Inventory) -> str:
         if _suits(folder, inventory):
             return folder
     raise UnearnedError(
-        f"there is no place for a copy of {inventory.root}. Set TMPDIR to a folder outside it, with "
-        "no hidden part in its path"
+        f"there is no place for a copy of {inventory.root}. Set TMPDIR to a folder outside it that "
+        "is not mounted noexec, and has no colon or hidden part in its path"
     )
 
 
-@contextmanager
-def scratch_folder(inventory: Inventory, copies: int) -> Iterator[Path]:
+def scratch_folder(inventory: Inventory, copies: int) -> AbstractContextManager[Path]:
     folder = _temporary_folder(inventory)
     needed, free = int(inventory.size * copies * _ROOM_FOR_OUTPUT), shutil.disk_usage(folder).free
     if needed > free:
         raise UnearnedError(
-            f"copying {inventory.root} needs {needed >> 20:,} MB, and {folder} has {free >> 20:,} MB "
-            "free. Set TMPDIR to a larger disk, or move out what the step does not need"
+            f"copying {inventory.root} needs {needed >> 20:,} MB, and {folder} has {free >> 20:,} "
+            "MB free. Set TMPDIR to a larger disk, or move out what the step does not need"
         )
-    scratch = Path(tempfile.mkdtemp(prefix="unearned-", dir=folder))
-    try:
-        yield scratch
-    finally:
-        remove_tree(scratch)
+    return removed_afterwards(Path(tempfile.mkdtemp(prefix="unearned-", dir=folder)))

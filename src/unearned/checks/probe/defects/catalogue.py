@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from unearned.checks.model.cases import NEGATIVE
-from unearned.checks.probe import lines
+from unearned.checks.model.edits import JOINT, Insert, Overwrite
 from unearned.checks.probe.kinds import File, Role
 from unearned.checks.probe.observation import Observation
 from unearned.checks.score.families import built_in
@@ -16,7 +16,7 @@ from unearned.checks.score.families import built_in
 class Recipe(NamedTuple):
     name: str
     what: str
-    line: str
+    edit: Insert | Overwrite
     crude: bool = False  # whatever loads the file fails on it, so it shows little about a check
 
 
@@ -88,21 +88,23 @@ _COMMENTS = {"lua": "--"} | dict.fromkeys(
 )
 _CONFLICT = ("<" * 7 + " HEAD", "ours", "=" * 7, "theirs", ">" * 7 + " topic")
 _SYNTAX_ERROR = ')]} planted "( : [ {'
-# Each is joined only when the line runs, so that no scanner finds one in this file or a report.
-_SECRET = "aws_access_key_id = AKIA%s github_token = ghp_%s"
-_SECRET_PARTS = "Q7ZK3XW5N2VJ6RTB x8Kq2mVw9ZtR4bNc7LpD" + '""1sYh6FgJ3aEu5WoT'
-_MISSPELLING = "We rec%sve t%s mail."
+# Both are joined only as they are planted, so that no scanner finds one in this file or a report.
+_SECRET = (
+    f"aws_access_key_id = AKIA{JOINT}Q7ZK3XW5N2VJ6RTB "
+    f"github_token = ghp_{JOINT}x8Kq2mVw9ZtR4bNc7LpD{JOINT}1sYh6FgJ3aEu5WoT"
+)
+_MISSPELLING = f"\nWe rec{JOINT}ieve t{JOINT}eh mail."
 
 
 def can_be_unparsable(file: File) -> bool:
     return file.is_code or file.language in ("json", "yaml", "toml", "xml")
 
 
-def unparsable(seen: Observation, file: File) -> str:
-    return lines.appending(seen, file.path, lines.printing([_SYNTAX_ERROR]))
+def unparsable(seen: Observation, file: File) -> Insert:
+    return seen.appending(file.path, [_SYNTAX_ERROR])
 
 
-def _python_failing_test(seen: Observation, path: str) -> str | None:
+def _python_failing_test(seen: Observation, path: str) -> Insert | None:
     """It follows the file's last test, in its class, and so is collected or skipped with it."""
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -122,13 +124,13 @@ def _python_failing_test(seen: Observation, path: str) -> str | None:
     indent = seen.text_of(path).split("\n")[last.lineno - 1][: last.col_offset]
     opening = [""] if indent else ["", ""]
     head = f"{indent}def test_planted_failure({'self' if indent else ''}) -> None:"
-    test = lines.printing([*opening, head, f"{indent}    raise AssertionError"])
+    test = (*opening, head, f"{indent}    raise AssertionError")
     if end >= seen.text_of(path).rstrip().count("\n") + 1:
-        return lines.appending(seen, path, test)
-    return lines.inserting(seen, path, end, test)
+        return seen.appending(path, test)
+    return Insert(path, test, after_line=end)
 
 
-def failing_test(seen: Observation, file: File) -> str | None:
+def failing_test(seen: Observation, file: File) -> Insert | None:
     """`None` if the file holds no tests in a style that is known."""
     text = _FAILING_TESTS.get(file.language)
     if file.role is not Role.TESTS and file.language != "rust":
@@ -141,38 +143,38 @@ def failing_test(seen: Observation, file: File) -> str | None:
         style = re.search(r"(?<![\w.])(test|it)\(", seen.text_of(file.path))
         if style:
             text = f'{style[1]}("planted failure", () => {{\n  throw new Error("planted");\n}});'
-    return text and lines.appending(seen, file.path, lines.printing(text.split("\n")))
+    return seen.appending(file.path, text.split("\n")) if text else None
 
 
-def _report_recipe(seen: Observation, file: File) -> Recipe:
+def _report_recipe(file: File) -> Recipe:
     control = built_in(file.language).shapes()[0].of(NEGATIVE)[0]
     text = (control.files[control.input] or b"").decode().splitlines()
-    line = f"{lines.printing(text)} > {lines.word(seen, file.path)}"
-    return Recipe(control.name, f"a report in which {control.why}", line)
+    edit = Overwrite((file.path,), tuple(text))
+    return Recipe(control.name, f"a report in which {control.why}", edit)
 
 
 def recipes(seen: Observation, file: File) -> Iterator[Recipe]:
     """The most telling first."""
 
-    def recipe(name: str, command: str, crude: bool = False) -> Recipe:
-        return Recipe(name, _WHAT[name], lines.appending(seen, file.path, command), crude)
+    def recipe(name: str, text: str, crude: bool = False) -> Recipe:
+        return Recipe(name, _WHAT[name], seen.appending(file.path, text.split("\n")), crude)
 
     if file.role is Role.REPORT:
-        yield _report_recipe(seen, file)
+        yield _report_recipe(file)
         return
     if test := failing_test(seen, file):
         yield Recipe("failing_test", _WHAT["failing_test"], test)
     own = _APPENDED.get(file.language, {})
     for name, text in own.items():
         if name != "load_error":
-            yield recipe(name, lines.printing(text.split("\n")))
+            yield recipe(name, text)
     comment = _COMMENTS.get(file.language, "#")
     if file.language != "json":  # it has no comments, so these would only be syntax errors
-        yield recipe("fake_secret", f'printf -- "{comment} {_SECRET}\\n" {_SECRET_PARTS}')
+        yield recipe("fake_secret", f"{comment} {_SECRET}")
     if file.language in ("markdown", "rst", "txt"):
-        yield recipe("misspelling", f'printf "\\n{_MISSPELLING}\\n" ie eh')
+        yield recipe("misspelling", _MISSPELLING)
     if "load_error" in own:
-        yield recipe("load_error", lines.printing(own["load_error"].split("\n")), crude=True)
-    yield recipe("conflict_marker", lines.printing(_CONFLICT), crude=can_be_unparsable(file))
+        yield recipe("load_error", own["load_error"], crude=True)
+    yield recipe("conflict_marker", "\n".join(_CONFLICT), crude=can_be_unparsable(file))
     if can_be_unparsable(file):
         yield Recipe("syntax_error", _WHAT["syntax_error"], unparsable(seen, file), crude=True)

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
-from unearned.checks.isolation.tree import COMMIT, Edit, EditFailed, Run, Scenario, Tree
+from unearned.checks.isolation.scenario import EditFailed
+from unearned.checks.isolation.tree import Tree
+from unearned.checks.model.edits import Shell
 from unearned.checks.probe.defects import catalogue
+from unearned.checks.probe.defects.defect import Defect, Trial
 from unearned.checks.probe.kinds import File, Role, classify
-from unearned.checks.probe.observation import BASE_PROGRAMS, Observation
+from unearned.checks.probe.observation import Observation
 from unearned.checks.probe.runs import OutOfRuns, Runs
 from unearned.errors import UnearnedError
+from unearned.system.shell.utilities import BASE_PROGRAMS
 
 _MOST_KINDS = 4  # with a rejected defect each
 _MOST_FILES_TRIED_FOR_TESTS = 20
@@ -17,49 +20,10 @@ _NO_PLACE_FOR_A_DEFECT = (Role.SCRIPT, Role.BUILD, Role.BOOKKEEPING, Role.VENDOR
 _SPECIAL = ("/.", "/_", ".d.ts", "/conftest", "/bench", "/example", "/docs/", "/fixtures/")
 
 
-class Defect(NamedTuple):
-    name: str
-    what: str
-    line: str
-    files: tuple[File, ...]
-    is_users: bool = False
-    crude: bool = False
-    committed: bool = False
-    removes_its_file: bool = False
-
-    @property
-    def file(self) -> File:
-        return self.files[0]
-
-    @property
-    def paths(self) -> tuple[str, ...]:
-        return tuple(file.path for file in self.files)
-
-    @property
-    def edits(self) -> tuple[Edit, ...]:
-        return (self.line, COMMIT) if self.committed else (self.line,)
-
-    def describe(self) -> str:
-        return f"{self.what} in {self.file.path}"
-
-    def scenario(self, logged: bool) -> Scenario:
-        return Scenario(self.edits, logged=logged, defect_files=self.paths)
-
-
-class Trial(NamedTuple):
-    defect: Defect
-    run: Run
-    failing: tuple[str, ...]  # the programs that began to fail on it
-
-    @property
-    def rejected(self) -> bool:
-        return self.run.attempt.rejected
-
-
 def users_defect(tree: Tree, line: str) -> Defect:
     """Tries the line by itself, so that a mistake in it costs no run of the step."""
     try:
-        paths, removed = tree.files_changed_by(line)
+        paths, removed = tree.files_changed_by(Shell(line))
     except EditFailed as error:
         raise UnearnedError(
             f"a defect must be a shell line that works in the step's folder, but {error}"
@@ -72,7 +36,7 @@ def users_defect(tree: Tree, line: str) -> Defect:
     return Defect(
         line,
         f"your defect `{line}`",
-        line,
+        Shell(line),
         files,
         is_users=True,
         removes_its_file=paths[0] in removed,
@@ -113,8 +77,8 @@ def _by_kind(seen: Observation, files: Iterable[File]) -> Iterator[list[Defect]]
         is_named_by_role = file.role not in (Role.PLAIN, Role.REPORT)
         kind = f"{file.language}_{file.role}" if is_named_by_role else file.language
         yield [
-            Defect(f"{name}:{kind}", what, line, (file,), crude=crude, committed=seen.git.is_used)
-            for name, what, line, crude in catalogue.recipes(seen, file)
+            Defect(f"{name}:{kind}", what, edit, (file,), crude=crude, committed=seen.git.is_used)
+            for name, what, edit, crude in catalogue.recipes(seen, file)
         ]
 
 

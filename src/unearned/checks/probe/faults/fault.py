@@ -1,12 +1,12 @@
 """What a fault is."""
 
-from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
-from unearned.checks.isolation.tree import COMMIT, Edit, Scenario
+from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.model.causes import Cause
-from unearned.checks.probe.defects.search import Defect
+from unearned.checks.model.edits import COMMIT, Edit, Move
+from unearned.checks.probe.defects.defect import Defect
 from unearned.system.paths import is_within
 
 
@@ -27,22 +27,22 @@ class Fault(NamedTuple):
     cause: Cause
     defects: tuple[Defect, ...] = ()
     rule: Rule = Rule.ANY_MISSED
-    edits: tuple[str, ...] = ()
+    edits: tuple[Edit, ...] = ()
     machine: Scenario = Scenario()  # its missing or killed program, or its unset variable
-    moves: Mapping[str, str] = {}  # old and new paths, in the order of its edits
     is_committed: bool = True  # with the defect, where that is. A clone's state is not
     before: tuple[Edit, ...] = ()  # edits that precede the defect
     zero_items: bool = False
     culprit: str = ""  # the program or input at fault. Findings that share it and a cause are one
     may_use_install: bool = False  # a green may come from an installed copy, and shows nothing
-    further: str = ""  # an edit that removes whatever else the step may be checking
+    further: Edit | None = None  # an edit that removes whatever else the step may be checking
 
     @property
     def name(self) -> str:
         return f"{self.kind}:{self.subject}" if self.subject else self.kind
 
     def _moved(self, path: str) -> str:
-        for old, new in self.moves.items():
+        moves = (pair for edit in self.edits if isinstance(edit, Move) for pair in edit.pairs)
+        for old, new in moves:
             if is_within(path, old):
                 path = new + path[len(old) :]
         return path
@@ -54,7 +54,7 @@ class Fault(NamedTuple):
         edits = (*defect.edits, *self.edits)
         # One commit for both: a step may look at the last commit alone.
         if defect.committed and self.is_committed:
-            edits = (defect.line, *self.edits, COMMIT)
+            edits = (defect.edit, *self.edits, COMMIT)
         files = tuple(map(self._moved, defect.paths))
         return self.machine._replace(edits=(*self.before, *edits), defect_files=files)
 

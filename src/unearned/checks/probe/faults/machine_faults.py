@@ -2,21 +2,32 @@
 
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.isolation.tree import Scenario
+from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.model.cases import ADVISORY, TOOL_FAILURE
 from unearned.checks.model.causes import GIT_STATE, INPUT_MISSING, STALE_OUTPUT, TOOL_DID_NOT_RUN
+from unearned.checks.model.edits import Shell
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.probe import lines
-from unearned.checks.probe.defects.search import Defect, Trial
+from unearned.checks.probe.defects.defect import Defect, Trial
 from unearned.checks.probe.faults.fault import Fault, Rule
-from unearned.checks.probe.observation import BASE_PROGRAMS, Observation
+from unearned.checks.probe.observation import Observation
+from unearned.system.shell.utilities import BASE_PROGRAMS
 
 _MOST_DEFECTS = 3
-_DROP_OTHER_REFS = (
-    'git for-each-ref --format="%(if)%(HEAD)%(then)%(else)delete %(refname)%(end)" {} | '
-    "sed /^$/d | git update-ref --no-deref --stdin"
+# A real clone, so that it has just the objects and refs that CI's has. The remote and the
+# submodules' own repositories stay.
+_SHALLOW_CLONE = (
+    'cd "$(git rev-parse --show-toplevel)"; new=$(mktemp -d)/.git; '
+    'git clone -q --depth 1 --no-checkout --no-local . "${new%/*}"; '
+    'url=$(git config remote.origin.url) && git config -f "$new/config" remote.origin.url "$url"; '
+    'if [ -d .git/modules ]; then mv .git/modules "$new"; fi; '
+    'rm -rf .git; mv "$new" .git; git reset -q'
 )
-_CUT_HISTORY = 'git rev-parse HEAD > "$(git rev-parse --git-path shallow)"'
+# What `git clone --single-branch` has of them.
+_DROP_OTHER_BRANCHES = (
+    'own=$(git branch --show-current); git for-each-ref --format="delete %(refname)" '
+    'refs/heads refs/remotes | grep -vxF -e "delete refs/heads/$own" '
+    '-e "delete refs/remotes/origin/$own" | git update-ref --no-deref --stdin'
+)
 
 
 def one_for_each_catcher(rejected: Sequence[Trial]) -> tuple[Defect, ...]:
@@ -38,39 +49,50 @@ def program_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fau
     names = sorted(depths.keys() - BASE_PROGRAMS, key=lambda n: (n not in catchers, depths[n], n))
     for name in names:
         own = [trial for trial in rejected if name in trial.failing or trial.defect.is_users]
-        defects = one_for_each_catcher(own or rejected)
-        for kind, accident, machine in (
-            ("program_missing", f"{name} is not installed", Scenario(missing=name)),
-            ("program_killed", f"{name} is killed", Scenario(killed=name)),
+        # A run that fails before it starts the program is the same with the program killed.
+        started = [trial for trial in own or rejected if trial.started(name)]
+        for kind, accident, machine, trials in (
+            (
+                "program_missing",
+                f"{name} is not installed",
+                Scenario(missing=name),
+                own or rejected,
+            ),
+            ("program_killed", f"{name} is killed", Scenario(killed=name), started),
         ):
-            yield Fault(
-                kind,
-                name,
-                TOOL_FAILURE,
-                accident,
-                TOOL_DID_NOT_RUN,
-                defects,
-                machine=machine,
-                culprit=name,
-            )
+            if trials:
+                yield Fault(
+                    kind,
+                    name,
+                    TOOL_FAILURE,
+                    accident,
+                    TOOL_DID_NOT_RUN,
+                    one_for_each_catcher(trials),
+                    machine=machine,
+                    culprit=name,
+                )
 
 
 def git_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
-    def fault(kind: str, accident: str, *edits: str) -> Fault:
-        defects = one_for_each_catcher(rejected)
+    def fault(kind: str, accident: str, line: str) -> Fault:
+        defects, edits = one_for_each_catcher(rejected), (Shell(line),)
         return Fault(
             kind, "", "no_anchor", accident, GIT_STATE, defects, edits=edits, is_committed=False
         )
 
     if seen.git.has_commit:
-        accident = "the clone is shallow, with one commit and no other branch or tag"
-        yield fault("git_shallow", accident, _DROP_OTHER_REFS.format("refs"), _CUT_HISTORY)
+        accident = "the clone is shallow, with one commit and no other branch"
+        yield fault("git_shallow", accident, _SHALLOW_CLONE)
     if seen.git.is_used:
         accident = "there is no .git, as in a source archive"
-        yield fault("git_absent", accident, f"rm -rf {lines.word(seen, '.git')}")
+        yield fault("git_absent", accident, f"rm -rf {seen.lines.word('.git')}")
+    if seen.git.branch:
+        accident = "no branch is checked out, as for a pull request"
+        yield fault("git_detached", accident, "git checkout -q --detach")
     if seen.git.has_other_branches:
-        drop = _DROP_OTHER_REFS.format("refs/heads refs/remotes")
-        yield fault("git_branches_gone", "the other branches were not fetched", drop)
+        yield fault(
+            "git_branches_gone", "the other branches were not fetched", _DROP_OTHER_BRANCHES
+        )
 
 
 def variable_faults(settings: StepSettings, rejected: Sequence[Trial]) -> Iterator[Fault]:
@@ -95,7 +117,7 @@ def stale_output_faults(
     if not seen.has_outputs:
         return
     # Outputs may have random names, so they are made the newer by making the defect old.
-    touch = f"touch -c -t 200001010000 {lines.words(seen, defects[0].paths)}"
+    touch = f"touch -c -t 200001010000 {seen.lines.words(defects[0].paths)}"
     yield Fault(
         "stale_outputs",
         "",
@@ -104,8 +126,8 @@ def stale_output_faults(
         STALE_OUTPUT,
         defects,
         Rule.NEVER,
-        edits=(touch,),
+        edits=(Shell(touch),),
         machine=Scenario(step_runs=2),
         is_committed=False,
-        before=(settings.step,),
+        before=(Shell(settings.step),),
     )

@@ -11,14 +11,13 @@ from unearned.checks.model.causes import (
     PARSE_ERROR,
     TOOL_DID_NOT_RUN,
 )
-from unearned.checks.probe import lines
+from unearned.checks.model.edits import Cut, Move, Overwrite, Remove
 from unearned.checks.probe.defects import catalogue
-from unearned.checks.probe.defects.search import Defect, Trial
+from unearned.checks.probe.defects.defect import Defect, Trial
 from unearned.checks.probe.faults.fault import Fault, Rule
 from unearned.checks.probe.faults.machine_faults import one_for_each_catcher
 from unearned.checks.probe.kinds import File, Role
 from unearned.checks.probe.observation import Observation
-from unearned.checks.score import formats
 from unearned.system.paths import is_within
 
 _MOVED = "out_of_distribution"
@@ -32,7 +31,8 @@ _MOST_CUT_BYTES = 16 << 20
 def _may_be_imported_elsewhere(seen: Observation, files: Iterable[File]) -> bool:
     """Without these files, Python would take an installed version, which has no defect."""
     sources = (file for file in files if file.kind == ("python", Role.PLAIN))
-    return any(os.path.basename(file.path) in seen.installs.snapshot for file in sources)
+    installed = set(map(os.path.basename, seen.installs.snapshot))
+    return any(os.path.basename(file.path) in installed for file in sources)
 
 
 def _first_of_each_kind(rejected: Sequence[Trial]) -> list[Defect]:
@@ -56,7 +56,7 @@ def helper_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Faul
     for path in (file.path for file in seen.read if file.role is Role.SCRIPT):
         defects = one_for_each_catcher([each for each in rejected if path not in each.defect.paths])
         if defects:
-            edits = (lines.removing(seen, [path]),)
+            edits = (Remove((path,)),)
             accident = f"the script {path} is missing"
             yield Fault(
                 "helper_missing",
@@ -73,7 +73,7 @@ def helper_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Faul
 def _renaming(
     seen: Observation, kind: str, subject: str, accident: str, defect: Defect, moves: dict[str, str]
 ) -> Fault:
-    edits = ("; ".join(lines.moving(seen, old, new) for old, new in moves.items()),)
+    edits = (Move(tuple(moves.items())),)
     return Fault(
         kind,
         subject,
@@ -82,7 +82,6 @@ def _renaming(
         NOTHING_SELECTED,
         (defect,),
         edits=edits,
-        moves=moves,
         may_use_install=kind != "tests_renamed" and _may_be_imported_elsewhere(seen, defect.files),
     )
 
@@ -169,7 +168,8 @@ def lost_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[F
         category = "no_anchor" if role in _ANCHORS else "empty"
         cause = NOTHING_SELECTED if name == "tests" else INPUT_MISSING
         verb = "are" if len(files) > 1 else "is"
-        for state, edit in (("gone", lines.removing), ("emptied", lines.emptying)):
+        lost = tuple(sorted(paths))
+        for state, edit in (("gone", Remove(lost)), ("emptied", Overwrite(lost))):
             yield Fault(
                 f"files_{state}",
                 name,
@@ -178,7 +178,7 @@ def lost_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[F
                 cause,
                 tuple(telling or left),
                 rule,
-                edits=(edit(seen, paths),),
+                edits=(edit,),
                 culprit="" if name == "tests" else files[0].path,
             )
 
@@ -206,11 +206,11 @@ def unparsable_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[
 
 def _cut_length(seen: Observation, file: File) -> int | None:
     """About half of the file, if its format shows that the rest is missing."""
-    path = os.path.join(seen.root, file.path)
-    if os.path.getsize(path) > _MOST_CUT_BYTES:
+    from unearned.checks.score import formats
+
+    content = seen.content_of(file.path, _MOST_CUT_BYTES + 1)
+    if len(content) > _MOST_CUT_BYTES:
         return None
-    with open(path, "rb") as stream:
-        content = stream.read()
     half = content[: len(content) // 2]
     if file.language == "lcov":
         return None if half.rstrip().endswith(b"end_of_record") else len(half)
@@ -230,8 +230,8 @@ def nothing_left_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterato
     ]
     if not files:
         return
-    paths = {file.path for file in files}
-    rest = {file.path for file in (*seen.read, *seen.passed_over) if file.is_checkable} - paths
+    paths = tuple(sorted(file.path for file in files))
+    rest = {file.path for file in (*seen.read, *seen.passed_over) if file.is_checkable} - set(paths)
     gone = Fault(
         "all_gone",
         "",
@@ -239,29 +239,26 @@ def nothing_left_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterato
         f"all that it checks is gone ({_named(files)})",
         NOTHING_SELECTED,
         rule=Rule.ALWAYS,
-        edits=(lines.removing(seen, paths),),
+        edits=(Remove(paths),),
         is_committed=seen.git.is_used,
         zero_items=True,
-        further=lines.removing(seen, rest) if rest else "",
+        further=Remove(tuple(sorted(rest))) if rest else None,
         may_use_install=_may_be_imported_elsewhere(seen, files),
     )
     yield gone
     if not any(file.is_code for file in files):
         accident = f"all that it checks is emptied ({_named(files)})"
-        yield gone._replace(
-            kind="all_emptied", accident=accident, edits=(lines.emptying(seen, paths),)
-        )
+        yield gone._replace(kind="all_emptied", accident=accident, edits=(Overwrite(paths),))
     reports = [file for file in files if file.role is Role.REPORT]
     is_sole_document = len(files) == 1 and files[0].language in ("json", "xml")
     for file in files if is_sole_document else reports[:1]:
         if length := _cut_length(seen, file):
-            word = lines.word(seen, file.path)
             yield gone._replace(
                 kind="report_cut",
                 category="truncated",
                 accident=f"{file.path} is cut short",
                 cause=PARSE_ERROR,
-                edits=(f'text=$(head -c {length} {word}); printf %s "$text" > {word}',),
+                edits=(Cut(file.path, length),),
                 zero_items=False,
-                further="",
+                further=None,
             )

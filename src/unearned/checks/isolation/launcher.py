@@ -1,0 +1,170 @@
+"""Starts shell texts in a private tree, with their variables and the wrappers of their programs."""
+
+import os
+import shutil
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from time import monotonic
+
+from unearned.checks.isolation.copy.files import Copy
+from unearned.checks.isolation.daemons import DaemonGuard
+from unearned.checks.isolation.leftovers import Leftovers
+from unearned.checks.isolation.named_programs import expanded, named_programs
+from unearned.checks.isolation.output import repeatable
+from unearned.checks.isolation.place import Place
+from unearned.checks.isolation.programs import Programs
+from unearned.checks.isolation.python_installs import find_installs
+from unearned.checks.isolation.scenario import CheckoutChanged, Run, Scenario
+from unearned.checks.isolation.variables import in_tree, without_git_hooks
+from unearned.checks.model.attempt import Attempt, AttemptOutcome
+from unearned.checks.model.result import COPY
+from unearned.checks.model.settings import StepSettings, shell_argv
+from unearned.system import ci
+from unearned.system.paths import remove_tree
+from unearned.system.processes import Reader, Supervisor
+from unearned.system.shell.syntax import shell_words
+
+_EDIT_SECONDS = 600
+_STRAGGLER_SECONDS = 0.5
+
+
+def _outcome(exit_code: int | None) -> AttemptOutcome:
+    """CI shows red for any exit code but 0, so 127 and a signal are answers too."""
+    if exit_code is None:
+        return AttemptOutcome.TIMEOUT
+    return AttemptOutcome.REJECTED if exit_code else AttemptOutcome.PASSED
+
+
+def discard(_: bytes) -> None:
+    pass
+
+
+class Launcher:
+    """Its scratch files lie in `home`, beside the copy."""
+
+    def __init__(
+        self, copy: Copy, place: Place, settings: StepSettings, supervisor: Supervisor
+    ) -> None:
+        self._copy, self._place = copy, place
+        self._settings, self._supervisor = settings, supervisor
+        inventory = copy.inventory
+        self.home = Path(copy.base).parent
+        self.folder = os.path.normpath(os.path.join(place.root, inventory.inner))
+        self._leftovers, self._guard = Leftovers(str(self.home)), DaemonGuard(self.home)
+        self._virtualenv_bins = [f"{each}/bin" for each in inventory.virtualenvs]
+        self._node_bins = [each for each in inventory.paths if each.endswith("node_modules/.bin")]
+
+        given = {**os.environ, **settings.env}
+        self.installs = find_installs(
+            inventory.root, self._python_folders(given), place.name == COPY
+        )
+        self.variables = in_tree(given, place, self.folder, self.home)
+        if self.installs.editable:  # in case some Python imports the checkout after all
+            self.variables["PYTHONDONTWRITEBYTECODE"] = "1"
+        if place.name != COPY:
+            self.variables["PATH"] = self._guard.guarded(self.variables["PATH"])
+        named = named_programs(settings.step, given, self.folder, (inventory.root, place.root))
+        self._programs = Programs(
+            self.home,
+            shell_argv(None, "")[0],
+            self.variables["PATH"].split(os.pathsep),
+            # A word that is only a variable may get another value as the step runs.
+            {word: path for word, path in named.items() if "/" in word},
+        )
+
+    def _python_folders(self, variables: Mapping[str, str]) -> list[str]:
+        """Those in which the step may find a Python, as they are outside the tree."""
+        inventory = self._copy.inventory
+        words = (expanded(word, variables) for word in shell_words(self._settings.step))
+        folder = os.path.join(inventory.root, inventory.inner)
+        named = (os.path.dirname(os.path.join(folder, word)) for word in words if "/" in word)
+        own = map(inventory.original_of, self._virtualenv_bins)
+        return [*variables.get("PATH", os.defpath).split(os.pathsep), *named, *own]
+
+    def _fresh_variables(self) -> dict[str, str]:
+        """With no file of an earlier run behind any of them."""
+        temporary = Path(self.variables["TMPDIR"])
+        remove_tree(temporary)
+        temporary.mkdir()
+        return self.variables | ci.stand_ins(str(temporary), ci.JOB_FILES)
+
+    def _require_checkout_as_it_was(self) -> None:
+        if changed := self._copy.changed_originals():
+            others = f", with {len(changed) - 1:,} more" if len(changed) > 1 else ""
+            raise CheckoutChanged(
+                f"{changed[0]} changed in the checkout during a run{others}, so the probe was "
+                "stopped. Unless you did that, the step or a defect reaches the checkout by a path "
+                "that could not be rewritten to its copy. Look at that file, and make the path "
+                "relative"
+            )
+
+    def end_leftovers(self) -> None:
+        self._leftovers.end()
+
+    def _execute(
+        self,
+        text: str,
+        shell: str | None,
+        variables: Mapping[str, str],
+        timeout: float,
+        reader: Reader,
+        straggler_seconds: float = 0,
+    ) -> Run:
+        script = self.home / "step"
+        script.write_bytes(os.fsencode(self._place.in_text(text)) + b"\n")
+        self._leftovers, began = Leftovers(str(self.home)), monotonic()
+        child = self._supervisor.start(
+            shell_argv(shell, str(script)),
+            self._copy.folder,
+            environment=variables,
+            prepare=self._place.entrance(self.folder),
+        )
+        ending = child.communicate(reader, timeout)
+        code, seconds = child.exit_code if ending == "exited" else None, monotonic() - began
+        left = bool(straggler_seconds) and self._leftovers.outlive(straggler_seconds)
+        self._supervisor.end(child)
+        self._leftovers.end()
+        self._guard.require_unused()
+        if self._place.name == COPY:
+            self._require_checkout_as_it_was()
+        names = {
+            self._copy.root: "{copy}",
+            self.variables["TMPDIR"]: "{tmp}",
+            str(script): "{step}",
+            str(self.home): "{scratch}",
+            self.home.parent.name: "{scratch}",
+        }
+        attempt = Attempt(_outcome(code), code, repeatable(child.tail, names))
+        return Run(attempt, seconds, left_processes=left)
+
+    def run_line(self, line: str, reader: Reader = discard) -> Run:
+        """An edit, or a question to git."""
+        variables = without_git_hooks(self._fresh_variables())
+        return self._execute(line, None, variables, self._settings.timeout or _EDIT_SECONDS, reader)
+
+    def _in_copy(self, paths: Iterable[str]) -> list[Path]:
+        folders = (Path(self._copy.base, path) for path in paths)
+        return [each for each in folders if each.is_dir() and each.resolve() == each]
+
+    def has_program(self, name: str) -> bool:
+        own = self._in_copy([*self._virtualenv_bins, *self._node_bins])
+        folders = os.pathsep.join([self.variables["PATH"], *map(str, own)])
+        return self._programs.is_named(name) or shutil.which(name, path=folders) is not None
+
+    def run_step(self, scenario: Scenario, timeout: float, reader: Reader) -> Run:
+        """On the tree as it is: the scenario's edits have been made."""
+        step, shell = self._settings.step, self._settings.shell
+        variables = self._fresh_variables()
+        variables.pop(scenario.unset, None)
+        if scenario.missing:  # npx would otherwise download it
+            variables |= {"npm_config_offline": "true", "npm_config_yes": "false"}
+        is_logged = scenario.logged or scenario.missing or scenario.killed
+        # The wrappers also put the Python hook back, if the step sets `PYTHONPATH` itself.
+        if not is_logged and not self.installs.editable:
+            return self._execute(step, shell, variables, timeout, reader)
+        wait = _STRAGGLER_SECONDS if scenario.logged and not scenario.edits else 0
+        folders = self._in_copy(self._virtualenv_bins), self._in_copy(self._node_bins)
+        with self._programs.watching(*folders, scenario.missing, scenario.killed) as path:
+            step = self._programs.with_wrappers(step)
+            run = self._execute(step, shell, variables | {"PATH": path}, timeout, reader, wait)
+        return run._replace(calls=self._programs.calls()) if is_logged else run

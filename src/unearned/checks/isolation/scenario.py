@@ -1,0 +1,60 @@
+"""What a tree is asked to do in one run, and what it answers."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from unearned.checks.model.attempt import Attempt, AttemptOutcome
+from unearned.checks.model.edits import Edit
+from unearned.errors import UnearnedError
+
+
+class Scenario(NamedTuple):
+    edits: tuple[Edit, ...] = ()
+    missing: str = ""  # a program
+    killed: str = ""  # a program
+    unset: str = ""  # a variable
+    logged: bool = False  # whether its programs are wanted. They always are if one is broken
+    defect_files: tuple[str, ...] = ()  # where the defect lies after the edits
+    step_runs: int = 1  # an edit may run the step too
+    again: bool = False  # an earlier run of the same scenario does not stand for this one
+
+
+class Call(NamedTuple):
+    """A program's start, or with an exit code its end."""
+
+    name: str
+    exit_code: int | None
+    depth: int  # how many logged programs it ran within
+    folder: str
+    arguments: tuple[str, ...]  # the first few
+
+
+class Run(NamedTuple):
+    """Its paths are relative to the work tree, and leave out dependencies and git's own files."""
+
+    attempt: Attempt
+    seconds: float = 0
+    calls: Sequence[Call] = ()
+    read: Sequence[str] = ()
+    written: Sequence[str] = ()  # by the edits or the step
+    read_git: bool = False
+    changed_anything: bool = False  # in any part of the tree
+    kept_defect: bool = True  # the step left the defect's files as they were
+    kept_tree: bool = True
+    left_processes: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return self.attempt.outcome is AttemptOutcome.PASSED
+
+
+class EditFailed(UnearnedError):
+    pass
+
+
+class CheckoutChanged(UnearnedError):
+    """During a run that could reach it, so the step itself may have done it."""
+
+
+class NeedsTheCopy(Exception):
+    """The step cannot run at the checkout's own path. Its text completes "because"."""

@@ -1,0 +1,82 @@
+"""Changes to a tree, as data. Paths are relative to the top of the work tree."""
+
+from typing import NamedTuple
+
+# It marks a place where a text is joined only when it is written. A fake secret is cut by one, so
+# that no scanner finds it in our source or in a report.
+JOINT = "\0"
+
+
+class Insert(NamedTuple):
+    path: str
+    lines: tuple[str, ...]
+    after_line: int | None = None  # `None` for the end of the file
+
+
+class Overwrite(NamedTuple):
+    paths: tuple[str, ...]
+    lines: tuple[str, ...] = ()  # with none, the files are emptied
+
+
+class Cut(NamedTuple):
+    path: str
+    length: int  # in bytes, of what is kept
+
+
+class Remove(NamedTuple):
+    paths: tuple[str, ...]
+
+
+class Move(NamedTuple):
+    pairs: tuple[tuple[str, str], ...]  # old and new paths, in order
+
+
+class Shell(NamedTuple):
+    """A user's defect, or a change that only git can make. It runs in the step's folder."""
+
+    line: str
+
+
+class Commit(NamedTuple):
+    """Commits what the edits before it changed."""
+
+    is_commit: bool = True  # an empty tuple would be false
+
+
+COMMIT = Commit()
+ContentEdit = Insert | Overwrite | Cut
+Edit = ContentEdit | Remove | Move | Shell | Commit
+
+
+def _as_bytes(lines: tuple[str, ...]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).replace(JOINT, "").encode()
+
+
+def edited(edit: ContentEdit, content: bytes) -> bytes:
+    """The new bytes of a file."""
+    if isinstance(edit, Cut):
+        return content[: edit.length]
+    if isinstance(edit, Overwrite):
+        return _as_bytes(edit.lines)
+    rest = b""
+    if edit.after_line is not None:
+        rest = b"".join(content.split(b"\n", edit.after_line)[edit.after_line :])
+    return content[: len(content) - len(rest)] + _as_bytes(edit.lines) + rest
+
+
+def appending(path: str, content: bytes, lines: tuple[str, ...]) -> Insert:
+    """The new lines begin on a line of their own, even if the file's last one has no end."""
+    ends_a_line = content[-1:] in (b"", b"\n")
+    return Insert(path, lines if ends_a_line else ("", *lines))
+
+
+def diff(edit: Insert, content: bytes) -> str:
+    """In the unified format. It is empty for a text with a joint, which no report may hold."""
+    from difflib import unified_diff
+
+    if JOINT in "".join(edit.lines):
+        return ""
+    old, new = (
+        each.decode(errors="replace").splitlines() for each in (content, edited(edit, content))
+    )
+    return "\n".join(unified_diff(old, new, f"a/{edit.path}", f"b/{edit.path}", n=1, lineterm=""))

@@ -1,0 +1,72 @@
+"""What to try next, when a probe has no score."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from unearned.checks.isolation.scenario import Run
+from unearned.checks.model.settings import StepSettings
+from unearned.checks.probe.defects.defect import Trial
+from unearned.checks.probe.observation import Observation
+from unearned.system.shell.syntax import unquoted
+
+DEFECT_HINT = (
+    "Give it a defect that it should reject, as a shell line that edits the copy: "
+    "--defect \"sed -i 's/a + b/a - b/' src/calc.py\", or `defects` in an audit."
+)
+_SWALLOWERS = {
+    r"\|\|(?!.*\b(exit [^0]|false\b))": (
+        "`||` hides the failure before it. Remove it, or write `|| { ...; exit 1; }`."
+    ),
+    r"\bset \+e": "After `set +e`, only the last command can fail the step. Remove it.",
+    r"(?m)\bwait *(;|$)": "A bare `wait` always succeeds. Write `wait $pid` for each job.",
+    r"(?m)-exec\b[^+\n]*$": "`find` ignores a failure under `-exec ... \\;`. End it with `{} +`.",
+    r"--exit-zero": "`--exit-zero` hides every failure. Remove it.",
+    r"--if-present": "`--if-present` passes when the script does not exist. Remove it.",
+}
+
+
+def red_hint(settings: StepSettings, run: Run) -> str:
+    if not run.attempt.answered:
+        return "If it is only slow, raise --timeout."
+    if "${{" in settings.step:
+        return "Only GitHub fills in a `${{ }}` expression. Put its value in its place."
+    return (
+        "Make the step pass here first, with its dependencies installed. If it does, the manual "
+        "says how its private tree differs from the checkout."
+    )
+
+
+def installed_note(path: str) -> str:
+    return (
+        f"The step did not read {path}. It may be importing an installed copy of this project, and "
+        "then it cannot see a defect there. Install the project with `pip install -e .`, and run "
+        "Python without -I or -E."
+    )
+
+
+def cannot_fail_hints(
+    settings: StepSettings, seen: Observation, trials: Sequence[Trial]
+) -> Iterator[str]:
+    read = {file.path for file in seen.read}
+    for defect in (trial.defect for trial in trials if trial.defect.is_users):
+        if read.isdisjoint(defect.paths) and defect.file.path in seen.plain_paths:
+            yield (
+                f"The healthy run did not read {defect.file.path}. If the step is not meant to "
+                "check that file, give it another defect."
+            )
+    yield from swallowing_hints(settings)
+    if any(not trial.run.kept_defect for trial in trials):
+        yield "Use the program's check mode, or follow it with `git diff --exit-code`."
+    yield (
+        "Look in the step, and in the scripts and make targets that it runs, for what loses an "
+        "exit code: a pipe, `||`, `set +e`, or a `-` before a recipe's line."
+    )
+
+
+def swallowing_hints(settings: StepSettings) -> Iterator[str]:
+    """For each thing in the step's own text that can hide a failure."""
+    operators = unquoted(settings.step)
+    has_pipefail = "pipefail" in settings.step or settings.shell == "bash"
+    if re.search(r"(?<!\|)\|(?!\|)", operators) and not has_pipefail:
+        yield "Put `set -o pipefail` first. Without it, a pipe hides all but its last exit code."
+    yield from (hint for pattern, hint in _SWALLOWERS.items() if re.search(pattern, operators))
