@@ -2,8 +2,8 @@ import random
 from collections import Counter
 
 import pytest
-from support import module
-from yaml_peer import compare
+from support import cached, module, tool
+from yaml_peer import compare_all
 
 from unearned.errors import UnearnedError
 from unearned.system.yaml_subset import MAX_CHARACTERS, parse_yaml
@@ -39,8 +39,31 @@ READ = [
     ),
     ("a: [b: c, d]\n", {"a": [{"b": "c"}, "d"]}),
     ("a:\r\n  - |\r\n    b\r\n    c\r\n", {"a": ["b\nc\n"]}),
+    ("%YAML 1.2\n# c\n---\na: |\n  b\n... # d\n\n", {"a": "b\n"}),
+    ("a: &x b\nc: *x\nd: &x e\nf: *x\n", {"a": "b", "c": "b", "d": "e", "f": "e"}),
+    ("a: &x [&x b]\nc: *x\n", {"a": ["b"], "c": "b"}),
+    ("a: &py3.12 b\nc: [*py3.12]\n", {"a": "b", "c": ["b"]}),
+    ("a: {b: &x [c, &y d], e: *y}\nf: *x\n", {"a": {"b": ["c", "d"], "e": "d"}, "f": ["c", "d"]}),
+    ("env: {A: a?b, B: [http://c/?d=e]}\n", {"env": {"A": "a?b", "B": ["http://c/?d=e"]}}),
+    (
+        "a:\tb\tc\t\nd\t: 'e'\t# f\n\t\ng:\t\n  -\th\n  - [\ti,\tj\t]\nk: |\t\n  l\n",
+        {"a": "b\tc", "d": "e", "g": ["h", ["i", "j"]], "k": "l\n"},
+    ),
+    (
+        "a: !!str 1\nb: [!!int 2, !!float &x 3.10]\nc: &y !!bool true\nd: !!null\n"
+        "e: !!str |\n  f\n",
+        {"a": "1", "b": ["2", "3.10"], "c": "true", "d": "", "e": "f\n"},
+    ),
 ]
 REFUSED = [
+    ("a:\n  b: c\n \td: e\n", 3, "a tab"),
+    ("a:\n-\tb: c\n", 2, "a tab"),
+    ("a:\n\tb\n", 2, "a tab"),
+    ("a: !!binary b\n", 1, "tags"),
+    ("a: !!str [b]\n", 1, "a single value"),
+    ("a: &x &y b\n", 1, "a value of its own"),
+    ("a: b\n...\nc: d\n", 2, "one document"),
+    ("%TAG ! a\n---\nb: c\n", 1, "directives"),
     ("a:\n\t- b\n", 2, "a tab"),
     ("a: b\nrun: ! grep c\n", 2, "tags"),
     ("a: b\n? c\n: d\n", 2, "begin with `?`"),
@@ -89,13 +112,19 @@ def test_a_file_past_the_limit_is_refused():
         parse_yaml("a" * (MAX_CHARACTERS + 1), "f")
 
 
+def compared(texts):
+    module("yaml"), tool("node")
+    return compare_all(texts, cached("yaml"))
+
+
 @pytest.mark.tools
-def test_pyyaml_reads_the_samples_the_same():
-    assert {compare(text) for text, _ in READ} == {"same"}
+def test_the_peers_read_the_samples_the_same():
+    assert set(compared(text for text, _ in READ).values()) == {"same"}
 
 
 def mutated(text, chance):
     pieces = [*" \n\t:-#'\"|>[]{},&*?!\\+2a", "\n  ", ": ", "- ", " #", "\n\n", "---", "&x ", "*x"]
+    pieces += ["...", "!!str "]
     for _ in range(chance.randint(1, 3)):
         at = chance.randrange(len(text) + 1)
         text = text[:at] + chance.choice(["", *pieces]) + text[at + chance.randint(0, 2) :]
@@ -103,11 +132,14 @@ def mutated(text, chance):
 
 
 @pytest.mark.tools
-def test_a_changed_sample_is_read_as_pyyaml_reads_it_or_is_refused():
+def test_a_changed_sample_is_read_as_a_peer_reads_it_or_is_refused():
     chance = random.Random(1)
     texts = [mutated(text, chance) for text, _ in READ for _ in range(400)]
-    results = dict(zip(texts, map(compare, texts), strict=True))
+    results = compared(texts)
     assert [text for text, result in results.items() if result == "DIFFERENT"] == []
+    # Each peer has one objection, so a text may meet both: to a tab or a `?`, and to its margin.
+    lenient = [text for text, result in results.items() if result == "lenient"]
+    assert [text for text in lenient if "\t" not in text and "?" not in text] == []
     counts = Counter(results.values())
     assert counts["same"] > 5 * counts["refused"]
 

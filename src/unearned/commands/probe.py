@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from unearned.checks.audit.sources import in_the_repository
-from unearned.checks.model.location import parse_location
+from unearned.checks.model.location import Location, parse_location
 from unearned.checks.model.settings import MAX_RUNS, StepSettings, checked
+from unearned.checks.pipelines.file_names import has_ci_files
 from unearned.checks.probe.preview import preview
 from unearned.checks.probe.prober import run_probe
 from unearned.commands import console
@@ -12,6 +12,7 @@ from unearned.commands.outputs import Outputs
 from unearned.errors import ExitCode, UnearnedError
 from unearned.report.checks.probe_view import plan_blocks, probe_blocks
 from unearned.report.writers import Result
+from unearned.system.paths import work_tree_of
 
 
 def step_of(args: Namespace) -> StepSettings:
@@ -25,6 +26,15 @@ def step_of(args: Namespace) -> StepSettings:
     return StepSettings(
         args.step, args.step, args.folder, env=env, shell=args.shell, timeout=args.timeout
     )
+
+
+def _written_at(settings: StepSettings) -> Location | None:
+    """The readers of CI files are slow to import, so they are left alone if there is none."""
+    if not has_ci_files(work_tree_of(settings.folder)):
+        return None
+    from unearned.checks.audit.sources import in_the_repository
+
+    return in_the_repository(settings)
 
 
 def main(args: Namespace) -> ExitCode:
@@ -45,7 +55,7 @@ def main(args: Namespace) -> ExitCode:
                 f"--plan measures nothing, so --{option.replace('_', '-')} has no result to "
                 "write. Drop one"
             )
-    location = in_the_repository(settings) if args.source is None else parse_location(args.source)
+    location = _written_at(settings) if args.source is None else parse_location(args.source)
     outputs = Outputs(args, [*settings.inputs(), *([location.file] if location else ())])
     if args.plan:
         with console.progress() as progress:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
 from unearned.report.render.blocks import Block
+from unearned.system.ci import room_in_summary
 
 if TYPE_CHECKING:
     from unearned.checks.model.result import ScoreReport
@@ -36,7 +37,7 @@ class Result:
 def _write_markdown(result: Result, stream: TextIO) -> None:
     from unearned.report.render.markdown import render
 
-    stream.write(render(result.blocks(compact=False)))
+    stream.write(render(result.blocks(compact=False), room_in_summary(stream)))
 
 
 def _write_json(result: Result, stream: TextIO) -> None:

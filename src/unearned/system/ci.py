@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import TextIO
 
 _SUMMARY = "GITHUB_STEP_SUMMARY"
+_MAX_SUMMARY_BYTES = 1 << 20  # GitHub drops a longer one whole
 JOB_FILES = (
     "GITHUB_ENV",
     "GITHUB_OUTPUT",
@@ -32,6 +34,14 @@ def stand_ins(folder: str, names: Iterable[str]) -> dict[str, str]:
     for path in paths.values():
         Path(path).touch()
     return paths
+
+
+def room_in_summary(stream: TextIO) -> int | None:
+    """The bytes that may still be written, if it is the job's summary."""
+    if not is_job_summary(Path(str(getattr(stream, "name", "")))):
+        return None
+    stream.flush()
+    return _MAX_SUMMARY_BYTES - os.fstat(stream.fileno()).st_size
 
 
 def is_job_summary(path: Path) -> bool:

@@ -7,14 +7,16 @@ _DOUBLE = r'"(?:[^"\\]|\\.)*+"'
 _QUOTED = re.compile(f"{_SINGLE}|{_DOUBLE}", re.DOTALL)
 _PLAIN_START = r"""(?![,\[\]{}#&*!|>'"%@`]|[-?:](?:[ \t\n]|\Z))"""
 # One line's worth of a plain scalar. It ends before `: ` and ` #`.
-_WORDS = r"(?:[^ \t\n:]|:(?![ \t\n]|\Z)| ++(?![#\t\n]|:[ \t\n]|:?\Z))++"
-_FLOW_WORDS = r"(?:[^ \t\n:,?\[\]{}]|:(?![ \t\n,\[\]{}]|\Z)| ++(?![#\t\n:,?\[\]{}]|\Z))++"
+_WORDS = r"(?:[^ \t\n:]|:(?![ \t\n]|\Z)|[ \t]++(?![#\n]|:[ \t\n]|:?\Z))++"
+_FLOW_WORDS = (
+    r"(?:[^ \t\n:,\[\]{}]|:(?![ \t\n,\[\]{}]|\Z)|[ \t]++(?![#\n,\[\]{}]|:[ \t\n,\[\]{}]|:?\Z))++"
+)
 _FIRST_LINE = {
     False: re.compile(_PLAIN_START + _WORDS),
-    True: re.compile(f"(?!:){_PLAIN_START}{_FLOW_WORDS}"),
+    True: re.compile(f"(?![:?]){_PLAIN_START}{_FLOW_WORDS}"),
 }
 _NEXT_LINE = {
-    in_flow: re.compile(rf"((?: *+\n)++)( *+)(?!#)({words})")
+    in_flow: re.compile(rf"((?:[ \t]*+\n)++)( *+)[ \t]*+(?!#)({words})")
     for in_flow, words in ((False, _WORDS), (True, _FLOW_WORDS))
 }
 # What can be a key.
@@ -26,7 +28,7 @@ _IN_DOUBLE = re.compile(rf"{_LINE_BREAKS}|\\(?:\n[ \t\n]*+|x.{{2}}|u.{{4}}|U.{{8
 _ESCAPES = dict(
     zip('0abt\tnvfre "/\\N_LP', '\0\a\b\t\t\n\v\f\r\x1b "/\\\x85\xa0\u2028\u2029', strict=True)
 )
-_BLOCK_HEADER = re.compile(r"([|>])([+-]?[1-9]?|[1-9][+-])(?: +#.*| *)(?:\n|\Z)")
+_BLOCK_HEADER = re.compile(r"([|>])([+-]?[1-9]?|[1-9][+-])(?:[ \t]+#.*|[ \t]*)(?:\n|\Z)")
 _LINE = re.compile(r"( *)(.*)(\n|\Z)")
 
 

@@ -1,11 +1,13 @@
 """Reads the part of YAML that CI files use, and refuses the rest by line.
 
-It knows block and flow collections, the five styles of scalar, comments, anchors and aliases.
-Every scalar stays text, so `on` and `3.10` are what they look like, and knows its line.
+It knows block and flow collections, the five styles of scalar, comments, anchors, aliases and the
+five core tags. Every scalar stays text, so `on` and `3.10` are what they look like, and knows its
+line.
 """
 
 import re
 from bisect import bisect_right
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
@@ -17,16 +19,21 @@ from unearned.system.files import read_text
 MAX_CHARACTERS = 1_000_000
 
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_SPACE = re.compile(r"(?:[ \n]+|(?<![^ \n])#.*)*")
+_SPACE = re.compile(r"(?:[ \t\n]+|(?<![^ \t\n])#.*)*+")
+_BLANKS = re.compile(r"[ \t]*")
+_TABBED_TEXT = re.compile(r" *\t[ \t]*[^ \t\n]")
+_DIRECTIVE = re.compile(rf"(?m)^%YAML[ \t]+1\.[12](?=[ \t\n]){_SPACE.pattern}(?=^---[ \t\n])")
 _DOCUMENT_MARK = re.compile(r"^(?:---|\.\.\.)(?=[ \t\n]|\Z)", re.MULTILINE)
-_ENTRY = re.compile(r"-(?=[ \n]|\Z)")
-_COLON = re.compile(r" *:(?=[ \n]|\Z)")
-_NAME = re.compile(r"[&*]([A-Za-z0-9_-]+)(?=[ \n,\]}]|\Z)")
+_DOCUMENT_END = re.compile(rf"\.\.\.{_SPACE.pattern}\Z")
+_ENTRY = re.compile(r"-(?=[ \t\n]|\Z)")
+_COLON = re.compile(r"[ \t]*:(?=[ \t\n]|\Z)")
+_NAME = re.compile(r"[&*]([^ \t\n,\[\]{}]+)(?![^ \t\n,\]}])")
+_CORE_TAG = re.compile(r"!!(?:str|int|float|bool|null)(?=[ \t\n]|\Z)")
+_TAB = "a tab stands where YAML needs spaces. Replace it"
 _NOT_READ = {
-    "\t": "a tab stands where YAML needs spaces. Replace it",
     "!": "tags such as `!name` are not read. If the `!` is part of the value, put it in quotes",
     "?": "keys that begin with `?` are not read. Write `key: value`",
-    "%": "directives such as `%YAML` are not read. Remove it, or put the value in quotes",
+    "%": "no directives are read but `%YAML 1.2` before `---`. Remove it, or put it in quotes",
 }
 
 
@@ -61,7 +68,13 @@ class _Reader:
         return self._text[self._at : self._at + 1]
 
     def _starts_its_line(self) -> bool:
-        return not self._text[self._line_starts[self._line() - 1] : self._at].strip(" ")
+        return not self._text[self._line_starts[self._line() - 1] : self._at].strip(" \t")
+
+    def _require_no_tab_before(self) -> None:
+        """Tabs may stand around a value, but must not place it."""
+        before = self._text[self._line_starts[self._line() - 1] : self._at]
+        if "\t" in before:
+            self._refuse(_TAB)
 
     def _refuse(self, reason: str, line: int = 0) -> NoReturn:
         line = line or self._line()
@@ -121,23 +134,50 @@ class _Reader:
     def _alias(self) -> Node:
         name = self._name()
         if name not in self._anchors:
-            self._refuse(f"no anchor `&{name}` is complete before this alias. Define it first")
+            self._refuse(
+                f"no anchor `&{name}` is complete before this alias. Define it first or, if this "
+                "is text, put it in quotes"
+            )
         return self._anchors[name]
 
-    def _anchored(self, name: str, node: Node, line: int) -> Node:
-        if name in self._anchors:
-            self._refuse(f"the anchor `&{name}` is there twice. Rename one", line)
-        self._anchors[name] = node
+    def _sees_properties(self) -> bool:
+        return self._next() == "&" or self._sees(_CORE_TAG)
+
+    def _with_properties(self, read: Callable[[], Node]) -> Node:
+        """An anchor and a tag, in either order, and then the node that they belong to."""
+        line, anchor, is_tagged = self._line(), None, False
+        while True:
+            if self._next() == "&" and anchor is None:
+                anchor = self._name()
+            elif not is_tagged and self._take(_CORE_TAG):
+                is_tagged = True
+            else:
+                break
+            self._take(_BLANKS)
+        earlier = self._anchors.get(anchor or "")
+        node = read()
+        if is_tagged and not isinstance(node, Text):
+            self._refuse("this tag is for a single value, and not a list or keys. Remove it", line)
+        # An anchor may be defined again, even within its own node. The last one holds.
+        if anchor is not None and self._anchors.get(anchor) is earlier:
+            self._anchors[anchor] = node
         return node
 
-    def _flow_node(self, depth: int) -> Node:
+    def _require_own_value(self) -> None:
+        if self._next() == "*" or self._sees_properties():
+            self._refuse("an anchor or a tag needs a value of its own. Remove it")
+
+    def _flow_node(self, depth: int, has_properties: bool = False) -> Node:
         self._require_shallow(depth)
+        if has_properties:
+            self._take(_SPACE)
+            self._require_own_value()
+        if self._sees_properties():
+            return self._with_properties(lambda: self._flow_node(depth, has_properties=True))
         if self._next() in ("[", "{"):
             return self._flow_collection(depth)
         if self._next() == "*":
             return self._alias()
-        if self._next() == "&":
-            self._refuse("an anchor inside [ ] or { } is not read. Write one item on each line")
         return self._scalar(-1, in_flow=True)
 
     def _flow_entry(self, mapping: Mapping, depth: int) -> None:
@@ -190,11 +230,14 @@ class _Reader:
         self._take(_SPACE)
         if self._next() and not self._starts_its_line():
             self._unexpected("text follows a finished value. If it holds `: `, put it in quotes")
-        if self._column() > column or self._next() == "\t":
+        if self._next():
+            self._require_no_tab_before()
+        if self._column() > column:
             self._unexpected("the indentation fits no line above. Line it up with its neighbours")
         return self._column() == column
 
     def _block_mapping(self, depth: int) -> Mapping:
+        self._require_no_tab_before()
         mapping, column = self._new_mapping(), self._column()
         while True:
             if not self._sees_key():
@@ -207,6 +250,7 @@ class _Reader:
                 return mapping
 
     def _block_list(self, depth: int) -> list[Node]:
+        self._require_no_tab_before()
         items, column = [], self._column()
         while self._take(_ENTRY):
             items.append(self._block_node(column, depth + 1, after_key=False))
@@ -218,27 +262,30 @@ class _Reader:
         if depth > MAX_DEPTH:
             self._refuse(f"nested more than {MAX_DEPTH} levels deep. Flatten it")
 
-    def _block_node(self, indent: int, depth: int, after_key: bool, anchored: bool = False) -> Node:
-        """What follows a key, a dash or an anchor, in a block whose entries stand at `indent`."""
+    def _block_node(
+        self, indent: int, depth: int, after_key: bool, has_properties: bool = False
+    ) -> Node:
+        """What follows a key, dash, anchor or tag, in a block whose entries stand at `indent`."""
         self._require_shallow(depth)
         line = self._line()
         self._take(_SPACE)
         on_own_line = self._starts_its_line()
+        if on_own_line and self._next():
+            self._require_no_tab_before()
         if not self._next() or (on_own_line and self._column() <= indent):
             # A key's list may stand at the key's own column.
             if after_key and self._column() == indent and self._sees(_ENTRY):
                 return self._block_list(depth)
             return self._text_at(line)
-        if on_own_line or not (after_key or anchored):
+        if on_own_line or not (after_key or has_properties):
             if self._sees(_ENTRY):
                 return self._block_list(depth)
             if self._sees_key():
                 return self._block_mapping(depth)
-        if self._next() in ("&", "*") and anchored:
-            self._refuse("an anchor needs a value of its own. Remove it")
-        if self._next() == "&":
-            name = self._name()
-            return self._anchored(name, self._block_node(indent, depth, after_key, True), line)
+        if has_properties:
+            self._require_own_value()
+        if self._sees_properties():
+            return self._with_properties(lambda: self._block_node(indent, depth, after_key, True))
         if self._next() in ("|", ">"):
             return self._block_scalar(indent)
         if self._next() in ("[", "{", "*"):
@@ -251,6 +298,8 @@ class _Reader:
             value, self._at = scalars.block(self._text, self._at, indent)
         except scalars.Malformed as error:
             self._refuse(str(error))
+        if self._sees(_TABBED_TEXT):  # it was meant as a line of the text, even if it has a `#`
+            self._refuse(_TAB)
         return self._text_at(line, value)
 
     def document(self) -> Node:
@@ -258,11 +307,15 @@ class _Reader:
             self._at = unprintable.start()
             self._refuse(f"the character U+{ord(unprintable[0]):04X} is not read. Remove it")
         self._take(_SPACE)
+        if not self._take(_DIRECTIVE) and self._next() == "%":
+            self._refuse(_NOT_READ["%"])
         if self._text.startswith("---", self._at):
             self._take(_DOCUMENT_MARK)
-        if another := _DOCUMENT_MARK.search(self._text, self._at):
-            self._at = another.start()
-            self._refuse(f"only one document is read. Remove this `{another[0]}`")
+        if mark := _DOCUMENT_MARK.search(self._text, self._at):
+            if not _DOCUMENT_END.match(self._text, mark.start()):
+                self._at = mark.start()
+                self._refuse(f"only one document is read. Remove this `{mark[0]}`")
+            self._text = self._text[: mark.start()]
         node = self._block_node(-1, 0, after_key=True)
         self._goes_on_at(-1)
         return node

@@ -22,6 +22,7 @@ from probing import (
 )
 from support import UNEARNED, alive, cli, peak_megabytes, refused, tool, wait_for, write
 
+from unearned.checks.isolation import tree
 from unearned.checks.probe import prober
 
 VANDAL = (
@@ -195,8 +196,8 @@ def test_where_reads_are_not_recorded_the_tracked_files_are_used(monkeypatch):
     repo = repository({**APP, "notes.txt": "", ".gitignore": "log\n", "log": ""}, committed=True)
     with suppress(OSError):
         subprocess.run(["chattr", "+A", os.environ["TMPDIR"]], capture_output=True)
-    if prober.records_reads(os.environ["TMPDIR"]):  # this file system has no such attribute
-        monkeypatch.setattr(prober, "records_reads", lambda _: False)
+    if tree.records_reads(os.environ["TMPDIR"]):  # this file system has no such attribute
+        monkeypatch.setattr(tree, "records_reads", lambda _: False)
     report = prober.probe(CARELESS, folder=repo)
     assert report.probed.files_read == (".gitignore", "notes.txt", "src/app.js")
     assert "noatime" in report.notes[0]

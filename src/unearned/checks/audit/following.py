@@ -7,6 +7,7 @@ from itertools import zip_longest
 
 from unearned.checks.audit import effects
 from unearned.checks.pipelines import task_files
+from unearned.checks.pipelines.file_names import PRE_COMMIT_CONFIG
 from unearned.checks.pipelines.makefile import Makefile, makefile_in
 from unearned.checks.pipelines.packages import Package
 from unearned.errors import UnearnedError
@@ -197,7 +198,7 @@ class FollowedStep:
                 raise Unsafe(f"npx would download {program}, which is not in node_modules")
 
     def _follow_pre_commit(self) -> None:
-        for path in _existing([self._root], task_files.PRE_COMMIT_CONFIG):
+        for path in _existing([self._root], PRE_COMMIT_CONFIG):
             if task_files.pre_commit_installs(path):
                 raise Unsafe("it downloads its hooks, unless `pre-commit install-hooks` has run")
             for hook, entry, _ in task_files.pre_commit_entries(path):

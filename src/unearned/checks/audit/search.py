@@ -3,51 +3,18 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
 
 from unearned.checks.audit.effects import effect_in_name
 from unearned.checks.audit.following import FollowedStep, Unsafe, follow
 from unearned.checks.model.settings import StepSettings, checked
-from unearned.checks.pipelines import task_files, workflows
 from unearned.checks.pipelines.candidate import Candidate
-from unearned.checks.pipelines.makefile import makefile_in
 from unearned.checks.pipelines.purpose import looks_like_a_check
+from unearned.checks.pipelines.repository import Discovery, read_steps
 from unearned.errors import UnearnedError
 from unearned.system.ci import JOB_FILES
 
-Reader = Callable[[str], Iterable[Candidate]]
-
-
-class Discovery(NamedTuple):
-    candidates: Sequence[Candidate]
-    unread: Sequence[str]  # for each file that was refused, the reason
-
-
-def _files(root: str) -> Iterator[tuple[str | None, Reader]]:
-    for path in sorted(Path(root, workflows.FOLDER).glob("*")):
-        if workflows.is_workflow(str(path)):
-            yield str(path), workflows.workflow_steps
-    yield makefile_in(root), task_files.make_tasks
-    yield str(Path(root, "package.json")), task_files.package_tasks
-    yield str(Path(root, "tox.ini")), task_files.tox_tasks
-    yield str(Path(root, task_files.PRE_COMMIT_CONFIG)), task_files.pre_commit_tasks
-
-
-def read_steps(root: str) -> Discovery:
-    """The steps of workflows come first."""
-    candidates: list[Candidate] = []
-    unread = []
-    for path, reader in _files(root):
-        if path and os.path.isfile(path):
-            try:
-                candidates += list(reader(path))
-            except UnearnedError as error:
-                unread.append(str(error))
-            except RecursionError:
-                unread.append(f"{path} is too long or too deeply nested to read")
-    return Discovery(candidates, unread)
+_SURROGATE = re.compile("[\\ud800-\\udfff]")
 
 
 def _missing_variable(candidate: Candidate, followed: FollowedStep) -> str | None:
@@ -60,6 +27,9 @@ def _missing_variable(candidate: Candidate, followed: FollowedStep) -> str | Non
 
 def _followed_check(candidate: Candidate, root: str) -> FollowedStep:
     """Raises `Unsafe` unless it is a check that can be run here, and repeated."""
+    source = os.path.relpath(candidate.location.file, root)
+    if _SURROGATE.search(f"{source}{candidate.name}{candidate.step}"):
+        raise Unsafe("its name or its file's is not UTF-8, which TOML cannot hold. Rename it")
     if os.path.isabs(candidate.folder) or candidate.folder.split("/")[0] == "..":
         raise Unsafe(f"it runs in {candidate.folder}, outside the repository")
     folder = os.path.normpath(os.path.join(root, candidate.folder))
@@ -113,15 +83,16 @@ def _with_unique_names(candidates: Sequence[Candidate]) -> Iterator[Candidate]:
     """Also among those that are off, which their owner may switch on."""
     shared = Counter(each.name for each in candidates if each.step and not each.why_off)
     taken: set[str] = set()
+    numbers: Counter[str] = Counter()
     renamed = {}
     for at, each in sorted(enumerate(candidates), key=lambda pair: bool(pair[1].why_off)):
         name = each.name
         if each.step and (shared[name] > 1 or name in taken) and each.job:
             name = f"{name} ({each.job})"
-        stem, number = name, 1
+        stem = name
         while each.step and name in taken:
-            number += 1
-            name = f"{stem} {number}"
+            numbers[stem] += 1
+            name = f"{stem} {numbers[stem] + 1}"
         taken.add(name)
         renamed[at] = each._replace(name=name)
     return (renamed[at] for at in sorted(renamed))

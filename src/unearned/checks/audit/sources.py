@@ -2,10 +2,10 @@
 
 import os
 
-from unearned.checks.audit.search import read_steps
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.candidate import Candidate
+from unearned.checks.pipelines.repository import read_steps
 from unearned.checks.pipelines.workflows import EXPRESSION, workflow_steps
 from unearned.system.paths import work_tree_of
 

@@ -9,7 +9,7 @@ from time import monotonic
 from unearned.checks.isolation.copy.files import Copy
 from unearned.checks.isolation.daemons import DaemonGuard
 from unearned.checks.isolation.leftovers import Leftovers
-from unearned.checks.isolation.named_programs import expanded, named_programs
+from unearned.checks.isolation.named_programs import all_programs, expanded, named_programs
 from unearned.checks.isolation.output import repeatable
 from unearned.checks.isolation.place import Place
 from unearned.checks.isolation.programs import Programs
@@ -70,6 +70,7 @@ class Launcher:
             self.variables["PATH"].split(os.pathsep),
             # A word that is only a variable may get another value as the step runs.
             {word: path for word, path in named.items() if "/" in word},
+            all_programs(settings.step) if settings.shell in (None, "bash", "sh") else None,
         )
 
     def _python_folders(self, variables: Mapping[str, str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The machine's programs that a shell text starts by their paths, and not through `PATH`."""
+"""What a shell text shows of the programs that it starts."""
 
 import os
 import re
@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from unearned.system.paths import is_within
 from unearned.system.shell.commands import commands_in
-from unearned.system.shell.utilities import BASE_PROGRAMS
+from unearned.system.shell.utilities import BASE_PROGRAMS, BUILT_INS, STARTERS
 
 
 def expanded(word: str, variables: Mapping[str, str]) -> str:
@@ -18,7 +18,7 @@ def expanded(word: str, variables: Mapping[str, str]) -> str:
 def named_programs(
     text: str, variables: Mapping[str, str], folder: str, roots: Sequence[str]
 ) -> dict[str, str]:
-    """The path of each, by the word that names it. Files under `roots` are left out."""
+    """Those outside `roots` that it starts by their paths, each by the word that names it."""
     found = {}
     for command in commands_in(text):
         word = expanded(command.program, variables)
@@ -34,3 +34,9 @@ def named_programs(
         ):
             found[command.program] = path
     return found
+
+
+def all_programs(text: str) -> set[str] | None:
+    """`None` unless they are all utilities such as `grep`, which start no others."""
+    names = {command.words[0] for command in commands_in(text)}
+    return names if names <= (BASE_PROGRAMS | BUILT_INS) - STARTERS else None

@@ -3,7 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+import shutil
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -78,11 +79,17 @@ def _replaced(program: Path, stand_in: Path | None, aside: Path) -> Iterator[Non
 class Programs:
     """A folder for the front of `PATH`, with a wrapper for each program on the rest of it.
 
-    Each of the `named` programs, which the step starts by its path, gets a wrapper too.
+    Each of the `named` programs, which the step starts by its path, gets a wrapper too. If it
+    is known to start `only` a few, the others need none.
     """
 
     def __init__(
-        self, home: Path, bash: str, path: Sequence[str], named: Mapping[str, str]
+        self,
+        home: Path,
+        bash: str,
+        path: Sequence[str],
+        named: Mapping[str, str],
+        only: Collection[str] | None,
     ) -> None:
         self._home, self._path = home, path
         self._front, self._log = home / "bin", home / "calls"
@@ -91,6 +98,8 @@ class Programs:
         words = {"bash": bash, "aside": _ASIDE, "log": shlex.quote(str(self._log))}
         write_script(self._wrapper, _WRAPPER.format(folders=shlex.join(self._folders), **words))
         write_script(self._killed, _KILLED.format(**words))
+        self._front.mkdir()
+        self._only, self._is_all_wrapped = only, False
         self._named: dict[str, Path] = {}
         for number, (word, program) in enumerate(named.items()):
             name = os.path.basename(program)
@@ -100,18 +109,17 @@ class Programs:
             self._named[word].parent.mkdir()
             self._named[word].symlink_to(self._wrapper)
 
-    def _fill_front(self) -> None:
+    def _wrap(self, only: Collection[str] | None) -> None:
         """With hard links, which cost far less to make and to remove than a thousand new files."""
-        self._front.mkdir()
-        names = {
-            name
-            for each in set(map(os.path.realpath, self._folders))
-            for name in _executables(each)
-        }
+        folders = set(map(os.path.realpath, self._folders))
+        if only is None:
+            names = {name for folder in folders for name in _executables(folder)}
+        else:
+            names = {name for name in only if shutil.which(name, path=os.pathsep.join(folders))}
         home = os.open(self._home, os.O_RDONLY)
         try:
             for name in names:
-                with suppress(FileExistsError):  # where names differ only in case
+                with suppress(FileExistsError):
                     os.link("wrapper", f"bin/{name}", src_dir_fd=home, dst_dir_fd=home)
         finally:
             os.close(home)
@@ -151,8 +159,11 @@ class Programs:
         self, virtualenv_bins: Sequence[Path], node_bins: Sequence[Path], missing: str, killed: str
     ) -> Iterator[str]:
         """Gives the `PATH` for one run. The folders named are within the copy."""
-        if not self._front.exists():
-            self._fill_front()
+        if not self._is_all_wrapped:
+            # For a missing program, folders are taken off `PATH`, and the wrappers stand for them.
+            only = None if missing or killed else self._only
+            self._wrap(only)
+            self._is_all_wrapped = only is None
         self._log.write_bytes(b"")
         named = (wrapper.parent for wrapper in self._named.values())
         with ExitStack() as stack:

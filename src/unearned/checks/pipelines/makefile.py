@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from unearned.checks.model.location import Location
+from unearned.checks.pipelines.file_names import MAKEFILES
 from unearned.system.files import read_text
 
-_NAMES = ("GNUmakefile", "makefile", "Makefile")
 _LINE = re.compile(r"(?:\\\n|.)*+\n?")
 _ASSIGNMENT = re.compile(r"(?:(?:export|override)\s+)*([\w.-]+)\s*(:{0,3}|[?+!])=\s*(.*)")
 _DEFINE = re.compile(r"(?:(?:export|override)\s+)*define\s+([\w.-]+)")
@@ -32,7 +32,7 @@ class Rule(NamedTuple):
 
 
 def makefile_in(folder: str) -> str | None:
-    paths = (os.path.normpath(os.path.join(folder, name)) for name in _NAMES)
+    paths = (os.path.normpath(os.path.join(folder, name)) for name in MAKEFILES)
     return next(filter(os.path.isfile, paths), None)
 
 

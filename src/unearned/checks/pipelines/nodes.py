@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from unearned.checks.pipelines.limits import MAX_CHARACTERS
 from unearned.errors import UnearnedError
-from unearned.system.yaml_subset import Mapping, read_yaml
+from unearned.system.yaml_subset import Mapping, Node, read_yaml
 
 
 def top_mapping(path: Path) -> Mapping:
@@ -33,3 +34,15 @@ def mapping_at(node: Mapping, key: str) -> Mapping:
 def mappings_at(node: Mapping, key: str) -> list[Mapping]:
     value = node.get(key)
     return [each for each in value if isinstance(each, Mapping)] if isinstance(value, list) else []
+
+
+def size_of(node: Node | str, depth: int) -> int:
+    """About how many characters it has, down to that depth. It stops counting past the limit."""
+    if isinstance(node, str):
+        return len(node) + 1
+    size = len(node)
+    for inner in ((*node, *node.values()) if isinstance(node, dict) else node) if depth else ():
+        size += size_of(inner, depth - 1)
+        if size > MAX_CHARACTERS:
+            break
+    return size

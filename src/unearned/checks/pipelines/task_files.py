@@ -9,16 +9,18 @@ from pathlib import Path
 
 from unearned.checks.model.location import Location
 from unearned.checks.pipelines.candidate import Candidate
+from unearned.checks.pipelines.limits import Allowance
 from unearned.checks.pipelines.makefile import Makefile
-from unearned.checks.pipelines.nodes import mappings_at, text_at, texts_at, top_mapping
+from unearned.checks.pipelines.nodes import mappings_at, size_of, text_at, texts_at, top_mapping
 from unearned.checks.pipelines.packages import Package
 from unearned.checks.pipelines.purpose import names_a_check
 from unearned.errors import UnearnedError
 from unearned.system.files import read_text
+from unearned.system.yaml_subset import Mapping
 
-PRE_COMMIT_CONFIG = ".pre-commit-config.yaml"
 # Hooks in any other language get an environment, which pre-commit installs.
 _UNINSTALLED = ("system", "script", "unsupported", "unsupported_script", "pygrep", "fail")
+_MOST_HOOKS = 500  # `pre-commit run` is followed into them all, for each of them
 _POSARGS = re.compile(r"\{posargs(?::([^{}]*))?\}")
 _TOX_VALUES = {"{toxinidir}": ".", "{tox_root}": ".", "{/}": "/", "[]": ""}
 _TOX_VALUES |= {"{envpython}": "python", "{env_python}": "python"}
@@ -91,22 +93,29 @@ def tox_tasks(path: str) -> Iterator[Candidate]:
             yield _tox_task(config, section, Location(path, line))
 
 
+def _hooks(path: str) -> Iterator[tuple[str, Mapping]]:
+    """Each with the repository that it comes from."""
+    allowance = Allowance(path, _MOST_HOOKS)
+    for repository in mappings_at(top_mapping(Path(path)), "repos"):
+        allowance.count_text(size_of(repository, 1))
+        for hook in mappings_at(repository, "hooks"):
+            allowance.count_step(size_of(hook, 2))
+            yield text_at(repository, "repo"), hook
+
+
 def pre_commit_installs(path: str) -> bool:
     """It clones every repository of its config, even to run one local hook."""
-    for repository in mappings_at(top_mapping(Path(path)), "repos"):
-        languages = {text_at(hook, "language") for hook in mappings_at(repository, "hooks")}
-        kind = text_at(repository, "repo")
-        if kind != "meta" and (kind != "local" or not languages.issubset(_UNINSTALLED)):
-            return True
-    return False
+    return any(
+        kind != "meta" and (kind != "local" or text_at(hook, "language") not in _UNINSTALLED)
+        for kind, hook in _hooks(path)
+    )
 
 
 def pre_commit_entries(path: str) -> Iterator[tuple[str, str, int]]:
     """The id of each hook, the command of a local one, and its line."""
-    for repository in mappings_at(top_mapping(Path(path)), "repos"):
-        for hook in mappings_at(repository, "hooks"):
-            command = " ".join((text_at(hook, "entry"), *texts_at(hook, "args")))
-            yield text_at(hook, "id"), command, hook.line
+    for _, hook in _hooks(path):
+        command = " ".join((text_at(hook, "entry"), *texts_at(hook, "args")))
+        yield text_at(hook, "id"), command, hook.line
 
 
 def pre_commit_tasks(path: str) -> Iterator[Candidate]:

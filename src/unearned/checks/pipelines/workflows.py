@@ -7,9 +7,12 @@ from pathlib import Path
 
 from unearned.checks.model.location import Location
 from unearned.checks.pipelines.candidate import Candidate
+from unearned.checks.pipelines.file_names import WORKFLOWS
+from unearned.checks.pipelines.limits import Allowance
 from unearned.checks.pipelines.nodes import (
     mapping_at,
     mappings_at,
+    size_of,
     text_at,
     texts_at,
     top_mapping,
@@ -17,15 +20,15 @@ from unearned.checks.pipelines.nodes import (
 from unearned.errors import UnearnedError
 from unearned.system.yaml_subset import Mapping, Node
 
-FOLDER = ".github/workflows"
 EXPRESSION = re.compile(r"\$\{\{.*?(?:\}\}|\Z)", re.DOTALL)
-MAX_STEPS = 2000  # aliases can repeat a list of steps without making the file longer
 _WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
+_OUTCOME = re.compile(r"steps[.\['\" ]+([\w*-]+)[.\[\]'\" ]+outcome|\(steps\)")
+_INHERITED = ("name", "uses", "env", "defaults", "runs-on", "container", "if", "continue-on-error")
 _NULLS = ("~", "null")
 
 
 def is_workflow(path: str) -> bool:
-    in_folder = os.path.dirname(os.path.abspath(path)).endswith(f"/{FOLDER}")
+    in_folder = os.path.dirname(os.path.abspath(path)).endswith(f"/{WORKFLOWS}")
     return in_folder and path.endswith((".yml", ".yaml"))
 
 
@@ -61,15 +64,19 @@ def _texts_in(step: Mapping) -> Iterator[str]:
         yield from (each for each in inner if isinstance(each, str))
 
 
-def _failure_is_ignored(step: Mapping, job: Mapping) -> bool:
+def _outcomes_read(job: Mapping) -> set[str]:
+    """The ids of the steps whose outcome the job looks at. `*` stands for them all."""
+    texts = (text for each in (*mappings_at(job, "steps"), job) for text in _texts_in(each))
+    return {found or "*" for text in texts for found in _OUTCOME.findall(text)}
+
+
+def _failure_is_ignored(step: Mapping, job: Mapping, outcomes_read: set[str]) -> bool:
     """A job may go on after a failure only to act on it later, and then the step can fail."""
     if _condition(job, "continue-on-error").lower() == "true":
         return True
     if _condition(step, "continue-on-error").lower() != "true":
         return False
-    outcome = re.compile(rf"steps\W+({re.escape(text_at(step, 'id'))}|\*)\W+outcome|\(steps\)")
-    readers = (*mappings_at(job, "steps"), job)
-    return not any(outcome.search(text) for each in readers for text in _texts_in(each))
+    return outcomes_read.isdisjoint(("*", text_at(step, "id")))
 
 
 def _why_off(candidate: Candidate, step: Mapping, job: Mapping) -> str:
@@ -88,13 +95,13 @@ def _why_off(candidate: Candidate, step: Mapping, job: Mapping) -> str:
     return ""
 
 
-def _notes(step: Mapping, job: Mapping) -> Iterator[str]:
+def _notes(step: Mapping, job: Mapping, is_ignored: bool) -> Iterator[str]:
     if condition := _condition(step, "if"):
         yield f"The workflow runs it only if: {' '.join(condition.split())}"
     for setting in (_condition(step, "continue-on-error"), _condition(job, "continue-on-error")):
         if setting.lower() not in ("", "false", "true"):
             yield f"It cannot fail wherever this is true (continue-on-error): {setting}"
-        elif setting.lower() == "true" and not _failure_is_ignored(step, job):
+        elif setting.lower() == "true" and not is_ignored:
             yield "It has continue-on-error. Make sure that the step that reads its outcome fails."
     if "container" in job:
         yield "The workflow runs it in a container. A probe runs it on this machine."
@@ -112,7 +119,9 @@ def _first_line(run: str) -> str:
     return next((line for line in lines if line and not line.startswith("#")), lines[0])
 
 
-def _script(step: Mapping, job: Mapping, workflow: Mapping, path: str, job_id: str) -> Candidate:
+def _script(
+    step: Mapping, job: Mapping, workflow: Mapping, path: str, job_id: str, is_ignored: bool
+) -> Candidate:
     run = text_at(step, "run")
     variables = _variables(workflow, job, step)
     unknown = tuple(name for name, value in variables.items() if EXPRESSION.search(value))
@@ -122,12 +131,12 @@ def _script(step: Mapping, job: Mapping, workflow: Mapping, path: str, job_id: s
         location=Location(path, step.line),
         folder=os.path.normpath(_run_setting("working-directory", step, job, workflow)),
         shell=_run_setting("shell", step, job, workflow) or _default_shell(job),
-        env={name: value for name, value in variables.items() if name not in unknown},
+        env={name: value for name, value in variables.items() if not EXPRESSION.search(value)},
         job=job_id,
-        continue_on_error=_failure_is_ignored(step, job),
+        continue_on_error=is_ignored,
         is_disabled=any(_condition(each, "if").lower() == "false" for each in (step, job)),
         unknown_env=unknown,
-        notes=tuple(_notes(step, job)),
+        notes=tuple(_notes(step, job, is_ignored)),
     )
     return candidate._replace(why_off=_why_off(candidate, step, job))
 
@@ -142,22 +151,35 @@ def _steps_of(job: Mapping, where: str) -> list[Mapping]:
     return steps
 
 
+def _inherited_size(job: Mapping, workflow: Mapping) -> int:
+    own = sum(size_of(value, 2) for key, value in job.items() if key in _INHERITED)
+    return (
+        own + size_of(mapping_at(workflow, "env"), 1) + size_of(mapping_at(workflow, "defaults"), 2)
+    )
+
+
 def workflow_steps(path: str) -> list[Candidate]:
     workflow = top_mapping(Path(path))
     jobs = mapping_at(workflow, "jobs")
     if not jobs:
         raise UnearnedError(f"{path}, line {workflow.line}: it has no `jobs`, so it is no workflow")
-    found = []
+    found, allowance = [], Allowance(path)
     for job_id in jobs:
         job = mapping_at(jobs, job_id)
+        inherited = _inherited_size(job, workflow)
         if "uses" in job:
+            allowance.count_step(inherited + size_of(job, 1))
             found.append(_action(job, path, job_id))
             continue
-        for step in _steps_of(job, f"{path}, line {(job or jobs).line}: the job {job_id}"):
+        steps = _steps_of(job, f"{path}, line {(job or jobs).line}: the job {job_id}")
+        for step in steps:
+            allowance.count_step(inherited + size_of(step, 2))
+        allowance.count_text(size_of(job, 2))
+        outcomes_read = _outcomes_read(job)
+        for step in steps:
             if text_at(step, "run").strip():
-                found.append(_script(step, job, workflow, path, job_id))
+                is_ignored = _failure_is_ignored(step, job, outcomes_read)
+                found.append(_script(step, job, workflow, path, job_id, is_ignored))
             else:
                 found.append(_action(step, path, job_id))
-            if len(found) > MAX_STEPS:
-                raise UnearnedError(f"{path} has over {MAX_STEPS:,} steps. Split it")
     return found

@@ -7,7 +7,7 @@ from unearned.checks.audit.auditor import AuditReport
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.findings import Finding, Level, verdict_of, worst_first
 from unearned.checks.model.result import COPY, OWN_PATH, CheckStatus, ScoreReport
-from unearned.checks.pipelines.workflows import FOLDER as WORKFLOWS
+from unearned.checks.pipelines.file_names import WORKFLOWS
 from unearned.report.checks import probe_view, score_view
 from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
 from unearned.report.render.figures import interval, plural

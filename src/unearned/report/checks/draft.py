@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from unearned.checks.audit.search import Discovery
 from unearned.checks.pipelines.candidate import Candidate
+from unearned.checks.pipelines.repository import Discovery
 from unearned.report.render.blocks import visible
 from unearned.report.render.wrapping import wrap
 from unearned.version import SCHEMA

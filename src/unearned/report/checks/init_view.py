@@ -4,8 +4,8 @@ import shlex
 from pathlib import Path
 
 from unearned.checks.audit.audit_file import DEFAULT_FILE
-from unearned.checks.audit.search import Discovery
 from unearned.checks.pipelines.purpose import looks_like_a_check
+from unearned.checks.pipelines.repository import Discovery
 from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, Table
 from unearned.report.render.figures import plural
 

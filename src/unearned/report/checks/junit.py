@@ -1,4 +1,8 @@
-"""Checks as a JUnit XML report: one test case for each."""
+"""Checks as a JUnit XML report: one test case for each.
+
+It has only the attributes that the strictest reader allows: the Jenkins xUnit plugin, by its
+junit-10.xsd. So a test case has no `file` or `line`, and the root no `skipped`.
+"""
 
 from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
@@ -21,6 +25,8 @@ _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def _detail(findings: Sequence[Finding]) -> Iterator[str]:
+    if findings[0].location:
+        yield visible(f"At {findings[0].location}")
     for finding in findings:
         yield visible(f"{finding.cause.title}. {finding.text}")
         yield visible(finding.repair)
@@ -34,8 +40,6 @@ def _add_case(suite: Element, name: str) -> Element:
 
 def _add_check(suite: Element, check: ScoreReport) -> None:
     case = _add_case(suite, check.name)
-    if check.location:
-        case.attrib |= {"file": visible(check.location.file), "line": str(check.location.line)}
     if findings := worst_first([check]):
         worst = findings[0]
         tag = _TAGS[worst.level]
@@ -53,8 +57,8 @@ def junit_xml(kind: str, checks: Sequence[ScoreReport], not_run: Sequence[str]) 
     for name in not_run:
         SubElement(_add_case(suite, name), "error", message="The audit was interrupted before it.")
     counts = {name: str(len(suite.findall(f"testcase/{tag}"))) for name, tag in _COUNTS.items()}
-    for element in (root, suite):
-        element.attrib |= {"tests": str(len(suite)), **counts}
+    suite.attrib |= {"tests": str(len(suite)), **counts}
+    root.attrib |= {name: suite.attrib[name] for name in ("tests", "failures", "errors")}
     ElementTree.indent(root)
     text = ElementTree.tostring(root, "us-ascii").decode("ascii")
     return inert(f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n')

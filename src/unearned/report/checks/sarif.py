@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Sequence
 from hashlib import sha256
-from typing import Any
 from urllib.parse import quote
 
 from unearned.checks.model.causes import Cause
@@ -44,18 +43,12 @@ def _place(location: Location) -> Record:
     }
 
 
-def _level(finding: Finding) -> str:
-    if finding.sets_exit_code:
-        return "error"
-    return "note" if finding.level is Level.ACCEPTED else "warning"
-
-
 def _result(finding: Finding) -> Record:
     # No line, case or output is in it, so it lasts as the repository changes.
     identity = sha256(ascii((finding.check, finding.cause.id)).encode()).hexdigest()
-    result: dict[str, Any] = {
+    return {
         "ruleId": finding.cause.id,
-        "level": _level(finding),
+        "level": "error" if finding.sets_exit_code else "warning",
         "message": _message(
             f"{finding.check}: {finding.cause.title}. {finding.text} {finding.advice}".strip()
         ),
@@ -67,9 +60,6 @@ def _result(finding: Finding) -> Record:
             "reproduce": finding.reproduce,
         },
     }
-    if finding.level is Level.ACCEPTED:
-        result["suppressions"] = [{"kind": "external", "justification": visible(finding.text)}]
-    return result
 
 
 def _rule(cause: Cause) -> Record:
@@ -82,7 +72,9 @@ def _rule(cause: Cause) -> Record:
 
 
 def sarif_log(checks: Sequence[ScoreReport], not_run: Sequence[str]) -> Record:
-    findings = worst_first(checks)
+    # GitHub's code scanning ignores `suppressions`, and closes an alert only when it is left out.
+    findings = [each for each in worst_first(checks) if each.level is not Level.ACCEPTED]
+    accepted = [each for each in worst_first(checks) if each.level is Level.ACCEPTED]
     rules = list(map(_rule, dict.fromkeys(finding.cause for finding in findings)))
     # A check with no score is an error among the results. If it made the run unsuccessful, GitHub
     # would refuse the whole log, and the findings with it.
@@ -100,5 +92,6 @@ def sarif_log(checks: Sequence[ScoreReport], not_run: Sequence[str]) -> Record:
         "tool": {"driver": {"name": "unearned", "version": VERSION, "rules": rules}},
         "invocations": [invocation],
         "results": list(map(_result, findings)),
+        "properties": {"accepted": [visible(f"{each.check}: {each.text}") for each in accepted]},
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}

@@ -24,6 +24,10 @@ _MARKUP = re.compile(
     r"|^[#+=-]|(?<= )#(?=#*$)"
     r"|^:(?=:)"  # a command to a CI runner, should the report go to the log
 )
+_CUT_NOTE = (
+    "**The report is cut here,** since a job's summary holds only 1 MiB. For all of it, give "
+    "`--report` a file.\n"
+)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
@@ -85,5 +89,24 @@ def _render(block: Block) -> str:
             return "\n".join([fence + ("sh" if shell else "text"), *lines, fence])
 
 
-def render(blocks: Sequence[Block]) -> str:
-    return "\n\n".join(filter(None, map(_render, blocks))) + "\n"
+def _cut(blocks: Sequence[Block], room: int) -> str:
+    """The first blocks, and then the first lines of one more, unless it is code."""
+    kept = []
+    room -= len(_CUT_NOTE)
+    for block in blocks:
+        text = _render(block).encode() + b"\n\n"
+        if len(text) > room:
+            lines = (
+                b"" if isinstance(block, Code) else text[: max(room - 2, 0)].rpartition(b"\n")[0]
+            )
+            kept.append(lines + b"\n\n" if lines else b"")
+            break
+        kept.append(text)
+        room -= len(text)
+    return b"".join(kept).decode() + _CUT_NOTE if room >= 0 else ""
+
+
+def render(blocks: Sequence[Block], room: int | None = None) -> str:
+    """`room` is how many bytes a job's summary can still take."""
+    whole = "\n\n".join(filter(None, map(_render, blocks))) + "\n"
+    return whole if room is None or len(whole.encode()) <= room else _cut(blocks, room)

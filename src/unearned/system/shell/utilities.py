@@ -15,3 +15,9 @@ _BUILT_IN_NAMES = """
     type ulimit umask unset wait
 """
 BUILT_INS = frozenset(_BUILT_IN_NAMES.split())
+# Those of both kinds that can be made to start another program.
+_STARTER_NAMES = """
+    . alias awk bash command dash env eval exec find function ksh nice nohup sed sh source split
+    time timeout trap xargs zsh
+"""
+STARTERS = frozenset(_STARTER_NAMES.split())

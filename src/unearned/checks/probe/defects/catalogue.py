@@ -1,6 +1,5 @@
 """The defects that a probe can plant by itself, for each language."""
 
-import ast
 import re
 import warnings
 from collections.abc import Iterator
@@ -106,6 +105,8 @@ def unparsable(seen: Observation, file: File) -> Insert:
 
 def _python_failing_test(seen: Observation, path: str) -> Insert | None:
     """It follows the file's last test, in its class, and so is collected or skipped with it."""
+    import ast
+
     try:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(seen.text_of(path).removeprefix("\ufeff"))
