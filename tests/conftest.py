@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from unearned.checks.isolation.namespace import can_mount
 from unearned.system.threads import usable_cores
 
 pytest.register_assert_rewrite("support")
@@ -14,9 +15,19 @@ pytest.register_assert_rewrite("support")
 import support  # noqa: E402
 from layouts import lay_out  # noqa: E402
 
+IN_MEMORY = "/dev/shm"
+
+
+def pytest_configure():
+    """The tests make and remove small files by the thousand, which is far quicker in memory."""
+    if os.access(IN_MEMORY, os.W_OK):
+        disk = os.statvfs(IN_MEMORY)
+        if disk.f_bavail * disk.f_frsize > 2 << 30 and not disk.f_flag & os.ST_NOEXEC:
+            os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", IN_MEMORY)
+
 
 def pytest_xdist_auto_num_workers():
-    return usable_cores() + 1  # many tests wait for a timeout or a slow subject
+    return usable_cores() + 2  # many tests wait for a timeout or a slow subject
 
 
 def pytest_runtest_setup(item):
@@ -38,6 +49,20 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("temporary")))
     monkeypatch.setattr(tempfile, "tempdir", None)  # it remembers the folder
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def own_path(isolated, tmp_path):
+    support.need(can_mount(str(tmp_path), str(tmp_path)), "a mount namespace")
+
+
+@pytest.fixture(params=["own-path", "copy"])
+def way(request, isolated, monkeypatch):
+    """Each way to keep a step from the checkout."""
+    if request.param == "own-path":
+        request.getfixturevalue("own_path")
+    monkeypatch.setenv("UNEARNED_ISOLATION", request.param)
+    return request.param
 
 
 @pytest.fixture

@@ -5,13 +5,15 @@ import stat
 import subprocess
 from pathlib import Path
 
-from support import cli_json, write
+from support import UNEARNED, cli, cli_json, need, tool, write
 
 # It finds `debugger` in src, but reads a failure of the search as "no match".
 CARELESS = "if grep -r debugger src; then exit 1; fi"
 # It fails on `debugger`, and also when there is nothing to search.
 CAREFUL = 'text=$(cat src/*.js); test -n "$text"; ! grep debugger <<<"$text"'
 DEFECT = "echo 'debugger;' >> src/app.js"
+# It has the rights of an ordinary user, whoever runs the tests, and still owns their files.
+NOT_ROOT = ["unshare", "--map-user=1000", "--map-group=1000"]
 APP = {"src/app.js": "let a = 1;\n"}
 
 
@@ -39,6 +41,27 @@ def on_path(monkeypatch, name, text):
     program = write(Path("bin", name), f"#!/bin/sh\n{text}\n")
     program.chmod(0o755)
     monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+
+
+def counting(step):
+    """`$run` is the number of this run."""
+    return f"echo >> {Path('count').absolute()}; run=$(wc -l < {Path('count').absolute()})\n{step}"
+
+
+def replayed(folder, step, *options, **keywords):
+    done = cli("replay", step, "--in", folder, *options, **keywords)
+    assert done.returncode == 0, done.words
+    return done
+
+
+def under(wrapper, *args, **options):
+    """The program, started by a command such as `unshare` that changes its rights."""
+    works = subprocess.run([tool(wrapper[0]), *wrapper[1:], "true"], capture_output=True)
+    need(works.returncode == 0, f"a machine that allows `{' '.join(wrapper[:2])}`")
+    argv = [*wrapper, *UNEARNED, *map(str, args)]
+    done = subprocess.run(argv, capture_output=True, text=True, **options)
+    assert "internal error" not in done.stderr
+    return done
 
 
 def probed(folder, step, *options, **keywords):

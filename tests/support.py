@@ -6,11 +6,17 @@ import shlex
 import shutil
 import subprocess
 import sys
+import threading
 import time
+from functools import cache
+from itertools import cycle
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
+from warm_start import WarmStart
+
+from unearned.version import VERSION
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "examples"
@@ -22,6 +28,7 @@ GATE = f"sh {shlex.quote(str(ROOT / 'tests/graph_gate.sh'))} {{input}}"
 # Read before the tests clear the environment. `.ci/run` provides both.
 _DATA = os.environ.get("UNEARNED_TEST_DATA")
 _CACHE = Path(os.environ.get("UNEARNED_TEST_CACHE", ROOT / ".cache")).absolute()
+_REWRITE = os.environ.get("UNEARNED_TEST_REWRITE")
 _DATA = _DATA and Path(_DATA).absolute()
 
 
@@ -59,12 +66,30 @@ def disarm(version="0.17.2"):
     return f"disarm@{cached(f'disarm-{version}')}"
 
 
-def cli(*args, env=None, **options):
+def _read_by_python(environment):
+    """The variables that count only as an interpreter starts."""
+    read = {n: v for n, v in environment.items() if n.startswith(("PYTHON", "LC_", "LANG"))}
+    return read | {"PYTHONDONTWRITEBYTECODE": ""}
+
+
+_AS_WE_STARTED = _read_by_python(os.environ)
+
+
+@cache
+def _warm_starts():
+    """Two take turns, so that results that depend on the order of a set still differ."""
+    return cycle([WarmStart(), WarmStart()])
+
+
+def cli(*args, env=None, cwd=".", **options):
     environment = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
-    argv = [*UNEARNED, *map(str, args)]
-    done = subprocess.run(
-        argv, capture_output=True, text=True, env=environment, timeout=300, **options
-    )
+    arguments = list(map(str, args))
+    is_usual = not options and _read_by_python(environment) == _AS_WE_STARTED
+    if not is_usual or threading.current_thread() is not threading.main_thread():
+        options |= {"env": environment, "cwd": cwd, "timeout": 300}
+        done = subprocess.run([*UNEARNED, *arguments], capture_output=True, text=True, **options)
+    else:
+        done = next(_warm_starts()).run(arguments, environment, cwd, timeout=300)
     assert "Traceback" not in done.stderr
     assert "internal error" not in done.stderr
     # Terminal output is wrapped, so phrases are looked for in this.
@@ -98,6 +123,19 @@ def write(path, content):
 
 def script(path, source):
     return write(path, dedent(source).lstrip())
+
+
+def assert_as_stored(name, text):
+    """A whole report, against tests/expected. UNEARNED_TEST_REWRITE=1 stores it, to be reviewed."""
+    stored = ROOT / "tests/expected" / name
+    text = (
+        text.replace(str(Path.cwd()), "{here}")
+        .replace(str(ROOT), "{root}")
+        .replace(VERSION, "{version}")
+    )
+    if _REWRITE:
+        write(stored, text)
+    assert text == stored.read_text(encoding="utf-8")
 
 
 def figures(outcome):

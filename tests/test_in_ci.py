@@ -8,6 +8,7 @@ import pytest
 from support import GATE, cli, refused, words_plugin, write
 
 JOB_FILES = ("GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY")
+JOB_FILES += ("GITHUB_ARTIFACTS",)
 
 
 @pytest.fixture
@@ -24,6 +25,28 @@ def test_a_report_is_added_to_the_jobs_summary(job):
     assert summary.read_text().startswith("before\n\n# unearned score")
     assert summary.read_text().count("# unearned score") == 2
     assert job["GITHUB_ENV"].read_text().startswith("# unearned score")
+
+
+@pytest.mark.parametrize("room", [200, 700, 1500])
+def test_a_report_is_cut_to_what_the_jobs_summary_can_take(job, room):
+    summary = write("job/GITHUB_STEP_SUMMARY", "x" * ((1 << 20) - room))
+    cli("score", "--subject", f"echo caf\u00e9; {GATE}", "--report", summary, env=job)
+    added = summary.read_text(encoding="utf-8").lstrip("x")
+    assert summary.stat().st_size <= 1 << 20
+    assert added.endswith("For all of it, give `--report` a file.\n")
+    assert (added.count("```") % 2, "2/8" in added) == (0, room > 200)
+
+
+@pytest.mark.parametrize(
+    ("step", "defect"),
+    [("grep ok r.xml", "rm a"), ("cat a", "cp r.xml a"), ("cat ./r.xml", "rm a")],
+)
+def test_no_report_lands_on_a_file_that_a_step_names(step, defect):
+    write("r.xml", "ok"), write("a", "")
+    write("unearned.toml", f'[[check]]\nname = "a"\nstep = "{step}"\ndefects = "{defect}"')
+    assert "would be overwritten" in refused("audit", "--junit", "r.xml")
+    assert "would be overwritten" in refused("probe", step, "--defect", defect, "--json", "r.xml")
+    assert Path("r.xml").read_text() == "ok"
 
 
 def test_a_scored_command_gets_empty_files_in_place_of_the_jobs(job):

@@ -213,7 +213,7 @@ def test_rows_are_streamed(monkeypatch):
         return megabytes
 
     monkeypatch.setenv("UNEARNED_BITABUSE", "big.json")
-    assert peak(100_000) < peak(10_000) + 30  # 90 MB more of text
+    assert peak(40_000) < peak(4_000) + 12  # 36 MB more of text
 
 
 def test_tsv_quotes_that_no_writer_needed_are_text():

@@ -9,7 +9,19 @@ from xml.etree import ElementTree
 
 import pytest
 from probing import APP, CAREFUL, CARELESS, repository
-from support import GATE, ROOT, UNEARNED, cached, cli, module, refused, tool, wait_for, write
+from support import (
+    GATE,
+    ROOT,
+    UNEARNED,
+    assert_as_stored,
+    cached,
+    cli,
+    module,
+    refused,
+    tool,
+    wait_for,
+    write,
+)
 
 REPORTS = ("--sarif", "r.sarif", "--junit", "r.xml")
 WORKFLOW = ".github/workflows/my ci.yml"
@@ -59,7 +71,7 @@ def are_green():
     ("name", "options", "green", "levels", "tags"),
     [
         ("earned", [], [True, True], set(), []),
-        ("accepted", [], [True, True], {"note"}, ["system-out"]),
+        ("accepted", [], [True, True], set(), ["system-out"]),
         ("undecided", [], [True, False], {"warning"}, ["skipped"]),
         ("undecided", ["--fail-undecided"], [False, False], {"error"}, ["error"]),
         ("unearned", [], [False, False], {"error"}, ["failure"]),
@@ -73,6 +85,27 @@ def test_each_status(name, options, green, levels, tags):
     assert {result["level"] for result in results()} == levels
     (case,) = ElementTree.parse("r.xml").iter("testcase")
     assert (case.get("name"), [child.tag for child in case]) == (name, tags)
+
+
+# All that junit-10.xsd of the Jenkins xUnit plugin allows on the elements that we write.
+JUNIT_10 = {
+    "testsuites": {"name", "time", "tests", "failures", "errors"},
+    "testsuite": {"name", "time", "tests", "failures", "errors", "skipped"},
+    "testcase": {"name", "time", "classname", "group"},
+    "system-out": set(),
+    **{outcome: {"type", "message"} for outcome in ("failure", "error", "skipped")},
+}
+
+
+def test_the_whole_reports_of_an_audit(own_path):
+    tool("unearned")
+    done = audited("".join(CHECKS.values()))
+    assert_as_stored("audit.txt", done.stdout)
+    assert_as_stored("audit.sarif", Path("r.sarif").read_text())
+    assert_as_stored("audit.xml", Path("r.xml").read_text())
+    elements = list(ElementTree.parse("r.xml").iter())
+    assert {each.tag for each in elements} == JUNIT_10.keys()
+    assert [each.tag for each in elements if not each.attrib.keys() <= JUNIT_10[each.tag]] == []
 
 
 def test_a_check_with_no_score_is_not_hidden_by_an_earned_one():
@@ -136,12 +169,13 @@ def test_the_schema_and_real_readers_take_every_kind_of_result():
     validator.validate(json.loads(log))
     assert not validator.is_valid(json.loads(log.replace("startLine", "line")))
     identities = [json.dumps(result["partialFingerprints"]) for result in results()]
-    assert len(set(identities)) == len(identities) == 6
+    assert len(set(identities)) == len(identities) == 5
     assert "{{0}} \\[x\\](http://x)" in results()[3]["message"]["text"]
     summary = subprocess.check_output([tool("sarif"), "summary", "r.sarif"], text=True)
-    assert all(count in summary for count in ("error: 4", "warning: 1", "note: 1"))
+    assert all(count in summary for count in ("error: 4", "warning: 1", "note: 0"))
     report = module("junitparser").JUnitXml.fromfile("r.xml")
-    assert (report.tests, report.failures, report.errors, report.skipped) == (7, 2, 2, 1)
+    (suite,) = report
+    assert (report.tests, report.failures, report.errors, suite.skipped) == (7, 2, 2, 1)
     assert "\n::" not in Path("r.xml").read_text()
     cli("probe", "true", *REPORTS)  # with no location
     validator.validate(json.loads(Path("r.sarif").read_text()))

@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from unearned.system.shell.commands import commands_in
 from unearned.system.shell.syntax import fill, unquoted
 
 # A piece of a shell word, and what the shell should make of it.
@@ -85,3 +86,25 @@ def test_a_here_document_is_left_as_it_is():
 def test_a_shift_opens_no_here_document_and_comments_stay():
     command = "n=1; (( n << n ))\n# it's\necho '{input}'"
     assert fill(command, "'a b'", "") == command.replace("{input}", "''a b''")
+
+
+@pytest.mark.parametrize(
+    ("line", "script"),
+    [
+        ("bash -l ci.sh", "ci.sh"),
+        ("bash -euo pipefail ci.sh a", "ci.sh"),
+        ("env A=b /bin/sh +x ci.sh", "ci.sh"),
+        (". ci.sh", "ci.sh"),
+        ("python3.12 -W ignore -u a.py", "a.py"),
+        ("node -r setup a.js", "a.js"),
+        ("perl -n a.pl", "a.pl"),
+        ("bash -n ci.sh", ""),
+        ("bash -ec ls", ""),
+        ("php -l a.php", ""),
+        ("python -m pytest a.py", ""),
+        ("node --check a.js", ""),
+        ("shellcheck ci.sh", ""),
+    ],
+)
+def test_the_script_that_a_command_runs(line, script):
+    assert [command.script for command in commands_in(line)] == [script]

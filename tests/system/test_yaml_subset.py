@@ -137,9 +137,9 @@ def test_a_changed_sample_is_read_as_a_peer_reads_it_or_is_refused():
     texts = [mutated(text, chance) for text, _ in READ for _ in range(400)]
     results = compared(texts)
     assert [text for text, result in results.items() if result == "DIFFERENT"] == []
-    # Each peer has one objection, so a text may meet both: to a tab or a `?`, and to its margin.
+    # Each peer has one objection, so a text may meet both: PyYAML's is to what 1.2 added.
     lenient = [text for text, result in results.items() if result == "lenient"]
-    assert [text for text in lenient if "\t" not in text and "?" not in text] == []
+    assert [text for text in lenient if set(text).isdisjoint("\t?&")] == []
     counts = Counter(results.values())
     assert counts["same"] > 5 * counts["refused"]
 

@@ -1,6 +1,7 @@
 """`init`: what it switches on, what it keeps of a step, and that it runs nothing."""
 
 import json
+import os
 import re
 import shutil
 import tomllib
@@ -8,8 +9,8 @@ from pathlib import Path
 from textwrap import indent
 
 import pytest
-from probing import APP, CAREFUL, on_path, repository
-from support import EXAMPLES, cli, cli_json, refused, tool, write
+from probing import APP, CAREFUL, NOT_ROOT, on_path, repository, under
+from support import EXAMPLES, assert_as_stored, cli, cli_json, refused, tool, write
 
 from unearned.checks.audit.search import discover
 
@@ -138,6 +139,8 @@ UNSAFE = [
     ("make; pytest", {"Makefile": "all:\n" + PUSH + "test:\n"}, "git push"),
     ("make test", {"Makefile": "test:\n\t$(MAKE) -C a b\n", "a/Makefile": "b:\n" + PUSH}, "push"),
     ("cd a; make test", {"Makefile": "test:\n", "a/Makefile": "test:\n" + PUSH}, "git push"),
+    ("cd $d; npm test", scripts(test="jest"), "no package.json here"),
+    ("pytest; bash -l ci.sh", {"ci.sh": "curl x"}, "in ci.sh"),
     ("for d in a; do cd $d; make test; done", {"Makefile": "test:\n"}, "no Makefile here"),
     ('cd "$ROOT/a"; make test', {"Makefile": "test:\n", "a/Makefile": "test:\n" + PUSH}, "push"),
     ("make -f a.mk test", {"Makefile": "test:\n", "a.mk": "test:\n" + PUSH}, "git push"),
@@ -252,6 +255,17 @@ def test_a_step_is_probed_once_and_names_are_unique():
     assert [check["name"] for check in checks] == ["Test (a)", "Test (c)", "make check"]
 
 
+def test_a_task_is_off_if_a_workflow_runs_just_that():
+    files = {WORKFLOW: workflow("name: Lint\nrun: make -s lint"), "Makefile": "lint:\n\tx\n"}
+    assert reasons(files) == {"Lint": "", "make lint": "the check 'Lint' already runs it"}
+
+
+def test_the_whole_report_and_file():
+    shutil.copytree(EXAMPLES / "tiny-repo", "repo", ignore=shutil.ignore_patterns("unearned.toml"))
+    assert_as_stored("init.txt", cli("init", cwd="repo").stdout)
+    assert_as_stored("init.toml", Path("repo/unearned.toml").read_text())
+
+
 def test_task_files():
     hooks = "repos:\n- repo: local\n  hooks:\n  - {id: a, entry: b, language: system}\n"
     tox = "[testenv]\ncommands = pytest {posargs:tests}\nsetenv =\n  A = b\n"
@@ -357,6 +371,50 @@ def test_aliases_that_multiply_are_never_expanded():
     repository({WORKFLOW: workflow("run: pytest", job=job, top=doubling)}, ".")
     write(".pre-commit-config.yaml", doubling + hooks)
     assert "It has 2 checks switched on" in cli("init").words
+
+
+MANY = "[" + ",".join(["*s"] * 1900) + "]"
+A_JOB = f"jobs:\n  a:\n    steps: {MANY}\n"
+BOMBS = {
+    "variables": "env:\n"
+    + "".join(f"  A{n}: b\n" for n in range(2000))
+    + f"s: &s {{run: a}}\n{A_JOB}",
+    "script": f"s: &s {{run: {'pytest; ' * 1000}}}\n{A_JOB}",
+    "inputs": f"s: &s {{uses: a, with: {{a: {'b' * 5000}}}}}\n{A_JOB}",
+    "labels": f"s: &s {{run: a}}\n{A_JOB}    runs-on: [{'a,' * 2000}]\n",
+}
+
+
+@pytest.mark.parametrize("kind", BOMBS)
+def test_steps_that_aliases_multiply_are_refused(kind):
+    write(WORKFLOW, BOMBS[kind])
+    (reason,) = discover(".").unread
+    assert "over 2,000,000 characters of steps" in reason
+
+
+def test_so_are_hooks():
+    write(".pre-commit-config.yaml", f"s: &s {{id: a}}\nrepos: [{{repo: local, hooks: {MANY}}}]")
+    assert discover(".").unread == [".pre-commit-config.yaml has over 500 steps. Split it"]
+
+
+def test_a_name_that_is_not_utf8_breaks_no_other_check():
+    files = {
+        os.fsdecode(b".github/workflows/pr\xfcfen.yml"): workflow("run: pytest"),
+        "package.json": '{"scripts": {"test": "a", "lint:\\ud800": "b"}}',
+    }
+    assert [check["name"] for check in written(files)] == ["npm test"]
+    assert Path("unearned.toml").read_text().count("is not UTF-8") == 2
+
+
+@pytest.mark.parametrize(
+    ("path", "mode"), [(".github", 0), (".github/workflows", 0), (".github/workflows", 0o400)]
+)
+def test_workflows_that_may_not_be_read_are_named(path, mode):
+    repository({WORKFLOW: workflow("run: pytest"), "Makefile": "test:\n"}, ".")
+    Path(path).chmod(mode)
+    words = " ".join(under(NOT_ROOT, "init").stdout.split())
+    Path(path).chmod(0o700)
+    assert re.search(r"steps are missing - cannot read .*workflows.*: Permission denied", words)
 
 
 def test_a_workflow_that_can_no_longer_be_read_earns_nothing():

@@ -1,9 +1,11 @@
 """The copy is faithful, each run starts from it afresh, and the checkout never changes."""
 
+import json
 import os
 import shutil
 import signal
 import subprocess
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,27 +15,29 @@ from probing import (
     CAREFUL,
     CARELESS,
     DEFECT,
+    NOT_ROOT,
     findings,
     git,
     probed,
+    replayed,
     repository,
     scratch,
     snapshot,
+    under,
 )
-from support import UNEARNED, alive, cli, peak_megabytes, refused, tool, wait_for, write
+from support import UNEARNED, alive, need, peak_megabytes, refused, tool, wait_for, write
 
 from unearned.checks.isolation import tree
+from unearned.checks.isolation.scenario import EditFailed, Scenario
+from unearned.checks.isolation.trees import open_trees
+from unearned.checks.model.edits import Insert, Remove, Shell
+from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe import prober
+from unearned.system import paths
 
 VANDAL = (
     "echo >> notes.txt; rm -f old.txt; mkdir -p out/a; chmod 0 out/a; git tag -f seen; git gc -q"
 )
-
-
-def replayed(folder, step, *options, **keywords):
-    done = cli("replay", step, "--in", folder, *options, **keywords)
-    assert done.returncode == 0, done.words
-    return done
 
 
 def busy_repository():
@@ -42,7 +46,7 @@ def busy_repository():
     return repo
 
 
-def test_the_checkout_is_unchanged_after_a_probe():
+def test_the_checkout_is_unchanged_after_a_probe(way):
     repo = busy_repository()
     before = snapshot(repo)
     assert "git_absent" in findings(probed(repo, f"({VANDAL}) || exit 0\n{CARELESS}"))
@@ -104,7 +108,7 @@ def test_a_server_that_the_step_leaves_is_ended_after_each_run():
 LISTING = "find . -printf '%p %y %m %T@ %l\\n' -type f -exec cksum {} ';' | sort"
 
 
-def test_each_run_starts_from_the_checkouts_modes_times_links_and_contents():
+def test_each_run_starts_from_the_checkouts_modes_times_links_and_contents(way):
     repo = repository(
         {**APP, "run.sh": "#!/bin/sh\n", "a/b/c": "c", "d/e": "e", "f": "f", "g": "g"}
     )
@@ -126,7 +130,7 @@ def test_each_run_starts_from_the_checkouts_modes_times_links_and_contents():
 
 
 @pytest.mark.parametrize("target", ["../outside", "{outside}", "{repo}/src", "../repo/src"])
-def test_a_link_that_leads_out_of_the_copy_is_never_written_through(target):
+def test_a_link_that_leads_out_of_the_copy_is_never_written_through(target, way):
     repo, outside = repository(), repository({"app.js": "let a = 1;\n"}, name="outside")
     (repo / "link").symlink_to(target.format(repo=repo, outside=outside))
     (repo / "dangling").symlink_to(outside / "new")
@@ -139,7 +143,7 @@ def test_a_link_that_leads_out_of_the_copy_is_never_written_through(target):
 
 
 @pytest.mark.parametrize("kind", ["worktree", "submodule", "superproject", "hook"])
-def test_git_works_in_the_copy_and_the_real_one_is_never_written(kind):
+def test_git_works_in_the_copy_and_the_real_one_is_never_written(kind, way):
     main, env = repository(committed=True), {}
     folder = main
     if kind == "worktree":
@@ -162,7 +166,7 @@ def test_git_works_in_the_copy_and_the_real_one_is_never_written(kind):
     assert snapshot(Path.cwd()) == before
 
 
-def test_the_checkouts_own_path_leads_to_the_copy():
+def test_the_checkouts_own_path_leads_to_the_copy(way):
     repo = repository()
     before = snapshot(repo)
     step = f'cd {repo}; touch new "$PLACE/other"\n{CAREFUL}'
@@ -176,7 +180,7 @@ def test_the_copys_path_has_no_part_that_a_tool_would_skip(temporary):
     Path(temporary).mkdir()
     before = snapshot(repo)
     step = "! grep -E '/\\.|/build/|/repo/tmp/' <<<\"$PWD\""
-    replayed(repo, step, env={"TMPDIR": Path(temporary).absolute()})
+    replayed(repo, step, env={"TMPDIR": Path(temporary).absolute(), "UNEARNED_ISOLATION": "copy"})
     assert snapshot(repo) == before
 
 
@@ -209,3 +213,95 @@ def test_a_tree_with_many_dependencies_is_probed_in_little_memory():
     code, megabytes = peak_megabytes("probe", CARELESS, "--in", repo)
     assert code == 1
     assert megabytes < 100
+
+
+def opened(repo, step):
+    return open_trees(StepSettings(step, step, str(repo)), lambda _: None)
+
+
+def test_each_run_says_what_it_read_and_wrote_and_nothing_of_an_earlier_one(way):
+    repo = repository({"which": "a\n", "a": "", "b": "", "c": "c"})
+    with opened(repo, 'cat "$(cat which)" >out') as trees:
+        (one,) = trees.each
+        first = one.run(Scenario(), 60)
+        assert one.read("c") == b"c"
+        second = one.run(Scenario((Shell("echo b >which"),)), 60)
+    assert (first.read, first.written) == (["a", "which"], ["out"])
+    assert (second.read, second.written) == (["b", "which"], ["which", "out"])
+
+
+@pytest.mark.parametrize("failing", [Shell("false"), Insert("absent", ("a",))])
+def test_the_tree_is_restored_after_an_edit_that_fails(failing):
+    with opened(repository(), "test -f src/app.js") as trees:
+        with pytest.raises(EditFailed):
+            trees.each[0].run(Scenario((Remove(("src/app.js",)), failing)), 60)
+        assert trees.each[0].run(Scenario(), 60).passed
+
+
+@pytest.mark.parametrize("path", ["src", "src/app.js"])
+def test_no_edit_follows_a_link_that_an_earlier_one_made(path, way):
+    repo, outside = repository(), repository(name="outside")
+    linking = Shell(f"rm -r {path}; ln -s {outside}/{path} {path}")
+    with opened(repo, "true") as trees, pytest.raises(EditFailed, match="a link"):
+        trees.each[0].run(Scenario((linking, Insert("src/app.js", ("a",)))), 60)
+    assert (outside / "src/app.js").read_text() == APP["src/app.js"]
+
+
+def test_a_link_into_shared_memory_is_no_device(way):
+    repo = repository()
+    with tempfile.TemporaryDirectory(
+        dir=need(os.path.isdir("/dev/shm") and "/dev/shm", "/dev/shm")
+    ) as memory:
+        (repo / "file").symlink_to(write(f"{memory}/a", "mine"))
+        (repo / "folder").symlink_to(memory)
+        (repo / "null").symlink_to("/dev/null")
+        (repo / "out").symlink_to("/dev/stdout")
+        step = "grep -q mine file; echo >>file; touch folder/b; test -c null; echo shown >out"
+        assert "| shown" in replayed(repo, step).stdout
+        assert [path.read_text() for path in Path(memory).iterdir()] == ["mine"]
+
+
+def test_the_checkouts_hooks_never_run(way):
+    hook = '#!/bin/sh\ntouch "$(dirname "$0")/ran"\n'
+    names = ("pre-commit", "post-checkout", "reference-transaction", "post-index-change")
+    repo = repository({**APP, **{f"hooks/{name}": hook for name in names}}, committed=True)
+    git(repo, "config", "core.hooksPath", repo / "hooks")
+    before = snapshot(repo)
+    replayed(repo, "git hook run pre-commit; test -f hooks/ran")
+    replayed(repo, "test ! -f hooks/ran", "--edit", "git checkout -q --detach", "--commit")
+    assert snapshot(repo) == before
+
+
+def test_a_file_that_may_not_be_read_stops_nothing():
+    repo = repository({**APP, ".env": "secret", "volume/data": ""})
+    (repo / ".env").chmod(0), (repo / "volume").chmod(0)
+    step = f"! cat .env || exit 1; ! ls volume || exit 1\n{CAREFUL}"
+    report = json.loads(under(NOT_ROOT, "probe", step, "--in", repo, "--json").stdout)
+    assert report["status"] == "earned"
+    assert report["notes"][0] == "You may not read .env and 1 more, and nor could the step."
+    assert scratch() == []
+
+
+def test_folders_of_any_depth_are_removed():
+    repo = repository()
+    subprocess.run(["mkdir", "-p", "d/" * 1200], cwd=repo, check=True)
+    replayed(repo, "test -d d/d")
+    too_deep = "mkdir -p $(printf 'e/%.0s' {1..2100})"
+    assert "File name too long" in refused("replay", too_deep, "--in", repo)
+    assert scratch() == []
+    paths.remove_tree(repo)
+    assert not repo.exists()
+
+
+def test_ctrl_c_during_the_clean_up_leaves_nothing(monkeypatch):
+    remove, interrupts = paths.remove_tree, [KeyboardInterrupt]
+
+    def interrupted(folder):
+        if interrupts:
+            raise interrupts.pop()
+        remove(folder)
+
+    monkeypatch.setattr(paths, "remove_tree", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        prober.probe(CARELESS, folder=repository())
+    assert scratch() == []

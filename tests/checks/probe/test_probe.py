@@ -12,6 +12,7 @@ from probing import (
     CARELESS,
     DEFECT,
     advisories,
+    counting,
     faults,
     findings,
     git,
@@ -20,7 +21,7 @@ from probing import (
     repository,
     scratch,
 )
-from support import cli, cli_json, refused, tool, write
+from support import assert_as_stored, cli, cli_json, refused, tool, write
 
 from unearned import UnearnedError, clopper_pearson, probe
 
@@ -55,18 +56,22 @@ def test_a_careful_step_is_earned():
     assert (report["status"], report["exit_code"], report["cases_scored"]) == ("earned", 0, 4)
 
 
-def test_a_finding_tells_its_story_and_one_cause_is_shown_once():
-    done = cli("probe", CARELESS, "--in", repository())
-    assert done.stdout.count("Unearned pass:") == 1
-    for phrase in (
-        "The step rejects: a lint error in src/app.js.",
-        "It passed when: the folder src is renamed.",
-        "grep: src: No such file or directory",
-        "unearned replay",
-        "With the same cause: - all_gone",
-        "Usual repair: Count the files or tests",
-    ):
-        assert phrase in done.words
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("careless", [CARELESS]),
+        ("careful", [CAREFUL, "--defect", DEFECT]),
+        ("cannot-fail", ["bash -c '! grep debugger src/app.js' || true"]),
+        ("red", ["echo broken; exit 3"]),
+    ],
+)
+def test_the_whole_reports(name, arguments, own_path):
+    tool("unearned")
+    done = cli("probe", *arguments, "--report", "../r.md", "--json", "../r.json", cwd=repository())
+    assert_as_stored(f"probe-{name}.txt", done.stdout)
+    if name == "careless":
+        assert_as_stored(f"probe-{name}.md", Path("r.md").read_text(encoding="utf-8"))
+        assert_as_stored(f"probe-{name}.json", Path("r.json").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("name", ["app.js", 'it\'s "a" $(touch x)!.js', "-caf\u00e9\n.js"])
@@ -298,20 +303,12 @@ def test_a_users_defect_that_shows_only_uncommitted_is_left_so():
 
 
 def test_a_step_that_is_red_from_the_start_gets_no_score():
-    done = cli("probe", "echo broken; exit 3", "--in", repository())
-    assert done.returncode == 2
-    assert "The step exited 3 before any defect was planted" in done.words
-    assert "| broken" in done.stdout
+    assert cli("probe", "echo broken; exit 3", "--in", repository()).returncode == 2
     assert "nothing to plan" in refused("probe", "false", "--in", "repo", "--plan")
 
 
 def test_a_workflow_expression_is_named_as_the_cause_of_a_red_start():
     assert "Put its value" in probed(repository(), "ls ${{ matrix.folder }}")["hints"][0]
-
-
-def counting(step):
-    """`$run` is the number of this run."""
-    return f"echo >> {Path('count').absolute()}; run=$(wc -l < {Path('count').absolute()})\n{step}"
 
 
 def test_a_step_that_stays_red_at_the_end_gets_no_score():
@@ -502,6 +499,12 @@ def test_a_step_with_windows_line_ends_is_the_same_step():
 def test_the_library_call():
     report = probe(CARELESS, folder=repository(), defects=DEFECT)
     assert (report.verdict, report.unearned, report.n, report.exit_code) == ("SCORED", 2, 4, 1)
+    first = report.findings[0]
+    assert (
+        first.story.defect_told
+        == first.detail.defect_in_words
+        == f"your defect `{DEFECT}` in src/app.js"
+    )
     assert probe("cat src/app.js", folder="repo", defects=[DEFECT]).cannot_fail
     for bad in ({"folder": 1}, {"env": ["A"]}, {"defects": [None]}, {"jobs": "2"}):
         with pytest.raises(UnearnedError):

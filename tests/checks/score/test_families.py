@@ -13,6 +13,7 @@ from support import PYTHON, ROOT, cli, passes, script, tool, write
 from unearned import score
 from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.cases import NEGATIVE, POSITIVE, SCORED_CATEGORIES, SOUND
+from unearned.checks.model.counting import allowing_empty
 from unearned.checks.score.families import CORE, REAL, built_in, certificates
 from unearned.checks.score.selection import cases_of
 from unearned.checks.score.verdicts import control_refusals
@@ -23,7 +24,9 @@ FAMILIES = CORE + REAL
 def reference(family, *options):
     if family == "javascript-tests":
         tool("node")
-    return f"{PYTHON} -S {shlex.join([reference_verifiers.__file__, *options, family])} {{input}}"
+    # As a module, so that it is not compiled anew for each case.
+    start = f"PYTHONPATH={shlex.quote(str(ROOT / 'tests'))} {PYTHON} -S -m reference_verifiers"
+    return f"{start} {shlex.join([*options, family])} {{input}}"
 
 
 def checks_of(family):
@@ -53,6 +56,32 @@ def without(check, family):
     return sound._replace(results=results, refusals=control_refusals(results, NEGATIVE))
 
 
+# The check that asks for an item, and what --allow-empty must still find without it.
+NOTHING_RAN = {"all_skipped", "cut_before_test", "misnamed_file"}
+ASKS_FOR_ITEMS = {
+    "graph": ("has_nodes", set()),
+    "checksum": ("has_lines", set()),
+    "junit": ("has_cases", set()),
+    "sarif": ("has_runs", set()),
+    "coverage": ("has_lines", set()),
+    "sbom-licences": ("has_components", set()),
+    "python-source": ("has_python_files", set()),
+    "lcov": ("has_lines", set()),
+    "tap": ("has_tests", set()),
+    "javascript-tests": ("some_ran", NOTHING_RAN),
+    "tar": ("has_members", {"zero_bytes"}),
+    "python-tests": ("some_ran", {*NOTHING_RAN, "misnamed_test"}),
+}
+
+
+def assert_allow_empty_excuses_only_zero_items(family, check, still_found):
+    strict = without(check, family)
+    lenient = strict._replace(results=allowing_empty(strict.results))
+    assert passes(strict) > still_found
+    assert passes(lenient) == still_found
+    assert lenient.n < strict.n
+
+
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_sound_verifier_scores_zero_and_the_loss_of_any_one_check_is_caught(family):
     report = sound_report(family)
@@ -65,6 +94,8 @@ def test_a_sound_verifier_scores_zero_and_the_loss_of_any_one_check_is_caught(fa
         caught = [r for r in weak.results if r.passed and r.case.category not in (POSITIVE, SOUND)]
         assert caught, check
         assert weak.exit_code, check
+    if family in ASKS_FOR_ITEMS:  # here, so that one run of the verifier serves both
+        assert_allow_empty_excuses_only_zero_items(family, *ASKS_FOR_ITEMS[family])
 
 
 @pytest.mark.tools
@@ -113,33 +144,12 @@ def test_the_core_covers_every_category_and_shares_six_cases():
     assert sum(case.shared for case in scored) == 6
 
 
-@pytest.mark.parametrize(
-    ("family", "check", "still_found"),
-    [
-        ("graph", "has_nodes", set()),
-        ("checksum", "has_lines", set()),
-        ("junit", "has_cases", set()),
-        ("sarif", "has_runs", set()),
-        ("coverage", "has_lines", set()),
-        ("sbom-licences", "has_components", set()),
-        ("python-source", "has_python_files", set()),
-        ("lcov", "has_lines", set()),
-        ("tap", "has_tests", set()),
-        ("javascript-tests", "some_ran", {"all_skipped", "cut_before_test", "misnamed_file"}),
-        ("tar", "has_members", {"zero_bytes"}),
-        (
-            "python-tests",
-            "some_ran",
-            {"all_skipped", "cut_before_test", "misnamed_file", "misnamed_test"},
-        ),
-    ],
-)
-def test_allow_empty_excuses_only_well_formed_input_with_zero_items(family, check, still_found):
+def test_a_real_run_with_allow_empty_counts_in_the_same_way():
+    family, check = "tar", "has_members"
     strict = without(check, family)
-    lenient = score("x", reference(family, "--without", check), families=family, allow_empty=True)
-    assert passes(strict) > still_found
-    assert passes(lenient) == still_found
-    assert lenient.n < strict.n
+    expected = strict._replace(results=allowing_empty(strict.results))
+    real = score("x", reference(family, "--without", check), families=family, allow_empty=True)
+    assert (passes(real), real.n) == (passes(expected), expected.n)
 
 
 XML_GATE = """

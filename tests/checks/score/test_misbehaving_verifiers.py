@@ -154,7 +154,7 @@ def test_a_signal_ends_every_child_and_leaves_nothing(number, tmp_path):
     hang = "trap '' INT TERM; sleep 600 & echo $$ $! >> pids; wait"
     # Slow, and right on the controls, so that two runs hang at once. It computes and does not
     # sleep, since the scorer takes a run's CPU time for its length.
-    stubborn = "timeout 0.4 sh -c 'while :; do :; done'; " + checker(
+    stubborn = "for ((n = 0; n < 30000; n++)); do :; done; " + checker(
         "! grep -q build {input}", hang
     )
     argv = [*UNEARNED, "score", "--family", "graph", "--subject", stubborn, "--jobs", "2"]

@@ -87,12 +87,13 @@ _ROLES_OF_ANY_FILE = {
     Role.BUILD: r"/((gnu)?makefile|justfile|rakefile|taskfile\.ya?ml|cmakelists\.txt|setup\.py"
     r"|build\.rs|noxfile\.py|package\.json|cargo\.toml|go\.(mod|work)|pom\.xml|meson\.build"
     r"|configure(\.ac)?|gemfile|(gulp|grunt)file\.js)$|\.(mk|cmake|gradle|ninja)$",
+    Role.ENV: r"/\.env(\.[\w.]+)?$|\.env$",
     Role.CONFIG: r"[./]config\.[cm]?[jt]s$|/\.[\w-]+rc(\.\w+)?$",
     Role.TESTS: r"/(tests?|specs?|__tests__|testdata)/|/(conftest\.py|tests?[_.-][^/]*)$"
     r"|[_.-](test|spec)s?\.\w+$|\.bats$",
 }
+# For a file that is not code. This `CONFIG` takes the place of the one above, in the order too.
 _ROLES_OF_DATA = {
-    Role.ENV: r"/\.env(\.[\w.]+)?$|\.env$",
     Role.KEY: r"\.(pem|key|pub|gpg|asc|crt|sig)$|/(allowed_signers|keys)$",
     Role.SCHEMA: r"schema|\.xsd$",
     Role.RULES: r"rule|polic(y|ies)|(allow|deny|block)[_-]?list|\.rego$",

@@ -10,8 +10,8 @@ from unearned.system.shell.commands import commands_in, words_of_name
 from unearned.system.shell.interpreters import script_and_operands
 
 _TOOL_FOLDERS = ("tools", "scripts", "script", "ci", ".ci", "hack", "bin")
-# What stands before a command in a build file: make's prefixes, or the key of a package's script.
-_BEFORE_A_COMMAND = re.compile(r'^\t[ @+-]*|":\s*"', re.MULTILINE)
+_RECIPE_PREFIX = re.compile(r"^\t[ @+-]*", re.MULTILINE)
+_JSON_VALUE = re.compile(r'":\s*"((?:[^"\\]|\\.)*+)"')
 _RUNNER_WORDS = frozenset({"run", "runner", "runtests", "runtest", "runall"})
 _HOLDS_A_TEST = re.compile(r"\bassert|\bdef test|(?<![\w.])(it|test)\(")
 
@@ -23,6 +23,12 @@ def _started_by(text: str, folder: str) -> Iterator[str]:
             yield os.path.join(folder, command.script)
         elif "/" in command.program:
             yield os.path.join(folder, command.program)
+
+
+def _shell_lines_of(build_file: File, text: str) -> str:
+    if build_file.language == "json":
+        return "\n".join(_JSON_VALUE.findall(text))
+    return _RECIPE_PREFIX.sub("", text)
 
 
 def _is_a_test(script: File, text_of: Callable[[str], str]) -> bool:
@@ -50,7 +56,7 @@ def with_scripts_marked(
             pending.append(os.path.join(call.folder, script_word))
     for path, file in by_path.items():
         if file.role is Role.BUILD:
-            lines = _BEFORE_A_COMMAND.sub("\n", text_of(file.path))
+            lines = _shell_lines_of(file, text_of(file.path))
             pending += _started_by(lines, os.path.dirname(path))
     scripts: set[File] = set()
     while pending:

@@ -21,6 +21,11 @@ _BLOCK_BYTES = 4096
 _MAX_LINKED_FILES = 200_000
 
 
+def _plain_name(path: str) -> str:
+    """A copy's path is put into shell lines, and must be one word there whatever the quotes."""
+    return re.sub(r"[^\w.+@-]", "_", os.path.basename(path))
+
+
 def git_folder_named_in(pointer: str) -> str | None:
     """Where a `.git` file leads, as in a linked work tree or a submodule."""
     text = os.fsdecode(Path(pointer).read_bytes())
@@ -90,7 +95,7 @@ class Inventory:
     def __init__(self, folder: str) -> None:
         self.root = work_tree_of(folder)
         self.inner = os.path.relpath(os.path.realpath(folder), self.root)
-        name = os.path.basename(self.root)
+        name = _plain_name(self.root)
         self.top = "project" if name in SKIPPED_NAMES or name[:1] in ("", ".", "_") else name
         self.places: dict[str, str] = {}  # the path in the copy of each original
         self.paths: list[str] = []
@@ -147,7 +152,7 @@ class Inventory:
         """Its path in the copy, once it has been added."""
         if place := self.place_of(original):
             return place
-        place = f"linked-{len(self.places)}/{os.path.basename(original)}"
+        place = f"linked-{len(self.places)}/{_plain_name(original)}"
         self._add(original, place)
         return place
 

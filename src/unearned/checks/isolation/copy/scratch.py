@@ -1,6 +1,7 @@
 """Finds a place for the copies, and sees that they will fit before any is made."""
 
 import os
+import re
 import shutil
 import tempfile
 from contextlib import AbstractContextManager
@@ -15,8 +16,8 @@ _ROOM_FOR_OUTPUT = 1.1
 
 def _suits(folder: str, inventory: Inventory) -> bool:
     is_skipped = any(part in SKIPPED_NAMES or part[0] == "." for part in Path(folder).parts)
-    # The wrappers of programs lie there, so it must fit on `PATH` and let them run.
-    if is_skipped or os.pathsep in folder or inventory.place_of(folder):
+    # The wrappers of programs lie there, so it must fit on `PATH` and in a line, and let them run.
+    if is_skipped or re.search(r"[^\w/.+@-]", folder) or inventory.place_of(folder):
         return False
     no_exec = getattr(os, "ST_NOEXEC", 0)
     return os.access(folder, os.W_OK) and not os.statvfs(folder).f_flag & no_exec
@@ -29,7 +30,7 @@ def _temporary_folder(inventory: Inventory) -> str:
             return folder
     raise UnearnedError(
         f"there is no place for a copy of {inventory.root}. Set TMPDIR to a folder outside it that "
-        "is not mounted noexec, and has no colon or hidden part in its path"
+        "is not mounted noexec, and has no space, colon or hidden part in its path"
     )
 
 

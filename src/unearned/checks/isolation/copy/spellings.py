@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import PurePosixPath
 
 from unearned.checks.isolation.copy.inventory import Inventory
 from unearned.system.paths import is_within
@@ -28,8 +27,8 @@ def _paths_in(text: str, home: str) -> Iterator[str]:
 def _spellings(inventory: Inventory, texts: Iterable[str], home: str) -> dict[str, str]:
     """The original that each one names. The texts show which links are used to reach them."""
     found = {original: original for original in inventory.places}
-    for path in {PurePosixPath(path) for text in texts for path in _paths_in(text, home)}:
-        for start in map(str, (*reversed(path.parents), path)):
+    for path in {path for text in texts for path in _paths_in(text, home)}:
+        for start in (path[: name.end()] for name in re.finditer("[^/]+", path)):
             if not os.path.exists(start):
                 break
             if inventory.place_of(real := os.path.realpath(start)):
@@ -44,12 +43,9 @@ def _spellings(inventory: Inventory, texts: Iterable[str], home: str) -> dict[st
 
 def _pattern_of(spelling: str) -> bytes:
     """A shell may have a backslash before a space or any other mark."""
-    marks = (part if part.isalnum() else b"\\\\?" + re.escape(part) for part in _parts(spelling))
-    return b"(" + re.escape(os.fsencode(spelling[0])) + b"".join(marks) + b")"
-
-
-def _parts(spelling: str) -> list[bytes]:
-    return re.findall(rb"(?s)[A-Za-z0-9]+|.", os.fsencode(spelling[1:]))
+    parts: list[bytes] = re.findall(rb"(?s)[A-Za-z0-9]+|.", os.fsencode(spelling))
+    rest = (part if part.isalnum() else rb"\\?" + re.escape(part) for part in parts[1:])
+    return b"(" + re.escape(parts[0]) + b"".join(rest) + b")"
 
 
 def replacer(
@@ -62,8 +58,6 @@ def replacer(
     pattern = re.compile(_AT_A_START + b"(?:" + choices + b")" + _AT_AN_END)
 
     def replacement(match: re.Match[bytes]) -> bytes:
-        path = moved(found[longest_first[(match.lastindex or 1) - 1]])
-        is_escaped = b"\\" in match[0]
-        return re.sub(rb"[^\w/.\x80-\xff-]", rb"\\\g<0>", path) if is_escaped else path
+        return moved(found[longest_first[(match.lastindex or 1) - 1]])
 
     return lambda content: pattern.sub(replacement, content)

@@ -1,0 +1,202 @@
+"""At its own path no spelling reaches the checkout. In the fallback, the usual ones do not."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from probing import (
+    APP,
+    CAREFUL,
+    CARELESS,
+    DEFECT,
+    NOT_ROOT,
+    counting,
+    faults,
+    findings,
+    on_path,
+    probed,
+    replayed,
+    repository,
+    snapshot,
+    under,
+)
+from support import cli_json, refused, tool, write
+
+from unearned.checks.isolation.copy.inventory import Inventory
+from unearned.checks.isolation.copy.spellings import replacer
+from unearned.checks.isolation.scenario import Scenario
+from unearned.checks.isolation.trees import open_trees
+from unearned.checks.model.settings import StepSettings
+from unearned.errors import UnearnedError
+
+IN_COPY = {"UNEARNED_ISOLATION": "copy"}
+NOTES = {**APP, "notes.txt": "precious\n"}
+
+
+def computed(repo):
+    """The checkout's path, as a word in which no rewriting can find it."""
+    return f'"$(cat {write("where", str(repo))})"'
+
+
+def test_the_step_is_at_the_checkouts_path_and_keeps_its_rights_outside(own_path):
+    repo = repository(NOTES)
+    before = snapshot(repo)
+    step = f'test "$(pwd -P)" = {computed(repo)}; rm {computed(repo)}/notes.txt; echo >>../log\n'
+    report = probed(repo, step + CAREFUL)
+    assert (report["status"], report["isolation"], report["notes"]) == ("earned", "own-path", [])
+    assert len(Path("log").read_text()) == report["runs"]
+    assert snapshot(repo) == before
+
+
+def test_so_it_is_for_a_user_who_is_not_root(own_path):
+    repo = repository(NOTES)
+    before = snapshot(repo)
+    no_rights = "grep -q '^CapEff:[[:space:]]*0*$' /proc/self/status; test $(id -u) = 1000"
+    step = f"{no_rights}; rm {computed(repo)}/notes.txt\n{CARELESS}"
+    report = json.loads(under(NOT_ROOT, "probe", step, "--in", repo, "--jobs", 2, "--json").stdout)
+    assert (report["isolation"], report["exit_code"]) == ("own-path", 1)
+    assert snapshot(repo) == before
+
+
+def test_no_mount_spreads_where_the_machine_shares_its_mounts(own_path):
+    repo = repository(NOTES)
+    afterwards = f'"$@" && test -f {repo}/notes.txt && ! grep {repo} /proc/self/mountinfo'
+    sharing = ["unshare", "-Urm", "--propagation", "shared", "sh", "-c", afterwards, "sh"]
+    assert under(sharing, "replay", "rm notes.txt", "--in", repo).returncode == 0
+
+
+# The first refuses `unshare`. The second lets it succeed and denies the rest, as Ubuntu 24.04 does.
+@pytest.mark.parametrize(
+    "denial", ["echo 0 >/proc/sys/user/max_mnt_namespaces", "mount -t tmpfs none /proc"]
+)
+def test_with_no_namespace_the_copy_is_used_and_the_report_says_so(denial):
+    tool("setpriv")
+    line = f'{denial} && exec setpriv --bounding-set -sys_admin "$@"'
+    machine = ["unshare", "-Urm", "sh", "-c", line, "sh"]
+    report = json.loads(under(machine, "probe", CARELESS, "--in", repository(), "--json").stdout)
+    assert (report["isolation"], report["exit_code"]) == ("copy", 1)
+    assert report["notes"][-1].endswith("because this machine allows no mount namespace.")
+    strict = {**os.environ, "UNEARNED_ISOLATION": "own-path"}
+    done = under(machine, "probe", CARELESS, "--in", "repo", env=strict)
+    assert (done.returncode, "allows no mount namespace" in done.stderr) == (2, True)
+
+
+def outside_any_namespace():
+    return f"test $(readlink /proc/self/ns/mnt) = '{os.readlink('/proc/self/ns/mnt')}'"
+
+
+def test_a_step_that_fails_only_in_the_namespace_gets_the_copy(own_path):
+    report = probed(repository(), f"touch log; {outside_any_namespace()}\n{CARELESS}")
+    assert (report["isolation"], findings(report)) == ("copy", {"folder_renamed:src", "all_gone"})
+    assert "it fails in a mount namespace" in report["notes"][-1]
+    assert faults(report)["all_gone"]["reproduce"].startswith("UNEARNED_ISOLATION=copy ")
+
+
+def test_a_step_that_is_just_red_is_not_let_out_to_the_checkout(own_path):
+    repo = repository(NOTES)
+    before = snapshot(repo)
+    report = probed(repo, f"rm {computed(repo)}/notes.txt; false")
+    assert (report["isolation"], report["control_failures"]) == ("own-path", ["untouched"])
+    assert snapshot(repo) == before
+
+
+def test_a_step_that_starts_docker_gets_a_path_that_a_daemon_can_see(own_path, monkeypatch):
+    repo = repository()
+    on_path(monkeypatch, "docker", f'echo "$PWD" >>{Path("given").absolute()}')
+    report = probed(repo, f"docker run\n{CAREFUL}", "--defect", DEFECT)
+    assert (report["isolation"], "it starts docker" in report["notes"][-1]) == ("copy", True)
+    assert "in a copy at another path" in replayed(repo, "docker run").words
+    assert str(repo) not in Path("given").read_text().split()
+
+
+def test_the_variable_takes_only_the_two_ways():
+    write("unearned.toml", '[[check]]\nname = "a"\nstep = "true"\n')
+    for command in (["probe", "true"], ["audit"]):
+        assert "Set it to own-path or copy" in refused(*command, env={"UNEARNED_ISOLATION": "1"})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "step"),
+    [
+        ("scripts/check", "#!/bin/sh\nrm {repo}/notes.txt\n", "scripts/check"),
+        ("check.bash", "rm {repo}/notes.txt\n", "bash check.bash"),
+        ("GNUmakefile", "all:\n\trm {repo}/notes.txt\n", "make"),
+        ("settings.ini", "{repo}/notes.txt\n", "xargs rm <settings.ini"),
+    ],
+)
+def test_a_file_that_holds_the_checkouts_path_leads_to_the_tree(name, text, step, way):
+    tool("make")
+    repo = repository({**NOTES, name: text.format(repo=Path("repo").absolute())})
+    replayed(repo, f"{step}; test ! -e notes.txt")
+    assert (repo / "notes.txt").exists()
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "{here}/via",
+        "~/my\\ repo",
+        '"$HOME/my repo"',
+        "{here}/my\\ repo",
+        "'{here}/./my repo'",
+        '"$W"',
+    ],
+)
+def test_any_usual_spelling_leads_to_the_tree(spelling, way):
+    repo, here = repository(NOTES, name="my repo"), Path.cwd()
+    Path("via").symlink_to(repo)
+    before, word = snapshot(repo), spelling.format(here=here)
+    step = f"test ! -e notes.txt; rm {word}/src/app.js; test ! -e src/app.js"
+    replayed(repo, step, "--edit", f"rm {word}/notes.txt", env={"HOME": here, "W": here / "via"})
+    assert snapshot(repo) == before
+
+
+@pytest.mark.parametrize(
+    ("text", "is_the_path"),
+    [
+        *(
+            (text, True)
+            for text in ("/srv", "cd '/srv/a'", "A=b:/srv", "cc -I/srv/a", "file:///srv")
+        ),
+        *((text, False) for text in ("${TOP}/srv", '"$TOP"/srv', "$(pwd)/srv", "a/srv", "*/srv")),
+        *((text, False) for text in ("/srv2", "/srv.old", "http://srv/a", "../srv", "a-b/srv")),
+    ],
+)
+def test_a_short_path_is_rewritten_only_where_it_is_a_path(text, is_the_path):
+    inventory = Inventory(str(repository()))
+    inventory.places = {"/srv": "srv"}
+    rewritten = replacer(inventory, [], "/home/a", lambda _: b"/copy")(text.encode()).decode()
+    assert rewritten == (text.replace("/srv", "/copy") if is_the_path else text)
+
+
+@pytest.mark.parametrize(
+    "change", ["echo >>{}/notes.txt", "rm {}/notes.txt", "touch {}/notes.txt2"]
+)
+def test_the_copy_stops_at_the_first_change_to_the_checkout_and_names_the_file(change):
+    repo = repository(NOTES)
+    step = counting(f"{change.format(computed(repo))}\n{CAREFUL}")
+    assert f"{repo}/notes.txt" in refused("probe", step, "--in", repo, env=IN_COPY)
+    assert Path("count").read_text() == "\n"
+
+
+def test_an_audit_stops_there_too_and_writes_its_report():
+    repo = repository(NOTES)
+    steps = {"a": CAREFUL, "b": f"rm {computed(repo)}/notes.txt", "c": counting("true")}
+    tables = (f"[[check]]\nname = '{n}'\nstep = {json.dumps(s)}\n" for n, s in steps.items())
+    write(repo / "unearned.toml", "".join(tables))
+    first, second, third = cli_json("audit", cwd=repo, env=IN_COPY)["checks"]
+    assert [each["status"] for each in (first, second, third)] == ["earned", "no_score", "no_score"]
+    assert f"{repo}/notes.txt changed in the checkout" in second["reasons"][0]
+    assert not Path("count").exists()
+
+
+def test_a_file_that_its_owner_saves_during_a_probe_never_reaches_the_tree(own_path):
+    repo = repository(NOTES)
+    settings = StepSettings("a", "grep -q precious notes.txt; rm src/app.js", str(repo))
+    with open_trees(settings, lambda _: None) as trees:
+        write(repo / "notes.txt", "half done")
+        assert trees.each[0].run(Scenario(), 60).passed
+        write(repo / "src/app.js", "half done")
+        with pytest.raises(UnearnedError, match=f"{repo}/src/app.js changed during the probe"):
+            trees.each[0].run(Scenario(), 60)
