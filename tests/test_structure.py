@@ -33,18 +33,35 @@ def imports(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def test_imports_point_up_the_documented_order_or_to_the_standard_library():
-    table = (ROOT / "docs/architecture.md").read_text(encoding="utf-8").partition("###")[0]
-    rows = re.findall(r"^\| (`.*?) \|", table, re.MULTILINE)
-    rank = {name: number for number, row in enumerate(rows) for name in re.findall(r"\w+", row)}
-    for path in set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("__*")):
-        own = rank[path.relative_to(PACKAGE).parts[0].removesuffix(".py")]
-        for name in imports(path):
-            top, *rest = name.split(".")
-            assert rank[rest[0]] <= own if top == "unearned" else top in sys.stdlib_module_names, (
-                path,
-                name,
-            )
+# In each package, a part imports only from its own row and those before it.
+ORDERS = {
+    "": [
+        "version errors ids stats",
+        "measurement protocol",
+        "system",
+        "checks bench",
+        "history",
+        "report",
+        "commands cli",
+    ],
+    "checks": ["model", "score", "pipelines", "isolation", "probe", "audit"],
+    "report": ["render", "drift_view", "checks bench", "documents", "writers"],
+}
+
+
+@pytest.mark.parametrize("package", ORDERS)
+def test_imports_follow_the_order(package):
+    rank = {name: number for number, row in enumerate(ORDERS[package]) for name in row.split()}
+    folder, prefix = PACKAGE / package, f"unearned.{package}".rstrip(".") + "."
+    for path in set(folder.rglob("*.py")) - set(folder.glob("__*")):
+        own = rank[path.relative_to(folder).parts[0].removesuffix(".py")]
+        for name in (name for name in imports(path) if name.startswith(prefix)):
+            assert rank[name.removeprefix(prefix).split(".")[0]] <= own, (path, name)
+
+
+def test_nothing_is_imported_from_outside_the_standard_library():
+    tops = {name.split(".")[0] for path in PACKAGE.rglob("*.py") for name in imports(path)}
+    assert tops - sys.stdlib_module_names == {"unearned"}
 
 
 @pytest.mark.parametrize(("wing", "other"), [("checks", "bench"), ("bench", "checks")])

@@ -214,13 +214,41 @@ def probe_runs(place, sizes):
         return [probe_run(Path(folder, str(size))) for size in sizes]
 
 
-def probe_cost():
-    on_disk = probe_runs(None, [DEPENDENCY_FILES] * 3)
+def cpu_seconds(argv, expect):
+    before = os.times()
+    seconds(argv, expect)
+    after = os.times()
+    return (
+        after.children_user + after.children_system - before.children_user - before.children_system
+    )
+
+
+def trivial_probe():
+    """Its CPU time, with that of its runs, beside that of a start of the program."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "src").mkdir()
+        Path(folder, "src/app.js").write_text("let a = 1;\n")
+        probing = [UNEARNED, "probe", "if grep -r debugger src; then exit 1; fi", "--in", folder]
+        pairs = [
+            (cpu_seconds(probing, "2/4"), cpu_seconds([UNEARNED, "--list"], "can run"))
+            for _ in range(9)
+        ]
+    probe, start = map(median, zip(*pairs, strict=True))
+    print(f"a trivial probe: {probe:.2f} s of CPU (under 0.3), {probe / start:.1f} times --list's")
+    return probe < 0.3
+
+
+def probe_cost(is_brief):
+    is_cheap = trivial_probe()
+    on_disk = probe_runs(None, [DEPENDENCY_FILES] * (1 if is_brief else 3))
     wall, runs, small_mb = map(median, zip(*on_disk, strict=True))
     print(
         f"{DEPENDENCY_FILES:,} files: {wall / runs:.2f} times its runs (at most 1.3), {wall:.1f} s "
         f"beside {runs:.1f} s, {small_mb:.0f} MB (under 100)"
     )
+    met = is_cheap and wall / runs <= 1.3 and small_mb < 100
+    if is_brief:
+        return met
     # On a disk, the small copy is removed before it is written back and the large one after, which
     # can cost ten times as much for each file. In memory, both sizes meet the same file system.
     has_room = os.path.isdir(IN_MEMORY) and shutil.disk_usage(IN_MEMORY).free > 2 << 30
@@ -232,7 +260,7 @@ def probe_cost():
         f"ten times that, in {place}: {growth:.1f} times its own cost (at most 10), "
         f"{measured[1][2]:.0f} MB"
     )
-    return wall / runs <= 1.3 and small_mb < 100 and growth <= 10
+    return met and growth <= 10
 
 
 if __name__ == "__main__":
@@ -240,6 +268,7 @@ if __name__ == "__main__":
     parser.add_argument("--pairs", type=int, default=15, help="pairs of runs for each ratio")
     parser.add_argument("--scale", action="store_true", help="measure large corpora instead")
     parser.add_argument("--probe", action="store_true", help="measure a probe's own cost instead")
+    parser.add_argument("--brief", action="store_true", help="with --probe: one tree, and one run")
     parser.add_argument(
         "--shared-machine", action="store_true", help="say if a target is missed, but exit 0"
     )
@@ -248,7 +277,7 @@ if __name__ == "__main__":
     compileall.compile_dir(Path(unearned.__file__).parent, quiet=1)
     print(f"Python {platform.python_version()}, {platform.machine()}, {usable_cores()} cores")
     if args.probe:
-        met = probe_cost()
+        met = probe_cost(args.brief)
     elif args.scale:
         met = scale()
     else:

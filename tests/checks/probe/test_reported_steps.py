@@ -7,6 +7,8 @@ import pytest
 from probing import advisories, findings, probed
 from support import ROOT, tool
 
+pytestmark = pytest.mark.tools  # 42 whole probes of node, make and unittest
+
 CANNOT_FAIL = "cannot fail"
 # What exposes each step's own flaw.
 FLAWS = {

@@ -92,8 +92,8 @@ def test_output_that_is_not_utf8():
 
 
 @pytest.mark.parametrize("pattern", [(), ("--fail-pattern", "never")])
-def test_a_gigabyte_of_output_takes_bounded_memory(pattern):
-    subject = checker(ON_NEGATIVE, "head -c 1000000000 /dev/zero")
+def test_output_of_three_times_the_bound_takes_bounded_memory(pattern):
+    subject = checker(ON_NEGATIVE, "head -c 300000000 /dev/zero")
     code, peak = peak_megabytes("score", "--subject", subject, "--json", "r.json", *pattern)
     assert code == 1
     assert peak < 100
@@ -154,7 +154,7 @@ def test_a_signal_ends_every_child_and_leaves_nothing(number, tmp_path):
     hang = "trap '' INT TERM; sleep 600 & echo $$ $! >> pids; wait"
     # Slow, and right on the controls, so that two runs hang at once. It computes and does not
     # sleep, since the scorer takes a run's CPU time for its length.
-    stubborn = "for ((n = 0; n < 30000; n++)); do :; done; " + checker(
+    stubborn = "timeout 0.4 sh -c 'while :; do :; done'; " + checker(
         "! grep -q build {input}", hang
     )
     argv = [*UNEARNED, "score", "--family", "graph", "--subject", stubborn, "--jobs", "2"]

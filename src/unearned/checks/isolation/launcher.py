@@ -55,9 +55,9 @@ class Launcher:
         self._node_bins = [each for each in inventory.paths if each.endswith("node_modules/.bin")]
 
         given = {**os.environ, **settings.env}
-        self.installs = find_installs(
-            inventory.root, self._python_folders(given), place.name == COPY
-        )
+        utilities = all_programs(settings.step) if settings.shell in (None, "bash", "sh") else None
+        pythons = self._python_folders(given) if utilities is None else []
+        self.installs = find_installs(inventory.root, pythons, place.name == COPY)
         self.variables = in_tree(given, place, self.folder, self.home)
         if self.installs.editable:  # in case some Python imports the checkout after all
             self.variables["PYTHONDONTWRITEBYTECODE"] = "1"
@@ -70,7 +70,7 @@ class Launcher:
             self.variables["PATH"].split(os.pathsep),
             # A word that is only a variable may get another value as the step runs.
             {word: path for word, path in named.items() if "/" in word},
-            all_programs(settings.step) if settings.shell in (None, "bash", "sh") else None,
+            utilities,
         )
 
     def _python_folders(self, variables: Mapping[str, str]) -> list[str]:
