@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import ROOT, tool
+from support import PYTHON, ROOT, tool
 
 pytestmark = pytest.mark.tools
 
@@ -37,7 +37,8 @@ def shell(line, **options):
 
 def assert_works_from(requirement, clone):
     shutil.copy(clone / "examples/vacuous_checker.py", ".")
-    assert shell(f"python3 -m venv env && env/bin/pip install -q '{requirement}'").returncode == 0
+    pip = f"{PYTHON} -m pip --python env/bin/python install -q"
+    assert shell(f"python3 -m venv --without-pip env && {pip} '{requirement}'").returncode == 0
     shutil.rmtree(clone)
     assert shell("env/bin/unearned selftest").returncode == 0
     assert "2 of 41 external suites run" in shell("env/bin/unearned --run").stdout
@@ -48,7 +49,7 @@ def assert_works_from(requirement, clone):
     assert shell(pasted).stdout == "safe: no deadlock among 0 nodes\n"
 
 
-def test_from_a_built_wheel(clone):
+def test_from_a_built_wheel(clone, small_library):
     subprocess.run(
         [sys.executable, "-m", "build", "-o", "dist", clone], check=True, capture_output=True
     )
@@ -62,7 +63,7 @@ def test_from_a_built_wheel(clone):
     assert_works_from(wheel, clone)
 
 
-def test_from_a_git_url(clone):
+def test_from_a_git_url(clone, small_library):
     tool("git")
     identity = "-c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false"
     assert (

@@ -13,6 +13,13 @@ from support import cli, module, tool, write
 
 pytestmark = pytest.mark.tools
 
+
+@pytest.fixture(autouse=True)
+def plain_pytest(monkeypatch):
+    """The steps here start pytest hundreds of times, and need none of our plugins."""
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+
+
 PYTHON_PROJECT = {
     "pyproject.toml": '[project]\nname = "calc"\nversion = "1"\n',
     "src/calc/__init__.py": "",
