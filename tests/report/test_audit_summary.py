@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from probing import APP, CAREFUL, CARELESS, on_path, repository
-from support import GATE, UNEARNED, cli, cli_json, refused, tool, write
+from support import GATE, UNEARNED, assert_as_stored, cli, cli_json, refused, tool, write
 
 LONG = "the same long start of a name, which no column holds, and then its number:"
 
@@ -55,18 +55,10 @@ def test_twenty_five_checks_take_about_a_hundred_lines(monkeypatch):
     assert "To reproduce it" in Path("r.md").read_text(encoding="utf-8")
 
 
-def test_a_block_says_what_happened_where_and_what_to_do():
+def test_a_block_says_what_happened_where_and_what_to_do(own_path):
     repository(APP, ".")
     audit_of([("lint", "step", CARELESS), ("broken", "step", "no-such-linter src")])
-    words = cli("audit").words
-    for phrase in (
-        "2 checks: 1 unearned, 1 with no score.",
-        "lint (unearned.toml:1): It passed a lint error in src/app.js when the folder src is",
-        "Repair: Count the files",
-        "no-such-linter: command not found",
-    ):
-        assert phrase in words
-    assert "unearned replay" not in words
+    assert_as_stored("audit-two-causes.txt", cli("audit").stdout)
     assert "unearned replay" in cli("audit", "--verbose").words
 
 

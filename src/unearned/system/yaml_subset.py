@@ -32,6 +32,7 @@ _CORE_TAG = re.compile(r"!!(?:str|int|float|bool|null)(?=[ \t\n]|\Z)")
 _TAB = "a tab stands where YAML needs spaces. Replace it"
 _NOT_READ = {
     "!": "tags such as `!name` are not read. If the `!` is part of the value, put it in quotes",
+    "`": "a value cannot begin with a backtick. Put it in quotes, or remove the Markdown fence",
     "?": "keys that begin with `?` are not read. Write `key: value`",
     "%": "no directives are read but `%YAML 1.2` before `---`. Remove it, or put it in quotes",
 }

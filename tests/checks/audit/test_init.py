@@ -139,6 +139,7 @@ UNSAFE = [
     ("make; pytest", {"Makefile": "all:\n" + PUSH + "test:\n"}, "git push"),
     ("make test", {"Makefile": "test:\n\t$(MAKE) -C a b\n", "a/Makefile": "b:\n" + PUSH}, "push"),
     ("cd a; make test", {"Makefile": "test:\n", "a/Makefile": "test:\n" + PUSH}, "git push"),
+    ("cd $d; cd a; make test", {"a/Makefile": "test:\n"}, "no Makefile here"),
     ("cd $d; npm test", scripts(test="jest"), "no package.json here"),
     ("pytest; bash -l ci.sh", {"ci.sh": "curl x"}, "in ci.sh"),
     ("for d in a; do cd $d; make test; done", {"Makefile": "test:\n"}, "no Makefile here"),

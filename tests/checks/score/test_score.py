@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support import GATE, ROOT, VACUOUS, cli, cli_json, passes, refused
+from support import GATE, ROOT, VACUOUS, assert_as_stored, cli, cli_json, passes, refused
 
 import unearned
 from unearned import UnearnedError, score
@@ -12,9 +12,7 @@ from unearned import UnearnedError, score
 def test_the_worked_example():
     done = cli("score", "--subject", "python3 examples/vacuous_checker.py {input}", cwd=ROOT)
     assert done.returncode == 1
-    assert "2/8 = 25.0%, [3.2%, 65.1%]" in done.stdout
-    assert "Some of them are identical, so only 7 differ." in done.words
-    assert "does not prove" in done.words
+    assert_as_stored("score-worked-example.txt", done.stdout)
 
 
 def test_the_json_of_a_score():
@@ -36,8 +34,7 @@ def test_the_json_of_a_score():
 def test_a_command_that_passes_everything_gets_no_score():
     done = cli("score", "--subject", "true")
     assert done.returncode == 2
-    assert "ABSTAIN" in done.stdout
-    assert "This check passed broken input: cyclic_graph" in done.words
+    assert_as_stored("score-passes-everything.txt", done.stdout)
     report = cli_json("score", "--subject", "true")
     nulls = ("unearned_passes", "cases_scored", "unearned_pass_rate", "ci95_clopper_pearson")
     assert [report[key] for key in nulls] == [None] * 4

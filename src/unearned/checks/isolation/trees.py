@@ -1,6 +1,7 @@
 """Makes the private trees of a probe: at the checkout's own path, or else at paths of their own."""
 
 import os
+import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -72,6 +73,11 @@ def _explaining_errors(settings: StepSettings) -> Iterator[None]:
         raise UnearnedError(
             f"cannot keep a private copy of {os.path.abspath(settings.folder)}: {error.strerror}"
             f"{where}. Mend that, or move out what the step does not need"
+        ) from None
+    except subprocess.SubprocessError:
+        raise UnearnedError(
+            "the kernel refused a mount namespace that it had allowed before. Run again, or set "
+            f"{VARIABLE}={COPY} to do without one"
         ) from None
 
 

@@ -53,8 +53,8 @@ def why_programs_are_unseen(tree: Tree, seen: Observation, trials: Sequence[Tria
     own_files = (*(os.path.basename(f.path) for f in seen.read), *(f"{b}/activate" for b in bins))
     if _takes_in_settings(text, own_files) and (names := _names_of_programs(text) - known):
         return (
-            f"{min(names)} was not started through the PATH that the step was given. If the step "
-            "activates an environment outside the repository, do that before the probe instead"
+            f"it names {min(names)}, which was not seen to start, and it may set a PATH of its "
+            "own. If it activates an environment outside the repository, do that before the probe"
         )
     variables = tree.variables | dict(_ASSIGNMENT.findall(text))
     for path in named_programs(text, variables, tree.folder, [tree.root]).values():
