@@ -96,6 +96,6 @@ def test_our_own_audit_has_the_steps_as_ci_runs_them():
     checks = read_audit(ROOT / "pyproject.toml")
     steps = [check.plan.step for check in checks if check.location.file.endswith(".ci/run")]
     assert len(steps) == 2
-    assert all(
-        f"\n{step.strip()}\n" in script for step in (*steps, "unearned audit --fail-undecided")
-    )
+    assert all(f"\n{step.strip()}\n" in script for step in steps)
+    assert "\nunearned audit --fail-undecided >" in script
+    assert '\nwait "$audit" || { cat "$work/audit"; exit 1; }\n' in script
