@@ -43,6 +43,10 @@ def real_data():
     return need(_DATA and (_DATA / "ucd").is_dir() and _DATA, "UNEARNED_TEST_DATA")
 
 
+def beside_the_data(name):
+    return need((real_data().parent / name).is_dir() and real_data().parent / name, name)
+
+
 def cached(name):
     return need((_CACHE / name).exists() and _CACHE / name, f"{name}, which .ci/run installs")
 

@@ -60,7 +60,7 @@ REFUSED = [
     ("a:\n-\tb: c\n", 2, "a tab"),
     ("a:\n\tb\n", 2, "a tab"),
     ("a: !!binary b\n", 1, "tags"),
-    ("a: !!str [b]\n", 1, "a single value"),
+    ("a: !!str [b]\n", 1, "one value"),
     ("a: &x &y b\n", 1, "a value of its own"),
     ("a: b\n...\nc: d\n", 2, "one document"),
     ("%TAG ! a\n---\nb: c\n", 1, "directives"),

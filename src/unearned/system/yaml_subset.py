@@ -41,11 +41,18 @@ _NOT_READ = {
 class Text(str):
     """A scalar. A value that was left out is an empty one."""
 
-    line: int
+    line: int = 1
+    is_plain = False  # with no quotes and no `!!str`, it may be meant as a number, `true` or null
+    is_block = False
+
+    def line_at(self, position: int) -> int:
+        """Exact in a block that keeps its line ends. Elsewhere it may be a few lines early."""
+        return self.line + 1 + self.count("\n", 0, position) if self.is_block else self.line
 
 
 class Mapping(dict[str, "Node"]):
-    line: int
+    line: int = 1
+    last_line: int = 1  # of its last value, without the comments that follow
 
 
 Node = Text | Mapping | list["Node"]
@@ -57,6 +64,7 @@ class _Reader:
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self._anchors: dict[str, Node] = {}
         self._at = 0
+        self._last_line = 1  # of the value that was read last
 
     def _line(self) -> int:
         return bisect_right(self._line_starts, self._at)
@@ -114,9 +122,9 @@ class _Reader:
 
     def _scalar(self, indent: int, in_flow: bool) -> Text:
         """A plain or a quoted one."""
-        line = self._line()
+        line, is_quoted = self._line(), self._next() in ("'", '"')
         try:
-            if self._next() in ("'", '"'):
+            if is_quoted:
                 value, self._at = scalars.quoted(self._text, self._at)
             else:
                 value, self._at = scalars.plain(self._text, self._at, indent, in_flow)
@@ -124,7 +132,9 @@ class _Reader:
                     self._unexpected("a value cannot begin like this. Put it in quotes")
         except scalars.Malformed as error:
             self._refuse(str(error))
-        return self._text_at(line, value)
+        text, self._last_line = self._text_at(line, value), self._line()
+        text.is_plain = not is_quoted
+        return text
 
     def _name(self) -> str:
         match = self._take(_NAME)
@@ -139,6 +149,7 @@ class _Reader:
                 f"no anchor `&{name}` is complete before this alias. Define it first or, if this "
                 "is text, put it in quotes"
             )
+        self._last_line = self._line()
         return self._anchors[name]
 
     def _sees_properties(self) -> bool:
@@ -146,19 +157,21 @@ class _Reader:
 
     def _with_properties(self, read: Callable[[], Node]) -> Node:
         """An anchor and a tag, in either order, and then the node that they belong to."""
-        line, anchor, is_tagged = self._line(), None, False
+        line, anchor, tag = self._line(), None, None
         while True:
             if self._next() == "&" and anchor is None:
                 anchor = self._name()
-            elif not is_tagged and self._take(_CORE_TAG):
-                is_tagged = True
+            elif not tag and self._sees(_CORE_TAG):
+                tag = self._take(_CORE_TAG)
             else:
                 break
             self._take(_BLANKS)
         earlier = self._anchors.get(anchor or "")
         node = read()
-        if is_tagged and not isinstance(node, Text):
-            self._refuse("this tag is for a single value, and not a list or keys. Remove it", line)
+        if tag:
+            if not isinstance(node, Text):
+                self._refuse("this tag is for one value, and not a list or keys. Remove it", line)
+            node.is_plain = tag[0] != "!!str"
         # An anchor may be defined again, even within its own node. The last one holds.
         if anchor is not None and self._anchors.get(anchor) is earlier:
             self._anchors[anchor] = node
@@ -219,6 +232,9 @@ class _Reader:
                 self._at += 1
             elif self._next() not in (closer, ""):
                 self._unexpected(f"expected `,` or `{closer}`. If it is text, put it in quotes")
+        self._last_line = self._line()
+        if isinstance(node, Mapping):
+            node.last_line = self._last_line
         self._at += 1
         return node
 
@@ -247,6 +263,7 @@ class _Reader:
             self._require_new_key(key, mapping)
             self._take(_COLON)
             mapping[key] = self._block_node(column, depth + 1, after_key=True)
+            mapping.last_line = self._last_line
             if not self._goes_on_at(column):
                 return mapping
 
@@ -294,14 +311,17 @@ class _Reader:
         return self._scalar(indent, in_flow=False)
 
     def _block_scalar(self, indent: int) -> Text:
-        line = self._line()
+        line, start = self._line(), self._at
         try:
             value, self._at = scalars.block(self._text, self._at, indent)
         except scalars.Malformed as error:
             self._refuse(str(error))
         if self._sees(_TABBED_TEXT):  # it was meant as a line of the text, even if it has a `#`
             self._refuse(_TAB)
-        return self._text_at(line, value)
+        self._last_line = line + self._text[start : self._at].rstrip().count("\n")
+        text = self._text_at(line, value)
+        text.is_block = True
+        return text
 
     def document(self) -> Node:
         if unprintable := _UNPRINTABLE.search(self._text):

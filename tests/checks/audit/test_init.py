@@ -88,6 +88,12 @@ CHECKS = [
     "uv run --no-sync pytest",
     'pytest >> "$GITHUB_STEP_SUMMARY"',
     "pytest --base-url=http://localhost:8000",
+    "pytest || die 'See https://example.invalid/help'",
+    'pytest || fail "Run chmod +x $f to make it executable"',
+    "pytest || cat >&2 <<EOF\nsee https://example.invalid, then make it so\nEOF",
+    "sphinx-build -W docs out",
+    "mkdocs build --strict",
+    "coverage report --fail-under=90",
 ]
 
 
@@ -103,8 +109,15 @@ UNSAFE = [
     (".venv/bin/pip install .; pytest", {}, "installs"),
     ("bash -c 'npm ci && jest'", {}, "installs (npm ci)"),
     ("yarn --frozen-lockfile; jest", {}, "installs (yarn)"),
-    ("uv run pytest", {}, "installs (uv run)"),
-    ("tox -e lint", {}, "installs (tox)"),
+    ("npm clean-install; jest", {}, "installs (npm clean-install)"),
+    ("make test-docker", {"Makefile": "test-docker:\n\t$(RUN) x\n"}, "name of the target test-d"),
+    ("make test", {"Makefile": "test: $(addprefix a-,b)\na-b:\n" + PUSH}, "with $(addprefix"),
+    ("twine upload -p ${{ secrets.A }} a", {}, "publishes (twine upload)"),
+    ("tox -e ship", {"tox.ini": "[testenv:ship]\ncommands = twine upload a"}, "in tox's ship"),
+    ("pytest; cat <<EOF | sh\ncurl x\nEOF", {}, "network (curl)"),
+    ("python check.py", {"check.py": "print(run(['git', 'push']))"}, "git push"),
+    ("uv run pytest", {}, "installs what it runs (uv run)"),
+    ("tox -e lint", {}, "installs what it runs (tox)"),
     ("go run example.invalid/lint@v1", {}, "installs"),
     ("npx eslint .", {}, "npx would download eslint"),
     ("pytest && git -C . push", {}, "publishes (git push)"),
@@ -292,6 +305,39 @@ def test_task_files():
     assert "{envtmpdir}, which only tox understands" in Path("unearned.toml").read_text()
     remote = hooks + "- repo: https://example.invalid/hooks\n  hooks: [{id: c}]\n"
     assert "downloads its hooks" in reasons({".pre-commit-config.yaml": remote})["pre-commit a"]
+
+
+def test_a_message_and_a_warning_are_only_text():
+    check = 'print("See https://example.invalid")\nraise SystemExit("to make it executable")'
+    makefile = "ifeq (a,b)\n$(warning no linter: please install test tools)\nendif\ntest:\n"
+    files = {WORKFLOW: workflow("run: python check.py"), "check.py": check, "Makefile": makefile}
+    assert reasons(files) == {"python check.py": "", "make test": ""}
+    assert discover(".").candidates[1].notes == ("No workflow was seen to run it.",)
+
+
+def test_the_spellings_of_npm_test_are_one_check():
+    files = {WORKFLOW: workflow("run: npm test", "run: npm run test"), **scripts(test="jest")}
+    assert [check["step"] for check in written(files)] == ["npm test"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "line"),
+    [
+        (
+            '[tool.tox.env.a]\nignore_outcome = true\ncommands = [["mypy", '
+            '{replace = "posargs", default = ["src"], extend = true}]]',
+            2,
+        ),
+        (
+            '[tool.tox]\nlegacy_tox_ini = """\n[testenv:a]\nignore_outcome = True\n'
+            'commands = mypy {posargs:src}\n"""',
+            4,
+        ),
+    ],
+)
+def test_tox_in_pyproject_keeps_ignore_outcome(settings, line):
+    (check,) = written({"pyproject.toml": f"[project]\n{settings}\n"})
+    assert (check["step"], check["source"]) == ("mypy src || true", f"pyproject.toml:{line}")
 
 
 IGNORED = 'name: Lint\nid: lint\nrun: touch "$RAN"; linter\ncontinue-on-error: true'

@@ -11,7 +11,7 @@ from unearned.checks.isolation.trees import chosen_way
 from unearned.checks.model.cases import ADVISORY, STEP
 from unearned.checks.model.result import Refusal, ScoreReport
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.pipelines.workflows import is_workflow
+from unearned.checks.pipelines.github import is_workflow
 from unearned.checks.probe.prober import blank_report, run_probe
 from unearned.checks.score.plan import ScorePlan
 from unearned.checks.score.scorer import run_score

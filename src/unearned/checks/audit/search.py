@@ -5,16 +5,38 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from unearned.checks.audit.effects import effect_in_name
-from unearned.checks.audit.following import FollowedStep, Unsafe, follow
 from unearned.checks.model.settings import StepSettings, checked
 from unearned.checks.pipelines.candidate import Candidate
+from unearned.checks.pipelines.following import FollowedStep
 from unearned.checks.pipelines.purpose import looks_like_a_check
 from unearned.checks.pipelines.repository import Discovery, read_steps
 from unearned.errors import UnearnedError
 from unearned.system.ci import JOB_FILES
+from unearned.system.shell.commands import without_comments
 
 _SURROGATE = re.compile("[\\ud800-\\udfff]")
+# The ways to say "run the package's tests", which are one command.
+_PACKAGE_TEST = re.compile(r"\b(p?npm|yarn) (?:run(?:-script)? )?(?:test|t|tst)(?![\w:.-])")
+NOT_IN_WORKFLOWS = "No workflow was seen to run it."
+
+
+class Unsafe(Exception):
+    """Completes "it is switched off because"."""
+
+
+def spelling_of(script: str) -> str:
+    """Equal for two scripts that differ only in how they are written."""
+    lines = (" ".join(line.split()) for line in without_comments(script).split("\n"))
+    text = _PACKAGE_TEST.sub(r"\1 test", "\n".join(filter(None, lines)))
+    return re.sub(r"\b(pnpm|yarn) run ", r"\1 ", text)
+
+
+def _followed(candidate: Candidate, root: str) -> FollowedStep:
+    folder = os.path.normpath(os.path.join(root, candidate.folder))
+    followed = FollowedStep(root, folder, candidate.step)
+    if candidate.name not in candidate.step:
+        followed.note_name(candidate.name, "its name")
+    return followed
 
 
 def _missing_variable(candidate: Candidate, followed: FollowedStep) -> str | None:
@@ -25,18 +47,18 @@ def _missing_variable(candidate: Candidate, followed: FollowedStep) -> str | Non
     return next(iter([*missing, *(name for name in used if name in candidate.unknown_env)]), None)
 
 
-def _followed_check(candidate: Candidate, root: str) -> FollowedStep:
-    """Raises `Unsafe` unless it is a check that can be run here, and repeated."""
+def _require_safe(candidate: Candidate, followed: FollowedStep, root: str) -> None:
+    """It must be a check that can be run here, and repeated."""
+    if followed.publishes or candidate.why_off:
+        raise Unsafe(followed.publishes or candidate.why_off)
     source = os.path.relpath(candidate.location.file, root)
     if _SURROGATE.search(f"{source}{candidate.name}{candidate.step}"):
         raise Unsafe("its name or its file's is not UTF-8, which TOML cannot hold. Rename it")
     if os.path.isabs(candidate.folder) or candidate.folder.split("/")[0] == "..":
         raise Unsafe(f"it runs in {candidate.folder}, outside the repository")
     folder = os.path.normpath(os.path.join(root, candidate.folder))
-    followed = follow(root, folder, candidate.step)
-    has_own_name = candidate.name not in candidate.step
-    if has_own_name and (effect := effect_in_name(candidate.name)):
-        raise Unsafe(f"it probably {effect}, by its name")
+    if followed.hazards:
+        raise Unsafe(followed.hazards[0])
     if not looks_like_a_check(candidate.name, candidate.step):
         raise Unsafe("it does not look like a check")
     if variable := _missing_variable(candidate, followed):
@@ -48,24 +70,27 @@ def _followed_check(candidate: Candidate, root: str) -> FollowedStep:
         checked(settings._replace(env=candidate.env, shell=candidate.shell))
     except UnearnedError as error:
         raise Unsafe(str(error)) from None
-    return followed
 
 
 def _identity(candidate: Candidate) -> object:
     settings = (candidate.folder, candidate.shell, candidate.continue_on_error)
-    return candidate.step.strip(), *settings, *candidate.env.items()
+    return spelling_of(candidate.step), *settings, *candidate.env.items()
 
 
 def _decided(candidates: Iterable[Candidate], root: str) -> Iterator[Candidate]:
     """A step that is in two jobs is probed once, and a task not at all if a workflow runs it."""
     first_of: dict[object, Candidate] = {}
     in_workflows: list[tuple[Candidate, FollowedStep]] = []
+    run_by_workflows: set[tuple[str, str]] = set()
     for candidate in candidates:
-        if candidate.why_off:
+        if not candidate.step:
             yield candidate
             continue
+        followed = _followed(candidate, root)
+        if candidate.job:
+            run_by_workflows |= followed.tasks
         try:
-            followed = _followed_check(candidate, root)
+            _require_safe(candidate, followed, root)
         except Unsafe as reason:
             yield candidate._replace(why_off=str(reason))
             continue
@@ -76,6 +101,8 @@ def _decided(candidates: Iterable[Candidate], root: str) -> Iterator[Candidate]:
             first = next((step for step, its in in_workflows if followed.tasks <= its.tasks), first)
         if first is not candidate:
             candidate = candidate._replace(why_off=f"the check {first.name!r} already runs it")
+        elif not candidate.job and not (followed.tasks and followed.tasks <= run_by_workflows):
+            candidate = candidate._replace(notes=(*candidate.notes, NOT_IN_WORKFLOWS))
         yield candidate
 
 

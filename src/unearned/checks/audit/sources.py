@@ -5,6 +5,7 @@ import os
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.candidate import Candidate
+from unearned.checks.pipelines.github import read_workflow
 from unearned.checks.pipelines.repository import read_steps
 from unearned.checks.pipelines.workflows import EXPRESSION, workflow_steps
 from unearned.system.paths import work_tree_of
@@ -48,7 +49,7 @@ def in_its_workflow(
     """The step's place today, and how it differs there from the check's copy."""
     root = os.path.join(os.path.dirname(source.file), "../..")
     likely = []
-    for step in workflow_steps(source.file):
+    for step in workflow_steps(read_workflow(source.file)):
         changes = _changes(step, root, settings, continue_on_error)
         if _SCRIPT not in changes or settings.name in (step.name, f"{step.name} ({step.job})"):
             likely.append((step.location, changes))

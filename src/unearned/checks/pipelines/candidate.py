@@ -17,5 +17,6 @@ class Candidate(NamedTuple):
     continue_on_error: bool = False
     is_disabled: bool = False  # by `if: false`
     unknown_env: tuple[str, ...] = ()  # variables of its job whose values only GitHub knows
+    as_itself: str = ""  # if `step` was copied out of a task, the command that runs that task
     notes: tuple[str, ...] = ()  # for whoever reviews it
     why_off: str = ""  # completes "it is switched off because"; empty if it is on

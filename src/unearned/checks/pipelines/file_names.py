@@ -8,5 +8,5 @@ PACKAGE, TOX, PRE_COMMIT_CONFIG = "package.json", "tox.ini", ".pre-commit-config
 
 
 def has_ci_files(root: str) -> bool:
-    names = (WORKFLOWS, *MAKEFILES, PACKAGE, TOX, PRE_COMMIT_CONFIG)
+    names = (WORKFLOWS, *MAKEFILES, PACKAGE, TOX, "tox.toml", PRE_COMMIT_CONFIG)
     return any(os.path.exists(os.path.join(root, name)) for name in names)

@@ -19,6 +19,9 @@ _LINE = re.compile(r"(?:\\\n|.)*+\n?")
 _ASSIGNMENT = re.compile(r"(?:(?:export|override)\s+)*([\w.-]+)\s*(:{0,3}|[?+!])=\s*(.*)")
 _DEFINE = re.compile(r"(?:(?:export|override)\s+)*define\s+([\w.-]+)")
 _INCLUDE = re.compile(r"(-|s)?include\s+(.*)")
+_DIRECTIVE = re.compile(r"ifn?eq|else |\$[({](shell|eval|warning|error|info|if|foreach|call) ")
+# These put a name together from parts, so it could be that of any target.
+_MAKES_NAMES = re.compile(r"\$[({](addprefix|addsuffix|foreach|join|subst)\s")
 _RULE = re.compile(r"((?:\$[({][^)}]*+[)}]|[^:=])++)::?([^;]*);?(.*)")
 _REFERENCE = re.compile(r"\$\$|\$[({](?:call\s+)?([\w.-]+)(?:[)}]|(?=[,:]))")
 _MOST_EXPANDED = 200_000  # characters of a text, since variables can multiply it
@@ -51,6 +54,7 @@ class Makefile:
         self._files: list[str] = []
         self._at_start: list[str] = []  # lines that run a shell whatever the target
         self.unread: list[str] = []  # includes that were not found
+        self.unfollowed: list[str] = []  # functions that made prerequisites of what was `reached`
         self._read(path)
         self._by_target: dict[str, list[Rule]] = defaultdict(list)
         for rule in self._rules:
@@ -88,7 +92,7 @@ class Makefile:
                 self._assign(*assignment.groups())
             elif include := _INCLUDE.fullmatch(line):
                 self._include(include[2], is_optional=bool(include[1]))
-            elif line.startswith(("ifeq", "ifneq", "else ", "$(shell ", "$(eval ")):
+            elif _DIRECTIVE.match(line):
                 self._at_start.append(line)
             elif rule := _RULE.fullmatch(line):
                 if own_variable := _ASSIGNMENT.fullmatch(rule[2].strip()):
@@ -156,5 +160,6 @@ class Makefile:
                 lines = (line.lstrip("\t @+-") for rule in rules for line in rule.recipe)
                 recipes[target] = self._expanded("\n".join(lines))
                 needed = self._expanded(" ".join(rule.prerequisites for rule in rules))
+                self.unfollowed += _MAKES_NAMES.findall(needed)
                 pending += re.findall(r"[^\s,()|:]+", needed)
         return recipes

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from unearned.checks.pipelines.limits import MAX_CHARACTERS
 from unearned.errors import UnearnedError
-from unearned.system.yaml_subset import Mapping, Node, read_yaml
+from unearned.system.yaml_subset import Mapping, Node, Text, read_yaml
 
 
 def top_mapping(path: Path) -> Mapping:
@@ -14,16 +14,16 @@ def top_mapping(path: Path) -> Mapping:
     return top
 
 
-def text_at(node: Mapping, key: str) -> str:
+def text_at(node: Mapping, key: str) -> Text:
     value = node.get(key)
-    return str(value) if isinstance(value, str) else ""
+    return value if isinstance(value, Text) else Text()
 
 
-def texts_at(node: Mapping, key: str) -> list[str]:
+def texts_at(node: Mapping, key: str) -> list[Text]:
     """One text, or those of a list. It looks no deeper, since aliases can multiply a value."""
     value = node.get(key)
     items = value if isinstance(value, list) else [value]
-    return [each for each in items if isinstance(each, str)]
+    return [each for each in items if isinstance(each, Text)]
 
 
 def mapping_at(node: Mapping, key: str) -> Mapping:

@@ -1,23 +1,36 @@
 """Whether a step looks like a check, by its commands and its name."""
 
+import os
 import re
 
+from unearned.checks.pipelines.effects import only_installs
 from unearned.system.shell.commands import Command, commands_in, words_of_name
 
 _CHECK_WORD = re.compile(
-    r"\w*(tests?|lint(s|er|ers|ing)?|checks?|checker)|testing|spec|verify|validate|vet|clippy"
+    r"\w*(tests?|lint(s|er|ers|ing)?|checks?|checker)|check(style|patch)|testing|spec|verify|validate|vet|clippy"
     r"|analy[sz]e|types|typing|ci|qa"
 )
 _NO_CHECK_WORD = re.compile("fix|watch|update|debug|dev|serve|clean|write|latest|print")
 # A step with such a name is no check, whatever it runs: "Update snapshots" runs the tests.
-_CHORE = re.compile(r"(?i)(update|(auto-?)?fix|get|print|show|delete|remove|set ?up|generate)\b")
+_CHORE = re.compile(
+    r"(?i)(update|(auto-?)?fix|get|print|show|delete|remove|set ?up|generate|install)\b"
+)
 _CHECK_PROGRAM = re.compile(
     "mypy|(based)?pyright|ty|pyre|flake8|py(code|doc)style|pyflakes|bandit|vulture|codespell"
     "|typos|cspell|vale|jest|mocha|ava|tap|tsc|tsd|standard|xo|biome|bats|prove|rspec|rubocop"
     "|phpunit|phpstan|psalm|gitleaks|semgrep|zizmor|gosec|clang-tidy|pre-commit|cmp|diff"
-    "|compileall|py_compile|sha(1|256|512)sum"
+    "|compileall|py_compile|tox|nox|prek|sha(1|256|512)sum"
 )
 _CHECK_OPTIONS = {"--check", "--test", "--diff", "--exit-code", "--list-different", "--verify"}
+# With these options a docs build or a coverage report can fail.
+_STRICT = re.compile(
+    r"sphinx.* (-[a-zA-Z]*W|--fail-on-warning)|mkdocs.* (--strict|-s)\b|--(cov-)?fail-under"
+)
+_BUILD_PROGRAM = re.compile(
+    "g?make|cmake|ninja|meson|bazel(isk)?|mvnw?|gradlew?|gcc|g\\+\\+|cc|clang(\\+\\+)?|javac"
+    "|sphinx(-build)?|doxygen|cibuildwheel"
+)
+_BUILD_WORDS = {"build", "compile", "doc", "docs"}
 # They prepare or report, and what follows them says nothing about checking.
 _PLAIN_PROGRAM = re.compile(
     "echo|printf|cd|pushd|popd|ls|cat|cp|mv|rm|mkdir|touch|chmod|ln|tar|zip|unzip|tee|export|set"
@@ -36,13 +49,17 @@ def _is_idle(command: Command) -> bool:
     if command.words[0] == "git" and {"grep", "--exit-code", "--check"} & set(command.words):
         return False
     asks_about_itself = command.words[-1] in ("--version", "version", "--help")
-    return asks_about_itself or bool(_PLAIN_PROGRAM.fullmatch(command.names[0]))
+    if asks_about_itself or only_installs(command):
+        return True
+    return bool(_PLAIN_PROGRAM.fullmatch(command.names[0]))
 
 
 def _is_check(command: Command) -> bool:
     if command.words[0] in ("test", "[", "[["):
         return False
     names = [name for name in command.names if not name.startswith("-") and "=" not in name]
+    if _STRICT.search(" ".join(command.words)):
+        return True
     if "build" in names[1:2]:
         return False
     return not _CHECK_OPTIONS.isdisjoint(command.words) or any(
@@ -50,9 +67,31 @@ def _is_check(command: Command) -> bool:
     )
 
 
+def _is_build(command: Command) -> bool:
+    if _BUILD_PROGRAM.fullmatch(os.path.basename(command.program)):
+        return not _NO_CHECK_WORD.search(" ".join(command.words[1:2]))
+    names = command.names[:_TELLING_WORDS]
+    return any(_BUILD_WORDS.intersection(words_of_name(name)) for name in names)
+
+
+def _working_commands(name: str, step: str) -> list[Command]:
+    if _CHORE.match(name):
+        return []
+    return [command for command in commands_in(step) if not _is_idle(command)]
+
+
+def does_work(name: str, step: str) -> bool:
+    """Whether it does more than install, prepare or report."""
+    return bool(_working_commands(name, step))
+
+
+def looks_like_a_build(name: str, step: str) -> bool:
+    return any(map(_is_build, _working_commands(name, step)))
+
+
 def looks_like_a_check(name: str, step: str) -> bool:
-    commands = [command for command in commands_in(step) if not _is_idle(command)]
-    if not commands or _CHORE.match(name):
+    commands = _working_commands(name, step)
+    if not commands:
         return False
     return (
         any(map(_is_check, commands)) or names_a_check(name) or bool(_FAILS_ON_PURPOSE.search(step))

@@ -1,6 +1,5 @@
-"""The tasks of a Makefile, `package.json`, `tox.ini` and a pre-commit config."""
+"""The tasks of a Makefile, `package.json` and a pre-commit config."""
 
-import configparser
 import json
 import re
 import shlex
@@ -14,20 +13,15 @@ from unearned.checks.pipelines.makefile import Makefile
 from unearned.checks.pipelines.nodes import mappings_at, size_of, text_at, texts_at, top_mapping
 from unearned.checks.pipelines.packages import Package
 from unearned.checks.pipelines.purpose import names_a_check
-from unearned.errors import UnearnedError
 from unearned.system.files import read_text
 from unearned.system.yaml_subset import Mapping
 
 # Hooks in any other language get an environment, which pre-commit installs.
 _UNINSTALLED = ("system", "script", "unsupported", "unsupported_script", "pygrep", "fail")
 _MOST_HOOKS = 500  # `pre-commit run` is followed into them all, for each of them
-_POSARGS = re.compile(r"\{posargs(?::([^{}]*))?\}")
-_TOX_VALUES = {"{toxinidir}": ".", "{tox_root}": ".", "{/}": "/", "[]": ""}
-_TOX_VALUES |= {"{envpython}": "python", "{env_python}": "python"}
-_TOX_ONLY = re.compile(r"\{[^{}\s]+\}|^[\w!,.{}-]+:(?=\s)", re.MULTILINE)
 
 
-def _line_of(text: str, pattern: str, after: str = "") -> int:
+def line_of(text: str, pattern: str, after: str = "") -> int:
     match = re.compile(pattern, re.MULTILINE).search(text, max(text.find(after), 0))
     return text.count("\n", 0, match.start()) + 1 if match else 1
 
@@ -45,52 +39,8 @@ def package_tasks(path: str) -> Iterator[Candidate]:
         if names_a_check(name) and not is_hook:
             verb = "test" if name == "test" else f"run {shlex.quote(name)}"
             step = f"{package.manager()} {verb}"
-            line = _line_of(text, re.escape(json.dumps(name)) + r"\s*:", after='"scripts"')
+            line = line_of(text, re.escape(json.dumps(name)) + r"\s*:", after='"scripts"')
             yield Candidate(step, step, Location(path, line))
-
-
-def _without_substitutions(text: str) -> str:
-    for name, value in _TOX_VALUES.items():
-        text = text.replace(name, value)
-    return _POSARGS.sub(lambda match: match[1] or "", text)
-
-
-def _tox_task(config: configparser.RawConfigParser, section: str, location: Location) -> Candidate:
-    def setting(*keys: str) -> str:
-        values = (config.get(s, key, fallback=None) for s in (section, "testenv") for key in keys)
-        found = next((value for value in values if value is not None), "")
-        return _without_substitutions(found.replace("\\\n", " ")).strip()
-
-    lines = "\n".join(map(setting, ("commands_pre", "commands", "commands_post"))).split("\n")
-    # A dash before a command tells tox to ignore its exit code.
-    step = "\n".join(re.sub(r"^-\s*(.*)", r"\1 || true", line.strip()) for line in lines if line)
-    variables = setting("setenv", "set_env")
-    pairs = (line.partition("=") for line in variables.split("\n") if "=" in line)
-    folder = setting("changedir", "change_dir") or "."
-    needed = _TOX_ONLY.search("\n".join((step, variables, folder)))
-    return Candidate(
-        name=f"tox {section.partition(':')[2] or section}",
-        step=step,
-        location=location,
-        folder=folder,
-        env={name.strip(): value.strip() for name, _, value in pairs},
-        notes=("These are its commands, without the environment that tox would install.",),
-        why_off=f"it needs {needed[0]}, which only tox understands" if needed else "",
-    )
-
-
-def tox_tasks(path: str) -> Iterator[Candidate]:
-    """Running tox would install each environment, so its commands are taken out of it."""
-    text = "\n".join(read_text(Path(path)).splitlines())
-    config = configparser.RawConfigParser(strict=False, inline_comment_prefixes=("#",))
-    try:
-        config.read_string(text, path)
-    except configparser.Error as error:
-        raise UnearnedError(f"{path} is not valid INI: {' '.join(error.message.split())}") from None
-    for section in config.sections():
-        if section.partition(":")[0] == "testenv" and config.has_option(section, "commands"):
-            line = _line_of(text, rf"^\[{re.escape(section)}\]")
-            yield _tox_task(config, section, Location(path, line))
 
 
 def _hooks(path: str) -> Iterator[tuple[str, Mapping]]:

@@ -1,185 +1,123 @@
-"""The steps of a GitHub workflow, each with the settings that the runner would give it."""
+"""The steps of a workflow as `init` copies them: as written, with no expression evaluated."""
 
 import os
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
-from unearned.checks.model.location import Location
 from unearned.checks.pipelines.candidate import Candidate
-from unearned.checks.pipelines.file_names import WORKFLOWS
-from unearned.checks.pipelines.limits import Allowance
-from unearned.checks.pipelines.nodes import (
-    mapping_at,
-    mappings_at,
-    size_of,
-    text_at,
-    texts_at,
-    top_mapping,
-)
+from unearned.checks.pipelines.model import Job, Step, Table, Workflow, texts_of
 from unearned.errors import UnearnedError
-from unearned.system.yaml_subset import Mapping, Node
 
 EXPRESSION = re.compile(r"\$\{\{.*?(?:\}\}|\Z)", re.DOTALL)
-_WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
-_OUTCOME = re.compile(r"steps[.\['\" ]+([\w*-]+)[.\[\]'\" ]+outcome|\(steps\)")
-_INHERITED = ("name", "uses", "env", "defaults", "runs-on", "container", "if", "continue-on-error")
-_NULLS = ("~", "null")
+WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
+_OUTCOME = re.compile(r"(?i)steps[.\['\" ]+([\w*-]+)[.\[\]'\" ]+outcome|\(steps\)")
 
 
-def is_workflow(path: str) -> bool:
-    in_folder = os.path.dirname(os.path.abspath(path)).endswith(f"/{WORKFLOWS}")
-    return in_folder and path.endswith((".yml", ".yaml"))
+def _bare(condition: str) -> str:
+    return condition.strip().removeprefix("${{").removesuffix("}}").strip()
 
 
-def _condition(node: Mapping, key: str) -> str:
-    return text_at(node, key).strip().removeprefix("${{").removesuffix("}}").strip()
-
-
-def _run_setting(key: str, step: Mapping, job: Mapping, workflow: Mapping) -> str:
-    """The most specific one holds."""
-    defaults = (mapping_at(mapping_at(each, "defaults"), "run") for each in (job, workflow))
-    values = (text_at(each, key) for each in (step, *defaults))
-    return next((value for value in values if value and value not in _NULLS), "")
-
-
-def _default_shell(job: Mapping) -> str | None:
-    pool = mapping_at(job, "runs-on")
-    labels = [*texts_at(job, "runs-on"), *texts_at(pool, "group"), *texts_at(pool, "labels")]
-    machine = " ".join(labels).lower()
+def _default_shell(job: Job) -> str | None:
+    machine = " ".join(job.machine).lower()
     if "windows" in machine and "${{" not in machine:
         return "pwsh"
-    may_be_none = text_at(job, "container").startswith("${{")
-    return "sh" if job.get("container") and not may_be_none else None
+    may_be_none = job.container.startswith("${{")
+    return "sh" if job.container and not may_be_none else None
 
 
-def _variables(*scopes: Mapping) -> dict[str, str]:
-    tables = [mapping_at(scope, "env") for scope in scopes]
-    return {str(name): text_at(table, name) for table in tables for name in table}
+def _variables(*tables: Table) -> dict[str, str]:
+    return {
+        str(name): str(value) if isinstance(value, str) else ""
+        for table in tables
+        if not isinstance(table, str)
+        for name, value in table.items()
+    }
 
 
-def _texts_in(step: Mapping) -> Iterator[str]:
-    for value in step.values():
-        inner: list[Node] = list(value.values()) if isinstance(value, dict) else [value]
-        yield from (each for each in inner if isinstance(each, str))
+def steps_with_outcome_read(steps: Sequence[Step], outputs: Sequence[str]) -> set[str]:
+    """Their ids. A job may go on after a failure only to act on it later."""
+    texts = (*(text for step in steps for text in step.texts()), *outputs)
+    named = {found.lower() or "*" for text in texts for found in _OUTCOME.findall(text)}
+    return {step.id for step in steps if "*" in named or step.id.lower() in named}
 
 
-def _outcomes_read(job: Mapping) -> set[str]:
-    """The ids of the steps whose outcome the job looks at. `*` stands for them all."""
-    texts = (text for each in (*mappings_at(job, "steps"), job) for text in _texts_in(each))
-    return {found or "*" for text in texts for found in _OUTCOME.findall(text)}
-
-
-def _failure_is_ignored(step: Mapping, job: Mapping, outcomes_read: set[str]) -> bool:
-    """A job may go on after a failure only to act on it later, and then the step can fail."""
-    if _condition(job, "continue-on-error").lower() == "true":
+def _failure_is_ignored(step: Step, job: Job, outcomes_read: set[str]) -> bool:
+    if _bare(job.continue_on_error).lower() == "true":
         return True
-    if _condition(step, "continue-on-error").lower() != "true":
-        return False
-    return outcomes_read.isdisjoint(("*", text_at(step, "id")))
+    return _bare(step.continue_on_error).lower() == "true" and step.id not in outcomes_read
 
 
-def _why_off(candidate: Candidate, step: Mapping, job: Mapping) -> str:
+def _why_off(candidate: Candidate, step: Step, job: Job) -> str:
     """What the workflow itself shows. What the step's commands do is looked at later."""
-    own = (candidate.step, candidate.folder, candidate.shell or "", *_variables(step).values())
-    whole_tables = (text_at(each, "env") for each in (step, job))  # as in `env: ${{ matrix.env }}`
-    if expression := EXPRESSION.search("\n".join((*own, *whole_tables))):
+    own = (candidate.step, candidate.folder, candidate.shell or "", *texts_of(step.env))
+    whole_table = job.env if isinstance(job.env, str) else ""  # as in `env: ${{ matrix.env }}`
+    if expression := EXPRESSION.search("\n".join((*own, whole_table))):
         return f"it needs the value of {' '.join(expression[0].split())}, which only GitHub knows"
-    if (candidate.shell or "").partition(" ")[0] in _WINDOWS_SHELLS:
+    if (candidate.shell or "").partition(" ")[0] in WINDOWS_SHELLS:
         return f"it is written for {candidate.shell}"
-    if "environment" in job:
+    if job.deploys:
         return "its job deploys to an environment"
-    for condition in (_condition(step, "if"), _condition(job, "if")):
+    for condition in map(_bare, (step.condition, job.condition)):
         if condition.lower() in ("false", "failure()"):
             return f"it does not run in a healthy build (if: {condition})"
     return ""
 
 
-def _notes(step: Mapping, job: Mapping, is_ignored: bool) -> Iterator[str]:
-    if condition := _condition(step, "if"):
+def _notes(step: Step, job: Job, is_ignored: bool) -> Iterator[str]:
+    if condition := _bare(step.condition):
         yield f"The workflow runs it only if: {' '.join(condition.split())}"
-    for setting in (_condition(step, "continue-on-error"), _condition(job, "continue-on-error")):
+    for setting in map(_bare, (step.continue_on_error, job.continue_on_error)):
         if setting.lower() not in ("", "false", "true"):
             yield f"It cannot fail wherever this is true (continue-on-error): {setting}"
         elif setting.lower() == "true" and not is_ignored:
             yield "It has continue-on-error. Make sure that the step that reads its outcome fails."
-    if "container" in job:
+    if job.container:
         yield "The workflow runs it in a container. A probe runs it on this machine."
-    if "services" in job:
+    if job.has_services:
         yield "Its job has services. Start them first if the step needs them."
 
 
-def _action(node: Mapping, path: str, job_id: str) -> Candidate:
-    name = text_at(node, "name") or text_at(node, "uses") or ", ".join(node)
-    return Candidate(name, "", Location(path, node.line), job=job_id, why_off="it has no `run:`")
-
-
-def _first_line(run: str) -> str:
-    lines = [line.strip() for line in run.strip().split("\n")]
+def first_line(script: str) -> str:
+    """The name of a step that has none."""
+    lines = [line.strip() for line in script.strip().split("\n")]
     return next((line for line in lines if line and not line.startswith("#")), lines[0])
 
 
-def _script(
-    step: Mapping, job: Mapping, workflow: Mapping, path: str, job_id: str, is_ignored: bool
-) -> Candidate:
-    run = text_at(step, "run")
-    variables = _variables(workflow, job, step)
+def _action(name: str, part: Step | Job, job: Job) -> Candidate:
+    return Candidate(name, "", part.span.location, job=job.id, why_off="it has no `run:`")
+
+
+def _script(step: Step, job: Job, workflow: Workflow, is_ignored: bool) -> Candidate:
+    variables = _variables(workflow.env, job.env, step.env)
     unknown = tuple(name for name, value in variables.items() if EXPRESSION.search(value))
     candidate = Candidate(
-        name=text_at(step, "name").strip() or _first_line(run),
-        step=run,
-        location=Location(path, step.line),
-        folder=os.path.normpath(_run_setting("working-directory", step, job, workflow)),
-        shell=_run_setting("shell", step, job, workflow) or _default_shell(job),
-        env={name: value for name, value in variables.items() if not EXPRESSION.search(value)},
-        job=job_id,
+        name=step.name.strip() or first_line(step.run),
+        step=str(step.run),
+        location=step.span.location,
+        folder=os.path.normpath(step.folder),
+        shell=str(step.shell) or _default_shell(job),
+        env={name: value for name, value in variables.items() if name not in unknown},
+        job=job.id,
         continue_on_error=is_ignored,
-        is_disabled=any(_condition(each, "if").lower() == "false" for each in (step, job)),
+        is_disabled=any(_bare(each.condition).lower() == "false" for each in (step, job)),
         unknown_env=unknown,
         notes=tuple(_notes(step, job, is_ignored)),
     )
     return candidate._replace(why_off=_why_off(candidate, step, job))
 
 
-def _steps_of(job: Mapping, where: str) -> list[Mapping]:
-    steps = mappings_at(job, "steps")
-    if not steps or steps != job["steps"]:
-        raise UnearnedError(
-            f"{where} needs `steps`, each with keys such as `run: ...`. Check the indentation, and "
-            "the space after each colon"
-        )
-    return steps
-
-
-def _inherited_size(job: Mapping, workflow: Mapping) -> int:
-    own = sum(size_of(value, 2) for key, value in job.items() if key in _INHERITED)
-    return (
-        own + size_of(mapping_at(workflow, "env"), 1) + size_of(mapping_at(workflow, "defaults"), 2)
-    )
-
-
-def workflow_steps(path: str) -> list[Candidate]:
-    workflow = top_mapping(Path(path))
-    jobs = mapping_at(workflow, "jobs")
-    if not jobs:
-        raise UnearnedError(f"{path}, line {workflow.line}: it has no `jobs`, so it is no workflow")
-    found, allowance = [], Allowance(path)
-    for job_id in jobs:
-        job = mapping_at(jobs, job_id)
-        inherited = _inherited_size(job, workflow)
-        if "uses" in job:
-            allowance.count_step(inherited + size_of(job, 1))
-            found.append(_action(job, path, job_id))
-            continue
-        steps = _steps_of(job, f"{path}, line {(job or jobs).line}: the job {job_id}")
-        for step in steps:
-            allowance.count_step(inherited + size_of(step, 2))
-        allowance.count_text(size_of(job, 2))
-        outcomes_read = _outcomes_read(job)
-        for step in steps:
-            if text_at(step, "run").strip():
+def workflow_steps(workflow: Workflow) -> list[Candidate]:
+    found = []
+    for job in workflow.jobs:
+        if job.problem:
+            raise UnearnedError(job.problem)
+        if job.uses:
+            found.append(_action(job.uses, job, job))
+        outcomes_read = steps_with_outcome_read(job.steps, list(job.outputs.values()))
+        for step in job.steps:
+            if step.run:
                 is_ignored = _failure_is_ignored(step, job, outcomes_read)
-                found.append(_script(step, job, workflow, path, job_id, is_ignored))
+                found.append(_script(step, job, workflow, is_ignored))
             else:
-                found.append(_action(step, path, job_id))
+                found.append(_action(step.name or step.uses or "a step", step, job))
     return found

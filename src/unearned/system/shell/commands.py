@@ -14,6 +14,14 @@ _ONLY_TEXT = re.compile(
     r"""\b(echo|printf|grep|egrep|rg)((?:[ \t]+(?:'[^']*+'|"(?:[^"\\`$]|\\.|\$(?!\())*+"|"""
     r"""[^\s;&|()`'"]++)++)++)(?![ \t]*\|[ \t]*(?:sudo|xargs|(?:ba)?sh)\b)"""
 )
+# A quoted text that begins as a sentence does is a message, whichever function is given it.
+_MESSAGE = re.compile(
+    r"""(?<=[\s=])(?:'[A-Z][a-z]*[,:]? [^']*+'|"[A-Z][a-z]*[,:]? (?:[^"\\`$]|\\.|\$(?!\())*+")"""
+)
+# So is a here-document that `cat` only prints.
+_PRINTED_DOCUMENT = re.compile(
+    r"""(?ms)\bcat(?: *\d?>&\d)? *<<-? *['"]?(\w+)['"]?(?: *\d?>&\d)? *\n.*?^\s*\1$"""
+)
 _SEPARATOR = re.compile(r"(?<!>)&|[;|()`\n]|\s-exec(?:dir)?\s")
 _SUBSTITUTION = re.compile(r"[$<]\(([^()]*+)\)|`([^`]*+)`")
 SUBSTITUTED = "$_"  # stands for the output of a command
@@ -80,7 +88,8 @@ def _flattened(script: str) -> str:
 
 
 def commands_in(script: str) -> list[Command]:
-    text = _REDIRECTION.sub(" ", _ONLY_TEXT.sub(r"\1", _flattened(without_comments(script))))
+    text = _flattened(without_comments(_PRINTED_DOCUMENT.sub("cat", script)))
+    text = _REDIRECTION.sub(" ", _MESSAGE.sub("text", _ONLY_TEXT.sub(r"\1", text)))
     commands = []
     for part in _SEPARATOR.split(text):
         words = re.sub(r"""["'\\]""", "", part).split()

@@ -1,56 +1,74 @@
 """The commands that a probe must not repeat. In doubt, a command is taken for one of them."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from unearned.system.shell.commands import Command, words_of_name
 from unearned.system.shell.interpreters import is_interpreter
 
 INSTALLS, PUBLISHES, CONNECTS = "installs", "deploys or publishes", "reaches the network"
+INSTALLS_AND_RUNS = "installs what it runs"
 _ALWAYS = ""  # in place of subcommands: whatever it is asked to do
 
 # Programs, and the subcommands with which they have the effect.
 _EFFECTS = {
     INSTALLS: {
         "pip gem bundle composer luarocks": "install update download wheel require",
-        "npm pnpm yarn bun": "install i ci add update dlx install-test it install-ci-test cit",
+        "npm pnpm yarn bun": "install i ci clean-install ic install-clean add update",
         "apt apt-get apk dnf yum zypper brew snap choco": "install add update upgrade bundle",
         "conda mamba micromamba": "install create update",
-        "uv poetry pdm pipenv rye pixi": "install sync add lock update tool",
-        "uv hatch pixi": "run test fmt build",
+        "uv poetry pdm pipenv rye pixi": "install sync add lock update",
         "cargo rustup": "install binstall fetch update add",
         "go": "install get download tidy vendor",
         "mvn mvnw dotnet cmake meson ninja playwright cypress": "install --install restore",
-        "uvx pipx bunx tox nox prek corepack pacman cpanm sudo cibuildwheel": _ALWAYS,
+        "corepack pacman cpanm": _ALWAYS,
+    },
+    INSTALLS_AND_RUNS: {
+        "npm pnpm yarn bun": "dlx install-test it install-ci-test cit clean-install-test sit",
+        "uv hatch pixi": "run test fmt build tool",
+        "uvx pipx bunx tox nox prek sudo cibuildwheel": _ALWAYS,
     },
     PUBLISHES: {
         "npm pnpm yarn bun cargo poetry uv hatch flit pdm lerna changeset": "publish",
-        "git gem dotnet": "push",
+        "git gem dotnet docker podman": "push --push",
+        "gh glab": "release create edit comment merge close delete upload",
+        "kubectl": "apply create delete rollout set",
+        "aws gcloud gsutil az": "cp sync rsync deploy upload",
         "twine": "upload",
         "mvn mvnw gradle gradlew mkdocs": "deploy publish release gh-deploy",
         "helm": "install upgrade push rollback uninstall",
         "terraform tofu pulumi cdk": "apply destroy up deploy import",
         "semantic-release goreleaser vercel netlify wrangler flyctl heroku firebase serverless "
-        "ansible-playbook gh-pages": _ALWAYS,
+        "ansible-playbook gh-pages scp sftp codecov codecovcli coveralls": _ALWAYS,
     },
     CONNECTS: {
         "git": "clone fetch pull ls-remote submodule lfs",
         "npm pnpm yarn cargo bundle composer": "audit outdated view deny",
         "helm terraform tofu": "init plan repo dependency dep test",
-        "curl wget ssh scp sftp rsync ftp nc gh glab aws gcloud gsutil az kubectl docker podman "
-        "docker-compose codecov codecovcli coveralls sonar-scanner snyk trivy grype pip-audit "
+        "curl wget ssh rsync ftp nc gh glab aws gcloud gsutil az kubectl docker podman "
+        "docker-compose sonar-scanner snyk trivy grype pip-audit "
         "pip_audit safety govulncheck osv-scanner lychee linkchecker linkcheck "
         "markdown-link-check": _ALWAYS,
     },
 }
-_BY_PROGRAM = {
-    effect: [(programs.split(), subcommands.split()) for programs, subcommands in table.items()]
-    for effect, table in _EFFECTS.items()
-}
+
+
+def _by_program() -> dict[str, list[tuple[str, list[str]]]]:
+    rules: dict[str, list[tuple[str, list[str]]]] = {}
+    for kind, table in _EFFECTS.items():
+        for programs, subcommands in table.items():
+            for program in programs.split():
+                rules.setdefault(program, []).append((kind, subcommands.split()))
+    return rules
+
+
+_BY_PROGRAM = _by_program()
 # In the name of a script, a target or a step.
 _TELLING_WORDS = {
     INSTALLS: {"install", "bootstrap"},
     PUBLISHES: {"deploy", "publish", "upload", "push"},
-    CONNECTS: {"download", "linkcheck"},
+    CONNECTS: {"download", "linkcheck", "docker"},
 }
 _ADDRESS = re.compile(r"(\S+=)?(https?|ssh|s3|gs)://(?!localhost\b|127\.0\.0\.1\b)")
 _CHANGES_HOME = re.compile(
@@ -63,6 +81,11 @@ _NETWORK_LIBRARY = re.compile(
     r"|\b(fetch|urlopen)\(",
     re.MULTILINE,
 )
+
+
+class Effect(NamedTuple):
+    kind: str  # completes "it"
+    words: str  # that show it
 
 
 def effect_in_name(name: str) -> str | None:
@@ -82,46 +105,46 @@ def network_library_in(source: str) -> str | None:
     return next(filter(None, match.groups())) if match else None
 
 
-def _effect_of_program(name: str, rest: tuple[str, ...]) -> tuple[str, str] | None:
+def _effects_of_program(name: str, rest: tuple[str, ...]) -> Iterator[Effect]:
     if name == "uv" and "--no-sync" in rest:
-        return None
+        return
     if name == "go" and rest[:1] == ("run",) and any("@" in word for word in rest):
-        return INSTALLS, "go run, with a version"
+        yield Effect(INSTALLS_AND_RUNS, "go run, with a version")
     if is_interpreter(name) and rest[:2] == ("-m", "build"):
-        return INSTALLS, "python -m build"
+        yield Effect(INSTALLS_AND_RUNS, "python -m build")
     if name == "yarn" and all(word.startswith("-") and word != "--version" for word in rest):
-        return INSTALLS, "yarn"
-    for effect, rules in _BY_PROGRAM.items():
-        for programs, subcommands in rules:
-            if name in programs and not subcommands:
-                return effect, name
-            if name in programs:
-                # What follows `run` or `exec` is a script or a program, with words of its own.
-                for word in rest:
-                    if word in subcommands:
-                        return effect, f"go mod {word}" if rest[0] == "mod" else f"{name} {word}"
-                    if word in ("run", "exec", "--"):
-                        break
-    return None
+        yield Effect(INSTALLS, "yarn")
+    for kind, subcommands in _BY_PROGRAM.get(name, ()):
+        if not subcommands:
+            yield Effect(kind, name)
+        # What follows `run` or `exec` is a script or a program, with words of its own.
+        for word in rest:
+            if word in subcommands:
+                yield Effect(kind, f"go mod {word}" if rest[0] == "mod" else f"{name} {word}")
+            if word in ("run", "exec", "--"):
+                break
 
 
-def _effect_of_unknown_program(command: Command) -> tuple[str, str] | None:
+def _effects_of_unknown_program(command: Command) -> Iterator[Effect]:
     """By its subcommand, as in `$PIP install`, `mix hex.publish` or `gradle publishPlugin`."""
     for word in command.words[1:3]:
         verb = re.fullmatch(r"(?:\w+[.:])?([a-z]+)(?:[A-Z]\w*|:\w+)?", word)
-        if verb and (effect := effect_in_name(verb[1])) and verb[1] != "release":
-            return effect, f"{command.names[0]} {word}"
-    return None
+        if verb and (kind := effect_in_name(verb[1])) and verb[1] != "release":
+            yield Effect(kind, f"{command.names[0]} {word}")
 
 
-def effect_of(command: Command) -> tuple[str, str] | None:
-    """What it does that a probe must not repeat, and the words that show it."""
+def effects_of(command: Command) -> Iterator[Effect]:
     for position, (word, name) in enumerate(zip(command.words, command.names, strict=True)):
         if _ADDRESS.match(word):
-            return CONNECTS, word
+            yield Effect(CONNECTS, word)
         # A program may be given a path such as tests/docker.
         is_operand = position > 0 and "/" in word and "bin/" not in word
-        program = re.sub(r"(?<=^pip)[\d.]+$", "", name)
-        if not is_operand and (found := _effect_of_program(program, command.words[position + 1 :])):
-            return found
-    return _effect_of_unknown_program(command)
+        if not is_operand:
+            program = re.sub(r"(?<=^pip)[\d.]+$", "", name)
+            yield from _effects_of_program(program, command.words[position + 1 :])
+    yield from _effects_of_unknown_program(command)
+
+
+def only_installs(command: Command) -> bool:
+    """Its other words, such as `tox` or `test`, then name what is installed."""
+    return any(effect.kind == INSTALLS for effect in effects_of(command))

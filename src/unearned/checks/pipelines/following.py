@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import zip_longest
 
-from unearned.checks.audit import effects
-from unearned.checks.pipelines import task_files
+from unearned.checks.pipelines import effects, task_files, tox
 from unearned.checks.pipelines.file_names import PRE_COMMIT_CONFIG
 from unearned.checks.pipelines.makefile import Makefile, makefile_in
 from unearned.checks.pipelines.packages import Package
+from unearned.checks.pipelines.purpose import names_a_check
 from unearned.errors import UnearnedError
 from unearned.system.shell.commands import (
     SUBSTITUTED,
@@ -29,13 +30,19 @@ _VARIABLE_FOLDER = re.compile(r"^(.*\$\{?\w+\}?)?/")  # as in $ROOT/lint.sh, or 
 # Where a script goes to find itself or the repository: $(dirname "$0"), $ROOT_DIR and the like.
 _TOP_FOLDER = re.compile(r"\$_(?!\w)|\$\{?\w*(ROOT|TOP|REPO|WORKSPACE|SCRIPT)\w*\}?", re.IGNORECASE)
 _NOT_THE_PROJECTS = re.compile(r"^\.\./|node_modules/|venv/|(gradle|mvn)w$")
+# A line of another language that only tells its user something.
+_MESSAGE = re.compile(
+    r"^\s*(#|//|\*\s)|^(?!.*\b(run|system|exec|spawn|call|[Pp]open|check_)\w*\().*"
+    r"\b(print\w*|console\.\w+|log\w*\.\w+|raise|throw|exit|warn\w*|die|puts|write)\b"
+)
 _MOST_CHARACTERS = 200_000  # of one script
 _MOST_WORDS = 1000  # of one command
+ITSELF = "it is an audit or a probe itself"
 _TOO_LONG = "what it runs is too long or too deeply nested to read"
 
 
-class Unsafe(Exception):
-    """Completes "it is switched off because"."""
+class _Lost(Exception):
+    """What a command runs cannot be followed. The text says why."""
 
 
 def _option_values(words: Sequence[str], options: Sequence[str]) -> Iterator[str]:
@@ -56,7 +63,7 @@ def _known(tasks: Sequence[str]) -> list[str]:
     for task in tasks:
         if "$" in task and not re.search(r"(FLAGS|OPTS|OPTIONS|ARGS)\}?$", task):
             shown = task.replace(SUBSTITUTED, "$(...)")
-            raise Unsafe(f"it is not known which task {shown} names")
+            raise _Lost(f"it is not known which task {shown} names")
     return [task for task in tasks if "$" not in task]
 
 
@@ -81,48 +88,79 @@ def _as_shell(path: str, source: str) -> str:
     """Another language starts programs from its strings, as in ["pip", "install"]."""
     if path.endswith((".sh", ".bash")) or re.match(r"#!.*sh\b", source):
         return source
-    lines = (re.findall(r"""["'`]([^"'`]*)["'`]""", line) for line in source.split("\n"))
+    code = (line for line in source.split("\n") if not _MESSAGE.search(line))
+    lines = (re.findall(r"""["'`]([^"'`]*)["'`]""", line) for line in code)
     return "\n".join(" ".join(strings) for strings in lines)
 
 
 class FollowedStep:
-    """All that one step may run. Raises `Unsafe` at the first thing that must not be repeated."""
+    """All that one step may run. Each reason in it completes "because"."""
 
     def __init__(self, root: str, folder: str, step: str) -> None:
         self._root = root
         self.scripts: list[str] = []  # the step's own text first
         self.tasks: set[tuple[str, str]] = set()  # each by its file and its name
-        self._follow(step, [folder], via="")
+        self.hazards: list[str] = []  # why it must not be repeated with no sandbox
+        self.publishes = ""  # why it must not run at all
+        self.may_publish = ""  # a target that does may be among those that could not be followed
+        with self._noting_what_is_lost():
+            self._follow(step, [folder], via="")
+
+    @contextmanager
+    def _noting_what_is_lost(self) -> Iterator[None]:
+        try:
+            yield
+        except _Lost as reason:
+            self.hazards.append(str(reason))
+        except RecursionError:
+            self.hazards.append(_TOO_LONG)
+        except (UnearnedError, OSError) as error:
+            self.hazards.append(f"what it runs could not be read: {error}")
+
+    def note_name(self, name: str, whose: str) -> None:
+        if effect := effects.effect_in_name(name):
+            self.hazards.append(f"it probably {effect}, by {whose}")
+            if effect == effects.PUBLISHES and not names_a_check(name):  # as `test_upload.py` does
+                self.publishes = self.publishes or self.hazards[-1]
+
+    def uses_variable(self, name: str) -> bool:
+        return any(re.search(rf"\$\{{?{re.escape(name)}\b", script) for script in self.scripts)
+
+    def _note_effects(self, command: Command, via: str) -> None:
+        for kind, words in effects.effects_of(command):
+            self.hazards.append(f"it {kind} ({words}, in {via})" if via else f"it {kind} ({words})")
+            if kind == effects.PUBLISHES:
+                self.publishes = self.publishes or self.hazards[-1]
 
     def _follow(self, script: str, folders: list[str], via: str) -> None:
         if len(script) > _MOST_CHARACTERS:
-            raise Unsafe(_TOO_LONG)
+            raise _Lost(_TOO_LONG)
         self.scripts.append(without_comments(script))
         if effects.changes_home(self.scripts[-1]):
-            raise Unsafe(f"{via or 'it'} writes to your home folder")
+            self.hazards.append(f"{via or 'it'} writes to your home folder")
         looped: set[str] = set()
         is_lost = False  # it went to a folder that is not known
         for command in commands_in(script):
             program, *operands = command.words
             if len(operands) > _MOST_WORDS:
-                raise Unsafe(_TOO_LONG)
+                raise _Lost(_TOO_LONG)
             if program in ("which", "type") or command.words[:2] == ("command", "-v"):
                 continue
-            if found := effects.effect_of(command):
-                effect, words = found
-                evidence = f"{words}, in {via}" if via else words
-                raise Unsafe(f"it {effect} ({evidence})")
+            self._note_effects(command, via)
             looped.update(command.loop_variables)
             if unknown := _unknown_script(command, looped):
-                raise Unsafe(f"it is not known which script {unknown} names{via and f', in {via}'}")
+                where = f", in {via}" if via else ""
+                self.hazards.append(f"it is not known which script {unknown} names{where}")
             if program in ("cd", "pushd") and operands:
                 # It may be in a subshell, so the earlier folders stay possible.
                 entered = self._entered(folders, operands[-1])
                 is_lost = is_lost or not entered
                 folders = list(dict.fromkeys(folders + entered))
             else:
-                self._follow_runners(command, [] if is_lost else folders)
-                self._follow_files(command, folders)
+                with self._noting_what_is_lost():
+                    self._follow_runners(command, [] if is_lost else folders)
+                with self._noting_what_is_lost():
+                    self._follow_files(command, folders)
 
     def _entered(self, folders: Sequence[str], name: str) -> list[str]:
         if name == "-":
@@ -136,8 +174,7 @@ class FollowedStep:
             self.tasks.add((file, name))
             # A script may go to its own folder, or name its neighbours from there.
             self._follow(script, [folder] if name else [os.path.dirname(file), folder], via)
-            if effect := effects.effect_in_name(os.path.basename(name or file)):
-                raise Unsafe(f"it probably {effect}, by the name of {via}")
+            self.note_name(os.path.basename(name or file), f"the name of {via}")
 
     def _follow_runners(self, command: Command, folders: Sequence[str]) -> None:
         names = command.names
@@ -151,10 +188,27 @@ class FollowedStep:
                 self._follow_package(name, rest, _folders_named(rest, folders))
             elif name in ("pre-commit", "pre_commit"):
                 self._follow_pre_commit()
+            elif name in ("tox", "nox"):
+                self._follow_environments(name, rest, folders)
             elif name == "unearned" and rest[:1] in (("audit",), ("probe",)):
-                raise Unsafe("it is an audit or a probe itself")
+                raise _Lost(ITSELF)
             elif _UNREAD_RUNNER.fullmatch(name) and before in _BEFORE_A_PROGRAM:
-                raise Unsafe(f"it runs {name}, whose tasks were not read")
+                self.hazards.append(f"it runs {name}, whose tasks were not read")
+
+    def _follow_environments(self, name: str, words: Sequence[str], folders: Sequence[str]) -> None:
+        chosen = ",".join(_option_values(words, ("-e", "-s", "--session")))
+        for environment in re.findall(r"[\w.-]+", chosen):
+            self.note_name(environment, f"the name of {name}'s {environment}")
+            for path in filter(None, map(tox.settings_file, folders if name == "tox" else ())):
+                script, via = tox.read_settings(path).script(environment), f"tox's {environment}"
+                self._follow_task(path, environment, script, os.path.dirname(path), via)
+
+    def _note_unfollowed(self, makefile: Makefile) -> None:
+        self.hazards.append(f"its Makefile names targets with $({makefile.unfollowed[0]} ...)")
+        for target, recipe in makefile.reached(makefile.targets()).items():
+            found = (effect for each in commands_in(recipe) for effect in effects.effects_of(each))
+            for words in (words for kind, words in found if kind == effects.PUBLISHES):
+                self.may_publish = f"it may reach the target {target}, which runs {words}"
 
     def _follow_make(self, words: Sequence[str], folders: Sequence[str]) -> None:
         files = list(_option_values(words, ("-f", "--file")))
@@ -168,21 +222,25 @@ class FollowedStep:
             for path in filter(None, paths):
                 makefile = Makefile(path, folder)
                 if makefile.unread:
-                    raise Unsafe(f"its Makefile includes {makefile.unread[0]}, which is not here")
+                    name = makefile.unread[0]
+                    self.hazards.append(f"its Makefile includes {name}, which is not here")
                 is_known = is_known or not goals or any(map(makefile.has, goals))
                 for target, recipe in makefile.reached(goals or makefile.default_goals()).items():
                     via = f"the target {target}" if target else os.path.basename(path)
                     self._follow_task(path, target, recipe, folder, via)
+                if makefile.unfollowed:
+                    self._note_unfollowed(makefile)
         if not is_known:
-            raise Unsafe(f"no Makefile here shows what `{' '.join(['make', *words])}` does")
+            raise _Lost(f"no Makefile here shows what `{' '.join(['make', *words])}` does")
 
     def _follow_package(self, program: str, words: Sequence[str], folders: Sequence[str]) -> None:
         own_words = words[: words.index("--")] if "--" in words else words
-        if any(_IN_WORKSPACES.fullmatch(word.partition("=")[0]) for word in own_words):
-            raise Unsafe(f"it runs {program} in workspaces, whose scripts were not read")
         paths = _existing(folders, "package.json")
+        if any(_IN_WORKSPACES.fullmatch(word.partition("=")[0]) for word in own_words):
+            self.hazards.append(f"it runs {program} in workspaces, and not all are surely known")
+            paths += (inner for path in list(paths) for inner in Package(path).workspaces())
         if not paths:
-            raise Unsafe(f"no package.json here shows what {program} does")
+            raise _Lost(f"no package.json here shows what {program} does")
         operands = _operands(own_words)
         for path in paths:
             package, folder = Package(path), os.path.dirname(path)
@@ -195,12 +253,12 @@ class FollowedStep:
     def _require_installed(self, operands: Sequence[str], folders: Sequence[str]) -> None:
         for program in operands[:1]:
             if not _existing([*folders, self._root], f"node_modules/.bin/{program}"):
-                raise Unsafe(f"npx would download {program}, which is not in node_modules")
+                self.hazards.append(f"npx would download {program}, which is not in node_modules")
 
     def _follow_pre_commit(self) -> None:
         for path in _existing([self._root], PRE_COMMIT_CONFIG):
             if task_files.pre_commit_installs(path):
-                raise Unsafe("it downloads its hooks, unless `pre-commit install-hooks` has run")
+                self.hazards.append("it downloads its hooks, unless they are installed already")
             for hook, entry, _ in task_files.pre_commit_entries(path):
                 self._follow_task(path, hook, entry, self._root, f"the hook {hook}")
 
@@ -228,16 +286,7 @@ class FollowedStep:
         if "\0" in source:  # a built program
             return
         if len(source) > _MOST_CHARACTERS:
-            raise Unsafe(_TOO_LONG)
+            raise _Lost(_TOO_LONG)
         if library := effects.network_library_in(source):
-            raise Unsafe(f"it {effects.CONNECTS} ({library}, in {relative})")
+            self.hazards.append(f"it {effects.CONNECTS} ({library}, in {relative})")
         self._follow_task(path, "", _as_shell(path, source), folder, relative)
-
-
-def follow(root: str, folder: str, step: str) -> FollowedStep:
-    try:
-        return FollowedStep(root, folder, step)
-    except RecursionError:
-        raise Unsafe(_TOO_LONG) from None
-    except (UnearnedError, OSError) as error:
-        raise Unsafe(f"what it runs could not be read: {error}") from None
