@@ -56,7 +56,7 @@ def test_the_python_examples(block):
 def test_the_toml_examples():
     audit, accepting, subject, a_filter = blocks("toml")
     write("web/package.json", "{}")
-    step, command = read_audit(write("a.toml", audit))
+    step, command = read_audit(write("a.toml", audit)).checks
     assert (step.plan.folder.endswith("web"), list(command.accept)) == (True, ["all_skipped"])
     write("src/app.js", "let a;\n")
     write("b.toml", accepting)

@@ -14,8 +14,8 @@ from unearned.version import VERSION
 _DESCRIPTION = """\
 Tells you whether a check's green was earned. To begin, in your repository:
 
-  unearned init     lists your CI steps in unearned.toml, and runs nothing
-  unearned audit    finds out which of them can go green by accident
+  unearned audit --plan   shows your CI's jobs and checks, and runs nothing
+  unearned audit          finds, in a sandbox, which can go green by accident
 """
 _EXIT_CODES = """\
 exit  audit, probe, score         --run
@@ -27,8 +27,13 @@ A check with no unearned pass may still be undecided. --fail-undecided makes
 that exit 2. `unearned COMMAND --help` shows the options of a command.
 """
 _NO_SANDBOX = """\
-A step runs many times, in a copy of its repository. That is no sandbox: a step
-that deploys would deploy.
+A step runs many times, in a copy of its repository. Without --sandbox it keeps
+your network and your rights: a step that deploys would deploy.
+"""
+_LIVE = """\
+With no file, or one with `live = true`, the workflows' jobs run in a sandbox.
+A step that a file lists keeps your network and your rights, unless it has
+`sandbox = true`.
 """
 # Importing the families to list them would slow every start. A test keeps this in step.
 _FAMILIES = """\
@@ -168,13 +173,14 @@ def _add_score(parser: ArgumentParser) -> None:
     _add_check_outputs(parser)
 
 
-def _add_step(parser: ArgumentParser) -> None:
+def _add_step(parser: ArgumentParser, count: str | None = None) -> None:
     parser.epilog = _NO_SANDBOX
     add = parser.add_argument
-    add("step", metavar="COMMAND", help="the step, as its workflow has it")
+    add("step", nargs=count, metavar="COMMAND", help="the step, as its workflow has it")
     add("--in", dest="folder", default=".", metavar="DIR", help="where it runs (default: here)")
     add("--shell", metavar="SHELL", help="as a workflow names it (default: bash -e)")
     add("--env", action="append", metavar="NAME=VALUE", help="a variable of the step")
+    add("--sandbox", action="store_true", help="with no network, and a machine it cannot change")
 
 
 def _add_probe(parser: ArgumentParser) -> None:
@@ -192,8 +198,14 @@ def _add_probe(parser: ArgumentParser) -> None:
 
 
 def _add_replay(parser: ArgumentParser) -> None:
-    _add_step(parser)
+    _add_step(parser, count="?")
     add = parser.add_argument
+    add(
+        "--check", metavar="NAME", help="in place of COMMAND: a live audit's check, with its set-up"
+    )
+    add("--file", metavar="FILE.toml", help="with --check: that audit's file, if it had one")
+    add("--online", action="store_true", help="with --check: as in that audit")
+    add("--keep-network", action="store_true", help="with --check: its last run is online too")
     add("--edit", action="append", metavar="LINE", help="a shell line to run in the copy first")
     add("--commit", action="append_const", dest="edit", const=None, help="commit the edits so far")
     add("--missing", default="", metavar="PROGRAM", help="this program is not installed")
@@ -205,15 +217,21 @@ def _add_replay(parser: ArgumentParser) -> None:
 def _add_init(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", nargs="?", default=".", metavar="DIR", help="the repository (default: here)")
+    add("--live", action="store_true", help="list no steps: each audit reads the workflows afresh")
     add("--force", action="store_true", help="replace an unearned.toml that is there")
 
 
 def _add_audit(parser: ArgumentParser) -> None:
-    parser.epilog = _NO_SANDBOX
-    default = "default: unearned.toml, then pyproject.toml"
+    parser.epilog = _LIVE
+    default = "default: unearned.toml, then pyproject.toml, then the workflows"
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE.toml", help=default)
-    add("--only", action="append", metavar="NAME", help="run this check, or those that a glob fits")
+    add(
+        "--only", action="append", metavar="NAME", help="run this check or job, or what a glob fits"
+    )
+    add("--plan", action="store_true", help="show the jobs, set-up steps and checks; run nothing")
+    add("--online", action="store_true", help="let set-up steps and first runs use the network")
+    add("--no-sandbox", action="store_true", help="try only the checks that look safe; no set-up")
     add("-v", "--verbose", action="store_true", help="show each finding's output and command")
     _add_fail_undecided(parser)
     _add_check_outputs(parser, source=False)
@@ -238,9 +256,9 @@ def _add_compare(parser: ArgumentParser) -> None:
 
 _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "init": ("write unearned.toml from your workflows and task files", _add_init),
-    "audit": ("try every check in unearned.toml", _add_audit),
+    "audit": ("try every check of your CI, or of unearned.toml", _add_audit),
     "probe": ("find the accidents that turn one CI step green", _add_probe),
-    "replay": ("repeat one finding of a probe", _add_replay),
+    "replay": ("repeat one finding of a probe or an audit", _add_replay),
     "score": ("give a check input that it cannot have checked", _add_score),
     "corpus": ("show the cases of score, and why each one counts", _add_cases),
     "export": ("write the cases of score to a folder", _add_export),

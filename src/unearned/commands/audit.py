@@ -4,31 +4,43 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-from unearned.checks.audit.audit_file import find_audit, read_audit, selected
 from unearned.checks.audit.auditor import LABEL, audit
+from unearned.checks.audit.live.preview import audit_plan
+from unearned.checks.audit.work import Options, find_audit, work_of
 from unearned.commands import console
-from unearned.commands.outputs import Outputs
+from unearned.commands.outputs import Outputs, require_no_result_files
 from unearned.errors import ExitCode, Interrupted
 from unearned.report.checks.audit_view import audit_blocks
+from unearned.report.checks.live_view import audit_plan_blocks
 from unearned.report.writers import Result
 
 
 def main(args: Namespace) -> ExitCode:
-    path = find_audit() if args.file is None else Path(args.file)
-    listed = read_audit(path, args.fail_undecided)
-    checks = selected(listed, args.only or ())
-    names = {check.name for check in checks}
-    others = [check.name for check in listed if check.name not in names]
-    outputs = Outputs(args, [path, *(each for check in listed for each in check.inputs())])
+    root, file = (
+        find_audit() if args.file is None else (str(Path(args.file).parent), Path(args.file))
+    )
+    options = Options(args.only or (), args.online, not args.no_sandbox, args.fail_undecided)
+    work = work_of(root, file, options)
+    if not work.is_live and (args.online or args.no_sandbox):
+        console.tell(f"--online and --no-sandbox change nothing, since {file} has no `live = true`")
+    if args.plan:
+        require_no_result_files(args)
+    outputs = Outputs(args, work.inputs())
+    if args.plan:
+        outputs.write(Result("audit-plan", audit_plan(work), audit_plan_blocks))
+        return ExitCode.OK
     view = partial(audit_blocks, verbose=args.verbose)
     try:
         with console.progress() as progress:
-            report = audit(path, checks, others, progress)
+            report = audit(work, progress)
     except Interrupted as interrupt:
         outputs.write(Result("audit", interrupt.report, view))
         raise
     outcomes = [check.outcome() for check in report.checks]
+    others = work.not_selected
     drift = outputs.drift(outcomes, lambda row: row.suite == LABEL and row.subject not in others)
     outputs.write(Result("audit", report, view, drift))
     outputs.remember(outcomes)
+    if report.no_sandbox and args.json == console.STDOUT:  # the report that says so is not shown
+        console.tell(report.no_sandbox)
     return report.exit_code

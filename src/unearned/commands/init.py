@@ -5,11 +5,12 @@ from argparse import Namespace
 from pathlib import Path
 
 from unearned.checks.audit.audit_file import DEFAULT_FILE, audit_in
+from unearned.checks.audit.live.plan import live_checks
 from unearned.checks.audit.search import discover
 from unearned.commands import console
 from unearned.errors import ExitCode, UnearnedError
-from unearned.report.checks.draft import draft
-from unearned.report.checks.init_view import init_blocks
+from unearned.report.checks.draft import draft, live_draft
+from unearned.report.checks.init_view import init_blocks, live_init_blocks
 from unearned.system.files import atomic_writer
 from unearned.system.paths import work_tree_of
 
@@ -24,6 +25,16 @@ def _nothing_found(root: str) -> UnearnedError:
     )
 
 
+def _write_live(root: str, path: Path) -> ExitCode:
+    checks = live_checks(root, is_online=False)
+    if not checks:
+        raise _nothing_found(root)
+    with atomic_writer(path) as stream:
+        stream.write(live_draft(checks, root))
+    console.show(live_init_blocks(len(checks), path))
+    return ExitCode.OK
+
+
 def main(args: Namespace) -> ExitCode:
     root = args.folder
     if not os.path.isdir(root):
@@ -34,10 +45,12 @@ def main(args: Namespace) -> ExitCode:
             f"{existing} already lists your checks, and was kept. With --force, a new "
             f"{DEFAULT_FILE} will {effect} it"
         )
+    path = Path(root, DEFAULT_FILE)
+    if args.live:
+        return _write_live(root, path)
     found = discover(root)
     if not found.candidates:
         raise UnearnedError("\n".join(found.unread)) if found.unread else _nothing_found(root)
-    path = Path(root, DEFAULT_FILE)
     with atomic_writer(path) as stream:
         stream.write(draft(found, root))
     console.show(init_blocks(found, path))

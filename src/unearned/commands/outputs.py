@@ -100,6 +100,15 @@ class Outputs:
                 console.tell(f"nothing was measured, so {self._baseline} was left alone")
 
 
+def require_no_result_files(args: Namespace) -> None:
+    for option in ("update_baseline", "sarif", "junit"):
+        if getattr(args, option):
+            raise UnearnedError(
+                f"--plan measures nothing, so --{option.replace('_', '-')} has no result to "
+                "write. Drop one"
+            )
+
+
 def _require_report_path(path: Path) -> None:
     require_writable(path)
     if path.suffix in (".toml", ".py"):  # as in `audit --json nightly.toml`

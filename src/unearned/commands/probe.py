@@ -8,7 +8,7 @@ from unearned.checks.pipelines.file_names import has_ci_files
 from unearned.checks.probe.preview import preview
 from unearned.checks.probe.prober import run_probe
 from unearned.commands import console
-from unearned.commands.outputs import Outputs
+from unearned.commands.outputs import Outputs, require_no_result_files
 from unearned.errors import ExitCode, UnearnedError
 from unearned.report.checks.probe_view import plan_blocks, probe_blocks
 from unearned.report.writers import Result
@@ -23,9 +23,8 @@ def step_of(args: Namespace) -> StepSettings:
         if not equals:
             raise UnearnedError(f"--env {setting} has no value. Write --env NAME=VALUE")
         env[name] = value
-    return StepSettings(
-        args.step, args.step, args.folder, env=env, shell=args.shell, timeout=args.timeout
-    )
+    settings = StepSettings(args.step, args.step, args.folder, env=env, shell=args.shell)
+    return settings._replace(timeout=args.timeout, sandbox=args.sandbox)
 
 
 def _written_at(settings: StepSettings) -> Location | None:
@@ -49,12 +48,8 @@ def main(args: Namespace) -> ExitCode:
             max_runs=MAX_RUNS if args.max_runs is None else args.max_runs,
         )
     )
-    for option in ("update_baseline", "sarif", "junit") if args.plan else ():
-        if getattr(args, option):
-            raise UnearnedError(
-                f"--plan measures nothing, so --{option.replace('_', '-')} has no result to "
-                "write. Drop one"
-            )
+    if args.plan:
+        require_no_result_files(args)
     location = _written_at(settings) if args.source is None else parse_location(args.source)
     outputs = Outputs(args, [*settings.inputs(), *([location.file] if location else ())])
     if args.plan:

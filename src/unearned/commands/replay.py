@@ -1,21 +1,51 @@
 """`unearned replay`."""
 
 from argparse import Namespace
+from pathlib import Path
 
-from unearned.checks.isolation.scenario import Scenario
+from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.model.edits import COMMIT, Shell
 from unearned.checks.model.settings import checked
 from unearned.checks.probe.replay import replay
 from unearned.commands import console
 from unearned.commands.probe import step_of
-from unearned.errors import UnearnedError
+from unearned.errors import UnearnedError, require_timeout
 from unearned.report.render.blocks import Block, Code, Paragraph
+from unearned.system.processes import Reader
+from unearned.system.progress import Progress
 
 _SHOWN_BYTES = 1 << 20
 
 
+def _of_live_check(
+    args: Namespace, scenario: Scenario, reader: Reader, progress: Progress
+) -> tuple[Run, list[str]]:
+    from unearned.checks.audit.live.replaying import replay_check
+    from unearned.checks.audit.work import Options, work_of
+
+    if args.step is not None or args.shell or args.env:
+        raise UnearnedError(
+            "--check takes its step, shell and variables from the workflow. Drop yours"
+        )
+    if args.timeout is not None:
+        require_timeout(args.timeout)
+    file = None if args.file is None else Path(args.file)
+    options = Options([args.check], args.online or args.keep_network)
+    work = work_of(str(file.parent) if file else args.folder, file, options)
+    return replay_check(work, scenario, args.keep_network, args.timeout, reader, progress)
+
+
+def _of_step(
+    args: Namespace, scenario: Scenario, reader: Reader, progress: Progress
+) -> tuple[Run, list[str]]:
+    if args.step is None:
+        raise UnearnedError("name the step to run, or with --check one of a live audit's checks")
+    if args.online or args.keep_network or args.file:
+        raise UnearnedError("--online, --keep-network and --file go with --check. Drop them")
+    return replay(checked(step_of(args)), scenario, reader, progress)
+
+
 def main(args: Namespace) -> int:
-    settings = checked(step_of(args))
     for program in (args.missing, args.killed):
         if "/" in program:
             raise UnearnedError(f"{program} is a path. Name the program as PATH finds it")
@@ -29,8 +59,9 @@ def main(args: Namespace) -> int:
         output.extend(chunk)
         del output[:-_SHOWN_BYTES]
 
+    run_it = _of_step if args.check is None else _of_live_check
     with console.progress() as progress:
-        run, notes = replay(settings, scenario, keep, progress)
+        run, notes = run_it(args, scenario, keep, progress)
     code = run.attempt.exit_code
     text = output.decode(errors="backslashreplace").rstrip()
     blocks: list[Block] = [Code(text)] if text else []

@@ -12,7 +12,8 @@ from unearned.version import SCHEMA, VERSION
 if TYPE_CHECKING:
     from unearned.bench.registry import Listing
     from unearned.bench.runner import RunReport
-    from unearned.checks.audit.auditor import AuditReport
+    from unearned.checks.audit.live.preview import AuditPlan
+    from unearned.checks.audit.result import AuditReport, NotAudited
     from unearned.checks.model.result import CaseResult, Probed, ScoreReport
     from unearned.checks.probe.preview import Preview
 
@@ -196,12 +197,41 @@ def _score_keys(report: "ScoreReport") -> Record:
     return {**_score_record(report), "outcomes": [outcome_record(report.outcome())]}
 
 
+def _not_audited_record(entry: "NotAudited") -> Record:
+    return {
+        "name": entry.name,
+        "source": entry.source and str(entry.source),
+        "reason": entry.reason,
+    }
+
+
+def _audit_plan_keys(plan: "AuditPlan") -> Record:
+    jobs = [
+        {
+            **fields_of(job, "title", "job"),
+            "steps": [{**step._asdict(), "source": str(step.source)} for step in job.steps],
+        }
+        for job in plan.jobs
+    ]
+    left = list(map(_not_audited_record, plan.not_audited))
+    return {"runs": 0, "jobs": jobs, "not_audited": left, "not_selected": plan.not_selected}
+
+
 def _audit_keys(report: "AuditReport") -> Record:
     return {
         "exit_code": report.exit_code,
         "interrupted": bool(report.not_run),
         "not_run": report.not_run,
         "not_selected": report.not_selected,
+        "live": report.is_live,
+        "checks_audited": report.audited,
+        "checks_found": report.found,
+        "not_audited": list(map(_not_audited_record, report.not_audited)),
+        "no_sandbox": report.no_sandbox or None,
+        "jobs": [job._asdict() for job in report.jobs],
+        "runs": report.runs,
+        "workflow_findings": [],
+        "unguarded": [],
         "checks": [
             {**_score_record(check), "stale_acceptances": check.stale_acceptances}
             for check in report.checks
@@ -217,6 +247,7 @@ _KEYS: dict[str, Callable[[Any], Record]] = {
     "probe": _score_keys,
     "plan": _plan_keys,
     "audit": _audit_keys,
+    "audit-plan": _audit_plan_keys,
     "list": _list_keys,
     "comparison": lambda _: {},
 }
@@ -224,4 +255,4 @@ _KEYS: dict[str, Callable[[Any], Record]] = {
 
 def document(kind: str, report: object, drift: Drift | None) -> Record:
     record = {"schema": SCHEMA, "kind": kind, "unearned_version": VERSION, **_KEYS[kind](report)}
-    return record if kind in ("list", "plan") else record | _drift_keys(drift)
+    return record if kind in ("list", "plan", "audit-plan") else record | _drift_keys(drift)

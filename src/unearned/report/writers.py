@@ -7,7 +7,7 @@ from unearned.report.render.blocks import Block
 from unearned.system.ci import room_in_summary
 
 if TYPE_CHECKING:
-    from unearned.checks.model.result import ScoreReport
+    from unearned.checks.audit.result import AuditReport
     from unearned.history.drift import Drift
 
 # Takes a report, the blocks of the drift section, and whether the view is the compact one.
@@ -27,11 +27,12 @@ class Result:
 
         return self.view(self.report, drift_blocks(self.drift, compact), compact)
 
-    def checks(self) -> tuple[Sequence["ScoreReport"], Sequence[str]]:
-        """Of a score, a probe or an audit: the checks that ran, and the names of any cut off."""
-        if self.kind == "audit":
-            return self.report.checks, self.report.not_run
-        return [self.report], ()
+    def as_audit(self) -> "AuditReport":
+        """A score or a probe is taken for an audit of one check."""
+        from unearned.checks.audit.result import AuditReport
+
+        report = self.report
+        return report if isinstance(report, AuditReport) else AuditReport("", [report])
 
 
 def _write_markdown(result: Result, stream: TextIO) -> None:
@@ -51,13 +52,13 @@ def _write_sarif(result: Result, stream: TextIO) -> None:
     from unearned.history.records import dump
     from unearned.report.checks.sarif import sarif_log
 
-    dump(sarif_log(*result.checks()), stream)
+    dump(sarif_log(result.as_audit()), stream)
 
 
 def _write_junit(result: Result, stream: TextIO) -> None:
     from unearned.report.checks.junit import junit_xml
 
-    stream.write(junit_xml(result.kind, *result.checks()))
+    stream.write(junit_xml(result.kind, result.as_audit()))
 
 
 # By the option that names the format's file.

@@ -5,7 +5,7 @@ from itertools import permutations
 import pytest
 
 from unearned import clopper_pearson
-from unearned.checks.audit.auditor import AuditReport
+from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.cases import Case
 from unearned.checks.model.questions import open_questions

@@ -93,7 +93,7 @@ def test_a_finding_can_be_reproduced_by_its_command():
 
 def test_our_own_audit_has_the_steps_as_ci_runs_them():
     script = (ROOT / ".ci/run").read_text(encoding="utf-8")
-    checks = read_audit(ROOT / "pyproject.toml")
+    checks = read_audit(ROOT / "pyproject.toml").checks
     steps = [check.plan.step for check in checks if check.location.file.endswith(".ci/run")]
     assert len(steps) == 2
     assert all(f"\n{step.strip()}\n" in script for step in steps)

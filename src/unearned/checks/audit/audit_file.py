@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from unearned.checks.model.location import Location, parse_location
 from unearned.checks.model.settings import StepSettings, checked
 from unearned.checks.score.plan import ScorePlan, Settings, prepare
 from unearned.checks.score.selection import case_source
-from unearned.errors import UnearnedError, as_names, suggest
+from unearned.errors import UnearnedError, as_names
 from unearned.system.config import Kinds, read_toml, require_keys, require_schema, require_texts
 from unearned.system.files import read_text
 
@@ -42,6 +41,7 @@ _STEP_OPTION_KEYS: dict[str, Kinds] = {
     "shell": str,
     "env": dict,
     "max_runs": int,
+    "sandbox": bool,
     **{
         key: _OPTION_KEYS[key]
         for key in ("allow_empty", "strict", "fail_undecided", "timeout", "jobs")
@@ -57,6 +57,19 @@ _STEP_KEYS: dict[str, Kinds] = {
     "accept": dict,
     **_STEP_OPTION_KEYS,
 }
+_LIVE_OPTIONS = ("allow_empty", "strict", "fail_undecided", "timeout", "max_runs")
+_WORD_KEYS: dict[str, Kinds] = {
+    **{key: _STEP_KEYS[key] for key in ("name", "defects", "accept", *_LIVE_OPTIONS)},
+    "skip": (str, bool),
+}
+
+
+class OwnersWord(NamedTuple):
+    """What a live file says of one check of the workflows."""
+
+    options: Mapping[str, Any] = {}  # fields of its `StepSettings`
+    accept: Mapping[str, str] = {}
+    skip: str = ""  # the reason
 
 
 class AuditedCommand(NamedTuple):
@@ -74,6 +87,12 @@ class AuditedCommand(NamedTuple):
         return [self.location.file, *settings.inputs()]
 
 
+class AuditFile(NamedTuple):
+    checks: Sequence[AuditedCommand] = ()
+    is_live: bool = False
+    words: Mapping[str, OwnersWord] = {}  # by the name of each check
+
+
 def _own_table(path: Path) -> tuple[Any, str]:
     """The part of a file that is ours, and what its tables' names begin with."""
     table = read_toml(path)
@@ -89,15 +108,6 @@ def audit_in(folder: Path) -> Path | None:
     if own.exists():
         return own
     return project if project.exists() and _own_table(project)[0] else None
-
-
-def find_audit() -> Path:
-    if path := audit_in(Path()):
-        return path
-    raise UnearnedError(
-        f"there is no {DEFAULT_FILE} here, and no [[tool.unearned.check]] in a pyproject.toml. "
-        "Run `unearned init` to write one from your workflows, or name a file"
-    )
 
 
 def _header_lines(path: Path, prefix: str, count: int) -> list[int]:
@@ -123,6 +133,28 @@ def _step_settings(table: Any, folder: str | None) -> StepSettings:
     return checked(StepSettings(table["name"], table["step"], inner, defects, **options))
 
 
+def _require_reasons_and_texts(table: Any, where: str) -> None:
+    for key in ("family", "must_reject", "defects"):
+        require_texts(table.get(key, ()), f"{key!r} in {where}")
+    for case, reason in table.get("accept", {}).items():
+        if not isinstance(reason, str) or not reason.strip():
+            raise UnearnedError(f'{where}: accepting {case} needs a written reason: {case} = "..."')
+
+
+def _owners_word(table: Any, where: str) -> OwnersWord:
+    require_keys(table, _WORD_KEYS, where, required=("name",))
+    where = f"{where} ({table['name']})"
+    _require_reasons_and_texts(table, where)
+    options = {key: table[key] for key in _LIVE_OPTIONS if key in table}
+    defects = as_names(table.get("defects", ()))
+    try:
+        options["defects"] = checked(StepSettings("-", "-", ".", defects, **options)).defects
+    except UnearnedError as error:
+        raise UnearnedError(f"{where}: {error}") from None
+    skip = table.get("skip") or ""
+    return OwnersWord(options, table.get("accept", {}), "no reason given" if skip is True else skip)
+
+
 def _audited_command(
     table: Any, where: str, place: Location, folder: str | None, fail_undecided: bool
 ) -> AuditedCommand:
@@ -137,11 +169,7 @@ def _audited_command(
     else:
         require_keys(table, _CHECK_KEYS | {"step": str}, where, required=("name", "command"))
     where = f"{where} ({table['name']})"
-    for key in ("family", "must_reject", "defects"):
-        require_texts(table.get(key, ()), f"{key!r} in {where}")
-    for case, reason in table.get("accept", {}).items():
-        if not isinstance(reason, str) or not reason.strip():
-            raise UnearnedError(f'{where}: accepting {case} needs a written reason: {case} = "..."')
+    _require_reasons_and_texts(table, where)
     if fail_undecided:
         table = {**table, "fail_undecided": True}
     try:
@@ -155,7 +183,7 @@ def _audited_command(
     )
 
 
-def read_audit(path: Path, fail_undecided: bool = False) -> list[AuditedCommand]:
+def read_audit(path: Path, fail_undecided: bool = False) -> AuditFile:
     """Every check, found valid before the first one runs. Each runs in the file's folder."""
     table, prefix = _own_table(path)
     if isinstance(table, dict):
@@ -164,33 +192,27 @@ def read_audit(path: Path, fail_undecided: bool = False) -> list[AuditedCommand]
             raise UnearnedError(
                 f"{path}: write [[{prefix}check]] with double brackets, once for each check"
             )
-    require_keys(table, {"schema": int, "check": list}, path)
+    require_keys(table, {"schema": int, "live": bool, "check": list}, path)
     folder = None if path.parent == Path() else str(path.parent)
     tables = table.get("check", ())
     places = [Location(str(path), line) for line in _header_lines(path, prefix, len(tables))]
-    checks = [
-        _audited_command(each, f"{path}, check {at + 1}", places[at], folder, fail_undecided)
-        for at, each in enumerate(tables)
-    ]
-    if not checks:
+    is_live = table.get("live", False)
+    checks, words = [], {}
+    for at, each in enumerate(tables):
+        where = f"{path}, check {at + 1}"
+        if is_live and isinstance(each, dict) and not each.keys() & {"step", "command"}:
+            word = _owners_word(each, where)
+            words[each["name"]] = word
+        else:
+            checks.append(_audited_command(each, where, places[at], folder, fail_undecided))
+    if not checks and not is_live:
         raise UnearnedError(
             f"{path} lists no checks, so nothing was measured. Add a [[{prefix}check]] table, or "
-            "uncomment one that `unearned init` wrote"
+            "uncomment one that `unearned init` wrote. With `live = true` at its top, the "
+            "workflows' own checks are audited"
         )
-    names = [check.name for check in checks]
+    names = [each["name"] for each in tables]
     for name in names:
         if names.count(name) > 1:
             raise UnearnedError(f"{path}: two checks are named {name!r}. Rename one")
-    return checks
-
-
-def selected(checks: Sequence[AuditedCommand], patterns: Sequence[str]) -> list[AuditedCommand]:
-    """In the file's order. A pattern is a check's name or, if it is none, a glob."""
-    names = [check.name for check in checks]
-    wanted = set()
-    for pattern in patterns:
-        matched = [pattern] if pattern in names else [n for n in names if fnmatchcase(n, pattern)]
-        if not matched:
-            raise UnearnedError(f"no check is named {pattern!r}. {suggest(pattern, names)}")
-        wanted.update(matched)
-    return [check for check in checks if check.name in wanted or not patterns]
+    return AuditFile(checks, is_live, words)

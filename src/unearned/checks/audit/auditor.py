@@ -1,21 +1,23 @@
-"""`audit`: runs the checks of a pipeline, and applies their owner's acceptances."""
+"""`audit`: runs the checks of a pipeline."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from itertools import chain
 
+from unearned.checks.audit.acceptances import with_acceptances
 from unearned.checks.audit.audit_file import AuditedCommand
+from unearned.checks.audit.live.running import LiveAudit
+from unearned.checks.audit.result import AuditReport
 from unearned.checks.audit.sources import in_its_workflow
+from unearned.checks.audit.work import Work
 from unearned.checks.isolation.scenario import CheckoutChanged
 from unearned.checks.isolation.trees import chosen_way
-from unearned.checks.model.cases import ADVISORY, STEP
 from unearned.checks.model.result import Refusal, ScoreReport
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.github import is_workflow
 from unearned.checks.probe.prober import blank_report, run_probe
 from unearned.checks.score.plan import ScorePlan
 from unearned.checks.score.scorer import run_score
-from unearned.errors import ExitCode, Interrupted, UnearnedError
+from unearned.errors import Interrupted, UnearnedError
 from unearned.system.progress import Progress
 
 LABEL = "audit"  # what a baseline calls the suite of every check
@@ -27,49 +29,6 @@ _CHANGED_HINT = (
 )
 _IGNORED = "The workflow has `continue-on-error: true` on it or on its job, so it was not run."
 _IGNORED_HINT = "Remove that line, and `continue_on_error` from the check."
-
-
-class AuditReport(NamedTuple):
-    path: str
-    checks: Sequence[ScoreReport]
-    not_run: Sequence[str] = ()  # after Ctrl-C
-    not_selected: Sequence[str] = ()  # by --only
-
-    @property
-    def exit_code(self) -> ExitCode:
-        return ExitCode.NO_RESULT if self.not_run else max(check.exit_code for check in self.checks)
-
-
-def _why_stale(name: str, report: ScoreReport, plan: ScorePlan | StepSettings) -> str | None:
-    named = [
-        each
-        for each in report.results
-        if each.case.is_named(name) and (each.case.scored or each.case.category == ADVISORY)
-    ]
-    if name.removeprefix(f"{STEP}/") in report.left_out:
-        return None
-    for family in plan.families if isinstance(plan, ScorePlan) else ():
-        # A default family that was only offered casts no doubt on a case that was measured.
-        missed = family.name in report.not_earned or not (named or family.name in report.claims)
-        if missed and any(case.is_named(name) for case in family.cases):
-            return None
-    if not named:
-        return "no scored case has that name"
-    # A case that timed out or crashed may pass again on the next run.
-    return "the check no longer passes it" if all(r.attempt.rejected for r in named) else None
-
-
-def _with_acceptances(report: ScoreReport, check: AuditedCommand) -> ScoreReport:
-    if report.refusals:
-        return report  # nothing excuses a failed control, and nothing is known to be stale
-    results = tuple(
-        each._replace(accepted=check.accept.get(each.case.id) or check.accept.get(each.case.name))
-        if each.is_finding or (each.case.category == ADVISORY and not each.attempt.rejected)
-        else each
-        for each in report.results
-    )
-    stale = {name: why for name in check.accept if (why := _why_stale(name, report, check.plan))}
-    return report._replace(results=results, stale_acceptances=stale)
 
 
 def _unprobed(settings: StepSettings, reason: str, *hints: str) -> ScoreReport:
@@ -119,7 +78,8 @@ def _not_run(check: AuditedCommand, reason: str) -> ScoreReport:
 def _reports(checks: Sequence[AuditedCommand], progress: Progress) -> Iterator[ScoreReport]:
     for at, check in enumerate(checks):
         try:
-            yield _with_acceptances(_run(check, f"[{at + 1}/{len(checks)}]", progress), check)
+            report = _run(check, f"[{at + 1}/{len(checks)}]", progress)
+            yield with_acceptances(report, check.accept, check.plan)
         except CheckoutChanged as error:  # the next would be measured on a damaged checkout
             yield _not_run(check, f"It could not be probed: {error}.")
             reason = f"It was not run, because the checkout changed while {check.name} ran."
@@ -127,16 +87,23 @@ def _reports(checks: Sequence[AuditedCommand], progress: Progress) -> Iterator[S
             return
 
 
-def audit(
-    path: Path, checks: Sequence[AuditedCommand], not_selected: Sequence[str], progress: Progress
-) -> AuditReport:
+def audit(work: Work, progress: Progress) -> AuditReport:
     """Ctrl-C raises `Interrupted`, with the checks that had finished."""
     chosen_way()  # a mistake in it is the user's, and not each check's
     reports: list[ScoreReport] = []
+    live = LiveAudit(work, progress)
+
+    def so_far() -> AuditReport:
+        done = {each.name for each in reports} | {each.name for each in live.not_audited}
+        left = [name for name in work.names if name not in done]
+        report = AuditReport(work.path, reports, left, work.not_selected, work.is_live)
+        return report._replace(
+            not_audited=live.not_audited, jobs=live.jobs, no_sandbox=live.no_sandbox
+        )
+
     try:
-        for report in _reports(checks, progress):
+        for report in chain(_reports(work.listed, progress), live.reports()):
             reports.append(report._replace(label=LABEL))
     except KeyboardInterrupt:
-        left = [check.name for check in checks[len(reports) :]]
-        raise Interrupted(AuditReport(str(path), reports, left, not_selected)) from None
-    return AuditReport(str(path), reports, (), not_selected)
+        raise Interrupted(so_far()) from None
+    return so_far()

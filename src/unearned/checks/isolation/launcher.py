@@ -1,6 +1,7 @@
 """Starts shell texts in a private tree, with their variables and the wrappers of their programs."""
 
 import os
+import shlex
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -17,7 +18,7 @@ from unearned.checks.isolation.python_installs import find_installs
 from unearned.checks.isolation.scenario import CheckoutChanged, Run, Scenario
 from unearned.checks.isolation.variables import in_tree, without_git_hooks
 from unearned.checks.model.attempt import Attempt, AttemptOutcome
-from unearned.checks.model.result import COPY
+from unearned.checks.model.result import COPY, OWN_PATH
 from unearned.checks.model.settings import StepSettings, shell_argv
 from unearned.system import ci
 from unearned.system.paths import remove_tree
@@ -49,24 +50,29 @@ class Launcher:
         self._settings, self._supervisor = settings, supervisor
         inventory = copy.inventory
         self.home = Path(copy.base).parent
+        self.job_files = self.home / "job"  # such as GITHUB_ENV, each under its variable's name
         self.folder = os.path.normpath(os.path.join(place.root, inventory.inner))
         self._leftovers, self._guard = Leftovers(str(self.home)), DaemonGuard(self.home)
         self._virtualenv_bins = [f"{each}/bin" for each in inventory.virtualenvs]
         self._node_bins = [each for each in inventory.paths if each.endswith("node_modules/.bin")]
 
-        given = {**os.environ, **settings.env}
+        given = {**place.inherited(), **settings.env}
         utilities = all_programs(settings.step) if settings.shell in (None, "bash", "sh") else None
         pythons = self._python_folders(given) if utilities is None else []
-        self.installs = find_installs(inventory.root, pythons, place.name == COPY)
+        self.installs, named = place.look(
+            lambda: (
+                find_installs(inventory.root, pythons, place.name == COPY),
+                named_programs(settings.step, given, self.folder, (inventory.root, place.root)),
+            )
+        )
         self.variables = in_tree(given, place, self.folder, self.home)
         if self.installs.editable:  # in case some Python imports the checkout after all
             self.variables["PYTHONDONTWRITEBYTECODE"] = "1"
-        if place.name != COPY:
+        if place.name == OWN_PATH:
             self.variables["PATH"] = self._guard.guarded(self.variables["PATH"])
-        named = named_programs(settings.step, given, self.folder, (inventory.root, place.root))
         self._programs = Programs(
-            self.home,
-            shell_argv(None, "")[0],
+            self.home / "programs",
+            place,
             self.variables["PATH"].split(os.pathsep),
             # A word that is only a variable may get another value as the step runs.
             {word: path for word, path in named.items() if "/" in word},
@@ -84,10 +90,10 @@ class Launcher:
 
     def _fresh_variables(self) -> dict[str, str]:
         """With no file of an earlier run behind any of them."""
-        temporary = Path(self.variables["TMPDIR"])
-        remove_tree(temporary)
-        temporary.mkdir()
-        return self.variables | ci.stand_ins(str(temporary), ci.JOB_FILES)
+        for folder in (Path(self.variables["TMPDIR"]), self.job_files):
+            remove_tree(folder)
+            folder.mkdir()
+        return self.variables | ci.stand_ins(str(self.job_files), ci.JOB_FILES)
 
     def _require_checkout_as_it_was(self) -> None:
         if changed := self._copy.changed_originals():
@@ -148,14 +154,33 @@ class Launcher:
         return [each for each in folders if each.is_dir() and each.resolve() == each]
 
     def has_program(self, name: str) -> bool:
+        inventory = self._copy.inventory
         own = self._in_copy([*self._virtualenv_bins, *self._node_bins])
-        folders = os.pathsep.join([self.variables["PATH"], *map(str, own)])
-        return self._programs.is_named(name) or shutil.which(name, path=folders) is not None
+        shared = (f"{inventory.original_of(folder)}/.bin" for folder in inventory.shared)
+        folders = os.pathsep.join([self.variables["PATH"], *map(str, own), *shared])
+        found = self._place.look(lambda: shutil.which(name, path=folders))
+        return self._programs.is_named(name) or found is not None
 
-    def run_step(self, scenario: Scenario, timeout: float, reader: Reader) -> Run:
-        """On the tree as it is: the scenario's edits have been made."""
-        step, shell = self._settings.step, self._settings.shell
-        variables = self._fresh_variables()
+    def _break_shared_programs(self, scenario: Scenario) -> None:
+        """A `node_modules` that is not in the copy can be changed only from within."""
+        inventory, name = self._copy.inventory, scenario.missing or scenario.killed
+        for folder in (each for each in inventory.shared if each.endswith("/node_modules")):
+            program = shlex.quote(f"{inventory.original_of(folder)}/.bin/{name}")
+            change = "rm" if scenario.missing else f"ln -sfn {self._programs.killed}"
+            self.run_line(f"if [ -e {program} ]; then {change} {program}; fi")
+
+    def run_step(
+        self,
+        scenario: Scenario,
+        timeout: float,
+        reader: Reader,
+        renamed: tuple[str, str] = ("", ""),
+    ) -> Run:
+        """The scenario's edits have been made. `renamed` is an old text, and a new one for it."""
+        if scenario.missing or scenario.killed:
+            self._break_shared_programs(scenario)
+        step, shell = self._settings.step.replace(*renamed), self._settings.shell
+        variables = {name: text.replace(*renamed) for name, text in self._fresh_variables().items()}
         variables.pop(scenario.unset, None)
         if scenario.missing:  # npx would otherwise download it
             variables |= {"npm_config_offline": "true", "npm_config_yes": "false"}

@@ -3,54 +3,23 @@
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
 
+from unearned.checks.isolation import kernel
 from unearned.checks.isolation.copy.inventory import Inventory
+from unearned.checks.isolation.place import Place
 from unearned.checks.model.result import OWN_PATH
 from unearned.system.paths import is_within
 
-# From <linux/sched.h> and <linux/mount.h>. They are the same on every processor.
-_NEW_MOUNTS, _NEW_USERS = 0x20000, 0x10000000
-_BIND, _RECURSIVE, _SLAVE = 0x1000, 0x4000, 0x80000
 
-Mounts = Sequence[tuple[bytes, bytes]]  # each folder, and the path that it covers
-
-
-@cache
-def _libc() -> Any:
-    import ctypes
-
-    libc = ctypes.CDLL(None)
-    libc.mount.argtypes = [*[ctypes.c_char_p] * 3, ctypes.c_ulong, ctypes.c_void_p]
-    return libc
-
-
-def _require(result: int) -> None:
-    if result != 0:
-        raise OSError("the kernel refused")
-
-
-def _become_own_user(libc: Any) -> None:
-    """In a user namespace anybody may mount. The ids stay, and the step gains no rights."""
-    user, group = os.geteuid(), os.getegid()
-    _require(libc.unshare(_NEW_USERS | _NEW_MOUNTS))
-    maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
-    for name, text in maps.items():
-        descriptor = os.open(f"/proc/self/{name}", os.O_WRONLY)
-        os.write(descriptor, text.encode())
-        os.close(descriptor)
-
-
-def _enter(libc: Any, mounts: Mounts, folder: str) -> None:
-    """It runs between fork and exec, where another thread's lock may be held: so no imports."""
-    if libc.unshare(_NEW_MOUNTS) != 0:
-        _become_own_user(libc)
+def _enter(mounts: Sequence[tuple[str, str]], folder: str) -> None:
+    """`mounts` has each folder, and the path that it covers."""
+    kernel.unshare(kernel.NEW_MOUNTS)
     # Otherwise our mounts would spread to the machine, and hide the checkout from its owner.
-    _require(libc.mount(None, b"/", None, _RECURSIVE | _SLAVE, None))
+    kernel.mount("", "/", kernel.RECURSIVE | kernel.SLAVE)
     for source, target in mounts:
-        _require(libc.mount(source, target, None, _BIND, None))
+        kernel.mount(source, target, kernel.BIND)
     os.chdir(folder)
 
 
@@ -59,13 +28,14 @@ def can_mount(folder: str, over: str) -> bool:
     if sys.platform != "linux":
         return False
     try:
-        enter = partial(_enter, _libc(), [(os.fsencode(folder), os.fsencode(over))], "/")
+        kernel.libc()
+        enter = partial(_enter, [(folder, over)], "/")
         return subprocess.run(["/bin/sh", "-c", ":"], preexec_fn=enter, env={}).returncode == 0
     except (ImportError, OSError, subprocess.SubprocessError):
         return False
 
 
-class OwnPath:
+class OwnPath(Place):
     """The checkout, and any git folder that it has elsewhere, are covered by their copies."""
 
     name = OWN_PATH
@@ -90,21 +60,9 @@ class OwnPath:
             return self._inventory.original_of(target)
         return os.path.join(self._base, target)
 
-    def rewrites(self, path: str, size: int) -> bool:
-        return False
-
-    def in_file(self, path: str, content: bytes) -> bytes:
-        return content
-
-    def in_text(self, text: str) -> str:
-        return text
-
-    def in_variables(self, variables: Mapping[str, str]) -> dict[str, str]:
-        return dict(variables)
+    def covers(self) -> list[tuple[str, str]]:
+        """Each folder of the copy, and the path that it covers."""
+        return [(f"{self._base}/{place}", original) for original, place in self._covered.items()]
 
     def entrance(self, folder: str) -> Callable[[], None]:
-        mounts = [
-            (os.fsencode(f"{self._base}/{place}"), os.fsencode(original))
-            for original, place in self._covered.items()
-        ]
-        return partial(_enter, _libc(), mounts, folder)
+        return partial(_enter, self.covers(), folder)

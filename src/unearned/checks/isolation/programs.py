@@ -8,7 +8,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from unearned.checks.isolation.place import Place
 from unearned.checks.isolation.scenario import Call
+from unearned.checks.model.settings import shell_argv
 from unearned.system.paths import remove_tree
 
 _ASIDE = "-watched"  # added to the name of a virtualenv's `bin` while wrappers stand in for it
@@ -57,6 +59,13 @@ def _executables(folder: str) -> list[str]:
     return []
 
 
+def _names_in(folders: Sequence[str], only: Collection[str] | None) -> set[str]:
+    distinct = set(map(os.path.realpath, folders))
+    if only is None:
+        return {name for folder in distinct for name in _executables(folder)}
+    return {name for name in only if shutil.which(name, path=os.pathsep.join(distinct))}
+
+
 def write_script(path: Path, text: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(os.fsencode(text))
@@ -86,18 +95,20 @@ class Programs:
     def __init__(
         self,
         home: Path,
-        bash: str,
+        place: Place,
         path: Sequence[str],
         named: Mapping[str, str],
         only: Collection[str] | None,
     ) -> None:
-        self._home, self._path = home, path
+        remove_tree(home)  # an earlier step of the job may have had it
+        self._home, self._place, self._path = home, place, path
+        bash = shell_argv(None, "")[0]
         self._front, self._log = home / "bin", home / "calls"
-        self._wrapper, self._killed = home / "wrapper", home / "killed"
+        self._wrapper, self.killed = home / "wrapper", home / "killed"
         self._folders = [folder for folder in path if os.path.isabs(folder)]
         words = {"bash": bash, "aside": _ASIDE, "log": shlex.quote(str(self._log))}
         write_script(self._wrapper, _WRAPPER.format(folders=shlex.join(self._folders), **words))
-        write_script(self._killed, _KILLED.format(**words))
+        write_script(self.killed, _KILLED.format(**words))
         self._front.mkdir()
         self._only, self._is_all_wrapped = only, False
         self._named: dict[str, Path] = {}
@@ -111,11 +122,7 @@ class Programs:
 
     def _wrap(self, only: Collection[str] | None) -> None:
         """With hard links, which cost far less to make and to remove than a thousand new files."""
-        folders = set(map(os.path.realpath, self._folders))
-        if only is None:
-            names = {name for folder in folders for name in _executables(folder)}
-        else:
-            names = {name for name in only if shutil.which(name, path=os.pathsep.join(folders))}
+        names = self._place.look(lambda: _names_in(self._folders, only))
         home = os.open(self._home, os.O_RDONLY)
         try:
             for name in names:
@@ -154,6 +161,9 @@ class Programs:
                     remove_tree(folder)
                     aside.rename(folder)
 
+    def _without(self, program: str) -> Sequence[str]:
+        return [each for each in self._path if not os.path.isfile(f"{each}/{program}")]
+
     @contextmanager
     def watching(
         self, virtualenv_bins: Sequence[Path], node_bins: Sequence[Path], missing: str, killed: str
@@ -170,14 +180,12 @@ class Programs:
             for folder in virtualenv_bins:
                 stack.enter_context(self._in_place_of(folder))
             for number, folder in enumerate((self._front, *named, *virtualenv_bins, *node_bins)):
-                for name, stand_in in ((missing, None), (killed, self._killed)):
+                for name, stand_in in ((missing, None), (killed, self.killed)):
                     if name and os.path.lexists(folder / name):
                         aside = self._home / f"aside-{number}-{name}"
                         stack.enter_context(_replaced(folder / name, stand_in, aside))
             # The wrappers still lead to the other programs of a folder that is left out.
-            rest = [
-                each for each in self._path if not (missing and os.path.isfile(f"{each}/{missing}"))
-            ]
+            rest = self._place.look(lambda: self._without(missing)) if missing else self._path
             yield os.pathsep.join([str(self._front), *rest])
 
     def calls(self) -> list[Call]:

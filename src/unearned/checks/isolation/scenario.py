@@ -58,3 +58,7 @@ class CheckoutChanged(UnearnedError):
 
 class NeedsTheCopy(Exception):
     """The step cannot run at the checkout's own path. Its text completes "because"."""
+
+
+class NoSandbox(UnearnedError):
+    """This machine allows none. The message has the fix."""

@@ -11,7 +11,7 @@ from unearned.checks.isolation.launcher import Launcher, discard
 from unearned.checks.isolation.place import Place
 from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
 from unearned.checks.model.attempt import AttemptOutcome
-from unearned.checks.model.edits import Commit, Edit, Shell
+from unearned.checks.model.edits import COMMIT, Commit, Edit, Shell
 from unearned.checks.model.settings import StepSettings
 from unearned.system.paths import is_within
 from unearned.system.processes import Reader, Supervisor
@@ -36,13 +36,13 @@ class Tree:
     def __init__(
         self, copy: Copy, place: Place, settings: StepSettings, supervisor: Supervisor
     ) -> None:
-        self._copy, self._supervisor = copy, supervisor
+        self._copy, self._place, self._supervisor = copy, place, supervisor
         self._launcher = Launcher(copy, place, settings, supervisor)
         self.inventory, self.root, self.folder = copy.inventory, place.root, self._launcher.folder
         self.step = place.in_text(settings.step)
         self.variables, self.installs = self._launcher.variables, self._launcher.installs
         self.has_program = self._launcher.has_program
-        self.end_leftovers = self._launcher.end_leftovers
+        self.end_leftovers, self.look = self._launcher.end_leftovers, place.look
 
     @property
     def unreadable(self) -> list[str]:
@@ -136,6 +136,7 @@ class Tree:
             self._supervisor.require_running()
             changes = self._copy.changes()
             self._copy.restore(changes)
+            self._place.restore()
         return changes
 
     def files_changed_by(self, edit: Edit) -> tuple[list[str], list[str]]:
@@ -154,10 +155,17 @@ class Tree:
         self.restore()
         return [path for *_, path in sorted(changed)], self.own_files(changes.gone)
 
+    def _heads(self, scenario: Scenario) -> tuple[str, str]:
+        """A job that knows its commit's hash must get that of the commit with the defect."""
+        head = self._place.head
+        if not head or COMMIT not in scenario.edits:
+            return "", ""
+        return head, (self.answer_to("git rev-parse HEAD") or head).strip()
+
     def run(self, scenario: Scenario, timeout: float, reader: Reader = discard) -> Run:
         self._apply(scenario.edits)
         defect = list(map(self._digest, scenario.defect_files))
-        run = self._launcher.run_step(scenario, timeout, reader)
+        run = self._launcher.run_step(scenario, timeout, reader, self._heads(scenario))
         kept_defect = defect == list(map(self._digest, scenario.defect_files))
         kept_tree = os.path.isdir(self._copy.folder) and not self._is_emptied()
         changes = self.restore()

@@ -29,9 +29,8 @@ class Trees(NamedTuple):
 
     each: Sequence[Tree]
     place: Place  # of the first
-    why_copy: (
-        str  # completes "because". It is empty at the own path, and if the user chose the copy
-    )
+    why_copy: str = ""  # completes "because". It is empty unless the copy was forced on us
+    replay_words: Sequence[str] = ()  # if they name the step, in place of its text and settings
 
     @property
     def notes(self) -> list[str]:
@@ -64,14 +63,28 @@ def _other_path(
     return OtherPath(inventory, base, texts, variables.get("HOME") or "/nowhere", decoy)
 
 
+def _inventory(settings: StepSettings) -> Inventory:
+    if not settings.sandbox:
+        return Inventory(settings.folder)
+    from unearned.checks.isolation.sandbox.sharing import inventory_of
+
+    return inventory_of(settings.folder)
+
+
+def _sandbox(inventory: Inventory, base: str) -> Place:
+    from unearned.checks.isolation.sandbox.sandbox import Sandbox
+
+    return Sandbox(inventory, base)
+
+
 @contextmanager
-def _explaining_errors(settings: StepSettings) -> Iterator[None]:
+def explaining_errors(folder: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         where = f" ({error.filename:.200})" if isinstance(error.filename, str) else ""
         raise UnearnedError(
-            f"cannot keep a private copy of {os.path.abspath(settings.folder)}: {error.strerror}"
+            f"cannot keep a private copy of {os.path.abspath(folder)}: {error.strerror}"
             f"{where}. Mend that, or move out what the step does not need"
         ) from None
     except subprocess.SubprocessError:
@@ -87,13 +100,15 @@ def open_trees(
 ) -> Iterator[Trees]:
     """With `why_copy`, the checkout's own path is not tried."""
     way = chosen_way()
-    with _explaining_errors(settings), ExitStack() as stack:
+    with explaining_errors(settings.folder), ExitStack() as stack:
         progress("listing the files")
-        inventory = Inventory(settings.folder)
+        inventory = _inventory(settings)
         scratch = stack.enter_context(scratch_folder(inventory, settings.jobs))
         leftovers = stack.enter_context(ExitStack())  # ended after the supervisor's children
         supervisor = stack.enter_context(Supervisor())
-        if way != COPY and not why_copy and not can_mount(str(scratch), inventory.root):
+        if not (
+            settings.sandbox or way == COPY or why_copy or can_mount(str(scratch), inventory.root)
+        ):
             why_copy = _NO_NAMESPACE
         if why_copy and way == OWN_PATH:
             raise UnearnedError(
@@ -105,7 +120,9 @@ def open_trees(
         for number in range(settings.jobs):
             base = f"{scratch}/copy-{number}/work"
             Path(base).mkdir(parents=True)
-            if why_copy or way == COPY:
+            if settings.sandbox:
+                places.append(_sandbox(inventory, base))
+            elif why_copy or way == COPY:
                 places.append(_other_path(inventory, base, settings, decoy))
             else:
                 places.append(OwnPath(inventory, base))
@@ -122,7 +139,7 @@ def leave_own_path_if_it_is_the_cause(
     Most red steps are just red, and the copy protects the checkout less. So one that writes is
     first tried with our tree as a decoy over the checkout, and is let out only if it spares that.
     """
-    if trees.place.name == COPY or chosen_way():
+    if trees.place.name != OWN_PATH or chosen_way():
         return
     reason = "it fails in a mount namespace, as a step with sudo does"
 

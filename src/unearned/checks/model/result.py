@@ -15,8 +15,8 @@ from unearned.ids import Ids, IdsBuilder
 from unearned.measurement import Measurement, items_to_name
 from unearned.protocol import Outcome, OutcomeKind, Source
 
-# Where a probe's step ran: at the checkout's own path, or in a copy at another.
-OWN_PATH, COPY = "own-path", "copy"
+# Where a probe's step ran: at the checkout's own path, in a copy at another, or in the sandbox.
+OWN_PATH, COPY, SANDBOX = "own-path", "copy", "sandbox"
 
 
 class FaultDetail(NamedTuple):
@@ -50,7 +50,7 @@ class Probed(NamedTuple):
     files_read: tuple[str, ...] = ()  # by the healthy run, without dependencies
     programs: Mapping[str, Sequence[int]] = {}  # that it started, with their exit codes
     runs: int = 0  # of the step, in all
-    isolation: str | None = None  # `OWN_PATH` or `COPY`, if it ran
+    isolation: str | None = None  # `OWN_PATH`, `COPY` or `SANDBOX`, if it ran
 
 
 class CaseResult(NamedTuple):
@@ -152,6 +152,16 @@ class ScoreReport(NamedTuple):
     @property
     def verdict(self) -> Literal["SCORED", "ABSTAIN"]:
         return "ABSTAIN" if self.refusals else "SCORED"
+
+    @property
+    def has_verdict(self) -> bool:
+        """A step that cannot fail has no score, but is known for what it is."""
+        return self.cannot_fail or not self.refusals
+
+    @property
+    def runs(self) -> int:
+        """Of a probe's step."""
+        return self.probed.runs if self.probed else 0
 
     @property
     def control_failures(self) -> list[str]:

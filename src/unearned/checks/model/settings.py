@@ -35,6 +35,7 @@ class StepSettings(NamedTuple):
     timeout: float | None = None  # `None` for a multiple of the healthy run
     jobs: int = 1
     max_runs: int = MAX_RUNS
+    sandbox: bool = False
 
     def inputs(self) -> list[Path]:
         """The user's files that the step and its defects name."""

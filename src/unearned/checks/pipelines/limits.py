@@ -15,12 +15,12 @@ class Allowance:
 
     def count_step(self, characters: int) -> None:
         self._steps += 1
-        if self._steps > self._most_steps:
-            raise UnearnedError(f"{self._path} has over {self._most_steps:,} steps. Split it")
         self.count_text(characters)
 
     def count_text(self, characters: int) -> None:
         self._characters += characters
+        if self._steps > self._most_steps:
+            raise UnearnedError(f"{self._path} has over {self._most_steps:,} steps. Split it")
         if self._characters > MAX_CHARACTERS:
             raise UnearnedError(
                 f"{self._path} has over {MAX_CHARACTERS:,} characters of steps, once its aliases "

@@ -37,12 +37,21 @@ _PLAIN_PROGRAM = re.compile(
     "|sed|awk|head|tail|which|type|for|case|esac|true|sleep|pwd|printenv|source|git|find|exit"
 )
 _FAILS_ON_PURPOSE = re.compile(r"\bexit [1-9]|(^|[;&])[ \t]*(! |test |\[\[? )", re.MULTILINE)
+# A version, a system or a compiler.
+_PLATFORM = re.compile(
+    r"(?i)(?<![a-z])(py|pypy|python|node|jdk|v|x|arm|amd|aarch|i)?\d|ubuntu|linux|latest|stable"
+    r"|nightly|beta|^(lts|gcc|g\+\+|clang|pypy|debug|release|true|false)\b"
+)
 _TELLING_WORDS = 4  # of a command. Later ones are its operands, as in `cp -r a b tests`
 
 
 def names_a_check(name: str) -> bool:
     words = words_of_name(name)
     return any(map(_CHECK_WORD.fullmatch, words)) and not any(map(_NO_CHECK_WORD.fullmatch, words))
+
+
+def names_a_chore(name: str) -> bool:
+    return bool(_CHORE.match(name))
 
 
 def _is_idle(command: Command) -> bool:
@@ -75,7 +84,7 @@ def _is_build(command: Command) -> bool:
 
 
 def _working_commands(name: str, step: str) -> list[Command]:
-    if _CHORE.match(name):
+    if names_a_chore(name):
         return []
     return [command for command in commands_in(step) if not _is_idle(command)]
 
@@ -96,3 +105,14 @@ def looks_like_a_check(name: str, step: str) -> bool:
     return (
         any(map(_is_check, commands)) or names_a_check(name) or bool(_FAILS_ON_PURPOSE.search(step))
     )
+
+
+def is_telling(word: str) -> bool:
+    return not word.startswith("-") and not _PLATFORM.search(word)
+
+
+def telling_words(step: str) -> set[str]:
+    """Those that say what it checks. Two legs of a matrix that agree in these run one check."""
+    commands = (each for each in commands_in(step) if each.words[0] not in ("test", "[", "[["))
+    words = (word for each in commands if not _is_idle(each) for word in each.words)
+    return set(filter(is_telling, (word.rpartition("=")[2] for word in words)))

@@ -30,6 +30,11 @@ def red_hint(settings: StepSettings, run: Run) -> str:
         return "If it is only slow, raise --timeout."
     if "${{" in settings.step:
         return "Only GitHub fills in a `${{ }}` expression. Put its value in its place."
+    if settings.sandbox:
+        return (
+            "The sandbox has no network and no credentials, and most of the machine is read-only "
+            "there. Install what the step needs first."
+        )
     return (
         "Make the step pass here first, with its dependencies installed. If it does, the manual "
         "says how its private tree differs from the checkout."

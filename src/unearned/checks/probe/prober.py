@@ -48,7 +48,8 @@ class _Probe:
 
     def __init__(self, runs: Runs, settings: StepSettings) -> None:
         self._runs, self._settings = runs, settings
-        self._replays = Replays(settings, edit_lines(runs.tree), runs.trees.replay_setting)
+        trees, lines = runs.trees, edit_lines(runs.tree)
+        self._replays = Replays(settings, lines, trees.replay_setting, trees.replay_words)
         self.report = blank_report(settings)
 
     def _add(self, notes: Iterable[str] = (), left_out: Iterable[str] = ()) -> None:
@@ -183,17 +184,16 @@ class _Probe:
         self._with_faults(seen, search.rejected)
 
 
-def run_probe(settings: StepSettings, progress: Progress = lambda _: None) -> ScoreReport:
-    def work(runs: Runs) -> ScoreReport:
-        probing = _Probe(runs, settings)
-        probing.run()
-        report = probing.report
-        probed = (report.probed or Probed())._replace(
-            runs=runs.count, isolation=runs.trees.place.name
-        )
-        return report._replace(probed=probed, notes=(*report.notes, *runs.trees.notes))
+def probe_with(runs: Runs, settings: StepSettings) -> ScoreReport:
+    probing = _Probe(runs, settings)
+    probing.run()
+    report = probing.report
+    probed = (report.probed or Probed())._replace(runs=runs.count, isolation=runs.trees.place.name)
+    return report._replace(probed=probed, notes=(*report.notes, *runs.trees.notes))
 
-    return with_runs(settings, progress, work)
+
+def run_probe(settings: StepSettings, progress: Progress = lambda _: None) -> ScoreReport:
+    return with_runs(settings, progress, lambda runs: probe_with(runs, settings))
 
 
 def probe(
@@ -210,10 +210,11 @@ def probe(
     timeout: float | None = None,
     jobs: int = 1,
     max_runs: int = MAX_RUNS,
+    sandbox: bool = False,
 ) -> ScoreReport:
     """How often a CI step stays green, after an accident, on a defect that it otherwise rejects.
 
-    The step runs many times in a copy of its repository. That is no sandbox: a step that deploys
+    The step runs many times in a copy of its repository. Without `sandbox`, a step that deploys
     would deploy. The arguments are the options of `unearned probe`, with `folder` for `--in`. Bad
     ones raise `UnearnedError`.
     """
@@ -230,5 +231,6 @@ def probe(
         timeout=timeout,
         jobs=jobs,
         max_runs=max_runs,
+        sandbox=sandbox,
     )
     return run_probe(checked(settings))

@@ -1,5 +1,7 @@
 """`replay`: one scenario in a fresh tree, and the command line that asks for it."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from unearned.checks.isolation.scenario import Run, Scenario
@@ -18,15 +20,19 @@ class Replays(NamedTuple):
     settings: StepSettings
     lines: EditLines
     before: str = ""  # variables for the command itself
+    words: Sequence[str] = ()  # if they name the step, in place of its text and settings
 
-    def command(self, scenario: Scenario) -> str:
+    def _step_options(self) -> list[Sequence[str]]:
         settings = self.settings
-        options: list[tuple[str, ...]] = []
+        options: list[Sequence[str]] = [("--sandbox",)] if settings.sandbox else []
         if settings.folder != ".":
             options.append(("--in", settings.folder))
         if settings.shell:
             options.append(("--shell", settings.shell))
-        options += [("--env", f"{name}={value}") for name, value in settings.env.items()]
+        return options + [("--env", f"{name}={value}") for name, value in settings.env.items()]
+
+    def command(self, scenario: Scenario) -> str:
+        options = [] if self.words else self._step_options()
         for edit in scenario.edits:
             options.append(
                 ("--commit",) if isinstance(edit, Commit) else ("--edit", self.lines.line(edit))
@@ -34,22 +40,23 @@ class Replays(NamedTuple):
         for option in ("missing", "killed", "unset"):
             if name := getattr(scenario, option):
                 options.append((f"--{option}", name))
-        start = f"{self.before}{program()} replay {shell_line([settings.step])}"
+        start = f"{self.before}{program()} replay {shell_line(self.words or [self.settings.step])}"
         return " \\\n  ".join([start, *map(shell_line, options)])
+
+
+def replay_in(runs: Runs, scenario: Scenario, reader: Reader) -> tuple[Run, list[str]]:
+    """With the notes that bear on the run."""
+    notes = [
+        f"No program named {name} is installed here. Check its spelling."
+        for name in filter(None, (scenario.missing, scenario.killed))
+        if not runs.tree.has_program(name)
+    ]
+    return runs.tree.run(scenario, runs.timeout, reader), [*notes, *runs.trees.notes]
 
 
 def replay(
     settings: StepSettings, scenario: Scenario, reader: Reader, progress: Progress
 ) -> tuple[Run, list[str]]:
-    """With the notes that bear on the run."""
-
-    def run(runs: Runs) -> tuple[Run, list[str]]:
-        notes = [
-            f"No program named {name} is installed here. Check its spelling."
-            for name in filter(None, (scenario.missing, scenario.killed))
-            if not runs.tree.has_program(name)
-        ]
-        return runs.tree.run(scenario, runs.timeout, reader), [*notes, *runs.trees.notes]
-
     lines = tuple(edit.line for edit in scenario.edits if isinstance(edit, Shell))
-    return with_runs(settings._replace(defects=lines), progress, run)
+    work = partial(replay_in, scenario=scenario, reader=reader)
+    return with_runs(settings._replace(defects=lines), progress, work)

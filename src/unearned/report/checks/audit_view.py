@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.audit.auditor import AuditReport
+from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.findings import Finding, Level, verdict_of, worst_first
-from unearned.checks.model.result import COPY, OWN_PATH, CheckStatus, ScoreReport
-from unearned.checks.pipelines.file_names import WORKFLOWS
-from unearned.report.checks import probe_view, score_view
+from unearned.checks.model.result import COPY, OWN_PATH, SANDBOX, CheckStatus, ScoreReport
+from unearned.report.checks import live_view, probe_view, score_view
 from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
 from unearned.report.render.figures import interval, plural
 
@@ -20,32 +19,35 @@ _MORE = "--verbose adds each finding's output, and a command that repeats it."
 
 def _row(check: ScoreReport, compact: bool) -> tuple[str, str, str, str]:
     figure = "-" if check.refusals else f"{check.unearned}/{check.n} {interval(check.interval)}"
-    where = str(check.location)
-    if compact:
-        where = where.rpartition(f"{WORKFLOWS}/")[2]
+    where = live_view.place(check.location, compact)
     return probe_view.short_name(check.name), verdict_of(check), figure, where
 
 
 def _summary(report: AuditReport) -> Paragraph:
-    counts = Counter(map(verdict_of, report.checks))
+    counts = Counter(map(verdict_of, report.judged))
     verdicts = dict.fromkeys([*(level.verdict for level in Level), "earned"])
     parts = [f"{counts[verdict]} {verdict}" for verdict in verdicts if counts[verdict]]
     text = f"{', '.join(parts).replace('no score', 'with no score') or 'none finished'}."
+    lead = f"{plural(report.found, 'check')}:"
+    if report.is_live:
+        lead = f"Audited {report.audited} of {lead}"
+        text = text if parts else "nothing was measured."
     if report.not_selected:
         text += f" --only left out {len(report.not_selected)} more."
-    tone: Tone = "" if counts[CheckStatus.UNDECIDED] else "good"
-    lead = f"{plural(len(report.checks) + len(report.not_run), 'check')}:"
+    tone: Tone = "" if counts[CheckStatus.UNDECIDED] or report.not_audited else "good"
     return Paragraph(text, lead, "bad" if report.exit_code else tone)
 
 
 def _isolation(checks: Sequence[ScoreReport]) -> Iterator[Block]:
     ways = {check.name: check.probed.isolation for check in checks if check.probed}
-    copied = [probe_view.short_name(name) for name, way in ways.items() if way == COPY]
-    if OWN_PATH in ways.values():
-        others = f" These ran {probe_view.WHERE[COPY]}: {', '.join(copied)}." if copied else ""
-        yield Paragraph(f"Steps ran {probe_view.WHERE[OWN_PATH]}.{others}")
-    elif copied:
-        yield Paragraph(f"Steps ran {probe_view.WHERE[COPY]}.")
+    sentences: list[str] = []
+    for way in (SANDBOX, OWN_PATH, COPY):
+        if names := [probe_view.short_name(name) for name, own in ways.items() if own == way]:
+            where = probe_view.WHERE[way]
+            others = f"These ran {where}: {', '.join(names)}."
+            sentences.append(others if sentences else f"Steps ran {where}.")
+    if sentences:
+        yield Paragraph(" ".join(sentences))
 
 
 def _cause(cause: Cause, findings: Sequence[Finding], described: int) -> Iterator[Block]:
@@ -101,9 +103,13 @@ def audit_blocks(
     blocks: list[Block] = [Heading(1, f"unearned audit: {report.path}"), _summary(report)]
     if report.not_run:
         blocks.append(Paragraph(f"Not run: {', '.join(report.not_run)}.", "Interrupted.", "bad"))
-    header = ("Check", "Verdict", "Unearned passes", "Where")
-    blocks.append(Table(header, [_row(check, compact) for check in report.checks], one_line=True))
-    blocks += [*_causes(report.checks, compact), *drift]
-    if compact and not verbose:
+    if report.no_sandbox:
+        blocks.append(Paragraph(f"{report.no_sandbox}.", "No job ran:", "bad"))
+    if rows := [_row(check, compact) for check in report.judged]:
+        blocks.append(Table(("Check", "Verdict", "Unearned passes", "Where"), rows, one_line=True))
+    blocks += _causes(report.judged, compact)
+    blocks += live_view.not_audited_blocks(report.not_audited, compact)
+    blocks += [*live_view.job_blocks(report.jobs), *drift]
+    if compact and not verbose and report.checks:
         return [*blocks, Paragraph(""), *_isolation(report.checks), Paragraph(_MORE)]
     return [*blocks, *_details(report.checks, compact)]

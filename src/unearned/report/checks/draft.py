@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from unearned.checks.audit.live.plan import LiveCheck
 from unearned.checks.pipelines.candidate import Candidate
 from unearned.checks.pipelines.repository import Discovery
 from unearned.report.render.blocks import visible
@@ -21,6 +22,16 @@ _INTRODUCTION = """\
 ##   defects = ["echo 'x = ' >> src/app.py"]   shell lines that plant what it must reject
 ##   allow_empty = true                        it may pass when there is nothing to check
 ##   accept."CASE" = "the reason"              a finding that you can live with
+"""
+_LIVE_INTRODUCTION = """\
+## Written by `unearned init --live`. Each audit reads the workflows afresh, and runs their jobs in
+## a sandbox. This file holds only your word on their checks, and any checks of your own.
+##
+## To say something of a check, remove the "# " before its two lines, and add any of:
+##   defects = ["echo 'x = ' >> src/app.py"]   shell lines that plant what it must reject
+##   allow_empty = true                        it may pass when there is nothing to check
+##   accept."CASE" = "the reason"              a finding that you can live with
+##   skip = "the reason"                       it is never run
 """
 _WIDTH = 97
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
@@ -66,7 +77,7 @@ def _table(candidate: Candidate, source: str) -> Iterator[str]:
         yield f"env.{_key(name)} = {_string(value)}"
 
 
-def _source(candidate: Candidate, root: str) -> str:
+def _source(candidate: Candidate | LiveCheck, root: str) -> str:
     return f"{os.path.relpath(candidate.location.file, root)}:{candidate.location.line}"
 
 
@@ -96,4 +107,16 @@ def draft(found: Discovery, root: str) -> str:
             "## Not probed, because they have no `run:`. Only GitHub can run a `uses:` step.",
         ]
         lines += (f"##   {visible(f'{_source(each, root)}  {each.name}')}" for each in actions)
+    return "\n".join(lines) + "\n"
+
+
+def live_draft(checks: Sequence[LiveCheck], root: str) -> str:
+    lines = [_LIVE_INTRODUCTION, f"schema = {SCHEMA}", "live = true"]
+    for check in checks:
+        lines += [
+            "",
+            *_prose(_source(check, root)),
+            "# [[check]]",
+            f"# name = {_string(check.name)}",
+        ]
     return "\n".join(lines) + "\n"

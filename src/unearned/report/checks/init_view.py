@@ -12,6 +12,19 @@ from unearned.report.render.figures import plural
 _MOST_LISTED = 12  # of the steps that are off. The file has them all
 
 
+def _command(path: Path) -> str:
+    is_default = path == Path(DEFAULT_FILE)
+    return "unearned audit" if is_default else f"unearned audit {shlex.quote(str(path))}"
+
+
+def live_init_blocks(count: int, path: Path) -> list[Block]:
+    text = (
+        f"Nothing was run. It names {plural(count, 'check')}, for you to add your word to. "
+        f"`{_command(path)} --plan` shows what an audit would run."
+    )
+    return [Paragraph(text, f"Wrote {path}.")]
+
+
 def init_blocks(found: Discovery, path: Path) -> list[Block]:
     on = [each for each in found.candidates if not each.why_off]
     off = [each for each in found.candidates if each.why_off and each.step]
@@ -37,14 +50,9 @@ def init_blocks(found: Discovery, path: Path) -> list[Block]:
         blocks += [Heading(3, "Not probed"), Bullets([text])]
     if found.unread:
         blocks += [Heading(3, "Not read, so their steps are missing"), Bullets(found.unread)]
-    command = (
-        "unearned audit"
-        if path == Path(DEFAULT_FILE)
-        else f"unearned audit {shlex.quote(str(path))}"
-    )
     first = "Read the file" if on else "Switch on the steps that are safe to repeat"
     advice = (
-        f"{first}, then run `{command}`. That runs each check many times in a copy of the "
+        f"{first}, then run `{_command(path)}`. That runs each check many times in a copy of the "
         "repository, and is no sandbox: a step that deploys would deploy."
     )
     return [*blocks, Heading(3, "Next"), Paragraph(advice)]

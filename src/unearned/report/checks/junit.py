@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.findings import Finding, Level, worst_first
 from unearned.checks.model.result import ScoreReport
 from unearned.report.render.blocks import inert, visible, visible_lines
@@ -49,12 +50,16 @@ def _add_check(suite: Element, check: ScoreReport) -> None:
         outcome.text = "\n".join(_detail(findings))
 
 
-def junit_xml(kind: str, checks: Sequence[ScoreReport], not_run: Sequence[str]) -> str:
+def junit_xml(kind: str, report: AuditReport) -> str:
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name=f"unearned {kind}")
-    for check in checks:
+    for check in report.judged:
         _add_check(suite, check)
-    for name in not_run:
+    for name, _, reason in report.not_audited:
+        # With every test skipped, a reader of JUnit would show green.
+        tag = "error" if report.is_unmeasured else "skipped"
+        SubElement(_add_case(suite, name), tag, message=visible(f"Not audited: {reason}."))
+    for name in report.not_run:
         SubElement(_add_case(suite, name), "error", message="The audit was interrupted before it.")
     counts = {name: str(len(suite.findall(f"testcase/{tag}"))) for name, tag in _COUNTS.items()}
     suite.attrib |= {"tests": str(len(suite)), **counts}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from unearned.checks.model.result import (
     COPY,
     OWN_PATH,
+    SANDBOX,
     CaseResult,
     FaultDetail,
     Probed,
@@ -26,9 +27,10 @@ LIMITS = (
 WHERE = {
     OWN_PATH: "in a private tree at the checkout's own path",
     COPY: "in a copy at another path",
+    SANDBOX: "in a sandbox",
 }
 _NO_SANDBOX = (
-    "A probe runs the step many times, and is no sandbox: a step that deploys would deploy."
+    "A probe runs the step many times. Without --sandbox, a step that deploys would deploy."
 )
 
 

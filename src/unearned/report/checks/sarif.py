@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from hashlib import sha256
 from urllib.parse import quote
 
+from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.findings import Finding, Level, worst_first
 from unearned.checks.model.location import Location
-from unearned.checks.model.result import ScoreReport
 from unearned.history.records import Record
 from unearned.report.render.blocks import visible
 from unearned.system.paths import work_tree_of
@@ -71,7 +71,17 @@ def _rule(cause: Cause) -> Record:
     }
 
 
-def sarif_log(checks: Sequence[ScoreReport], not_run: Sequence[str]) -> Record:
+def _notifications(report: AuditReport) -> Iterator[Record]:
+    for name in report.not_run:
+        text = f"{name} was not run: the audit was interrupted."
+        yield {"level": "error", "message": _message(text)}
+    for name, _, reason in report.not_audited:
+        level = "error" if report.is_unmeasured else "warning"
+        yield {"level": level, "message": _message(f"{name} was not audited: {reason}.")}
+
+
+def sarif_log(report: AuditReport) -> Record:
+    checks = report.judged
     # GitHub's code scanning ignores `suppressions`, and closes an alert only when it is left out.
     findings = [each for each in worst_first(checks) if each.level is not Level.ACCEPTED]
     accepted = [each for each in worst_first(checks) if each.level is Level.ACCEPTED]
@@ -79,14 +89,8 @@ def sarif_log(checks: Sequence[ScoreReport], not_run: Sequence[str]) -> Record:
     # A check with no score is an error among the results. If it made the run unsuccessful, GitHub
     # would refuse the whole log, and the findings with it.
     invocation = {
-        "executionSuccessful": not not_run,
-        "toolExecutionNotifications": [
-            {
-                "level": "error",
-                "message": _message(f"{name} was not run: the audit was interrupted."),
-            }
-            for name in not_run
-        ],
+        "executionSuccessful": bool(checks) and not report.not_run and not report.no_sandbox,
+        "toolExecutionNotifications": list(_notifications(report)),
     }
     run = {
         "tool": {"driver": {"name": "unearned", "version": VERSION, "rules": rules}},

@@ -3,7 +3,8 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,13 +80,17 @@ class Copy:
     def __init__(self, inventory: Inventory, base: str, place: Place) -> None:
         self.inventory, self.base, self._place = inventory, base, place
         self.root = f"{base}/{inventory.top}"
-        self.folder = os.path.join(self.root, inventory.inner)  # the step's
-        self.unreadable: set[str] = (
-            set()
-        )  # each has an empty stand-in, which may not be read either
+        # Each has an empty stand-in, which may not be read either.
+        self.unreadable: set[str] = set()
+        self._kept: dict[str, str] = {}  # where the original lies, if a set-up step made it
         self._states: dict[str, _State] = {}
         self._originals: dict[str, int] = {}  # their fingerprints when they were first copied
         self._bring(inventory.paths, [])
+
+    @property
+    def folder(self) -> str:
+        """The step's."""
+        return os.path.join(self.root, self.inventory.inner)
 
     def _write(self, path: str, original: str, status: os.stat_result) -> None:
         target = f"{self.base}/{path}"
@@ -130,7 +135,7 @@ class Copy:
             os.makedirs(os.path.dirname(f"{self.base}/{place}"), exist_ok=True)
         folders = {path: self._states[path] for path in opened_folders}
         for path in paths:
-            original = self.inventory.original_of(path)
+            original = self._kept.get(path) or self.inventory.original_of(path)
             status = self._unchanged_original(path, original)
             if status is None:
                 continue
@@ -212,3 +217,22 @@ class Copy:
         self._bring(again, opened)
         for path in set(changes.read) - replaced:
             self._mark_unread(path, self._states[path][2])
+
+    def keep(self, paths: Sequence[str], store: str) -> None:
+        """From now on these are restored to what they are now. Their originals go in `store`."""
+        os.mkdir(store)
+        for number, path in enumerate(paths):
+            present, original = f"{self.base}/{path}", f"{store}/{number}"
+            self._states.pop(path, None)
+            self._originals.pop(path, None)
+            self.inventory.redirected.pop(path, None)
+            with suppress(OSError):  # it is gone, or is a socket or the like and will go
+                status = os.lstat(present)
+                if stat.S_ISDIR(status.st_mode):
+                    os.mkdir(original)
+                    shutil.copystat(present, original)
+                else:
+                    shutil.copy2(present, original, follow_symlinks=False)
+                self._kept[path] = original
+                self._mark_unread(path, status.st_mtime_ns)
+        self.inventory.paths = sorted(self._states)

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from unearned.system.paths import is_within, work_tree_of
 SKIPPED_NAMES = frozenset(
     {"node_modules", "vendor", "build", "dist", "target", "venv", "site-packages", "testdata"}
 )
-_DEPENDENCY_NAMES = frozenset({"node_modules", "site-packages", "bower_components", ".yarn"})
+DEPENDENCY_NAMES = frozenset({"node_modules", "site-packages", "bower_components", ".yarn"})
 # Each could carry a verdict over from the checkout.
 _CACHE_NAMES = frozenset({".mypy_cache", ".ruff_cache", ".pytest_cache", ".eslintcache"})
 _GIT_SETTINGS = ("config", "config.worktree", "commondir", "gitdir")
@@ -42,7 +42,7 @@ def _common_git_folder(git_folder: str) -> str:
     return os.path.realpath(os.path.join(git_folder, os.fsdecode(pointer.read_bytes()).strip()))
 
 
-def _is_cache(folder: str, name: str) -> bool:
+def is_cache(folder: str, name: str) -> bool:
     if name == "__pycache__":
         return "/site-packages" not in folder
     if name == ".cache":
@@ -54,7 +54,9 @@ def may_be_listed(folder: str) -> bool:
     return os.access(folder, os.R_OK | os.X_OK)
 
 
-def walk(source: str, place: str) -> Iterator[tuple[str, os.stat_result]]:
+def walk(
+    source: str, place: str, is_left_empty: Callable[[str], bool] = lambda _: False
+) -> Iterator[tuple[str, os.stat_result]]:
     """Paths in the copy, each folder before what it holds. Sockets and devices are left out."""
     pending = [(source, place)]
     while pending:
@@ -62,13 +64,13 @@ def walk(source: str, place: str) -> Iterator[tuple[str, os.stat_result]]:
         try:
             status = os.lstat(original)
             is_open = stat.S_ISDIR(status.st_mode) and may_be_listed(original)
-            names = os.listdir(original) if is_open else []
+            names = os.listdir(original) if is_open and not is_left_empty(path) else []
         except (FileNotFoundError, PermissionError):
             continue
         if stat.S_IFMT(status.st_mode) in (stat.S_IFDIR, stat.S_IFREG, stat.S_IFLNK):
             yield path, status
         for name in sorted(names, reverse=True):
-            if not _is_cache(original, name):
+            if not is_cache(original, name):
                 pending.append((f"{original}/{name}", f"{path}/{name}"))
 
 
@@ -92,7 +94,8 @@ class Inventory:
     Paths are relative to the folder that holds the copies of them all.
     """
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, is_shared: Callable[[str], bool] = lambda _: False) -> None:
+        """`is_shared` says whether the copy can do without the files of a folder."""
         self.root = work_tree_of(folder)
         self.inner = os.path.relpath(os.path.realpath(folder), self.root)
         name = _plain_name(self.root)
@@ -104,6 +107,8 @@ class Inventory:
         self.git_folders: list[str] = []
         self.virtualenvs: list[str] = []
         self.notes: list[str] = []
+        self.shared: list[str] = []  # they are empty in the copy
+        self._is_shared = is_shared
         self._add(self.root, self.top)
 
     def place_of(self, original: str) -> str | None:
@@ -119,7 +124,7 @@ class Inventory:
         raise KeyError(path)
 
     def is_dependency(self, path: str) -> bool:
-        if not _DEPENDENCY_NAMES.isdisjoint(path.split("/")):
+        if not DEPENDENCY_NAMES.isdisjoint(path.split("/")):
             return True
         return any(is_within(path, virtualenv) for virtualenv in self.virtualenvs)
 
@@ -130,10 +135,16 @@ class Inventory:
         is_named = os.path.basename(path) in _GIT_SETTINGS and "/refs/" not in path
         return is_named and self.is_git_data(path)
 
+    def _is_left_empty(self, path: str) -> bool:
+        if path.startswith(f"{self.top}/") and self._is_shared(self.original_of(path)):
+            self.shared.append(path)
+            return True
+        return False
+
     def _add(self, source: str, place: str) -> None:
         self.places[source] = place
         links, git_files = [], []
-        for path, status in walk(source, place):
+        for path, status in walk(source, place, self._is_left_empty):
             self.paths.append(path)
             self.size += status.st_size + _BLOCK_BYTES
             folder, _, name = path.rpartition("/")

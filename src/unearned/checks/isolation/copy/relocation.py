@@ -21,7 +21,7 @@ _HOLDS_PATHS = re.compile(
 _WORK_TREE = re.compile(rb"(?im)^(\s*worktree\s*=\s*)(.*?)\s*$")
 
 
-class OtherPath:
+class OtherPath(Place):
     name = COPY
 
     def __init__(

@@ -40,7 +40,7 @@ class Partial(dict[str, "Value"]):
         self.rest = rest
 
 
-class CaseSensitive(Partial):
+class CaseSensitive(dict[str, "Value"]):
     """`env`, the one object whose keys do not ignore case."""
 
 

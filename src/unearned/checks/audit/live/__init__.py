@@ -1,0 +1,1 @@
+"""The live audit: it reads the workflows afresh, and runs their jobs in the sandbox."""

@@ -1,0 +1,158 @@
+"""Runs one leg of a job in the sandbox, and stops at each check for its caller to try it."""
+
+import json
+import os
+import shlex
+import shutil
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from unearned.checks.audit.live import tools
+from unearned.checks.audit.live.checkout import checkout_step, own_checkout
+from unearned.checks.audit.live.choosing import WalkedLeg, wanted_python
+from unearned.checks.audit.live.plan import LiveCheck
+from unearned.checks.audit.live.roles import Role, followed, part_of, why_it_is_not_run
+from unearned.checks.isolation.programs import write_script
+from unearned.checks.isolation.sandbox.workspace import SetUp, Workspace
+from unearned.checks.model.attempt import Attempt
+from unearned.checks.model.settings import StepSettings
+from unearned.checks.pipelines import contexts
+from unearned.checks.pipelines.github import read_action
+from unearned.checks.pipelines.job_files import pairs_in
+from unearned.checks.pipelines.walk import Task, Walk
+from unearned.errors import UnearnedError
+from unearned.system.paths import is_within
+from unearned.system.progress import Progress
+
+_SET_UP_SECONDS = 1800
+_PASSED_OVER = 'echo "${0##*/} is passed over, and the packages of this machine serve" >&2'
+# A runner lets a step be root and install packages. Here it goes on without either.
+_STAND_INS = {
+    "sudo": 'while [ "${1#-}" != "$1" ]; do case $1 in -u|-g) shift;; esac; shift; done\n'
+    'exec env "$@"',
+    **dict.fromkeys(("apt", "apt-get", "add-apt-repository"), _PASSED_OVER),
+}
+_OTHER_PYTHON = '{} -m venv "$RUNNER_TEMP/py" && echo "$RUNNER_TEMP/py/bin" >>"$GITHUB_PATH"'
+
+
+class Reached(NamedTuple):
+    check: LiveCheck
+    settings: StepSettings | None  # `None` if it cannot be run after all
+    why_not: str = ""
+    may_be_online: bool = False
+
+
+def ending_of(attempt: Attempt) -> str:
+    line = attempt.output.strip().rpartition("\n")[2].strip()
+    ending = f"exited {attempt.exit_code}" if attempt.answered else "timed out"
+    return f"{ending} ({line:.160})" if line else ending
+
+
+class JobRun:
+    def __init__(
+        self, leg: WalkedLeg, root: str, workspace: Workspace, is_online: bool, progress: Progress
+    ) -> None:
+        self._leg, self._root, self._workspace = leg.leg, root, workspace
+        self._checkout = own_checkout(part.task for part in leg.parts)
+        self._is_online, self._progress = is_online, progress
+        self._sandbox = workspace.sandbox
+        self._top = os.path.realpath(root)  # the job's workspace, as it sees it
+        self._variables: dict[str, str] = {}
+        self.notes: list[str] = []  # on its set-up so far
+        self.failed: list[str] = []  # the names of set-up steps
+        self.runs = 0  # of set-up steps
+
+    def _set_up(self, settings: StepSettings, is_online: bool) -> SetUp:
+        self._progress(f"set-up: {settings.name}")
+        self._sandbox.is_online = is_online
+        return self._workspace.set_up(settings, _SET_UP_SECONDS)
+
+    def _check_out(self) -> contexts.Runner:
+        task, sandbox = self._checkout, self._sandbox
+        done = self._set_up(checkout_step(task, self._leg.event, sandbox.root), is_online=False)
+        if not done.run.passed:
+            raise UnearnedError(
+                f"git could not make its checkout, and {ending_of(done.run.attempt)}"
+            )
+        path = os.path.normpath(task.inputs.get("path", ".") if task else ".")
+        if path.split("/")[0] not in ("", ".", ".."):
+            self._top = f"{sandbox.temporary}/workspace"
+            sandbox.alias = f"{self._top}/{path}"
+        outputs = pairs_in(done.job_files["GITHUB_OUTPUT"])
+        branch, base, sandbox.head = outputs["branch"], outputs["base"], outputs["head"]
+        return contexts.Runner(self._top, branch, base, sandbox.head, sandbox.temporary, True)
+
+    def _make_the_runner(self, runner: contexts.Runner) -> None:
+        leg, folder = self._leg, self._workspace.home / "runner"
+        stand_ins = dict(_STAND_INS)
+        if not shutil.which("python"):
+            stand_ins["python"] = 'exec python3 "$@"'
+        for name, text in stand_ins.items():
+            write_script(folder / "bin" / name, f"#!/bin/sh\n{text}\n")
+        event = contexts.known_part(contexts.github_context(leg.event, leg.job.id, runner)["event"])
+        (folder / "event.json").write_text(json.dumps(event), "ascii")
+        path = [str(folder / "bin"), *os.get_exec_path(), os.path.expanduser("~/.local/bin")]
+        self._variables = contexts.runner_variables(leg.event, leg.job.id, runner) | {
+            "GITHUB_EVENT_PATH": str(folder / "event.json"),
+            "PATH": os.pathsep.join(dict.fromkeys(path)),
+            "PIP_BREAK_SYSTEM_PACKAGES": "1",  # it lands in the private layer
+        }
+
+    def _settings(self, task: Task, walk: Walk) -> StepSettings:
+        variables = self._variables | walk.exported
+        variables["PATH"] = os.pathsep.join([*walk.path, variables["PATH"]])
+        self._sandbox.variables = variables
+        script, folder = task.script, os.path.normpath(os.path.join(self._top, task.folder))
+        if self._sandbox.alias and is_within(folder, self._sandbox.alias):
+            folder = self._sandbox.root + folder.removeprefix(self._sandbox.alias)
+        if not self._workspace.has_folder(folder):  # it is outside the tree, or the shell says why
+            script, folder = f"cd {shlex.quote(folder)} || exit\n{script}", self._root
+        return StepSettings(task.name, script, folder, env=task.env, shell=task.shell, sandbox=True)
+
+    def _with_python(self, task: Task) -> Task:
+        """Another Python has none of the user's packages, so it helps only with the network."""
+        wanted = wanted_python(task)
+        if not wanted or tools.is_fit(wanted, tools.own_python()):
+            return task
+        if self._is_online and (other := tools.other_python(wanted)):
+            script = _OTHER_PYTHON.format(shlex.quote(other))
+            return task._replace(script=script, uses="", shell=None, name=f"Set up Python {wanted}")
+        self.notes.append(f"It asks for Python {wanted}, and ran with {tools.own_python()}.")
+        return task
+
+    def _run_as_set_up(self, task: Task, walk: Walk, is_online: bool, was_tried: bool) -> None:
+        done = self._set_up(self._settings(task, walk), is_online)
+        self.runs += 1
+        walk.note(done.job_files, done.run.passed)
+        if not done.run.passed and not was_tried and not task.is_hidden:
+            self.failed.append(task.name)
+            ending = ending_of(done.run.attempt)
+            self.notes.append(f"The set-up step `{task.name}` {ending}, and the job went on.")
+
+    def reaching(
+        self, checks: Sequence[LiveCheck], skipped: Collection[object] = ()
+    ) -> Iterator[Reached]:
+        """`checks` are of this leg. A step at a `skipped` location does not even run as set-up."""
+        waiting = {check.task.key: check for check in checks}
+        runner = self._check_out()
+        self._make_the_runner(runner)
+        walk = Walk(self._leg, self._root, runner, cache(read_action))
+        for found in walk.tasks():
+            task, role, why_not, _ = part_of(self._with_python(found))
+            if role is Role.PASSED_OVER or task.location in skipped:
+                continue
+            step = followed(self._root, task)
+            why_not = why_not or why_it_is_not_run(self._leg, task, step)
+            is_online = self._is_online and not step.may_publish
+            if check := waiting.pop(task.key, None):
+                settings = None if why_not else self._settings(task, walk)
+                yield Reached(check, settings, why_not, is_online)
+            elif why_not and task.script and not task.false_condition:
+                self.notes.append(f"The step `{task.name}` was left out, because {why_not}.")
+            if not waiting:
+                return
+            if not why_not:
+                self._run_as_set_up(task, walk, is_online, was_tried=check is not None)
+        for check in waiting.values():
+            yield Reached(check, None, "its job did not come to it")

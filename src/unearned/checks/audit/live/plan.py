@@ -1,0 +1,141 @@
+"""What a live audit will run, and what it will not. Making it runs no step."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from unearned.checks.audit.live.choosing import Choice, WalkedLeg, chosen_legs, standing
+from unearned.checks.audit.live.roles import followed, why_it_is_not_run
+from unearned.checks.audit.search import spelling_of
+from unearned.checks.model.location import Location
+from unearned.checks.model.settings import StepSettings
+from unearned.checks.pipelines.candidate import Candidate
+from unearned.checks.pipelines.contexts import PULL_REQUEST
+from unearned.checks.pipelines.github import read_action, read_pipeline
+from unearned.checks.pipelines.legs import Leg, Unplayed, legs_by_job
+from unearned.checks.pipelines.model import NOTHING, Job, Span, Step, Workflow
+from unearned.checks.pipelines.repository import read_tasks
+from unearned.checks.pipelines.walk import Task
+from unearned.errors import UnearnedError
+from unearned.system.yaml_subset import Text
+
+
+class LiveCheck(NamedTuple):
+    name: str
+    task: Task
+    why_not: str = ""  # it is not run. This completes "because"
+    job: str = ""  # empty for a task that no workflow runs
+    walked: WalkedLeg | None = None  # `None` for a whole job or file that cannot be had
+    words: frozenset[str] = frozenset()  # that say what it checks
+    plain: StepSettings | None = None  # with --no-sandbox, it is probed as this, with no set-up
+
+    @property
+    def location(self) -> Location:
+        return self.task.location
+
+    @property
+    def cannot_fail(self) -> bool:
+        """By `continue-on-error`, so it needs no run."""
+        return self.task.is_hidden and not self.why_not
+
+    @property
+    def identity(self) -> object:
+        """Equal for two steps that run one command. The shell matters only to a pipe."""
+        task = self.task
+        script = spelling_of(task.script) or task.action
+        return task.problem or (script, task.folder, task.shell if "|" in script else None)
+
+
+def _unplayed(name: str, location: Location, reason: str) -> LiveCheck:
+    return LiveCheck(name, Task((), location, name, problem=f"{name} {reason}"), reason, name)
+
+
+def _check(walked: WalkedLeg, choice: Choice, root: str) -> LiveCheck:
+    task, leg, why_not = choice.part.task, walked.leg, choice.part.why_not
+    if task.script and not task.problem:
+        why_not = why_it_is_not_run(leg, task, followed(root, task)) or why_not
+    return LiveCheck(task.name, task, why_not, leg.job_name, walked, choice.words)
+
+
+def _found(jobs: Iterable[list[Leg] | Unplayed], root: str, is_online: bool) -> Iterator[LiveCheck]:
+    read = cache(read_action)
+    for legs in jobs:
+        if isinstance(legs, Unplayed):
+            yield _unplayed(*legs)
+            continue
+        try:
+            chosen = chosen_legs(legs, root, read, is_online)
+        except UnearnedError as error:
+            yield _unplayed(legs[0].job_name, legs[0].job.span.location, str(error))
+            continue
+        for walked in chosen:
+            for choice in walked.choices:
+                # A step that may fail, and does not look like a check, is none.
+                if not (choice.part.is_guess and choice.part.task.is_hidden):
+                    yield _check(walked, choice, root)
+
+
+def _each_command_once(checks: Sequence[LiveCheck]) -> list[LiveCheck]:
+    """Of the steps that run one command, the first that can be audited stands for all."""
+    seen: dict[object, set[str]] = {}
+    kept = []
+    for at, check in sorted(enumerate(checks), key=lambda c: standing(c[1].task, c[1].why_not)):
+        if check.identity not in seen or not check.words <= seen[check.identity]:
+            seen.setdefault(check.identity, set()).update(check.words)
+            kept.append(at)
+    return [checks[at] for at in sorted(kept)]
+
+
+def _as_job(task: Candidate) -> list[Leg]:
+    span = Span(task.location.file, task.location.line, task.location.line)
+    step = Step(span, name=Text(task.name), run=Text(task.as_itself or task.step))
+    job = Job(span, "", steps=[step])
+    return [Leg(Workflow(span, {}, NOTHING, [job]), job, PULL_REQUEST)]
+
+
+def _of_tasks(root: str, is_online: bool) -> Iterator[LiveCheck]:
+    tasks = read_tasks(root)
+    yield from _found(map(_as_job, tasks.candidates), root, is_online)
+    yield from (_unplayed("a task file", Location(root), reason) for reason in tasks.unread)
+
+
+def _with_unique_names(checks: Sequence[LiveCheck]) -> Iterator[LiveCheck]:
+    """A name that two checks share gets that of its job, and what sets its leg apart."""
+    names = Counter(check.name for check in checks)
+    in_job = Counter((check.name, check.job) for check in checks)
+    taken: Counter[str] = Counter()
+    first_values: dict[tuple[str, str], dict[str, str]] = {}
+    for check in checks:
+        values = check.walked.leg.values if check.walked else {}
+        first = first_values.setdefault((check.name, check.job), values)
+        words = [check.job] if names[check.name] > in_job[check.name, check.job] else []
+        words += [value for key, value in values.items() if first.get(key) != value]
+        name = f"{check.name} ({', '.join(words)})" if any(words) else check.name
+        taken[name] += 1
+        yield check._replace(name=f"{name} {taken[name]}" if taken[name] > 1 else name)
+
+
+def live_checks(root: str, is_online: bool) -> list[LiveCheck]:
+    """Those of one leg are together, in their order."""
+    pipeline = read_pipeline(root)
+    checks = list(_found(legs_by_job(pipeline), root, is_online))
+    for file, reason in pipeline.unread:
+        checks.append(_unplayed(os.path.basename(file), Location(file), reason))
+    if all(check.why_not for check in checks):
+        # A task that a workflow does run, with a secret perhaps, must not come in by this door.
+        steps = (part.task for each in checks if each.walked for part in each.walked.parts)
+        taken = {name for task in steps for name in followed(root, task).tasks}
+        tasks = _of_tasks(root, is_online)
+        checks += (each for each in tasks if taken.isdisjoint(followed(root, each.task).tasks))
+    return list(_with_unique_names(_each_command_once(checks)))
+
+
+def by_leg(checks: Iterable[LiveCheck]) -> Iterator[tuple[WalkedLeg, list[LiveCheck]]]:
+    """Those that must be run in the sandbox."""
+    legs: dict[int, tuple[WalkedLeg, list[LiveCheck]]] = {}
+    for check in checks:
+        if check.walked and not check.why_not and not check.cannot_fail and not check.plain:
+            legs.setdefault(id(check.walked), (check.walked, []))[1].append(check)
+    return iter(legs.values())

@@ -1,0 +1,39 @@
+"""Why a live check that was tried has no verdict, and what would change that."""
+
+from collections.abc import Iterator, Sequence
+
+from unearned.checks.audit.live import tools
+from unearned.checks.audit.live.job import ending_of
+from unearned.checks.model.attempt import Attempt
+from unearned.checks.model.result import ScoreReport
+from unearned.checks.pipelines.model import Job
+
+_DEFECTS = "Give it `defects` in the file that `unearned init --live` writes"
+
+
+def _of_a_red_step(red: Attempt, job: Job, failed: Sequence[str], online: bool) -> Iterator[str]:
+    if program := tools.missing_program(red.output, red.exit_code):
+        yield f"it needs {program}, which is not installed here. {tools.how_to_get(program)}"
+    else:
+        yield f"it {ending_of(red)} before any defect was planted"
+    if failed:
+        yield f"Its set-up failed at `{failed[0]}`"
+    if not online and (failed or not program):
+        yield "There was no network: if its job downloads something, add --online"
+    if job.has_services:
+        yield "Its job has services, which the sandbox does not start"
+    if job.container:
+        yield f"Its job runs in the container {job.container}, and here it did not"
+
+
+def why_no_verdict(report: ScoreReport, job: Job, failed: Sequence[str], is_online: bool) -> str:
+    """`failed` names the set-up steps that did."""
+    reason, control = report.refusals[0]
+    if control and control.case.name == "untouched":
+        return ". ".join(_of_a_red_step(control.attempt, job, failed, is_online))
+    sentences = [reason[0].lower() + reason[1:].rstrip(".")]
+    if control is None and report.runs:
+        sentences.append(
+            _DEFECTS if is_online else f"{_DEFECTS}, or --online if it needs the network"
+        )
+    return ". ".join(sentences)

@@ -1,0 +1,118 @@
+"""What each step of a job is to an audit, and what keeps one from being run."""
+
+import os
+import re
+from collections.abc import Sequence
+from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from unearned.checks.model.settings import StepSettings, checked
+from unearned.checks.pipelines import actions, purpose
+from unearned.checks.pipelines.contexts import PULL_REQUEST, PUSH
+from unearned.checks.pipelines.expressions.values import Unknown
+from unearned.checks.pipelines.following import ITSELF, FollowedStep
+from unearned.checks.pipelines.legs import Leg
+from unearned.checks.pipelines.walk import Task
+from unearned.checks.pipelines.workflows import WINDOWS_SHELLS
+from unearned.errors import UnearnedError
+
+
+class Role(StrEnum):
+    CHECK = "check"
+    SET_UP = "set-up"
+    PASSED_OVER = "passed over"
+
+
+class Part(NamedTuple):
+    task: Task  # a known action has become its command
+    role: Role
+    why_not: str = ""  # it cannot be run. This completes "because"
+    is_guess: bool = False  # it is taken for a check only because its job has no other
+
+
+@lru_cache(maxsize=4096)
+def _is_check(name: str, script: str) -> bool:
+    return purpose.looks_like_a_check(name, script) or purpose.looks_like_a_build(name, script)
+
+
+def part_of(task: Task) -> Part:
+    if task.problem:
+        return Part(task, Role.CHECK, task.problem)
+    if task.script:
+        return Part(task, Role.CHECK if _is_check(task.name, task.script) else Role.SET_UP)
+    if not task.uses or actions.is_passed_over(task):
+        return Part(task, Role.PASSED_OVER)
+    try:
+        return Part(actions.as_command(task), Role.CHECK)
+    except actions.NoCommand as reason:
+        return Part(task, Role.CHECK, str(reason))
+
+
+def _is_gate(leg: Leg, tasks: Sequence[Task]) -> bool:
+    """It has none of the repository's files, and reads how the other jobs ended."""
+    texts = [leg.job.condition, *(text for step in leg.job.steps for text in step.texts())]
+    reads_results = any(re.search(r"(?i)\bneeds\b(?![\w.-]*\.outputs)", text) for text in texts)
+    return reads_results and not any(task.is_own_checkout for task in tasks)
+
+
+def parts_of(leg: Leg, tasks: Sequence[Task]) -> list[Part]:
+    parts = list(map(part_of, tasks))
+    if _is_gate(leg, tasks):
+        return [part if part.task.problem else Part(part.task, Role.PASSED_OVER) for part in parts]
+    if leg.event in (PULL_REQUEST, PUSH) and not any(part.role is Role.CHECK for part in parts):
+        for at, task in reversed(list(enumerate(tasks))):
+            if not task.false_condition and purpose.does_work(task.name, task.script):
+                parts[at] = Part(task, Role.CHECK, is_guess=True)
+                break
+    return parts
+
+
+def _needing(unknown: Unknown) -> str:
+    if unknown.is_secret:
+        return f"it needs the secret {unknown.name}, so it is never run"
+    return (
+        f"it needs the value of {unknown.name}, which only GitHub knows. Give the step to "
+        "`unearned probe`, with a value in its place"
+    )
+
+
+def why_it_does_not_run_here(leg: Leg, task: Task) -> str:
+    """What the workflow alone shows."""
+    if leg.job.deploys:
+        return "its job has an `environment`, so it may deploy and is never run"
+    if not leg.is_linux:
+        return f"it runs only on {leg.machine}, and the sandbox is Linux"
+    if task.false_condition:
+        condition = " ".join(task.false_condition.split())
+        return f"its `if` is false in a healthy run on Linux: {condition:.200}"
+    if (task.shell or "").partition(" ")[0] in WINDOWS_SHELLS:
+        return f"it is written for {task.shell}, and the sandbox is Linux"
+    if task.is_background:
+        return "it runs in the background, and no process outlives its step here"
+    return next((_needing(each) for each in task.unknowns if not each.is_pending), "")
+
+
+def followed(root: str, task: Task) -> FollowedStep:
+    step = FollowedStep(root, os.path.normpath(os.path.join(root, task.folder)), task.script)
+    if task.name not in task.script and not task.uses:
+        step.note_name(task.name, "its name")
+    return step
+
+
+def why_it_is_not_run(leg: Leg, task: Task, step: FollowedStep) -> str:
+    """With what its commands show."""
+    if step.publishes:
+        return f"{step.publishes}, so it is never run"
+    if reason := why_it_does_not_run_here(leg, task):
+        return reason
+    if ITSELF in step.hazards:
+        return ITSELF
+    for name, unknown in task.unknown_env.items():
+        if not unknown.is_pending and step.uses_variable(name):
+            return _needing(unknown)
+    try:
+        checked(StepSettings(task.name, task.script, env=task.env, shell=task.shell))
+    except UnearnedError as error:
+        return str(error)
+    return ""

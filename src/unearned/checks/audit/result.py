@@ -1,0 +1,65 @@
+"""What an audit found, and what it could not try."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from unearned.checks.model.location import Location
+from unearned.checks.model.result import ScoreReport
+from unearned.errors import ExitCode
+
+
+class NotAudited(NamedTuple):
+    name: str
+    source: Location | None
+    reason: str  # with what would change that
+
+
+class JobReport(NamedTuple):
+    title: str  # which job, and which leg of it
+    notes: Sequence[str]  # on its set-up
+    runs: int  # of set-up steps
+
+
+class AuditReport(NamedTuple):
+    path: str  # of its file, or else of the workflows
+    checks: Sequence[ScoreReport]
+    not_run: Sequence[str] = ()  # after Ctrl-C
+    not_selected: Sequence[str] = ()  # by --only
+    is_live: bool = False
+    # The live checks that have no verdict. Those that were tried are among `checks` too.
+    not_audited: Sequence[NotAudited] = ()
+    jobs: Sequence[JobReport] = ()
+    no_sandbox: str = ""  # why none could be made, and the fix
+
+    @property
+    def judged(self) -> list[ScoreReport]:
+        """Those that bear on the exit code. A file's own check does even with no score."""
+        names = {each.name for each in self.not_audited}
+        return [check for check in self.checks if check.name not in names]
+
+    @property
+    def audited(self) -> int:
+        return sum(check.has_verdict for check in self.checks)
+
+    @property
+    def found(self) -> int:
+        return len(self.judged) + len(self.not_audited) + len(self.not_run)
+
+    @property
+    def runs(self) -> int:
+        return sum(check.runs for check in self.checks) + sum(job.runs for job in self.jobs)
+
+    @property
+    def is_unmeasured(self) -> bool:
+        """So much is without a verdict that the audit must not pass."""
+        is_strict = any(check.fail_undecided and not check.has_verdict for check in self.checks)
+        return not self.audited or bool(self.no_sandbox) or is_strict
+
+    @property
+    def exit_code(self) -> ExitCode:
+        if self.not_run or self.is_unmeasured:
+            return ExitCode.NO_RESULT
+        return max(
+            ExitCode.FAILED if self.is_live and check.cannot_fail else check.exit_code
+            for check in self.judged
+        )

@@ -1,0 +1,148 @@
+"""Decides what an audit is to try: the checks of its file, those of the workflows, or both."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from unearned.checks.audit.audit_file import (
+    DEFAULT_FILE,
+    AuditedCommand,
+    AuditFile,
+    OwnersWord,
+    audit_in,
+    read_audit,
+)
+from unearned.checks.audit.live.plan import LiveCheck, live_checks
+from unearned.checks.audit.search import discover
+from unearned.checks.model.settings import StepSettings, checked
+from unearned.checks.pipelines.file_names import WORKFLOWS, has_ci_files
+from unearned.errors import UnearnedError, suggest
+from unearned.system.paths import work_tree_of
+
+
+class Options(NamedTuple):
+    only: Sequence[str] = ()
+    is_online: bool = False
+    has_sandbox: bool = True
+    fail_undecided: bool = False
+
+
+class Work(NamedTuple):
+    root: str
+    file: Path | None
+    options: Options
+    listed: Sequence[AuditedCommand]  # each runs by itself, with no set-up
+    is_live: bool = False
+    live: Sequence[LiveCheck] = ()
+    words: Mapping[str, OwnersWord] = {}
+    not_selected: Sequence[str] = ()
+    skipped: frozenset[object] = frozenset()  # the locations of steps that must not run at all
+
+    @property
+    def path(self) -> str:
+        workflows = os.path.normpath(os.path.join(self.root, WORKFLOWS))
+        return str(self.file or (workflows if os.path.isdir(workflows) else self.root))
+
+    @property
+    def names(self) -> list[str]:
+        return [each.name for each in self.listed] + [each.name for each in self.live]
+
+    def inputs(self) -> Iterable[str | Path]:
+        yield from filter(None, [self.file])
+        yield from (each for check in self.listed for each in check.inputs())
+        yield from filter(os.path.isfile, (check.location.file for check in self.live))
+
+    def with_options(self, settings: StepSettings) -> StepSettings:
+        """Those of the file and of the command line, for a live check."""
+        settings = settings._replace(**self.words.get(settings.name, OwnersWord()).options)
+        is_strict = settings.fail_undecided or self.options.fail_undecided
+        return settings._replace(fail_undecided=is_strict)
+
+
+def find_audit() -> tuple[str, Path | None]:
+    """The folder to audit, and its file. In a subfolder, it is the top of the repository."""
+    root = "."
+    if not audit_in(Path()) and not os.path.isdir(WORKFLOWS):
+        top = os.path.relpath(work_tree_of("."))
+        root = top if audit_in(Path(top)) or has_ci_files(top) else root
+    return root, audit_in(Path(root))
+
+
+def _nothing_found(root: str) -> UnearnedError:
+    return UnearnedError(
+        f"no check was found in {os.path.abspath(root)}, so nothing was measured. An audit reads "
+        f"{WORKFLOWS}, or else a Makefile, package.json, tox.ini or .pre-commit-config.yaml. List "
+        f"your checks in {DEFAULT_FILE}, or give one to `unearned probe 'STEP'`"
+    )
+
+
+def _wanted(work: Work) -> set[str]:
+    """A pattern is a check's name or a job's id or, if it is neither, a glob for names."""
+    names, wanted = work.names, set()
+    for pattern in work.options.only:
+        matched = [name for name in names if name == pattern]
+        matched = matched or [c.name for c in work.live if pattern in (c.job, *c.job.split("/"))]
+        matched = matched or [name for name in names if fnmatchcase(name, pattern)]
+        if not matched:
+            raise UnearnedError(f"no check is named {pattern!r}. {suggest(pattern, names)}")
+        wanted.update(matched)
+    return wanted or set(names)
+
+
+def _selected(work: Work) -> Work:
+    wanted = _wanted(work)
+    return work._replace(
+        listed=[check for check in work.listed if check.name in wanted],
+        live=[check for check in work.live if check.name in wanted],
+        not_selected=[name for name in work.names if name not in wanted],
+    )
+
+
+def _with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
+    names = [check.name for check in work.live]
+    for name in (name for name in words if name not in names):
+        raise UnearnedError(
+            f"{work.file}: the workflows have no check named {name!r}. {suggest(name, names)} For "
+            "a check of your own, give it a `step` or a `command`"
+        )
+    for name in (check.name for check in work.listed if check.name in names):
+        raise UnearnedError(f"{work.file}: the workflows have a check named {name!r}. Rename yours")
+    live, skipped = [], set()
+    for check in work.live:
+        if reason := words.get(check.name, OwnersWord()).skip:
+            check = check._replace(why_not=f"{work.file} skips it: {reason}")
+            skipped.add(check.location)
+        live.append(check)
+    return work._replace(live=live, words=words, skipped=frozenset(skipped))
+
+
+def _without_sandbox(work: Work) -> Work:
+    """Only what `init` would switch on is safe to repeat with no walls around it."""
+    candidates = {each.location: each for each in discover(work.root).candidates if each.step}
+    live = []
+    for check in work.live:
+        found = candidates.get(check.location)
+        if check.why_not or check.cannot_fail:
+            live.append(check)
+        elif found is None or found.why_off:
+            why = found.why_off if found else "it is part of an action"
+            live.append(check._replace(why_not=f"it needs the sandbox, because {why}"))
+        else:
+            folder = os.path.normpath(os.path.join(work.root, found.folder))
+            plain = StepSettings(check.name, found.step, folder, env=found.env, shell=found.shell)
+            live.append(check._replace(plain=checked(plain)))
+    return work._replace(live=live)
+
+
+def work_of(root: str, file: Path | None, options: Options) -> Work:
+    read = read_audit(file, options.fail_undecided) if file else AuditFile(is_live=True)
+    work = Work(root, file, options, read.checks, read.is_live)
+    if read.is_live:
+        work = _with_words(work._replace(live=live_checks(root, options.is_online)), read.words)
+        if not work.names:
+            raise _nothing_found(root)
+        if not options.has_sandbox:
+            work = _without_sandbox(work)
+    return _selected(work)

@@ -1,0 +1,1 @@
+"""Contains a step: no network, a machine that it cannot change, and no credentials."""

@@ -1,0 +1,140 @@
+"""The tree and the machine of one job. Unlike a probe's runs, its set-up steps leave their mark."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from enum import Enum, auto
+from pathlib import Path
+from typing import NamedTuple
+
+from unearned.checks.isolation.copy.files import Changes, Copy
+from unearned.checks.isolation.copy.inventory import DEPENDENCY_NAMES, is_cache
+from unearned.checks.isolation.copy.scratch import scratch_folder
+from unearned.checks.isolation.launcher import Launcher, discard
+from unearned.checks.isolation.sandbox.sandbox import Sandbox
+from unearned.checks.isolation.sandbox.sharing import can_be_shared, inventory_of
+from unearned.checks.isolation.scenario import Run, Scenario
+from unearned.checks.isolation.tree import Tree
+from unearned.checks.isolation.trees import Trees, explaining_errors
+from unearned.checks.model.settings import StepSettings
+from unearned.system.processes import Supervisor
+from unearned.system.progress import Progress
+
+_MOST_JOB_FILE_BYTES = 1 << 20
+
+
+class Keep(Enum):
+    """What stays of a run's changes to the tree. Those to the machine always stay."""
+
+    ALL = auto()
+    DEPENDENCIES = auto()
+
+
+class SetUp(NamedTuple):
+    run: Run
+    job_files: Mapping[str, str]  # what it wrote to GITHUB_ENV and the like
+
+
+def _folders_of(path: str) -> Iterator[str]:
+    """Those that it lies in, and itself, from the top."""
+    parts = path.split("/")
+    return ("/".join(parts[:end]) for end in range(1, len(parts) + 1))
+
+
+def _is_in_a_cache(path: str) -> bool:
+    return any(is_cache(*os.path.split(folder)) for folder in _folders_of(path))
+
+
+def _job_files(folder: Path) -> dict[str, str]:
+    texts = {}
+    for path in folder.glob("*"):
+        if path.is_file() and not path.is_symlink():
+            with suppress(OSError), path.open("rb") as stream:
+                texts[path.name] = os.fsdecode(stream.read(_MOST_JOB_FILE_BYTES))
+    return texts
+
+
+class Workspace:
+    def __init__(self, copy: Copy, sandbox: Sandbox, supervisor: Supervisor) -> None:
+        self._copy, self._inventory, self._supervisor = copy, copy.inventory, supervisor
+        self.sandbox = sandbox
+        self.home = Path(copy.base).parent  # a step can read what is put there
+
+    def has_folder(self, folder: str) -> bool:
+        """Whether a step can be started there. It is named as outside the sandbox."""
+        place = self._inventory.place_of(os.path.realpath(folder))
+        inner = f"{self._copy.base}/{place}"
+        return place is not None and os.path.isdir(inner) and os.path.realpath(inner) == inner
+
+    def _go_to(self, folder: str) -> None:
+        self._inventory.inner = os.path.relpath(os.path.realpath(folder), self._inventory.root)
+
+    def trees(self, settings: StepSettings, replay_words: Sequence[str] = ()) -> Trees:
+        """For a probe of one step. Each of its runs starts from what the set-up has left."""
+        self._go_to(settings.folder)
+        tree = Tree(self._copy, self.sandbox, settings, self._supervisor)
+        return Trees([tree], self.sandbox, replay_words=replay_words)
+
+    def _share_large_folders(self, created: Sequence[str], is_kept: Callable[[str], bool]) -> None:
+        new = set(created)
+        for path in created:
+            present, is_top = f"{self._copy.base}/{path}", os.path.dirname(path) not in new
+            is_likely = is_top or os.path.basename(path) in DEPENDENCY_NAMES
+            if not is_likely or not is_kept(path) or self._inventory.is_git_data(path):
+                continue
+            is_folder = os.path.isdir(present) and not os.path.islink(present)
+            if is_folder and can_be_shared(present, is_ignored=is_top):
+                real = self.sandbox.new_path()
+                os.rename(present, real)
+                os.mkdir(present)
+                self._inventory.shared.append(path)
+                self.sandbox.share(path, real)
+
+    def _keeper(self, changes: Changes, keep: Keep, passed: bool) -> Callable[[str], bool]:
+        inventory = self._inventory
+        if keep is Keep.DEPENDENCIES:
+            wanted = filter(inventory.is_dependency, changes.created)
+            above = {folder for path in wanted for folder in _folders_of(path)}
+            return lambda path: path in above or inventory.is_dependency(path)
+        if passed:
+            return lambda _: True
+        # `npm ci` empties node_modules before it finds that it has no network.
+        installed = {path for path in inventory.paths if os.path.basename(path) in DEPENDENCY_NAMES}
+        return lambda path: installed.isdisjoint(_folders_of(path))
+
+    def _keep(self, keep: Keep, passed: bool) -> None:
+        copy, inventory = self._copy, self._inventory
+        changes = copy.changes()
+        for folder, name in map(os.path.split, changes.created):
+            if name == "pyvenv.cfg" and folder != inventory.top:
+                inventory.virtualenvs.append(folder)
+            elif name == ".git":
+                inventory.git_folders.append(f"{folder}/{name}")
+        is_kept = self._keeper(changes, keep, passed)
+        self._share_large_folders(changes.created, is_kept)
+        paths = (path for path in copy.changes().paths if is_kept(path))
+        copy.keep(sorted(p for p in paths if not _is_in_a_cache(p)), self.sandbox.new_path())
+        copy.restore(copy.changes())
+        self.sandbox.keep(with_dependencies=passed or keep is Keep.DEPENDENCIES)
+        self.sandbox.restore()
+
+    def set_up(self, settings: StepSettings, timeout: float, keep: Keep = Keep.ALL) -> SetUp:
+        self._go_to(settings.folder)
+        launcher = Launcher(self._copy, self.sandbox, settings, self._supervisor)
+        run = launcher.run_step(Scenario(), timeout, discard)
+        self._keep(keep, run.passed)
+        return SetUp(run, _job_files(launcher.job_files))
+
+
+@contextmanager
+def open_workspace(folder: str, progress: Progress) -> Iterator[Workspace]:
+    """Raises `NoSandbox` before anything is copied."""
+    with explaining_errors(folder):
+        progress("listing the files")
+        inventory = inventory_of(folder)
+        with scratch_folder(inventory, 1) as scratch, Supervisor() as supervisor:
+            base = f"{scratch}/copy-0/work"
+            Path(base).mkdir(parents=True)
+            sandbox = Sandbox(inventory, base)
+            progress(f"copying {len(inventory.paths):,} files")
+            yield Workspace(Copy(inventory, base, sandbox), sandbox, supervisor)
