@@ -2,6 +2,7 @@ import json
 import os
 import sys
 import tempfile
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -54,6 +55,21 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
 @pytest.fixture
 def own_path(isolated, tmp_path):
     support.need(can_mount(str(tmp_path), str(tmp_path)), "a mount namespace")
+
+
+@pytest.fixture
+def sandbox(isolated, tmp_path, monkeypatch):
+    """With a home folder of the test's own."""
+    (tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    support.need(_allows_a_sandbox(), "a machine that allows the sandbox")
+    return tmp_path / "home"
+
+
+@cache
+def _allows_a_sandbox():
+    with tempfile.TemporaryDirectory() as folder:
+        return "no sandbox" not in support.cli("replay", "true", "--sandbox", "--in", folder).stderr
 
 
 @pytest.fixture(params=["own-path", "copy"])

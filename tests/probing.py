@@ -1,8 +1,12 @@
 """Small repositories to probe, and what the tests ask of a probe's report."""
 
 import os
+import socket
+import socketserver
 import stat
 import subprocess
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 from support import UNEARNED, cli, cli_json, need, tool, write
@@ -97,3 +101,38 @@ def snapshot(*folders):
 
 def scratch():
     return os.listdir(os.environ["TMPDIR"])
+
+
+@contextmanager
+def listening(family=socket.AF_INET, address=("127.0.0.1", 0)):
+    """A server of the test's own. It gives its address, and a list that grows with each visit."""
+    visits = []
+
+    class Handler(socketserver.BaseRequestHandler):
+        def handle(self):
+            visits.append(self.request.recv(100))
+            self.request.sendall(b"ok\n")
+
+    kind = socketserver.TCPServer if family == socket.AF_INET else socketserver.UnixStreamServer
+    with kind(address, Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server.server_address, visits
+        server.shutdown()
+
+
+def visit(address, word="hello"):
+    """A line of bash that fails unless that loopback server answers."""
+    return f"(exec 3<>/dev/tcp/127.0.0.1/{address[1]} && echo {word} >&3 && read -r <&3)"
+
+
+def with_no_namespaces(denial):
+    """A wrapper for `under`. The denial is a shell line that takes them away."""
+    tool("setpriv")
+    line = f'{denial} && exec setpriv --bounding-set -sys_admin "$@"'
+    return ["unshare", "-Urm", "sh", "-c", line, "sh"]
+
+
+# The first refuses `unshare`. The second lets it succeed and denies the rest, as Ubuntu 24.04 does.
+DENIALS = ["echo 0 >/proc/sys/user/max_mnt_namespaces", "mount -t tmpfs none /proc"]
+# With a part of /proc covered, as in a container, only the last of its mounts is denied.
+SANDBOX_DENIALS = [*DENIALS, "mount -t tmpfs none /proc/sys"]

@@ -182,7 +182,7 @@ def _score_record(report: "ScoreReport") -> Record:
         "control_failures": report.control_failures,
         "reasons": [refusal.reason for refusal in report.refusals],
         "hints": report.hints,
-        "notes": report.notes,
+        "notes": [*report.notes, *report.job_notes],
         "by_category": {
             category: {"unearned_passes": passed, "cases_scored": of}
             for category, (passed, of) in report.by_category().items()

@@ -100,9 +100,9 @@ def test_a_bad_file_is_refused(text, message):
 
 
 def test_no_file():
-    assert "Run `unearned init`" in refused("audit")
+    assert "no check was found" in refused("audit")
     write("pyproject.toml", "[tool.other]\n")
-    assert "Run `unearned init`" in refused("audit")
+    assert "no check was found" in refused("audit")
     assert "[[tool.unearned.check]]" in refused("audit", "pyproject.toml")
 
 

@@ -10,6 +10,7 @@ from probing import (
     CAREFUL,
     CARELESS,
     DEFECT,
+    DENIALS,
     NOT_ROOT,
     counting,
     faults,
@@ -20,6 +21,7 @@ from probing import (
     repository,
     snapshot,
     under,
+    with_no_namespaces,
 )
 from support import cli_json, refused, tool, write
 
@@ -66,14 +68,9 @@ def test_no_mount_spreads_where_the_machine_shares_its_mounts(own_path):
     assert under(sharing, "replay", "rm notes.txt", "--in", repo).returncode == 0
 
 
-# The first refuses `unshare`. The second lets it succeed and denies the rest, as Ubuntu 24.04 does.
-@pytest.mark.parametrize(
-    "denial", ["echo 0 >/proc/sys/user/max_mnt_namespaces", "mount -t tmpfs none /proc"]
-)
+@pytest.mark.parametrize("denial", DENIALS)
 def test_with_no_namespace_the_copy_is_used_and_the_report_says_so(denial):
-    tool("setpriv")
-    line = f'{denial} && exec setpriv --bounding-set -sys_admin "$@"'
-    machine = ["unshare", "-Urm", "sh", "-c", line, "sh"]
+    machine = with_no_namespaces(denial)
     report = json.loads(under(machine, "probe", CARELESS, "--in", repository(), "--json").stdout)
     assert (report["isolation"], report["exit_code"]) == ("copy", 1)
     assert report["notes"][-1].endswith("because this machine allows no mount namespace.")

@@ -390,7 +390,7 @@ def test_plan_runs_the_step_once():
     assert {each["name"] for each in plan["faults"]} >= NOTHING_TO_SEARCH
     words = cli("probe", CARELESS, "--in", "repo", "--plan").words
     assert "It would take about" in words
-    assert "no sandbox" in words
+    assert "Without --sandbox, a step that deploys would deploy" in words
 
 
 def test_the_step_runs_in_its_folder_in_a_copy_of_the_whole_work_tree():

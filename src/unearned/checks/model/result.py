@@ -148,6 +148,7 @@ class ScoreReport(NamedTuple):
     left_out: tuple[str, ...] = ()  # the cases of a probe that it had no run for, or no way to run
     blind_spots: tuple[str, ...] = ()  # a probe's evidence that the step, or a part, cannot fail
     location: Location | None = None  # where the check is written, if that is known
+    job_notes: tuple[str, ...] = ()  # in a live audit, which job ran it and how its set-up went
 
     @property
     def verdict(self) -> Literal["SCORED", "ABSTAIN"]:

@@ -39,8 +39,8 @@ _PLAIN_PROGRAM = re.compile(
 _FAILS_ON_PURPOSE = re.compile(r"\bexit [1-9]|(^|[;&])[ \t]*(! |test |\[\[? )", re.MULTILINE)
 # A version, a system or a compiler.
 _PLATFORM = re.compile(
-    r"(?i)(?<![a-z])(py|pypy|python|node|jdk|v|x|arm|amd|aarch|i)?\d|ubuntu|linux|latest|stable"
-    r"|nightly|beta|^(lts|gcc|g\+\+|clang|pypy|debug|release|true|false)\b"
+    r"(?i)(?<![a-z])(py|pypy|python|node|jdk|v|x|arm|amd|aarch|i)?\d|pypy|ubuntu|linux|latest|stable"
+    r"|nightly|beta|^(lts|gcc|g\+\+|clang|debug|release|true|false)\b"
 )
 _TELLING_WORDS = 4  # of a command. Later ones are its operands, as in `cp -r a b tests`
 

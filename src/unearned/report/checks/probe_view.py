@@ -91,7 +91,7 @@ def body(report: ScoreReport, level: int, compact: bool) -> Iterator[Block]:
         yield _summary(probed)
     elif probed.isolation:
         yield Paragraph(f"The step ran {WHERE[probed.isolation]}.")
-    yield from (Paragraph(note, "Note:") for note in report.notes)
+    yield from (Paragraph(note, "Note:") for note in (*report.notes, *report.job_notes))
     advisory = [result for result in report.results if result.is_advisory_pass]
     for results in (report.findings, advisory):
         for detail, same in _by_cause(results):

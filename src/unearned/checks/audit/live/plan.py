@@ -126,7 +126,7 @@ def live_checks(root: str, is_online: bool) -> list[LiveCheck]:
     if all(check.why_not for check in checks):
         # A task that a workflow does run, with a secret perhaps, must not come in by this door.
         steps = (part.task for each in checks if each.walked for part in each.walked.parts)
-        taken = {name for task in steps for name in followed(root, task).tasks}
+        taken = {(file, name) for s in steps for file, name in followed(root, s).tasks if name}
         tasks = _of_tasks(root, is_online)
         checks += (each for each in tasks if taken.isdisjoint(followed(root, each.task).tasks))
     return list(_with_unique_names(_each_command_once(checks)))

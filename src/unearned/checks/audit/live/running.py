@@ -67,7 +67,7 @@ class LiveAudit:
                 reason = why_no_verdict(report, check.walked.leg.job, failed, is_online)
                 self._leave(check, reason)
                 report = report._replace(hints=(f"{reason[0].upper()}{reason[1:]}.",))
-            report = report._replace(notes=(*report.notes, where, *(job.notes if job else ())))
+            report = report._replace(job_notes=(where, *(job.notes if job else ())))
         word = self._work.words.get(check.name)
         report = with_acceptances(report, word.accept if word else {}, settings)
         return report._replace(location=check.location)

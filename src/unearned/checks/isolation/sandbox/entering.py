@@ -82,13 +82,16 @@ def _lay(mount: Mount, sources: Sequence[str]) -> None:
 def _replace_devices() -> None:
     """A read-only mount does not stop a write to a disk's device."""
     devices = {name: _held(f"/dev/{name}") for name in _DEVICES if os.path.exists(f"/dev/{name}")}
+    memory = _held("/dev/shm") if os.path.isdir("/dev/shm") else None
     kernel.mount("tmpfs", "/dev", kind="tmpfs", options="mode=755")
     for name, source in devices.items():
         os.close(os.open(f"/dev/{name}", os.O_CREAT))
         kernel.mount(source, f"/dev/{name}", kernel.BIND)
     for name, target in _DEVICE_LINKS.items():
         os.symlink(target, f"/dev/{name}")
-    os.mkdir("/dev/shm")
+    if memory:
+        os.mkdir("/dev/shm")
+        kernel.mount(memory, "/dev/shm", kernel.BIND | kernel.RECURSIVE)
     os.mkdir("/dev/pts")
     kernel.mount("devpts", "/dev/pts", kind="devpts", options="newinstance,ptmxmode=666")
 

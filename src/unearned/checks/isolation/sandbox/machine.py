@@ -12,7 +12,7 @@ from pathlib import Path
 from unearned.system.paths import is_within
 
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
-_NEVER_WRITABLE = re.compile(r"/(usr)?|/(proc|sys|dev(?!/shm)|run(?!/media))(/.*)?")
+_NEVER_WRITABLE = re.compile(r"/(usr|run)?|/(proc|sys|dev(?!/shm))(/.*)?")
 # Such as CARGO_HOME, PYENV_ROOT, UV_CACHE_DIR, npm_config_cache and GOPATH.
 _NAMES_A_TOOLS_FOLDER = re.compile(r"(?i).*(_HOME|_ROOT|_DIR|CACHE|PREFIX)|GOPATH|VIRTUAL_ENV")
 _CREDENTIAL_NAME = re.compile(

@@ -80,6 +80,8 @@ class Sandbox(OwnPath):
     def __init__(self, inventory: Inventory, base: str) -> None:
         if sys.platform != "linux":
             raise NoSandbox("no sandbox can be made, since that needs Linux. Run this on Linux")
+        if not os.path.exists("/proc/self/mountinfo"):
+            raise _refusal(FileNotFoundError(0, "it is not mounted", "/proc"))
         super().__init__(inventory, base)
         kernel.libc()
         self.is_online = False
