@@ -359,3 +359,23 @@ def test_with_no_sandbox_nothing_runs_unless_the_user_says_so(denial):
         "it needs the sandbox, because it installs"
     )
     assert (report["exit_code"], os.path.exists("ran")) == (1, False)
+
+
+def test_a_file_that_set_up_needs_is_not_taken_away_after_it():
+    """In CI the install would fail without it, so a green here would be a false finding."""
+    step = run(
+        f"test -s project.toml -a -s lint.toml || exit 0; cat *.toml\n{CAREFUL}", name="Lint"
+    )
+    files = {"project.toml": "a = 1\n", "lint.toml": "a = 1\n"}
+    repo = project(workflow(a=job(run("cp project.toml ~", name="Install"), step)), files)
+    assert findings(audited(repo)["checks"][0]) == {
+        "files_gone:lint.toml",
+        "files_emptied:lint.toml",
+    }
+
+
+def test_a_build_that_only_packs_its_files_is_judged_by_its_settings():
+    reading = "import tomllib; tomllib.load(open('project.toml', 'rb'))"
+    files = {"build.sh": f'tar cf out.tar src; {PYTHON} -c "{reading}"', "project.toml": "a = 1\n"}
+    (check,) = audited(project(workflow(a=job(run("sh -e build.sh"))), files))["checks"]
+    assert [each["file"] for each in check["defects"] if each["rejected"]] == ["project.toml"]

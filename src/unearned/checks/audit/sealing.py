@@ -1,5 +1,6 @@
 """Probes a step in the sandbox, with as little of the network as it can do with."""
 
+import re
 from collections.abc import Sequence
 
 from unearned.checks.isolation.sandbox.workspace import Keep, Workspace
@@ -9,6 +10,7 @@ from unearned.checks.probe.prober import probe_with
 from unearned.checks.probe.runs import FIRST_TIMEOUT, Runs
 from unearned.system.progress import Progress
 
+_SAYS_WHAT_TO_INSTALL = re.compile(r"(^|/)(pyproject\.toml|setup\.cfg|[\w-]*requirements[\w./-]*)$")
 _KEPT = "It got no score without the network, so every run of it had the network."
 
 
@@ -17,6 +19,7 @@ def fill_caches(workspace: Workspace, settings: StepSettings, progress: Progress
     progress("a first run with the network")
     workspace.sandbox.is_online = True
     done = workspace.set_up(settings, settings.timeout or FIRST_TIMEOUT, Keep.DEPENDENCIES)
+    workspace.sandbox.set_up_inputs |= set(filter(_SAYS_WHAT_TO_INSTALL.search, done.run.read))
     return done.run.passed
 
 

@@ -14,6 +14,8 @@ class Place(ABC):
     name: str  # `OWN_PATH`, `COPY` or `SANDBOX`
     root: str  # of the tree, as the step sees it
     head: str = ""  # the hash of the commit, if the step's job was told it
+    # Files of the tree from which set-up installed something. Without one, CI would stop there.
+    set_up_inputs: frozenset[str] = frozenset()
 
     @abstractmethod
     def link_text(self, path: str, text: str) -> str:

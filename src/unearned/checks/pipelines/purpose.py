@@ -107,6 +107,10 @@ def looks_like_a_check(name: str, step: str) -> bool:
     )
 
 
+def only_builds(name: str, step: str) -> bool:
+    return looks_like_a_build(name, step) and not looks_like_a_check(name, step)
+
+
 def is_telling(word: str) -> bool:
     return not word.startswith("-") and not _PLATFORM.search(word)
 

@@ -164,6 +164,8 @@ class _Probe:
         search = Search(runs, seen)
         if defects:
             search.try_users(as_observed(defect, seen) for defect in defects)
+        elif settings.only_builds:
+            search.try_what_breaks_a_build()
         else:
             search.try_catalogue()
         tried = tuple(reporting.tried_defect(seen, trial) for trial in search.trials)

@@ -12,7 +12,7 @@ from unearned.checks.audit.live import tools
 from unearned.checks.audit.live.checkout import checkout_step, own_checkout
 from unearned.checks.audit.live.choosing import WalkedLeg, wanted_python
 from unearned.checks.audit.live.plan import LiveCheck
-from unearned.checks.audit.live.roles import Role, followed, part_of, why_it_is_not_run
+from unearned.checks.audit.live.roles import Part, Role, followed, part_of, why_it_is_not_run
 from unearned.checks.isolation.programs import write_script
 from unearned.checks.isolation.sandbox.workspace import SetUp, Workspace
 from unearned.checks.model.attempt import Attempt
@@ -20,6 +20,7 @@ from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines import contexts
 from unearned.checks.pipelines.github import read_action
 from unearned.checks.pipelines.job_files import pairs_in
+from unearned.checks.pipelines.purpose import only_builds
 from unearned.checks.pipelines.walk import Task, Walk
 from unearned.errors import UnearnedError
 from unearned.system.paths import is_within
@@ -108,7 +109,8 @@ class JobRun:
             folder = self._sandbox.root + folder.removeprefix(self._sandbox.alias)
         if not self._workspace.has_folder(folder):  # it is outside the tree, or the shell says why
             script, folder = f"cd {shlex.quote(folder)} || exit\n{script}", self._root
-        return StepSettings(task.name, script, folder, env=task.env, shell=task.shell, sandbox=True)
+        settings = StepSettings(task.name, script, folder, env=task.env, shell=task.shell)
+        return settings._replace(sandbox=True, only_builds=only_builds(task.name, task.script))
 
     def _with_python(self, task: Task) -> Task:
         """Another Python has none of the user's packages, so it helps only with the network."""
@@ -121,10 +123,13 @@ class JobRun:
         self.notes.append(f"It asks for Python {wanted}, and ran with {tools.own_python()}.")
         return task
 
-    def _run_as_set_up(self, task: Task, walk: Walk, is_online: bool, was_tried: bool) -> None:
+    def _run_as_set_up(self, part: Part, walk: Walk, is_online: bool, was_tried: bool) -> None:
+        task = part.task
         done = self._set_up(self._settings(task, walk), is_online)
         self.runs += 1
         walk.note(done.job_files, done.run.passed)
+        if part.role is Role.SET_UP and not task.is_hidden:
+            self._sandbox.set_up_inputs |= set(done.run.read)
         if not done.run.passed and not was_tried and not task.is_hidden:
             self.failed.append(task.name)
             ending = ending_of(done.run.attempt)
@@ -139,7 +144,7 @@ class JobRun:
         self._make_the_runner(runner)
         walk = Walk(self._leg, self._root, runner, cache(read_action))
         for found in walk.tasks():
-            task, role, why_not, _ = part_of(self._with_python(found))
+            task, role, why_not, _ = part = part_of(self._with_python(found))
             if role is Role.PASSED_OVER or task.location in skipped:
                 continue
             step = followed(self._root, task)
@@ -153,6 +158,6 @@ class JobRun:
             if not waiting:
                 return
             if not why_not:
-                self._run_as_set_up(task, walk, is_online, was_tried=check is not None)
+                self._run_as_set_up(part, walk, is_online, was_tried=check is not None)
         for check in waiting.values():
             yield Reached(check, None, "its job did not come to it")

@@ -102,9 +102,8 @@ class Workspace:
         installed = {path for path in inventory.paths if os.path.basename(path) in DEPENDENCY_NAMES}
         return lambda path: installed.isdisjoint(_folders_of(path))
 
-    def _keep(self, keep: Keep, passed: bool) -> None:
+    def _keep(self, changes: Changes, keep: Keep, passed: bool) -> None:
         copy, inventory = self._copy, self._inventory
-        changes = copy.changes()
         for folder, name in map(os.path.split, changes.created):
             if name == "pyvenv.cfg" and folder != inventory.top:
                 inventory.virtualenvs.append(folder)
@@ -122,8 +121,10 @@ class Workspace:
         self._go_to(settings.folder)
         launcher = Launcher(self._copy, self.sandbox, settings, self._supervisor)
         run = launcher.run_step(Scenario(), timeout, discard)
-        self._keep(keep, run.passed)
-        return SetUp(run, _job_files(launcher.job_files))
+        changes = self._copy.changes()
+        self._keep(changes, keep, run.passed)
+        read = [path.removeprefix(f"{self._inventory.top}/") for path in changes.read]
+        return SetUp(run._replace(read=read), _job_files(launcher.job_files))
 
 
 @contextmanager

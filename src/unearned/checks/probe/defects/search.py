@@ -17,6 +17,7 @@ from unearned.system.shell.utilities import BASE_PROGRAMS
 _MOST_KINDS = 4  # with a rejected defect each
 _MOST_FILES_TRIED_FOR_TESTS = 20
 _NO_PLACE_FOR_A_DEFECT = (Role.SCRIPT, Role.BUILD, Role.BOOKKEEPING, Role.VENDORED)
+_BREAKS_A_BUILD = ("type_error:", "syntax_error:", "conflict_marker:")
 _SPECIAL = ("/.", "/_", ".d.ts", "/conftest", "/bench", "/example", "/docs/", "/fixtures/")
 
 
@@ -177,3 +178,13 @@ class Search:
             for defect in (defect for defects in kinds for defect in defects):
                 if defect.file in proven and not defect.crude and self._has_idle_programs():
                     self._is_rejected(defect)
+
+    def try_what_breaks_a_build(self) -> None:
+        """One that only packs its files, as that of a Python package does, checks its settings."""
+        seen = self._seen
+        settings = (file for file in seen.read if file.role is Role.CONFIG)
+        for kinds in (candidates(seen)[:_MOST_KINDS], _by_kind(seen, settings)):
+            breaking = [[d for d in kind if d.name.startswith(_BREAKS_A_BUILD)] for kind in kinds]
+            if not self.rejected:
+                with suppress(OutOfRuns):
+                    self._find_one_in_each(breaking)
