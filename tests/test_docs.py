@@ -18,6 +18,7 @@ from unearned.bench.suites import BUILT_IN
 from unearned.checks.audit.audit_file import read_audit
 from unearned.checks.model import causes
 from unearned.checks.model.cases import MUST_REJECT, SCORED_CATEGORIES
+from unearned.checks.pipelines.actions import KNOWN
 from unearned.checks.score.families import CORE, REAL, built_in
 from unearned.system.yaml_subset import parse_yaml
 from unearned.version import VERSION
@@ -36,7 +37,7 @@ def blocks(language, text=MANUAL):
 
 
 @pytest.mark.parametrize("block", blocks("console"), ids=lambda block: block.partition("\n")[0])
-def test_the_readmes_examples_show_real_output(block):
+def test_the_readmes_examples_show_real_output(block, sandbox):
     tool("unearned"), tool("git")
     shutil.copytree(EXAMPLES, "examples", ignore=shutil.ignore_patterns("unearned.toml"))
     git(".", "init", "-q")
@@ -54,7 +55,8 @@ def test_the_python_examples(block):
 
 
 def test_the_toml_examples():
-    audit, accepting, subject, a_filter = blocks("toml")
+    audit, accepting, live, subject, a_filter = blocks("toml")
+    assert list(read_audit(write("live.toml", live)).words) == ["Lint", "Test"]
     write("web/package.json", "{}")
     step, command = read_audit(write("a.toml", audit)).checks
     assert (step.plan.folder.endswith("web"), list(command.accept)) == (True, ["all_skipped"])
@@ -80,14 +82,15 @@ def test_actionlint_accepts_the_weekly_job_and_the_example():
     assert subprocess.run([cached("actionlint"), write("a.yml", recipe), example]).returncode == 0
 
 
-def test_the_weekly_job_writes_its_summary_and_the_file_that_it_uploads():
+def test_the_weekly_job_writes_its_summary_and_the_file_that_it_uploads(sandbox):
     tool("unearned"), tool("make")
     (recipe,) = blocks("yaml")
     *_, audit, upload = parse_yaml(recipe, "README")["jobs"]["audit"]["steps"]
     repository(
         {**APP, "Makefile": f"lint:\n\t{CARELESS}\n", ".github/workflows/u.yml": recipe}, "."
     )
-    assert "It has 1 check switched on" in cli("init").words
+    # The job's own `pip install` is set-up for no check, so it does not run.
+    assert [job["job"] for job in cli_json("audit", "--plan")["jobs"]] == [None]
     summary = write("summary", "")
     environment = {**os.environ, "GITHUB_STEP_SUMMARY": str(summary)}
     assert subprocess.run(["bash", "-ec", audit["run"]], env=environment).returncode == 1
@@ -95,14 +98,13 @@ def test_the_weekly_job_writes_its_summary_and_the_file_that_it_uploads():
     assert '"uri": "Makefile"' in Path(upload["with"]["sarif_file"]).read_text()
 
 
-def test_the_worked_repair_earns_the_example():
+def test_the_worked_repair_earns_the_example(sandbox):
     shutil.copytree(EXAMPLES / "tiny-repo", ".", dirs_exist_ok=True)
     (repair,) = blocks("sh", PAGES[ROOT / "docs/findings.md"])
     workflow = Path(".github/workflows/ci.yml")
     piped = "python3 -m unittest 2>&1 | tee test.log\n"
     write(workflow, workflow.read_text().replace(piped, "|\n" + indent(repair, " " * 10)))
-    cli("init", "--force")
-    assert "2 checks: 2 earned." in cli("audit", "--fail-undecided").words
+    assert "Audited 2 of 2 checks: 2 earned." in cli("audit", "--fail-undecided").words
 
 
 def test_every_cause_is_explained():
@@ -131,6 +133,11 @@ def test_the_families_page_is_in_step():
         )
 
 
+def test_every_known_action_is_documented():
+    page = PAGES[ROOT / "docs/live-audit.md"].lower()
+    assert [name for name in KNOWN if name not in page] == []
+
+
 def test_every_option_is_documented():
     helps = "".join(
         cli(*command, "--help").stdout
@@ -141,14 +148,21 @@ def test_every_option_is_documented():
     assert {option for option in options if option not in MANUAL} == set()
 
 
-def test_every_json_key_is_documented():
+def test_every_json_key_is_documented(sandbox):
     score, run = (
         cli_json("score", "--subject", VACUOUS),
         cli_json("--run", "--select", "uax29-word-*"),
     )
     outcome = run["outcomes"][0]
     probe, plan = (probed(repository(), CARELESS, *options) for options in ([], ["--plan"]))
+    write("repo/Makefile", "lint:\n\ttrue\n")
+    audit, audit_plan = (cli_json("audit", *options, cwd="repo") for options in ([], ["--plan"]))
     records = [
+        audit,
+        audit["jobs"][0],
+        audit["not_audited"][0],
+        audit_plan["jobs"][0],
+        audit_plan["jobs"][0]["steps"][0],
         score,
         score["cases"][0],
         probe,
@@ -176,7 +190,9 @@ def test_every_link_leads_somewhere():
         for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
             page = (path.parent / target).resolve() if target else path
             assert page.exists()
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in PAGES[page].lower()
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in PAGES[page].lower().replace(
+                "`", ""
+            )
 
 
 @pytest.mark.tools

@@ -1,10 +1,10 @@
 """Speed and scale, as medians of ratios between runs made side by side. Not part of the test run.
 
     pip install '.[tools]'
-    UNEARNED_DATA=/path/to/data python tests/scripts/benchmark.py [--pairs N] [--scale | --probe]
+    UNEARNED_DATA=/path/to/data python tests/scripts/benchmark.py [--pairs N] [OTHER]
 
-It exits 1 if a target is missed. With `--shared-machine`, where other work may slow it, it only
-says so. Memory is read from /proc, so it needs Linux.
+OTHER is --scale, --probe or --audit. It exits 1 if a target is missed. With `--shared-machine`,
+where other work may slow it, it only says so. Memory is read from /proc, so it needs Linux.
 """
 
 import argparse
@@ -263,11 +263,39 @@ def probe_cost(is_brief):
     return met and growth <= 10
 
 
+def audit_cost():
+    """A live audit of a two-second step, in a repository with a large ignored node_modules."""
+    step = STEP.replace("sleep 1", "sleep 2")
+    with tempfile.TemporaryDirectory() as folder:
+        root, report = Path(folder, "project"), Path(folder, "report.json")
+        write_project(root, 10 * DEPENDENCY_FILES)
+        (root / ".gitignore").write_text("node_modules\n")
+        (root / ".github/workflows").mkdir(parents=True)
+        steps = [{"uses": "actions/checkout@v4"}, {"name": "Lint", "run": step}]
+        workflow = {"on": "pull_request", "jobs": {"a": {"runs-on": "ubuntu", "steps": steps}}}
+        (root / ".github/workflows/ci.yml").write_text(json.dumps(workflow))
+        commit = "git -c user.name=dev -c user.email=dev@example.invalid commit -qm First"
+        subprocess.run(f"git init -q && git add -A && {commit}", shell=True, cwd=root, check=True)
+        os.sync()
+        bare = seconds(["bash", "-ec", f"cd {shlex.quote(str(root))}; {step}; echo ran"], "ran")
+        wall, peak, _ = watched([UNEARNED, "audit", "--json", report], cwd=root)
+        document = json.loads(report.read_text())
+    if document["exit_code"] != 1:
+        sys.exit("the audit did not find the step's flaw")
+    runs = document["runs"]
+    print(
+        f"a live audit: {wall / (runs * bare):.2f} times its {runs} runs (at most 1.1), "
+        f"{wall:.1f} s, {peak:.0f} MB (under 100)"
+    )
+    return wall <= 1.1 * runs * bare and peak < 100
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--pairs", type=int, default=15, help="pairs of runs for each ratio")
     parser.add_argument("--scale", action="store_true", help="measure large corpora instead")
     parser.add_argument("--probe", action="store_true", help="measure a probe's own cost instead")
+    parser.add_argument("--audit", action="store_true", help="measure a live audit's instead")
     parser.add_argument("--brief", action="store_true", help="with --probe: one tree, and one run")
     parser.add_argument(
         "--shared-machine", action="store_true", help="say if a target is missed, but exit 0"
@@ -278,6 +306,8 @@ if __name__ == "__main__":
     print(f"Python {platform.python_version()}, {platform.machine()}, {usable_cores()} cores")
     if args.probe:
         met = probe_cost(args.brief)
+    elif args.audit:
+        met = audit_cost()
     elif args.scale:
         met = scale()
     else:

@@ -122,7 +122,7 @@ def test_a_failed_install_does_not_take_away_what_was_installed():
     files = {"node_modules/a/index.js": "", ".gitignore": "node_modules"}
     failing = run("rm -r node_modules/*; touch partly; false", name="Install")
     done = passes(failing, run("test -e node_modules/a/index.js -a -e partly"), files=files)
-    assert "The set-up step `Install` exited 1" in done.words
+    assert "the set-up step `Install` exited 1" in done.words
 
 
 def test_a_large_folder_that_set_up_makes_is_there_for_the_check():

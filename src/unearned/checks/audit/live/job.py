@@ -133,7 +133,8 @@ class JobRun:
         if not done.run.passed and not was_tried and not task.is_hidden:
             self.failed.append(task.name)
             ending = ending_of(done.run.attempt)
-            self.notes.append(f"The set-up step `{task.name}` {ending}, and the job went on.")
+            lead = "The" if is_online else "With no network, the"
+            self.notes.append(f"{lead} set-up step `{task.name}` {ending}, and the job went on.")
 
     def reaching(
         self, checks: Sequence[LiveCheck], skipped: Collection[object] = ()
