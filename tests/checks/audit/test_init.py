@@ -309,6 +309,7 @@ def test_task_files():
 
 def test_a_message_and_a_warning_are_only_text():
     check = 'print("See https://example.invalid")\nraise SystemExit("to make it executable")'
+    check += '\nRULE = {"why": "Use the short form: " + link("https://example.invalid")}'
     makefile = "ifeq (a,b)\n$(warning no linter: please install test tools)\nendif\ntest:\n"
     files = {WORKFLOW: workflow("run: python check.py"), "check.py": check, "Makefile": makefile}
     assert reasons(files) == {"python check.py": "", "make test": ""}

@@ -27,6 +27,10 @@ from probing import (
 )
 from support import PYTHON, assert_as_stored, cli, cli_json, refused, tool, write
 
+from unearned.checks.audit.auditor import audit
+from unearned.checks.audit.work import Options, work_of
+from unearned.errors import Interrupted
+
 pytestmark = pytest.mark.usefixtures("sandbox")
 LINT = run(CAREFUL, name="Lint")
 LAX = run(CARELESS, name="Lint")
@@ -379,3 +383,50 @@ def test_a_build_that_only_packs_its_files_is_judged_by_its_settings():
     files = {"build.sh": f'tar cf out.tar src; {PYTHON} -c "{reading}"', "project.toml": "a = 1\n"}
     (check,) = audited(project(workflow(a=job(run("sh -e build.sh"))), files))["checks"]
     assert [each["file"] for each in check["defects"] if each["rejected"]] == ["project.toml"]
+
+
+def test_a_red_check_is_told_what_its_job_lacked():
+    steps = ("uses: actions/download-artifact@v4", run("wc coverage.xml", name="Check it"))
+    (entry,) = audited(project(workflow(a=job(*steps, head="services: {}"))))["not_audited"]
+    assert entry["reason"].split(". ") == [
+        "it exited 1 (wc: coverage.xml: No such file or directory) before any defect was planted",
+        "There was no network: if its job downloads something, add --online",
+        "Its job has services, which the sandbox does not start",
+        "Its job downloads what another job made, which is not there",
+    ]
+
+
+def in_process(repo, progress):
+    return audit(work_of(str(repo), None, Options()), progress)
+
+
+def test_progress_names_the_job_the_step_and_the_run():
+    lines = []
+    in_process(project(workflow(lint=job(INSTALL, LINT))), lines.append)
+    assert "[1/1] lint: set-up: Install" in lines
+    assert "[1/1] lint: Lint: run 1 of at most 40: the untouched copy" in lines
+
+
+def test_ctrl_c_keeps_the_checks_that_finished():
+    def interrupt(line):
+        if "Second: run 2" in line:
+            raise KeyboardInterrupt
+
+    with pytest.raises(Interrupted) as caught:
+        in_process(project(workflow(a=job(LINT, run(CARELESS, name="Check Second")))), interrupt)
+    report = caught.value.report
+    assert ([check.name for check in report.checks], report.not_run) == (["Lint"], ["Check Second"])
+    assert (report.exit_code, scratch()) == (2, [])
+
+
+def test_no_check_is_measured_on_a_tree_that_could_not_be_restored():
+    repo = project(workflow(a=job(LINT, run(CARELESS, name="Check Second"))))
+
+    def save(line):
+        if "Lint: run 2" in line:
+            write(repo / "src/app.js", "half done")
+
+    report = in_process(repo, save)
+    assert [("changed during the probe" in each.reason) for each in report.not_audited] == [
+        True
+    ] * 2

@@ -62,3 +62,7 @@ class NeedsTheCopy(Exception):
 
 class NoSandbox(UnearnedError):
     """This machine allows none. The message has the fix."""
+
+
+class CannotRestore(UnearnedError):
+    """The user changed a file that the tree needed back. No further run can use that tree."""

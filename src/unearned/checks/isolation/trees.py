@@ -89,8 +89,8 @@ def explaining_errors(folder: str) -> Iterator[None]:
         ) from None
     except subprocess.SubprocessError:
         raise UnearnedError(
-            "the kernel refused a mount namespace that it had allowed before. Run again, or set "
-            f"{VARIABLE}={COPY} to do without one"
+            "the kernel refused a mount namespace that it had allowed before. Run again. Outside "
+            f"the sandbox, you can set {VARIABLE}={COPY} to do without one"
         ) from None
 
 

@@ -33,7 +33,8 @@ _NOT_THE_PROJECTS = re.compile(r"^\.\./|node_modules/|venv/|(gradle|mvn)w$")
 # A line of another language that only tells its user something.
 _MESSAGE = re.compile(
     r"^\s*(#|//|\*\s)|^(?!.*\b(run|system|exec|spawn|call|[Pp]open|check_)\w*\().*"
-    r"\b(print\w*|console\.\w+|log\w*\.\w+|raise|throw|exit|warn\w*|die|puts|write)\b"
+    r"(\b(print\w*|console\.\w+|log\w*\.\w+|raise|throw|exit|warn\w*|die|puts|write)\b"
+    r"""|["'][A-Z][a-z]+ [a-z]+ )"""
 )
 _MOST_CHARACTERS = 200_000  # of one script
 _MOST_WORDS = 1000  # of one command

@@ -3,15 +3,33 @@
 from collections.abc import Iterator, Sequence
 
 from unearned.checks.audit.live import tools
+from unearned.checks.audit.live.choosing import WalkedLeg
 from unearned.checks.audit.live.job import ending_of
 from unearned.checks.model.attempt import Attempt
 from unearned.checks.model.result import ScoreReport
-from unearned.checks.pipelines.model import Job
+from unearned.checks.pipelines.walk import CHECKOUT
 
 _DEFECTS = "Give it `defects` in the file that `unearned init --live` writes"
 
 
-def _of_a_red_step(red: Attempt, job: Job, failed: Sequence[str], online: bool) -> Iterator[str]:
+def _what_its_job_lacked(walked: WalkedLeg) -> Iterator[str]:
+    job = walked.leg.job
+    if job.has_services:
+        yield "Its job has services, which the sandbox does not start"
+    if job.container:
+        yield "Its job has a container, and this machine stood in for it"
+    for task in (part.task for part in walked.parts if not part.task.false_condition):
+        if task.action.endswith("/download-artifact"):
+            yield "Its job downloads what another job made, which is not there"
+        elif task.action == CHECKOUT and not task.is_own_checkout:
+            yield f"Its job checks out {task.inputs['repository']}, which is not there"
+        elif task.action == CHECKOUT and task.inputs.get("submodules", "false") != "false":
+            yield "Its job needs submodules, as from `git submodule update --init`"
+
+
+def _of_a_red_step(
+    red: Attempt, walked: WalkedLeg, failed: Sequence[str], online: bool
+) -> Iterator[str]:
     if program := tools.missing_program(red.output, red.exit_code):
         yield f"it needs {program}, which is not installed here. {tools.how_to_get(program)}"
     else:
@@ -20,17 +38,16 @@ def _of_a_red_step(red: Attempt, job: Job, failed: Sequence[str], online: bool) 
         yield f"Its set-up failed at `{failed[0]}`"
     if not online and (failed or not program):
         yield "There was no network: if its job downloads something, add --online"
-    if job.has_services:
-        yield "Its job has services, which the sandbox does not start"
-    if job.container:
-        yield f"Its job runs in the container {job.container}, and here it did not"
+    yield from dict.fromkeys(_what_its_job_lacked(walked))
 
 
-def why_no_verdict(report: ScoreReport, job: Job, failed: Sequence[str], is_online: bool) -> str:
+def why_no_verdict(
+    report: ScoreReport, walked: WalkedLeg, failed: Sequence[str], is_online: bool
+) -> str:
     """`failed` names the set-up steps that did."""
     reason, control = report.refusals[0]
     if control and control.case.name == "untouched":
-        return ". ".join(_of_a_red_step(control.attempt, job, failed, is_online))
+        return ". ".join(_of_a_red_step(control.attempt, walked, failed, is_online))
     sentences = [reason[0].lower() + reason[1:].rstrip(".")]
     if control is None and report.runs:
         sentences.append(

@@ -12,7 +12,7 @@ from unearned.checks.audit.sealing import probe_sealed
 from unearned.checks.audit.search import NOT_IN_WORKFLOWS
 from unearned.checks.audit.work import Work
 from unearned.checks.isolation.sandbox.workspace import Workspace, open_workspace
-from unearned.checks.isolation.scenario import CheckoutChanged, NoSandbox
+from unearned.checks.isolation.scenario import CannotRestore, CheckoutChanged, NoSandbox
 from unearned.checks.model.result import Refusal, ScoreReport
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe.prober import blank_report, run_probe
@@ -46,6 +46,7 @@ class LiveAudit:
         self.jobs: list[JobReport] = []
         self.no_sandbox = ""
         self._done: set[str] = set()
+        self._is_checkout_changed = False
 
     def _leave(self, check: LiveCheck, reason: str) -> None:
         self._done.add(check.name)
@@ -64,7 +65,7 @@ class LiveAudit:
             if not report.has_verdict:
                 is_online = self._work.options.is_online or job is None
                 failed = job.failed if job else ()
-                reason = why_no_verdict(report, check.walked.leg.job, failed, is_online)
+                reason = why_no_verdict(report, check.walked, failed, is_online)
                 self._leave(check, reason)
                 report = report._replace(hints=(f"{reason[0].upper()}{reason[1:]}.",))
             report = report._replace(job_notes=(where, *(job.notes if job else ())))
@@ -80,7 +81,7 @@ class LiveAudit:
         )
         try:
             return probe_sealed(space, settings, reached.may_be_online, words, progress)
-        except NoSandbox:
+        except (NoSandbox, CannotRestore):
             raise
         except UnearnedError as error:
             return _unprobed(settings, error)
@@ -120,9 +121,8 @@ class LiveAudit:
         settings = self._work.with_options(plain)
         try:
             report = run_probe(settings, self._progress_of(check.job, check.name))
-        except CheckoutChanged:
-            raise
         except UnearnedError as error:
+            self._is_checkout_changed = isinstance(error, CheckoutChanged)
             report = _unprobed(settings, error)
         return self._finished(check, settings, report, None)
 
@@ -134,6 +134,8 @@ class LiveAudit:
                 settings = StepSettings(check.name, check.task.script)
                 report = blank_report(settings).unable_to_fail(_HIDDEN)
                 yield self._finished(check, settings, report._replace(hints=(_HIDDEN_HINT,)), None)
+            elif self._is_checkout_changed:
+                self._leave(check, "the checkout changed while an earlier check ran")
             elif check.plain:
                 yield self._without_sandbox(check, check.plain)
         yield from self._in_sandbox()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from unearned.checks.isolation.copy.inventory import Inventory, may_be_listed, walk
 from unearned.checks.isolation.place import Place
-from unearned.errors import UnearnedError
+from unearned.checks.isolation.scenario import CannotRestore
 from unearned.system.paths import remove_tree
 
 # Under `relatime`, a read is recorded only if the last one was long ago.
@@ -125,7 +125,7 @@ class Copy:
         except (FileNotFoundError, NotADirectoryError):
             if path not in self._originals:
                 return None
-        raise UnearnedError(
+        raise CannotRestore(
             f"{original} changed during the probe, so its private copy cannot be put back as it "
             "was. Run the probe again when the checkout is at rest"
         )
