@@ -390,9 +390,9 @@ def test_a_red_check_is_told_what_its_job_lacked():
     (entry,) = audited(project(workflow(a=job(*steps, head="services: {}"))))["not_audited"]
     assert entry["reason"].split(". ") == [
         "it exited 1 (wc: coverage.xml: No such file or directory) before any defect was planted",
-        "There was no network: if its job downloads something, add --online",
         "Its job has services, which the sandbox does not start",
         "Its job downloads what another job made, which is not there",
+        "There was no network: if its job needs it, add --online",
     ]
 
 
@@ -430,3 +430,40 @@ def test_no_check_is_measured_on_a_tree_that_could_not_be_restored():
     assert [("changed during the probe" in each.reason) for each in report.not_audited] == [
         True
     ] * 2
+
+
+@pytest.mark.parametrize(
+    ("check", "later"),
+    [
+        ('node --check src/app.js || echo BAD=1 >>"$GITHUB_ENV"', run("exit 1", if_="env.BAD")),
+        ("node --check src/app.js 2>&1 | tee lint.log", run("test ! -s lint.log", name="End")),
+    ],
+)
+def test_a_check_that_leaves_its_failing_to_a_later_step_is_not_accused(check, later):
+    tool("node")
+    repo = project(
+        workflow(a=job(run(check, name="Lint"), later), b=job(run(f"{check} # alone\n:")))
+    )
+    handed_on = audited(repo, "--only", "Lint")
+    assert (handed_on["exit_code"], handed_on["checks"][0]["cannot_fail"]) == (2, False)
+    assert "may fail in its place" in handed_on["not_audited"][0]["reason"]
+    assert audited(repo, "--only", "b")["checks"][0]["cannot_fail"]
+
+
+@pytest.mark.parametrize("guard", ["ls src >/dev/null", "chmod +x src/*.js"])
+def test_an_accident_that_the_set_up_would_catch_is_no_finding(guard):
+    assert findings(audited(project(workflow(a=job(run(guard), LAX))))["checks"][0]) == set()
+
+
+def test_what_may_well_deploy_is_not_given_the_network():
+    with listening() as (address, visits):
+        ship = {"ship.sh": f"#!/bin/bash\ncat src/app.js; {visit(address)}\n"}
+        jobs = {"a": job(run("./ship.sh")), "deploy": job(run("./ship.sh; make"))}
+        ship[".github/workflows/b.yml"] = workflow(on="release", b=job(run("./ship.sh"), LINT))
+        report = audited(project(workflow(**jobs), ship), "--online")
+        assert (report["checks_audited"], report["checks_found"], visits) == (1, 3, [])
+
+
+def test_with_a_path_the_workspace_is_above_the_checkout():
+    checkout = f"{CHECKOUT}\nwith: {{path: main}}"
+    passes(checkout, run("touch made"), run("test -e ../made -a -e src", working_directory="main"))

@@ -65,6 +65,13 @@ def test_the_whole_plan():
         ("{cc: [gcc, clang]}", "make test CC=${{ matrix.cc }}", ["make test CC=gcc"]),
         ("{e: [py38, py39, lint]}", "tox -e ${{ matrix.e }}", ["tox -e py38", "tox -e lint"]),
         ("{c: [mypy, ruff check], n: [1, 2]}", "${{ matrix.c }} .", ["mypy .", "ruff check ."]),
+        (
+            "{e: [py311, py311-lint, py312-lint]}",
+            "tox -e ${{ matrix.e }}",
+            ["tox -e py311", "tox -e py311-lint"],
+        ),
+        ("{s: [i18n, a11y]}", "pytest ${{ matrix.s }}", ["pytest i18n", "pytest a11y"]),
+        ("{p: [v1, v2]}", "cd ${{ matrix.p }}; pytest", ["cd v1; pytest", "cd v2; pytest"]),
         ("{v: [3.10]}", "pytest --v ${{ matrix.v }}", ["pytest --v 3.1"]),
     ],
 )
@@ -117,8 +124,8 @@ def test_one_command_is_audited_once_and_where_it_counts():
         (job(LINT, head="if: github.event_name == 'schedule'"), "its `if` is false"),
         (job(run("eslint src", if_="failure()")), "its `if` is false"),
         (job(run("eslint src", shell="pwsh")), "it is written for pwsh"),
-        (job(run("eslint src", env={"A": "${{ secrets.A }}"})), "it needs the secret secrets.A"),
-        (job(run("eslint $A"), head="env: {A: '${{ github.token }}'}"), "the secret github.token"),
+        (job(run("eslint src", env={"A": "${{ secrets.A }}"})), "it needs a secret (secrets.A)"),
+        (job(run("eslint $A"), head="env: {A: '${{ github.token }}'}"), "a secret (github.token)"),
         (job(run("eslint ${{ vars.FOLDER }}")), "it needs the value of vars.FOLDER"),
         (job(run("npm test && npm publish")), "it deploys or publishes (npm publish)"),
         (job(run("eslint ${{ matrix.a }}"), head=matrix("${{ fromJSON(vars.M) }}")), "vars.M"),
@@ -153,6 +160,56 @@ def test_what_is_a_check():
         "label": job("uses: actions/labeler@v5", "uses: codecov/codecov-action@v4"),
     }
     assert scripts(workflow(**jobs)) == ["python -m build", "./examine"]
+
+
+@pytest.mark.parametrize(
+    ("name", "script", "is_check"),
+    [
+        ("Install and test", "pip install .; python -m unittest", True),
+        ("Generate the report", "coverage report --fail-under=90", True),
+        ("Release build", "cargo build --release", True),
+        *(("", line, True) for line in ("git diff --quiet", "uv lock --check", "prettier -c .")),
+        *(("", line, True) for line in ("mypy firebase", "goreleaser check", "pytest -k codecov")),
+        ("Update snapshots", "jest -u", False),
+        ("Set up the tests", "tox --notest", False),
+        *(("", line, False) for line in ("python -m venv test-env", "createdb test", "make deps")),
+        *(("", line, False) for line in ("scripts/ci/install-deps.sh", "curl $URL -o lint")),
+    ],
+)
+def test_checks_are_told_from_set_up(name, script, is_check):
+    found = scripts(workflow(a=job(run(script, name=name), LINT)))
+    assert found == [script, "eslint src"] if is_check else found == ["eslint src"]
+
+
+def test_a_variable_makes_another_check_only_if_it_is_seen_to_matter():
+    def mode(value, script):
+        return job(run(script, env={"MODE": value}))
+
+    jobs = {"a": mode("unit", "make test"), "b": mode("slow", "make test")}
+    jobs |= {"c": mode("unit", "pytest"), "d": mode("slow", "pytest")}
+    jobs["e"] = job(run("jest", env={"MODE": "${{ matrix.m }}"}), head=matrix("{m: [unit, slow]}"))
+    runs, _ = planned(workflow(**jobs), {"Makefile": "test:\n\t./t $(MODE)\n"})
+    assert list(runs) == ["make test (a)", "make test (b)", "pytest", "jest", "jest (slow)"]
+
+
+@pytest.mark.parametrize(
+    ("later", "cannot_fail"),
+    [
+        (run("exit 1", if_="steps.it.outcome == 'failure'"), False),
+        (run("exit 1", if_="steps.it.outputs.ok != 'true'"), False),
+        (run("echo it failed", if_="steps.it.outcome == 'failure'"), True),
+        (run("exit 1", if_="steps.other.outcome == 'failure'"), True),
+    ],
+)
+def test_continue_on_error_hides_a_check_unless_a_later_step_may_fail_for_it(later, cannot_fail):
+    hidden = run("eslint src", id="it", continue_on_error=True)
+    report = run("./summary", name="Test report", continue_on_error=True)
+    checks = live_checks(str(project(workflow(a=job(hidden, later, report)))), False)
+    assert [(check.name, check.cannot_fail) for check in checks] == [("eslint src", cannot_fail)]
+
+
+def test_a_name_that_is_not_found_may_be_in_a_file_that_cannot_be_read():
+    assert "ci.yml, line" in refused("audit", "--only", "Lint", cwd=project("jobs:\n  a: [\n"))
 
 
 def action(*steps, inputs="{}"):
@@ -222,6 +279,7 @@ def test_parallel_steps_take_their_turns():
             {"args": "format --check", "version": 1},
             "ruff format --check .",
         ),
+        ("crate-ci/typos", {"token": "${{ secrets.A }}"}, "typos ."),
         ("psf/black", {"options": "-q", "src": "a b"}, "black -q a b"),
         (
             "j178/prek-action",

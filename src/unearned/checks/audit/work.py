@@ -78,6 +78,11 @@ def _nothing_found(root: str) -> UnearnedError:
     )
 
 
+def _advice(name: str, names: Sequence[str], work: Work) -> str:
+    broken = (check for check in work.live if check.task.problem and ", line " in check.why_not)
+    return suggest(name, names) + "".join(f" It may be lost: {c.why_not}." for c in broken)
+
+
 def _wanted(work: Work) -> set[str]:
     """A pattern is a check's name or a job's id or, if it is neither, a glob for names."""
     names, wanted = work.names, set()
@@ -86,7 +91,7 @@ def _wanted(work: Work) -> set[str]:
         matched = matched or [c.name for c in work.live if pattern in (c.job, *c.job.split("/"))]
         matched = matched or [name for name in names if fnmatchcase(name, pattern)]
         if not matched:
-            raise UnearnedError(f"no check is named {pattern!r}. {suggest(pattern, names)}")
+            raise UnearnedError(f"no check is named {pattern!r}. {_advice(pattern, names, work)}")
         wanted.update(matched)
     return wanted or set(names)
 
@@ -104,7 +109,7 @@ def _with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
     names = [check.name for check in work.live]
     for name in (name for name in words if name not in names):
         raise UnearnedError(
-            f"{work.file}: the workflows have no check named {name!r}. {suggest(name, names)} For "
+            f"{work.file}: the workflows have no check named {name!r}. {_advice(name, names, work)} For "
             "a check of your own, give it a `step` or a `command`"
         )
     for name in (check.name for check in work.listed if check.name in names):

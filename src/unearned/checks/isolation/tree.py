@@ -41,7 +41,8 @@ class Tree:
         self.inventory, self.root, self.folder = copy.inventory, place.root, self._launcher.folder
         self.step = place.in_text(settings.step)
         self.variables, self.installs = self._launcher.variables, self._launcher.installs
-        self.has_program, self.set_up_inputs = self._launcher.has_program, place.set_up_inputs
+        self.has_program = self._launcher.has_program
+        self.set_up_inputs, self.set_up_operands = place.set_up_inputs, place.set_up_operands
         self.end_leftovers, self.look = self._launcher.end_leftovers, place.look
 
     @property

@@ -11,10 +11,13 @@ from typing import NamedTuple
 from unearned.checks.pipelines.purpose import names_a_chore
 from unearned.checks.pipelines.walk import Task
 
-_PREPARES = "setup|install|cache|artifacts?|toolchain|checkout|harden|login|auth|credentials"
+_PREPARES = (
+    "setup|install|cache|artifacts?|toolchain|checkout|harden|login|auth|credentials|cachix|init"
+    "|metadata|paths-filter|changed-files"
+)
 _REPORTS = (
-    "publish|release|deploy|upload|pages|push|commit|codecov|coveralls|comment|notify|slack"
-    r"|label\w*|autolabeler|stale|lock|alls-green|pre-commit-ci|attest\w*|dependabot|pull-request"
+    "publish|release|deploy|upload|pages|push|(auto|and)-commit|codecov|coveralls|comment|notify|slack"
+    r"|label\w*|autolabeler|stale|lock|alls-green|pre-commit-ci|attest\w*|dependabot|create-pull-request"
 )
 _IS_NO_CHECK = re.compile(rf"(?<![a-z])({_PREPARES}|{_REPORTS})(?![a-z])")
 # These choose the tool's version or how it reports, and not what it accepts.
@@ -208,4 +211,7 @@ def as_command(task: Task) -> Task:
     script = " ".join(filter(None, words))
     if _has(inputs, *known.never_fails_with):
         script += " || true"
-    return task._replace(script=script, folder=inputs.get(known.folder) or ".", shell=None)
+    folder = inputs.get(known.folder) or "."
+    # The action itself may want a token, and its command does not.
+    unknowns = task.unknowns if "${{" in script + folder else ()
+    return task._replace(script=script, folder=folder, shell=None, unknowns=unknowns)

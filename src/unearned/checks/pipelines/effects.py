@@ -39,6 +39,8 @@ _EFFECTS = {
         "mvn mvnw gradle gradlew mkdocs": "deploy publish release gh-deploy",
         "helm": "install upgrade push rollback uninstall",
         "terraform tofu pulumi cdk": "apply destroy up deploy import",
+        "cargo rake": "release",
+        "release-it np surge ghp-import": _ALWAYS,
         "semantic-release goreleaser vercel netlify wrangler flyctl heroku firebase serverless "
         "ansible-playbook gh-pages scp sftp codecov codecovcli coveralls": _ALWAYS,
     },
@@ -70,6 +72,8 @@ _TELLING_WORDS = {
     PUBLISHES: {"deploy", "publish", "upload", "push"},
     CONNECTS: {"download", "linkcheck", "docker"},
 }
+_TAKE_ONLY_FILES = ("mypy", "ruff", "pytest", "pylint", "flake8", "black", "eslint", "shellcheck")
+_ONLY_CHECKS = ("goreleaser", "check")
 _ADDRESS = re.compile(r"(\S+=)?(https?|ssh|s3|gs)://(?!localhost\b|127\.0\.0\.1\b)")
 _CHANGES_HOME = re.compile(
     r"""(?:>|\b(?:rm|cp|mv|ln|tee|mkdir)\b[^;&|\n]{0,200}?\s)\s*"?(?:~|\$\{?HOME\b\}?)/"""
@@ -90,7 +94,8 @@ class Effect(NamedTuple):
 
 def effect_in_name(name: str) -> str | None:
     words = words_of_name(name)
-    if words[:1] == ["release"]:  # elsewhere it is a kind of build, as in "test in release mode"
+    # Elsewhere it is a kind of build, as in "test in release mode".
+    if words[:1] == ["release"] and words[1:2] != ["build"]:
         return PUBLISHES
     return next((effect for effect, own in _TELLING_WORDS.items() if own & set(words)), None)
 
@@ -106,7 +111,11 @@ def network_library_in(source: str) -> str | None:
 
 
 def _effects_of_program(name: str, rest: tuple[str, ...]) -> Iterator[Effect]:
-    if name == "uv" and "--no-sync" in rest:
+    if (
+        (name == "uv" and "--no-sync" in rest)
+        or "--syntax-check" in rest
+        or (name, *rest) == _ONLY_CHECKS
+    ):
         return
     if name == "go" and rest[:1] == ("run",) and any("@" in word for word in rest):
         yield Effect(INSTALLS_AND_RUNS, "go run, with a version")
@@ -139,7 +148,7 @@ def effects_of(command: Command) -> Iterator[Effect]:
             yield Effect(CONNECTS, word)
         # A program may be given a path such as tests/docker.
         is_operand = position > 0 and "/" in word and "bin/" not in word
-        if not is_operand:
+        if not is_operand and not (position and command.names[0] in _TAKE_ONLY_FILES):
             program = re.sub(r"(?<=^pip)[\d.]+$", "", name)
             yield from _effects_of_program(program, command.words[position + 1 :])
     yield from _effects_of_unknown_program(command)

@@ -125,7 +125,7 @@ class FollowedStep:
                 self.publishes = self.publishes or self.hazards[-1]
 
     def uses_variable(self, name: str) -> bool:
-        return any(re.search(rf"\$\{{?{re.escape(name)}\b", script) for script in self.scripts)
+        return any(re.search(rf"\$[{{(]?{re.escape(name)}\b", script) for script in self.scripts)
 
     def _note_effects(self, command: Command, via: str) -> None:
         for kind, words in effects.effects_of(command):

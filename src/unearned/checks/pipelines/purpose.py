@@ -25,6 +25,7 @@ _CHECK_OPTIONS = {"--check", "--test", "--diff", "--exit-code", "--list-differen
 # With these options a docs build or a coverage report can fail.
 _STRICT = re.compile(
     r"sphinx.* (-[a-zA-Z]*W|--fail-on-warning)|mkdocs.* (--strict|-s)\b|--(cov-)?fail-under"
+    r"|prettier.* -[cl]\b"
 )
 _BUILD_PROGRAM = re.compile(
     "g?make|cmake|ninja|meson|bazel(isk)?|mvnw?|gradlew?|gcc|g\\+\\+|cc|clang(\\+\\+)?|javac"
@@ -35,13 +36,16 @@ _BUILD_WORDS = {"build", "compile", "doc", "docs"}
 _PLAIN_PROGRAM = re.compile(
     "echo|printf|cd|pushd|popd|ls|cat|cp|mv|rm|mkdir|touch|chmod|ln|tar|zip|unzip|tee|export|set"
     "|sed|awk|head|tail|which|type|for|case|esac|true|sleep|pwd|printenv|source|git|find|exit"
+    "|curl|wget|createdb"
 )
 _FAILS_ON_PURPOSE = re.compile(r"\bexit [1-9]|(^|[;&])[ \t]*(! |test |\[\[? )", re.MULTILINE)
-# A version, a system or a compiler.
+# A version, a system or a compiler, as a part of a word such as `py311-lint`.
 _PLATFORM = re.compile(
-    r"(?i)(?<![a-z])(py|pypy|python|node|jdk|v|x|arm|amd|aarch|i)?\d|pypy|ubuntu|linux|latest|stable"
-    r"|nightly|beta|^(lts|gcc|g\+\+|clang|debug|release|true|false)\b"
+    r"(?i).*\d(t|\.x)?|.*pypy.*|ubuntu|linux|unknown|gnu|musl|latest|stable|nightly|beta|dev|lts|gcc"
+    r"|g\+\+|clang\+*|debug|release|true|false|"
 )
+_PREPARES = re.compile(r"(?i)(install|set ?up|generate)\b")
+_PREPARING_TARGETS = {"deps", "dependencies", "setup", "init", "venv", "bootstrap"}
 _TELLING_WORDS = 4  # of a command. Later ones are its operands, as in `cp -r a b tests`
 
 
@@ -54,11 +58,17 @@ def names_a_chore(name: str) -> bool:
     return bool(_CHORE.match(name))
 
 
+def _is_git_check(command: Command) -> bool:
+    words = set(command.words) if command.words[0] == "git" else set()
+    return bool({"grep", "--exit-code"} & words) or {"diff", "--quiet"} <= words
+
+
 def _is_idle(command: Command) -> bool:
-    if command.words[0] == "git" and {"grep", "--exit-code", "--check"} & set(command.words):
+    if "--check" in command.words or _is_git_check(command):
         return False
     asks_about_itself = command.words[-1] in ("--version", "version", "--help")
-    if asks_about_itself or only_installs(command):
+    only_prepares = "--notest" in command.words or command.words[1:3] == ("-m", "venv")
+    if asks_about_itself or only_prepares or only_installs(command):
         return True
     return bool(_PLAIN_PROGRAM.fullmatch(command.names[0]))
 
@@ -78,15 +88,20 @@ def _is_check(command: Command) -> bool:
 
 def _is_build(command: Command) -> bool:
     if _BUILD_PROGRAM.fullmatch(os.path.basename(command.program)):
-        return not _NO_CHECK_WORD.search(" ".join(command.words[1:2]))
+        target = "".join(command.words[1:2])
+        return not _NO_CHECK_WORD.search(target) and target not in _PREPARING_TARGETS
     names = command.names[:_TELLING_WORDS]
     return any(_BUILD_WORDS.intersection(words_of_name(name)) for name in names)
 
 
 def _working_commands(name: str, step: str) -> list[Command]:
-    if names_a_chore(name):
-        return []
-    return [command for command in commands_in(step) if not _is_idle(command)]
+    commands = [command for command in commands_in(step) if not _is_idle(command)]
+    if not names_a_chore(name):
+        return commands
+    # "Install and test" does both, and "Generate the report" may have a threshold.
+    goes_on = names_a_check("".join(re.split(r" and |&", name)[1:]))
+    has_threshold = any(_STRICT.search(" ".join(command.words)) for command in commands)
+    return commands if _PREPARES.match(name) and (goes_on or has_threshold) else []
 
 
 def does_work(name: str, step: str) -> bool:
@@ -111,12 +126,23 @@ def only_builds(name: str, step: str) -> bool:
     return looks_like_a_build(name, step) and not looks_like_a_check(name, step)
 
 
-def is_telling(word: str) -> bool:
-    return not word.startswith("-") and not _PLATFORM.search(word)
+def telling_parts(word: str) -> set[str]:
+    parts = () if word.startswith("-") else re.split(r"[-,\s]", word)
+    return {part for part in parts if not _PLATFORM.fullmatch(part)}
 
 
 def telling_words(step: str) -> set[str]:
     """Those that say what it checks. Two legs of a matrix that agree in these run one check."""
-    commands = (each for each in commands_in(step) if each.words[0] not in ("test", "[", "[["))
-    words = (word for each in commands if not _is_idle(each) for word in each.words)
-    return set(filter(is_telling, (word.rpartition("=")[2] for word in words)))
+    found: set[str] = set()
+    for command in commands_in(step):
+        if command.words[0] in ("cd", "pushd"):
+            found.update(command.words[1:])
+        elif command.words[0] not in ("test", "[", "[[") and not _is_idle(command):
+            for word in command.words:
+                found |= telling_parts(word.rpartition("=")[2])
+    return found
+
+
+def can_fail_on_purpose(step: str) -> bool:
+    is_plain = re.search(r"(?m)\bexit +[^0\s]|(^|[;&|] *)false\b", step)
+    return bool(is_plain) or does_work("", step)

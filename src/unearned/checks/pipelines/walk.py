@@ -1,6 +1,7 @@
 """Goes through the steps of one leg, and gives each its values. Its caller may run them."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -20,11 +21,12 @@ from unearned.checks.pipelines.job_files import pairs_in
 from unearned.checks.pipelines.legs import MAX_NESTING, Leg
 from unearned.checks.pipelines.limits import Allowance
 from unearned.checks.pipelines.model import Action, Step, Table
-from unearned.checks.pipelines.workflows import first_line, steps_with_outcome_read
+from unearned.checks.pipelines.workflows import first_line
 from unearned.errors import UnearnedError
 
 Variables = Mapping[str, str | Unknown]
 ActionReader = Callable[[str], Action | None]
+_READS_A_STEP = re.compile(r"(?i)steps[.\['\" ]+([\w*-]+)[.\[\]'\" ]+(?:outcome|outputs)|\(steps\)")
 CHECKOUT = "actions/checkout"
 # No cache is ever hit, so the step that would fill it runs.
 _OUTPUTS_OF_ANY_ACTION: dict[str, Value] = {"cache-hit": "", "python-path": "python"}
@@ -47,6 +49,8 @@ class Task(NamedTuple):
     false_condition: str = ""  # an `if` that keeps it from running. Its texts are then as written
     is_hidden: bool = False  # by `continue-on-error`
     is_background: bool = False
+    ids: tuple[str, ...] = ()  # its own, and those of the steps that it lies within
+    written: str = ""  # all its texts, before any value was put in
     problem: str = ""  # why it cannot be read, with its file and line
 
     @property
@@ -69,6 +73,13 @@ class _Frame(NamedTuple):
     actions: tuple[str, ...] = ()  # the folders of those that it lies within
     is_hidden: bool = False
     false_condition: str = ""
+    ids: tuple[str, ...] = ()
+
+
+def tells_of(step_id: str, text: str) -> bool:
+    """Whether a text reads that step's outcome or outputs."""
+    names = {name.lower() or "*" for name in _READS_A_STEP.findall(text)}
+    return bool(step_id) and not names.isdisjoint((step_id.lower(), "*"))
 
 
 def _text_or_unknown(value: Value) -> str | Unknown:
@@ -198,7 +209,7 @@ class Walk:
         if step.uses.startswith("./"):
             folder, action = self._local_action(step, frame)
             if action:
-                outer = frame._replace(templates=templates, key=task.key)
+                outer = frame._replace(templates=templates, key=task.key, ids=task.ids)
                 yield from self._within(action, self._action_frame(step, folder, action, outer))
                 return
         if task.is_own_checkout:
@@ -211,15 +222,17 @@ class Walk:
     def _steps(
         self, steps: Sequence[Step], outputs: Sequence[str], frame: _Frame
     ) -> Iterator[Task]:
-        outcomes_read = steps_with_outcome_read(steps, outputs)
+        """Whoever reads the `outputs` may fail in the place of a step that they tell of."""
         for number, step in enumerate(steps):
             self._allowance.count_step(len(step.run))
             name = first_line(step.name or step.run or step.uses.partition("@")[0] or "a step")
             task = Task((*frame.key, number), step.span.location, name, str(step.run), step.uses)
-            task = task._replace(is_background=step.is_background)
+            ids, written = (*frame.ids, *filter(None, [step.id])), "\n".join(step.texts())
+            task = task._replace(is_background=step.is_background, ids=ids, written=written)
+            is_read = any(tells_of(step.id, text) for text in outputs)
             self._outputs, self._outcome = self._outputs_until_noted(step), "success"
             try:
-                yield from self._step(task, step, frame, step.id in outcomes_read)
+                yield from self._step(task, step, frame, is_read)
             except UnearnedError as error:
                 self._allowance.count_text(0)  # if it is spent, that ends the whole job
                 yield task._replace(problem=str(error))

@@ -34,7 +34,7 @@ def _variables(*tables: Table) -> dict[str, str]:
     }
 
 
-def steps_with_outcome_read(steps: Sequence[Step], outputs: Sequence[str]) -> set[str]:
+def _steps_with_outcome_read(steps: Sequence[Step], outputs: Sequence[str]) -> set[str]:
     """Their ids. A job may go on after a failure only to act on it later."""
     texts = (*(text for step in steps for text in step.texts()), *outputs)
     named = {found.lower() or "*" for text in texts for found in _OUTCOME.findall(text)}
@@ -113,7 +113,7 @@ def workflow_steps(workflow: Workflow) -> list[Candidate]:
             raise UnearnedError(job.problem)
         if job.uses:
             found.append(_action(job.uses, job, job))
-        outcomes_read = steps_with_outcome_read(job.steps, list(job.outputs.values()))
+        outcomes_read = _steps_with_outcome_read(job.steps, list(job.outputs.values()))
         for step in job.steps:
             if step.run:
                 is_ignored = _failure_is_ignored(step, job, outcomes_read)

@@ -41,7 +41,8 @@ class Observation(NamedTuple):
     installs: Installs = Installs()
     # Unread files, and the program that was given them and took only its first.
     passed_over: Mapping[File, str] = {}
-    set_up_inputs: frozenset[str] = frozenset()  # its job's set-up needs these files too
+    set_up_inputs: frozenset[str] = frozenset()  # the files that its job's set-up read
+    set_up_operands: frozenset[str] = frozenset()  # the paths and globs that it named
 
     def text_of(self, path: str) -> str:
         return self.content_of(path, _TEXT_BYTES).decode(errors="replace")
@@ -163,6 +164,7 @@ def observe(tree: Tree, run: Run, sees_reads: bool) -> Observation:
         installs=tree.installs,
         passed_over=_passed_over(run.calls, tree.root, read, unread),
         set_up_inputs=tree.set_up_inputs,
+        set_up_operands=tree.set_up_operands,
     )
     marked = with_scripts_marked(read, run.calls, tree.step, tree.folder, tree.root, seen.text_of)
     return seen._replace(read=marked)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,7 +16,6 @@ from unearned.errors import UnearnedError
 
 _MOST_STEPS_COMPARED = 20_000  # in the legs of one job. Those that fit best come first
 _EVENTS = {PULL_REQUEST: "a pull request", PUSH: "a push", TAG: "the push of a tag"}
-_CHOOSES_THE_TASK = ("TOXENV", "NOXSESSION")
 _BARE_TOX = re.compile(r"(?m)\btox(?!\S)(?!.* -e)")
 _telling_words = lru_cache(maxsize=4096)(purpose.telling_words)
 
@@ -26,10 +25,12 @@ class Choice(NamedTuple):
 
     part: Part
     words: frozenset[str] = frozenset()  # that tell it from the same step of another leg
+    variables: Mapping[str, str] = {}  # which may do so too
 
     @property
     def marks(self) -> set[tuple[object, str]]:
-        return {(self.part.task.key, word) for word in ("", *self.words)}
+        values = (part for text in self.variables.values() for part in purpose.telling_parts(text))
+        return {(self.part.task.key, word) for word in ("", *self.words, *values)}
 
 
 class WalkedLeg(NamedTuple):
@@ -60,7 +61,7 @@ def _tox_environments(root: str, python: str) -> set[str]:
         names = tox.read_settings(path).by_python.get(python, []) if path else []
     except UnearnedError:  # tox will say so itself
         names = []
-    return set(filter(purpose.is_telling, names))
+    return purpose.telling_parts(",".join(names))
 
 
 def _choice(leg: Leg, part: Part, root: str, python: str, is_online: bool) -> Choice:
@@ -68,8 +69,7 @@ def _choice(leg: Leg, part: Part, root: str, python: str, is_online: bool) -> Ch
     part = part._replace(why_not=part.why_not or why_it_does_not_run_here(leg, task))
     if task.false_condition or not leg.is_linux:
         return Choice(part)
-    used = (v for name, v in task.env.items() if name in _CHOOSES_THE_TASK or name in task.script)
-    words = {task.folder, *_telling_words(task.script), *filter(purpose.is_telling, used)}
+    words = {task.folder, *_telling_words(task.script)}
     more = _tox_environments(root, python) if python and _BARE_TOX.search(task.script) else set()
     has_python = not more or tools.is_fit(python, tools.own_python())
     if not has_python and not (is_online and tools.other_python(python)):
@@ -78,7 +78,7 @@ def _choice(leg: Leg, part: Part, root: str, python: str, is_online: bool) -> Ch
             "that Python, or add --online if it is installed beside this one"
         )
         part = part._replace(why_not=part.why_not or reason)
-    return Choice(part, frozenset(words | more))
+    return Choice(part, frozenset(words | more), task.env)
 
 
 def _walked(

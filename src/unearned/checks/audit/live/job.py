@@ -12,7 +12,14 @@ from unearned.checks.audit.live import tools
 from unearned.checks.audit.live.checkout import checkout_step, own_checkout
 from unearned.checks.audit.live.choosing import WalkedLeg, wanted_python
 from unearned.checks.audit.live.plan import LiveCheck
-from unearned.checks.audit.live.roles import Part, Role, followed, part_of, why_it_is_not_run
+from unearned.checks.audit.live.roles import (
+    Part,
+    Role,
+    followed,
+    may_have_network,
+    part_of,
+    why_it_is_not_run,
+)
 from unearned.checks.isolation.programs import write_script
 from unearned.checks.isolation.sandbox.workspace import SetUp, Workspace
 from unearned.checks.model.attempt import Attempt
@@ -23,8 +30,9 @@ from unearned.checks.pipelines.job_files import pairs_in
 from unearned.checks.pipelines.purpose import only_builds
 from unearned.checks.pipelines.walk import Task, Walk
 from unearned.errors import UnearnedError
-from unearned.system.paths import is_within
+from unearned.system.paths import is_within, work_tree_of
 from unearned.system.progress import Progress
+from unearned.system.shell.commands import commands_in
 
 _SET_UP_SECONDS = 1800
 _PASSED_OVER = 'echo "${0##*/} is passed over, and the packages of this machine serve" >&2'
@@ -50,12 +58,21 @@ def ending_of(attempt: Attempt) -> str:
     return f"{ending} ({line:.160})" if line else ending
 
 
+def _operands(script: str, folder: str) -> Iterator[str]:
+    """Each word of its commands, as a path from the top of the work tree."""
+    top = work_tree_of(folder)
+    for command in commands_in(script):
+        for word in () if command.words[0] == "mkdir" else command.words:
+            yield os.path.relpath(os.path.join(os.path.realpath(folder), word), top)
+
+
 class JobRun:
     def __init__(
         self, leg: WalkedLeg, root: str, workspace: Workspace, is_online: bool, progress: Progress
     ) -> None:
         self._leg, self._root, self._workspace = leg.leg, root, workspace
         self._checkout = own_checkout(part.task for part in leg.parts)
+        self._guesses = {part.task.key for part in leg.parts if part.is_guess}
         self._is_online, self._progress = is_online, progress
         self._sandbox = workspace.sandbox
         self._top = os.path.realpath(root)  # the job's workspace, as it sees it
@@ -94,7 +111,12 @@ class JobRun:
         event = contexts.known_part(contexts.github_context(leg.event, leg.job.id, runner)["event"])
         (folder / "event.json").write_text(json.dumps(event), "ascii")
         path = [str(folder / "bin"), *os.get_exec_path(), os.path.expanduser("~/.local/bin")]
-        self._variables = contexts.runner_variables(leg.event, leg.job.id, runner) | {
+        # A script may insist on these. No expression gets them, since they are made up.
+        name = os.path.basename(self._sandbox.root)
+        made_up = {"GITHUB_REPOSITORY": f"owner/{name}", "GITHUB_REPOSITORY_OWNER": "owner"}
+        made_up |= {"GITHUB_ACTOR": "owner", "GITHUB_WORKFLOW": leg.workflow.span.file}
+        self._variables = {key: os.environ.get(key, value) for key, value in made_up.items()}
+        self._variables |= contexts.runner_variables(leg.event, leg.job.id, runner) | {
             "GITHUB_EVENT_PATH": str(folder / "event.json"),
             "PATH": os.pathsep.join(dict.fromkeys(path)),
             "PIP_BREAK_SYSTEM_PACKAGES": "1",  # it lands in the private layer
@@ -105,10 +127,12 @@ class JobRun:
         variables["PATH"] = os.pathsep.join([*walk.path, variables["PATH"]])
         self._sandbox.variables = variables
         script, folder = task.script, os.path.normpath(os.path.join(self._top, task.folder))
+        going_there = f"cd {shlex.quote(folder)} || exit\n{script}"
         if self._sandbox.alias and is_within(folder, self._sandbox.alias):
+            script = script if (task.shell or "").startswith("python") else going_there
             folder = self._sandbox.root + folder.removeprefix(self._sandbox.alias)
         if not self._workspace.has_folder(folder):  # it is outside the tree, or the shell says why
-            script, folder = f"cd {shlex.quote(folder)} || exit\n{script}", self._root
+            script, folder = going_there, self._root
         settings = StepSettings(task.name, script, folder, env=task.env, shell=task.shell)
         return settings._replace(sandbox=True, only_builds=only_builds(task.name, task.script))
 
@@ -125,11 +149,13 @@ class JobRun:
 
     def _run_as_set_up(self, part: Part, walk: Walk, is_online: bool, was_tried: bool) -> None:
         task = part.task
-        done = self._set_up(self._settings(task, walk), is_online)
+        settings = self._settings(task, walk)
+        done = self._set_up(settings, is_online)
         self.runs += 1
         walk.note(done.job_files, done.run.passed)
         if part.role is Role.SET_UP and not task.is_hidden:
             self._sandbox.set_up_inputs |= set(done.run.read)
+            self._sandbox.set_up_operands |= set(_operands(task.script, settings.folder))
         if not done.run.passed and not was_tried and not task.is_hidden:
             self.failed.append(task.name)
             ending = ending_of(done.run.attempt)
@@ -141,6 +167,8 @@ class JobRun:
     ) -> Iterator[Reached]:
         """`checks` are of this leg. A step at a `skipped` location does not even run as set-up."""
         waiting = {check.task.key: check for check in checks}
+        if self._leg.job.continue_on_error not in ("", "false"):
+            self.notes.append("It has `continue-on-error`, so its failure may not fail the run.")
         runner = self._check_out()
         self._make_the_runner(runner)
         walk = Walk(self._leg, self._root, runner, cache(read_action))
@@ -150,7 +178,8 @@ class JobRun:
                 continue
             step = followed(self._root, task)
             why_not = why_not or why_it_is_not_run(self._leg, task, step)
-            is_online = self._is_online and not step.may_publish
+            part = part._replace(is_guess=task.key in self._guesses)
+            is_online = self._is_online and may_have_network(self._leg, part, step)
             if check := waiting.pop(task.key, None):
                 settings = None if why_not else self._settings(task, walk)
                 yield Reached(check, settings, why_not, is_online)

@@ -16,10 +16,13 @@ from unearned.checks.pipelines.contexts import PULL_REQUEST
 from unearned.checks.pipelines.github import read_action, read_pipeline
 from unearned.checks.pipelines.legs import Leg, Unplayed, legs_by_job
 from unearned.checks.pipelines.model import NOTHING, Job, Span, Step, Workflow
+from unearned.checks.pipelines.purpose import telling_parts
 from unearned.checks.pipelines.repository import read_tasks
 from unearned.checks.pipelines.walk import Task
 from unearned.errors import UnearnedError
 from unearned.system.yaml_subset import Text
+
+_CHOOSES_THE_TASK = ("TOXENV", "NOXSESSION")
 
 
 class LiveCheck(NamedTuple):
@@ -54,9 +57,14 @@ def _unplayed(name: str, location: Location, reason: str) -> LiveCheck:
 
 def _check(walked: WalkedLeg, choice: Choice, root: str) -> LiveCheck:
     task, leg, why_not = choice.part.task, walked.leg, choice.part.why_not
+    words = set(choice.words)
     if task.script and not task.problem:
-        why_not = why_it_is_not_run(leg, task, followed(root, task)) or why_not
-    return LiveCheck(task.name, task, why_not, leg.job_name, walked, choice.words)
+        step = followed(root, task)
+        why_not = why_it_is_not_run(leg, task, step) or why_not
+        for name, value in choice.variables.items():
+            if name in _CHOOSES_THE_TASK or step.uses_variable(name):
+                words |= telling_parts(value)
+    return LiveCheck(task.name, task, why_not, leg.job_name, walked, frozenset(words))
 
 
 def _found(jobs: Iterable[list[Leg] | Unplayed], root: str, is_online: bool) -> Iterator[LiveCheck]:
@@ -80,9 +88,13 @@ def _found(jobs: Iterable[list[Leg] | Unplayed], root: str, is_online: bool) -> 
 def _each_command_once(checks: Sequence[LiveCheck]) -> list[LiveCheck]:
     """Of the steps that run one command, the first that can be audited stands for all."""
     seen: dict[object, set[str]] = {}
+    steps = set()  # the legs of one of these were told apart when they were chosen
     kept = []
     for at, check in sorted(enumerate(checks), key=lambda c: standing(c[1].task, c[1].why_not)):
-        if check.identity not in seen or not check.words <= seen[check.identity]:
+        step = check.identity, check.job, check.location, check.task.key
+        is_new = check.identity not in seen or not check.words <= seen[check.identity]
+        if is_new or (step in steps and not check.why_not):
+            steps.add(step)
             seen.setdefault(check.identity, set()).update(check.words)
             kept.append(at)
     return [checks[at] for at in sorted(kept)]

@@ -5,10 +5,14 @@ from collections.abc import Iterator, Sequence
 from unearned.checks.audit.live import tools
 from unearned.checks.audit.live.choosing import WalkedLeg
 from unearned.checks.audit.live.job import ending_of
+from unearned.checks.audit.live.plan import LiveCheck
 from unearned.checks.model.attempt import Attempt
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.pipelines.walk import CHECKOUT
 
+_SEALED = (
+    "It does not look like a check, so even --online leaves it sealed. If it is one, name it so"
+)
 _DEFECTS = "Give it `defects` in the file that `unearned init --live` writes"
 
 
@@ -27,30 +31,37 @@ def _what_its_job_lacked(walked: WalkedLeg) -> Iterator[str]:
             yield "Its job needs submodules, as from `git submodule update --init`"
 
 
-def _of_a_red_step(
-    red: Attempt, walked: WalkedLeg, failed: Sequence[str], online: bool
-) -> Iterator[str]:
+def _of_a_red_step(red: Attempt, check: LiveCheck, failed: Sequence[str]) -> Iterator[str]:
     if program := tools.missing_program(red.output, red.exit_code):
         yield f"it needs {program}, which is not installed here. {tools.how_to_get(program)}"
     else:
         yield f"it {ending_of(red)} before any defect was planted"
     if failed:
         yield f"Its set-up failed at `{failed[0]}`"
-    if not online and (failed or not program):
-        yield "There was no network: if its job downloads something, add --online"
-    yield from dict.fromkeys(_what_its_job_lacked(walked))
+    unknown = [name for name, value in check.task.unknown_env.items() if not value.is_pending]
+    if unknown and not program:
+        yield f"It ran without {', '.join(unknown)}, which only GitHub knows"
+    yield from dict.fromkeys(_what_its_job_lacked(check.walked) if check.walked else ())
+
+
+def _of_the_network(check: LiveCheck, is_online: bool) -> list[str]:
+    parts = check.walked.parts if check.walked else ()
+    if any(part.is_guess and part.task.key == check.task.key for part in parts):
+        return [_SEALED]
+    return [] if is_online else ["There was no network: if its job needs it, add --online"]
 
 
 def why_no_verdict(
-    report: ScoreReport, walked: WalkedLeg, failed: Sequence[str], is_online: bool
+    report: ScoreReport, check: LiveCheck, failed: Sequence[str], is_online: bool
 ) -> str:
     """`failed` names the set-up steps that did."""
     reason, control = report.refusals[0]
-    if control and control.case.name == "untouched":
-        return ". ".join(_of_a_red_step(control.attempt, walked, failed, is_online))
     sentences = [reason[0].lower() + reason[1:].rstrip(".")]
-    if control is None and report.runs:
-        sentences.append(
-            _DEFECTS if is_online else f"{_DEFECTS}, or --online if it needs the network"
-        )
+    if control and control.case.name == "untouched":
+        red = control.attempt
+        sentences = list(_of_a_red_step(red, check, failed))
+        if failed or not tools.missing_program(red.output, red.exit_code):
+            sentences += _of_the_network(check, is_online)
+    elif control is None and report.runs:
+        sentences += [_DEFECTS, *_of_the_network(check, is_online)]
     return ". ".join(sentences)

@@ -7,8 +7,9 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from unearned.checks.audit.live.handing_on import step_that_may_fail_for
 from unearned.checks.model.settings import StepSettings, checked
-from unearned.checks.pipelines import actions, purpose
+from unearned.checks.pipelines import actions, effects, purpose
 from unearned.checks.pipelines.contexts import PULL_REQUEST, PUSH
 from unearned.checks.pipelines.expressions.values import Unknown
 from unearned.checks.pipelines.following import ITSELF, FollowedStep
@@ -16,6 +17,8 @@ from unearned.checks.pipelines.legs import Leg
 from unearned.checks.pipelines.walk import Task
 from unearned.checks.pipelines.workflows import WINDOWS_SHELLS
 from unearned.errors import UnearnedError
+
+_REPORTS = re.compile(r"(?i)report|summary|comment|annotat|badge")
 
 
 class Role(StrEnum):
@@ -33,6 +36,8 @@ class Part(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _is_check(name: str, script: str) -> bool:
+    if name in script and effects.effect_in_name(name) == effects.INSTALLS:
+        name = ""  # it has none, and the `ci` of `ci/install.sh` says nothing
     return purpose.looks_like_a_check(name, script) or purpose.looks_like_a_build(name, script)
 
 
@@ -40,7 +45,9 @@ def part_of(task: Task) -> Part:
     if task.problem:
         return Part(task, Role.CHECK, task.problem)
     if task.script:
-        return Part(task, Role.CHECK if _is_check(task.name, task.script) else Role.SET_UP)
+        # A step that only reports is meant never to fail, whatever its name says.
+        name = "" if task.is_hidden and _REPORTS.search(task.name) else task.name
+        return Part(task, Role.CHECK if _is_check(name, task.script) else Role.SET_UP)
     if not task.uses or actions.is_passed_over(task):
         return Part(task, Role.PASSED_OVER)
     try:
@@ -53,10 +60,17 @@ def _is_gate(leg: Leg, tasks: Sequence[Task]) -> bool:
     """It has none of the repository's files, and reads how the other jobs ended."""
     texts = [leg.job.condition, *(text for step in leg.job.steps for text in step.texts())]
     reads_results = any(re.search(r"(?i)\bneeds\b(?![\w.-]*\.outputs)", text) for text in texts)
-    return reads_results and not any(task.is_own_checkout for task in tasks)
+    has_files = any(t.is_own_checkout or t.action.endswith("/download-artifact") for t in tasks)
+    return reads_results and not has_files
+
+
+def _as_it_counts(task: Task, tasks: Sequence[Task]) -> Task:
+    is_handed_on = task.is_hidden and step_that_may_fail_for(task, tasks)
+    return task._replace(is_hidden=False) if is_handed_on else task
 
 
 def parts_of(leg: Leg, tasks: Sequence[Task]) -> list[Part]:
+    tasks = [_as_it_counts(task, tasks) for task in tasks]
     parts = list(map(part_of, tasks))
     if _is_gate(leg, tasks):
         return [part if part.task.problem else Part(part.task, Role.PASSED_OVER) for part in parts]
@@ -70,7 +84,7 @@ def parts_of(leg: Leg, tasks: Sequence[Task]) -> list[Part]:
 
 def _needing(unknown: Unknown) -> str:
     if unknown.is_secret:
-        return f"it needs the secret {unknown.name}, so it is never run"
+        return f"it needs a secret ({unknown.name}), so it is never run"
     return (
         f"it needs the value of {unknown.name}, which only GitHub knows. Give the step to "
         "`unearned probe`, with a value in its place"
@@ -81,6 +95,10 @@ def why_it_does_not_run_here(leg: Leg, task: Task) -> str:
     """What the workflow alone shows."""
     if leg.job.deploys:
         return "its job has an `environment`, so it may deploy and is never run"
+    for name in (*leg.callers, leg.job.id):
+        is_for_publishing = effects.effect_in_name(name) == effects.PUBLISHES
+        if is_for_publishing and not _is_check(name, name):
+            return f"its job, {name}, probably deploys or publishes, so it is never run"
     if not leg.is_linux:
         return f"it runs only on {leg.machine}, and the sandbox is Linux"
     if task.false_condition:
@@ -98,6 +116,15 @@ def followed(root: str, task: Task) -> FollowedStep:
     if task.name not in task.script and not task.uses:
         step.note_name(task.name, "its name")
     return step
+
+
+def may_have_network(leg: Leg, part: Part, step: FollowedStep) -> bool:
+    """Words cannot show that a step is harmless. One that may well deploy stays sealed."""
+    if step.may_publish or part.is_guess:
+        return False
+    # A release or a nightly job does more than check, and its set-up may be any of that.
+    only_installs = not purpose.does_work("", part.task.script)
+    return leg.event in (PULL_REQUEST, PUSH) or part.role is Role.CHECK or only_installs
 
 
 def why_it_is_not_run(leg: Leg, task: Task, step: FollowedStep) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from unearned.checks.audit.acceptances import with_acceptances
 from unearned.checks.audit.live.choosing import WalkedLeg
+from unearned.checks.audit.live.handing_on import step_that_may_fail_for
 from unearned.checks.audit.live.job import JobRun, Reached
 from unearned.checks.audit.live.plan import LiveCheck, by_leg
 from unearned.checks.audit.live.reasons import why_no_verdict
@@ -15,17 +16,31 @@ from unearned.checks.isolation.sandbox.workspace import Workspace, open_workspac
 from unearned.checks.isolation.scenario import CannotRestore, CheckoutChanged, NoSandbox
 from unearned.checks.model.result import Refusal, ScoreReport
 from unearned.checks.model.settings import StepSettings
+from unearned.checks.pipelines.walk import Task
 from unearned.checks.probe.prober import blank_report, run_probe
 from unearned.errors import UnearnedError
 from unearned.system.progress import Progress
 
-_HIDDEN = "Its step has `continue-on-error: true`, and no later step reads its outcome."
+_HIDDEN = "Its step has `continue-on-error: true`, and no later step fails in its place."
 _HIDDEN_HINT = "Remove that line, or let a later step fail when this one's outcome is `failure`."
 _OR_WITHOUT = "Or add --no-sandbox, which tries only the checks that look safe to repeat"
 
 
 def _unprobed(settings: StepSettings, error: UnearnedError) -> ScoreReport:
     return blank_report(settings)._replace(refusals=(Refusal(f"It could not be probed: {error}."),))
+
+
+def _unless_handed_on(report: ScoreReport, task: Task, walked: WalkedLeg) -> ScoreReport:
+    tasks = (part.task for part in walked.parts)
+    later = step_that_may_fail_for(task, tasks) if report.cannot_fail else None
+    if later is None:
+        return report
+    reason = (
+        f"It stays green on a defect, but the later step `{later.name}` may fail in its place. To "
+        "audit them together, give both to `unearned probe` as one step."
+    )
+    refusal = report.refusals[0]._replace(reason=reason)
+    return report._replace(cannot_fail=False, blind_spots=(), refusals=(refusal,))
 
 
 def _replay_words(work: Work, name: str) -> list[str]:
@@ -61,11 +76,12 @@ class LiveAudit:
     ) -> ScoreReport:
         self._done.add(check.name)
         if check.walked:
+            report = _unless_handed_on(report, check.task, check.walked)
             where = f"{check.walked.title}." if check.job else NOT_IN_WORKFLOWS
             if not report.has_verdict:
                 is_online = self._work.options.is_online or job is None
                 failed = job.failed if job else ()
-                reason = why_no_verdict(report, check.walked, failed, is_online)
+                reason = why_no_verdict(report, check, failed, is_online)
                 self._leave(check, reason)
                 report = report._replace(hints=(f"{reason[0].upper()}{reason[1:]}.",))
             report = report._replace(job_notes=(where, *(job.notes if job else ())))

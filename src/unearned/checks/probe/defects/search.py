@@ -1,5 +1,6 @@
 """The negative control: looks for defects that the step rejects."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
@@ -161,6 +162,12 @@ class Search:
             for same in (each for each in defects if each.name == defect.name):
                 self._is_rejected(same)
 
+    def _likeliest_unread(self) -> list[list[Defect]]:
+        """First any kind that the step names, as in `git diff --name-only -- '*.sh'`."""
+        kinds, step = [kind for kind in unread_candidates(self._seen) if kind], self._runs.tree.step
+        kinds.sort(key=lambda kind: (os.path.splitext(kind[0].file.path)[1] or "\0") not in step)
+        return kinds[:2]
+
     def try_catalogue(self) -> None:
         kinds = candidates(self._seen)
         with suppress(OutOfRuns):
@@ -170,7 +177,7 @@ class Search:
                 # A loop may exit as its last turn does, and then the step can fail after all.
                 self._try_in_last_of(self._seen.read, swallowed[0])
             elif not self.rejected:
-                self._find_one_in_each(unread_candidates(self._seen)[:2])
+                self._find_one_in_each(self._likeliest_unread())
             for trial in self.rejected:
                 self._try_in_last_of(self._seen.passed_over, trial.defect)
             # Each tool of the step should have a defect that is its own to catch.

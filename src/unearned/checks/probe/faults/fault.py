@@ -40,7 +40,7 @@ class Fault(NamedTuple):
     def name(self) -> str:
         return f"{self.kind}:{self.subject}" if self.subject else self.kind
 
-    def _moved(self, path: str) -> str:
+    def moved(self, path: str) -> str:
         moves = (pair for edit in self.edits if isinstance(edit, Move) for pair in edit.pairs)
         for old, new in moves:
             if is_within(path, old):
@@ -55,7 +55,7 @@ class Fault(NamedTuple):
         # One commit for both: a step may look at the last commit alone.
         if defect.committed and self.is_committed:
             edits = (defect.edit, *self.edits, COMMIT)
-        files = tuple(map(self._moved, defect.paths))
+        files = tuple(map(self.moved, defect.paths))
         return self.machine._replace(edits=(*self.before, *edits), defect_files=files)
 
     def first_scenario(self) -> Scenario:
