@@ -467,3 +467,14 @@ def test_what_may_well_deploy_is_not_given_the_network():
 def test_with_a_path_the_workspace_is_above_the_checkout():
     checkout = f"{CHECKOUT}\nwith: {{path: main}}"
     passes(checkout, run("touch made"), run("test -e ../made -a -e src", working_directory="main"))
+
+
+@pytest.mark.parametrize(
+    ("step", "defect"),
+    [("! grep -r '^function ' bin", "unportable:shell"), ("grep -q '^#!' bin/a", "emptied:shell")],
+)
+def test_a_check_with_rules_of_its_own_gets_a_last_resort(step, defect):
+    repo = project(workflow(a=job(run(step, name="Lint"))), {"bin/a": "#!/bin/sh\ntrue\n"})
+    (check,) = audited(repo)["checks"]
+    assert [each["name"] for each in check["defects"] if each["rejected"]] == [defect]
+    assert cli_json("probe", step, cwd=repo)["status"] == "no_score"

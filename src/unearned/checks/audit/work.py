@@ -109,8 +109,8 @@ def _with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
     names = [check.name for check in work.live]
     for name in (name for name in words if name not in names):
         raise UnearnedError(
-            f"{work.file}: the workflows have no check named {name!r}. {_advice(name, names, work)} For "
-            "a check of your own, give it a `step` or a `command`"
+            f"{work.file}: the workflows have no check named {name!r}. "
+            f"{_advice(name, names, work)} For a check of your own, give it a `step` or a `command`"
         )
     for name in (check.name for check in work.listed if check.name in names):
         raise UnearnedError(f"{work.file}: the workflows have a check named {name!r}. Rename yours")

@@ -9,6 +9,8 @@ CLOSING_HINT = (
 )
 ON_PURPOSE_HINT = "If the tool uses that exit code to reject input, put `|| exit 1` after it."
 
+_MOST_NAMED = 6  # of the cases that were left out. JSON has them all
+
 
 def open_questions(report: ScoreReport) -> Iterator[str]:
     """What keeps a check from being earned, findings apart, and the way to decide each."""
@@ -42,9 +44,11 @@ def open_questions(report: ScoreReport) -> Iterator[str]:
             "accept their valid input, or leave them out."
         )
     if report.left_out:
+        rest = len(report.left_out) - _MOST_NAMED
+        names = ", ".join(report.left_out[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
         yield (
-            f"These have no result: {', '.join(report.left_out)}. Raise --max-runs (`max_runs` in "
-            "an audit), unless a note gives another cause."
+            f"These have no result: {names}. Raise --max-runs (`max_runs` in an audit), unless a "
+            "note gives another cause."
         )
     for proof in report.blind_spots:
         yield (

@@ -167,7 +167,7 @@ class _Probe:
         elif settings.only_builds:
             search.try_what_breaks_a_build()
         else:
-            search.try_catalogue()
+            search.try_catalogue(settings.is_live)
         tried = tuple(reporting.tried_defect(seen, trial) for trial in search.trials)
         probed = Probed(tried, tuple(file.path for file in seen.read), seen.programs())
         self.report = self.report._replace(probed=probed)

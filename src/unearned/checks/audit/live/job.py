@@ -134,7 +134,8 @@ class JobRun:
         if not self._workspace.has_folder(folder):  # it is outside the tree, or the shell says why
             script, folder = going_there, self._root
         settings = StepSettings(task.name, script, folder, env=task.env, shell=task.shell)
-        return settings._replace(sandbox=True, only_builds=only_builds(task.name, task.script))
+        is_build = only_builds(task.name, task.script)
+        return settings._replace(sandbox=True, is_live=True, only_builds=is_build)
 
     def _with_python(self, task: Task) -> Task:
         """Another Python has none of the user's packages, so it helps only with the network."""

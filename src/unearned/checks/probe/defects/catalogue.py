@@ -179,3 +179,12 @@ def recipes(seen: Observation, file: File) -> Iterator[Recipe]:
     yield recipe("conflict_marker", "\n".join(_CONFLICT), crude=can_be_unparsable(file))
     if can_be_unparsable(file):
         yield Recipe("syntax_error", _WHAT["syntax_error"], unparsable(seen, file), crude=True)
+
+
+def last_resorts(seen: Observation, file: File) -> Iterator[Recipe]:
+    """For a check with rules of its own, such as a house style or a header in each file."""
+    if file.language == "shell":
+        text = 'function planted_style { [ "$1" == "`pwd`" ]; }'
+        yield Recipe("unportable", "unportable shell", seen.appending(file.path, [text]))
+    if seen.content_of(file.path, 1):
+        yield Recipe("emptied", "nothing left", Overwrite((file.path,)), crude=True)

@@ -1,7 +1,7 @@
 """The negative control: looks for defects that the step rejects."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from unearned.checks.isolation.scenario import EditFailed
@@ -15,6 +15,7 @@ from unearned.checks.probe.runs import OutOfRuns, Runs
 from unearned.errors import UnearnedError
 from unearned.system.shell.utilities import BASE_PROGRAMS
 
+Recipes = Callable[[Observation, File], Iterable[catalogue.Recipe]]
 _MOST_KINDS = 4  # with a rejected defect each
 _MOST_FILES_TRIED_FOR_TESTS = 20
 _NO_PLACE_FOR_A_DEFECT = (Role.SCRIPT, Role.BUILD, Role.BOOKKEEPING, Role.VENDORED)
@@ -63,7 +64,9 @@ def _place_for_a_defect(seen: Observation, files: Sequence[File]) -> File:
     return next(tests, ranked[0])
 
 
-def _by_kind(seen: Observation, files: Iterable[File]) -> Iterator[list[Defect]]:
+def _by_kind(
+    seen: Observation, files: Iterable[File], recipes: Recipes = catalogue.recipes
+) -> Iterator[list[Defect]]:
     """The defects for each kind of file: reports and tests first, then code, then the rest."""
     kinds: dict[tuple[str, Role], list[File]] = {}
     for file in files:
@@ -80,7 +83,7 @@ def _by_kind(seen: Observation, files: Iterable[File]) -> Iterator[list[Defect]]
         kind = f"{file.language}_{file.role}" if is_named_by_role else file.language
         yield [
             Defect(f"{name}:{kind}", what, edit, (file,), crude=crude, committed=seen.git.is_used)
-            for name, what, edit, crude in catalogue.recipes(seen, file)
+            for name, what, edit, crude in recipes(seen, file)
         ]
 
 
@@ -168,9 +171,20 @@ class Search:
         kinds.sort(key=lambda kind: (os.path.splitext(kind[0].file.path)[1] or "\0") not in step)
         return kinds[:2]
 
-    def try_catalogue(self) -> None:
+    def _is_caught_by_a_last_resort(self, kinds: Sequence[Sequence[Defect]]) -> bool:
+        """They come after the likeliest kinds, while there are still runs left for the faults."""
+        self._find_one_in_each(kinds[:_MOST_KINDS])
+        if self.rejected or any(trial.failing for trial in self.trials):
+            return False
+        files = [file for file in self._seen.read if file.role is Role.PLAIN]
+        resorts = list(_by_kind(self._seen, files, catalogue.last_resorts))[:2]
+        return any(self._is_rejected(defect) for defects in resorts for defect in defects)
+
+    def try_catalogue(self, has_last_resorts: bool = False) -> None:
         kinds = candidates(self._seen)
         with suppress(OutOfRuns):
+            if has_last_resorts and self._is_caught_by_a_last_resort(kinds):
+                return
             self._find_one_in_each(kinds)
             swallowed = [trial.defect for trial in self.trials if trial.failing]
             if not self.rejected and swallowed:
