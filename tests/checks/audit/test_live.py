@@ -478,3 +478,14 @@ def test_a_check_with_rules_of_its_own_gets_a_last_resort(step, defect):
     (check,) = audited(repo)["checks"]
     assert [each["name"] for each in check["defects"] if each["rejected"]] == [defect]
     assert cli_json("probe", step, cwd=repo)["status"] == "no_score"
+
+
+@pytest.mark.tools
+def test_the_shellcheck_action_finds_scripts_by_name_and_by_their_first_line():
+    tool("shellcheck")
+    bad = "#!/bin/sh\ncat $1\n"
+    action = "uses: ludeeus/action-shellcheck@2.0.0\nname: Lint\nwith: {ignore_paths: old}"
+    repo = project(workflow(a=job(action)), {"a.sh": "#!/bin/sh\n", "old/b.sh": bad, "c.txt": bad})
+    edits = {"true": 0, "cp c.txt d.sh": 123, "cp c.txt d": 123}
+    for edit, code in edits.items():
+        assert cli("replay", "--check", "Lint", "--edit", edit, cwd=repo).returncode == code

@@ -1,6 +1,7 @@
 """`audit`: runs the checks of a pipeline."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from itertools import chain
 
 from unearned.checks.audit.acceptances import with_acceptances
@@ -102,8 +103,9 @@ def audit(work: Work, progress: Progress) -> AuditReport:
         )
 
     try:
-        for report in chain(_reports(work.listed, progress), live.reports()):
-            reports.append(report._replace(label=LABEL))
+        with closing(live.reports()) as live_reports:  # so that a job's scratch files go at once
+            for report in chain(_reports(work.listed, progress), live_reports):
+                reports.append(report._replace(label=LABEL))
     except KeyboardInterrupt:
         raise Interrupted(so_far()) from None
     return so_far()

@@ -15,7 +15,7 @@ from unearned.checks.audit.audit_file import (
     read_audit,
 )
 from unearned.checks.audit.live.plan import LiveCheck, live_checks
-from unearned.checks.audit.search import discover
+from unearned.checks.audit.search import discover, spelling_of
 from unearned.checks.model.settings import StepSettings, checked
 from unearned.checks.pipelines.file_names import WORKFLOWS, has_ci_files
 from unearned.errors import UnearnedError, suggest
@@ -126,9 +126,13 @@ def _with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
 def _without_sandbox(work: Work) -> Work:
     """Only what `init` would switch on is safe to repeat with no walls around it."""
     candidates = {each.location: each for each in discover(work.root).candidates if each.step}
+    # Of the steps that run one command, `init` may have chosen another than we did.
+    safe = {(spelling_of(c.step), c.folder): c for c in candidates.values() if not c.why_off}
     live = []
     for check in work.live:
         found = candidates.get(check.location)
+        if found and found.why_off:
+            found = safe.get((spelling_of(found.step), found.folder), found)
         if check.why_not or check.cannot_fail:
             live.append(check)
         elif found is None or found.why_off:

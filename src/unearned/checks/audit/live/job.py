@@ -1,9 +1,7 @@
 """Runs one leg of a job in the sandbox, and stops at each check for its caller to try it."""
 
-import json
 import os
 import shlex
-import shutil
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -20,7 +18,7 @@ from unearned.checks.audit.live.roles import (
     part_of,
     why_it_is_not_run,
 )
-from unearned.checks.isolation.programs import write_script
+from unearned.checks.audit.live.runner import make_runner
 from unearned.checks.isolation.sandbox.workspace import SetUp, Workspace
 from unearned.checks.model.attempt import Attempt
 from unearned.checks.model.settings import StepSettings
@@ -35,13 +33,6 @@ from unearned.system.progress import Progress
 from unearned.system.shell.commands import commands_in
 
 _SET_UP_SECONDS = 1800
-_PASSED_OVER = 'echo "${0##*/} is passed over, and the packages of this machine serve" >&2'
-# A runner lets a step be root and install packages. Here it goes on without either.
-_STAND_INS = {
-    "sudo": 'while [ "${1#-}" != "$1" ]; do case $1 in -u|-g) shift;; esac; shift; done\n'
-    'exec env "$@"',
-    **dict.fromkeys(("apt", "apt-get", "add-apt-repository"), _PASSED_OVER),
-}
 _OTHER_PYTHON = '{} -m venv "$RUNNER_TEMP/py" && echo "$RUNNER_TEMP/py/bin" >>"$GITHUB_PATH"'
 
 
@@ -59,10 +50,11 @@ def ending_of(attempt: Attempt) -> str:
 
 
 def _operands(script: str, folder: str) -> Iterator[str]:
-    """Each word of its commands, as a path from the top of the work tree."""
+    """Each word that its commands are given, as a path from the top of the work tree."""
     top = work_tree_of(folder)
     for command in commands_in(script):
-        for word in () if command.words[0] == "mkdir" else command.words:
+        program, *operands = command.words
+        for word in () if program == "mkdir" else operands:
             yield os.path.relpath(os.path.join(os.path.realpath(folder), word), top)
 
 
@@ -100,27 +92,6 @@ class JobRun:
         outputs = pairs_in(done.job_files["GITHUB_OUTPUT"])
         branch, base, sandbox.head = outputs["branch"], outputs["base"], outputs["head"]
         return contexts.Runner(self._top, branch, base, sandbox.head, sandbox.temporary, True)
-
-    def _make_the_runner(self, runner: contexts.Runner) -> None:
-        leg, folder = self._leg, self._workspace.home / "runner"
-        stand_ins = dict(_STAND_INS)
-        if not shutil.which("python"):
-            stand_ins["python"] = 'exec python3 "$@"'
-        for name, text in stand_ins.items():
-            write_script(folder / "bin" / name, f"#!/bin/sh\n{text}\n")
-        event = contexts.known_part(contexts.github_context(leg.event, leg.job.id, runner)["event"])
-        (folder / "event.json").write_text(json.dumps(event), "ascii")
-        path = [str(folder / "bin"), *os.get_exec_path(), os.path.expanduser("~/.local/bin")]
-        # A script may insist on these. No expression gets them, since they are made up.
-        name = os.path.basename(self._sandbox.root)
-        made_up = {"GITHUB_REPOSITORY": f"owner/{name}", "GITHUB_REPOSITORY_OWNER": "owner"}
-        made_up |= {"GITHUB_ACTOR": "owner", "GITHUB_WORKFLOW": leg.workflow.span.file}
-        self._variables = {key: os.environ.get(key, value) for key, value in made_up.items()}
-        self._variables |= contexts.runner_variables(leg.event, leg.job.id, runner) | {
-            "GITHUB_EVENT_PATH": str(folder / "event.json"),
-            "PATH": os.pathsep.join(dict.fromkeys(path)),
-            "PIP_BREAK_SYSTEM_PACKAGES": "1",  # it lands in the private layer
-        }
 
     def _settings(self, task: Task, walk: Walk) -> StepSettings:
         variables = self._variables | walk.exported
@@ -171,7 +142,7 @@ class JobRun:
         if self._leg.job.continue_on_error not in ("", "false"):
             self.notes.append("It has `continue-on-error`, so its failure may not fail the run.")
         runner = self._check_out()
-        self._make_the_runner(runner)
+        self._variables = make_runner(self._leg, runner, self._workspace.home / "runner")
         walk = Walk(self._leg, self._root, runner, cache(read_action))
         for found in walk.tasks():
             task, role, why_not, _ = part = part_of(self._with_python(found))

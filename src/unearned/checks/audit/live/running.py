@@ -1,6 +1,6 @@
 """Runs the live checks of an audit, job by job."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 
 from unearned.checks.audit.acceptances import with_acceptances
 from unearned.checks.audit.live.choosing import WalkedLeg
@@ -91,10 +91,8 @@ class LiveAudit:
 
     def _probe(self, reached: Reached, settings: StepSettings, space: Workspace) -> ScoreReport:
         check = reached.check
-        words, progress = (
-            _replay_words(self._work, check.name),
-            self._progress_of(check.job, check.name),
-        )
+        words = _replay_words(self._work, check.name)
+        progress = self._progress_of(check.job, check.name)
         try:
             return probe_sealed(space, settings, reached.may_be_online, words, progress)
         except (NoSandbox, CannotRestore):
@@ -142,7 +140,7 @@ class LiveAudit:
             report = _unprobed(settings, error)
         return self._finished(check, settings, report, None)
 
-    def reports(self) -> Iterator[ScoreReport]:
+    def reports(self) -> Generator[ScoreReport, None, None]:
         for check in self._work.live:
             if check.why_not:
                 self._leave(check, check.why_not)
