@@ -151,3 +151,10 @@ def test_a_stored_subject_file_opens_whole():
         "builtins:str.lower",
     )
     assert (list(figures(outcome)), outcome.built_from) == (["flagged", "joined"], ("ucd",))
+
+
+def test_a_group_that_is_repeated_possessively_is_atomic():
+    """Before 3.11.5, as on Debian 12, `(?:a|b)*+` may match wrongly. `(?>a|b)*+` does not."""
+    for path in PACKAGE.rglob("*.py"):
+        text = path.read_text(encoding="utf-8")
+        assert len(re.findall(r"(?<![\\(])\)[*+]\+", text)) <= text.count("(?>"), path

@@ -2,25 +2,25 @@
 
 import re
 
-_SINGLE = r"'(?:[^']|'')*+'"
-_DOUBLE = r'"(?:[^"\\]|\\.)*+"'
+_SINGLE = r"'(?>[^']|'')*+'"
+_DOUBLE = r'"(?>[^"\\]|\\.)*+"'
 _QUOTED = re.compile(f"{_SINGLE}|{_DOUBLE}", re.DOTALL)
 _PLAIN_START = r"""(?![,\[\]{}#&*!|>'"%@`]|[-?:](?:[ \t\n]|\Z))"""
 # One line's worth of a plain scalar. It ends before `: ` and ` #`.
-_WORDS = r"(?:[^ \t\n:]|:(?![ \t\n]|\Z)|[ \t]++(?![#\n]|:[ \t\n]|:?\Z))++"
+_WORDS = r"(?>[^ \t\n:]|:(?![ \t\n]|\Z)|[ \t]++(?![#\n]|:[ \t\n]|:?\Z))++"
 _FLOW_WORDS = (
-    r"(?:[^ \t\n:,\[\]{}]|:(?![ \t\n,\[\]{}]|\Z)|[ \t]++(?![#\n,\[\]{}]|:[ \t\n,\[\]{}]|:?\Z))++"
+    r"(?>[^ \t\n:,\[\]{}]|:(?![ \t\n,\[\]{}]|\Z)|[ \t]++(?![#\n,\[\]{}]|:[ \t\n,\[\]{}]|:?\Z))++"
 )
 _FIRST_LINE = {
     False: re.compile(_PLAIN_START + _WORDS),
     True: re.compile(f"(?![:?]){_PLAIN_START}{_FLOW_WORDS}"),
 }
 _NEXT_LINE = {
-    in_flow: re.compile(rf"((?:[ \t]*+\n)++)( *+)[ \t]*+(?!#)({words})")
+    in_flow: re.compile(rf"((?>[ \t]*+\n)++)( *+)[ \t]*+(?!#)({words})")
     for in_flow, words in ((False, _WORDS), (True, _FLOW_WORDS))
 }
 # What can be a key.
-ONE_LINE = re.compile(rf"""'(?:[^'\n]|'')*+'|"(?:[^"\\\n]|\\.)*+"|{_PLAIN_START}{_WORDS}""")
+ONE_LINE = re.compile(rf"""'(?>[^'\n]|'')*+'|"(?>[^"\\\n]|\\.)*+"|{_PLAIN_START}{_WORDS}""")
 
 _LINE_BREAKS = r"(?P<breaks>[ \t]*+\n[ \t\n]*+)|[ \t]++"
 _IN_SINGLE = re.compile(rf"{_LINE_BREAKS}|''")

@@ -19,7 +19,7 @@ from unearned.system.files import read_text
 MAX_CHARACTERS = 1_000_000
 
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_SPACE = re.compile(r"(?:[ \t\n]+|(?<![^ \t\n])#.*)*+")
+_SPACE = re.compile(r"(?>[ \t\n]+|(?<![^ \t\n])#.*)*+")
 _BLANKS = re.compile(r"[ \t]*")
 _TABBED_TEXT = re.compile(r" *\t[ \t]*[^ \t\n]")
 _DIRECTIVE = re.compile(rf"(?m)^%YAML[ \t]+1\.[12](?=[ \t\n]){_SPACE.pattern}(?=^---[ \t\n])")

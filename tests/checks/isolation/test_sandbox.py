@@ -104,6 +104,12 @@ def test_home_tools_and_temporary_folders_are_writable_in_private(inside, sandbo
     assert scratch() == []
 
 
+def test_a_folder_below_one_of_another_users_gets_a_layer_of_its_own():
+    folders = ["/tmp", "/tmp/mine/tools", "/tmp/theirs/home", "/tmp/theirs/home/bin", "/tmp2"]
+    layered = machine.outermost(folders, is_own=lambda folder: not folder.endswith("theirs"))
+    assert layered == ["/tmp", "/tmp/theirs/home", "/tmp2"]
+
+
 def test_each_run_starts_with_a_clean_layer(sandbox):
     report = probed(repository(), f"test ! -e ~/seen; touch ~/seen\n{CAREFUL}", "--sandbox")
     assert (report["status"], report["isolation"]) == ("earned", "sandbox")

@@ -14,7 +14,7 @@ from unearned.errors import UnearnedError
 _TITLE_LINES = 50
 _LONGEST_HEADER = 1 << 16
 # What a writer that quotes only when it must can produce on one line. Excel also quotes commas.
-_NEEDS_ITS_QUOTES = re.compile(r'"[^",]*+(?:""|,)(?:[^"]++|"")*+"')
+_NEEDS_ITS_QUOTES = re.compile(r'"[^",]*+(?:""|,)(?>[^"]++|"")*+"')
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -15,14 +15,14 @@ from unearned.checks.model.location import Location
 from unearned.checks.pipelines.file_names import MAKEFILES
 from unearned.system.files import read_text
 
-_LINE = re.compile(r"(?:\\\n|.)*+\n?")
+_LINE = re.compile(r"(?>\\\n|.)*+\n?")
 _ASSIGNMENT = re.compile(r"(?:(?:export|override)\s+)*([\w.-]+)\s*(:{0,3}|[?+!])=\s*(.*)")
 _DEFINE = re.compile(r"(?:(?:export|override)\s+)*define\s+([\w.-]+)")
 _INCLUDE = re.compile(r"(-|s)?include\s+(.*)")
 _DIRECTIVE = re.compile(r"ifn?eq|else |\$[({](shell|eval|warning|error|info|if|foreach|call) ")
 # These put a name together from parts, so it could be that of any target.
 _MAKES_NAMES = re.compile(r"\$[({](addprefix|addsuffix|foreach|join|subst)\s")
-_RULE = re.compile(r"((?:\$[({][^)}]*+[)}]|[^:=])++)::?([^;]*);?(.*)")
+_RULE = re.compile(r"((?>\$[({][^)}]*+[)}]|[^:=])++)::?([^;]*);?(.*)")
 _REFERENCE = re.compile(r"\$\$|\$[({](?:call\s+)?([\w.-]+)(?:[)}]|(?=[,:]))")
 _MOST_EXPANDED = 200_000  # characters of a text, since variables can multiply it
 

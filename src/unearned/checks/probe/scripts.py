@@ -11,7 +11,7 @@ from unearned.system.shell.interpreters import script_and_operands
 
 _TOOL_FOLDERS = ("tools", "scripts", "script", "ci", ".ci", "hack", "bin")
 _RECIPE_PREFIX = re.compile(r"^\t[ @+-]*", re.MULTILINE)
-_JSON_VALUE = re.compile(r'":\s*"((?:[^"\\]|\\.)*+)"')
+_JSON_VALUE = re.compile(r'":\s*"((?>[^"\\]|\\.)*+)"')
 _RUNNER_WORDS = frozenset({"run", "runner", "runtests", "runtest", "runall"})
 _HOLDS_A_TEST = re.compile(r"\bassert|\bdef test|(?<![\w.])(it|test)\(")
 

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from unearned.system.shell.interpreters import script_and_operands
 
-_QUOTED = r"""'[^']*+'|"(?:[^"\\]|\\.)*+\""""
+_QUOTED = r"""'[^']*+'|"(?>[^"\\]|\\.)*+\""""
 _COMMENT = re.compile(rf"({_QUOTED}|\\.)|(?<!\S)#[^\n]*", re.DOTALL)
 # The words of these are only text, unless they hold a command or go on to a program.
 _ONLY_TEXT = re.compile(
-    r"""\b(echo|printf|grep|egrep|rg)((?:[ \t]+(?:'[^']*+'|"(?:[^"\\`$]|\\.|\$(?!\())*+"|"""
+    r"""\b(echo|printf|grep|egrep|rg)((?>[ \t]+(?>'[^']*+'|"(?>[^"\\`$]|\\.|\$(?!\())*+"|"""
     r"""[^\s;&|()`'"]++)++)++)(?![ \t]*\|[ \t]*(?:sudo|xargs|(?:ba)?sh)\b)"""
 )
 # A quoted text that begins as a sentence does is a message, whichever function is given it.
 _MESSAGE = re.compile(
-    r"""(?<=[\s=])(?:'[A-Z][a-z]*[,:]? [^']*+'|"[A-Z][a-z]*[,:]? (?:[^"\\`$]|\\.|\$(?!\())*+")"""
+    r"""(?<=[\s=])(?:'[A-Z][a-z]*[,:]? [^']*+'|"[A-Z][a-z]*[,:]? (?>[^"\\`$]|\\.|\$(?!\())*+")"""
 )
 # So is a here-document that `cat` only prints.
 _PRINTED_DOCUMENT = re.compile(

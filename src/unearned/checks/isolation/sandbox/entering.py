@@ -64,7 +64,7 @@ def _without_overlap(folder: str) -> str:
     """An overlay may not write into its own lower folder. So this one is seen through another."""
     kernel.mount("tmpfs", "view", kind="tmpfs")
     kernel.mount("overlay", "view", kind="overlay", options=f"lowerdir={_held(folder)}:view")
-    return "view"
+    return _held("view")
 
 
 def _lay(mount: Mount, sources: Sequence[str]) -> None:

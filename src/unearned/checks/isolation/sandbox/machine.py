@@ -4,7 +4,7 @@ import os
 import pwd
 import re
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from glob import glob
 from pathlib import Path
@@ -66,10 +66,16 @@ def _around_mounts(folder: str, mount_points: list[str]) -> Iterator[str]:
                 yield from _around_mounts(entry.path, mount_points)
 
 
-def outermost(folders: Iterable[str]) -> list[str]:
+def outermost(folders: Iterable[str], is_own: Callable[[str], bool] = _is_own) -> list[str]:
+    """A layer serves the folders within it, but for those below one of another user's."""
+
+    def serves(outer: str, folder: str) -> bool:
+        between = (str(each) for each in Path(folder).parents if str(each).startswith(f"{outer}/"))
+        return is_within(folder, outer) and all(map(is_own, between))
+
     found: list[str] = []
     for folder in sorted(set(folders)):
-        if not any(is_within(folder, other) for other in found):
+        if not any(serves(other, folder) for other in found):
             found.append(folder)
     return found
 
@@ -83,7 +89,7 @@ def writable_folders(root: str) -> list[str]:
     folders = map(os.path.realpath, [*filter(os.path.isdir, _TEMPORARY), *filter(_is_own, own)])
     allowed = (f for f in folders if not _NEVER_WRITABLE.fullmatch(f) and not is_within(f, root))
     mount_points = _mount_points()
-    return [part for folder in outermost(allowed) for part in _around_mounts(folder, mount_points)]
+    return outermost(part for folder in allowed for part in _around_mounts(folder, mount_points))
 
 
 def credential_files() -> dict[str, bytes | None]:

@@ -16,7 +16,7 @@ MAX_CHARACTERS = 21_000
 _OTHER = r"[^\s()\[\],<>=!&|.]"
 # A dot begins a number, unless it follows something that can have parts.
 _TOKEN = re.compile(
-    rf"""\s*(?:(?P<text>'(?:[^']|'')*+')|(?P<mark>[<>=!]=|&&|\|\||[()\[\],<>!*])"""
+    rf"""\s*(?:(?P<text>'(?>[^']|'')*+')|(?P<mark>[<>=!]=|&&|\|\||[()\[\],<>!*])"""
     rf"|(?P<number>[-+.\d](?:{_OTHER}|\.)*)|(?P<word>{_OTHER}+|\S))"
 )
 _DOT = re.compile(r"\s*(?P<mark>\.)")

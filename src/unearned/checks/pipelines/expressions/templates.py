@@ -22,7 +22,7 @@ from unearned.errors import UnearnedError
 from unearned.system.yaml_subset import Node, Text
 
 MAX_VALUES = 20_000  # in one matrix or table, with its aliases written out
-_EXPRESSION = re.compile(r"\$\{\{((?:'[^']*+'|[^'}]|\}(?!\}))*+)(\}\})?")
+_EXPRESSION = re.compile(r"\$\{\{((?>'[^']*+'|[^'}]|\}(?!\}))*+)(\}\})?")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|0x[0-9a-fA-F]+|0o[0-7]+", re.ASCII)
 _CONSTANTS: dict[str, Value] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
