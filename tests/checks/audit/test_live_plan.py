@@ -120,6 +120,7 @@ def test_one_command_is_audited_once_and_where_it_counts():
     ("text", "reason"),
     [
         (job(LINT, head="environment: production"), "its job has an `environment`"),
+        (job(f"{CHECKOUT}\nwith: {{repository: a/b}}", LINT), "its job checks out only a/b"),
         (job(LINT, machine="macos-14"), "it runs only on macos-14"),
         (job(LINT, head="if: github.event_name == 'schedule'"), "its `if` is false"),
         (job(run("eslint src", if_="failure()")), "its `if` is false"),

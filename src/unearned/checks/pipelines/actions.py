@@ -13,16 +13,17 @@ from unearned.checks.pipelines.walk import Task
 
 _PREPARES = (
     "setup|install|cache|artifacts?|toolchain|checkout|harden|login|auth|credentials|cachix|init"
-    "|metadata|paths-filter|changed-files"
+    "|metadata|matchers?|paths-filter|changed-files"
 )
 _REPORTS = (
     "publish|release|deploy|upload|pages|push|(auto|and)-commit|codecov|coveralls|comment|notify|slack"
-    r"|label\w*|autolabeler|stale|lock|alls-green|pre-commit-ci|attest\w*|dependabot|create-pull-request"
+    r"|label\w*|autolabeler|stale|lock|alls-green|pre-commit-ci|attest\w*|dependabot|backport|create-pull-request"
 )
 _IS_NO_CHECK = re.compile(rf"(?<![a-z])({_PREPARES}|{_REPORTS})(?![a-z])")
 # These choose the tool's version or how it reports, and not what it accepts.
 _HAS_NO_BEARING = re.compile(
     r".*(version|version-file|token|cache.*|checksum|format|output.*|reporter|summary|logs)"
+    r"|annotations"
     r"|install-mode|verify|use_pyproject|jupyter|check_together|(allow-)?prereleases?|debug|color"
 )
 
@@ -198,8 +199,8 @@ def as_command(task: Task) -> Task:
     inputs = {names.get(name.replace("_", "-"), name): text for name, text in task.inputs.items()}
     if known.fails_only_with and not any(_has(inputs, *c) for c in known.fails_only_with.items()):
         raise NoCommand(
-            "by design it reports what it finds and does not fail. Set "
-            f"`{next(iter(known.fails_only_with))}` if it should"
+            "by design it reports what it finds and does not fail. Its input "
+            f"`{next(iter(known.fails_only_with))}` changes that"
         )
     for name in sorted(inputs.keys() - used):
         if not _HAS_NO_BEARING.fullmatch(name):

@@ -32,7 +32,7 @@ _EFFECTS = {
     PUBLISHES: {
         "npm pnpm yarn bun cargo poetry uv hatch flit pdm lerna changeset": "publish",
         "git gem dotnet docker podman": "push --push",
-        "gh glab": "release create edit comment merge close delete upload",
+        "gh glab": "release create edit comment merge close delete upload workflow",
         "kubectl": "apply create delete rollout set",
         "aws gcloud gsutil az": "cp sync rsync deploy upload",
         "twine": "upload",

@@ -14,7 +14,7 @@ from unearned.checks.pipelines.contexts import PULL_REQUEST, PUSH
 from unearned.checks.pipelines.expressions.values import Unknown
 from unearned.checks.pipelines.following import ITSELF, FollowedStep
 from unearned.checks.pipelines.legs import Leg
-from unearned.checks.pipelines.walk import Task
+from unearned.checks.pipelines.walk import CHECKOUT, Task
 from unearned.checks.pipelines.workflows import WINDOWS_SHELLS
 from unearned.errors import UnearnedError
 
@@ -74,6 +74,10 @@ def parts_of(leg: Leg, tasks: Sequence[Task]) -> list[Part]:
     parts = list(map(part_of, tasks))
     if _is_gate(leg, tasks):
         return [part if part.task.problem else Part(part.task, Role.PASSED_OVER) for part in parts]
+    checkouts = [task for task in tasks if task.action == CHECKOUT and not task.false_condition]
+    if checkouts and not any(task.is_own_checkout for task in checkouts):
+        reason = f"its job checks out only {checkouts[0].inputs['repository']}. Audit it there"
+        return [part._replace(why_not=part.why_not or reason) for part in parts]
     if leg.event in (PULL_REQUEST, PUSH) and not any(part.role is Role.CHECK for part in parts):
         for at, task in reversed(list(enumerate(tasks))):
             if not task.false_condition and purpose.does_work(task.name, task.script):
