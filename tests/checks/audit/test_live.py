@@ -489,3 +489,10 @@ def test_the_shellcheck_action_finds_scripts_by_name_and_by_their_first_line():
     edits = {"true": 0, "cp c.txt d.sh": 123, "cp c.txt d": 123}
     for edit, code in edits.items():
         assert cli("replay", "--check", "Lint", "--edit", edit, cwd=repo).returncode == code
+
+
+def test_a_reason_quotes_the_error_and_not_the_hint_after_it():
+    step = run("echo 'error: no index'; echo 'hint: try again'; exit 1; pytest")
+    assert (
+        "(error: no index)" in audited(project(workflow(a=job(step))))["not_audited"][0]["reason"]
+    )

@@ -23,6 +23,7 @@ from probing import (
 )
 from support import tool, write
 
+from unearned.checks.isolation.named_programs import named_programs
 from unearned.checks.probe.faults import machine_faults
 
 HIDES_ITS_LINTER = 'test -s src/app.js; test -z "$({})"'
@@ -202,3 +203,7 @@ def test_an_editable_install_in_the_home_folder_imports_the_tree(way):
 def test_a_test_is_a_test_whatever_its_name():
     repo = repository({"tests/test_truncate.py": "assert True\n"})
     assert probed(repo, "python3 -S tests/test_truncate.py | tee log")["cannot_fail"]
+
+
+def test_the_output_of_a_command_is_not_taken_for_the_variable_named_underscore():
+    assert named_programs("$(pwd) src", {"_": sys.executable}, "/", []) == {}

@@ -12,7 +12,8 @@ from unearned.system.shell.utilities import BASE_PROGRAMS, BUILT_INS, STARTERS
 def expanded(word: str, variables: Mapping[str, str]) -> str:
     """With `~` and the variables that are known filled in."""
     word = re.sub(r"^~(?=/)", "$HOME", word)
-    return re.sub(r"\$\{?(\w+)\}?", lambda match: variables.get(match[1], match[0]), word)
+    # `$_` stands for the output of a command, and is not the variable of that name.
+    return re.sub(r"\$\{?(?!_\b)(\w+)\}?", lambda match: variables.get(match[1], match[0]), word)
 
 
 def named_programs(

@@ -1,6 +1,7 @@
 """Runs one leg of a job in the sandbox, and stops at each check for its caller to try it."""
 
 import os
+import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
@@ -33,6 +34,7 @@ from unearned.system.progress import Progress
 from unearned.system.shell.commands import commands_in
 
 _SET_UP_SECONDS = 1800
+_TELLS_OF_AN_ERROR = re.compile(r"(?i)\b(\w*error|fatal|failed)\b")
 _OTHER_PYTHON = '{} -m venv "$RUNNER_TEMP/py" && echo "$RUNNER_TEMP/py/bin" >>"$GITHUB_PATH"'
 
 
@@ -44,7 +46,9 @@ class Reached(NamedTuple):
 
 
 def ending_of(attempt: Attempt) -> str:
-    line = attempt.output.strip().rpartition("\n")[2].strip()
+    """With the last line that tells of an error, since tools end with hints and totals."""
+    lines = attempt.output.strip().split("\n")
+    line = [lines[-1], *filter(_TELLS_OF_AN_ERROR.search, lines)][-1].strip()
     ending = f"exited {attempt.exit_code}" if attempt.answered else "timed out"
     return f"{ending} ({line:.160})" if line else ending
 

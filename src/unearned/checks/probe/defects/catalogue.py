@@ -187,4 +187,4 @@ def last_resorts(seen: Observation, file: File) -> Iterator[Recipe]:
         text = 'function planted_style { [ "$1" == "`pwd`" ]; }'
         yield Recipe("unportable", "unportable shell", seen.appending(file.path, [text]))
     if seen.content_of(file.path, 1):
-        yield Recipe("emptied", "nothing left", Overwrite((file.path,)), crude=True)
+        yield Recipe("emptied", "the loss of all text", Overwrite((file.path,)), crude=True)
