@@ -79,6 +79,9 @@ def test_the_readmes_first_screen(clone):
     offline = re.search(r"`(PYTHONPATH=.*?)`", readme)[1]
     (clone / "examples/tiny-repo/unearned.toml").unlink(missing_ok=True)
     done = shell(install + re.search(r"^\$ (.*)", readme, re.MULTILINE)[1], cwd=clone)
-    again = shell(f"{offline} audit examples/tiny-repo/unearned.toml", cwd=clone)
-    for each in (done, again):
-        assert (each.returncode, "2 checks: 1 cannot fail, 1 earned." in each.stdout) == (2, True)
+    from_a_file = (
+        f"{offline} init examples/tiny-repo; {offline} audit examples/tiny-repo/unearned.toml"
+    )
+    for each, code in ((done, 1), (shell(from_a_file, cwd=clone), 2)):
+        assert "2 checks: 1 cannot fail, 1 earned." in each.stdout
+        assert each.returncode == code

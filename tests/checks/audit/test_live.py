@@ -215,6 +215,7 @@ def test_any_kind_of_clone_will_do(kind, depth):
     assert snapshot(*Path().glob("first")) == before
 
 
+@pytest.mark.tools
 def test_a_check_of_what_a_pull_request_changes_sees_the_planted_commit():
     changed = "${{ github.event.pull_request.base.sha }} ${{ github.sha }}"
     step = run(f"git diff --name-only {changed} | xargs -r -n1 bash -n", name="Lint")
@@ -267,6 +268,7 @@ def test_what_publishes_or_needs_a_secret_never_runs_and_neither_does_what_is_no
         assert (report["checks_audited"], report["checks_found"], visits) == (1, 2, [])
 
 
+@pytest.mark.tools
 def test_a_push_that_no_words_show_reaches_nothing():
     tool("make")
     makefile = "test: $(addprefix do-,it)\n\t! grep -r debugger src\n"
@@ -378,6 +380,7 @@ def test_a_file_that_set_up_needs_is_not_taken_away_after_it():
     }
 
 
+@pytest.mark.tools
 def test_a_build_that_only_packs_its_files_is_judged_by_its_settings():
     reading = "import tomllib; tomllib.load(open('project.toml', 'rb'))"
     files = {"build.sh": f'tar cf out.tar src; {PYTHON} -c "{reading}"', "project.toml": "a = 1\n"}
@@ -439,6 +442,7 @@ def test_no_check_is_measured_on_a_tree_that_could_not_be_restored():
         ("node --check src/app.js 2>&1 | tee lint.log", run("test ! -s lint.log", name="End")),
     ],
 )
+@pytest.mark.tools
 def test_a_check_that_leaves_its_failing_to_a_later_step_is_not_accused(check, later):
     tool("node")
     repo = project(
