@@ -40,7 +40,8 @@ _EFFECTS = {
         "helm": "install upgrade push rollback uninstall",
         "terraform tofu pulumi cdk": "apply destroy up deploy import",
         "cargo rake": "release",
-        "release-it np surge ghp-import": _ALWAYS,
+        "npx": "np",  # by itself, that word is far likelier to be NumPy
+        "release-it surge ghp-import": _ALWAYS,
         "semantic-release goreleaser vercel netlify wrangler flyctl heroku firebase serverless "
         "ansible-playbook gh-pages scp sftp codecov codecovcli coveralls": _ALWAYS,
     },
@@ -127,8 +128,8 @@ def _effects_of_program(name: str, rest: tuple[str, ...]) -> Iterator[Effect]:
         if not subcommands:
             yield Effect(kind, name)
         # What follows `run` or `exec` is a script or a program, with words of its own.
-        for word in rest:
-            if word in subcommands:
+        for before, word in zip((name, *rest), rest, strict=False):
+            if word in subcommands and before != "--profile":
                 yield Effect(kind, f"go mod {word}" if rest[0] == "mod" else f"{name} {word}")
             if word in ("run", "exec", "--"):
                 break
