@@ -14,6 +14,7 @@ from unearned.checks.probe.defects.defect import Trial
 from unearned.checks.probe.defects.search import Search, as_observed, users_defect
 from unearned.checks.probe.evidence import EvidenceSearch, may_be_imported_from_elsewhere
 from unearned.checks.probe.faults.order import faults_for
+from unearned.checks.probe.faults.set_up import met_by_set_up
 from unearned.checks.probe.healthy import run_healthy
 from unearned.checks.probe.judge import Flaky, Judge
 from unearned.checks.probe.observation import Observation, edit_lines
@@ -117,8 +118,11 @@ class _Probe:
         judge = Judge(runs, rejected)
         if not runs.survives_overlap():
             self._add(["The step failed when its runs overlapped, so they went one at a time."])
+        faults = faults_for(seen, settings, rejected)
+        if spared := [fault.name for fault in met_by_set_up(seen, faults)]:
+            self._add([f"Not tried, since its set-up needs those files too: {', '.join(spared)}."])
         try:
-            judge.try_all(faults_for(seen, settings, rejected))
+            judge.try_all([fault for fault in faults if fault.name not in spared])
         except Flaky as flaky:
             reason = (
                 f"The step rejected {flaky.defect.describe()} at first, and later passed it with "

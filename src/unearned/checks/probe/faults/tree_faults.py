@@ -160,9 +160,6 @@ def lost_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[F
         telling = [defect for defect in left if not defect.crude]
         if not left or _may_be_imported_elsewhere(seen, files):
             continue
-        # What was installed from such a file would not be there without it.
-        if role in _ANCHORS and paths <= seen.set_up_inputs:
-            continue
         # With one part of what it checks gone, a step rightly goes on to check the rest.
         if role is Role.PLAIN and len(left) < len(rejected):
             continue
