@@ -122,6 +122,10 @@ def test_an_earlier_check_is_set_up_for_a_later_one():
     )
 
 
+def test_a_pipe_that_set_up_leaves_is_dropped_and_the_rest_is_kept():
+    passes(run("mkfifo pipe; touch made", name="Set up"), run("test -e made -a ! -e pipe"))
+
+
 def test_a_failed_install_does_not_take_away_what_was_installed():
     files = {"node_modules/a/index.js": "", ".gitignore": "node_modules"}
     failing = run("rm -r node_modules/*; touch partly; false", name="Install")

@@ -110,6 +110,13 @@ def test_a_folder_below_one_of_another_users_gets_a_layer_of_its_own():
     assert layered == ["/tmp", "/tmp/theirs/home", "/tmp2"]
 
 
+def test_a_credential_that_cannot_be_hidden_stops_the_run(sandbox, monkeypatch):
+    # The kernel will not cover a file with a folder.
+    monkeypatch.setattr(machine, "credential_files", lambda: {os.devnull: None})
+    with pytest.raises(unearned.UnearnedError, match="no sandbox can be made"):
+        unearned.probe("true", folder=repository(), sandbox=True)
+
+
 def test_each_run_starts_with_a_clean_layer(sandbox):
     report = probed(repository(), f"test ! -e ~/seen; touch ~/seen\n{CAREFUL}", "--sandbox")
     assert (report["status"], report["isolation"]) == ("earned", "sandbox")
@@ -202,7 +209,8 @@ def test_a_large_ignored_folder_is_layered_and_not_copied(sandbox, monkeypatch):
 def test_a_program_in_a_layered_folder_can_be_made_to_fail(sandbox, fault):
     files = {f"node_modules/a/{number}": "" for number in range(sharing.MOST_FILES + 1)}
     repo = repository({**files, "node_modules/.bin/lint": "#!/bin/sh\n"})
-    replayed(repo, fails("node_modules/.bin/lint"), "--sandbox", fault, "lint")
+    step = "test -e node_modules/a/0\n" + fails("node_modules/.bin/lint")
+    replayed(repo, step, "--sandbox", fault, "lint")
     assert (repo / "node_modules/.bin/lint").read_text() == "#!/bin/sh\n"
 
 

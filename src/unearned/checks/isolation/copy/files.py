@@ -226,13 +226,16 @@ class Copy:
             self._states.pop(path, None)
             self._originals.pop(path, None)
             self.inventory.redirected.pop(path, None)
-            with suppress(OSError):  # it is gone, or is a socket or the like and will go
+            # It is gone, or may not be read. A full disk must not lose a file in the same way.
+            with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
                 status = os.lstat(present)
                 if stat.S_ISDIR(status.st_mode):
                     os.mkdir(original)
                     shutil.copystat(present, original)
-                else:
+                elif stat.S_IFMT(status.st_mode) in (stat.S_IFREG, stat.S_IFLNK):
                     shutil.copy2(present, original, follow_symlinks=False)
+                else:  # a socket or the like, which the next restore removes
+                    continue
                 self._kept[path] = original
                 self._mark_unread(path, status.st_mtime_ns)
         self.inventory.paths = sorted(self._states)

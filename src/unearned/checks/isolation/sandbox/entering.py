@@ -5,6 +5,7 @@ namespace of processes. The second is number 1 there: when it ends, the kernel e
 The third becomes the step.
 """
 
+import errno
 import fcntl
 import os
 import signal
@@ -34,7 +35,7 @@ class Mount(NamedTuple):
     target: str
     sources: Sequence[str] = ()  # an overlay's lower folders, the highest first
     upper: str = ""  # where an overlay's writes go. Its work folder has `.work` after that name
-    is_optional: bool = False  # if it cannot be made, the target stays as it is, and read-only
+    is_optional: bool = False  # a layer may fail and stay read-only, and a cover may find nothing
 
 
 class Walls(NamedTuple):
@@ -121,8 +122,10 @@ def _build(walls: Walls) -> None:
                 os.makedirs(mount.target, exist_ok=True)  # in an empty folder of our own
             _lay(mount, [held.get(source, source) for source in mount.sources])
             writable.append(_held(mount.target))
-        except OSError:
-            if not mount.is_optional:
+        except OSError as error:
+            # What should be hidden may stay uncovered only if no step can come to it either.
+            is_harmless = mount.upper or error.errno in (errno.ENOENT, errno.EACCES)
+            if not (mount.is_optional and is_harmless):
                 raise
     _set_read_only("/", True, _WITH_THOSE_BELOW)
     for path in writable:
