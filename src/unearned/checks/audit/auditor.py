@@ -15,7 +15,7 @@ from unearned.checks.isolation.trees import chosen_way
 from unearned.checks.model.result import Refusal, ScoreReport
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.github import is_workflow
-from unearned.checks.probe.prober import blank_report, run_probe
+from unearned.checks.probe.prober import blank_report, run_probe, unprobed
 from unearned.checks.score.plan import ScorePlan
 from unearned.checks.score.scorer import run_score
 from unearned.errors import Interrupted, UnearnedError
@@ -32,10 +32,6 @@ _IGNORED = "The workflow has `continue-on-error: true` on it or on its job, so i
 _IGNORED_HINT = "Remove that line, and `continue_on_error` from the check."
 
 
-def _unprobed(settings: StepSettings, reason: str, *hints: str) -> ScoreReport:
-    return blank_report(settings)._replace(refusals=(Refusal(reason),), hints=hints)
-
-
 def _probe(check: AuditedCommand, settings: StepSettings, progress: Progress) -> ScoreReport:
     """The file holds a copy of a workflow's step. A verdict on an old copy would be a false one."""
     location = check.location
@@ -44,10 +40,10 @@ def _probe(check: AuditedCommand, settings: StepSettings, progress: Progress) ->
             location, changes = in_its_workflow(settings, check.continue_on_error, location)
         except UnearnedError as error:
             reason = f"It was not run, because its step cannot be looked up: {error}."
-            return _unprobed(settings, reason, _UNLINK_HINT)._replace(location=location)
+            return unprobed(settings, reason, _UNLINK_HINT)._replace(location=location)
         if changes:
             reason = f"{_CHANGED} In the workflow, {' and '.join(changes)}."
-            return _unprobed(settings, reason, _CHANGED_HINT)._replace(location=location)
+            return unprobed(settings, reason, _CHANGED_HINT)._replace(location=location)
     if check.continue_on_error:
         report = blank_report(settings).unable_to_fail(_IGNORED)._replace(hints=(_IGNORED_HINT,))
     else:
@@ -56,7 +52,7 @@ def _probe(check: AuditedCommand, settings: StepSettings, progress: Progress) ->
         except CheckoutChanged:
             raise
         except UnearnedError as error:  # it shows only once the step runs, and the others go on
-            report = _unprobed(settings, f"It could not be probed: {error}.")
+            report = unprobed(settings, f"It could not be probed: {error}.")
     return report._replace(location=location)
 
 
@@ -71,7 +67,7 @@ def _run(check: AuditedCommand, place: str, progress: Progress) -> ScoreReport:
 
 def _not_run(check: AuditedCommand, reason: str) -> ScoreReport:
     if isinstance(check.plan, StepSettings):
-        return _unprobed(check.plan, reason)._replace(location=check.location)
+        return unprobed(check.plan, reason)._replace(location=check.location)
     command, refusals = check.plan.settings.command, (Refusal(reason),)
     return ScoreReport(check.name, command, LABEL, {}, (), refusals, location=check.location)
 

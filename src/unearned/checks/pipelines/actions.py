@@ -1,6 +1,7 @@
 """The actions that are checks, each as the command that it runs, and those that are none.
 
-Each row was read from the action's own `action.yml` and script. Other versions may differ.
+A row has the command that decides, and leaves out what the action does around it, such as
+golangci-lint's check of its own settings. Other versions of an action may differ.
 """
 
 import re

@@ -103,7 +103,7 @@ class FollowedStep:
         self.tasks: set[tuple[str, str]] = set()  # each by its file and its name
         self.hazards: list[str] = []  # why it must not be repeated with no sandbox
         self.publishes = ""  # why it must not run at all
-        self.may_publish = ""  # a target that does may be among those that could not be followed
+        self.may_publish = False  # a target that does may be among those that were not followed
         with self._noting_what_is_lost():
             self._follow(step, [folder], via="")
 
@@ -206,10 +206,9 @@ class FollowedStep:
 
     def _note_unfollowed(self, makefile: Makefile) -> None:
         self.hazards.append(f"its Makefile names targets with $({makefile.unfollowed[0]} ...)")
-        for target, recipe in makefile.reached(makefile.targets()).items():
+        for recipe in makefile.reached(makefile.targets()).values():
             found = (effect for each in commands_in(recipe) for effect in effects.effects_of(each))
-            for words in (words for kind, words in found if kind == effects.PUBLISHES):
-                self.may_publish = f"it may reach the target {target}, which runs {words}"
+            self.may_publish |= any(effect.kind == effects.PUBLISHES for effect in found)
 
     def _follow_make(self, words: Sequence[str], folders: Sequence[str]) -> None:
         files = list(_option_values(words, ("-f", "--file")))

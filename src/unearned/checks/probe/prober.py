@@ -40,6 +40,10 @@ def blank_report(settings: StepSettings) -> ScoreReport:
     )
 
 
+def unprobed(settings: StepSettings, reason: str, *hints: str) -> ScoreReport:
+    return blank_report(settings)._replace(refusals=(Refusal(reason),), hints=hints)
+
+
 def _ending(run: Run) -> str:
     return f"exited {run.attempt.exit_code}" if run.attempt.answered else "timed out"
 

@@ -11,7 +11,8 @@ from unearned.checks.model.result import ScoreReport
 from unearned.checks.pipelines.walk import CHECKOUT
 
 _SEALED = (
-    "It does not look like a check, so even --online leaves it sealed. If it is one, name it so"
+    "It does not look like a check, so it gets no network even with --online. If it is one, put "
+    "`check` or `test` in its name"
 )
 _DEFECTS = "Give it `defects` in the file that `unearned init --live` writes"
 
@@ -28,7 +29,7 @@ def _what_its_job_lacked(walked: WalkedLeg) -> Iterator[str]:
         elif task.action == CHECKOUT and not task.is_own_checkout:
             yield f"Its job checks out {task.inputs['repository']}, which is not there"
         elif task.action == CHECKOUT and task.inputs.get("submodules", "false") != "false":
-            yield "Its job needs submodules, as from `git submodule update --init`"
+            yield "Its job needs submodules. Get them with `git submodule update --init`"
 
 
 def _of_a_red_step(red: Attempt, check: LiveCheck, failed: Sequence[str]) -> Iterator[str]:

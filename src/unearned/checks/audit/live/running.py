@@ -14,20 +14,16 @@ from unearned.checks.audit.search import NOT_IN_WORKFLOWS
 from unearned.checks.audit.work import Work
 from unearned.checks.isolation.sandbox.workspace import Workspace, open_workspace
 from unearned.checks.isolation.scenario import CannotRestore, CheckoutChanged, NoSandbox
-from unearned.checks.model.result import Refusal, ScoreReport
+from unearned.checks.model.result import ScoreReport
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.walk import Task
-from unearned.checks.probe.prober import blank_report, run_probe
+from unearned.checks.probe.prober import blank_report, run_probe, unprobed
 from unearned.errors import UnearnedError
 from unearned.system.progress import Progress
 
 _HIDDEN = "Its step has `continue-on-error: true`, and no later step fails in its place."
 _HIDDEN_HINT = "Remove that line, or let a later step fail when this one's outcome is `failure`."
 _OR_WITHOUT = "Or add --no-sandbox, which tries only the checks that look safe to repeat"
-
-
-def _unprobed(settings: StepSettings, error: UnearnedError) -> ScoreReport:
-    return blank_report(settings)._replace(refusals=(Refusal(f"It could not be probed: {error}."),))
 
 
 def _unless_handed_on(report: ScoreReport, task: Task, walked: WalkedLeg) -> ScoreReport:
@@ -98,7 +94,7 @@ class LiveAudit:
         except (NoSandbox, CannotRestore):
             raise
         except UnearnedError as error:
-            return _unprobed(settings, error)
+            return unprobed(settings, f"It could not be probed: {error}.")
 
     def _of_leg(self, walked: WalkedLeg, checks: Sequence[LiveCheck]) -> Iterator[ScoreReport]:
         work = self._work
@@ -137,7 +133,7 @@ class LiveAudit:
             report = run_probe(settings, self._progress_of(check.job, check.name))
         except UnearnedError as error:
             self._is_checkout_changed = isinstance(error, CheckoutChanged)
-            report = _unprobed(settings, error)
+            report = unprobed(settings, f"It could not be probed: {error}.")
         return self._finished(check, settings, report, None)
 
     def reports(self) -> Generator[ScoreReport, None, None]:
