@@ -14,7 +14,7 @@ from unearned.checks.probe.runs import Runs
 GREEN = Run(Attempt(AttemptOutcome.PASSED, 0, ""))
 RED = Run(Attempt(AttemptOutcome.REJECTED, 1, ""))
 TIMEOUT = Run(Attempt(AttemptOutcome.TIMEOUT, None, ""))
-REWROTE = GREEN._replace(kept_defect=False)
+REWROTE = GREEN._replace(rewritten=["a"])
 
 
 def calling(run, *programs, **exit_codes):

@@ -16,6 +16,7 @@ Tells you whether a check's green was earned. To begin, in your repository:
 
   unearned audit --plan   shows your CI's jobs and checks, and runs nothing
   unearned audit          finds, in a sandbox, which can go green by accident
+  unearned map            finds the files that no check guards
 """
 _EXIT_CODES = """\
 exit  audit, probe, score         --run
@@ -34,6 +35,10 @@ _LIVE = """\
 With no file, or one with `live = true`, the workflows' jobs run in a sandbox.
 A step that a file lists keeps your network and your rights, unless it has
 `sandbox = true`.
+"""
+_MAP = """\
+Checks run in a sandbox. With --no-sandbox a --step keeps your network and your
+rights. It exits 1 on a finding, and 2 if no duty was measured.
 """
 # Importing the families to list them would slow every start. A test keeps this in step.
 _FAMILIES = """\
@@ -221,20 +226,43 @@ def _add_init(parser: ArgumentParser) -> None:
     add("--force", action="store_true", help="replace an unearned.toml that is there")
 
 
+def _add_pipeline_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--only", action="append", metavar="NAME", help="run this check or job, or what a glob fits"
+    )
+    add("--online", action="store_true", help="let set-up steps and first runs use the network")
+    add("--no-sandbox", action="store_true", help="try only the checks that look safe; no set-up")
+
+
+def _add_pipeline_outputs(parser: ArgumentParser) -> None:
+    _add_check_outputs(parser, source=False)
+    parser.add_argument("--html", metavar="FILE", help="write one page, with a picture of the map")
+
+
 def _add_audit(parser: ArgumentParser) -> None:
     parser.epilog = _LIVE
     default = "default: unearned.toml, then pyproject.toml, then the workflows"
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE.toml", help=default)
-    add(
-        "--only", action="append", metavar="NAME", help="run this check or job, or what a glob fits"
-    )
+    _add_pipeline_options(parser)
     add("--plan", action="store_true", help="show the jobs, set-up steps and checks; run nothing")
-    add("--online", action="store_true", help="let set-up steps and first runs use the network")
-    add("--no-sandbox", action="store_true", help="try only the checks that look safe; no set-up")
     add("-v", "--verbose", action="store_true", help="show each finding's output and command")
     _add_fail_undecided(parser)
-    _add_check_outputs(parser, source=False)
+    _add_pipeline_outputs(parser)
+
+
+def _add_map(parser: ArgumentParser) -> None:
+    parser.epilog = _MAP
+    add = parser.add_argument
+    add(
+        "--step", action="append", metavar="COMMAND", help="a check, in place of those of the audit"
+    )
+    add("--in", dest="folder", default=".", metavar="DIR", help="the repository (default: here)")
+    _add_pipeline_options(parser)
+    add("--max-runs", type=int, metavar="N", help="run each check at most N times (default 40)")
+    add("--timeout", type=float, metavar="S", help="seconds for one run (default: by the first)")
+    _add_pipeline_outputs(parser)
 
 
 def _add_export(parser: ArgumentParser) -> None:
@@ -257,6 +285,7 @@ def _add_compare(parser: ArgumentParser) -> None:
 _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
     "init": ("write unearned.toml from your workflows and task files", _add_init),
     "audit": ("try every check of your CI, or of unearned.toml", _add_audit),
+    "map": ("find the files that no check guards", _add_map),
     "probe": ("find the accidents that turn one CI step green", _add_probe),
     "replay": ("repeat one finding of a probe or an audit", _add_replay),
     "score": ("give a check input that it cannot have checked", _add_score),

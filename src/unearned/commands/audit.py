@@ -1,18 +1,38 @@
 """`unearned audit`."""
 
 from argparse import Namespace
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from unearned.checks.audit.auditor import LABEL, audit
+from unearned.checks.audit.auditor import audit
 from unearned.checks.audit.live.preview import audit_plan
+from unearned.checks.audit.result import AuditReport
 from unearned.checks.audit.work import Options, find_audit, work_of
 from unearned.commands import console
 from unearned.commands.outputs import Outputs, require_no_result_files
 from unearned.errors import ExitCode, Interrupted
 from unearned.report.checks.audit_view import audit_blocks
 from unearned.report.checks.live_view import audit_plan_blocks
-from unearned.report.writers import Result
+from unearned.report.writers import Result, View
+from unearned.system.progress import Progress
+
+
+def run_and_report(
+    kind: str, run: Callable[[Progress], AuditReport], view: View, outputs: Outputs
+) -> ExitCode:
+    try:
+        with console.progress() as progress:
+            report = run(progress)
+    except Interrupted as interrupt:
+        outputs.write(Result(kind, interrupt.report, view))
+        raise
+    outcomes = report.outcomes()
+    outputs.write(Result(kind, report, view, outputs.drift(outcomes, report.expects)))
+    outputs.remember(outcomes)
+    if report.no_sandbox and not outputs.shows_the_report:
+        console.tell(report.no_sandbox)
+    return report.exit_code
 
 
 def main(args: Namespace) -> ExitCode:
@@ -30,17 +50,4 @@ def main(args: Namespace) -> ExitCode:
         outputs.write(Result("audit-plan", audit_plan(work), audit_plan_blocks))
         return ExitCode.OK
     view = partial(audit_blocks, verbose=args.verbose)
-    try:
-        with console.progress() as progress:
-            report = audit(work, progress)
-    except Interrupted as interrupt:
-        outputs.write(Result("audit", interrupt.report, view))
-        raise
-    outcomes = [check.outcome() for check in report.checks]
-    others = work.not_selected
-    drift = outputs.drift(outcomes, lambda row: row.suite == LABEL and row.subject not in others)
-    outputs.write(Result("audit", report, view, drift))
-    outputs.remember(outcomes)
-    if report.no_sandbox and args.json == console.STDOUT:  # the report that says so is not shown
-        console.tell(report.no_sandbox)
-    return report.exit_code
+    return run_and_report("audit", partial(audit, work), view, outputs)

@@ -20,7 +20,7 @@ def _saved_outcomes(path: Path) -> list[Outcome]:
             if key in document:
                 return read_outcomes(document[key], path)
     raise UnearnedError(
-        f"{path} holds no outcomes. Use a baseline, or the --json of --run, score, probe or audit"
+        f"{path} holds no outcomes. Use a baseline, or the --json of a command that measures"
     )
 
 

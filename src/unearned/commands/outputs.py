@@ -63,11 +63,15 @@ class Outputs:
             chain = [self._baseline, *self._baseline.parents]
             require_writable(next(path for path in chain if path.parent.exists()))
 
+    @property
+    def shows_the_report(self) -> bool:
+        return console.STDOUT not in self._targets.values()
+
     def write(self, result: Result) -> None:
         for name, path in self._targets.items():
             with console.output(path) as stream:
                 WRITERS[name](result, stream)
-        if console.STDOUT not in self._targets.values():
+        if self.shows_the_report:
             console.show(result.blocks(compact=True))
 
     def write_check(self, kind: str, report: "ScoreReport", view: View) -> None:
@@ -101,8 +105,8 @@ class Outputs:
 
 
 def require_no_result_files(args: Namespace) -> None:
-    for option in ("update_baseline", "sarif", "junit"):
-        if getattr(args, option):
+    for option in ("update_baseline", "sarif", "junit", "html"):
+        if getattr(args, option, None):
             raise UnearnedError(
                 f"--plan measures nothing, so --{option.replace('_', '-')} has no result to "
                 "write. Drop one"
@@ -113,8 +117,8 @@ def _require_report_path(path: Path) -> None:
     require_writable(path)
     if path.suffix in (".toml", ".py"):  # as in `audit --json nightly.toml`
         raise UnearnedError(
-            f"{path} is no name for a report. End it in .md, .json, .sarif or .xml. For JSON "
-            "on stdout, put --json last"
+            f"{path} is no name for a report. End it in .md, .json, .sarif, .xml or .html. For "
+            "JSON on stdout, put --json last"
         )
 
 

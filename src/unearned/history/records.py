@@ -78,7 +78,7 @@ def _source(record: Any) -> Source:
 
 def _kind(suite: str, tier: str) -> OutcomeKind:
     """Schema 1 does not store the kind, but only a score has these names and no suite's tier."""
-    if suite.partition(":")[0] in ("score", "audit", "probe") and tier not in TIERS:
+    if suite.partition(":")[0] in ("score", "audit", "probe", "map") and tier not in TIERS:
         return OutcomeKind.SCORE
     return OutcomeKind.SUITE
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from unearned.bench.runner import RunReport
     from unearned.checks.audit.live.preview import AuditPlan
     from unearned.checks.audit.result import AuditReport, NotAudited
+    from unearned.checks.model.guards import Entry, GuardMap
     from unearned.checks.model.result import CaseResult, Probed, ScoreReport
     from unearned.checks.probe.preview import Preview
 
@@ -217,26 +218,71 @@ def _audit_plan_keys(plan: "AuditPlan") -> Record:
     return {"runs": 0, "jobs": jobs, "not_audited": left, "not_selected": plan.not_selected}
 
 
-def _audit_keys(report: "AuditReport") -> Record:
+def _entry_record(entry: "Entry") -> Record:
+    return {**fields_of(entry, "file", "duty"), "level": entry.standing, "reason": entry.reason}
+
+
+def _guard_keys(found: "GuardMap | None") -> Record:
+    from unearned.checks.model.guards import GuardMap, Standing
+
+    found = found or GuardMap(".")
+    duties = {}
+    for duty, entries in found.by_duty().items():
+        standings = [entry.standing for entry in entries]
+        guarded, unknown = standings.count(Standing.GUARDED), standings.count(Standing.UNKNOWN)
+        duties[duty] = {"files": len(entries), "guarded": guarded, "unknown": unknown}
+    return {
+        "duties": duties,
+        "unguarded": [
+            _entry_record(entry) | fields_of(entry, "check", "reproduce")
+            for entry in found.unguarded
+        ],
+        "unknown": [
+            fields_of(each, "file", "duty", "reason") for each in found.of(Standing.UNKNOWN)
+        ],
+        "guarded": [
+            fields_of(each, "file", "duty", "check") for each in found.of(Standing.GUARDED)
+        ],
+        "mapped_checks": [
+            {
+                "name": check.name,
+                "source": check.location and str(check.location),
+                "runs": check.all_runs,
+                "runs_by_duty": check.runs,
+                "skipped_tests": check.skipped_tests,
+            }
+            for check in found.checks
+        ],
+        "stale_acceptances": found.stale_acceptances,
+    }
+
+
+def _map_keys(report: "AuditReport") -> Record:
     return {
         "exit_code": report.exit_code,
         "interrupted": bool(report.not_run),
         "not_run": report.not_run,
         "not_selected": report.not_selected,
-        "live": report.is_live,
-        "checks_audited": report.audited,
-        "checks_found": report.found,
         "not_audited": list(map(_not_audited_record, report.not_audited)),
         "no_sandbox": report.no_sandbox or None,
         "jobs": [job._asdict() for job in report.jobs],
         "runs": report.runs,
+        **_guard_keys(report.map),
+        "outcomes": list(map(outcome_record, report.outcomes())),
+    }
+
+
+def _audit_keys(report: "AuditReport") -> Record:
+    return {
+        **_map_keys(report),
+        "live": report.is_live,
+        "checks_audited": report.audited,
+        "checks_found": report.found,
         "workflow_findings": [],
-        "unguarded": [],
         "checks": [
             {**_score_record(check), "stale_acceptances": check.stale_acceptances}
             for check in report.checks
         ],
-        "outcomes": [outcome_record(check.outcome()) for check in report.checks],
     }
 
 
@@ -247,6 +293,7 @@ _KEYS: dict[str, Callable[[Any], Record]] = {
     "probe": _score_keys,
     "plan": _plan_keys,
     "audit": _audit_keys,
+    "map": _map_keys,
     "audit-plan": _audit_plan_keys,
     "list": _list_keys,
     "comparison": lambda _: {},

@@ -25,7 +25,12 @@ class Result:
             return self.view(self.report, (), compact)
         from unearned.report.drift_view import drift_blocks
 
-        return self.view(self.report, drift_blocks(self.drift, compact), compact)
+        blocks = drift_blocks(self.drift, compact)
+        if found := getattr(self.report, "map", None):
+            from unearned.report.checks.map_view import lost_guard_blocks
+
+            blocks += lost_guard_blocks(found, self.drift, compact)
+        return self.view(self.report, blocks, compact)
 
     def as_audit(self) -> "AuditReport":
         """A score or a probe is taken for an audit of one check."""
@@ -39,6 +44,14 @@ def _write_markdown(result: Result, stream: TextIO) -> None:
     from unearned.report.render.markdown import render
 
     stream.write(render(result.blocks(compact=False), room_in_summary(stream)))
+
+
+def _write_html(result: Result, stream: TextIO) -> None:
+    from unearned.report.checks.picture import STYLE, picture
+    from unearned.report.render.html import page
+
+    found = result.as_audit().map
+    stream.write(page(result.blocks(compact=False), picture(found) if found else "", STYLE))
 
 
 def _write_json(result: Result, stream: TextIO) -> None:
@@ -67,4 +80,5 @@ WRITERS = {
     "json": _write_json,
     "sarif": _write_sarif,
     "junit": _write_junit,
+    "html": _write_html,
 }

@@ -3,11 +3,20 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def fits(glob: str, path: str) -> bool:
+    """Whether it names the file, or a folder above it. A `*` may stand for several folders."""
+    plain = glob.removeprefix("./").rstrip("/")
+    globs = (plain, plain.replace("**/", ""))
+    is_match = any(fnmatchcase(path, each) or fnmatchcase(path, f"{each}/*") for each in globs)
+    return is_match or is_within(path, plain or "/")
 
 
 def work_tree_of(folder: str) -> str:

@@ -74,7 +74,7 @@ def test_what_the_runs_mean(fault, answers, meaning):
 
 
 def test_a_defect_that_is_rewritten_even_when_it_is_rejected_can_still_be_missed():
-    trials = [Trial(A, RED._replace(kept_defect=False), ())]
+    trials = [Trial(A, RED._replace(rewritten=["a"]), ())]
     assert judged(FAULT, [REWROTE, *CONFIRMED], trials) == "passed"
 
 

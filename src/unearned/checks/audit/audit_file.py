@@ -91,6 +91,7 @@ class AuditFile(NamedTuple):
     checks: Sequence[AuditedCommand] = ()
     is_live: bool = False
     words: Mapping[str, OwnersWord] = {}  # by the name of each check
+    accept: Mapping[str, str] = {}  # files and globs that need no guard, each with the reason
 
 
 def _own_table(path: Path) -> tuple[Any, str]:
@@ -138,7 +139,9 @@ def _require_reasons_and_texts(table: Any, where: str) -> None:
         require_texts(table.get(key, ()), f"{key!r} in {where}")
     for case, reason in table.get("accept", {}).items():
         if not isinstance(reason, str) or not reason.strip():
-            raise UnearnedError(f'{where}: accepting {case} needs a written reason: {case} = "..."')
+            is_dotted = isinstance(reason, dict)  # as TOML reads `accept.setup.py = "..."`
+            fix = "Put a name with a dot in it in quotes" if is_dotted else f'{case} = "..."'
+            raise UnearnedError(f"{where}: accepting {case} needs a written reason: {fix}")
 
 
 def _owners_word(table: Any, where: str) -> OwnersWord:
@@ -192,7 +195,8 @@ def read_audit(path: Path, fail_undecided: bool = False) -> AuditFile:
             raise UnearnedError(
                 f"{path}: write [[{prefix}check]] with double brackets, once for each check"
             )
-    require_keys(table, {"schema": int, "live": bool, "check": list}, path)
+    require_keys(table, {"schema": int, "live": bool, "accept": dict, "check": list}, path)
+    _require_reasons_and_texts(table, str(path))
     folder = None if path.parent == Path() else str(path.parent)
     tables = table.get("check", ())
     places = [Location(str(path), line) for line in _header_lines(path, prefix, len(tables))]
@@ -215,4 +219,4 @@ def read_audit(path: Path, fail_undecided: bool = False) -> AuditFile:
     for name in names:
         if names.count(name) > 1:
             raise UnearnedError(f"{path}: two checks are named {name!r}. Rename one")
-    return AuditFile(checks, is_live, words)
+    return AuditFile(checks, is_live, words, table.get("accept", {}))

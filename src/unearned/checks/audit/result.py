@@ -3,9 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from unearned.checks.model import guards
+from unearned.checks.model.findings import Finding
+from unearned.checks.model.guards import GuardMap
 from unearned.checks.model.location import Location
 from unearned.checks.model.result import ScoreReport
 from unearned.errors import ExitCode
+from unearned.protocol import Outcome
+
+LABEL = "audit"  # what a baseline calls the suite of every check
 
 
 class NotAudited(NamedTuple):
@@ -30,6 +36,8 @@ class AuditReport(NamedTuple):
     not_audited: Sequence[NotAudited] = ()
     jobs: Sequence[JobReport] = ()
     no_sandbox: str = ""  # why none could be made, and the fix
+    map: GuardMap | None = None  # of a live audit
+    is_only_a_map: bool = False
 
     @property
     def judged(self) -> list[ScoreReport]:
@@ -47,11 +55,18 @@ class AuditReport(NamedTuple):
 
     @property
     def runs(self) -> int:
-        return sum(check.runs for check in self.checks) + sum(job.runs for job in self.jobs)
+        probes, set_up = sum(each.runs for each in self.checks), sum(job.runs for job in self.jobs)
+        return probes + set_up + (self.map.runs if self.map else 0)
+
+    @property
+    def map_findings(self) -> list[Finding]:
+        return self.map.findings() if self.map else []
 
     @property
     def is_unmeasured(self) -> bool:
         """So much is without a verdict that the audit must not pass."""
+        if self.map and self.is_only_a_map:
+            return not self.map.is_measured
         is_strict = any(check.fail_undecided and not check.has_verdict for check in self.checks)
         return not self.audited or bool(self.no_sandbox) or is_strict
 
@@ -59,7 +74,21 @@ class AuditReport(NamedTuple):
     def exit_code(self) -> ExitCode:
         if self.not_run or self.is_unmeasured:
             return ExitCode.NO_RESULT
-        return max(
+        codes = [
             ExitCode.FAILED if self.is_live and check.cannot_fail else check.exit_code
             for check in self.judged
+        ]
+        return max([*codes, ExitCode.FAILED if self.map_findings else ExitCode.OK])
+
+    def outcomes(self) -> list[Outcome]:
+        """A map of only some of the checks is no baseline for the whole."""
+        of_map = self.map.outcomes() if self.map and not self.not_selected else []
+        return [check.outcome() for check in self.checks] + of_map
+
+    def expects(self, row: Outcome) -> bool:
+        """Whether it is news that this report lacks a row of the baseline."""
+        if row.suite == guards.LABEL:
+            return self.map is not None and not self.not_selected
+        return (
+            row.suite == LABEL and not self.is_only_a_map and row.subject not in self.not_selected
         )

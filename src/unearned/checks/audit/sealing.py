@@ -1,14 +1,19 @@
-"""Probes a step in the sandbox, with as little of the network as it can do with."""
+"""Tries a step in the sandbox, with as little of the network as it can do with."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
 
 from unearned.checks.isolation.sandbox.workspace import Keep, Workspace
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.model.settings import StepSettings
+from unearned.checks.probe.map.checking import Tried
+from unearned.checks.probe.map.mapper import Mapper
 from unearned.checks.probe.prober import probe_with
 from unearned.checks.probe.runs import FIRST_TIMEOUT, Runs
 from unearned.system.progress import Progress
+
+T = TypeVar("T")
 
 _SAYS_WHAT_TO_INSTALL = re.compile(r"(^|/)(pyproject\.toml|setup\.cfg|[\w-]*requirements[\w./-]*)$")
 _KEPT = "It got no score without the network, so every run of it had the network."
@@ -23,27 +28,52 @@ def fill_caches(workspace: Workspace, settings: StepSettings, progress: Progress
     return done.run.passed
 
 
-def probe_sealed(
-    workspace: Workspace,
-    settings: StepSettings,
-    may_be_online: bool,
-    replay_words: Sequence[str],
-    progress: Progress,
-) -> ScoreReport:
-    def attempt(is_online: bool, earlier_runs: int) -> ScoreReport:
-        workspace.sandbox.is_online = is_online
-        words = (*replay_words, "--keep-network") if is_online else replay_words
-        runs = Runs(workspace.trees(settings, words), settings, progress)
-        report = probe_with(runs, settings)
-        probed = report.probed and report.probed._replace(runs=earlier_runs + runs.count)
-        return report._replace(probed=probed)
+class Sealed(NamedTuple):
+    """A step that its job has come to."""
 
-    if not may_be_online:
-        return attempt(False, 0)
-    if not fill_caches(workspace, settings, progress):
-        return attempt(True, 1)
-    sealed = attempt(False, 1)
-    if sealed.has_verdict:
-        return sealed
-    online = attempt(True, sealed.runs)
-    return online._replace(notes=(*online.notes, _KEPT))
+    workspace: Workspace
+    settings: StepSettings
+    may_be_online: bool
+    replay_words: Sequence[str]
+    progress: Progress
+
+    def runs(self, is_online: bool) -> Runs:
+        self.workspace.sandbox.is_online = is_online
+        words = self.replay_words
+        if is_online and words:
+            words = (*words, "--keep-network")
+        return Runs(self.workspace.trees(self.settings, words), self.settings, self.progress)
+
+    def attempts(
+        self, attempt: Callable[[Runs], T], is_enough: Callable[[T], bool]
+    ) -> tuple[list[T], int]:
+        """Sealed first, if that may do. With the number of all their runs."""
+        ways, count = [False], 0
+        if self.may_be_online:
+            passed = fill_caches(self.workspace, self.settings, self.progress)
+            ways, count = [False, True] if passed else [True], 1
+        results = []
+        for is_online in ways:
+            runs = self.runs(is_online)
+            results.append(attempt(runs))
+            count += runs.count
+            if is_enough(results[-1]):
+                break
+        return results, count
+
+
+def probe_sealed(step: Sealed) -> ScoreReport:
+    reports, runs = step.attempts(
+        lambda runs: probe_with(runs, step.settings), lambda report: report.has_verdict
+    )
+    report = reports[-1]
+    notes = (*report.notes, _KEPT) if len(reports) > 1 else report.notes
+    return report._replace(probed=report.probed and report.probed._replace(runs=runs), notes=notes)
+
+
+def map_sealed(step: Sealed, mapper: Mapper) -> Tried:
+    results, runs = step.attempts(
+        lambda runs: mapper.try_check(runs, step.settings),
+        lambda tried: tried.passed and not tried.guards_nothing,
+    )
+    return results[-1]._replace(runs=runs)

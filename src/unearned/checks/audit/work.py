@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from unearned.checks.audit.audit_file import (
     DEFAULT_FILE,
@@ -27,6 +27,8 @@ class Options(NamedTuple):
     is_online: bool = False
     has_sandbox: bool = True
     fail_undecided: bool = False
+    only_maps: bool = False  # no check is probed
+    settings: Mapping[str, Any] = {}  # fields of `StepSettings` that the command line gives
 
 
 class Work(NamedTuple):
@@ -39,6 +41,9 @@ class Work(NamedTuple):
     words: Mapping[str, OwnersWord] = {}
     not_selected: Sequence[str] = ()
     skipped: frozenset[object] = frozenset()  # the locations of steps that must not run at all
+    accept: Mapping[str, str] = {}  # for the map
+    all_listed: Sequence[AuditedCommand] = ()  # with those that were not selected
+    all_live: Sequence[LiveCheck] = ()
 
     @property
     def path(self) -> str:
@@ -55,17 +60,16 @@ class Work(NamedTuple):
         yield from filter(os.path.isfile, (check.location.file for check in self.live))
 
     def with_options(self, settings: StepSettings) -> StepSettings:
-        """Those of the file and of the command line, for a live check."""
+        """Those of the file and of the command line."""
         settings = settings._replace(**self.words.get(settings.name, OwnersWord()).options)
         is_strict = settings.fail_undecided or self.options.fail_undecided
-        return settings._replace(fail_undecided=is_strict)
+        return settings._replace(fail_undecided=is_strict, **self.options.settings)
 
 
-def find_audit() -> tuple[str, Path | None]:
+def find_audit(root: str = ".") -> tuple[str, Path | None]:
     """The folder to audit, and its file. In a subfolder, it is the top of the repository."""
-    root = "."
-    if not audit_in(Path()) and not os.path.isdir(WORKFLOWS):
-        top = os.path.relpath(work_tree_of("."))
+    if not audit_in(Path(root)) and not os.path.isdir(os.path.join(root, WORKFLOWS)):
+        top = os.path.relpath(work_tree_of(root))
         root = top if audit_in(Path(top)) or has_ci_files(top) else root
     return root, audit_in(Path(root))
 
@@ -102,6 +106,8 @@ def _selected(work: Work) -> Work:
         listed=[check for check in work.listed if check.name in wanted],
         live=[check for check in work.live if check.name in wanted],
         not_selected=[name for name in work.names if name not in wanted],
+        all_listed=work.listed,
+        all_live=work.live,
     )
 
 
@@ -147,7 +153,7 @@ def _without_sandbox(work: Work) -> Work:
 
 def work_of(root: str, file: Path | None, options: Options) -> Work:
     read = read_audit(file, options.fail_undecided) if file else AuditFile(is_live=True)
-    work = Work(root, file, options, read.checks, read.is_live)
+    work = Work(root, file, options, read.checks, read.is_live, accept=read.accept)
     if read.is_live:
         work = _with_words(work._replace(live=live_checks(root, options.is_online)), read.words)
         if not work.names:

@@ -1,6 +1,7 @@
 """Applies an edit to the files of a copy."""
 
 import os
+import stat
 from pathlib import Path
 
 from unearned.checks.isolation.scenario import EditFailed
@@ -29,7 +30,10 @@ def _apply(edit: ContentEdit | Remove | Move, root: str) -> None:
             target = _within(root, path)
             if target.is_symlink():
                 raise EditFailed(f"{path} is a link")
+            mode = target.stat().st_mode
+            target.chmod(mode | stat.S_IWUSR)  # git keeps no such mode, so in CI it can be written
             target.write_bytes(edited(edit, target.read_bytes()))
+            target.chmod(mode)
 
 
 def apply_edit(edit: ContentEdit | Remove | Move, root: str) -> None:

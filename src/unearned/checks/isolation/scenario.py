@@ -39,13 +39,17 @@ class Run(NamedTuple):
     written: Sequence[str] = ()  # by the edits or the step
     read_git: bool = False
     changed_anything: bool = False  # in any part of the tree
-    kept_defect: bool = True  # the step left the defect's files as they were
+    rewritten: Sequence[str] = ()  # those of the defect's files that the step changed
     kept_tree: bool = True
     left_processes: bool = False
 
     @property
     def passed(self) -> bool:
         return self.attempt.outcome is AttemptOutcome.PASSED
+
+    @property
+    def kept_defect(self) -> bool:
+        return not self.rewritten
 
 
 class EditFailed(UnearnedError):

@@ -165,9 +165,9 @@ class Tree:
 
     def run(self, scenario: Scenario, timeout: float, reader: Reader = discard) -> Run:
         self._apply(scenario.edits)
-        defect = list(map(self._digest, scenario.defect_files))
+        planted = {path: self._digest(path) for path in scenario.defect_files}
         run = self._launcher.run_step(scenario, timeout, reader, self._heads(scenario))
-        kept_defect = defect == list(map(self._digest, scenario.defect_files))
+        rewritten = [path for path, digest in planted.items() if self._digest(path) != digest]
         kept_tree = os.path.isdir(self._copy.folder) and not self._is_emptied()
         changes = self.restore()
         read_git = any(
@@ -178,6 +178,6 @@ class Tree:
             written=self.own_files((*changes.changed, *changes.created)),
             read_git=read_git,
             changed_anything=bool(changes.paths),
-            kept_defect=kept_defect,
+            rewritten=rewritten,
             kept_tree=kept_tree,
         )

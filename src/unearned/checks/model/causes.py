@@ -63,6 +63,29 @@ STALE_OUTPUT = Cause(
     "Remove the outputs before the step, or keep them out of CI's cache.",
 )
 
+# For a file of the map.
+TESTS_NOT_RUN = Cause(
+    "tests-not-run",
+    "Its tests never run",
+    "Let the runner find its tests by itself, with any glob in quotes, and name the file as the "
+    "runner expects. If the tests skip, give the job what they need.",
+)
+TYPES_NOT_CHECKED = Cause(
+    "types-not-checked",
+    "Its types are not checked",
+    "Give the type checker the whole folder, and exclude in its settings what it should leave.",
+)
+NOT_LINTED = Cause(
+    "not-linted",
+    "It is not linted",
+    "Give the linter the whole folder, and choose scripts by their `#!` as well as by their names.",
+)
+FORMAT_NOT_CHECKED = Cause(
+    "format-not-checked",
+    "Its format is not checked",
+    "Give the formatter the whole folder, and exclude in its settings what it should leave.",
+)
+
 # For a case of `score`, by its category.
 OF_CATEGORY = {
     "empty": Cause(

@@ -6,7 +6,7 @@ import shlex
 from collections import Counter
 from collections.abc import Collection, Iterable
 
-from unearned.checks.model.edits import JOINT, ContentEdit, Cut, Insert, Move, Remove, Shell
+from unearned.checks.model.edits import JOINT, ContentEdit, Cut, Insert, Move, Remove, Shell, Splice
 
 _FEWEST_FOR_A_GLOB = 3
 
@@ -68,6 +68,11 @@ class EditLines:
             return edit.line
         if isinstance(edit, Insert):
             return self._inserting(edit)
+        if isinstance(edit, Splice):
+            file, new = self.word(edit.path), f"printf %s {_quoted(edit.text)}"
+            return _rewriting(
+                file, f"head -c {edit.at} {file}; {new}; tail -c +{edit.at + 1} {file}"
+            )
         if isinstance(edit, Cut):
             return _rewriting(self.word(edit.path), f"head -c {edit.length} {self.word(edit.path)}")
         if isinstance(edit, Remove):

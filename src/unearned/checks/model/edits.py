@@ -13,6 +13,14 @@ class Insert(NamedTuple):
     after_line: int | None = None  # `None` for the end of the file
 
 
+class Splice(NamedTuple):
+    """Adds text within a line."""
+
+    path: str
+    at: int  # in bytes
+    text: str
+
+
 class Overwrite(NamedTuple):
     paths: tuple[str, ...]
     lines: tuple[str, ...] = ()  # with none, the files are emptied
@@ -44,7 +52,7 @@ class Commit(NamedTuple):
 
 
 COMMIT = Commit()
-ContentEdit = Insert | Overwrite | Cut
+ContentEdit = Insert | Splice | Overwrite | Cut
 Edit = ContentEdit | Remove | Move | Shell | Commit
 
 
@@ -58,6 +66,8 @@ def edited(edit: ContentEdit, content: bytes) -> bytes:
         return content[: edit.length]
     if isinstance(edit, Overwrite):
         return _as_bytes(edit.lines)
+    if isinstance(edit, Splice):
+        return content[: edit.at] + edit.text.encode() + content[edit.at :]
     rest = b""
     if edit.after_line is not None:
         rest = b"".join(content.split(b"\n", edit.after_line)[edit.after_line :])
@@ -68,6 +78,14 @@ def appending(path: str, content: bytes, lines: tuple[str, ...]) -> Insert:
     """The new lines begin on a line of their own, even if the file's last one has no end."""
     ends_a_line = content[-1:] in (b"", b"\n")
     return Insert(path, lines if ends_a_line else ("", *lines))
+
+
+def inserting(path: str, content: bytes, at: int, text: str) -> Insert | Splice:
+    """As whole lines where it can, since those are easier to read in a command."""
+    if not text.endswith("\n") or content[at - 1 : at] not in (b"", b"\n"):
+        return Splice(path, at, text)
+    after_line = None if at == len(content) else content.count(b"\n", 0, at)
+    return Insert(path, tuple(text.split("\n")[:-1]), after_line)
 
 
 def diff(edit: Insert, content: bytes) -> str:

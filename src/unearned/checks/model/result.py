@@ -160,6 +160,11 @@ class ScoreReport(NamedTuple):
         return self.cannot_fail or not self.refusals
 
     @property
+    def was_healthy(self) -> bool:
+        """A probe's step ran, and passed on the untouched tree."""
+        return bool(self.results) and self.results[0].passed
+
+    @property
     def runs(self) -> int:
         """Of a probe's step."""
         return self.probed.runs if self.probed else 0

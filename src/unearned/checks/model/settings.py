@@ -45,6 +45,12 @@ class StepSettings(NamedTuple):
         return [path for text in texts for path in files_named(text, self.folder)]
 
 
+def short_name(name: str) -> str:
+    """A step that was given no name goes by its text, which may be many lines long."""
+    first, _, rest = name.strip().partition("\n")
+    return f"{first} ..." if rest else first
+
+
 def shell_argv(shell: str | None, script: str) -> list[str]:
     """The words that run a script. The shell is named by its path, so no fault can reach it."""
     try:

@@ -30,7 +30,7 @@ def _text_of(seen: Observation, trial: Trial) -> str | None:
     if trial.failing:
         programs = " and ".join(trial.failing)
         return f"With {defect.describe()}, {programs} began to fail, and the step stayed green."
-    if not trial.run.kept_defect:
+    if trial.run.rewritten:
         return f"With {defect.describe()}, the step rewrote the file and stayed green."
     if program := seen.passed_over.get(defect.file):
         return f"It passed {defect.describe()}: {program} reads only the first of its files."
@@ -54,8 +54,8 @@ class EvidenceSearch:
             healthy = runs.again(Scenario(logged=True), "the untouched copy", self._spare)
             anyway = self._seen.began_to_fail(healthy) if healthy.passed else failing
             failing = [name for name in failing if name not in anyway]
-        kept_defect = again.kept_defect or trial.run.kept_defect
-        return Trial(defect, again._replace(kept_defect=kept_defect), tuple(failing))
+        rewritten = again.rewritten if trial.run.rewritten else ()
+        return Trial(defect, again._replace(rewritten=rewritten), tuple(failing))
 
     def found_in(self, trials: Sequence[Trial]) -> Iterator[Evidence]:
         """One for each of the user's defects, and one for each set of programs that fail."""

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from unearned.checks.isolation.launcher import discard
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.isolation.trees import leave_own_path_if_it_is_the_cause
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe.observation import Observation, observe
 from unearned.checks.probe.runs import Runs
 from unearned.errors import UnearnedError
+from unearned.system.processes import Reader
 
 _PURPOSE = "the untouched copy"
 
@@ -38,14 +40,14 @@ def _notes(runs: Runs, settings: StepSettings, run: Run, sees_reads: bool) -> It
         yield "The step names the checkout by its path. It was given the copy's instead."
 
 
-def run_healthy(runs: Runs, settings: StepSettings) -> HealthyRun:
+def run_healthy(runs: Runs, settings: StepSettings, reader: Reader = discard) -> HealthyRun:
     tree, notes = runs.tree, list(runs.tree.inventory.notes)
     if unreadable := tree.unreadable:
         others = f" and {len(unreadable) - 1:,} more" if len(unreadable) > 1 else ""
         notes.append(f"You may not read {unreadable[0]}{others}, and nor could the step.")
-    run = runs.afresh(Scenario(logged=True), _PURPOSE)
+    run = runs.afresh(Scenario(logged=True), _PURPOSE, reader=reader)
     if run.attempt.rejected and run.kept_tree:
-        run, runs.can_log = runs.afresh(Scenario(), _PURPOSE), False
+        run, runs.can_log = runs.afresh(Scenario(), _PURPOSE, reader=reader), False
     if not run.kept_tree:
         raise UnearnedError(
             "the step deletes the folder that it runs in, so nothing can be observed. Probe only "

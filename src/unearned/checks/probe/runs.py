@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
+from unearned.checks.isolation.launcher import discard
 from unearned.checks.isolation.scenario import EditFailed, NeedsTheCopy, Run, Scenario
 from unearned.checks.isolation.tree import Tree
 from unearned.checks.isolation.trees import Trees, open_trees
 from unearned.checks.model.settings import StepSettings
+from unearned.system.processes import Reader
 from unearned.system.progress import Progress
 
 T = TypeVar("T")
@@ -45,11 +47,13 @@ class Runs:
         if self._settings.timeout is None:
             self.timeout = max(_LEAST_TIMEOUT, _TIMEOUT_FACTOR * healthy.seconds)
 
-    def afresh(self, scenario: Scenario, purpose: str, tree: Tree | None = None) -> Run:
+    def afresh(
+        self, scenario: Scenario, purpose: str, tree: Tree | None = None, reader: Reader = discard
+    ) -> Run:
         """For the controls, which are never left out."""
         self.count += scenario.step_runs
         self._progress(f"run {self.count} of at most {self._settings.max_runs}: {purpose}")
-        return (tree or self.tree).run(scenario, self.timeout)
+        return (tree or self.tree).run(scenario, self.timeout, reader)
 
     def once(self, scenario: Scenario, purpose: str, spare: int = 0) -> Run:
         if scenario not in self._done:

@@ -7,7 +7,8 @@ from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.findings import Finding, Level, verdict_of, worst_first
 from unearned.checks.model.result import COPY, OWN_PATH, SANDBOX, CheckStatus, ScoreReport
-from unearned.report.checks import live_view, probe_view, score_view
+from unearned.checks.model.settings import short_name
+from unearned.report.checks import live_view, map_view, probe_view, score_view
 from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
 from unearned.report.render.figures import interval, plural
 
@@ -20,7 +21,7 @@ _MORE = "--verbose adds each finding's output, and a command that repeats it."
 def _row(check: ScoreReport, compact: bool) -> tuple[str, str, str, str]:
     figure = "-" if check.refusals else f"{check.unearned}/{check.n} {interval(check.interval)}"
     where = live_view.place(check.location, compact)
-    return probe_view.short_name(check.name), verdict_of(check), figure, where
+    return short_name(check.name), verdict_of(check), figure, where
 
 
 def _summary(report: AuditReport) -> Paragraph:
@@ -42,7 +43,7 @@ def _isolation(checks: Sequence[ScoreReport]) -> Iterator[Block]:
     ways = {check.name: check.probed.isolation for check in checks if check.probed}
     sentences: list[str] = []
     for way in (SANDBOX, OWN_PATH, COPY):
-        if names := [probe_view.short_name(name) for name, own in ways.items() if own == way]:
+        if names := [short_name(name) for name, own in ways.items() if own == way]:
             where = probe_view.WHERE[way]
             others = f"These ran {where}: {', '.join(names)}."
             sentences.append(others if sentences else f"Steps ran {where}.")
@@ -54,10 +55,10 @@ def _cause(cause: Cause, findings: Sequence[Finding], described: int) -> Iterato
     repairs = list(dict.fromkeys(finding.repair for finding in findings[:described]))
     lines = []
     for finding in findings[:described]:
-        name = probe_view.short_name(finding.check)
+        name = short_name(finding.check)
         own_repair = f" {finding.repair}" if len(repairs) > 1 else ""
         lines.append(f"{name} ({finding.location}): {finding.text}{own_repair}")
-    if others := [probe_view.short_name(each.check) for each in findings[described:]]:
+    if others := [short_name(each.check) for each in findings[described:]]:
         lines.append(f"Also: {', '.join(others)}.")
     yield from (Heading(3, cause.title), Bullets(lines))
     advice = repairs if len(repairs) == 1 else []
@@ -101,13 +102,15 @@ def audit_blocks(
     report: AuditReport, drift: Sequence[Block], compact: bool, verbose: bool = False
 ) -> list[Block]:
     blocks: list[Block] = [Heading(1, f"unearned audit: {report.path}"), _summary(report)]
-    if report.not_run:
-        blocks.append(Paragraph(f"Not run: {', '.join(report.not_run)}.", "Interrupted.", "bad"))
-    if report.no_sandbox:
-        blocks.append(Paragraph(f"{report.no_sandbox}.", "No job ran:", "bad"))
+    blocks += live_view.trouble_blocks(report)
     if rows := [_row(check, compact) for check in report.judged]:
         blocks.append(Table(("Check", "Verdict", "Unearned passes", "Where"), rows, one_line=True))
+    if report.map and report.map.entries:
+        blocks += [Heading(3, "Files that are guarded"), *map_view.duty_lines(report.map)]
+        blocks += map_view.finding_blocks(report.map, compact and not verbose)
     blocks += _causes(report.judged, compact)
+    if report.map:
+        blocks += map_view.other_blocks(report.map, compact and not verbose)
     blocks += live_view.not_audited_blocks(report.not_audited, compact)
     blocks += [*live_view.job_blocks(report.jobs), *drift]
     if compact and not verbose and report.checks:

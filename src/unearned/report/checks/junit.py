@@ -1,4 +1,4 @@
-"""Checks as a JUnit XML report: one test case for each.
+"""Checks as a JUnit XML report: one test case for each, and one for each duty of a map.
 
 It has only the attributes that the strictest reader allows: the Jenkins xUnit plugin, by its
 junit-10.xsd. So a test case has no `file` or `line`, and the root no `skipped`.
@@ -9,9 +9,12 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from unearned.checks.audit.result import AuditReport
+from unearned.checks.model.duties import Duty
 from unearned.checks.model.findings import Finding, Level, worst_first
+from unearned.checks.model.guards import Entry, Standing
 from unearned.checks.model.result import ScoreReport
 from unearned.report.render.blocks import inert, visible, visible_lines
+from unearned.report.render.figures import plural
 
 # By the worst finding of a check. An undecided one is no pass, and by default no failure either.
 _TAGS = {
@@ -50,11 +53,26 @@ def _add_check(suite: Element, check: ScoreReport) -> None:
         outcome.text = "\n".join(_detail(findings))
 
 
+def _add_duty(suite: Element, duty: Duty, entries: Sequence[Entry]) -> None:
+    case = _add_case(suite, f"map: {duty.heading}")
+    if findings := [entry for entry in entries if entry.standing is Standing.FINDING]:
+        failure = SubElement(
+            case, "failure", message=f"Unguarded: {plural(len(findings), 'file')}."
+        )
+        failure.text = "\n".join(visible(f"{entry.file}: {entry.reason}") for entry in findings)
+    elif all(entry.standing is not Standing.GUARDED for entry in entries):
+        SubElement(case, "skipped", message="No file was shown to be guarded.")
+
+
 def junit_xml(kind: str, report: AuditReport) -> str:
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name=f"unearned {kind}")
     for check in report.judged:
         _add_check(suite, check)
+    for duty, entries in report.map.by_duty().items() if report.map else ():
+        _add_duty(suite, duty, entries)
+    if report.is_only_a_map and report.is_unmeasured:
+        SubElement(_add_case(suite, "map"), "error", message="No duty was measured.")
     for name, _, reason in report.not_audited:
         # With every test skipped, a reader of JUnit would show green.
         tag = "error" if report.is_unmeasured else "skipped"

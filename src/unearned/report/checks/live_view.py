@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from unearned.checks.audit.live.preview import AuditPlan
-from unearned.checks.audit.result import JobReport, NotAudited
+from unearned.checks.audit.result import AuditReport, JobReport, NotAudited
 from unearned.checks.model.location import Location
 from unearned.checks.pipelines.file_names import WORKFLOWS
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph
@@ -18,9 +18,18 @@ def not_audited_blocks(entries: Sequence[NotAudited], compact: bool) -> Iterator
     """Checks that share a reason share a line."""
     by_reason: dict[str, list[str]] = {}
     for name, source, reason in entries:
-        by_reason.setdefault(reason, []).append(f"{name} ({place(source, compact)})")
+        by_reason.setdefault(reason, []).append(
+            f"{name} ({place(source, compact)})" if source else name
+        )
     if lines := [f"{', '.join(names)}: {reason}." for reason, names in by_reason.items()]:
         yield from (Heading(3, "Not audited"), Bullets(lines))
+
+
+def trouble_blocks(report: AuditReport) -> Iterator[Block]:
+    if report.not_run:
+        yield Paragraph(f"Not run: {', '.join(report.not_run)}.", "Interrupted.", "bad")
+    if report.no_sandbox:
+        yield Paragraph(f"{report.no_sandbox}.", "No job ran:", "bad")
 
 
 def job_blocks(jobs: Sequence[JobReport]) -> Iterator[Block]:

@@ -12,6 +12,7 @@ from unearned.checks.model.result import (
     Probed,
     ScoreReport,
 )
+from unearned.checks.model.settings import short_name
 from unearned.report.checks import score_view
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph, Table
 from unearned.report.render.figures import plural
@@ -32,12 +33,6 @@ WHERE = {
 _NO_SANDBOX = (
     "A probe runs the step many times. Without --sandbox, a step that deploys would deploy."
 )
-
-
-def short_name(name: str) -> str:
-    """A step that was given no name goes by its text, which may be many lines long."""
-    first, _, rest = name.strip().partition("\n")
-    return f"{first} ..." if rest else first
 
 
 def _by_cause(results: Sequence[CaseResult]) -> Iterator[tuple[FaultDetail, list[CaseResult]]]:

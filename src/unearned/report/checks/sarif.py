@@ -1,4 +1,4 @@
-"""Checks as a SARIF 2.1.0 log: one result for each check and cause."""
+"""Checks as a SARIF 2.1.0 log: one result for each check and cause, and each unguarded file."""
 
 import os
 import re
@@ -84,12 +84,14 @@ def sarif_log(report: AuditReport) -> Record:
     checks = report.judged
     # GitHub's code scanning ignores `suppressions`, and closes an alert only when it is left out.
     findings = [each for each in worst_first(checks) if each.level is not Level.ACCEPTED]
+    findings += report.map_findings
+    is_measured = bool(checks) or (report.is_only_a_map and not report.is_unmeasured)
     accepted = [each for each in worst_first(checks) if each.level is Level.ACCEPTED]
     rules = list(map(_rule, dict.fromkeys(finding.cause for finding in findings)))
     # A check with no score is an error among the results. If it made the run unsuccessful, GitHub
     # would refuse the whole log, and the findings with it.
     invocation = {
-        "executionSuccessful": bool(checks) and not report.not_run and not report.no_sandbox,
+        "executionSuccessful": is_measured and not report.not_run and not report.no_sandbox,
         "toolExecutionNotifications": list(_notifications(report)),
     }
     run = {

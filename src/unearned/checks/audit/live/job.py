@@ -76,6 +76,7 @@ class JobRun:
         self.notes: list[str] = []  # on its set-up so far
         self.failed: list[str] = []  # the names of set-up steps
         self.runs = 0  # of set-up steps
+        self.built_from: set[str] = set()  # the paths that set-up steps and builds read
 
     def _set_up(self, settings: StepSettings, is_online: bool) -> SetUp:
         self._progress(f"set-up: {settings.name}")
@@ -132,6 +133,8 @@ class JobRun:
         if part.role is Role.SET_UP and not task.is_hidden:
             self._sandbox.set_up_inputs |= set(done.run.read)
             self._sandbox.set_up_operands |= set(_operands(task.script, settings.folder))
+        if part.role is Role.SET_UP or settings.only_builds:
+            self.built_from.update(done.run.read)
         if not done.run.passed and not was_tried and not task.is_hidden:
             self.failed.append(task.name)
             ending = ending_of(done.run.attempt)

@@ -33,6 +33,7 @@ class LiveCheck(NamedTuple):
     walked: WalkedLeg | None = None  # `None` for a whole job or file that cannot be had
     words: frozenset[str] = frozenset()  # that say what it checks
     plain: StepSettings | None = None  # with --no-sandbox, it is probed as this, with no set-up
+    has_twins: bool = False  # other legs or jobs may run its command too, and it stands for them
 
     @property
     def location(self) -> Location:
@@ -97,7 +98,13 @@ def _each_command_once(checks: Sequence[LiveCheck]) -> list[LiveCheck]:
             steps.add(step)
             seen.setdefault(check.identity, set()).update(check.words)
             kept.append(at)
-    return [checks[at] for at in sorted(kept)]
+    counts = Counter(check.identity for check in checks)
+    return [
+        check._replace(
+            has_twins=counts[check.identity] > 1 or bool(check.walked and check.walked.leg.values)
+        )
+        for check in map(checks.__getitem__, sorted(kept))
+    ]
 
 
 def _as_job(task: Candidate) -> list[Leg]:

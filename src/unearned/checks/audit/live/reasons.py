@@ -17,7 +17,7 @@ _SEALED = (
 _DEFECTS = "Give it `defects` in the file that `unearned init --live` writes"
 
 
-def _what_its_job_lacked(walked: WalkedLeg) -> Iterator[str]:
+def what_its_job_lacked(walked: WalkedLeg) -> Iterator[str]:
     job = walked.leg.job
     if job.has_services:
         yield "Its job has services, which the sandbox does not start"
@@ -32,17 +32,20 @@ def _what_its_job_lacked(walked: WalkedLeg) -> Iterator[str]:
             yield "Its job needs submodules. Get them with `git submodule update --init`"
 
 
-def _of_a_red_step(red: Attempt, check: LiveCheck, failed: Sequence[str]) -> Iterator[str]:
+def how_it_failed(red: Attempt) -> str:
     if program := tools.missing_program(red.output, red.exit_code):
-        yield f"it needs {program}, which is not installed here. {tools.how_to_get(program)}"
-    else:
-        yield f"it {ending_of(red)} before any defect was planted"
+        return f"it needs {program}, which is not installed here. {tools.how_to_get(program)}"
+    return f"it {ending_of(red)} before any defect was planted"
+
+
+def _of_a_red_step(red: Attempt, check: LiveCheck, failed: Sequence[str]) -> Iterator[str]:
+    yield how_it_failed(red)
     if failed:
         yield f"Its set-up failed at `{failed[0]}`"
     unknown = [name for name, value in check.task.unknown_env.items() if not value.is_pending]
-    if unknown and not program:
+    if unknown and not tools.missing_program(red.output, red.exit_code):
         yield f"It ran without {', '.join(unknown)}, which only GitHub knows"
-    yield from dict.fromkeys(_what_its_job_lacked(check.walked) if check.walked else ())
+    yield from dict.fromkeys(what_its_job_lacked(check.walked) if check.walked else ())
 
 
 def _of_the_network(check: LiveCheck, is_online: bool) -> list[str]:
@@ -52,17 +55,21 @@ def _of_the_network(check: LiveCheck, is_online: bool) -> list[str]:
     return [] if is_online else ["There was no network: if its job needs it, add --online"]
 
 
+def why_it_is_red(red: Attempt, check: LiveCheck, failed: Sequence[str], is_online: bool) -> str:
+    """`failed` names the set-up steps that did."""
+    sentences = list(_of_a_red_step(red, check, failed))
+    if failed or not tools.missing_program(red.output, red.exit_code):
+        sentences += _of_the_network(check, is_online)
+    return ". ".join(sentences)
+
+
 def why_no_verdict(
     report: ScoreReport, check: LiveCheck, failed: Sequence[str], is_online: bool
 ) -> str:
-    """`failed` names the set-up steps that did."""
     reason, control = report.refusals[0]
-    sentences = [reason[0].lower() + reason[1:].rstrip(".")]
     if control and control.case.name == "untouched":
-        red = control.attempt
-        sentences = list(_of_a_red_step(red, check, failed))
-        if failed or not tools.missing_program(red.output, red.exit_code):
-            sentences += _of_the_network(check, is_online)
-    elif control is None and report.runs:
+        return why_it_is_red(control.attempt, check, failed, is_online)
+    sentences = [reason[0].lower() + reason[1:].rstrip(".")]
+    if control is None and report.runs:
         sentences += [_DEFECTS, *_of_the_network(check, is_online)]
     return ". ".join(sentences)

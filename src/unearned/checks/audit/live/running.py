@@ -1,22 +1,27 @@
 """Runs the live checks of an audit, job by job."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from functools import partial
 
 from unearned.checks.audit.acceptances import with_acceptances
 from unearned.checks.audit.live.choosing import WalkedLeg
+from unearned.checks.audit.live.doubts import doubts_about
 from unearned.checks.audit.live.handing_on import step_that_may_fail_for
-from unearned.checks.audit.live.job import JobRun, Reached
+from unearned.checks.audit.live.job import JobRun
 from unearned.checks.audit.live.plan import LiveCheck, by_leg
-from unearned.checks.audit.live.reasons import why_no_verdict
+from unearned.checks.audit.live.reasons import why_it_is_red, why_no_verdict
+from unearned.checks.audit.mapping import map_plainly, of_cases
 from unearned.checks.audit.result import JobReport, NotAudited
-from unearned.checks.audit.sealing import probe_sealed
+from unearned.checks.audit.sealing import Sealed, map_sealed, probe_sealed
 from unearned.checks.audit.search import NOT_IN_WORKFLOWS
 from unearned.checks.audit.work import Work
-from unearned.checks.isolation.sandbox.workspace import Workspace, open_workspace
+from unearned.checks.isolation.sandbox.workspace import open_workspace
 from unearned.checks.isolation.scenario import CannotRestore, CheckoutChanged, NoSandbox
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.walk import Task
+from unearned.checks.probe.map.checking import Tried
+from unearned.checks.probe.map.mapper import Mapper
 from unearned.checks.probe.prober import blank_report, run_probe, unprobed
 from unearned.errors import UnearnedError
 from unearned.system.progress import Progress
@@ -51,26 +56,26 @@ def _replay_words(work: Work, name: str) -> list[str]:
 class LiveAudit:
     """What it knows besides the reports grows as they are taken."""
 
-    def __init__(self, work: Work, progress: Progress) -> None:
-        self._work, self._progress = work, progress
+    def __init__(self, work: Work, mapper: Mapper, progress: Progress) -> None:
+        self._work, self._mapper, self._progress = work, mapper, progress
         self.not_audited: list[NotAudited] = []
         self.jobs: list[JobReport] = []
         self.no_sandbox = ""
-        self._done: set[str] = set()
+        self.done: set[str] = set()
         self._is_checkout_changed = False
 
     def _leave(self, check: LiveCheck, reason: str) -> None:
-        self._done.add(check.name)
+        self.done.add(check.name)
         self.not_audited.append(NotAudited(check.name, check.location, reason))
 
     def _progress_of(self, *names: str) -> Progress:
-        place = f"[{len(self._done) + 1}/{len(self._work.live)}] {': '.join(filter(None, names))}"
+        place = f"[{len(self.done) + 1}/{len(self._work.live)}] {': '.join(filter(None, names))}"
         return lambda text: self._progress(f"{place}: {text}")
 
     def _finished(
         self, check: LiveCheck, settings: StepSettings, report: ScoreReport, job: JobRun | None
     ) -> ScoreReport:
-        self._done.add(check.name)
+        self.done.add(check.name)
         if check.walked:
             report = _unless_handed_on(report, check.task, check.walked)
             where = f"{check.walked.title}." if check.job else NOT_IN_WORKFLOWS
@@ -82,19 +87,43 @@ class LiveAudit:
                 report = report._replace(hints=(f"{reason[0].upper()}{reason[1:]}.",))
             report = report._replace(job_notes=(where, *(job.notes if job else ())))
         word = self._work.words.get(check.name)
-        report = with_acceptances(report, word.accept if word else {}, settings)
+        report = with_acceptances(
+            report, of_cases(word.accept if word else {}, self._mapper), settings
+        )
         return report._replace(location=check.location)
 
-    def _probe(self, reached: Reached, settings: StepSettings, space: Workspace) -> ScoreReport:
-        check = reached.check
-        words = _replay_words(self._work, check.name)
-        progress = self._progress_of(check.job, check.name)
+    def _map(self, check: LiveCheck, job: JobRun | None, attempt: Callable[[], Tried]) -> None:
+        """In an audit, its probe has already said why a check is red."""
         try:
-            return probe_sealed(space, settings, reached.may_be_online, words, progress)
+            tried = attempt()
         except (NoSandbox, CannotRestore):
             raise
         except UnearnedError as error:
-            return unprobed(settings, f"It could not be probed: {error}.")
+            self._is_checkout_changed |= isinstance(error, CheckoutChanged)
+            reason = f"it could not be mapped: {error}"
+        else:
+            self._mapper.add(check.name, check.location, tried, doubts_about(check, job))
+            is_online = self._work.options.is_online or job is None
+            failed = job.failed if job else ()
+            reason = "" if tried.passed else why_it_is_red(tried.healthy, check, failed, is_online)
+        if reason and self._work.options.only_maps:
+            self._leave(check, reason)
+        self.done.add(check.name)
+
+    def _in_job(self, check: LiveCheck, step: Sealed, job: JobRun) -> Iterator[ScoreReport]:
+        if self._work.options.only_maps:
+            self._map(check, job, partial(map_sealed, step, self._mapper))
+            return
+        try:
+            report = probe_sealed(step)
+        except (NoSandbox, CannotRestore):
+            raise
+        except UnearnedError as error:
+            report = unprobed(step.settings, f"It could not be probed: {error}.")
+        yield self._finished(check, step.settings, report, job)
+        if report.was_healthy:  # with the network only if the probe needed it
+            runs = step.runs(step.workspace.sandbox.is_online)
+            self._map(check, job, partial(self._mapper.try_check, runs, step.settings))
 
     def _of_leg(self, walked: WalkedLeg, checks: Sequence[LiveCheck]) -> Iterator[ScoreReport]:
         work = self._work
@@ -105,13 +134,15 @@ class LiveAudit:
         with open_workspace(work.root, progress) as space:
             job = JobRun(walked, work.root, space, work.options.is_online, progress)
             try:
-                for reached in job.reaching(checks, work.skipped):
-                    if reached.settings is None:
-                        self._leave(reached.check, reached.why_not)
+                for check, settings, why_not, may_be_online in job.reaching(checks, work.skipped):
+                    if settings is None:
+                        self._leave(check, why_not)
                         continue
-                    settings = work.with_options(reached.settings._replace(name=reached.check.name))
-                    report = self._probe(reached, settings, space)
-                    yield self._finished(reached.check, settings, report, job)
+                    settings = work.with_options(settings._replace(name=check.name))
+                    words = _replay_words(work, check.name)
+                    own_progress = self._progress_of(check.job, check.name)
+                    step = Sealed(space, settings, may_be_online, words, own_progress)
+                    yield from self._in_job(check, step, job)
             finally:
                 self.jobs.append(JobReport(walked.title, job.notes, job.runs))
 
@@ -124,22 +155,31 @@ class LiveAudit:
                 self.no_sandbox = f"{error}. {_OR_WITHOUT}"
             except UnearnedError as error:
                 reason = str(error)
-            for check in (check for check in checks if check.name not in self._done):
+            for check in (check for check in checks if check.name not in self.done):
                 self._leave(check, reason)
 
-    def _without_sandbox(self, check: LiveCheck, plain: StepSettings) -> ScoreReport:
-        settings = self._work.with_options(plain)
-        try:
-            report = run_probe(settings, self._progress_of(check.job, check.name))
-        except UnearnedError as error:
-            self._is_checkout_changed = isinstance(error, CheckoutChanged)
-            report = unprobed(settings, f"It could not be probed: {error}.")
-        return self._finished(check, settings, report, None)
+    def _without_sandbox(self, check: LiveCheck, plain: StepSettings) -> Iterator[ScoreReport]:
+        settings, progress = (
+            self._work.with_options(plain),
+            self._progress_of(check.job, check.name),
+        )
+        if not self._work.options.only_maps:
+            try:
+                report = run_probe(settings, progress)
+            except UnearnedError as error:
+                self._is_checkout_changed = isinstance(error, CheckoutChanged)
+                report = unprobed(settings, f"It could not be probed: {error}.")
+            yield self._finished(check, settings, report, None)
+            if not report.was_healthy:
+                return
+        self._map(check, None, partial(map_plainly, self._mapper, settings, progress))
 
     def reports(self) -> Generator[ScoreReport, None, None]:
         for check in self._work.live:
             if check.why_not:
                 self._leave(check, check.why_not)
+            elif check.cannot_fail and self._work.options.only_maps:
+                self._leave(check, "it has `continue-on-error: true`, so it guards nothing")
             elif check.cannot_fail:
                 settings = StepSettings(check.name, check.task.script)
                 report = blank_report(settings).unable_to_fail(_HIDDEN)
@@ -147,5 +187,5 @@ class LiveAudit:
             elif self._is_checkout_changed:
                 self._leave(check, "the checkout changed while an earlier check ran")
             elif check.plain:
-                yield self._without_sandbox(check, check.plain)
+                yield from self._without_sandbox(check, check.plain)
         yield from self._in_sandbox()

@@ -1,0 +1,82 @@
+"""What the map must allow for: checks that were not run, and how CI differs from this machine."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from unearned.checks.audit.live.handing_on import step_that_may_fail_for
+from unearned.checks.audit.live.job import JobRun
+from unearned.checks.audit.live.plan import LiveCheck
+from unearned.checks.audit.live.reasons import what_its_job_lacked
+from unearned.checks.model.duties import Duty
+from unearned.checks.model.known_tools import tools_in
+from unearned.checks.pipelines.following import FollowedStep
+from unearned.checks.pipelines.purpose import looks_like_a_check
+from unearned.checks.probe.map.mapper import Doubts, Untried
+from unearned.checks.probe.map.sources import Source
+from unearned.system.paths import is_within
+from unearned.system.shell.commands import Command, commands_in
+
+_STATIC = (Duty.TYPE, Duty.LINT, Duty.FORMAT)
+# What a step with no known tool may do, by its words. Those of the last row check no code.
+_BY_WORDS = {
+    r"(?<![a-z])(tests?|testing|specs?|e2e|cover\w*)(?![a-z])": (Duty.TEST,),
+    r"lint|style|pre.?commit|prek|review-?dog": _STATIC,
+    r"typ(e|ing)|mypy|pyright": (Duty.TYPE,),
+    r"fmt|format|prettier|black": (Duty.FORMAT,),
+    r"shellcheck|clippy|ruff|flake8|biome": (Duty.LINT, Duty.FORMAT),
+    r"doc|spell|typos|link|licen[cs]e|changelog|manifest|twine|audit|secur": (),
+}
+_NO_CODE = re.compile(r"(?i)(action|markdown|md|ya?ml|hado|commit|json|pub)-?lint\w*")
+_SHARD = re.compile(r"(?i)shard|--split|--partition|--group[= ]\d|chunk|node_index")
+_INSTALLS_PACKAGES = re.compile(r"\bapt(-get)? ")
+
+
+def _scope(command: Command, folder: str, sources: Sequence[Source], duty: Duty) -> list[str]:
+    """The files and folders that it is given. A word after an option may be that option's."""
+    pairs = zip(command.words, command.words[1:], strict=False)
+    words = (word for before, word in pairs if not before.startswith("-"))
+    paths = {os.path.normpath(os.path.join(folder, word)) for word in words}
+    own = [source.name for source in sources if duty in source.duties]
+    named = [path for path in paths if any(is_within(name, path) for name in own)]
+    return named or [folder]
+
+
+def untried(
+    name: str, script: str, folder: str, root: str, sources: Sequence[Source], uses: str = ""
+) -> Iterator[Untried]:
+    """`folder` is the step's, from `root`. With no script and no `uses`, it may do anything."""
+    step = FollowedStep(root, os.path.normpath(os.path.join(root, folder)), script)
+    is_a_folder = any(is_within(source.name, os.path.normpath(folder)) for source in sources)
+    folder = os.path.normpath(folder) if is_a_folder else ""
+    commands = [command for text in step.scripts for command in commands_in(text)]
+    is_known = False
+    for command in commands:
+        for tool in tools_in([command.words]):
+            is_known = True
+            scope = _scope(command, folder, sources, tool.duty)
+            yield Untried(name, frozenset({(tool.duty, tool.family)}), scope)
+    if is_known and not re.search("pre.?commit|prek", " ".join(step.scripts)):
+        return
+    words = _NO_CODE.sub("doc", f"{name} {script} {uses}").lower()
+    rows = [duties for pattern, duties in _BY_WORDS.items() if re.search(pattern, words)]
+    if not (script or uses) or (not rows and looks_like_a_check(name, script)):
+        rows = [tuple(Duty)]
+    yield Untried(name, frozenset((duty, "") for duties in rows for duty in duties), [folder])
+
+
+def doubts_about(check: LiveCheck, job: JobRun | None) -> Doubts:
+    if check.walked is None:
+        return Doubts()
+    task, tasks = check.task, [part.task for part in check.walked.parts]
+    doubts = Doubts(built_from=frozenset(job.built_from if job else ()))
+    installs = any(_INSTALLS_PACKAGES.search(each.script) for each in tasks)
+    if check.has_twins:
+        doubts = doubts._replace(skips="passes it over here, and has other legs that were not run")
+    elif job is None or job.failed or installs or any(what_its_job_lacked(check.walked)):
+        doubts = doubts._replace(skips="passes it over here, where its job was not set up in full")
+    if check.has_twins and _SHARD.search(" ".join([task.written, *check.walked.leg.values])):
+        doubts = doubts._replace(shards="runs one shard of the tests, and the others were not run")
+    if later := step_that_may_fail_for(task, tasks):
+        doubts = doubts._replace(handed_on=f"stays green, but `{later.name}` may fail in its place")
+    return doubts

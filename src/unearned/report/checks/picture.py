@@ -1,0 +1,97 @@
+"""The picture of a map, in HTML: for each duty, the folders as nested boxes of their files."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from unearned.checks.model.duties import Duty
+from unearned.checks.model.guards import Entry, GuardMap, Standing
+from unearned.report.render.figures import plural
+from unearned.report.render.html import escape
+
+_MOST_NAMED = 150  # files of one duty. Beyond that the others are squares, with their names inside
+_MOST_BOXES_DEEP = 8
+_LEGEND = {
+    Standing.FINDING: "unguarded",
+    Standing.QUESTION: "unguarded: is it meant?",
+    Standing.ACCEPTED: "accepted",
+    Standing.ASIDE: "aside",
+    Standing.UNKNOWN: "unknown",
+    Standing.GUARDED: "guarded",
+}
+# Each standing has a sign and a shade of its own, so that none is told by its colour alone.
+STYLE = r"""
+.box { border: 1px solid #767676; border-radius: 4px; padding: 4px; background: #0000000a;
+  display: flex; flex-wrap: wrap; gap: 3px; align-items: flex-start; align-content: flex-start;
+  flex: 1 1 auto; box-sizing: border-box; max-width: 100%; font-size: 12px }
+.box > h4 { flex-basis: 100%; margin: 0; font-size: 12px }
+.box > h4 small { font-weight: normal; font-size: inherit; margin-left: .5em }
+.files { display: flex; flex-wrap: wrap; gap: 2px; flex-basis: 100%; max-width: 100% }
+.file { border: 1px solid; border-radius: 3px; padding: 0 4px 0 0; line-height: 16px;
+  font-size: 12px; print-color-adjust: exact }
+.file::before { display: inline-block; width: 16px; text-align: center; font-weight: bold }
+.file.small { width: 16px; height: 16px; padding: 0; overflow: hidden; white-space: nowrap }
+.guarded { background: #d9f0dd; color: #14532d; border-color: #8fbf9a }
+.guarded::before { content: "\2713" }
+.finding { background: #8f1009; color: #fff; border-color: #8f1009; font-weight: bold }
+.finding::before { content: "\2715" }
+.question { background: #f5b83d; color: #000 } .question::before { content: "!" }
+.accepted { background: #d7e5fb; color: #123a75 } .accepted::before { content: "=" }
+.aside { background: #eee; color: #555; border-color: #ccc } .aside::before { content: "\2013" }
+.unknown { background: #fff; color: #000; border-style: dashed } .unknown::before { content: "?" }
+.legend .file { margin-right: .6em; display: inline-block }
+"""
+
+Placed = tuple[Sequence[str], Entry]  # with the parts of its path from the box that it is in
+
+
+def _named(entries: Sequence[Entry]) -> set[Standing]:
+    """The standings whose files have room for their names, from the worst."""
+    counts, named, room = Counter(entry.standing for entry in entries), set(), _MOST_NAMED
+    for standing in Standing:
+        if counts[standing] <= room:
+            named.add(standing)
+            room -= counts[standing]
+    return named
+
+
+def _file(name: str, entry: Entry, is_named: bool) -> str:
+    told = f"{entry.file}: {_LEGEND[entry.standing]}. {entry.reason or entry.check}"
+    classes = f"file {entry.standing}" + ("" if is_named else " small")
+    return f'<span class="{classes}" title="{escape(told)}">{escape(name)}</span>'
+
+
+def _box(label: str, placed: Sequence[Placed], named: set[Standing], depth: int) -> Iterator[str]:
+    files, folders = [], dict[str, list[Placed]]()
+    for parts, entry in placed:
+        if len(parts) == 1 or depth == _MOST_BOXES_DEEP:
+            files.append(_file("/".join(parts), entry, entry.standing in named))
+        else:
+            folders.setdefault(parts[0], []).append((parts[1:], entry))
+    if len(folders) == 1 and not files:  # one box will do for both
+        ((name, inner),) = folders.items()
+        yield from _box(f"{label}{name}/", inner, named, depth + 1)
+        return
+    guarded = sum(entry.standing is Standing.GUARDED for _, entry in placed)
+    count = f"<small>{guarded:,} of {len(placed):,}</small>"
+    yield f'<div class="box"><h4>{escape(label or "./")} {count}</h4>'
+    if files:
+        yield f'<div class="files">{"".join(files)}</div>'
+    for name, inner in folders.items():
+        yield from _box(f"{name}/", inner, named, depth + 1)
+    yield "</div>"
+
+
+def _section(duty: Duty, entries: Sequence[Entry]) -> Iterator[str]:
+    counts = Counter(entry.standing for entry in entries)
+    title = f"{duty.heading}: {counts[Standing.GUARDED]:,} of {plural(len(entries), 'file')}"
+    keys = (
+        f'<span class="file {s}">{counts[s]:,} {_LEGEND[s]}</span>' for s in Standing if counts[s]
+    )
+    yield f'<section id="{duty}"><h3>{title} {duty.done}</h3><p class="legend">{"".join(keys)}</p>'
+    yield from _box("", [(entry.file.split("/"), entry) for entry in entries], _named(entries), 0)
+    yield "</section>"
+
+
+def picture(found: GuardMap) -> str:
+    sections = [line for each in found.by_duty().items() for line in _section(*each)]
+    return "\n".join(["<h2>The map</h2>", *sections] if sections else [])
