@@ -63,6 +63,13 @@ class EditLines:
         head, tail = f"head -n {edit.after_line}", f"tail -n +{edit.after_line + 1}"
         return _rewriting(file, f"{head} {file}; {new}; {tail} {file}")
 
+    def line_for_linux(self, edit: ContentEdit | Remove | Move | Shell) -> str:
+        """Easier to read, where `sed -i` is known to take no suffix."""
+        if not isinstance(edit, Insert) or not edit.after_line:
+            return self.line(edit)
+        inserting = f'sed -i "{edit.after_line}r /dev/stdin" {self.word(edit.path)}'
+        return f"{_printing(edit.lines)} | {inserting}"
+
     def line(self, edit: ContentEdit | Remove | Move | Shell) -> str:
         if isinstance(edit, Shell):
             return edit.line

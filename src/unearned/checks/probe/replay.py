@@ -33,10 +33,9 @@ class Replays(NamedTuple):
 
     def command(self, scenario: Scenario) -> str:
         options = [] if self.words else self._step_options()
+        line = self.lines.line_for_linux if self.settings.sandbox else self.lines.line
         for edit in scenario.edits:
-            options.append(
-                ("--commit",) if isinstance(edit, Commit) else ("--edit", self.lines.line(edit))
-            )
+            options.append(("--commit",) if isinstance(edit, Commit) else ("--edit", line(edit)))
         for option in ("missing", "killed", "unset"):
             if name := getattr(scenario, option):
                 options.append((f"--{option}", name))

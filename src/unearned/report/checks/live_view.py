@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from unearned.checks.audit.live.preview import AuditPlan
 from unearned.checks.audit.result import AuditReport, JobReport, NotAudited
 from unearned.checks.model.location import Location
+from unearned.checks.model.settings import short_name
 from unearned.checks.pipelines.file_names import WORKFLOWS
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph
 from unearned.report.render.figures import plural
@@ -18,9 +19,8 @@ def not_audited_blocks(entries: Sequence[NotAudited], compact: bool) -> Iterator
     """Checks that share a reason share a line."""
     by_reason: dict[str, list[str]] = {}
     for name, source, reason in entries:
-        by_reason.setdefault(reason, []).append(
-            f"{name} ({place(source, compact)})" if source else name
-        )
+        where = f" ({place(source, compact)})" if source else ""
+        by_reason.setdefault(reason, []).append(short_name(name) + where)
     if lines := [f"{', '.join(names)}: {reason}." for reason, names in by_reason.items()]:
         yield from (Heading(3, "Not audited"), Bullets(lines))
 

@@ -12,9 +12,9 @@ from unearned.report.checks import live_view
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph, Tone
 from unearned.report.render.figures import plural
 
-_NAMES_ON_A_TERMINAL = 4
+_NAMES_ON_A_TERMINAL = 3
 _LINES_ON_A_TERMINAL = 8  # of a list
-_COMMANDS_ON_A_TERMINAL = 3
+_COMMANDS_ON_A_TERMINAL = 5
 _MORE = "--report, --html and --json name every file."
 _NOTHING = (
     "No check was seen to test, type-check, lint or format a tracked file in Python, JavaScript, "
@@ -86,15 +86,13 @@ def finding_blocks(found: GuardMap, compact: bool) -> Iterator[Block]:
         yield Heading(3, f"{cause.title}: {plural(len(of_duty), 'file')}")
         groups = _grouped(of_duty, lambda entry: (_top_folder(entry), entry.reason))
         shown = groups[:_COMMANDS_ON_A_TERMINAL] if compact else groups
-        for group in groups:
-            first, place = group[0], places[group[0].check]
-            where = f" That check is at {live_view.place(place, compact)}." if place else ""
-            if group in shown:
-                shows = f"This puts {first.duty.defect} in one, and stays green:"
-                yield Bullets([f"{_files(group, compact)} {first.reason}{where} {shows}"])
-                yield Code(first.reproduce or "", shell=True)
-        if others := [_files(group, compact) for group in groups[len(shown) :]]:
-            yield _first_lines(others, compact)
+        for group in shown:
+            place = places[group[0].check]
+            where = f" It is at {live_view.place(place, compact)}." if place else ""
+            yield Bullets([f"{_files(group, compact)} {group[0].reason}{where} To see that:"])
+            yield Code(min((entry.reproduce or "" for entry in group), key=len), shell=True)
+        if others := groups[len(shown) :]:
+            yield _first_lines([f"{_files(g, compact)} {g[0].reason}" for g in others], compact)
         yield Paragraph(cause.repair, "Repair:", own_words=True)
 
 

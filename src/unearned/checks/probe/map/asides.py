@@ -60,14 +60,14 @@ def why_aside(name: str, text: str) -> str:
     return "empty" if _ONLY_COMMENTS.fullmatch(text) else ""
 
 
-def why_aside_from(duty: Duty, name: str, family: str, text: str, is_skipped: bool) -> str:
-    """`is_skipped` says that a runner loaded the file, and ran none of its tests."""
+def why_aside_from(duty: Duty, name: str, family: str, text: str, may_skip: bool) -> str:
+    """`may_skip` says that a runner read the file, and may have skipped its tests."""
     if re.search(_TURNS_OFF[duty], text, re.MULTILINE):
         return SAYS_SO
     is_compiled = family in ("go", "rust", "c") and duty is not Duty.FORMAT
-    if (is_compiled or is_skipped) and _FOR_ANOTHER_SYSTEM.search(name.lower()):
+    if (is_compiled or may_skip) and _FOR_ANOTHER_SYSTEM.search(name.lower()):
         return OTHER_SYSTEM
-    if is_skipped and _SKIPS_BY_SYSTEM.search(text):
+    if may_skip and _SKIPS_BY_SYSTEM.search(text):
         return OTHER_SYSTEM
     is_named_as_a_test = re.search(r"(^|/)test_[^/]*$", name)
     return HELPERS if duty is Duty.TEST and _HELPER.search(name) and not is_named_as_a_test else ""

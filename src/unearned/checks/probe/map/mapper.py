@@ -63,7 +63,7 @@ def _doubt(check: _Mapped, source: Source, duty: Duty, miss: Miss, languages: se
         return doubts.handed_on
     if doubts.shards and duty is Duty.TEST:
         return doubts.shards
-    if doubts.skips and (miss.is_skipped or (source.family in _COMPILED and duty != Duty.FORMAT)):
+    if doubts.skips and (miss.may_skip or (source.family in _COMPILED and duty != Duty.FORMAT)):
         return doubts.skips
     if source.path in doubts.built_from and not miss.was_read and source.language not in languages:
         return "may work on what an earlier step built from it, which had no defect"
@@ -120,19 +120,17 @@ class _Kind:
         name = neighbour if neighbour in misses else next(iter(misses))
         if aside := next((miss.aside for miss in misses.values() if miss.aside), ""):
             return Entry(source.name, duty, Standing.ASIDE, aside, name)
-        what = f"No check fails on {duty.defect} in it"
-        if any(miss.is_skipped for miss in misses.values()):
-            what = "All of its tests skip or are filtered out"
+        standing, reason = Standing.QUESTION, NONE_OF_ITS_KIND
         if neighbour:
             verb = "runs" if duty is Duty.TEST else "checks"
-            standing, reason = (
-                Standing.FINDING,
-                f"{what}, though `{short_name(neighbour)}` {verb} its neighbours.",
+            standing = Standing.FINDING
+            reason = (
+                f"`{short_name(neighbour)}` {verb} files nearby, but passes {duty.defect} here."
             )
         elif self._languages:
-            standing, reason = Standing.QUESTION, f"{what}, or in any other of its top folder."
-        else:
-            standing, reason = Standing.QUESTION, NONE_OF_ITS_KIND
+            reason = f"No check rejects {duty.defect} anywhere in its top folder."
+        if self._languages and any(miss.may_skip for miss in misses.values()):
+            reason += " The tests may all skip."
         return Entry(source.name, duty, standing, reason, neighbour or name, misses[name].reproduce)
 
     def entries(self) -> Iterator[Entry]:

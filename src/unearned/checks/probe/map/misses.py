@@ -15,14 +15,17 @@ from unearned.checks.probe.map.sources import Source
 from unearned.checks.probe.observation import Observation
 
 _EXCLUDED = "excluded by the check's settings"
-_SKIPS = re.compile(r"(?i)skip|\bx(it|test|describe)\(")
+_SKIPS = re.compile(
+    r"(?m)\b(mark|unittest|pytest|it|test|describe|suite|this|t)\.[sS]kip|@skip|[sS]kipTest"
+    r"|importorskip|\bx(it|test|describe)\(|\bskip: |^\s*skip\b|GTEST_SKIP"
+)
 
 
 class Miss(NamedTuple):
     reproduce: str
     aside: str  # why it is meant, if it is
     was_read: bool
-    is_skipped: bool  # the runner loaded it, and its tests skipped
+    may_skip: bool  # the runner read it, and may have skipped its tests
 
 
 class MissReader:
@@ -48,12 +51,13 @@ class MissReader:
 
     def miss(self, source: Source, duty: Duty, reproduce: str) -> Miss:
         text, was_read = self._seen.text_of(source.path), source.path in self._read
-        is_skipped = duty is Duty.TEST and was_read and (self._skips or bool(_SKIPS.search(text)))
+        # A hook or a base class may skip a test whose own file says nothing of it.
+        may_skip = duty is Duty.TEST and was_read and (self._skips or bool(_SKIPS.search(text)))
         aside = source.aside
-        aside = aside or asides.why_aside_from(duty, source.name, source.family, text, is_skipped)
+        aside = aside or asides.why_aside_from(duty, source.name, source.family, text, may_skip)
         is_deselected = duty is Duty.TEST and any(f"mark.{mark}" in text for mark in self._marks)
         if not aside and (
             is_deselected or any(excludes(each, source.path) for each in self._exclusions(duty))
         ):
             aside = _EXCLUDED
-        return Miss(reproduce, aside, was_read, is_skipped)
+        return Miss(reproduce, aside, was_read, may_skip)
