@@ -45,6 +45,7 @@ class Entry(NamedTuple):
     reason: str = ""  # why it has that standing, unless it is guarded
     check: str = ""  # the one that guards it, or else its nearest neighbours
     reproduce: str | None = None  # a command that plants a defect in it, and ends green
+    is_minor: bool = False  # it is unknown, and would be aside if it were unguarded
 
     @property
     def is_beyond_its_tool(self) -> bool:

@@ -112,6 +112,8 @@ def other_blocks(found: GuardMap, compact: bool) -> Iterator[Block]:
         yield Heading(3, "Questions: are these meant to have no guard?")
         yield _first_lines(questions, compact)
     if unknown := _grouped(found.of(Standing.UNKNOWN), lambda entry: entry.reason):
+        for group in unknown:  # a terminal names only the first few
+            group.sort(key=lambda entry: entry.is_minor)
         yield Heading(3, "Not known to be guarded or unguarded")
         lines = [f"{_files(group, compact)} {group[0].reason}." for group in unknown]
         yield _first_lines(lines, compact)

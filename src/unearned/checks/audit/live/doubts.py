@@ -20,12 +20,12 @@ from unearned.system.shell.commands import Command, commands_in
 _STATIC = (Duty.TYPE, Duty.LINT, Duty.FORMAT)
 # What a step with no known tool may do, by its words. Those of the last row check no code.
 _BY_WORDS = {
-    r"(?<![a-z])(tests?|testing|specs?|e2e|cover\w*)(?![a-z])": (Duty.TEST,),
+    r"(?<![a-z])(tests?|testing|specs?|e2e)(?![a-z])": (Duty.TEST,),
     r"lint|style|pre.?commit|prek|review-?dog": _STATIC,
     r"typ(e|ing)|mypy|pyright": (Duty.TYPE,),
     r"fmt|format|prettier|black": (Duty.FORMAT,),
     r"shellcheck|clippy|ruff|flake8|biome": (Duty.LINT, Duty.FORMAT),
-    r"doc|spell|typos|link|licen[cs]e|changelog|manifest|twine|audit|secur": (),
+    r"doc|spell|typos|link|licen[cs]e|changelog|manifest|twine|audit|secur|lock|stale|label|release": (),
 }
 _NO_CODE = re.compile(r"(?i)(action|markdown|md|ya?ml|hado|commit|json|pub)-?lint\w*")
 _SHARD = re.compile(r"(?i)shard|--split|--partition|--group[= ]\d|chunk|node_index")
@@ -60,7 +60,8 @@ def untried(
         return
     words = _NO_CODE.sub("doc", f"{name} {script} {uses}").lower()
     rows = [duties for pattern, duties in _BY_WORDS.items() if re.search(pattern, words)]
-    if not (script or uses) or (not rows and looks_like_a_check(name, script)):
+    is_unread = not (script or uses)  # a whole job or workflow, whose name may tell only a part
+    if (is_unread and rows != [()]) or (not rows and looks_like_a_check(name, script)):
         rows = [tuple(Duty)]
     yield Untried(name, frozenset((duty, "") for duties in rows for duty in duties), [folder])
 

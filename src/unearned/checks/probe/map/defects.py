@@ -133,7 +133,7 @@ class Planter:
         if spot.after != "\n":
             statement = statement.removesuffix(";")
         is_past_the_end = spot.at == len(self._text) and not self._text.endswith("\n")
-        before = self._style.newline + spot.before if is_past_the_end else spot.before
+        before = ("\n" * is_past_the_end + spot.before).replace("\n", self._style.newline)
         return Addition(spot.at, before + self._written(statement + spot.after))
 
     def _failing_tests(self, which: int) -> Iterator[Addition]:

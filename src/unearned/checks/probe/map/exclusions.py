@@ -22,11 +22,12 @@ _ONLY_SOME_RULES = re.compile(r"(?i)per.file|coverage|watch|transform|missing|is
 _LIST = re.compile(r"""(?i)([\w-]*(?:exclu|ignore)[\w-]*)["']?\s*[:=(+]+\s*\[([^\]]*)\]""")
 _QUOTED = re.compile(r"""["'`]([^"'`\n]+)["'`]""")
 _NEGATED = re.compile(r"""["']!([^"'\n]+)["']""")
-_OPTION = re.compile(
-    r"""(?:--(?:[\w-]*exclude[\w-]*|ignore[\w-]*|deselect|skip[\w-]*|testPathIgnorePatterns)[= ]"""
-    r"""|\bgrep +-[a-zA-Z]*v[a-zA-Z]* +(?:-[Ee] +)?|(?:-not|!) +-i?(?:path|name|wholename) +"""
-    r"""|-(?:path|name) +(?=\S+ +-prune)|(?<!\S)(?=['"]?(?::[!^]|:\(exclude\)|!\S)))"""
-    r"""('[^']*'|"[^"]*"|[^\s;|)]+)"""
+_VALUE = r"""('[^']*'|"[^"]*"|[^\s;|)]+)"""
+_OPTION = re.compile(r"--[\w-]*(?:[eE]xclude|[iI]gnore|deselect|skip)[\w-]*[= ]" + _VALUE)
+# How a script leaves files out of a list: with grep, with find, or with a negated glob.
+_SELECTION = re.compile(
+    r"(?:\bgrep +-[a-zA-Z]*v[a-zA-Z]* +(?:-[Ee] +)?|(?:-not|!) +-i?(?:path|name|wholename) +"
+    r"""|-(?:path|name) +(?=\S+ +-prune)|(?<!\S)(?=['"]?(?::[!^]|:\(exclude\)|!\S)))""" + _VALUE
 )
 _LEAD = re.compile(r"^(:\(exclude\)|:[!^]|!|<rootDir>|\./|/)+")
 _LOOKS_LIKE_A_REGEX = re.compile(r"[\^$|\\(]|\.[*+]")
@@ -92,7 +93,7 @@ def _in_shared_file(name: str, text: str, tools: str) -> Iterator[str]:
             if is_for_every_hook or (
                 re.search(tools, place) and not _ONLY_SOME_RULES.search(place)
             ):
-                yield from [value] if _KEY.search(place) else _in_commands(value)
+                yield from [value] if _KEY.search(place) else _words(_OPTION, value)
 
 
 def _in_settings(name: str, text: str, tools: str) -> Iterator[str]:
@@ -106,15 +107,22 @@ def _in_settings(name: str, text: str, tools: str) -> Iterator[str]:
             yield from () if _ONLY_SOME_RULES.search(key) else _QUOTED.findall(items)
 
 
-def _in_commands(text: str) -> Iterator[str]:
-    return (word.strip("'\"") for word in _OPTION.findall(text))
+def _words(pattern: re.Pattern[str], text: str) -> Iterator[str]:
+    return (word.strip("'\"") for word in pattern.findall(text))
+
+
+def _in_commands(text: str, tools: str) -> Iterator[str]:
+    yield from _words(_SELECTION, text)
+    for line in text.replace("\\\n", " ").splitlines():
+        if tool := re.search(tools, line):
+            yield from _words(_OPTION, line[tool.start() :])
 
 
 def exclusions(
     tools: str, commands: str, settings_files: Iterable[str], text_of: Callable[[str], str]
 ) -> list[Exclusion]:
     """`tools` is a pattern for their names."""
-    found = [Exclusion(pattern) for pattern in _in_commands(commands)]
+    found = [Exclusion(pattern) for pattern in _in_commands(commands, tools)]
     for path in settings_files if tools else ():
         folder, name = os.path.split(path)
         found += (Exclusion(each, folder) for each in _in_settings(name, text_of(path), tools))

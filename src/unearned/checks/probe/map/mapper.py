@@ -139,7 +139,9 @@ class _Kind:
                 check = self._guards[source.path]
                 yield Entry(source.name, self._duty, Standing.GUARDED, check=check)
             elif reason := self._why_unknown(source):
-                yield Entry(source.name, self._duty, Standing.UNKNOWN, reason)
+                yield Entry(
+                    source.name, self._duty, Standing.UNKNOWN, reason, is_minor=bool(source.aside)
+                )
             else:
                 yield self._unguarded(source)
 

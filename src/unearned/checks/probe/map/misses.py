@@ -46,7 +46,7 @@ class MissReader:
         self._exclusions = cache(self._exclusions_of)
 
     def _exclusions_of(self, duty: Duty) -> list[Exclusion]:
-        names = "|".join(tool.settings for tool in self._tools if tool.duty is duty)
+        names = "|".join(sorted(f"{t.settings}|{t.command}" for t in self._tools if t.duty is duty))
         return exclusions(names, self._commands, self._settings, self._seen.text_of)
 
     def miss(self, source: Source, duty: Duty, reproduce: str) -> Miss:

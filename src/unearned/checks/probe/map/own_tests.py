@@ -77,7 +77,8 @@ def _python_spot(test: _Function, text: str, starts: Sequence[int]) -> Spot:
     if indent.strip():  # its body is on the line of its `def`
         return Spot(start + first.col_offset, "", "; ")
     if not any(isinstance(node, ast.Return) for node in ast.walk(test)):
-        return Spot(starts[test.end_lineno or test.lineno], indent, "\n")
+        # A formatter wants a blank line after an import or a nested function.
+        return Spot(starts[test.end_lineno or test.lineno], f"\n{indent}", "\n")
     above = min(node.lineno for node in (first, *getattr(first, "decorator_list", ())))
     return Spot(starts[above - 1], indent, "\n")
 

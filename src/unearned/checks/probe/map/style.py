@@ -1,9 +1,10 @@
 """How a file is written. A defect is written the same way, or a formatter would reject it first."""
 
 import re
+from statistics import mode
 from typing import NamedTuple
 
-_FIRST_INDENT = re.compile(r"[:{]\r?\n(\t| {2,8})(?=[^\s*])")
+_INDENT = re.compile(r"(?m)^([ \t]*+)\S.*[:{]\r?\n(?=\1(\t| {2,8})[^\s*])")
 
 
 class Style(NamedTuple):
@@ -31,11 +32,11 @@ def _count(pattern: str, text: str) -> int:
 def style_of(text: str, language: str) -> Style:
     is_script = language in ("javascript", "typescript")
     usual = {"go": "\t", "shell": "\t"}.get(language, "  " if is_script else "    ")
-    first = _FIRST_INDENT.search(text)
+    indents = [step for _, step in _INDENT.findall(text)]
     has_single_quotes = _count(r"[(\[= ]'", text) > _count(r'[(\[= ]"(?!")', text)
     has_no_semicolons = is_script and _count(r"[)'\"]\r?\n", text) > _count(r";\r?\n", text)
     return Style(
-        indent=first[1] if first else usual,
+        indent=mode(indents) if indents else usual,
         quote="'" if has_single_quotes and (is_script or language == "python") else '"',
         semicolon="" if has_no_semicolons else ";",
         newline="\r\n" if "\r\n" in text else "\n",
