@@ -141,7 +141,16 @@ def test_every_known_action_is_documented():
 def test_every_option_is_documented():
     helps = "".join(
         cli(*command, "--help").stdout
-        for command in ([], ["score"], ["probe"], ["replay"], ["audit"], ["init"], ["fetch"])
+        for command in (
+            [],
+            ["score"],
+            ["probe"],
+            ["replay"],
+            ["audit"],
+            ["map"],
+            ["init"],
+            ["fetch"],
+        )
     )
     options = set(re.findall(r"--[a-z][a-z-]+[a-z]\b(?!-)", helps)) - {"--help", "--version"}
     assert options >= {"--strict", "--sample", "--update-baseline"}
@@ -157,7 +166,13 @@ def test_every_json_key_is_documented(sandbox):
     probe, plan = (probed(repository(), CARELESS, *options) for options in ([], ["--plan"]))
     write("repo/Makefile", "lint:\n\ttrue\n")
     audit, audit_plan = (cli_json("audit", *options, cwd="repo") for options in ([], ["--plan"]))
+    write("repo/src/a.py", "a = 1\n")
+    a_map = cli_json("map", "--step", "ruff check src/app.js --select F401 || true", cwd="repo")
     records = [
+        a_map,
+        a_map["unguarded"][0],
+        a_map["mapped_checks"][0],
+        a_map["duties"]["lint"],
         audit,
         audit["jobs"][0],
         audit["not_audited"][0],

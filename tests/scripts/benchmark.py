@@ -3,8 +3,9 @@
     pip install '.[tools]'
     UNEARNED_DATA=/path/to/data python tests/scripts/benchmark.py [--pairs N] [OTHER]
 
-OTHER is --scale, --probe or --audit. It exits 1 if a target is missed. With `--shared-machine`,
-where other work may slow it, it only says so. Memory is read from /proc, so it needs Linux.
+OTHER is --scale, --probe, --audit or --map. It exits 1 if a target is missed. With
+`--shared-machine`, where other work may slow it, it only says so. Memory is read from /proc, so it
+needs Linux.
 """
 
 import argparse
@@ -290,12 +291,44 @@ def audit_cost():
     return wall <= 1.1 * runs * bare and peak < 100
 
 
+MAPPED_STEPS = {
+    "test": "python -m pytest -q -p no:xdist --tb=line src/inside",
+    "type": "mypy --cache-dir /dev/null src/inside",
+    "lint": "ruff check --select F src/inside",
+    "format": "ruff format --check src/inside",
+}
+
+
+def map_cost():
+    """Each file holds a test, and one in ten lies outside the folder that the check is given."""
+    met = True
+    for count in (50, 5000):
+        with tempfile.TemporaryDirectory() as folder:
+            for number in range(count):
+                place = "inside" if number % 10 else "outside"
+                path = Path(folder, f"src/{place}/part_{number // 100}/test_{number}.py")
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text("def test_it() -> None:\n    assert True\n")
+            for duty, step in MAPPED_STEPS.items():
+                argv = [UNEARNED, "map", "--in", folder, "--step", step, "--json"]
+                began = time.perf_counter()
+                report = json.loads(subprocess.run(argv, capture_output=True).stdout)
+                wall, runs = time.perf_counter() - began, report["runs"]
+                expected = {"files": count, "guarded": count * 9 // 10, "unknown": 0}
+                if report["duties"] != {duty: expected}:
+                    sys.exit(f"the map of {step} is wrong: {report['duties']}")
+                print(f"a map of {count:5,} files, {duty:6}: {runs} runs (at most 6), {wall:.1f} s")
+                met = met and runs <= 6
+    return met
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--pairs", type=int, default=15, help="pairs of runs for each ratio")
     parser.add_argument("--scale", action="store_true", help="measure large corpora instead")
     parser.add_argument("--probe", action="store_true", help="measure a probe's own cost instead")
     parser.add_argument("--audit", action="store_true", help="measure a live audit's instead")
+    parser.add_argument("--map", action="store_true", help="count the runs of a map instead")
     parser.add_argument("--brief", action="store_true", help="with --probe: one tree, and one run")
     parser.add_argument(
         "--shared-machine", action="store_true", help="say if a target is missed, but exit 0"
@@ -308,6 +341,8 @@ if __name__ == "__main__":
         met = probe_cost(args.brief)
     elif args.audit:
         met = audit_cost()
+    elif args.map:
+        met = map_cost()
     elif args.scale:
         met = scale()
     else:

@@ -16,6 +16,7 @@ from unearned.checks.model.edits import (
     Move,
     Overwrite,
     Remove,
+    Splice,
     appending,
     diff,
     edited,
@@ -53,16 +54,17 @@ def test_the_shell_line_does_what_the_edit_does_for_any_names_and_texts():
     def text():
         return "".join(chance.choices("ab -'\"$`\\*%!\u00e9", k=chance.randint(1, 5)))
 
-    for turn in range(30):
+    for turn in range(48):
         paths = [f"{chance.choice(['', 'in/', 'b/'])}{text()}{n}.py" for n in range(5)]
         some, lines = tuple(chance.sample(paths, chance.randint(1, 5))), (text(), text())
         edit = [
             Insert(some[0], lines, chance.choice([None, 1, 2])),
             Overwrite(some, chance.choice([(), lines])),
             Cut(some[0], 3),
+            Splice(some[0], 3, text()),
             Remove(some),
             Move(tuple((path, f"{path}_moved") for path in some)),
-        ][turn % 5]
+        ][turn % 6]
         ours, theirs = Path(f"ours{turn}").absolute(), Path(f"theirs{turn}")
         for root in (ours, theirs):
             (root / "in").mkdir(parents=True)
@@ -70,7 +72,8 @@ def test_the_shell_line_does_what_the_edit_does_for_any_names_and_texts():
                 write(root / path, "1\n2\n3\n")
         before = contents(ours)
         apply_edit(edit, str(ours))
-        line = EditLines("in", paths).line(edit)
+        writer = EditLines("in", paths)
+        line = writer.line_for_linux(edit) if turn % 12 < 6 else writer.line(edit)
         subprocess.run(["bash", "-ec", line], cwd=theirs / "in", check=True)
         assert before != contents(ours) == contents(theirs), line
 

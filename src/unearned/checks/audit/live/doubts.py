@@ -25,7 +25,8 @@ _BY_WORDS = {
     r"typ(e|ing)|mypy|pyright": (Duty.TYPE,),
     r"fmt|format|prettier|black": (Duty.FORMAT,),
     r"shellcheck|clippy|ruff|flake8|biome": (Duty.LINT, Duty.FORMAT),
-    r"doc|spell|typos|link|licen[cs]e|changelog|manifest|twine|audit|secur|lock|stale|label|release": (),
+    r"doc|spell|typos|link|licen[cs]e|changelog|manifest|twine|audit|secur"
+    r"|zizmor|leaks|bandit|semgrep|trivy|lychee|deny|lock|stale|label|release": (),
 }
 _NO_CODE = re.compile(r"(?i)(action|markdown|md|ya?ml|hado|commit|json|pub)-?lint\w*")
 _SHARD = re.compile(r"(?i)shard|--split|--partition|--group[= ]\d|chunk|node_index")

@@ -20,7 +20,7 @@ _BY_PATH = {
     "generated": r"/(_*generated_*|gen|dist|migrations|\.yarn)/|^/_?build/|[._-](generated|gen)\."
     r"|\.min\.[cm]?js$|\.pb\.\w+$|_pb2(_grpc)?\.pyi?$|/(gradle|mvn)w$|/\.husky/_/",
     "settings files": r"/(setup|conf|noxfile|versioneer|\w*hatch_build)\.py$|/\.[^/]*$"
-    r"|[./](config|conf)(\.\w+)?\.[cm]?[jt]s$|/(gulp|grunt)file\.js$",
+    r"|\.(config|conf)(\.\w+)?\.[cm]?[jt]s$|/(gulp|grunt)file\.js$",
 }
 _GENERATED = re.compile(
     r"(?im)^\W*(#|//|\*|\"\"\").*"
@@ -46,7 +46,7 @@ _SKIPS_BY_SYSTEM = re.compile(
 )
 _HELPER = re.compile(
     r"(^|/)(?!test_)_?\w*(helpers?|utils?|base|common|conftest|support|shared|mixins?)"
-    r"(\.\w+$|/[^/.]*(?<!_test)\.\w+$)"
+    r"(\.\w+$|/[^/.]*(?<!_test)\.\w+$)|(^|/)(typing|type_?check\w*)/"
 )
 
 
