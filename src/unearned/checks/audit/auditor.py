@@ -11,6 +11,7 @@ from unearned.checks.audit.work import Work
 from unearned.checks.isolation.trees import chosen_way
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.probe.map.mapper import Mapper
+from unearned.checks.probe.map.sources import sources_in
 from unearned.errors import Interrupted
 from unearned.system.progress import Progress
 
@@ -20,8 +21,9 @@ def audit(work: Work, progress: Progress) -> AuditReport:
     chosen_way()  # a mistake in it is the user's, and not each check's
     reports: list[ScoreReport] = []
     only_maps = work.options.only_maps
-    mapper = Mapper(work.root, is_alone=len(work.names) == 1)
     has_map = work.is_live or only_maps
+    sources = sources_in(work.root) if has_map else []
+    mapper = Mapper(work.root, sources, is_alone=len(work.names) == 1)
     listed = ListedAudit(work, mapper if has_map else None, progress)
     live = LiveAudit(work, mapper, progress)
 

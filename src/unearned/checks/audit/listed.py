@@ -119,10 +119,11 @@ class ListedAudit:
             try:
                 yield from self._run(check, f"[{at + 1}/{len(checks)}]")
             except CheckoutChanged as error:  # the next would be measured on a damaged checkout
-                if self._work.options.only_maps or check.name in self.done:
+                if self._work.options.only_maps:
                     raise
+                if check.name not in self.done:
+                    yield _not_run(check, f"It could not be probed: {error}.")
                 self.done.update(each.name for each in checks)
-                yield _not_run(check, f"It could not be probed: {error}.")
                 reason = f"It was not run, because the checkout changed while {check.name} ran."
                 yield from (_not_run(later, reason) for later in checks[at + 1 :])
                 return

@@ -12,6 +12,7 @@ from unearned.checks.isolation.scenario import NoSandbox
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe.map.checking import Tried
 from unearned.checks.probe.map.mapper import Doubts, Mapper
+from unearned.checks.probe.map.sources import sources_in
 from unearned.errors import Interrupted, UnearnedError
 from unearned.system.progress import Progress
 
@@ -32,7 +33,7 @@ def map_steps(
     progress: Progress,
 ) -> AuditReport:
     """Ctrl-C raises `Interrupted`, with the steps that had finished."""
-    mapper, waiting = Mapper(root, is_alone=len(steps) == 1), list(steps)
+    mapper, waiting = Mapper(root, sources_in(root), is_alone=len(steps) == 1), list(steps)
     red: list[NotAudited] = []
 
     def so_far() -> AuditReport:

@@ -66,23 +66,23 @@ STALE_OUTPUT = Cause(
 # For a file of the map.
 TESTS_NOT_RUN = Cause(
     "tests-not-run",
-    "Its tests never run",
+    "Tests that never run",
     "Let the runner find its tests by itself, with any glob in quotes, and name the file as the "
     "runner expects. If the tests skip, give the job what they need.",
 )
 TYPES_NOT_CHECKED = Cause(
     "types-not-checked",
-    "Its types are not checked",
+    "Not type-checked",
     "Give the type checker the whole folder, and exclude in its settings what it should leave.",
 )
 NOT_LINTED = Cause(
     "not-linted",
-    "It is not linted",
+    "Not linted",
     "Give the linter the whole folder, and choose scripts by their `#!` as well as by their names.",
 )
 FORMAT_NOT_CHECKED = Cause(
     "format-not-checked",
-    "Its format is not checked",
+    "Not checked for format",
     "Give the formatter the whole folder, and exclude in its settings what it should leave.",
 )
 

@@ -81,14 +81,14 @@ def duty_lines(found: GuardMap) -> Iterator[Block]:
 
 def finding_blocks(found: GuardMap, compact: bool) -> Iterator[Block]:
     places = {check.name: check.location for check in found.checks}
-    for of_duty in _grouped(found.of(Standing.FINDING), lambda entry: entry.duty):
-        cause = CAUSES[of_duty[0].duty]
+    for duty, of_duty in found._replace(entries=found.of(Standing.FINDING)).by_duty().items():
+        cause = CAUSES[duty]
         yield Heading(3, f"{cause.title}: {plural(len(of_duty), 'file')}")
         groups = _grouped(of_duty, lambda entry: (_top_folder(entry), entry.reason))
         shown = groups[:_COMMANDS_ON_A_TERMINAL] if compact else groups
         for group in shown:
             place = places[group[0].check]
-            where = f" It is at {live_view.place(place, compact)}." if place else ""
+            where = f" The check is at {live_view.place(place, compact)}." if place else ""
             yield Bullets([f"{_files(group, compact)} {group[0].reason}{where} To see that:"])
             yield Code(min((entry.reproduce or "" for entry in group), key=len), shell=True)
         if others := groups[len(shown) :]:

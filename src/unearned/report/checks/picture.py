@@ -10,6 +10,7 @@ from unearned.report.render.html import escape
 
 _MOST_NAMED = 150  # files of one duty. Beyond that the others are squares, with their names inside
 _MOST_BOXES_DEEP = 8
+_SQUARES_IN_A_NAME = 10
 _LEGEND = {
     Standing.FINDING: "unguarded",
     Standing.QUESTION: "unguarded: is it meant?",
@@ -20,12 +21,12 @@ _LEGEND = {
 }
 # Each standing has a sign and a shade of its own, so that none is told by its colour alone.
 STYLE = r"""
-.box { border: 1px solid #767676; border-radius: 4px; padding: 4px; background: #0000000a;
-  display: flex; flex-wrap: wrap; gap: 3px; align-items: flex-start; align-content: flex-start;
-  flex: 1 1 auto; box-sizing: border-box; max-width: 100%; font-size: 12px }
-.box > h4 { flex-basis: 100%; margin: 0; font-size: 12px }
-.box > h4 small { font-weight: normal; font-size: inherit; margin-left: .5em }
-.files { display: flex; flex-wrap: wrap; gap: 2px; flex-basis: 100%; max-width: 100% }
+.box { display: flex; flex-direction: column; gap: 3px; min-width: 0; box-sizing: border-box;
+  border: 1px solid #8a8a8a; border-radius: 4px; padding: 3px; background: #00000007 }
+.box > h4 { margin: 0; font-size: 12px; line-height: 14px }
+.box > h4 small { font-weight: normal; font-size: inherit; white-space: nowrap }
+.files, .folders { display: flex; flex-wrap: wrap; gap: 2px }
+.folders { gap: 3px; flex-grow: 1 }
 .file { border: 1px solid; border-radius: 3px; padding: 0 4px 0 0; line-height: 16px;
   font-size: 12px; print-color-adjust: exact }
 .file::before { display: inline-block; width: 16px; text-align: center; font-weight: bold }
@@ -73,11 +74,17 @@ def _box(label: str, placed: Sequence[Placed], named: set[Standing], depth: int)
         return
     guarded = sum(entry.standing is Standing.GUARDED for _, entry in placed)
     count = f"<small>{guarded:,} of {len(placed):,}</small>"
-    yield f'<div class="box"><h4>{escape(label or "./")} {count}</h4>'
+    # Its area goes by its files, of which one with its name takes the room of several squares.
+    room = sum(_SQUARES_IN_A_NAME if entry.standing in named else 1 for _, entry in placed)
+    size = f"flex: {room} 1 {round(max(110, 30 * room**0.5, 5 * room))}px"
+    yield f'<div class="box" style="{size}"><h4>{escape(label or "./")} {count}</h4>'
     if files:
         yield f'<div class="files">{"".join(files)}</div>'
-    for name, inner in folders.items():
-        yield from _box(f"{name}/", inner, named, depth + 1)
+    if folders:
+        yield '<div class="folders">'
+        for name, inner in sorted(folders.items(), key=lambda each: -len(each[1])):
+            yield from _box(f"{name}/", inner, named, depth + 1)
+        yield "</div>"
     yield "</div>"
 
 

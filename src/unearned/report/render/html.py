@@ -16,12 +16,13 @@ from unearned.report.render.blocks import (
 )
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+_SHOWN_OF_EACH_END = 170
 _STYLE = """\
 body { font: 15px/1.45 system-ui, sans-serif; color: #1b1b1b; background: #fff;
   max-width: 75em; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere }
 h1 { font-size: 1.5em } h2 { font-size: 1.25em; margin-top: 1.5em } h3 { font-size: 1.05em }
-p { margin: .3em 0 }
-pre { background: #f3f3f3; padding: .6em; overflow-x: auto; font-size: .85em }
+p, ul { margin: .3em 0 } summary { cursor: pointer }
+pre { background: #f3f3f3; padding: .6em; white-space: pre-wrap; font-size: .85em }
 table { border-collapse: collapse } th, td { text-align: left; padding: .15em 1.2em .15em 0 }
 .bad { color: #a4120b } .good { color: #17612b }
 """
@@ -35,6 +36,14 @@ def _each(tag: str, texts: Iterable[str]) -> str:
     return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
 
 
+def _item(text: str) -> str:
+    """A long one, such as a list of files, opens on a click."""
+    if len(text) <= 3 * _SHOWN_OF_EACH_END:
+        return _each("li", [text])
+    ends = f"{text[:_SHOWN_OF_EACH_END]} [...] {text[-_SHOWN_OF_EACH_END:]}"
+    return f"<li><details>{_each('summary', [ends])}{escape(text)}</details></li>"
+
+
 def _render(block: Block) -> str:
     match block:
         case Heading(level, text):
@@ -43,7 +52,7 @@ def _render(block: Block) -> str:
             stressed = f'<strong class="{tone}">{escape(lead)}</strong> ' if lead else ""
             return f"<p>{stressed}{escape(f'{text} {link}'.strip())}</p>"
         case Bullets(items):
-            return f"<ul>{_each('li', items)}</ul>"
+            return f"<ul>{''.join(map(_item, items))}</ul>"
         case Table(header, rows):
             cells = [_each("th", header), *(_each("td", row) for row in rows)]
             return f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"

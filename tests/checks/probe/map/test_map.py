@@ -148,6 +148,8 @@ def test_a_files_own_tests_are_the_ones_that_fail():
         '@pytest.mark.skipif(sys.platform != "win32", reason="")\ndef test_it():\n    assert 1\n',
         "tests/testing.py": TEST,
         "tests/test_helpers.py": "import pytest\n@pytest.fixture\ndef test_db():\n    assert 1\n",
+        "tests/test_data.py": "def test_rows():\n    return [1]\n",
+        "tests/simulator.py": "class Simulator:\n    def test_branch(self):\n        print()\n",
         "src/db.py": "def test_connection():\n    assert 1\n",
     }
     report = mapped(project(files), f"{PYTEST} -k 'not other' -m 'not slow'")

@@ -108,6 +108,7 @@ def test_the_tools_that_tox_and_pre_commit_echo():
         ("ruff", "ruff.toml", 'exclude = ["src/old/*.py"]', True),
         ("ruff", "ruff.toml", '[lint.per-file-ignores]\n"old/*" = ["src"]', False),
         ("ruff", "pyproject.toml", '[tool.black]\nexclude = "old"', False),
+        ("ruff", "ruff.toml", 'exclude = ["./old"]', False),
         ("ruff", "other/ruff.toml", 'exclude = ["old"]', False),
         ("flake8", "setup.cfg", "[flake8]\nexclude = .git,\n  old", True),
         ("mypy", "mypy.ini", "[mypy]\nexclude = (?x)(^src/old/|^b$)", True),

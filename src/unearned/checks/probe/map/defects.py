@@ -22,7 +22,7 @@ DIAGNOSTICS = {
     Duty.TYPE: r"(?i)incompatible (types|return)|not assignable|invalid-(assignment|return)"
     r"|bad-(assignment|return)",
     Duty.LINT: r"(?i)unused|never used|undefined|no-(undef|debugger|eval)|noDebugger|self-?assign"
-    r"|uninit|'debugger' statement|\b(F401|F8\d\d|E7\d\d|B006|SC\d{4})\b",
+    r"|uninit|unreachable code|'debugger' statement|\b(F401|F8\d\d|E7\d\d|B006|SC\d{4})\b",
     Duty.FORMAT: r"(?i)reformat|unformatted|clang-formatted|^Diff in|^\[warn\]|prettier/prettier"
     r"|\bE[23]\d\d\b|multi(ple-empty-lines|-spaces)",
 }
@@ -47,7 +47,7 @@ _LINT = {
     ),
     "go": (
         "\nfunc planted{n}(n int) int {\n\tn = n\n\treturn n\n}\n",
-        "\nfunc planted{n}Again(b bool) bool {\n\treturn b || b\n\treturn b\n}\n",
+        "\nfunc planted{n}Again(b bool) bool {\n\treturn b == true\n\treturn b\n}\n",
     ),
     "rust": (
         "\nfn planted_{n}() {\n\tlet left = 1;\n}\n",

@@ -40,7 +40,7 @@ class Exclusion(NamedTuple):
 
 
 def excludes(exclusion: Exclusion, path: str) -> bool:
-    """Tools differ in whether a pattern is a glob, and in where it is anchored, so any will do."""
+    """Tools differ in whether a pattern is a glob or a regex, so either will do."""
     pattern, folder = exclusion
     if folder and not path.startswith(f"{folder}/"):
         return False
@@ -51,7 +51,10 @@ def excludes(exclusion: Exclusion, path: str) -> bool:
                 return True
     for word in re.split(r"[\s,]+", pattern):
         glob = _LEAD.sub("", word).partition("::")[0]
-        if glob.strip("*/.") and (fits(glob, path) or fits(f"*/{glob}", path)):
+        is_anchored = word.startswith(("./", "/", "<rootDir>"))
+        if glob.strip("*/.") and (
+            fits(glob, path) or (not is_anchored and fits(f"*/{glob}", path))
+        ):
             return True
     return False
 

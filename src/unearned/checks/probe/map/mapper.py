@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from unearned.checks.model.duties import Duty
@@ -11,7 +10,7 @@ from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings, short_name
 from unearned.checks.probe.map.checking import Tried, try_check
 from unearned.checks.probe.map.misses import Miss
-from unearned.checks.probe.map.sources import Source, sources_in
+from unearned.checks.probe.map.sources import Source
 from unearned.checks.probe.runs import Runs
 from unearned.system.paths import is_within
 
@@ -149,13 +148,9 @@ class _Kind:
 class Mapper:
     """Is given the checks one by one, each while its tree is there."""
 
-    def __init__(self, root: str, is_alone: bool) -> None:
-        self._root, self._is_alone = root, is_alone
+    def __init__(self, root: str, sources: Sequence[Source], is_alone: bool) -> None:
+        self._root, self.sources, self._is_alone = root, sources, is_alone
         self._checks: list[_Mapped] = []
-
-    @cached_property
-    def sources(self) -> list[Source]:
-        return sources_in(self._root)
 
     @property
     def names(self) -> set[str]:

@@ -35,6 +35,8 @@ _TEST_LIBRARY = re.compile(
     r"(?m)^\s*(import|from) (pytest|unittest)\b"
     r"""|["'](node:test|vitest|mocha|ava|tape?|chai|@jest/globals)["']"""
 )
+_ASSERTS = re.compile(r"Assert\(|attr='(assert|raises|fail|warns)")  # in the dump of a function
+_NAMED_AS_A_TEST = re.compile(r"(^|/)(tests?_[^/]*|[^/]*_tests?|tests?)\.py$")
 _TYPE_TESTS = re.compile(r"[.-](test-d|tst|d)\.[cm]?tsx?$")  # a type checker reads these
 _SHELL_TEST = re.compile(r"(^|/)(test[_-][^/]*|(?!run)[^/]*[_-]test(\.\w+)?)$")
 _STRING = r'"(?>[^"\\\n]|\\.)*+"'
@@ -59,11 +61,23 @@ _SKIPS = re.compile(r"\b(this|t|ctx|context)\.[sS]kip\w*\(|(^|[\s;&|])skip\s|GTE
 _PARTNERS = {")": "(", "]": "[", "}": "{"}
 
 
+def _asserts(function: _Function) -> bool:
+    return bool(_ASSERTS.search(ast.dump(function)))
+
+
+def _is_python_test(function: _Function) -> bool:
+    """A fixture or a helper may be named like one, as `test_client` is."""
+    if not function.name.startswith("test"):
+        return False
+    is_fixture = any("fixture" in ast.dump(each) for each in function.decorator_list)
+    gives_a_value = any(isinstance(each, ast.Return) and each.value for each in function.body)
+    return not is_fixture and (not gives_a_value or _asserts(function))
+
+
 def _python_tests(nodes: Sequence[ast.stmt]) -> Iterator[_Function]:
     for node in nodes:
         if isinstance(node, _Function):
-            is_fixture = any("fixture" in ast.dump(each) for each in node.decorator_list)
-            if node.name.startswith("test") and not is_fixture:
+            if _is_python_test(node):
                 yield node
         else:  # a class, or an `if` around some tests
             yield from _python_tests([*getattr(node, "body", ()), *getattr(node, "orelse", ())])
@@ -83,7 +97,7 @@ def _python_spot(test: _Function, text: str, starts: Sequence[int]) -> Spot:
     return Spot(starts[above - 1], indent, "\n")
 
 
-def _in_python(text: str) -> OwnTests:
+def _in_python(path: str, text: str) -> OwnTests:
     if "test" not in text and "assert" not in text:
         return OwnTests()
     try:
@@ -92,7 +106,10 @@ def _in_python(text: str) -> OwnTests:
     except (SyntaxError, ValueError, RecursionError):
         return OwnTests()
     starts = [0, *accumulate(map(len, text.encode("latin-1").splitlines(keepends=True)))]
-    spots = [_python_spot(test, text, starts) for test in _python_tests(module.body)]
+    tests = list(_python_tests(module.body))
+    if not _NAMED_AS_A_TEST.search(path) and not any(map(_asserts, tests)):
+        tests = []
+    spots = [_python_spot(test, text, starts) for test in tests]
     is_script = any(isinstance(node, ast.Assert) for node in module.body)
     return OwnTests(spots, has_others=is_script)
 
@@ -164,5 +181,5 @@ def own_tests(path: str, family: str, is_among_tests: bool, text: str) -> OwnTes
         return OwnTests()
     if family == "shell":
         return OwnTests(has_others=bool(_SHELL_TEST.search(path)))
-    found = _in_python(text) if family == "python" else _in_braces(text, family)
+    found = _in_python(path, text) if family == "python" else _in_braces(text, family)
     return found if is_among_tests or found.spots else OwnTests()
