@@ -96,6 +96,13 @@ def test_a_file_that_a_check_which_was_not_audited_may_cover_is_unknown(other, i
     assert set(reasons(report, "unknown")) == (set(MISSED) if is_unknown else set())
 
 
+@pytest.mark.parametrize(("hook", "unknown"), [("flake8", 2), ("own-lint", 2), ("black", 0)])
+def test_a_pre_commit_that_was_not_audited_may_cover_what_its_hooks_do(hook, unknown):
+    files = {**FILES, ".pre-commit-config.yaml": f"repos: [{{repo: a, hooks: [{{id: {hook}}}]}}]"}
+    hooks = job(CHECKOUT, run("pre-commit run -a"), machine="macos-latest")
+    assert len(mapped(project(files, lint=job(CHECKOUT, LINT), hooks=hooks))["unknown"]) == unknown
+
+
 def test_a_check_that_is_not_selected_may_cover_a_file():
     repo = project(lint=job(CHECKOUT, LINT), rest=job(CHECKOUT, run("ruff check src/out")))
     assert len(guarded(mapped(repo))) == 3

@@ -10,6 +10,7 @@ from unearned.checks.audit.live.plan import LiveCheck
 from unearned.checks.audit.live.reasons import what_its_job_lacked
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.known_tools import tools_in
+from unearned.checks.pipelines.file_names import PRE_COMMIT_CONFIG
 from unearned.checks.pipelines.following import FollowedStep
 from unearned.checks.pipelines.purpose import looks_like_a_check
 from unearned.checks.probe.map.mapper import Doubts, Untried
@@ -18,17 +19,19 @@ from unearned.system.paths import is_within
 from unearned.system.shell.commands import Command, commands_in
 
 _STATIC = (Duty.TYPE, Duty.LINT, Duty.FORMAT)
-# What a step with no known tool may do, by its words. Those of the last row check no code.
+# What a step with no known tool may do, by its words.
 _BY_WORDS = {
     r"(?<![a-z])(tests?|testing|specs?|e2e)(?![a-z])": (Duty.TEST,),
     r"lint|style|pre.?commit|prek|review-?dog": _STATIC,
     r"typ(e|ing)|mypy|pyright": (Duty.TYPE,),
     r"fmt|format|prettier|black": (Duty.FORMAT,),
     r"shellcheck|clippy|ruff|flake8|biome": (Duty.LINT, Duty.FORMAT),
-    r"doc|spell|typos|link|licen[cs]e|changelog|manifest|twine|audit|secur"
-    r"|zizmor|leaks|bandit|semgrep|trivy|lychee|deny|lock|stale|label|release": (),
 }
-_NO_CODE = re.compile(r"(?i)(action|markdown|md|ya?ml|hado|commit|json|pub)-?lint\w*")
+_CHECKS_NO_CODE = re.compile(
+    r"(?i)doc(?!ker)|spell|typos|link|licen[cs]e|changelog|manifest|twine|audit|secur|zizmor|leaks"
+    r"|bandit|semgrep|trivy|lychee|deny|lock-|stale|label|release"
+)
+_OTHER_LINTER = re.compile(r"(?i)(action|markdown|md|ya?ml|hado|commit|json|pub)-?lint\w*")
 _SHARD = re.compile(r"(?i)shard|--split|--partition|--group[= ]\d|chunk|node_index")
 _INSTALLS_PACKAGES = re.compile(r"\bapt(-get)? ")
 
@@ -43,6 +46,20 @@ def _scope(command: Command, folder: str, sources: Sequence[Source], duty: Duty)
     return named or [folder]
 
 
+def _by_words(text: str) -> set[Duty]:
+    words = _OTHER_LINTER.sub("doc", text).lower()
+    return {duty for pattern, row in _BY_WORDS.items() if re.search(pattern, words) for duty in row}
+
+
+def _of_an_unknown_step(name: str, script: str, uses: str) -> set[Duty]:
+    text = f"{name} {script} {uses}"
+    duties = _by_words(text)
+    if not duties and _CHECKS_NO_CODE.search(_OTHER_LINTER.sub("doc", text)):
+        return set()
+    is_unread = not (script or uses)  # a whole job or workflow, whose name may tell only a part
+    return set(Duty) if is_unread or (not duties and looks_like_a_check(name, script)) else duties
+
+
 def untried(
     name: str, script: str, folder: str, root: str, sources: Sequence[Source], uses: str = ""
 ) -> Iterator[Untried]:
@@ -51,20 +68,21 @@ def untried(
     is_a_folder = any(is_within(source.name, os.path.normpath(folder)) for source in sources)
     folder = os.path.normpath(folder) if is_a_folder else ""
     commands = [command for text in step.scripts for command in commands_in(text)]
-    is_known = False
-    for command in commands:
-        for tool in tools_in([command.words]):
-            is_known = True
-            scope = _scope(command, folder, sources, tool.duty)
-            yield Untried(name, frozenset({(tool.duty, tool.family)}), scope)
-    if is_known and not re.search("pre.?commit|prek", " ".join(step.scripts)):
-        return
-    words = _NO_CODE.sub("doc", f"{name} {script} {uses}").lower()
-    rows = [duties for pattern, duties in _BY_WORDS.items() if re.search(pattern, words)]
-    is_unread = not (script or uses)  # a whole job or workflow, whose name may tell only a part
-    if (is_unread and rows != [()]) or (not rows and looks_like_a_check(name, script)):
-        rows = [tuple(Duty)]
-    yield Untried(name, frozenset((duty, "") for duties in rows for duty in duties), [folder])
+    hooks = [hook for file, hook in step.tasks if file.endswith(PRE_COMMIT_CONFIG)]
+    tools = [(tool, command) for command in commands for tool in tools_in([command.words])]
+    tools += [(tool, Command((hook,))) for hook in hooks for tool in tools_in([[hook]])]
+    for tool, command in tools:
+        scope = _scope(command, folder, sources, tool.duty)
+        yield Untried(name, frozenset({(tool.duty, tool.family)}), scope)
+    if tools or hooks:  # beside those, it may run a test script or a hook of its own
+        others = (" ".join(c.names[:2]) for c in commands if not tools_in([c.words]))
+        own_hooks = (hook for hook in hooks if not tools_in([[hook]]))
+        has_runner = any(tool.duty is Duty.TEST for tool, _ in tools)
+        duties = _by_words(" ".join(others)) & {Duty.TEST} if not has_runner else set()
+        duties |= _by_words(" ".join(own_hooks)) - {Duty.TEST}
+    else:
+        duties = _of_an_unknown_step(name, script, uses)
+    yield Untried(name, frozenset((duty, "") for duty in duties), [folder])
 
 
 def doubts_about(check: LiveCheck, job: JobRun | None) -> Doubts:
