@@ -42,7 +42,7 @@ class ScriptedTree:
     def __init__(self, answers):
         self._answers = answers if callable(answers) else lambda _: answers.pop(0)
 
-    def run(self, scenario, timeout):
+    def run(self, scenario, timeout, reader):
         return self._answers(scenario)
 
 

@@ -55,7 +55,8 @@ def test_the_python_examples(block):
 
 
 def test_the_toml_examples():
-    audit, accepting, live, subject, a_filter = blocks("toml")
+    audit, accepting, live, of_a_map, subject, a_filter = blocks("toml")
+    assert list(read_audit(write("map.toml", of_a_map)).accept) == ["tools/legacy"]
     assert list(read_audit(write("live.toml", live)).words) == ["Lint", "Test"]
     write("web/package.json", "{}")
     step, command = read_audit(write("a.toml", audit)).checks

@@ -74,7 +74,8 @@ def test_the_whole_report():
     assert (done.returncode, snapshot(repo), scratch()) == (1, before, [])
     report = json.loads(Path("a.json").read_text())
     assert (report["checks_audited"], report["checks_found"]) == (2, 4)
-    assert report["runs"] == sum(check["runs"] for check in report["checks"]) + 2
+    probed_and_mapped = [*report["checks"], *report["mapped_checks"]]
+    assert report["runs"] == sum(check["runs"] for check in probed_and_mapped) + 2
     assert [list(each) for each in report["not_audited"]] == [["name", "source", "reason"]] * 2
     suite = ElementTree.parse("a.xml").find("testsuite").attrib
     assert (suite["tests"], suite["failures"], suite["skipped"]) == ("4", "2", "2")

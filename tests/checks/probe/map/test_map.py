@@ -20,7 +20,7 @@ from probing import (
 )
 from support import beside_the_data, cli, refused, write
 
-pytestmark = pytest.mark.usefixtures("sandbox")
+pytestmark = [pytest.mark.tools, pytest.mark.usefixtures("sandbox")]
 PYTEST = "python -m pytest -q -p no:xdist -p no:cacheprovider"
 
 
