@@ -78,7 +78,7 @@ def test_the_whole_report():
     assert report["runs"] == sum(check["runs"] for check in probed_and_mapped) + 2
     assert [list(each) for each in report["not_audited"]] == [["name", "source", "reason"]] * 2
     suite = ElementTree.parse("a.xml").find("testsuite").attrib
-    assert (suite["tests"], suite["failures"], suite["skipped"]) == ("4", "2", "2")
+    assert (suite["tests"], suite["failures"], suite["skipped"]) == ("5", "2", "2")
     (invocation,) = json.loads(Path("a.sarif").read_text())["runs"][0]["invocations"]
     assert len(invocation["toolExecutionNotifications"]) == 2
 
