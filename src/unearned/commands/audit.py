@@ -13,7 +13,7 @@ from unearned.commands import console
 from unearned.commands.outputs import Outputs, require_no_result_files
 from unearned.errors import ExitCode, Interrupted
 from unearned.report.checks.audit_view import audit_blocks
-from unearned.report.checks.live_view import audit_plan_blocks
+from unearned.report.checks.plan_view import audit_plan_blocks
 from unearned.report.writers import Result, View
 from unearned.system.progress import Progress
 
@@ -40,14 +40,15 @@ def main(args: Namespace) -> ExitCode:
         find_audit() if args.file is None else (str(Path(args.file).parent), Path(args.file))
     )
     options = Options(args.only or (), args.online, not args.no_sandbox, args.fail_undecided)
-    work = work_of(root, file, options)
+    work = work_of(root, file, options._replace(plays=True))
     if not work.is_live and (args.online or args.no_sandbox):
         console.tell(f"--online and --no-sandbox change nothing, since {file} has no `live = true`")
     if args.plan:
         require_no_result_files(args)
     outputs = Outputs(args, work.inputs())
     if args.plan:
-        outputs.write(Result("audit-plan", audit_plan(work), audit_plan_blocks))
-        return ExitCode.OK
+        plan = audit_plan(work)
+        outputs.write(Result("audit-plan", plan, audit_plan_blocks))
+        return ExitCode.FAILED if plan.logic.open_findings else ExitCode.OK
     view = partial(audit_blocks, verbose=args.verbose)
     return run_and_report("audit", partial(audit, work), view, outputs)

@@ -7,6 +7,8 @@ from pathlib import Path
 from unearned.checks.audit.audit_file import DEFAULT_FILE, audit_in
 from unearned.checks.audit.live.plan import live_checks
 from unearned.checks.audit.search import discover
+from unearned.checks.pipelines.github import read_pipeline
+from unearned.checks.pipelines.play.steps import Stage
 from unearned.commands import console
 from unearned.errors import ExitCode, UnearnedError
 from unearned.report.checks.draft import draft, live_draft
@@ -26,7 +28,7 @@ def _nothing_found(root: str) -> UnearnedError:
 
 
 def _write_live(root: str, path: Path) -> ExitCode:
-    checks = live_checks(root, is_online=False)
+    checks = live_checks(read_pipeline(root), Stage(root), is_online=False)
     if not checks:
         raise _nothing_found(root)
     with atomic_writer(path) as stream:

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from unearned.bench.registry import Listing
     from unearned.bench.runner import RunReport
     from unearned.checks.audit.live.preview import AuditPlan
-    from unearned.checks.audit.result import AuditReport, NotAudited
+    from unearned.checks.audit.logic.result import Logic, NotAudited, WorkflowFinding
+    from unearned.checks.audit.result import AuditReport
     from unearned.checks.model.guards import Entry, GuardMap
     from unearned.checks.model.result import CaseResult, Probed, ScoreReport
     from unearned.checks.probe.preview import Preview
@@ -206,6 +207,32 @@ def _not_audited_record(entry: "NotAudited") -> Record:
     }
 
 
+def _workflow_record(finding: "WorkflowFinding") -> Record:
+    return {
+        "job": finding.job,
+        "source": str(finding.source),
+        "cause": finding.cause.id,
+        "why": finding.why,
+        "about": finding.about or None,
+        "repair": finding.as_finding().repair,
+        "accepted": finding.accepted or None,
+    }
+
+
+def _logic_keys(logic: "Logic") -> Record:
+    return {
+        "workflow_findings": list(map(_workflow_record, logic.open_findings)),
+        "workflow_logic": {
+            "accepted": [_workflow_record(each) for each in logic.findings if each.accepted],
+            "gates": [{"job": job, "source": str(source)} for job, source in logic.gates],
+            "allowed_to_fail": [
+                {"job": job, "source": str(source)} for job, source in logic.allowed_to_fail
+            ],
+            "stale_acceptances": logic.stale_acceptances,
+        },
+    }
+
+
 def _audit_plan_keys(plan: "AuditPlan") -> Record:
     jobs = [
         {
@@ -214,8 +241,13 @@ def _audit_plan_keys(plan: "AuditPlan") -> Record:
         }
         for job in plan.jobs
     ]
-    left = list(map(_not_audited_record, plan.not_audited))
-    return {"runs": 0, "jobs": jobs, "not_audited": left, "not_selected": plan.not_selected}
+    return {
+        "runs": plan.logic.runs,
+        "jobs": jobs,
+        "not_audited": list(map(_not_audited_record, [*plan.not_audited, *plan.logic.not_played])),
+        "not_selected": plan.not_selected,
+        **_logic_keys(plan.logic),
+    }
 
 
 def _entry_record(entry: "Entry") -> Record:
@@ -263,7 +295,7 @@ def _map_keys(report: "AuditReport") -> Record:
         "interrupted": bool(report.not_run),
         "not_run": report.not_run,
         "not_selected": report.not_selected,
-        "not_audited": list(map(_not_audited_record, report.not_audited)),
+        "not_audited": list(map(_not_audited_record, report.all_not_audited)),
         "no_sandbox": report.no_sandbox or None,
         "jobs": [job._asdict() for job in report.jobs],
         "runs": report.runs,
@@ -278,7 +310,7 @@ def _audit_keys(report: "AuditReport") -> Record:
         "live": report.is_live,
         "checks_audited": report.audited,
         "checks_found": report.found,
-        "workflow_findings": [],
+        **_logic_keys(report.logic),
         "checks": [
             {**_score_record(check), "stale_acceptances": check.stale_acceptances}
             for check in report.checks

@@ -5,6 +5,7 @@ from itertools import chain
 
 from unearned.checks.audit.listed import ListedAudit
 from unearned.checks.audit.live.running import LiveAudit
+from unearned.checks.audit.logic.reporting import whole_logic
 from unearned.checks.audit.mapping import map_of
 from unearned.checks.audit.result import LABEL, AuditReport
 from unearned.checks.audit.work import Work
@@ -28,6 +29,7 @@ def audit(work: Work, progress: Progress) -> AuditReport:
     live = LiveAudit(work, mapper, progress)
 
     def so_far() -> AuditReport:
+        found = map_of(work, mapper) if has_map else None
         return AuditReport(
             path=work.path,
             checks=reports,
@@ -37,8 +39,9 @@ def audit(work: Work, progress: Progress) -> AuditReport:
             not_audited=[*listed.not_audited, *live.not_audited],
             jobs=live.jobs,
             no_sandbox=live.no_sandbox,
-            map=map_of(work, mapper) if has_map else None,
+            map=found,
             is_only_a_map=only_maps,
+            logic=whole_logic(work, found) if work.options.plays else work.logic,
         )
 
     try:

@@ -4,17 +4,18 @@ from collections.abc import Iterator
 
 from unearned.checks.audit.acceptances import with_acceptances
 from unearned.checks.audit.audit_file import AuditedCommand
+from unearned.checks.audit.handing_on import HIDDEN_HINT, doubts_of_a_stand_in, unless_handed_on
 from unearned.checks.audit.live.reasons import how_it_failed
+from unearned.checks.audit.logic.result import NotAudited
 from unearned.checks.audit.mapping import map_plainly, of_cases
-from unearned.checks.audit.result import LABEL, NotAudited
-from unearned.checks.audit.sources import in_its_workflow
+from unearned.checks.audit.result import LABEL
+from unearned.checks.audit.sources import Today, in_its_workflow
 from unearned.checks.audit.work import Work
 from unearned.checks.isolation.scenario import CheckoutChanged
-from unearned.checks.model.location import Location
 from unearned.checks.model.result import Refusal, ScoreReport
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.github import is_workflow
-from unearned.checks.probe.map.mapper import Doubts, Mapper
+from unearned.checks.probe.map.mapper import Mapper
 from unearned.checks.probe.prober import blank_report, run_probe, unprobed
 from unearned.checks.score.plan import ScorePlan
 from unearned.checks.score.scorer import run_score
@@ -27,43 +28,49 @@ _CHANGED_HINT = (
     "Make the same change to the check, or run `unearned init --force`, which writes the file "
     f"anew and drops your edits. {_UNLINK_HINT}"
 )
+_NEVER_RUNS = (
+    "In the workflow it never runs: its `if`, or that of its job or of one that its job needs, is "
+    "false for every trigger."
+)
+_NEVER_RUNS_HINT = "Mend that `if`, or remove the check."
 _IGNORED = "The workflow has `continue-on-error: true` on it or on its job, so it was not run."
 _IGNORED_HINT = "Remove that line, and `continue_on_error` from the check."
 
 
 def _before_it_runs(
     check: AuditedCommand, settings: StepSettings
-) -> tuple[Location, ScoreReport | None]:
-    """Where it is written today, and its report if it is not to be run.
+) -> tuple[Today, ScoreReport | None]:
+    """What it is today, and its report if it is not to be run.
 
     The file holds a copy of a workflow's step. A verdict on an old copy would be a false one.
     """
-    location = check.location
-    if is_workflow(location.file):
+    today = Today(check.location, is_hidden=check.continue_on_error)
+    if is_workflow(check.location.file):
         try:
-            location, changes = in_its_workflow(settings, check.continue_on_error, location)
+            today = in_its_workflow(settings, check.continue_on_error, check.location)
         except UnearnedError as error:
             reason = f"It was not run, because its step cannot be looked up: {error}."
-            return location, unprobed(settings, reason, _UNLINK_HINT)
-        if changes:
-            reason = f"{_CHANGED} In the workflow, {' and '.join(changes)}."
-            return location, unprobed(settings, reason, _CHANGED_HINT)
-    if check.continue_on_error:
-        return location, blank_report(settings).unable_to_fail(_IGNORED)._replace(
-            hints=(_IGNORED_HINT,)
-        )
-    return location, None
+            return today, unprobed(settings, reason, _UNLINK_HINT)
+    if today.changes:
+        reason = f"{_CHANGED} In the workflow, {' and '.join(today.changes)}."
+        return today, unprobed(settings, reason, _CHANGED_HINT)
+    if today.never_runs:
+        return today, unprobed(settings, _NEVER_RUNS, _NEVER_RUNS_HINT)
+    if today.is_hidden:
+        hint = _IGNORED_HINT if check.continue_on_error else HIDDEN_HINT
+        return today, blank_report(settings).unable_to_fail(_IGNORED)._replace(hints=(hint,))
+    return today, None
 
 
 def _probe(check: AuditedCommand, settings: StepSettings, progress: Progress) -> ScoreReport:
-    location, report = _before_it_runs(check, settings)
+    today, report = _before_it_runs(check, settings)
     try:
-        report = report or run_probe(settings, progress)
+        report = report or unless_handed_on(run_probe(settings, progress), today.stand_in)
     except CheckoutChanged:
         raise
     except UnearnedError as error:  # it shows only once the step runs, and the others go on
         report = unprobed(settings, f"It could not be probed: {error}.")
-    return report._replace(location=location)
+    return report._replace(location=today.location)
 
 
 def _not_run(check: AuditedCommand, reason: str) -> ScoreReport:
@@ -83,7 +90,7 @@ class ListedAudit:
         """Says why it could not be, if so."""
         if self._mapper is None or not isinstance(check.plan, StepSettings):
             return ""
-        location, report = _before_it_runs(check, check.plan)
+        today, report = _before_it_runs(check, check.plan)
         if report:
             return report.refusals[0].reason.rstrip(".")
         try:
@@ -92,7 +99,7 @@ class ListedAudit:
             raise
         except UnearnedError as error:
             return f"it could not be mapped: {error}"
-        self._mapper.add(check.name, location, tried, Doubts())
+        self._mapper.add(check.name, today.location, tried, doubts_of_a_stand_in(today.stand_in))
         return "" if tried.passed else how_it_failed(tried.healthy)
 
     def _run(self, check: AuditedCommand, place: str) -> Iterator[ScoreReport]:

@@ -3,21 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from unearned.checks.audit.logic.result import Logic, NotAudited
 from unearned.checks.model import guards
 from unearned.checks.model.findings import Finding
 from unearned.checks.model.guards import GuardMap
-from unearned.checks.model.location import Location
 from unearned.checks.model.result import ScoreReport
 from unearned.errors import ExitCode
 from unearned.protocol import Outcome
 
 LABEL = "audit"  # what a baseline calls the suite of every check
-
-
-class NotAudited(NamedTuple):
-    name: str
-    source: Location | None
-    reason: str  # with what would change that
 
 
 class JobReport(NamedTuple):
@@ -38,12 +32,18 @@ class AuditReport(NamedTuple):
     no_sandbox: str = ""  # why none could be made, and the fix
     map: GuardMap | None = None  # of a live audit
     is_only_a_map: bool = False
+    logic: Logic = Logic()  # of a live audit
 
     @property
     def judged(self) -> list[ScoreReport]:
         """Those that bear on the exit code. A file's own check does even with no score."""
         names = {each.name for each in self.not_audited}
         return [check for check in self.checks if check.name not in names]
+
+    @property
+    def all_not_audited(self) -> list[NotAudited]:
+        """With the gates, which are no checks."""
+        return [*self.not_audited, *self.logic.not_played]
 
     @property
     def audited(self) -> int:
@@ -56,7 +56,7 @@ class AuditReport(NamedTuple):
     @property
     def runs(self) -> int:
         probes, set_up = sum(each.runs for each in self.checks), sum(job.runs for job in self.jobs)
-        return probes + set_up + (self.map.runs if self.map else 0)
+        return probes + set_up + self.logic.runs + (self.map.runs if self.map else 0)
 
     @property
     def map_findings(self) -> list[Finding]:
@@ -72,13 +72,14 @@ class AuditReport(NamedTuple):
 
     @property
     def exit_code(self) -> ExitCode:
-        if self.not_run or self.is_unmeasured:
+        if self.not_run or (self.is_unmeasured and not self.logic.open_findings):
             return ExitCode.NO_RESULT
         codes = [
             ExitCode.FAILED if self.is_live and check.cannot_fail else check.exit_code
             for check in self.judged
         ]
-        return max([*codes, ExitCode.FAILED if self.map_findings else ExitCode.OK])
+        has_findings = self.map_findings or self.logic.open_findings
+        return max([*codes, ExitCode.FAILED if has_findings else ExitCode.OK])
 
     def outcomes(self) -> list[Outcome]:
         """A map of only some of the checks is no baseline for the whole."""

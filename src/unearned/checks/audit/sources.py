@@ -1,13 +1,17 @@
 """Finds a check's step where the repository has it now."""
 
 import os
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+from unearned.checks.audit.logic.scripts import open_scripts, stage_with
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.candidate import Candidate
 from unearned.checks.pipelines.github import read_workflow
+from unearned.checks.pipelines.play.reach import reach_of
 from unearned.checks.pipelines.repository import read_steps
-from unearned.checks.pipelines.workflows import EXPRESSION, workflow_steps
+from unearned.checks.pipelines.workflows import EXPRESSION, stand_in_for, workflow_steps
 from unearned.system.paths import work_tree_of
 
 _SCRIPT = "its script has changed"
@@ -37,27 +41,55 @@ def _changes(step: Candidate, root: str, settings: StepSettings, ignored: bool) 
         "its folder has changed": _fits(step.folder, folder),
         "its shell has changed": _fits(step.shell or "", settings.shell or ""),
         "its variables have changed": step.env == known,
-        "its `continue-on-error` has changed": step.continue_on_error == ignored,
-        "it has `if: false`, and so never runs": not step.is_disabled,
+        "its `continue-on-error` has changed": step.may_go_on or not ignored,
     }
     return [change for change, same in is_same.items() if not same]
 
 
-def in_its_workflow(
-    settings: StepSettings, continue_on_error: bool, source: Location
-) -> tuple[Location, list[str]]:
-    """The step's place today, and how it differs there from the check's copy."""
-    root = os.path.join(os.path.dirname(source.file), "../..")
+class Today(NamedTuple):
+    """A check's step, as its workflow has it now."""
+
+    location: Location
+    changes: Sequence[str] = ()  # from the check's copy
+    never_runs: bool = False
+    is_hidden: bool = False  # by `continue-on-error`
+    stand_in: str = ""  # what may fail in its place
+
+
+def _likeliest(
+    steps: Iterable[Candidate], root: str, settings: StepSettings, ignored: bool, line: int
+) -> tuple[Candidate, list[str]] | None:
     likely = []
-    for step in workflow_steps(read_workflow(source.file)):
-        changes = _changes(step, root, settings, continue_on_error)
+    for step in steps:
+        changes = _changes(step, root, settings, ignored)
         if _SCRIPT not in changes or settings.name in (step.name, f"{step.name} ({step.job})"):
-            likely.append((step.location, changes))
-    if not likely:
-        return source, ["it is gone, or has another name and script"]
+            likely.append((step, changes))
     # One that is still in its place is the step, even if a twin in another job is more alike.
-    in_place = [each for each in likely if each[0].line == source.line]
-    return min(in_place or likely, key=lambda each: (len(each[1]), abs(each[0].line - source.line)))
+    likely = [each for each in likely if each[0].location.line == line] or likely
+    likely.sort(key=lambda each: (len(each[1]), abs(each[0].location.line - line)))
+    return likely[0] if likely else None
+
+
+def in_its_workflow(settings: StepSettings, continue_on_error: bool, source: Location) -> Today:
+    root = os.path.normpath(os.path.join(os.path.dirname(source.file), "../.."))
+    workflow = read_workflow(source.file)
+    with open_scripts(root) as scripts:
+        stage = stage_with(root, scripts)
+        steps = workflow_steps(workflow, stage)
+        likeliest = _likeliest(steps, root, settings, continue_on_error, source.line)
+        if likeliest is None:
+            return Today(source, ["it is gone, or has another name and script"])
+        found, changes = likeliest
+        job = next(job for job in workflow.jobs if job.id == found.job)
+        step = next((step for step in job.steps if step.span.location == found.location), None)
+        if changes or step is None:
+            return Today(found.location, changes)
+        return Today(
+            found.location,
+            never_runs=not reach_of(workflow, stage).spans.isdisjoint({job.span, step.span}),
+            is_hidden=found.continue_on_error,
+            stand_in=stand_in_for(workflow, job, step, stage),
+        )
 
 
 def in_the_repository(settings: StepSettings) -> Location | None:

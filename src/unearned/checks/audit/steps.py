@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from unearned.checks.audit.live.doubts import untried
 from unearned.checks.audit.live.reasons import how_it_failed
+from unearned.checks.audit.logic.result import NotAudited
 from unearned.checks.audit.mapping import Acceptance, map_plainly, with_acceptances
-from unearned.checks.audit.result import AuditReport, NotAudited
+from unearned.checks.audit.result import AuditReport
 from unearned.checks.audit.sealing import Sealed, map_sealed
 from unearned.checks.isolation.sandbox.workspace import open_workspace
 from unearned.checks.isolation.scenario import NoSandbox

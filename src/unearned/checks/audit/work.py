@@ -15,11 +15,19 @@ from unearned.checks.audit.audit_file import (
     read_audit,
 )
 from unearned.checks.audit.live.plan import LiveCheck, live_checks
+from unearned.checks.audit.logic.judging import logic_of
+from unearned.checks.audit.logic.result import Logic
+from unearned.checks.audit.logic.scripts import open_scripts, stage_with
 from unearned.checks.audit.search import discover, spelling_of
+from unearned.checks.model import causes
 from unearned.checks.model.settings import StepSettings, checked
 from unearned.checks.pipelines.file_names import WORKFLOWS, has_ci_files
+from unearned.checks.pipelines.github import read_pipeline
+from unearned.checks.pipelines.model import Pipeline
 from unearned.errors import UnearnedError, suggest
 from unearned.system.paths import work_tree_of
+
+ACCEPTED_AS_HIDDEN = "it has `continue-on-error`, which its owner has accepted"
 
 
 class Options(NamedTuple):
@@ -29,6 +37,7 @@ class Options(NamedTuple):
     fail_undecided: bool = False
     only_maps: bool = False  # no check is probed
     settings: Mapping[str, Any] = {}  # fields of `StepSettings` that the command line gives
+    plays: bool = False  # the workflows' logic is judged
 
 
 class Work(NamedTuple):
@@ -44,6 +53,8 @@ class Work(NamedTuple):
     accept: Mapping[str, str] = {}  # for the map
     all_listed: Sequence[AuditedCommand] = ()  # with those that were not selected
     all_live: Sequence[LiveCheck] = ()
+    pipeline: Pipeline | None = None  # of a live audit
+    logic: Logic = Logic()
 
     @property
     def path(self) -> str:
@@ -54,10 +65,20 @@ class Work(NamedTuple):
     def names(self) -> list[str]:
         return [each.name for each in self.listed] + [each.name for each in self.live]
 
+    @property
+    def job_ids(self) -> list[str]:
+        workflows = self.pipeline.workflows if self.pipeline else ()
+        return [job.id for workflow in workflows for job in workflow.jobs]
+
+    def is_of_the_logic(self, key: str) -> bool:
+        """A key of `accept` that names a finding of the workflows, and no case."""
+        return any(key == cause.id for cause in causes.OF_WORKFLOWS) or key in self.job_ids
+
     def inputs(self) -> Iterable[str | Path]:
         yield from filter(None, [self.file])
         yield from (each for check in self.listed for each in check.inputs())
         yield from filter(os.path.isfile, (check.location.file for check in self.live))
+        yield from (each.span.file for each in self.pipeline.workflows) if self.pipeline else ()
 
     def with_options(self, settings: StepSettings) -> StepSettings:
         """Those of the file and of the command line."""
@@ -111,13 +132,25 @@ def _selected(work: Work) -> Work:
     )
 
 
+def _accepts_hiding(check: LiveCheck, words: Mapping[str, OwnersWord]) -> bool:
+    own = (words.get(name, OwnersWord()) for name in (check.name, check.job.rpartition("/")[2]))
+    return any(causes.CANNOT_FAIL.id in word.accept for word in own)
+
+
 def _with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
     names = [check.name for check in work.live]
     for name in (name for name in words if name not in names):
-        raise UnearnedError(
-            f"{work.file}: the workflows have no check named {name!r}. "
-            f"{_advice(name, names, work)} For a check of your own, give it a `step` or a `command`"
-        )
+        if name not in work.job_ids:
+            raise UnearnedError(
+                f"{work.file}: the workflows have no check named {name!r}. "
+                f"{_advice(name, names + work.job_ids, work)} For a check of your own, give it a "
+                "`step` or a `command`"
+            )
+        if words[name].skip or any(words[name].options.values()):
+            raise UnearnedError(
+                f"{work.file}: {name!r} is a job, and takes only `accept`. For any other key, name "
+                "one of its checks, as `unearned audit --plan` shows them"
+            )
     for name in (check.name for check in work.listed if check.name in names):
         raise UnearnedError(f"{work.file}: the workflows have a check named {name!r}. Rename yours")
     live, skipped = [], set()
@@ -125,6 +158,8 @@ def _with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
         if reason := words.get(check.name, OwnersWord()).skip:
             check = check._replace(why_not=f"{work.file} skips it: {reason}")
             skipped.add(check.location)
+        elif check.cannot_fail and _accepts_hiding(check, words):
+            check = check._replace(why_not=ACCEPTED_AS_HIDDEN)
         live.append(check)
     return work._replace(live=live, words=words, skipped=frozenset(skipped))
 
@@ -151,12 +186,21 @@ def _without_sandbox(work: Work) -> Work:
     return work._replace(live=live)
 
 
+def _with_workflows(work: Work) -> Work:
+    pipeline, options = read_pipeline(work.root), work.options
+    with open_scripts(work.root, options.has_sandbox) as scripts:
+        stage = stage_with(work.root, scripts)
+        live = live_checks(pipeline, stage, options.is_online)
+        logic = logic_of(pipeline, stage) if options.plays else Logic()
+    return work._replace(live=live, pipeline=pipeline, logic=logic._replace(runs=scripts.runs))
+
+
 def work_of(root: str, file: Path | None, options: Options) -> Work:
     read = read_audit(file, options.fail_undecided) if file else AuditFile(is_live=True)
     work = Work(root, file, options, read.checks, read.is_live, accept=read.accept)
     if read.is_live:
-        work = _with_words(work._replace(live=live_checks(root, options.is_online)), read.words)
-        if not work.names:
+        work = _with_words(_with_workflows(work), read.words)
+        if not work.names and not work.logic.findings:
             raise _nothing_found(root)
         if not options.has_sandbox:
             work = _without_sandbox(work)

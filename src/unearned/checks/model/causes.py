@@ -86,6 +86,56 @@ FORMAT_NOT_CHECKED = Cause(
     "Give the formatter the whole folder, and exclude in its settings what it should leave.",
 )
 
+# For the logic of a workflow.
+_SOUND_GATE = (
+    "Give the gate `if: always()`, and a step that fails unless the result of each job that it "
+    "needs is `success`."
+)
+GATE_SKIPPED = Cause("gate-skipped", "A gate is skipped when a check fails", _SOUND_GATE)
+GATE_PASSES_FAILURE = Cause("gate-passes-failure", "A gate passes a check that failed", _SOUND_GATE)
+GATE_PASSES_TIMEOUT = Cause(
+    "gate-passes-timeout",
+    "A gate passes a check that timed out",
+    "Let the gate fail on the result `cancelled`, as it does on `failure`.",
+)
+GATE_PASSES_SKIP = Cause(
+    "gate-passes-skip",
+    "A gate passes a check that a failed job kept from running",
+    "Add the job that may fail to the gate's `needs`, and fail unless its result is `success`.",
+)
+GATE_LEAVES_OUT = Cause(
+    "gate-leaves-out",
+    "A gate leaves out a check",
+    "Add the job to the gate's `needs`. If it may fail, give it `continue-on-error: true`.",
+)
+NEVER_RUNS = Cause(
+    "never-runs",
+    "A check never runs",
+    "Mend the `if`, or add the trigger that it waits for. If the check is not wanted, delete it.",
+)
+ALWAYS_TRUE = Cause(
+    "always-true",
+    "An `if` is always true",
+    "Write one expression with no `${{ }}` around it or within it. A space, a line end or an `&&` "
+    "outside the braces makes the whole a text, and any text is true.",
+)
+PATHS = Cause(
+    "paths",
+    "A filter keeps a check from the files that it guards",
+    "Let the filter pass those files, or remove it.",
+)
+OF_WORKFLOWS = (
+    GATE_SKIPPED,
+    GATE_PASSES_FAILURE,
+    GATE_PASSES_TIMEOUT,
+    GATE_PASSES_SKIP,
+    GATE_LEAVES_OUT,
+    NEVER_RUNS,
+    ALWAYS_TRUE,
+    PATHS,
+    CANNOT_FAIL,
+)
+
 # For a case of `score`, by its category.
 OF_CATEGORY = {
     "empty": Cause(

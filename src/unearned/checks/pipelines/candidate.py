@@ -14,8 +14,8 @@ class Candidate(NamedTuple):
     shell: str | None = None
     env: Mapping[str, str] = {}
     job: str = ""
-    continue_on_error: bool = False
-    is_disabled: bool = False  # by `if: false`
+    continue_on_error: bool = False  # and nothing fails in its place
+    may_go_on: bool = False  # it has `continue-on-error: true`, whatever follows
     unknown_env: tuple[str, ...] = ()  # variables of its job whose values only GitHub knows
     as_itself: str = ""  # if `step` was copied out of a task, the command that runs that task
     notes: tuple[str, ...] = ()  # for whoever reviews it

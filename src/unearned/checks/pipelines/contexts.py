@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from unearned.checks.pipelines.expressions.values import Partial, Unknown, Value
 
-PULL_REQUEST, PUSH = "pull_request", "push"
+PULL_REQUEST, PUSH, MERGE_QUEUE, CALL = "pull_request", "push", "merge_group", "workflow_call"
 TAG = "tag"  # a push that only tags set off
 BRANCH = "pull-request"  # the made-up one that a pull request comes from
 PULL_REF = "refs/pull/1/merge"

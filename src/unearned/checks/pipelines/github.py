@@ -120,6 +120,7 @@ def _job(path: str, name: Text, workflow: Mapping, allowance: Allowance) -> Job:
     job = Job(
         span=Span(path, name.line, max(name.line, node.last_line)),
         id=str(name),
+        name=text_at(node, "name"),
         needs=texts_at(node, "needs"),
         condition=text_at(node, "if"),
         matrix=mapping_at(node, "strategy").get("matrix"),

@@ -1,6 +1,14 @@
 """Reads what a step wrote to GITHUB_ENV or GITHUB_OUTPUT."""
 
+import re
 from itertools import takewhile
+
+_ASSIGNED = re.compile(r"""(?m)(?:^\s*|["']|\becho +)(\w+)(?:=|<<)""")
+
+
+def names_set_by(script: str) -> set[str]:
+    """The variables that it may hand to later steps, going by its words."""
+    return set(_ASSIGNED.findall(script)) if "GITHUB_ENV" in script else set()
 
 
 def pairs_in(text: str) -> dict[str, str]:

@@ -7,19 +7,18 @@ from typing import NamedTuple
 
 from unearned.checks.model.location import Location
 from unearned.checks.pipelines import contexts
-from unearned.checks.pipelines.contexts import PULL_REQUEST, PUSH, TAG, Runner
+from unearned.checks.pipelines.contexts import CALL, PULL_REQUEST, PUSH, TAG, Runner
 from unearned.checks.pipelines.expressions.evaluation import Scope
 from unearned.checks.pipelines.expressions.templates import Templates
-from unearned.checks.pipelines.expressions.values import Partial, Unknown, Value, as_text
+from unearned.checks.pipelines.expressions.values import Partial, Unknown, Value, as_text, truth_of
 from unearned.checks.pipelines.matrix import MatrixError, Row, rows_of
-from unearned.checks.pipelines.model import Job, Pipeline, Workflow
+from unearned.checks.pipelines.model import Job, Pipeline, Span, Workflow
 from unearned.checks.pipelines.nodes import mapping_at
 from unearned.errors import UnearnedError
 from unearned.system.yaml_subset import Mapping
 
 MAX_NESTING = 10  # of reusable workflows, and of composite actions
 MAX_LEGS = 2000  # of one job, with those of the workflows that it calls
-_CALL = "workflow_call"
 _OTHER_SYSTEM = re.compile(r"(?i)windows|macos|\bwin\b|\bosx\b")
 
 
@@ -29,10 +28,13 @@ class Leg(NamedTuple):
     event: str
     inputs: Value = None
     callers: tuple[str, ...] = ()  # the ids of the jobs that led to its workflow
+    calls: tuple[Span, ...] = ()  # where those jobs are written
     row: Value = None
     rows: tuple[Row, ...] = ()  # of its callers, and its own
     machine: str = ""
     false_condition: str = ""  # the `if` of it or of a caller that keeps it from running
+    supposed: dict[str, Value] | None = None  # in a play, contexts in place of a healthy run's
+    status: str = "success"  # what the status functions see
 
     @property
     def job_name(self) -> str:
@@ -49,14 +51,15 @@ class Leg(NamedTuple):
         return {k: as_text(v) for k, v in pairs if not isinstance(v, Unknown | dict | list)}
 
     def templates(self, runner: Runner) -> Templates:
+        supposed = self.supposed or {}
         needs: dict[str, Value] = {
             name: {"result": "success", "outputs": Unknown(f"needs.{name}.outputs")}
-            for name in self.job.needs
+            for name in (() if "needs" in supposed else self.job.needs)
         }
         known: dict[str, Value] = {
             "github": contexts.github_context(self.event, self.job.id, runner),
             "runner": contexts.runner_context(runner),
-            "job": Partial(Unknown("job"), {"status": "success"}),
+            "job": Partial(Unknown("job"), {"status": self.status}),
             "strategy": Partial(Unknown("strategy"), {"job-index": 0.0}),
             "inputs": self.inputs,
             "matrix": self.row,
@@ -64,7 +67,18 @@ class Leg(NamedTuple):
             "vars": Unknown("vars"),
             "secrets": Unknown("secrets"),
         }
-        return Templates(self.job.span.file, Scope(known))
+        return Templates(self.job.span.file, Scope(known | supposed, self.status))
+
+    def may_fail(self, runner: Runner) -> bool:
+        """Its job's `continue-on-error` is surely true, so other jobs see no failure."""
+        setting = self.job.continue_on_error
+        return bool(setting) and bool(truth_of(self.templates(runner).value(setting)))
+
+
+def any_leg(workflow: Workflow, job: Job) -> Leg:
+    """One that stands for all: its event, its inputs and its row may be anything."""
+    names = ("github", "runner", "strategy", "inputs", "matrix", "needs")
+    return Leg(workflow, job, PULL_REQUEST, supposed={name: Unknown(name) for name in names})
 
 
 class Unplayed(NamedTuple):
@@ -98,13 +112,13 @@ def _default_inputs(workflow: Workflow, event: str, templates: Templates) -> dic
     return inputs
 
 
-def _words_in(labels: Value) -> str:
+def words_in(labels: Value) -> str:
     if isinstance(labels, list):
-        return " ".join(map(_words_in, labels))
+        return " ".join(map(words_in, labels))
     return "" if isinstance(labels, Unknown) else as_text(labels)
 
 
-def _called_file(job: Job, root: str) -> str | None:
+def called_file(job: Job, root: str) -> str | None:
     return os.path.normpath(os.path.join(root, job.uses)) if job.uses.startswith("./") else None
 
 
@@ -127,10 +141,10 @@ class _Expansion:
             raise UnearnedError(f"{job.span.file}, line {line}: the matrix {error}") from None
         for row in rows:
             labels = templates.with_contexts(matrix=row).value(list(job.machine))
-            yield leg._replace(row=row, rows=(*leg.rows, row), machine=_words_in(labels))
+            yield leg._replace(row=row, rows=(*leg.rows, row), machine=words_in(labels))
 
     def _callee(self, job: Job, files: Sequence[str]) -> Workflow:
-        where, file = f"{job.span.file}, line {job.span.line}", _called_file(job, self._root)
+        where, file = f"{job.span.file}, line {job.span.line}", called_file(job, self._root)
         if file is None:
             raise UnearnedError(
                 f"it calls {job.uses}, a workflow of another repository. Audit it in that one"
@@ -147,12 +161,12 @@ class _Expansion:
 
     def _calls(self, leg: Leg, files: Sequence[str]) -> Iterator[Leg | Unplayed]:
         callee, templates = self._callee(leg.job, files), leg.templates(self._runner)
-        inputs = _default_inputs(callee, _CALL, templates)
+        inputs = _default_inputs(callee, CALL, templates)
         inputs |= {name: templates.value(text) for name, text in leg.job.inputs.items()}
         callers = (*leg.callers, leg.job.id)
         for job in callee.jobs:
             inner = leg._replace(workflow=callee, job=job, inputs=inputs, callers=callers)
-            yield from self.legs(inner, files)
+            yield from self.legs(inner._replace(calls=(*leg.calls, leg.job.span)), files)
 
     def legs(self, start: Leg, files: Sequence[str] = ()) -> Iterator[Leg | Unplayed]:
         files = (*files, os.path.normpath(start.workflow.span.file))
@@ -192,7 +206,7 @@ def legs_by_job(pipeline: Pipeline) -> Iterator[list[Leg] | Unplayed]:
     called = {
         file
         for job in jobs
-        if (file := _called_file(job, pipeline.root)) != os.path.normpath(job.span.file)
+        if (file := called_file(job, pipeline.root)) != os.path.normpath(job.span.file)
     }
     order = {PULL_REQUEST: 0, PUSH: 1}
     for workflow in sorted(pipeline.workflows, key=lambda each: order.get(events_of(each)[0], 2)):

@@ -50,6 +50,7 @@ class Job(NamedTuple):
 
     span: Span
     id: str
+    name: Text = NOTHING
     needs: Sequence[str] = ()
     condition: Text = NOTHING
     matrix: Node | None = None
@@ -65,6 +66,10 @@ class Job(NamedTuple):
     deploys: bool = False  # it has an `environment`
     has_services: bool = False
     problem: str = ""  # why it cannot be read, with its file and line
+
+    def texts(self) -> list[Text]:
+        """All that its steps are given."""
+        return [*texts_of(self.env), *(text for step in self.steps for text in step.texts())]
 
 
 class Workflow(NamedTuple):
@@ -97,3 +102,9 @@ class Pipeline(NamedTuple):
 def texts_of(table: Table) -> list[Text]:
     values = [table] if isinstance(table, Text) else table.values()
     return [value for value in values if isinstance(value, Text)]
+
+
+def first_line(script: str) -> str:
+    """The name of a step that has none."""
+    lines = [line.strip() for line in script.strip().split("\n")]
+    return next((line for line in lines if line and not line.startswith("#")), lines[0])

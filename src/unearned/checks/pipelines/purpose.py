@@ -122,6 +122,11 @@ def looks_like_a_check(name: str, step: str) -> bool:
     )
 
 
+def runs_a_tool(step: str) -> bool:
+    """One that checks or builds. A script that only compares values does not."""
+    return any(_is_check(each) or _is_build(each) for each in _working_commands("", step))
+
+
 def only_builds(name: str, step: str) -> bool:
     return looks_like_a_build(name, step) and not looks_like_a_check(name, step)
 

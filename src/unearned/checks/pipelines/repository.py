@@ -10,6 +10,7 @@ from unearned.checks.pipelines.candidate import Candidate
 from unearned.checks.pipelines.file_names import PACKAGE, PRE_COMMIT_CONFIG
 from unearned.checks.pipelines.github import read_pipeline
 from unearned.checks.pipelines.makefile import makefile_in
+from unearned.checks.pipelines.play.steps import Stage
 from unearned.errors import UnearnedError
 
 Reader = Callable[[str], Iterable[Candidate]]
@@ -50,7 +51,7 @@ def read_steps(root: str) -> Discovery:
     unread = [each.reason for each in pipeline.unread]
     for workflow in pipeline.workflows:
         try:
-            candidates += workflows.workflow_steps(workflow)
+            candidates += workflows.workflow_steps(workflow, Stage(root))
         except UnearnedError as error:
             unread.append(str(error))
     return Discovery([*candidates, *tasks.candidates], [*unread, *tasks.unread])

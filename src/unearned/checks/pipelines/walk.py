@@ -1,8 +1,7 @@
 """Goes through the steps of one leg, and gives each its values. Its caller may run them."""
 
 import os
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from unearned.checks.model.location import Location
@@ -17,16 +16,14 @@ from unearned.checks.pipelines.expressions.values import (
     truth_of,
     worst,
 )
-from unearned.checks.pipelines.job_files import pairs_in
+from unearned.checks.pipelines.job_files import names_set_by, pairs_in
 from unearned.checks.pipelines.legs import MAX_NESTING, Leg
 from unearned.checks.pipelines.limits import Allowance
-from unearned.checks.pipelines.model import Action, Step, Table
-from unearned.checks.pipelines.workflows import first_line
+from unearned.checks.pipelines.model import Action, Step, Table, first_line
 from unearned.errors import UnearnedError
 
 Variables = Mapping[str, str | Unknown]
 ActionReader = Callable[[str], Action | None]
-_READS_A_STEP = re.compile(r"(?i)steps[.\['\" ]+([\w*-]+)[.\[\]'\" ]+(?:outcome|outputs)|\(steps\)")
 CHECKOUT = "actions/checkout"
 # No cache is ever hit, so the step that would fill it runs.
 _OUTPUTS_OF_ANY_ACTION: dict[str, Value] = {"cache-hit": "", "python-path": "python"}
@@ -47,6 +44,7 @@ class Task(NamedTuple):
     unknown_env: Mapping[str, Unknown] = {}
     unknowns: Sequence[Unknown] = ()  # in its own texts, and the secrets of its own `env`
     false_condition: str = ""  # an `if` that keeps it from running. Its texts are then as written
+    is_in_doubt: bool = False  # only GitHub knows whether its `if` holds
     is_hidden: bool = False  # by `continue-on-error`
     is_background: bool = False
     ids: tuple[str, ...] = ()  # its own, and those of the steps that it lies within
@@ -73,13 +71,8 @@ class _Frame(NamedTuple):
     actions: tuple[str, ...] = ()  # the folders of those that it lies within
     is_hidden: bool = False
     false_condition: str = ""
+    is_in_doubt: bool = False
     ids: tuple[str, ...] = ()
-
-
-def tells_of(step_id: str, text: str) -> bool:
-    """Whether a text reads that step's outcome or outputs."""
-    names = {name.lower() or "*" for name in _READS_A_STEP.findall(text)}
-    return bool(step_id) and not names.isdisjoint((step_id.lower(), "*"))
 
 
 def _text_or_unknown(value: Value) -> str | Unknown:
@@ -109,15 +102,25 @@ class Walk:
         self._checkout_path = "."
         self._may_have_set = False  # a step that was not run may have written to GITHUB_ENV
         self._outputs: Value = {}
-        self._outcome = "success"
+        self._outcome: str | Unknown = "success"
+        self._results: dict[str, Value] = {}  # of the job's own steps
         self.exported: dict[str, str] = {}  # through GITHUB_ENV
         self.path: list[str] = []  # through GITHUB_PATH, the latest first
 
-    def note(self, job_files: Mapping[str, str], passed: bool) -> None:
+    def note(self, job_files: Mapping[str, str], passed: bool | None) -> None:
+        """`passed` is `None` if that is not known."""
         self.exported |= pairs_in(job_files.get("GITHUB_ENV", ""))
         self.path[:0] = filter(None, reversed(job_files.get("GITHUB_PATH", "").split("\n")))
         self._outputs = dict(pairs_in(job_files.get("GITHUB_OUTPUT", "")))
-        self._outcome = "success" if passed else "failure"
+        self._outcome = Unknown("outcome") if passed is None else "success" if passed else "failure"
+
+    def note_unseen(self, task: Task, passed: bool | None) -> None:
+        """For a task of a play, which may have written anything."""
+        self.note({}, passed)
+        self._outputs, self._may_have_set = Unknown(f"the outputs of `{task.name}`"), True
+        for name in names_set_by(task.script):
+            self.exported.pop(name, None)
+            self._declared[name] = Unknown(f"env.{name}")
 
     def _with_env(self, templates: Templates, own: Variables) -> Templates:
         known: dict[str, Value] = {**self._declared, **self.exported, **own}
@@ -180,8 +183,8 @@ class Walk:
         )
 
     def _within(self, action: Action, frame: _Frame) -> Iterator[Task]:
-        yield from self._steps(action.steps, list(action.outputs.values()), frame)
-        self._outputs, self._outcome = {}, "success"
+        outcome = yield from self._steps(action.steps, frame)
+        self._outputs, self._outcome = {}, outcome
         if not frame.false_condition:
             templates = self._templates(frame)
             self._outputs = {k: _as_value(templates.filled(t)) for k, t in action.outputs.items()}
@@ -192,20 +195,23 @@ class Walk:
             return Partial(Unknown(name), _OUTPUTS_OF_ANY_ACTION)
         return Unknown(name, is_pending=not self._runner.is_real)
 
-    def _step(self, task: Task, step: Step, frame: _Frame, is_read: bool) -> Iterator[Task]:
+    def _step(self, task: Task, step: Step, frame: _Frame) -> Iterator[Task]:
         templates = self._templates(frame)
         for text in step.texts():
             templates.require_valid(text)
-        if not frame.false_condition and templates.holds(step.condition) is False:
-            frame = frame._replace(false_condition=step.condition)
+        holds = bool(frame.false_condition) or templates.holds(step.condition)
+        if holds is False:
+            frame = frame._replace(false_condition=step.condition or "success()")
         if frame.false_condition:
             task = task._replace(false_condition=frame.false_condition)
         else:
             own = {**frame.env, **_variables(step.env, templates)}
             templates = self._with_env(templates, own)
-            hides = bool(truth_of(templates.value(step.continue_on_error))) and not is_read
-            frame = frame._replace(env=own, is_hidden=frame.is_hidden or hides)
-            task = self._filled(task, step, templates, own)._replace(is_hidden=frame.is_hidden)
+            is_hidden = frame.is_hidden or bool(truth_of(templates.value(step.continue_on_error)))
+            is_in_doubt = frame.is_in_doubt or holds is None
+            frame = frame._replace(env=own, is_hidden=is_hidden, is_in_doubt=is_in_doubt)
+            task = task._replace(is_hidden=is_hidden, is_in_doubt=is_in_doubt)
+            task = self._filled(task, step, templates, own)
         if step.uses.startswith("./"):
             folder, action = self._local_action(step, frame)
             if action:
@@ -219,34 +225,40 @@ class Walk:
         yield task
         self._may_have_set |= bool(task.script) and not self._runner.is_real
 
-    def _steps(
-        self, steps: Sequence[Step], outputs: Sequence[str], frame: _Frame
-    ) -> Iterator[Task]:
-        """Whoever reads the `outputs` may fail in the place of a step that they tell of."""
+    def _steps(self, steps: Sequence[Step], frame: _Frame) -> Generator[Task, None, str | Unknown]:
+        """Returns their outcome as a whole."""
+        whole: str | Unknown = "success"
         for number, step in enumerate(steps):
             self._allowance.count_step(len(step.run))
             name = first_line(step.name or step.run or step.uses.partition("@")[0] or "a step")
             task = Task((*frame.key, number), step.span.location, name, str(step.run), step.uses)
             ids, written = (*frame.ids, *filter(None, [step.id])), "\n".join(step.texts())
             task = task._replace(is_background=step.is_background, ids=ids, written=written)
-            is_read = any(tells_of(step.id, text) for text in outputs)
             self._outputs, self._outcome = self._outputs_until_noted(step), "success"
             try:
-                yield from self._step(task, step, frame, is_read)
+                yield from self._step(task, step, frame)
             except UnearnedError as error:
                 self._allowance.count_text(0)  # if it is spent, that ends the whole job
                 yield task._replace(problem=str(error))
             # The job goes on after a failed step, so only one that was allowed to fail says so.
-            conclusion = self._outcome.replace("failure", "success")
+            conclusion = "success" if self._outcome == "failure" else self._outcome
             outcome = self._outcome if step.continue_on_error else conclusion
+            if not step.continue_on_error and self._outcome not in ("success", "skipped"):
+                whole = self._outcome
             if step.id:
                 result = {"outputs": self._outputs, "outcome": outcome, "conclusion": conclusion}
                 frame.results[step.id] = result
+        return whole
 
     def tasks(self) -> Iterator[Task]:
         leg = self._leg
         templates = leg.templates(self._runner)
         for table in (leg.job.container_env, leg.workflow.env, leg.job.env):
             self._declared |= _variables(table, self._with_env(templates, {}))
-        frame = _Frame(templates, {}, {}, false_condition=leg.false_condition)
-        return self._steps(leg.job.steps, list(leg.job.outputs.values()), frame)
+        frame = _Frame(templates, self._results, {}, false_condition=leg.false_condition)
+        return self._steps(leg.job.steps, frame)
+
+    def outputs(self) -> dict[str, Value]:
+        """The job's, once its tasks have been gone through."""
+        templates = self._templates(_Frame(self._leg.templates(self._runner), self._results, {}))
+        return {name: _as_value(templates.filled(t)) for name, t in self._leg.job.outputs.items()}

@@ -2,15 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from unearned.checks.pipelines.candidate import Candidate
-from unearned.checks.pipelines.model import Job, Step, Table, Workflow, texts_of
+from unearned.checks.pipelines.legs import any_leg
+from unearned.checks.pipelines.model import Job, Step, Table, Workflow, first_line, texts_of
+from unearned.checks.pipelines.play.steps import Stage, who_may_fail_for
+from unearned.checks.pipelines.walk import Task
 from unearned.errors import UnearnedError
 
 EXPRESSION = re.compile(r"\$\{\{.*?(?:\}\}|\Z)", re.DOTALL)
 WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
-_OUTCOME = re.compile(r"(?i)steps[.\['\" ]+([\w*-]+)[.\[\]'\" ]+outcome|\(steps\)")
 
 
 def _bare(condition: str) -> str:
@@ -34,17 +36,24 @@ def _variables(*tables: Table) -> dict[str, str]:
     }
 
 
-def _steps_with_outcome_read(steps: Sequence[Step], outputs: Sequence[str]) -> set[str]:
-    """Their ids. A job may go on after a failure only to act on it later."""
-    texts = (*(text for step in steps for text in step.texts()), *outputs)
-    named = {found.lower() or "*" for text in texts for found in _OUTCOME.findall(text)}
-    return {step.id for step in steps if "*" in named or step.id.lower() in named}
+def _is_true(setting: str) -> bool:
+    return _bare(setting).lower() == "true"
 
 
-def _failure_is_ignored(step: Step, job: Job, outcomes_read: set[str]) -> bool:
-    if _bare(job.continue_on_error).lower() == "true":
+def stand_in_for(workflow: Workflow, job: Job, step: Step, stage: Stage) -> str:
+    """What may fail in the place of a step with a script, in some leg. Empty if nothing."""
+    key = (job.steps.index(step),)
+    task = Task(key, step.span.location, "", step.run, ids=(step.id,) if step.id else ())
+    try:
+        return who_may_fail_for(task, any_leg(workflow, job), stage)
+    except UnearnedError:  # GitHub would refuse the job too
+        return ""
+
+
+def _failure_is_ignored(workflow: Workflow, job: Job, step: Step, stage: Stage) -> bool:
+    if _is_true(job.continue_on_error):
         return True
-    return _bare(step.continue_on_error).lower() == "true" and step.id not in outcomes_read
+    return _is_true(step.continue_on_error) and not stand_in_for(workflow, job, step, stage)
 
 
 def _why_off(candidate: Candidate, step: Step, job: Job) -> str:
@@ -70,17 +79,11 @@ def _notes(step: Step, job: Job, is_ignored: bool) -> Iterator[str]:
         if setting.lower() not in ("", "false", "true"):
             yield f"It cannot fail wherever this is true (continue-on-error): {setting}"
         elif setting.lower() == "true" and not is_ignored:
-            yield "It has continue-on-error. Make sure that the step that reads its outcome fails."
+            yield "It has continue-on-error. A later step may fail in its place."
     if job.container:
         yield "The workflow runs it in a container. A probe runs it on this machine."
     if job.has_services:
         yield "Its job has services. Start them first if the step needs them."
-
-
-def first_line(script: str) -> str:
-    """The name of a step that has none."""
-    lines = [line.strip() for line in script.strip().split("\n")]
-    return next((line for line in lines if line and not line.startswith("#")), lines[0])
 
 
 def _action(name: str, part: Step | Job, job: Job) -> Candidate:
@@ -99,24 +102,23 @@ def _script(step: Step, job: Job, workflow: Workflow, is_ignored: bool) -> Candi
         env={name: value for name, value in variables.items() if name not in unknown},
         job=job.id,
         continue_on_error=is_ignored,
-        is_disabled=any(_bare(each.condition).lower() == "false" for each in (step, job)),
+        may_go_on=any(_is_true(each.continue_on_error) for each in (step, job)),
         unknown_env=unknown,
         notes=tuple(_notes(step, job, is_ignored)),
     )
     return candidate._replace(why_off=_why_off(candidate, step, job))
 
 
-def workflow_steps(workflow: Workflow) -> list[Candidate]:
+def workflow_steps(workflow: Workflow, stage: Stage) -> list[Candidate]:
     found = []
     for job in workflow.jobs:
         if job.problem:
             raise UnearnedError(job.problem)
         if job.uses:
             found.append(_action(job.uses, job, job))
-        outcomes_read = _steps_with_outcome_read(job.steps, list(job.outputs.values()))
         for step in job.steps:
             if step.run:
-                is_ignored = _failure_is_ignored(step, job, outcomes_read)
+                is_ignored = _failure_is_ignored(workflow, job, step, stage)
                 found.append(_script(step, job, workflow, is_ignored))
             else:
                 found.append(_action(step.name or step.uses or "a step", step, job))

@@ -8,7 +8,7 @@ from unearned.checks.model.causes import Cause
 from unearned.checks.model.findings import Finding, Level, verdict_of, worst_first
 from unearned.checks.model.result import COPY, OWN_PATH, SANDBOX, CheckStatus, ScoreReport
 from unearned.checks.model.settings import short_name
-from unearned.report.checks import live_view, map_view, probe_view, score_view
+from unearned.report.checks import live_view, logic_view, map_view, probe_view, score_view
 from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
 from unearned.report.render.figures import interval, plural
 
@@ -102,16 +102,19 @@ def audit_blocks(
     report: AuditReport, drift: Sequence[Block], compact: bool, verbose: bool = False
 ) -> list[Block]:
     blocks: list[Block] = [Heading(1, f"unearned audit: {report.path}"), _summary(report)]
+    blocks += logic_view.summary(report.logic.open_findings)
     blocks += live_view.trouble_blocks(report)
     if rows := [_row(check, compact) for check in report.judged]:
         blocks.append(Table(("Check", "Verdict", "Unearned passes", "Where"), rows, one_line=True))
+    blocks += logic_view.finding_blocks(report.logic.own_findings, compact)
     if report.map and report.map.entries:
         blocks += [Heading(3, "Files that are guarded"), *map_view.duty_lines(report.map)]
         blocks += map_view.finding_blocks(report.map, compact and not verbose)
     blocks += _causes(report.judged, compact)
     if report.map:
         blocks += map_view.other_blocks(report.map, compact and not verbose)
-    blocks += live_view.not_audited_blocks(report.not_audited, compact)
+    blocks += live_view.not_audited_blocks(report.all_not_audited, compact)
+    blocks += logic_view.other_blocks(report.logic, compact)
     blocks += [*live_view.job_blocks(report.jobs), *drift]
     if compact and not verbose and report.checks:
         return [*blocks, Paragraph(""), *_isolation(report.checks), Paragraph(_MORE)]

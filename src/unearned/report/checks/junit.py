@@ -1,4 +1,4 @@
-"""Checks as a JUnit XML report: one test case for each, and one for each duty of a map.
+"""Checks as a JUnit XML report: a test case for each check, workflow finding and duty of a map.
 
 It has only the attributes that the strictest reader allows: the Jenkins xUnit plugin, by its
 junit-10.xsd. So a test case has no `file` or `line`, and the root no `skipped`.
@@ -12,7 +12,6 @@ from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.findings import Finding, Level, worst_first
 from unearned.checks.model.guards import Entry, Standing
-from unearned.checks.model.result import ScoreReport
 from unearned.report.render.blocks import inert, visible, visible_lines
 from unearned.report.render.figures import plural
 
@@ -42,9 +41,10 @@ def _add_case(suite: Element, name: str) -> Element:
     return SubElement(suite, "testcase", name=visible(name), classname=suite.attrib["name"])
 
 
-def _add_check(suite: Element, check: ScoreReport) -> None:
-    case = _add_case(suite, check.name)
-    if findings := worst_first([check]):
+def _add_findings(suite: Element, name: str, findings: Sequence[Finding]) -> None:
+    """The worst comes first."""
+    case = _add_case(suite, name)
+    if findings:
         worst = findings[0]
         tag = _TAGS[worst.level]
         outcome = SubElement(case, "error" if tag == "skipped" and worst.sets_exit_code else tag)
@@ -68,12 +68,14 @@ def junit_xml(kind: str, report: AuditReport) -> str:
     root = Element("testsuites")
     suite = SubElement(root, "testsuite", name=f"unearned {kind}")
     for check in report.judged:
-        _add_check(suite, check)
+        _add_findings(suite, check.name, worst_first([check]))
+    for finding in (each.as_finding() for each in report.logic.own_findings):
+        _add_findings(suite, f"workflow: {finding.check}: {finding.cause.id}", [finding])
     for duty, entries in report.map.by_duty().items() if report.map else ():
         _add_duty(suite, duty, entries)
     if report.is_only_a_map and report.is_unmeasured:
         SubElement(_add_case(suite, "map"), "error", message="No duty was measured.")
-    for name, _, reason in report.not_audited:
+    for name, _, reason in report.all_not_audited:
         # With every test skipped, a reader of JUnit would show green.
         tag = "error" if report.is_unmeasured else "skipped"
         SubElement(_add_case(suite, name), tag, message=visible(f"Not audited: {reason}."))

@@ -1,14 +1,13 @@
-"""The parts of a report that only a live audit has, and the report of `audit --plan`."""
+"""The parts of a report that only a live audit has."""
 
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.audit.live.preview import AuditPlan
-from unearned.checks.audit.result import AuditReport, JobReport, NotAudited
+from unearned.checks.audit.logic.result import NotAudited
+from unearned.checks.audit.result import AuditReport, JobReport
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import short_name
 from unearned.checks.pipelines.file_names import WORKFLOWS
-from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph
-from unearned.report.render.figures import plural
+from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph
 
 
 def place(location: Location | None, compact: bool) -> str:
@@ -35,22 +34,3 @@ def trouble_blocks(report: AuditReport) -> Iterator[Block]:
 def job_blocks(jobs: Sequence[JobReport]) -> Iterator[Block]:
     if lines := list(dict.fromkeys(" ".join([f"{job.title}.", *job.notes]) for job in jobs)):
         yield from (Heading(3, "What was run"), Bullets(lines))
-
-
-def audit_plan_blocks(plan: AuditPlan, _drift: Sequence[Block], compact: bool) -> list[Block]:
-    found = plural(plan.checks + len(plan.not_audited), "check")
-    text = f"An audit would try {plan.checks} of {found}."
-    if plan.not_selected:
-        text += f" --only left out {len(plan.not_selected)} more."
-    blocks: list[Block] = [
-        Heading(1, f"unearned audit --plan: {plan.path}"),
-        Paragraph(text, "Nothing was run."),
-    ]
-    for job in plan.jobs:
-        blocks.append(Heading(3, job.title))
-        for name, source, role, command, note in job.steps:
-            said = f"{name} ({place(source, compact)})" + (f": {note}." if note else "")
-            blocks.append(Paragraph(said, f"{role.capitalize()}:"))
-            if command.strip() not in ("", name):
-                blocks.append(Code(command.strip("\n")))
-    return [*blocks, *not_audited_blocks(plan.not_audited, compact)]

@@ -75,7 +75,7 @@ def _notifications(report: AuditReport) -> Iterator[Record]:
     for name in report.not_run:
         text = f"{name} was not run: the audit was interrupted."
         yield {"level": "error", "message": _message(text)}
-    for name, _, reason in report.not_audited:
+    for name, _, reason in report.all_not_audited:
         level = "error" if report.is_unmeasured else "warning"
         yield {"level": level, "message": _message(f"{name} was not audited: {reason}.")}
 
@@ -83,15 +83,17 @@ def _notifications(report: AuditReport) -> Iterator[Record]:
 def sarif_log(report: AuditReport) -> Record:
     checks = report.judged
     # GitHub's code scanning ignores `suppressions`, and closes an alert only when it is left out.
-    findings = [each for each in worst_first(checks) if each.level is not Level.ACCEPTED]
+    every = [*(each.as_finding() for each in report.logic.own_findings), *worst_first(checks)]
+    findings = [each for each in every if each.level is not Level.ACCEPTED]
     findings += report.map_findings
     is_measured = bool(checks) or (report.is_only_a_map and not report.is_unmeasured)
-    accepted = [each for each in worst_first(checks) if each.level is Level.ACCEPTED]
+    has_result = (is_measured and not report.no_sandbox) or bool(report.logic.open_findings)
+    accepted = [each for each in every if each.level is Level.ACCEPTED]
     rules = list(map(_rule, dict.fromkeys(finding.cause for finding in findings)))
     # A check with no score is an error among the results. If it made the run unsuccessful, GitHub
     # would refuse the whole log, and the findings with it.
     invocation = {
-        "executionSuccessful": is_measured and not report.not_run and not report.no_sandbox,
+        "executionSuccessful": has_result and not report.not_run,
         "toolExecutionNotifications": list(_notifications(report)),
     }
     run = {

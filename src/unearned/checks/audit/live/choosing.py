@@ -11,7 +11,8 @@ from unearned.checks.audit.live.roles import Part, Role, parts_of, why_it_does_n
 from unearned.checks.pipelines import purpose, tox
 from unearned.checks.pipelines.contexts import PULL_REQUEST, PUSH, TAG, Runner
 from unearned.checks.pipelines.legs import Leg
-from unearned.checks.pipelines.walk import ActionReader, Task, Walk
+from unearned.checks.pipelines.play.steps import Stage
+from unearned.checks.pipelines.walk import Task, Walk
 from unearned.errors import UnearnedError
 
 _MOST_STEPS_COMPARED = 20_000  # in the legs of one job. Those that fit best come first
@@ -81,9 +82,8 @@ def _choice(leg: Leg, part: Part, root: str, python: str, is_online: bool) -> Ch
     return Choice(part, frozenset(words | more), task.env)
 
 
-def _walked(
-    legs: Sequence[Leg], root: str, read_action: ActionReader, is_online: bool
-) -> Iterator[WalkedLeg]:
+def _walked(legs: Sequence[Leg], stage: Stage, is_online: bool) -> Iterator[WalkedLeg]:
+    root, read_action = stage.root, stage.read_action
     events = list(dict.fromkeys(leg.event for leg in legs))
 
     def rank(leg: Leg) -> tuple[bool, int, int]:
@@ -93,7 +93,8 @@ def _walked(
     steps = 0
     for leg in sorted(legs, key=rank):
         tasks = list(Walk(leg, root, Runner(os.path.realpath(root)), read_action).tasks())
-        parts, python = parts_of(leg, tasks), next(filter(None, map(wanted_python, tasks)), "")
+        parts = parts_of(leg, tasks, stage)
+        python = next(filter(None, map(wanted_python, tasks)), "")
         checks = (part for part in parts if part.role is Role.CHECK)
         yield WalkedLeg(leg, parts, [_choice(leg, c, root, python, is_online) for c in checks])
         steps += len(tasks)
@@ -108,11 +109,9 @@ def standing(task: Task, why_not: str) -> int:
     return int(task.is_hidden)
 
 
-def chosen_legs(
-    legs: Sequence[Leg], root: str, read_action: ActionReader, is_online: bool
-) -> list[WalkedLeg]:
+def chosen_legs(legs: Sequence[Leg], stage: Stage, is_online: bool) -> list[WalkedLeg]:
     """Each with only the checks that it adds."""
-    walked = list(_walked(legs, root, read_action, is_online))
+    walked = list(_walked(legs, stage, is_online))
     added: list[list[Choice]] = [[] for _ in walked]
     covered: set[tuple[object, str]] = set()
     events: dict[object, str] = {}  # of each step. What another event changes in it is no new check

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.audit.live.handing_on import step_that_may_fail_for
+from unearned.checks.audit.handing_on import doubts_of_a_stand_in
 from unearned.checks.audit.live.job import JobRun
 from unearned.checks.audit.live.plan import LiveCheck
 from unearned.checks.audit.live.reasons import what_its_job_lacked
@@ -36,12 +36,15 @@ _SHARD = re.compile(r"(?i)shard|--split|--partition|--group[= ]\d|chunk|node_ind
 _INSTALLS_PACKAGES = re.compile(r"\bapt(-get)? ")
 
 
-def _scope(command: Command, folder: str, sources: Sequence[Source], duty: Duty) -> list[str]:
+def _scope(
+    command: Command, root: str, folder: str, sources: Sequence[Source], duty: Duty
+) -> list[str]:
     """The files and folders that it is given. A word after an option may be that option's."""
     pairs = zip(command.words, command.words[1:], strict=False)
     words = (word for before, word in pairs if not before.startswith("-"))
     paths = {os.path.normpath(os.path.join(folder, word)) for word in words}
-    own = [source.name for source in sources if duty in source.duties]
+    paths = {path for path in paths if os.path.exists(os.path.join(root, path))}
+    own = [source.name for source in sources if duty in source.duties] if paths else []
     named = [path for path in paths if any(is_within(name, path) for name in own)]
     return named or [folder]
 
@@ -72,7 +75,7 @@ def untried(
     tools = [(tool, command) for command in commands for tool in tools_in([command.words])]
     tools += [(tool, Command((hook,))) for hook in hooks for tool in tools_in([[hook]])]
     for tool, command in tools:
-        scope = _scope(command, folder, sources, tool.duty)
+        scope = _scope(command, root, folder, sources, tool.duty)
         yield Untried(name, frozenset({(tool.duty, tool.family)}), scope)
     if tools or hooks:  # beside those, it may run a test script or a hook of its own
         others = (" ".join(c.names[:2]) for c in commands if not tools_in([c.words]))
@@ -89,7 +92,8 @@ def doubts_about(check: LiveCheck, job: JobRun | None) -> Doubts:
     if check.walked is None:
         return Doubts()
     task, tasks = check.task, [part.task for part in check.walked.parts]
-    doubts = Doubts(built_from=frozenset(job.built_from if job else ()))
+    doubts = doubts_of_a_stand_in(check.stand_in)
+    doubts = doubts._replace(built_from=frozenset(job.built_from if job else ()))
     installs = any(_INSTALLS_PACKAGES.search(each.script) for each in tasks)
     if check.has_twins:
         doubts = doubts._replace(skips="passes it over here, and has other legs that were not run")
@@ -97,6 +101,4 @@ def doubts_about(check: LiveCheck, job: JobRun | None) -> Doubts:
         doubts = doubts._replace(skips="passes it over here, where its job was not set up in full")
     if check.has_twins and _SHARD.search(" ".join([task.written, *check.walked.leg.values])):
         doubts = doubts._replace(shards="runs one shard of the tests, and the others were not run")
-    if later := step_that_may_fail_for(task, tasks):
-        doubts = doubts._replace(handed_on=f"stays green, but `{later.name}` may fail in its place")
     return doubts

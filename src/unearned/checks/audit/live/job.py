@@ -146,8 +146,6 @@ class JobRun:
     ) -> Iterator[Reached]:
         """`checks` are of this leg. A step at a `skipped` location does not even run as set-up."""
         waiting = {check.task.key: check for check in checks}
-        if self._leg.job.continue_on_error not in ("", "false"):
-            self.notes.append("It has `continue-on-error`, so its failure may not fail the run.")
         runner = self._check_out()
         self._variables = make_runner(self._leg, runner, self._workspace.home / "runner")
         walk = Walk(self._leg, self._root, runner, cache(read_action))

@@ -2,8 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from unearned.checks.audit.live.choosing import Choice, WalkedLeg, chosen_legs, standing
@@ -13,15 +12,17 @@ from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.candidate import Candidate
 from unearned.checks.pipelines.contexts import PULL_REQUEST
-from unearned.checks.pipelines.github import read_action, read_pipeline
 from unearned.checks.pipelines.legs import Leg, Unplayed, legs_by_job
-from unearned.checks.pipelines.model import NOTHING, Job, Span, Step, Workflow
+from unearned.checks.pipelines.model import NOTHING, Job, Pipeline, Span, Step, Workflow
+from unearned.checks.pipelines.play.reach import reach_of
+from unearned.checks.pipelines.play.steps import Stage, who_may_fail_for
 from unearned.checks.pipelines.purpose import telling_parts
 from unearned.checks.pipelines.repository import read_tasks
 from unearned.checks.pipelines.walk import Task
 from unearned.errors import UnearnedError
 from unearned.system.yaml_subset import Text
 
+NEVER_RUNS = "its workflow never runs it"
 _CHOOSES_THE_TASK = ("TOXENV", "NOXSESSION")
 
 
@@ -34,6 +35,7 @@ class LiveCheck(NamedTuple):
     words: frozenset[str] = frozenset()  # that say what it checks
     plain: StepSettings | None = None  # with --no-sandbox, it is probed as this, with no set-up
     has_twins: bool = False  # other legs or jobs may run its command too, and it stands for them
+    stand_in: str = ""  # what may fail in its place
 
     @property
     def location(self) -> Location:
@@ -56,26 +58,34 @@ def _unplayed(name: str, location: Location, reason: str) -> LiveCheck:
     return LiveCheck(name, Task((), location, name, problem=f"{name} {reason}"), reason, name)
 
 
-def _check(walked: WalkedLeg, choice: Choice, root: str) -> LiveCheck:
+def _check(walked: WalkedLeg, choice: Choice, stage: Stage, dead: Set[Span]) -> LiveCheck:
     task, leg, why_not = choice.part.task, walked.leg, choice.part.why_not
     words = set(choice.words)
     if task.script and not task.problem:
-        step = followed(root, task)
+        step = followed(stage.root, task)
         why_not = why_it_is_not_run(leg, task, step) or why_not
         for name, value in choice.variables.items():
             if name in _CHOOSES_THE_TASK or step.uses_variable(name):
                 words |= telling_parts(value)
-    return LiveCheck(task.name, task, why_not, leg.job_name, walked, frozenset(words))
+    if not dead.isdisjoint({*leg.calls, leg.job.span, leg.job.steps[task.key[0]].span}):
+        why_not = NEVER_RUNS
+    check = LiveCheck(task.name, task, why_not, leg.job_name, walked, frozenset(words))
+    return check if why_not else check._replace(stand_in=who_may_fail_for(task, leg, stage))
 
 
-def _found(jobs: Iterable[list[Leg] | Unplayed], root: str, is_online: bool) -> Iterator[LiveCheck]:
-    read = cache(read_action)
+def _found(
+    jobs: Iterable[list[Leg] | Unplayed],
+    stage: Stage,
+    is_online: bool,
+    dead: Set[Span] = frozenset(),
+) -> Iterator[LiveCheck]:
+    """`dead` has the jobs and steps that never run."""
     for legs in jobs:
         if isinstance(legs, Unplayed):
             yield _unplayed(*legs)
             continue
         try:
-            chosen = chosen_legs(legs, root, read, is_online)
+            chosen = chosen_legs(legs, stage, is_online)
         except UnearnedError as error:
             yield _unplayed(legs[0].job_name, legs[0].job.span.location, str(error))
             continue
@@ -83,7 +93,7 @@ def _found(jobs: Iterable[list[Leg] | Unplayed], root: str, is_online: bool) -> 
             for choice in walked.choices:
                 # A step that may fail, and does not look like a check, is none.
                 if not (choice.part.is_guess and choice.part.task.is_hidden):
-                    yield _check(walked, choice, root)
+                    yield _check(walked, choice, stage, dead)
 
 
 def _each_command_once(checks: Sequence[LiveCheck]) -> list[LiveCheck]:
@@ -116,7 +126,7 @@ def _as_job(task: Candidate) -> list[Leg]:
 
 def _of_tasks(root: str, is_online: bool) -> Iterator[LiveCheck]:
     tasks = read_tasks(root)
-    yield from _found(map(_as_job, tasks.candidates), root, is_online)
+    yield from _found(map(_as_job, tasks.candidates), Stage(root), is_online)
     yield from (_unplayed("a task file", Location(root), reason) for reason in tasks.unread)
 
 
@@ -136,10 +146,11 @@ def _with_unique_names(checks: Sequence[LiveCheck]) -> Iterator[LiveCheck]:
         yield check._replace(name=f"{name} {taken[name]}" if taken[name] > 1 else name)
 
 
-def live_checks(root: str, is_online: bool) -> list[LiveCheck]:
+def live_checks(pipeline: Pipeline, stage: Stage, is_online: bool) -> list[LiveCheck]:
     """Those of one leg are together, in their order."""
-    pipeline = read_pipeline(root)
-    checks = list(_found(legs_by_job(pipeline), root, is_online))
+    root = pipeline.root
+    dead = {span for workflow in pipeline.workflows for span in reach_of(workflow, stage).spans}
+    checks = list(_found(legs_by_job(pipeline), stage, is_online, dead))
     for file, reason in pipeline.unread:
         checks.append(_unplayed(os.path.basename(file), Location(file), reason))
     if all(check.why_not for check in checks):

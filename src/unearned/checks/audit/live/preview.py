@@ -1,4 +1,4 @@
-"""`audit --plan`: the jobs, their set-up steps and their checks. Nothing runs."""
+"""`audit --plan`: the jobs, their set-up steps and their checks. No check runs."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -6,7 +6,8 @@ from typing import NamedTuple
 from unearned.checks.audit.live.choosing import WalkedLeg
 from unearned.checks.audit.live.plan import LiveCheck, by_leg
 from unearned.checks.audit.live.roles import Role, followed, why_it_is_not_run
-from unearned.checks.audit.result import NotAudited
+from unearned.checks.audit.logic.reporting import whole_logic
+from unearned.checks.audit.logic.result import Logic, NotAudited
 from unearned.checks.audit.work import Work
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
@@ -31,6 +32,7 @@ class AuditPlan(NamedTuple):
     jobs: Sequence[PlannedJob]
     not_audited: Sequence[NotAudited]
     not_selected: Sequence[str]
+    logic: Logic
 
     @property
     def checks(self) -> int:
@@ -78,4 +80,4 @@ def audit_plan(work: Work) -> AuditPlan:
         steps = list(_steps(work, walked, checks))
         jobs.append(PlannedJob(walked.title, walked.leg.job_name or None, steps))
     left = [NotAudited(c.name, c.location, c.why_not) for c in work.live if c.why_not]
-    return AuditPlan(work.path, jobs, left, work.not_selected)
+    return AuditPlan(work.path, jobs, left, work.not_selected, whole_logic(work))

@@ -7,18 +7,19 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from unearned.checks.audit.live.handing_on import step_that_may_fail_for
 from unearned.checks.model.settings import StepSettings, checked
 from unearned.checks.pipelines import actions, effects, purpose
-from unearned.checks.pipelines.contexts import PULL_REQUEST, PUSH
+from unearned.checks.pipelines.contexts import PULL_REQUEST, PUSH, Runner
 from unearned.checks.pipelines.expressions.values import Unknown
 from unearned.checks.pipelines.following import ITSELF, FollowedStep
 from unearned.checks.pipelines.legs import Leg
+from unearned.checks.pipelines.play.steps import Stage, who_may_fail_for
 from unearned.checks.pipelines.walk import CHECKOUT, Task
 from unearned.checks.pipelines.workflows import WINDOWS_SHELLS
 from unearned.errors import UnearnedError
 
 _REPORTS = re.compile(r"(?i)report|summary|comment|annotat|badge")
+ALLOWED_TO_FAIL = "its job has `continue-on-error`, so the run is green even if it fails"
 
 
 class Role(StrEnum):
@@ -64,13 +65,13 @@ def _is_gate(leg: Leg, tasks: Sequence[Task]) -> bool:
     return reads_results and not has_files
 
 
-def _as_it_counts(task: Task, tasks: Sequence[Task]) -> Task:
-    is_handed_on = task.is_hidden and step_that_may_fail_for(task, tasks)
+def _as_it_counts(task: Task, leg: Leg, stage: Stage) -> Task:
+    is_handed_on = task.is_hidden and who_may_fail_for(task, leg, stage)
     return task._replace(is_hidden=False) if is_handed_on else task
 
 
-def parts_of(leg: Leg, tasks: Sequence[Task]) -> list[Part]:
-    tasks = [_as_it_counts(task, tasks) for task in tasks]
+def parts_of(leg: Leg, tasks: Sequence[Task], stage: Stage) -> list[Part]:
+    tasks = [_as_it_counts(task, leg, stage) for task in tasks]
     parts = list(map(part_of, tasks))
     if _is_gate(leg, tasks):
         return [part if part.task.problem else Part(part.task, Role.PASSED_OVER) for part in parts]
@@ -105,6 +106,8 @@ def why_it_does_not_run_here(leg: Leg, task: Task) -> str:
             return f"its job, {name}, probably deploys or publishes, so it is never run"
     if not leg.is_linux:
         return f"it runs only on {leg.machine}, and the sandbox is Linux"
+    if leg.may_fail(Runner(".")):
+        return ALLOWED_TO_FAIL
     if task.false_condition:
         condition = " ".join(task.false_condition.split())
         return f"its `if` is false in a healthy run on Linux: {condition:.200}"

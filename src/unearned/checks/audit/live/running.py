@@ -4,14 +4,15 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
 
 from unearned.checks.audit.acceptances import with_acceptances
+from unearned.checks.audit.handing_on import HIDDEN_HINT, unless_handed_on
 from unearned.checks.audit.live.choosing import WalkedLeg
 from unearned.checks.audit.live.doubts import doubts_about
-from unearned.checks.audit.live.handing_on import step_that_may_fail_for
 from unearned.checks.audit.live.job import JobRun
 from unearned.checks.audit.live.plan import LiveCheck, by_leg
 from unearned.checks.audit.live.reasons import why_it_is_red, why_no_verdict
+from unearned.checks.audit.logic.result import NotAudited
 from unearned.checks.audit.mapping import map_plainly, of_cases
-from unearned.checks.audit.result import JobReport, NotAudited
+from unearned.checks.audit.result import JobReport
 from unearned.checks.audit.sealing import Sealed, map_sealed, probe_sealed
 from unearned.checks.audit.search import NOT_IN_WORKFLOWS
 from unearned.checks.audit.work import Work
@@ -19,7 +20,6 @@ from unearned.checks.isolation.sandbox.workspace import open_workspace
 from unearned.checks.isolation.scenario import CannotRestore, CheckoutChanged, NoSandbox
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.pipelines.walk import Task
 from unearned.checks.probe.map.checking import Tried
 from unearned.checks.probe.map.mapper import Mapper
 from unearned.checks.probe.prober import blank_report, run_probe, unprobed
@@ -27,21 +27,7 @@ from unearned.errors import UnearnedError
 from unearned.system.progress import Progress
 
 _HIDDEN = "Its step has `continue-on-error: true`, and no later step fails in its place."
-_HIDDEN_HINT = "Remove that line, or let a later step fail when this one's outcome is `failure`."
 _OR_WITHOUT = "Or add --no-sandbox, which tries only the checks that look safe to repeat"
-
-
-def _unless_handed_on(report: ScoreReport, task: Task, walked: WalkedLeg) -> ScoreReport:
-    tasks = (part.task for part in walked.parts)
-    later = step_that_may_fail_for(task, tasks) if report.cannot_fail else None
-    if later is None:
-        return report
-    reason = (
-        f"It stays green on a defect, but the later step `{later.name}` may fail in its place. To "
-        "audit them together, give both to `unearned probe` as one step."
-    )
-    refusal = report.refusals[0]._replace(reason=reason)
-    return report._replace(cannot_fail=False, blind_spots=(), refusals=(refusal,))
 
 
 def _replay_words(work: Work, name: str) -> list[str]:
@@ -77,7 +63,7 @@ class LiveAudit:
     ) -> ScoreReport:
         self.done.add(check.name)
         if check.walked:
-            report = _unless_handed_on(report, check.task, check.walked)
+            report = unless_handed_on(report, check.stand_in)
             where = f"{check.walked.title}." if check.job else NOT_IN_WORKFLOWS
             if not report.has_verdict:
                 is_online = self._work.options.is_online or job is None
@@ -87,9 +73,9 @@ class LiveAudit:
                 report = report._replace(hints=(f"{reason[0].upper()}{reason[1:]}.",))
             report = report._replace(job_notes=(where, *(job.notes if job else ())))
         word = self._work.words.get(check.name)
-        report = with_acceptances(
-            report, of_cases(word.accept if word else {}, self._mapper), settings
-        )
+        accept = of_cases(word.accept if word else {}, self._mapper)
+        accept = {key: why for key, why in accept.items() if not self._work.is_of_the_logic(key)}
+        report = with_acceptances(report, accept, settings)
         return report._replace(location=check.location)
 
     def _map(self, check: LiveCheck, job: JobRun | None, attempt: Callable[[], Tried]) -> None:
@@ -183,7 +169,7 @@ class LiveAudit:
             elif check.cannot_fail:
                 settings = StepSettings(check.name, check.task.script)
                 report = blank_report(settings).unable_to_fail(_HIDDEN)
-                yield self._finished(check, settings, report._replace(hints=(_HIDDEN_HINT,)), None)
+                yield self._finished(check, settings, report._replace(hints=(HIDDEN_HINT,)), None)
             elif self._is_checkout_changed:
                 self._leave(check, "the checkout changed while an earlier check ran")
             elif check.plain:

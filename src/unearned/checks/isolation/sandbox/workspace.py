@@ -24,10 +24,11 @@ _MOST_JOB_FILE_BYTES = 1 << 20
 
 
 class Keep(Enum):
-    """What stays of a run's changes to the tree. Those to the machine always stay."""
+    """What stays of a run's changes to the tree. If any may, those to the machine stay too."""
 
     ALL = auto()
     DEPENDENCIES = auto()
+    NOTHING = auto()
 
 
 class SetUp(NamedTuple):
@@ -122,7 +123,11 @@ class Workspace:
         launcher = Launcher(self._copy, self.sandbox, settings, self._supervisor)
         run = launcher.run_step(Scenario(), timeout, discard)
         changes = self._copy.changes()
-        self._keep(changes, keep, run.passed)
+        if keep is Keep.NOTHING:
+            self._copy.restore(changes)
+            self.sandbox.restore()
+        else:
+            self._keep(changes, keep, run.passed)
         read = [path.removeprefix(f"{self._inventory.top}/") for path in changes.read]
         return SetUp(run._replace(read=read), _job_files(launcher.job_files))
 

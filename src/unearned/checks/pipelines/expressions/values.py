@@ -40,6 +40,10 @@ class Partial(dict[str, "Value"]):
         self.rest = rest
 
 
+class Abridged(Partial):
+    """As a whole, as in `toJSON`, it is taken to have only the keys that we know of."""
+
+
 class CaseSensitive(dict[str, "Value"]):
     """`env`, the one object whose keys do not ignore case."""
 
@@ -52,7 +56,7 @@ def unknowns_in(value: Value) -> Iterator[Unknown]:
     if isinstance(value, Unknown):
         yield value
     elif isinstance(value, dict | list):
-        if isinstance(value, Partial):
+        if isinstance(value, Partial) and not isinstance(value, Abridged):
             yield value.rest
         for inner in value.values() if isinstance(value, dict) else value:
             yield from unknowns_in(inner)

@@ -1,0 +1,1 @@
+"""Judges the logic of the workflows: their gates, their conditions and their filters."""

@@ -1,0 +1,148 @@
+"""Lets each job that a gate sums up fail, and time out, and sees whether the gate turns red."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import chain
+
+from unearned.checks.audit.live.roles import followed
+from unearned.checks.audit.logic.parts import Parts, label_of, may_fail_by_name, subjects_of
+from unearned.checks.audit.logic.stories import Slip
+from unearned.checks.pipelines.legs import Leg
+from unearned.checks.pipelines.model import Job, Workflow
+from unearned.checks.pipelines.play.jobs import (
+    CANCELLED,
+    FAILURE,
+    SKIPPED,
+    SUCCESS,
+    UNKNOWN,
+    Ended,
+    Mishap,
+    Play,
+    Run,
+    ancestors,
+    ways_of,
+)
+from unearned.checks.pipelines.play.steps import play_job
+
+_ALIKE_AT_EACH_END = 2  # a loop may lose its first or its last result
+
+
+def _is_allowed_to_fail(job: Job, gate: Job) -> bool:
+    """On purpose."""
+    allowed = " ".join(step.inputs.get("allowed-failures", "") for step in gate.steps)
+    if job.id in re.findall(r"[\w-]+", allowed):
+        return True
+    return may_fail_by_name(label_of(job))
+
+
+class GatePlay:
+    """The gates of one workflow, on one event."""
+
+    def __init__(
+        self, workflow: Workflow, gates: Mapping[str, Job], event: str, parts: Parts
+    ) -> None:
+        self._workflow, self._gates, self._parts = workflow, gates, parts
+        self.why_not_played: dict[str, str] = {}  # of a gate that has an ending which is not known
+        self._play = Play(workflow, event, parts.stage.root, self._play_gate)
+        self._jobs = {job.id: job for job in self._play.jobs}
+        self._above = ancestors(self._play.jobs)
+
+    def _play_gate(self, leg: Leg) -> Ended | None:
+        if leg.job.id not in self._gates:
+            return None
+        ending, outputs = play_job(leg, self._parts.stage)
+        if ending.passed is None:
+            self.why_not_played.setdefault(leg.job.id, ending.why_unknown)
+        return Ended({True: SUCCESS, False: FAILURE, None: UNKNOWN}[ending.passed], outputs)
+
+    def _is_check(self, name: str) -> bool:
+        return name not in self._gates and self._parts.may_check(self._workflow, self._jobs[name])
+
+    def _runs(self, name: str) -> bool:
+        return self._play.healthy[name].result != SKIPPED
+
+    def is_relayed(self, gate: Job) -> bool:
+        """Another gate sums it up, and is the one to judge."""
+        return any(gate.id in self._above[other] for other in self._gates)
+
+    def _twins(self, gate: Job) -> list[str]:
+        """The gate, and those that turn red in its place: under its name, or only on a failure."""
+        return [
+            other.id
+            for other in self._gates.values()
+            if (other.name or other.id) == (gate.name or gate.id) or not self._runs(other.id)
+        ]
+
+    def _named_jobs(self, gate: Job) -> set[str]:
+        """Those that the gate, or another job, may treat in a way of their own."""
+        texts: list[str] = [gate.condition, *gate.texts()]
+        for task in self._parts.tasks(self._workflow, gate):
+            texts += followed(self._parts.stage.root, task).scripts
+        texts += (name for job in self._play.jobs if job.id != gate.id for name in job.needs)
+        return set(re.findall(r"[\w-]+", " ".join(texts).lower()))
+
+    def _to_break(self, gate: Job) -> list[Job]:
+        """Of jobs that the gate cannot tell apart, a few stand for all."""
+        named, above = self._named_jobs(gate), self._above[gate.id] - self._gates.keys()
+        alike: dict[object, list[str]] = {}
+        for name in dict.fromkeys([*self._jobs[gate.id].needs, *self._jobs]):
+            job = self._jobs[name]
+            if name in above and self._runs(name) and not _is_allowed_to_fail(job, gate):
+                kind = self._is_check(name), job.continue_on_error, job.matrix is None
+                alike.setdefault(name if name.lower() in named else kind, []).append(name)
+        ends = (own[:_ALIKE_AT_EACH_END] + own[-_ALIKE_AT_EACH_END:] for own in alike.values())
+        return [self._jobs[name] for name in dict.fromkeys(chain.from_iterable(ends))]
+
+    def _check_that_is_lost(self, gate: Job, job: Job, run: Run) -> str:
+        """The job itself, or else a check that it keeps from running."""
+        above = (name for name in self._jobs if name in self._above[gate.id])
+        skipped = (name for name in above if self._runs(name) and run[name].result == SKIPPED)
+        needed = (name for name in skipped if not _is_allowed_to_fail(self._jobs[name], gate))
+        return next(filter(self._is_check, chain([job.id], needed)), "")
+
+    def _run_that_passes(self, gate: Job, job: Job, result: str) -> Run | None:
+        """One in which the gate is green or skipped, if that is so in each reading of the rules."""
+        twins, runs = self._twins(gate), []
+        for mishap in ways_of(job, result):
+            runs.append(self._play.run_with(mishap))
+            if any(runs[-1][name].result in (FAILURE, UNKNOWN) for name in twins):
+                return None
+        return runs[0]
+
+    def takes_part(self, gate: Job) -> bool:
+        """On this event it runs, or it waits for a failure to turn red on."""
+        if self._runs(gate.id):
+            return True
+        runs = (self._play.run_with(Mishap(job.id)) for job in self._to_break(gate))
+        return any(run[gate.id].result in (FAILURE, UNKNOWN) for run in runs)
+
+    def slips(self, gate: Job) -> Iterator[Slip]:
+        if self._play.healthy[gate.id].result == FAILURE:
+            self.why_not_played[gate.id] = "it is red here even when every job succeeds"
+            return
+        for job in self._to_break(gate):
+            for result in (FAILURE, CANCELLED):
+                run = self._run_that_passes(gate, job, result)
+                if run and (lost := self._check_that_is_lost(gate, job, run)):
+                    is_seen = job.id in self._jobs[gate.id].needs
+                    is_hidden = run[job.id].result == SUCCESS
+                    yield Slip(job, result, lost, run[gate.id].result, is_seen, is_hidden)
+                    break
+
+    def left_out(self, gate: Job) -> Iterator[Job]:
+        """A gate such as `tests-ok`, which needs only tests, is not meant to need the linter."""
+        covered = set(self._gates).union(*(self._above[name] for name in self._gates))
+        subjects = subjects_of(gate)
+        needed = (self._jobs[name] for name in self._jobs[gate.id].needs)
+        is_partial = all(subjects & subjects_of(job) for job in needed)
+        for job in self._play.jobs:
+            if job.id in covered or not self._above[job.id].isdisjoint(self._gates):
+                continue
+            if not self._runs(job.id) or self._play.healthy[job.id].is_in_doubt:
+                continue
+            if _is_allowed_to_fail(job, gate) or job.continue_on_error.lower() == "true":
+                continue
+            checks = self._parts.checks(self._workflow, job)
+            is_its_subject = not is_partial or bool(subjects & subjects_of(job))
+            if is_its_subject and any(not task.is_hidden for task in checks):
+                yield job

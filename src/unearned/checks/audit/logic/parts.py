@@ -1,0 +1,163 @@
+"""What each job of a workflow is for: it checks, it sums up others as a gate, or neither."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from unearned.checks.audit.live.roles import Role, followed, part_of
+from unearned.checks.pipelines import actions, effects, purpose
+from unearned.checks.pipelines.legs import MAX_NESTING, any_leg, called_file
+from unearned.checks.pipelines.model import Job, Pipeline, Workflow, texts_of
+from unearned.checks.pipelines.play.endings import ALLS_GREEN, ending_of
+from unearned.checks.pipelines.play.steps import Stage
+from unearned.checks.pipelines.walk import Task
+from unearned.errors import UnearnedError
+from unearned.system.shell.commands import words_of_name
+
+_DOES_MORE = re.compile(
+    r"(?i)deploy|publish|releas|notif|slack|alert|cover|cancel|clean|upload|comment|label|trigger"
+    r"|rerun|retry|automerge|auto-merge|approv|teardown"
+)
+_SUMS_UP = re.compile(
+    r"all|ci|checks?|success(ful)?|succeeded|status|results?|required?|gate(keeper)?|pass(ed|es|ing)?"
+    r"|ok(ay)?|done|green|good|completed?|finish(ed)?|final(ize)?|conclusion|summary|mergeable"
+)
+_SAYS_NOTHING = {"jobs", "job", "are", "is", "have", "the", "pr", "pull", "request", "merge", "and"}
+_MAY_FAIL_BY_NAME = re.compile(
+    r"(?i)nightly|experiment|optional|pre-?release|canary|unstable|flaky|upstream|downstream"
+    r"|(?<![a-z])(beta|alpha|tip|edge|next|dev|head)(?![a-z])|allow\w*.fail|(can|may).fail"
+    r"|non.?(blocking|required)|informational|advisory"
+)
+READS_RESULTS = re.compile(r"(?i)\bneeds\b(?![\w.-]*\.outputs)|\b(failure|cancelled|success)\(")
+_PREPARES = re.compile("checkout|harden|setup|install")
+
+
+def label_of(job: Job) -> str:
+    return f"{job.id} {re.sub(r'[$][{][{].*?[}][}]', '', job.name)}"
+
+
+def may_fail_by_name(*names: str) -> bool:
+    """As a run on a pre-release does."""
+    return any(map(_MAY_FAIL_BY_NAME.search, names))
+
+
+def sums_up_by_name(job: Job) -> bool:
+    return any(map(_SUMS_UP.fullmatch, words_of_name(label_of(job))))
+
+
+def subjects_of(job: Job) -> set[str]:
+    """The stems of the words in its name that say what it is about, as `lint` in `linters-ok`."""
+    words = set(words_of_name(label_of(job))) - _SAYS_NOTHING
+    return {word[:4] for word in words if not _SUMS_UP.fullmatch(word)}
+
+
+def only_reports(job: Job) -> bool:
+    label = label_of(job)
+    is_named_so = _DOES_MORE.search(label) or effects.effect_in_name(job.id) == effects.PUBLISHES
+    return job.deploys or (bool(is_named_so) and not purpose.names_a_check(label))
+
+
+def is_surely_a_check(task: Task) -> bool:
+    """An action that we do not know may be anything, so its name must say so."""
+    if task.problem or part_of(task).role is not Role.CHECK:
+        return False
+    if task.script:
+        return purpose.runs_a_tool(task.script) or purpose.names_a_check(task.name)
+    return task.action in actions.KNOWN or purpose.names_a_check(task.name)
+
+
+def _reads_results(job: Job, task: Task) -> bool:
+    return bool(READS_RESULTS.search(" ".join([task.written, *texts_of(job.env)])))
+
+
+def _may_fail(task: Task) -> bool:
+    ending = ending_of(task)
+    return purpose.can_fail_on_purpose(task.script) if ending is None else not ending.passed
+
+
+class Parts:
+    def __init__(self, pipeline: Pipeline, stage: Stage) -> None:
+        self.pipeline, self.stage = pipeline, stage
+        self._by_file = {os.path.normpath(each.span.file): each for each in pipeline.workflows}
+        self._tasks: dict[object, Sequence[Task]] = {}
+        self._checks: dict[object, Sequence[Task]] = {}
+
+    def callee(self, job: Job) -> Workflow | None:
+        return self._by_file.get(called_file(job, self.pipeline.root) or "")
+
+    def tasks(self, workflow: Workflow, job: Job) -> Sequence[Task]:
+        """Those of any leg, whatever their `if` says."""
+        if job.span not in self._tasks:
+            try:
+                self._tasks[job.span] = list(self.stage.walk(any_leg(workflow, job)).tasks())
+            except UnearnedError:  # the audit of that job names the mistake
+                self._tasks[job.span] = []
+        return self._tasks[job.span]
+
+    def _found_checks(self, workflow: Workflow, job: Job, depth: int) -> Iterator[Task]:
+        if only_reports(job) or depth > MAX_NESTING:
+            return
+        if callee := self.callee(job):
+            for inner in callee.jobs:
+                yield from self.checks(callee, inner, depth + 1)
+        elif job.uses and purpose.names_a_check(f"{label_of(job)} {job.uses.split('/')[-1]}"):
+            yield Task((), job.span.location, job.id, uses=job.uses)
+        elif not self.is_gate(workflow, job):
+            yield from filter(is_surely_a_check, self.tasks(workflow, job))
+
+    def checks(self, workflow: Workflow, job: Job, depth: int = 0) -> Sequence[Task]:
+        """With those of the workflow that it calls."""
+        if job.span not in self._checks:
+            self._checks[job.span] = []  # in case it calls itself
+            self._checks[job.span] = list(self._found_checks(workflow, job, depth))
+        return self._checks[job.span]
+
+    def may_check(self, workflow: Workflow, job: Job) -> bool:
+        """If a gate needs a job, less shows that it is a check."""
+        if only_reports(job):
+            return False
+        if job.uses or self.checks(workflow, job) or purpose.names_a_check(label_of(job)):
+            return True
+        return any(part_of(task).role is Role.CHECK for task in self.tasks(workflow, job))
+
+    def _does_more(self, job: Job, task: Task) -> bool:
+        """It checks, publishes or reports."""
+        if task.script:
+            step = followed(self.stage.root, task)
+            is_a_tool = purpose.runs_a_tool(task.script) and not _reads_results(job, task)
+            return is_a_tool or bool(step.publishes)
+        is_reporter = actions.is_passed_over(task) and not _PREPARES.search(task.action)
+        return task.action in actions.KNOWN or (is_reporter and "github-script" not in task.action)
+
+    def is_gate(self, workflow: Workflow, job: Job) -> bool:
+        if not job.needs or job.uses or job.deploys or job.matrix is not None or job.has_services:
+            return False
+        tasks = self.tasks(workflow, job)
+        if any(task.action.endswith(ALLS_GREEN) for task in tasks):
+            return True
+        if not tasks or _DOES_MORE.search(label_of(job)):
+            return False
+        if any(self._does_more(job, task) for task in tasks):
+            return False
+        reads = READS_RESULTS.search(job.condition) or any(_reads_results(job, t) for t in tasks)
+        always_runs = "always(" in job.condition.lower()
+        if deciding := list(filter(_may_fail, tasks)):
+            if any(task.script or "setFailed" in task.written for task in deciding):
+                return bool(reads)
+            return bool(reads or always_runs) and sums_up_by_name(job)
+        # It is never red, so it may be there only to tell people something.
+        says = " ".join(task.written for task in tasks)
+        if re.search("(?i)summary|report", f"{label_of(job)} {says}"):
+            return False
+        tells = reads or always_runs or _DOES_MORE.search(says) or ".outputs" in says
+        return sums_up_by_name(job) or not tells
+
+    def gates(self, workflow: Workflow) -> Mapping[str, Job]:
+        """One that checks wait for is a barrier, which only saves time."""
+        checking = (job for job in workflow.jobs if job.needs and self.checks(workflow, job))
+        barriers = {name.lower() for job in checking for name in job.needs}
+        return {
+            job.id: job
+            for job in workflow.jobs
+            if self.is_gate(workflow, job) and job.id.lower() not in barriers
+        }

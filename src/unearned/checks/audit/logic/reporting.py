@@ -1,0 +1,86 @@
+"""The logic of an audit's workflows, with the checks that were selected and their owner's word."""
+
+from collections.abc import Iterator
+
+from unearned.checks.audit.handing_on import HIDDEN_HINT
+from unearned.checks.audit.live.plan import LiveCheck
+from unearned.checks.audit.logic.parts import Parts
+from unearned.checks.audit.logic.paths import Guarded, Paths
+from unearned.checks.audit.logic.result import Logic, WorkflowFinding
+from unearned.checks.audit.work import ACCEPTED_AS_HIDDEN, Work
+from unearned.checks.model import causes
+from unearned.checks.model.duties import Duty
+from unearned.checks.model.guards import GuardMap, Standing
+from unearned.checks.pipelines.model import Span
+from unearned.checks.pipelines.play.steps import Stage
+
+
+def _of_a_hidden_check(check: LiveCheck) -> WorkflowFinding:
+    why = (
+        f"If `{check.name}` fails, its `continue-on-error` keeps `{check.job}` green, and no later "
+        "step fails in its place."
+    )
+    where, name = check.location, check.name
+    return WorkflowFinding(check.job, where, causes.CANNOT_FAIL, why, name, HIDDEN_HINT, name)
+
+
+def _guarded(work: Work, found: GuardMap | None) -> Guarded:
+    jobs = {check.name: check.walked.leg.job.span for check in work.live if check.walked}
+    guarded: dict[Span, list[tuple[str, Duty]]] = {}
+    for entry in found.of(Standing.GUARDED) if found else ():
+        if entry.check in jobs:
+            guarded.setdefault(jobs[entry.check], []).append((entry.file, entry.duty))
+    return guarded
+
+
+def _of_filters(work: Work, found: GuardMap | None) -> Iterator[WorkflowFinding]:
+    if work.pipeline:
+        paths, guarded = Paths(Parts(work.pipeline, Stage(work.root))), _guarded(work, found)
+        for workflow in work.pipeline.workflows:
+            yield from paths.findings(workflow, guarded)
+
+
+def _is_selected(finding: WorkflowFinding, work: Work) -> bool:
+    """A gate is of all the checks."""
+    if not work.not_selected or finding.cause.id.startswith("gate-"):
+        return True
+    if finding.check:
+        return finding.check in work.names
+    return any(finding.job in check.job.split("/") for check in work.live)
+
+
+def _keys(finding: WorkflowFinding) -> list[tuple[str, str]]:
+    """Each name of a table, and key of its `accept`, that accepts it."""
+    job, about, cause = finding.job.rpartition("/")[2], finding.about, finding.cause
+    return [(job, about) if cause is causes.GATE_LEAVES_OUT else (about, cause.id), (job, cause.id)]
+
+
+def _with_acceptances(logic: Logic, work: Work) -> Logic:
+    reasons = {
+        (name, key): reason
+        for name, word in work.words.items()
+        for key, reason in word.accept.items()
+    }
+    findings = [
+        finding._replace(accepted=next(filter(None, map(reasons.get, _keys(finding))), ""))
+        for finding in logic.findings
+    ]
+    names = {check.name for check in work.all_live}
+    used = {key for finding in findings for key in _keys(finding)}
+    stale = [
+        f"{name}: {key}: the workflows have no such finding"
+        for name, key in reasons
+        if (name, key) not in used and (name not in names or work.is_of_the_logic(key))
+    ]
+    is_whole = not work.not_selected and not logic.not_played
+    return logic._replace(findings=findings, stale_acceptances=stale if is_whole else ())
+
+
+def whole_logic(work: Work, found: GuardMap | None = None) -> Logic:
+    """A map shows more of what each check guards than its command does."""
+    hidden = (
+        check for check in work.all_live if check.cannot_fail or check.why_not == ACCEPTED_AS_HIDDEN
+    )
+    findings = [*work.logic.findings, *map(_of_a_hidden_check, hidden), *_of_filters(work, found)]
+    selected = [finding for finding in findings if _is_selected(finding, work)]
+    return _with_acceptances(work.logic._replace(findings=selected), work)
