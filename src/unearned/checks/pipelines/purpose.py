@@ -13,7 +13,7 @@ _CHECK_WORD = re.compile(
 _NO_CHECK_WORD = re.compile("fix|watch|update|debug|dev|serve|clean|write|latest|print")
 # A step with such a name is no check, whatever it runs: "Update snapshots" runs the tests.
 _CHORE = re.compile(
-    r"(?i)(update|(auto-?)?fix|get|print|show|delete|remove|set ?up|generate|install)\b"
+    r"(?i)(update|(auto-?)?fix|get|print|show|delete|remove|set ?up|generate|(un|re)?install)\b"
 )
 _CHECK_PROGRAM = re.compile(
     "mypy|(based)?pyright|ty|pyre|flake8|py(code|doc)style|pyflakes|bandit|vulture|codespell"

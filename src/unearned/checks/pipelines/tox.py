@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -97,7 +98,11 @@ def _as_ini(value: Any) -> str:
 
 
 def read_settings(path: str) -> Settings:
-    text = "\n".join(read_text(Path(path)).splitlines())
+    return _settings(path, "\n".join(read_text(Path(path)).splitlines()))
+
+
+@lru_cache(maxsize=8)  # a hundred steps may name one file of a thousand lines
+def _settings(path: str, text: str) -> Settings:
     if not path.endswith(".toml"):
         return _from_ini(text, path, text)
     top = read_toml(Path(path))

@@ -12,6 +12,7 @@ from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.candidate import Candidate
 from unearned.checks.pipelines.contexts import PULL_REQUEST
+from unearned.checks.pipelines.intent import is_hidden_on_purpose
 from unearned.checks.pipelines.legs import Leg, Unplayed, legs_by_job
 from unearned.checks.pipelines.model import NOTHING, Job, Pipeline, Span, Step, Workflow
 from unearned.checks.pipelines.play.reach import reach_of
@@ -22,7 +23,8 @@ from unearned.checks.pipelines.walk import Task
 from unearned.errors import UnearnedError
 from unearned.system.yaml_subset import Text
 
-NEVER_RUNS = "its workflow never runs it"
+_NEVER_RUNS = "its workflow never runs it"
+_ON_PURPOSE = "it has `continue-on-error`, and seems to be allowed to fail on purpose"
 _CHOOSES_THE_TASK = ("TOXENV", "NOXSESSION")
 
 
@@ -67,8 +69,11 @@ def _check(walked: WalkedLeg, choice: Choice, stage: Stage, dead: Set[Span]) -> 
         for name, value in choice.variables.items():
             if name in _CHOOSES_THE_TASK or step.uses_variable(name):
                 words |= telling_parts(value)
-    if not dead.isdisjoint({*leg.calls, leg.job.span, leg.job.steps[task.key[0]].span}):
-        why_not = NEVER_RUNS
+    written = leg.job.steps[task.key[0]]
+    if not dead.isdisjoint({*leg.calls, leg.job.span, written.span}):
+        why_not = _NEVER_RUNS
+    elif task.is_hidden and is_hidden_on_purpose(leg.workflow, leg.job, written):
+        why_not = why_not or _ON_PURPOSE
     check = LiveCheck(task.name, task, why_not, leg.job_name, walked, frozenset(words))
     return check if why_not else check._replace(stand_in=who_may_fail_for(task, leg, stage))
 

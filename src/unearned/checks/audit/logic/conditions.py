@@ -16,10 +16,15 @@ _EXPRESSION = re.compile(r"\$\{\{(.*?)\}\}", re.DOTALL)
 _MOST_JOBS_NAMED = 3
 
 
-def _is_false(workflow: Workflow, condition: str) -> str:
+def _is_false(workflow: Workflow, job: Job, condition: str) -> str:
     shown = " ".join(condition.split())
     text = f"`if: {shown:.120}` is false for every trigger and leg"
-    if "github." in shown and workflow.triggers:
+    needs = {name.lower() for name in job.needs}
+    if unseen := [
+        name for name in re.findall(r"needs\.([\w-]+)", shown) if name.lower() not in needs
+    ]:
+        text += f". A job sees only the jobs in its own `needs`, and `{unseen[0]}` is not one"
+    elif "github." in shown and workflow.triggers:
         text += f". The workflow starts on {', '.join(workflow.triggers)}"
     return text
 
@@ -29,10 +34,10 @@ def _of_a_dead_job(workflow: Workflow, cause: Job, lost: Sequence[str]) -> Workf
     job = cause.id if cause.id in lost else lost[0]
     others = [f"`{name}`" for name in lost if name != job]
     if job == cause.id:
-        why = f"`{job}` never runs, since its {_is_false(workflow, cause.condition)}."
+        why = f"`{job}` never runs, since its {_is_false(workflow, cause, cause.condition)}."
     else:
         why = f"`{job}` never runs, since it waits for `{cause.id}`, whose "
-        why += f"{_is_false(workflow, cause.condition)}."
+        why += f"{_is_false(workflow, cause, cause.condition)}."
     if others:
         more = " and others" if len(others) > _MOST_JOBS_NAMED else ""
         why += f" That also skips {', '.join(others[:_MOST_JOBS_NAMED])}{more}."
@@ -52,7 +57,7 @@ def never_run(workflow: Workflow, parts: Parts) -> Iterator[WorkflowFinding]:
         for step in reach.dead_steps.get(job.id, ()):
             if any(task.key[0] == job.steps.index(step) for task in checks):
                 name = first_line(step.name or step.run or step.uses)
-                why = f"`{name}` never runs, since its {_is_false(workflow, step.condition)}."
+                why = f"`{name}` never runs, since its {_is_false(workflow, job, step.condition)}."
                 yield WorkflowFinding(job.id, at(job, step.condition), causes.NEVER_RUNS, why, name)
 
 

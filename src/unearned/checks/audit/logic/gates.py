@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from unearned.checks.audit.live.roles import followed
-from unearned.checks.audit.logic.parts import Parts, label_of, may_fail_by_name, subjects_of
+from unearned.checks.audit.logic.parts import Parts, subjects_of
 from unearned.checks.audit.logic.stories import Slip
+from unearned.checks.pipelines.intent import may_fail_by_name
 from unearned.checks.pipelines.legs import Leg
 from unearned.checks.pipelines.model import Job, Workflow
 from unearned.checks.pipelines.play.jobs import (
@@ -24,6 +25,7 @@ from unearned.checks.pipelines.play.jobs import (
 )
 from unearned.checks.pipelines.play.steps import play_job
 
+_MOST_FORGOTTEN = 3  # or half as many jobs as the gate sums up, if that is more
 _ALIKE_AT_EACH_END = 2  # a loop may lose its first or its last result
 
 
@@ -32,7 +34,7 @@ def _is_allowed_to_fail(job: Job, gate: Job) -> bool:
     allowed = " ".join(step.inputs.get("allowed-failures", "") for step in gate.steps)
     if job.id in re.findall(r"[\w-]+", allowed):
         return True
-    return may_fail_by_name(label_of(job))
+    return may_fail_by_name(job)
 
 
 class GatePlay:
@@ -73,6 +75,12 @@ class GatePlay:
             if (other.name or other.id) == (gate.name or gate.id) or not self._runs(other.id)
         ]
 
+    def _is_its_business(self, gate: Job, job: Job) -> bool:
+        """A gate such as `tests-ok`, which needs only tests, does not speak for the linter."""
+        needed = (self._jobs[name] for name in self._jobs[gate.id].needs)
+        checks = (subjects_of(each) for each in needed if self._is_check(each.id))
+        return subjects_of(gate).intersection(*checks) <= subjects_of(job)
+
     def _named_jobs(self, gate: Job) -> set[str]:
         """Those that the gate, or another job, may treat in a way of their own."""
         texts: list[str] = [gate.condition, *gate.texts()]
@@ -85,20 +93,29 @@ class GatePlay:
         """Of jobs that the gate cannot tell apart, a few stand for all."""
         named, above = self._named_jobs(gate), self._above[gate.id] - self._gates.keys()
         alike: dict[object, list[str]] = {}
-        for name in dict.fromkeys([*self._jobs[gate.id].needs, *self._jobs]):
+        needs = dict.fromkeys(self._jobs[gate.id].needs)
+        for name in needs | dict.fromkeys(self._jobs):
             job = self._jobs[name]
-            if name in above and self._runs(name) and not _is_allowed_to_fail(job, gate):
+            if name not in above or not self._runs(name) or _is_allowed_to_fail(job, gate):
+                continue
+            if (
+                name in needs
+                or not self._parts.checks(self._workflow, job)
+                or self._is_its_business(gate, job)
+            ):
                 kind = self._is_check(name), job.continue_on_error, job.matrix is None
                 alike.setdefault(name if name.lower() in named else kind, []).append(name)
         ends = (own[:_ALIKE_AT_EACH_END] + own[-_ALIKE_AT_EACH_END:] for own in alike.values())
         return [self._jobs[name] for name in dict.fromkeys(chain.from_iterable(ends))]
 
     def _check_that_is_lost(self, gate: Job, job: Job, run: Run) -> str:
-        """The job itself, or else a check that it keeps from running."""
+        """The job itself, or a check that it keeps from running."""
         above = (name for name in self._jobs if name in self._above[gate.id])
         skipped = (name for name in above if self._runs(name) and run[name].result == SKIPPED)
         needed = (name for name in skipped if not _is_allowed_to_fail(self._jobs[name], gate))
-        return next(filter(self._is_check, chain([job.id], needed)), "")
+        is_seen = job.id in self._jobs[gate.id].needs
+        names = chain([job.id], needed) if is_seen else chain(needed, [job.id])
+        return next(filter(self._is_check, names), "")
 
     def _run_that_passes(self, gate: Job, job: Job, result: str) -> Run | None:
         """One in which the gate is green or skipped, if that is so in each reading of the rules."""
@@ -129,20 +146,23 @@ class GatePlay:
                     yield Slip(job, result, lost, run[gate.id].result, is_seen, is_hidden)
                     break
 
-    def left_out(self, gate: Job) -> Iterator[Job]:
-        """A gate such as `tests-ok`, which needs only tests, is not meant to need the linter."""
+    def _should_be_needed(self, gate: Job, job: Job) -> bool:
+        if not self._runs(job.id) or self._play.healthy[job.id].is_in_doubt:
+            return False
+        if _is_allowed_to_fail(job, gate) or job.continue_on_error.lower() == "true":
+            return False
+        checks = self._parts.checks(self._workflow, job)
+        return any(not task.is_hidden for task in checks) and self._is_its_business(gate, job)
+
+    def left_out(self, gate: Job) -> list[Job]:
+        """A gate that leaves out much of its workflow has chosen what is required."""
         covered = set(self._gates).union(*(self._above[name] for name in self._gates))
-        subjects = subjects_of(gate)
-        needed = (self._jobs[name] for name in self._jobs[gate.id].needs)
-        is_partial = all(subjects & subjects_of(job) for job in needed)
-        for job in self._play.jobs:
-            if job.id in covered or not self._above[job.id].isdisjoint(self._gates):
-                continue
-            if not self._runs(job.id) or self._play.healthy[job.id].is_in_doubt:
-                continue
-            if _is_allowed_to_fail(job, gate) or job.continue_on_error.lower() == "true":
-                continue
-            checks = self._parts.checks(self._workflow, job)
-            is_its_subject = not is_partial or bool(subjects & subjects_of(job))
-            if is_its_subject and any(not task.is_hidden for task in checks):
-                yield job
+        jobs = [
+            job
+            for job in self._play.jobs
+            if job.id not in covered
+            and self._above[job.id].isdisjoint(self._gates)
+            and self._should_be_needed(gate, job)
+        ]
+        is_a_choice = len(jobs) > max(_MOST_FORGOTTEN, len(self._above[gate.id]) // 2)
+        return [] if is_a_choice else jobs

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from unearned.checks.audit.live.roles import Role, followed, part_of
 from unearned.checks.pipelines import actions, effects, purpose
+from unearned.checks.pipelines.intent import label_of
 from unearned.checks.pipelines.legs import MAX_NESTING, any_leg, called_file
 from unearned.checks.pipelines.model import Job, Pipeline, Workflow, texts_of
 from unearned.checks.pipelines.play.endings import ALLS_GREEN, ending_of
@@ -23,22 +24,8 @@ _SUMS_UP = re.compile(
     r"|ok(ay)?|done|green|good|completed?|finish(ed)?|final(ize)?|conclusion|summary|mergeable"
 )
 _SAYS_NOTHING = {"jobs", "job", "are", "is", "have", "the", "pr", "pull", "request", "merge", "and"}
-_MAY_FAIL_BY_NAME = re.compile(
-    r"(?i)nightly|experiment|optional|pre-?release|canary|unstable|flaky|upstream|downstream"
-    r"|(?<![a-z])(beta|alpha|tip|edge|next|dev|head)(?![a-z])|allow\w*.fail|(can|may).fail"
-    r"|non.?(blocking|required)|informational|advisory"
-)
 READS_RESULTS = re.compile(r"(?i)\bneeds\b(?![\w.-]*\.outputs)|\b(failure|cancelled|success)\(")
 _PREPARES = re.compile("checkout|harden|setup|install")
-
-
-def label_of(job: Job) -> str:
-    return f"{job.id} {re.sub(r'[$][{][{].*?[}][}]', '', job.name)}"
-
-
-def may_fail_by_name(*names: str) -> bool:
-    """As a run on a pre-release does."""
-    return any(map(_MAY_FAIL_BY_NAME.search, names))
 
 
 def sums_up_by_name(job: Job) -> bool:
@@ -142,8 +129,10 @@ class Parts:
         reads = READS_RESULTS.search(job.condition) or any(_reads_results(job, t) for t in tasks)
         always_runs = "always(" in job.condition.lower()
         if deciding := list(filter(_may_fail, tasks)):
-            if any(task.script or "setFailed" in task.written for task in deciding):
-                return bool(reads)
+            if own := [task for task in deciding if task.script or "setFailed" in task.written]:
+                return any(_reads_results(job, t) or (reads and ending_of(t)) for t in own) or bool(
+                    reads and sums_up_by_name(job)
+                )
             return bool(reads or always_runs) and sums_up_by_name(job)
         # It is never red, so it may be there only to tell people something.
         says = " ".join(task.written for task in tasks)
@@ -153,11 +142,13 @@ class Parts:
         return sums_up_by_name(job) or not tells
 
     def gates(self, workflow: Workflow) -> Mapping[str, Job]:
-        """One that checks wait for is a barrier, which only saves time."""
-        checking = (job for job in workflow.jobs if job.needs and self.checks(workflow, job))
-        barriers = {name.lower() for job in checking for name in job.needs}
-        return {
-            job.id: job
-            for job in workflow.jobs
-            if self.is_gate(workflow, job) and job.id.lower() not in barriers
+        """One that is never red, and that checks wait for, is there only to save their time."""
+        waiting = (job for job in workflow.jobs if job.needs and not job.condition)
+        awaited = {
+            name.lower() for job in waiting if self.checks(workflow, job) for name in job.needs
         }
+        gates = {}
+        for job in (job for job in workflow.jobs if self.is_gate(workflow, job)):
+            if job.id.lower() not in awaited or any(map(_may_fail, self.tasks(workflow, job))):
+                gates[job.id] = job
+        return gates
