@@ -9,6 +9,8 @@ _BY_NAME = re.compile(
     r"|(?<![a-z])(beta|alpha|tip|edge|next|dev|head)(?![a-z])|allow\w*.(to.)?fail|(can|may).fail"
     r"|non.?(blocking|required)|informational|advisory"
 )
+_FIXES = re.compile(r"(--|:)fix\b")
+_REPORTS = re.compile(r"(?i)(merge|generate|create|write|upload|print|show) .*(report|summary)")
 _EXPRESSION = re.compile(r"\$\{\{.*?\}\}", re.DOTALL)
 _DEPENDS_ON_THE_RUN = re.compile(r"(?i)\b(matrix|inputs|github|runner|vars|env)[.\[]")
 
@@ -22,8 +24,10 @@ def may_fail_by_name(job: Job) -> bool:
 
 
 def is_hidden_on_purpose(workflow: Workflow, job: Job, step: Step) -> bool:
-    """Its `continue-on-error` is for some legs only, a name says why, or it only runs at night."""
-    if _DEPENDS_ON_THE_RUN.search(step.continue_on_error):
+    """It is so in some legs only, its words say why, or no change ever sets its workflow off."""
+    if _DEPENDS_ON_THE_RUN.search(step.continue_on_error) or _FIXES.search(step.run):
         return True
-    only_at_night = workflow.triggers.keys() - {"workflow_dispatch"} == {"schedule"}
-    return only_at_night or may_fail_by_name(job) or bool(_BY_NAME.search(step.name))
+    if workflow.triggers and workflow.triggers.keys() <= {"schedule", "workflow_dispatch"}:
+        return True
+    is_named_so = _BY_NAME.search(step.name) or _REPORTS.match(step.name)
+    return bool(is_named_so) or may_fail_by_name(job)

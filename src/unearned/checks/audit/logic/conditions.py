@@ -10,6 +10,7 @@ from unearned.checks.model import causes
 from unearned.checks.model.location import Location
 from unearned.checks.pipelines.model import Job, Workflow, first_line
 from unearned.checks.pipelines.play.reach import reach_of
+from unearned.checks.pipelines.purpose import only_builds
 from unearned.system.yaml_subset import Text
 
 _EXPRESSION = re.compile(r"\$\{\{(.*?)\}\}", re.DOTALL)
@@ -55,7 +56,9 @@ def never_run(workflow: Workflow, parts: Parts) -> Iterator[WorkflowFinding]:
             yield _of_a_dead_job(workflow, job, lost[job.id])
         checks = parts.checks(workflow, job) if reach.dead_steps.get(job.id) else ()
         for step in reach.dead_steps.get(job.id, ()):
-            if any(task.key[0] == job.steps.index(step) for task in checks):
+            # A build in one leg of a matrix is that leg's set-up, and is left when the leg goes.
+            is_set_up = "matrix." in step.condition and only_builds(step.name, step.run)
+            if not is_set_up and any(task.key[0] == job.steps.index(step) for task in checks):
                 name = first_line(step.name or step.run or step.uses)
                 why = f"`{name}` never runs, since its {_is_false(workflow, job, step.condition)}."
                 yield WorkflowFinding(job.id, at(job, step.condition), causes.NEVER_RUNS, why, name)

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from unearned.checks.audit.live.roles import followed
-from unearned.checks.audit.logic.parts import Parts, subjects_of
+from unearned.checks.audit.logic.parts import Parts, only_reports, subjects_in
 from unearned.checks.audit.logic.stories import Slip
-from unearned.checks.pipelines.intent import may_fail_by_name
+from unearned.checks.pipelines.intent import label_of, may_fail_by_name
 from unearned.checks.pipelines.legs import Leg
 from unearned.checks.pipelines.model import Job, Workflow
 from unearned.checks.pipelines.play.jobs import (
@@ -48,6 +48,8 @@ class GatePlay:
         self._play = Play(workflow, event, parts.stage.root, self._play_gate)
         self._jobs = {job.id: job for job in self._play.jobs}
         self._above = ancestors(self._play.jobs)
+        others = (job for job in self._play.jobs if job.id not in gates and not only_reports(job))
+        self._needed_by_others = {name for job in others for name in job.needs}
 
     def _play_gate(self, leg: Leg) -> Ended | None:
         if leg.job.id not in self._gates:
@@ -58,7 +60,11 @@ class GatePlay:
         return Ended({True: SUCCESS, False: FAILURE, None: UNKNOWN}[ending.passed], outputs)
 
     def _is_check(self, name: str) -> bool:
-        return name not in self._gates and self._parts.may_check(self._workflow, self._jobs[name])
+        """A job that only gates need has no other use, whatever it runs."""
+        job = self._jobs[name]
+        if name in self._gates or only_reports(job):
+            return False
+        return name not in self._needed_by_others or bool(self._parts.checks(self._workflow, job))
 
     def _runs(self, name: str) -> bool:
         return self._play.healthy[name].result != SKIPPED
@@ -77,9 +83,11 @@ class GatePlay:
 
     def _is_its_business(self, gate: Job, job: Job) -> bool:
         """A gate such as `tests-ok`, which needs only tests, does not speak for the linter."""
-        needed = (self._jobs[name] for name in self._jobs[gate.id].needs)
-        checks = (subjects_of(each) for each in needed if self._is_check(each.id))
-        return subjects_of(gate).intersection(*checks) <= subjects_of(job)
+        needed = [self._jobs[name] for name in self._jobs[gate.id].needs if self._is_check(name)]
+        subjects = subjects_in(gate.id).intersection(*(subjects_in(label_of(n)) for n in needed))
+        if subjects and len(needed) == 1:  # it only gives that job's legs one name
+            return False
+        return subjects <= subjects_in(label_of(job))
 
     def _named_jobs(self, gate: Job) -> set[str]:
         """Those that the gate, or another job, may treat in a way of their own."""
@@ -147,7 +155,7 @@ class GatePlay:
                     break
 
     def _should_be_needed(self, gate: Job, job: Job) -> bool:
-        if not self._runs(job.id) or self._play.healthy[job.id].is_in_doubt:
+        if not self._runs(job.id):
             return False
         if _is_allowed_to_fail(job, gate) or job.continue_on_error.lower() == "true":
             return False
@@ -165,4 +173,4 @@ class GatePlay:
             and self._should_be_needed(gate, job)
         ]
         is_a_choice = len(jobs) > max(_MOST_FORGOTTEN, len(self._above[gate.id]) // 2)
-        return [] if is_a_choice else jobs
+        return [] if is_a_choice else [j for j in jobs if not self._play.healthy[j.id].is_in_doubt]

@@ -32,9 +32,9 @@ def sums_up_by_name(job: Job) -> bool:
     return any(map(_SUMS_UP.fullmatch, words_of_name(label_of(job))))
 
 
-def subjects_of(job: Job) -> set[str]:
-    """The stems of the words in its name that say what it is about, as `lint` in `linters-ok`."""
-    words = set(words_of_name(label_of(job))) - _SAYS_NOTHING
+def subjects_in(name: str) -> set[str]:
+    """The stems of the words in a name that say what it is about, as `lint` in `linters-ok`."""
+    words = set(words_of_name(name)) - _SAYS_NOTHING
     return {word[:4] for word in words if not _SUMS_UP.fullmatch(word)}
 
 
@@ -99,14 +99,6 @@ class Parts:
             self._checks[job.span] = list(self._found_checks(workflow, job, depth))
         return self._checks[job.span]
 
-    def may_check(self, workflow: Workflow, job: Job) -> bool:
-        """If a gate needs a job, less shows that it is a check."""
-        if only_reports(job):
-            return False
-        if job.uses or self.checks(workflow, job) or purpose.names_a_check(label_of(job)):
-            return True
-        return any(part_of(task).role is Role.CHECK for task in self.tasks(workflow, job))
-
     def _does_more(self, job: Job, task: Task) -> bool:
         """It checks, publishes or reports."""
         if task.script:
@@ -130,9 +122,10 @@ class Parts:
         always_runs = "always(" in job.condition.lower()
         if deciding := list(filter(_may_fail, tasks)):
             if own := [task for task in deciding if task.script or "setFailed" in task.written]:
-                return any(_reads_results(job, t) or (reads and ending_of(t)) for t in own) or bool(
-                    reads and sums_up_by_name(job)
-                )
+                if any(_reads_results(job, task) or (reads and ending_of(task)) for task in own):
+                    return True
+                relays = always_runs and any("needs." in task.written for task in own)
+                return bool(reads or relays) and sums_up_by_name(job)
             return bool(reads or always_runs) and sums_up_by_name(job)
         # It is never red, so it may be there only to tell people something.
         says = " ".join(task.written for task in tasks)

@@ -110,11 +110,12 @@ class Paths:
         filters = filters_before_a_merge(workflow)
         if not filters or not all(each.patterns for each in filters.values()):
             return
-        by_name = {source.name: source for source in self._sources}
+        jobs = [job for job in workflow.jobs if self._parts.checks(workflow, job)]
         # One that no source sets off is there for something else, such as a change of itself.
-        if not any(_starts(filters, source) for source in self._sources):
+        if not jobs or not any(_starts(filters, source) for source in self._sources):
             return
-        for job in (job for job in workflow.jobs if self._parts.checks(workflow, job)):
+        by_name = {source.name: source for source in self._sources}
+        for job in jobs:
             files = [*self._guarded_as_written(workflow, job, filters)]
             files += ((by_name[name], duty) for name, duty in guarded.get(job.span, ()))
             left = (each for each in files if not each[0].aside and not _starts(filters, each[0]))

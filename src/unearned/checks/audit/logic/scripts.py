@@ -1,5 +1,6 @@
 """Runs the scripts that decide a play, such as a gate's loop over the results, in the sandbox."""
 
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -11,6 +12,7 @@ from unearned.checks.audit.live.runner import make_runner
 from unearned.checks.isolation.sandbox.workspace import Keep, Workspace, open_workspace
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.contexts import Runner
+from unearned.checks.pipelines.effects import CONNECTS, INSTALLS
 from unearned.checks.pipelines.github import read_action
 from unearned.checks.pipelines.legs import Leg
 from unearned.checks.pipelines.play.endings import Ending, not_known
@@ -31,6 +33,7 @@ class Scripts:
         self._trouble = "" if has_sandbox else "--no-sandbox was given"
         self._spaces: dict[bool, tuple[str, Workspace]] = {}
         self._endings: dict[object, Ending] = {}
+        self._slow: dict[object, Ending] = {}  # steps that are not tried with other values
         self.runs = 0
 
     def _space(self, has_files: bool) -> tuple[str, Workspace]:
@@ -56,13 +59,17 @@ class Scripts:
         if program := tools.missing_program(attempt.output, attempt.exit_code):
             how = tools.how_to_get(program)
             return not_known(f"its step `{task.name}` needs {program}, which is not here. {how}")
-        if not attempt.answered:  # or each of its other runs would take as long
-            raise UnearnedError(f"`{task.name}` ran for over {_SECONDS} seconds")
+        if not attempt.answered:
+            self._slow[task.location] = not_known(
+                f"its step `{task.name}` ran for {_SECONDS} seconds"
+            )
+            return self._slow[task.location]
         return Ending(done.run.passed, done.job_files)
 
     def _ending(self, leg: Leg, task: Task) -> Ending:
         step = followed(self._root, task)
-        if reason := why_it_is_not_run(leg, task, step) or "".join(step.hazards[:1]):
+        needs_network = (each for each in step.hazards if re.search(f"{CONNECTS}|{INSTALLS}", each))
+        if reason := why_it_is_not_run(leg, task, step) or next(needs_network, ""):
             return not_known(f"its step `{task.name}` cannot be run: {reason}")
         if self.runs >= MOST_RUNS:
             self._trouble = f"an audit runs at most {MOST_RUNS} such scripts"
@@ -76,7 +83,7 @@ class Scripts:
     def __call__(self, leg: Leg, task: Task) -> Ending:
         given = task.location, leg.event, task.script, *task.env.items()
         if given not in self._endings:
-            self._endings[given] = self._ending(leg, task)
+            self._endings[given] = self._slow.get(task.location) or self._ending(leg, task)
         return self._endings[given]
 
 

@@ -89,7 +89,8 @@ def of_slips(gate: Job, slips: Sequence[Slip]) -> Iterator[WorkflowFinding]:
             first.setdefault(slip.cause, slip)
     if causes.GATE_SKIPPED in first:
         first = {causes.GATE_SKIPPED: first[causes.GATE_SKIPPED]}
-    for cause, slip in first.items():
+    for cause in sorted(first, key=causes.OF_WORKFLOWS.index):
+        slip = first[cause]
         where = at(gate, gate.condition) if slip.gate_result == SKIPPED else _deciding_line(gate)
         if cause is causes.GATE_PASSES_SKIP and not slip.is_seen:
             where = at(gate, gate.needs[0])

@@ -136,13 +136,13 @@ class Templates(NamedTuple):
         matches = _expressions_in(condition)
         if not matches and (not condition.strip() or _typed(condition) is None):
             return self.scope.status == "success"
-        if matches or not isinstance(_typed(condition), str):
-            value = self._of_text(condition)
-        else:
+        if self.scope.status != "success":  # with no status function, it is `success() && (...)`
+            sources = [match[1] for match in matches] or [as_text(_typed(condition))]
             with self._naming(condition, 0, condition):
-                value = evaluate(parse(condition), self.scope)
-        sources = [match[1] for match in matches] or [as_text(_typed(condition))]
-        calls = {name for source in sources for name in parse(source).names(CALL)}
-        if calls.isdisjoint(STATUS_FUNCTIONS) and self.scope.status != "success":
-            return False
-        return truth_of(value)
+                calls = {name for source in sources for name in parse(source).names(CALL)}
+            if calls.isdisjoint(STATUS_FUNCTIONS):
+                return False
+        if matches or not isinstance(_typed(condition), str):
+            return truth_of(self._of_text(condition))
+        with self._naming(condition, 0, condition):
+            return truth_of(evaluate(parse(condition), self.scope))

@@ -164,8 +164,13 @@ class Play:
         leg = self._leg(job, run)
         seen = mishap.status_after_timeout if status == CANCELLED else status
         holds: bool | None = True
-        if job.condition:
-            holds = leg._replace(status=seen).templates(self._runner).holds(job.condition)
+        try:
+            if job.condition:
+                holds = leg._replace(status=seen).templates(self._runner).holds(job.condition)
+        except UnearnedError:  # such as `fromJSON` of an output that a failed job never gave
+            if not mishap.job:
+                raise
+            return Ended(FAILURE, {}, FAILURE)
         ended = Ended(SKIPPED, {}) if holds is False else self._own_ending(leg, status, mishap)
         if ended.result == FAILURE and leg.may_fail(self._runner):
             ended = ended._replace(result=SUCCESS)
