@@ -382,11 +382,9 @@ def test_an_audit_follows_a_step_that_moved():
     ("changed", "reason"),
     [
         (f"name: Lint\n{running(CAREFUL + ' || true')}", "its script has changed"),
-        (LINT + "\ncontinue-on-error: true", "its `continue-on-error` has changed"),
         (LINT + "\nshell: sh", "its shell has changed"),
         (LINT + "\nworking-directory: src", "its folder has changed"),
         (LINT + "\nenv: {SKIP: 1}", "its variables have changed"),
-        (LINT + "\nif: ${{ false }}", "it has `if: false`"),
         ("uses: a/b@v1", "it is gone"),
     ],
 )
@@ -397,6 +395,13 @@ def test_an_old_copy_of_a_step_gets_no_score(changed, reason):
     assert (check["status"], check["cannot_fail"], check["runs"]) == ("no_score", False, 0)
     assert f"In the workflow, {reason}" in check["reasons"][0]
     assert "init --force" in check["hints"][0]
+
+
+def test_a_check_that_no_longer_has_continue_on_error_is_out_of_date():
+    written({WORKFLOW: workflow(IGNORED)})
+    write(WORKFLOW, workflow(IGNORED.rpartition("\n")[0]))
+    (check,) = cli_json("audit")["checks"]
+    assert "its `continue-on-error` has changed" in check["reasons"][0]
 
 
 def test_a_variable_that_the_workflow_dropped_is_a_change():

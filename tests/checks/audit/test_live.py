@@ -361,7 +361,7 @@ def test_with_no_sandbox_nothing_runs_unless_the_user_says_so(denial):
     repo, machine = project(workflow(a=job(*steps))), with_no_namespaces(denial)
     done = under(machine, "audit", cwd=repo)
     words = " ".join(done.stdout.split())
-    assert (done.returncode, "Audited 1 of 3 checks: 1 cannot fail" in words) == (2, True)
+    assert (done.returncode, "Audited 1 of 3 checks: 1 cannot fail" in words) == (1, True)
     assert "apparmor_restrict_unprivileged_userns=0" in words
     assert "--no-sandbox" in words
     report = json.loads(under(machine, "audit", "--no-sandbox", "--json", cwd=repo).stdout)

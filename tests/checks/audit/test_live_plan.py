@@ -9,16 +9,20 @@ from probing import repository
 from support import assert_as_stored, cli, cli_json, refused, write
 
 from unearned.checks.audit.live import tools
-from unearned.checks.audit.live.plan import live_checks
+from unearned.checks.audit.work import Options, work_of
 from unearned.checks.pipelines.actions import KNOWN
 
 OWN = "{}.{}".format(*sys.version_info)
 LINT = run("eslint src")
 
 
+def live_checks(root):
+    return work_of(root, None, Options()).live
+
+
 def planned(text, files=()):
     """The script of each check that would run, and the reason for each other one, by name."""
-    checks = live_checks(str(project(text, files)), is_online=False)
+    checks = live_checks(str(project(text, files)))
     runs = {check.name: check.task.script for check in checks if not check.why_not}
     return runs, {check.name: check.why_not for check in checks if check.why_not}
 
@@ -85,7 +89,7 @@ def test_a_leg_or_a_push_that_adds_a_step_adds_only_that():
         run("mypy", if_="matrix.n == 2"),
         run("ruff check", if_="github.event_name == 'push'"),
     )
-    checks = live_checks(str(project(workflow(a=job(*steps, head=matrix("{n: [1, 2]}"))))), False)
+    checks = live_checks(str(project(workflow(a=job(*steps, head=matrix("{n: [1, 2]}"))))))
     assert [(check.name, check.walked.title.partition(", ")[2]) for check in checks] == [
         ("pytest", "on a pull request, with n 1"),
         ("mypy", "on a pull request, with n 2"),
@@ -109,7 +113,7 @@ def test_one_command_is_audited_once_and_where_it_counts():
         "d": job(run("npm test", name="Test", working_directory="src")),
         "e": job(run("npm test")),
     }
-    checks = live_checks(str(project(workflow(**jobs))), False)
+    checks = live_checks(str(project(workflow(**jobs))))
     assert [(check.name, check.cannot_fail) for check in checks] == [
         ("Test (c)", False),
         ("Test (d)", False),
@@ -122,7 +126,8 @@ def test_one_command_is_audited_once_and_where_it_counts():
         (job(LINT, head="environment: production"), "its job has an `environment`"),
         (job(f"{CHECKOUT}\nwith: {{repository: a/b}}", LINT), "its job checks out only a/b"),
         (job(LINT, machine="macos-14"), "it runs only on macos-14"),
-        (job(LINT, head="if: github.event_name == 'schedule'"), "its `if` is false"),
+        (job(LINT, head="if: startsWith(github.ref, 'refs/tags')"), "its `if` is false"),
+        (job(LINT, head="continue-on-error: true"), "its job has `continue-on-error`"),
         (job(run("eslint src", if_="failure()")), "its `if` is false"),
         (job(run("eslint src", shell="pwsh")), "it is written for pwsh"),
         (job(run("eslint src", env={"A": "${{ secrets.A }}"})), "it needs a secret (secrets.A)"),
@@ -209,7 +214,7 @@ def test_a_variable_makes_another_check_only_if_it_is_seen_to_matter():
 def test_continue_on_error_hides_a_check_unless_a_later_step_may_fail_for_it(later, cannot_fail):
     hidden = run("eslint src", id="it", continue_on_error=True)
     report = run("./summary", name="Test report", continue_on_error=True)
-    checks = live_checks(str(project(workflow(a=job(hidden, later, report)))), False)
+    checks = live_checks(str(project(workflow(a=job(hidden, later, report)))))
     assert [(check.name, check.cannot_fail) for check in checks] == [("eslint src", cannot_fail)]
 
 
@@ -317,7 +322,7 @@ def test_tasks_are_tried_only_if_the_workflows_give_no_check():
     assert scripts(workflow(a=job(LINT)), files) == ["eslint src"]
     text = workflow(a=job(run("make test", env={"A": "${{ secrets.A }}"})))
     write("repo/.github/workflows/ci.yml", text)
-    checks = live_checks("repo", False)
+    checks = live_checks("repo")
     assert [c.task.script for c in checks if not c.why_not] == ["make lint", "tox -e types"]
 
 

@@ -102,7 +102,7 @@ def audit_blocks(
     report: AuditReport, drift: Sequence[Block], compact: bool, verbose: bool = False
 ) -> list[Block]:
     blocks: list[Block] = [Heading(1, f"unearned audit: {report.path}"), _summary(report)]
-    blocks += logic_view.summary(report.logic.open_findings)
+    blocks += logic_view.summary(report.logic.own_findings)
     blocks += live_view.trouble_blocks(report)
     if rows := [_row(check, compact) for check in report.judged]:
         blocks.append(Table(("Check", "Verdict", "Unearned passes", "Where"), rows, one_line=True))

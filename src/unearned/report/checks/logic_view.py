@@ -23,8 +23,8 @@ def _lines(findings: Sequence[WorkflowFinding], compact: bool) -> Iterator[str]:
 
 
 def summary(findings: Sequence[WorkflowFinding]) -> Iterator[Block]:
-    if findings:
-        yield Paragraph(f"{plural(len(findings), 'finding')}.", "The workflows' logic:", "bad")
+    if count := sum(not finding.accepted for finding in findings):
+        yield Paragraph(f"{plural(count, 'finding')}.", "The workflows' logic:", "bad")
 
 
 def finding_blocks(findings: Sequence[WorkflowFinding], compact: bool) -> Iterator[Block]:

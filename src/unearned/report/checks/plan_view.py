@@ -17,7 +17,7 @@ def audit_plan_blocks(plan: AuditPlan, _drift: Sequence[Block], compact: bool) -
     blocks: list[Block] = [
         Heading(1, f"unearned audit --plan: {plan.path}"),
         Paragraph(text, "No check was run." if plan.logic.runs else "Nothing was run."),
-        *logic_view.summary(plan.logic.open_findings),
+        *logic_view.summary(plan.logic.findings),
         *logic_view.finding_blocks(plan.logic.findings, compact),
     ]
     for job in plan.jobs:

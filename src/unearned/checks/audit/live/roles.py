@@ -66,7 +66,8 @@ def _is_gate(leg: Leg, tasks: Sequence[Task]) -> bool:
 
 
 def _as_it_counts(task: Task, leg: Leg, stage: Stage) -> Task:
-    is_handed_on = task.is_hidden and who_may_fail_for(task, leg, stage)
+    is_a_hidden_check = task.is_hidden and part_of(task).role is Role.CHECK
+    is_handed_on = is_a_hidden_check and who_may_fail_for(task, leg, stage)
     return task._replace(is_hidden=False) if is_handed_on else task
 
 
