@@ -3,7 +3,7 @@
     pip install '.[tools]'
     UNEARNED_DATA=/path/to/data python tests/scripts/benchmark.py [--pairs N] [OTHER]
 
-OTHER is --scale, --probe, --audit or --map. It exits 1 if a target is missed. With
+OTHER is --scale, --probe, --audit, --map or --plan. It exits 1 if a target is missed. With
 `--shared-machine`, where other work may slow it, it only says so. Memory is read from /proc, so it
 needs Linux.
 """
@@ -322,6 +322,48 @@ def map_cost():
     return met
 
 
+GATES = {
+    "an if": {"if": "contains(needs.*.result, 'failure')", "run": "exit 1"},
+    "a loop": {"run": "for r in ${{ join(needs.*.result, ' ') }}; do test $r != failure; done"},
+}
+
+
+def plan_seconds(count, gate):
+    """Every job has a check of its own, and the one gate passes those that time out."""
+    jobs = {}
+    for number in range(count - 1):
+        steps = [{"uses": "actions/checkout@v4"}, {"run": f"pytest tests/part_{number}"}]
+        jobs[f"part_{number}"] = {"runs-on": "ubuntu-latest", "steps": steps}
+    jobs["gate"] = {"runs-on": "ubuntu-latest", "if": "always()", "needs": [*jobs], "steps": [gate]}
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, ".github/workflows/ci.yml")
+        path.parent.mkdir(parents=True)
+        path.write_text(json.dumps({"on": "pull_request", "jobs": jobs}, indent=1))
+        began = time.perf_counter()
+        argv = [UNEARNED, "audit", "--plan", "--json"]
+        report = json.loads(subprocess.run(argv, cwd=folder, capture_output=True).stdout)
+        wall = time.perf_counter() - began
+    causes = [finding["cause"] for finding in report["workflow_findings"]]
+    is_refused = "over 500 jobs" in str(report["not_audited"])
+    if (causes, is_refused) != (([], True) if count > 500 else (["gate-passes-timeout"], False)):
+        sys.exit(f"the plan of {count} jobs is wrong: {causes}")
+    return wall
+
+
+def plan_cost():
+    met = True
+    for name, gate in GATES.items():
+        small, most, large = (
+            median(plan_seconds(count, gate) for _ in range(5)) for count in (100, 500, 1000)
+        )
+        print(
+            f"a plan, with {name} as its gate: 100 jobs {small:.2f} s (under 1), 500 jobs "
+            f"{most / small:.1f} times that, 1,000 jobs {large / small:.1f} times (at most 10)"
+        )
+        met = met and small < 1 and max(most, large) <= 10 * small
+    return met
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--pairs", type=int, default=15, help="pairs of runs for each ratio")
@@ -329,6 +371,7 @@ if __name__ == "__main__":
     parser.add_argument("--probe", action="store_true", help="measure a probe's own cost instead")
     parser.add_argument("--audit", action="store_true", help="measure a live audit's instead")
     parser.add_argument("--map", action="store_true", help="count the runs of a map instead")
+    parser.add_argument("--plan", action="store_true", help="time the play of a workflow instead")
     parser.add_argument("--brief", action="store_true", help="with --probe: one tree, and one run")
     parser.add_argument(
         "--shared-machine", action="store_true", help="say if a target is missed, but exit 0"
@@ -341,6 +384,8 @@ if __name__ == "__main__":
         met = probe_cost(args.brief)
     elif args.audit:
         met = audit_cost()
+    elif args.plan:
+        met = plan_cost()
     elif args.map:
         met = map_cost()
     elif args.scale:

@@ -501,3 +501,11 @@ def test_reported_workflows_and_their_repairs(sandbox, name):
     Path(repo, CI).chmod(0o644)
     shutil.copyfile(Path(repo, "repro/fixed.yml"), Path(repo, CI))
     assert found(plan(repo)) == []
+
+
+def test_a_workflow_on_one_line_gives_the_same_findings():
+    steps = [{"run": "pytest"}, {"if": "false", "run": "mypy"}]
+    jobs = {"test": {"steps": steps}, "gate": {"needs": "test", "steps": [{"run": "true"}]}}
+    document = plan(project(json.dumps({"on": "push", "jobs": jobs})))
+    assert found(document) == [("gate", "gate-skipped"), ("test", "never-runs")]
+    assert [each["name"] for each in document["not_audited"]] == ["mypy"]

@@ -81,12 +81,13 @@ def in_its_workflow(settings: StepSettings, continue_on_error: bool, source: Loc
             return Today(source, ["it is gone, or has another name and script"])
         found, changes = likeliest
         job = next(job for job in workflow.jobs if job.id == found.job)
-        step = next((step for step in job.steps if step.span.location == found.location), None)
+        there = (step for step in job.steps if step.span.location == found.location)
+        step = next((step for step in there if step.run == found.step), None)
         if changes or step is None:
             return Today(found.location, changes)
         return Today(
             found.location,
-            never_runs=not reach_of(workflow, stage).spans.isdisjoint({job.span, step.span}),
+            never_runs=reach_of(workflow, stage).never_runs(job.id, step),
             is_hidden=found.continue_on_error,
             stand_in=stand_in_for(workflow, job, step, stage),
         )

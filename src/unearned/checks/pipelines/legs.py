@@ -12,7 +12,7 @@ from unearned.checks.pipelines.expressions.evaluation import Scope
 from unearned.checks.pipelines.expressions.templates import Templates
 from unearned.checks.pipelines.expressions.values import Partial, Unknown, Value, as_text, truth_of
 from unearned.checks.pipelines.matrix import MatrixError, Row, rows_of
-from unearned.checks.pipelines.model import Job, Pipeline, Span, Workflow
+from unearned.checks.pipelines.model import Job, JobKey, Pipeline, Workflow
 from unearned.checks.pipelines.nodes import mapping_at
 from unearned.errors import UnearnedError
 from unearned.system.yaml_subset import Mapping
@@ -28,7 +28,7 @@ class Leg(NamedTuple):
     event: str
     inputs: Value = None
     callers: tuple[str, ...] = ()  # the ids of the jobs that led to its workflow
-    calls: tuple[Span, ...] = ()  # where those jobs are written
+    calls: tuple[JobKey, ...] = ()  # those jobs, with their files
     row: Value = None
     rows: tuple[Row, ...] = ()  # of its callers, and its own
     machine: str = ""
@@ -166,7 +166,7 @@ class _Expansion:
         callers = (*leg.callers, leg.job.id)
         for job in callee.jobs:
             inner = leg._replace(workflow=callee, job=job, inputs=inputs, callers=callers)
-            yield from self.legs(inner._replace(calls=(*leg.calls, leg.job.span)), files)
+            yield from self.legs(inner._replace(calls=(*leg.calls, leg.job.key)), files)
 
     def legs(self, start: Leg, files: Sequence[str] = ()) -> Iterator[Leg | Unplayed]:
         files = (*files, os.path.normpath(start.workflow.span.file))

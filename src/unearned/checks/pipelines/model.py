@@ -10,6 +10,7 @@ from unearned.checks.model.location import Location
 from unearned.system.yaml_subset import Node, Text
 
 NOTHING = Text()
+JobKey = tuple[str, str]  # its file and its id. Several jobs may share a line
 Table = Mapping[str, Node] | Text  # or one expression that gives a whole table
 
 
@@ -66,6 +67,10 @@ class Job(NamedTuple):
     deploys: bool = False  # it has an `environment`
     has_services: bool = False
     problem: str = ""  # why it cannot be read, with its file and line
+
+    @property
+    def key(self) -> JobKey:
+        return self.span.file, self.id
 
     def texts(self) -> list[Text]:
         """All that its steps are given."""

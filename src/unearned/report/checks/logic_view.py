@@ -15,7 +15,9 @@ def _lines(findings: Sequence[WorkflowFinding], compact: bool) -> Iterator[str]:
     by_line: dict[object, list[WorkflowFinding]] = {}
     for finding in findings:
         is_shared = finding.cause is causes.GATE_LEAVES_OUT
-        by_line.setdefault(finding.source if is_shared else finding, []).append(finding)
+        by_line.setdefault((finding.job, finding.source) if is_shared else finding, []).append(
+            finding
+        )
     for first, *others in by_line.values():
         names = ", ".join(f"`{each.about}`" for each in others)
         also = f" Nor does it need {names}." if others else ""

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from unearned.checks.audit.live.choosing import Choice, WalkedLeg, chosen_legs, standing
@@ -15,7 +15,7 @@ from unearned.checks.pipelines.contexts import PULL_REQUEST
 from unearned.checks.pipelines.intent import is_hidden_on_purpose
 from unearned.checks.pipelines.legs import Leg, Unplayed, legs_by_job
 from unearned.checks.pipelines.model import NOTHING, Job, Pipeline, Span, Step, Workflow
-from unearned.checks.pipelines.play.reach import reach_of
+from unearned.checks.pipelines.play.reach import Reach, reach_of
 from unearned.checks.pipelines.play.steps import Stage, who_may_fail_for
 from unearned.checks.pipelines.purpose import telling_parts
 from unearned.checks.pipelines.repository import read_tasks
@@ -60,7 +60,9 @@ def _unplayed(name: str, location: Location, reason: str) -> LiveCheck:
     return LiveCheck(name, Task((), location, name, problem=f"{name} {reason}"), reason, name)
 
 
-def _check(walked: WalkedLeg, choice: Choice, stage: Stage, dead: Set[Span]) -> LiveCheck:
+def _check(
+    walked: WalkedLeg, choice: Choice, stage: Stage, reach: Mapping[str, Reach]
+) -> LiveCheck:
     task, leg, why_not = choice.part.task, walked.leg, choice.part.why_not
     words = set(choice.words)
     if task.script and not task.problem:
@@ -70,7 +72,10 @@ def _check(walked: WalkedLeg, choice: Choice, stage: Stage, dead: Set[Span]) -> 
             if name in _CHOOSES_THE_TASK or step.uses_variable(name):
                 words |= telling_parts(value)
     written = leg.job.steps[task.key[0]]
-    if not dead.isdisjoint({*leg.calls, leg.job.span, written.span}):
+    own = (
+        reach.get(file, Reach()).never_runs(job, written) for file, job in (*leg.calls, leg.job.key)
+    )
+    if any(own):
         why_not = _NEVER_RUNS
     elif task.is_hidden and is_hidden_on_purpose(leg.workflow, leg.job, written):
         why_not = why_not or _ON_PURPOSE
@@ -82,9 +87,9 @@ def _found(
     jobs: Iterable[list[Leg] | Unplayed],
     stage: Stage,
     is_online: bool,
-    dead: Set[Span] = frozenset(),
+    reach: Mapping[str, Reach],
 ) -> Iterator[LiveCheck]:
-    """`dead` has the jobs and steps that never run."""
+    """`reach` is by the file of each workflow."""
     for legs in jobs:
         if isinstance(legs, Unplayed):
             yield _unplayed(*legs)
@@ -98,7 +103,7 @@ def _found(
             for choice in walked.choices:
                 # A step that may fail, and does not look like a check, is none.
                 if not (choice.part.is_guess and choice.part.task.is_hidden):
-                    yield _check(walked, choice, stage, dead)
+                    yield _check(walked, choice, stage, reach)
 
 
 def _each_command_once(checks: Sequence[LiveCheck]) -> list[LiveCheck]:
@@ -131,7 +136,7 @@ def _as_job(task: Candidate) -> list[Leg]:
 
 def _of_tasks(root: str, is_online: bool) -> Iterator[LiveCheck]:
     tasks = read_tasks(root)
-    yield from _found(map(_as_job, tasks.candidates), Stage(root), is_online)
+    yield from _found(map(_as_job, tasks.candidates), Stage(root), is_online, {})
     yield from (_unplayed("a task file", Location(root), reason) for reason in tasks.unread)
 
 
@@ -154,8 +159,8 @@ def _with_unique_names(checks: Sequence[LiveCheck]) -> Iterator[LiveCheck]:
 def live_checks(pipeline: Pipeline, stage: Stage, is_online: bool) -> list[LiveCheck]:
     """Those of one leg are together, in their order."""
     root = pipeline.root
-    dead = {span for workflow in pipeline.workflows for span in reach_of(workflow, stage).spans}
-    checks = list(_found(legs_by_job(pipeline), stage, is_online, dead))
+    reach = {workflow.span.file: reach_of(workflow, stage) for workflow in pipeline.workflows}
+    checks = list(_found(legs_by_job(pipeline), stage, is_online, reach))
     for file, reason in pipeline.unread:
         checks.append(_unplayed(os.path.basename(file), Location(file), reason))
     if all(check.why_not for check in checks):

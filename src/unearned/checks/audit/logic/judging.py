@@ -113,10 +113,10 @@ def logic_of(pipeline: Pipeline, stage: Stage) -> Logic:
     parts = Parts(pipeline, stage)
     found = [_of_workflow(workflow, parts) for workflow in pipeline.workflows]
     findings = [finding for logic in found for finding in logic.findings]
-    at_fault = {finding.source for finding in findings}
+    at_fault = {(finding.job, finding.source) for finding in findings}
     return Logic(
         findings=findings,
         not_played=[each for logic in found for each in logic.not_played],
         gates=[each for logic in found for each in logic.gates],
-        allowed_to_fail=[job for job in _allowed_to_fail(pipeline) if job.source not in at_fault],
+        allowed_to_fail=[job for job in _allowed_to_fail(pipeline) if job not in at_fault],
     )

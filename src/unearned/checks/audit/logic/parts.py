@@ -8,7 +8,7 @@ from unearned.checks.audit.live.roles import Role, followed, part_of
 from unearned.checks.pipelines import actions, effects, purpose
 from unearned.checks.pipelines.intent import label_of
 from unearned.checks.pipelines.legs import MAX_NESTING, any_leg, called_file
-from unearned.checks.pipelines.model import Job, Pipeline, Workflow, texts_of
+from unearned.checks.pipelines.model import Job, JobKey, Pipeline, Workflow, texts_of
 from unearned.checks.pipelines.play.endings import ALLS_GREEN, ending_of
 from unearned.checks.pipelines.play.steps import Stage
 from unearned.checks.pipelines.walk import Task
@@ -66,20 +66,20 @@ class Parts:
     def __init__(self, pipeline: Pipeline, stage: Stage) -> None:
         self.pipeline, self.stage = pipeline, stage
         self._by_file = {os.path.normpath(each.span.file): each for each in pipeline.workflows}
-        self._tasks: dict[object, Sequence[Task]] = {}
-        self._checks: dict[object, Sequence[Task]] = {}
+        self._tasks: dict[JobKey, Sequence[Task]] = {}
+        self._checks: dict[JobKey, Sequence[Task]] = {}
 
     def callee(self, job: Job) -> Workflow | None:
         return self._by_file.get(called_file(job, self.pipeline.root) or "")
 
     def tasks(self, workflow: Workflow, job: Job) -> Sequence[Task]:
         """Those of any leg, whatever their `if` says."""
-        if job.span not in self._tasks:
+        if job.key not in self._tasks:
             try:
-                self._tasks[job.span] = list(self.stage.walk(any_leg(workflow, job)).tasks())
+                self._tasks[job.key] = list(self.stage.walk(any_leg(workflow, job)).tasks())
             except UnearnedError:  # the audit of that job names the mistake
-                self._tasks[job.span] = []
-        return self._tasks[job.span]
+                self._tasks[job.key] = []
+        return self._tasks[job.key]
 
     def _found_checks(self, workflow: Workflow, job: Job, depth: int) -> Iterator[Task]:
         if only_reports(job) or depth > MAX_NESTING:
@@ -94,10 +94,10 @@ class Parts:
 
     def checks(self, workflow: Workflow, job: Job, depth: int = 0) -> Sequence[Task]:
         """With those of the workflow that it calls."""
-        if job.span not in self._checks:
-            self._checks[job.span] = []  # in case it calls itself
-            self._checks[job.span] = list(self._found_checks(workflow, job, depth))
-        return self._checks[job.span]
+        if job.key not in self._checks:
+            self._checks[job.key] = []  # in case it calls itself
+            self._checks[job.key] = list(self._found_checks(workflow, job, depth))
+        return self._checks[job.key]
 
     def _does_more(self, job: Job, task: Task) -> bool:
         """It checks, publishes or reports."""

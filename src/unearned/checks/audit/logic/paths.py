@@ -11,13 +11,13 @@ from unearned.checks.audit.logic.result import WorkflowFinding
 from unearned.checks.model import causes
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.location import Location
-from unearned.checks.pipelines.model import Job, Span, Workflow
+from unearned.checks.pipelines.model import Job, JobKey, Workflow
 from unearned.checks.pipelines.play.filters import Filter, filters_before_a_merge
 from unearned.checks.probe.map.mapper import Untried
 from unearned.checks.probe.map.sources import Source, sources_in
 
 # What a map has shown: for a job, the files that it guards, each with the duty.
-Guarded = Mapping[Span, Sequence[tuple[str, Duty]]]
+Guarded = Mapping[JobKey, Sequence[tuple[str, Duty]]]
 _MOST_NAMED = 3
 
 
@@ -40,7 +40,7 @@ def _story(job: Job, key: str, lost: Sequence[tuple[Source, Duty]]) -> str:
 class Paths:
     def __init__(self, parts: Parts) -> None:
         self._parts, self._root = parts, parts.pipeline.root
-        self._covers: dict[Span, list[Untried]] = {}
+        self._covers: dict[JobKey, list[Untried]] = {}
 
     @cached_property
     def _sources(self) -> list[Source]:
@@ -52,8 +52,8 @@ class Paths:
 
     def _may_cover(self, workflow: Workflow, job: Job) -> list[Untried]:
         """In doubt, too much."""
-        if job.span not in self._covers:
-            self._covers[job.span] = []  # in case it calls itself
+        if job.key not in self._covers:
+            self._covers[job.key] = []  # in case it calls itself
             found: list[Untried] = []
             root, sources = self._root, self._sources
             if callee := self._parts.callee(job):
@@ -63,8 +63,8 @@ class Paths:
             for task, role, *_ in map(part_of, self._parts.tasks(workflow, job)):
                 if role is Role.CHECK and not task.is_hidden:
                     found += untried(task.name, task.script, task.folder, root, sources, task.uses)
-            self._covers[job.span] = found
-        return self._covers[job.span]
+            self._covers[job.key] = found
+        return self._covers[job.key]
 
     def _tested(self, cover: Untried, filters: Mapping[str, Filter]) -> list[Source]:
         """The tests that it surely runs, and what they import."""
@@ -117,7 +117,7 @@ class Paths:
         by_name = {source.name: source for source in self._sources}
         for job in jobs:
             files = [*self._guarded_as_written(workflow, job, filters)]
-            files += ((by_name[name], duty) for name, duty in guarded.get(job.span, ()))
+            files += ((by_name[name], duty) for name, duty in guarded.get(job.key, ()))
             left = (each for each in files if not each[0].aside and not _starts(filters, each[0]))
             if lost := [each for each in dict.fromkeys(left) if not self._is_run_elsewhere(*each)]:
                 key, patterns = filters.get("pull_request") or next(iter(filters.values()))

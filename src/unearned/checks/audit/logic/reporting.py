@@ -11,7 +11,7 @@ from unearned.checks.audit.work import ACCEPTED_AS_HIDDEN, Work
 from unearned.checks.model import causes
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.guards import GuardMap, Standing
-from unearned.checks.pipelines.model import Span
+from unearned.checks.pipelines.model import JobKey
 from unearned.checks.pipelines.play.steps import Stage
 
 
@@ -25,8 +25,8 @@ def _of_a_hidden_check(check: LiveCheck) -> WorkflowFinding:
 
 
 def _guarded(work: Work, found: GuardMap | None) -> Guarded:
-    jobs = {check.name: check.walked.leg.job.span for check in work.live if check.walked}
-    guarded: dict[Span, list[tuple[str, Duty]]] = {}
+    jobs = {check.name: check.walked.leg.job.key for check in work.live if check.walked}
+    guarded: dict[JobKey, list[tuple[str, Duty]]] = {}
     for entry in found.of(Standing.GUARDED) if found else ():
         if entry.check in jobs:
             guarded.setdefault(jobs[entry.check], []).append((entry.file, entry.duty))

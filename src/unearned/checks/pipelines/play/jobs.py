@@ -106,7 +106,8 @@ def _digs_for_outputs(job: Job) -> bool:
 def ways_of(job: Job, result: str) -> Iterator[Mishap]:
     """Each reading of the open rules. An accusation must hold in all of them."""
     results = [result]
-    if result == FAILURE and job.matrix is not None:  # its other legs are cancelled
+    cancels_other_legs = job.matrix is not None and job.continue_on_error.lower() != "true"
+    if result == FAILURE and cancels_other_legs:
         results.append(CANCELLED)
     for each in results:
         for status in (SKIPPED, CANCELLED, FAILURE) if each == CANCELLED else (SKIPPED,):

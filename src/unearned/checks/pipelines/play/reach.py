@@ -9,7 +9,7 @@ from unearned.checks.pipelines.contexts import CALL, MERGE_QUEUE, PULL_REQUEST, 
 from unearned.checks.pipelines.expressions.values import Partial, Unknown, Value
 from unearned.checks.pipelines.legs import Leg, words_in
 from unearned.checks.pipelines.matrix import MatrixError, rows_of
-from unearned.checks.pipelines.model import Job, Span, Step, Workflow
+from unearned.checks.pipelines.model import Job, Step, Workflow
 from unearned.checks.pipelines.nodes import texts_at
 from unearned.checks.pipelines.play.endings import Ending, ending_of
 from unearned.checks.pipelines.play.jobs import (
@@ -35,7 +35,9 @@ class Reach(NamedTuple):
     # For each job that never runs, the one whose `if` is the cause: itself, or one that it needs.
     dead_jobs: Mapping[str, Job] = {}
     dead_steps: Mapping[str, Sequence[Step]] = {}  # of the other jobs
-    spans: frozenset[Span] = frozenset()  # of all those jobs and steps
+
+    def never_runs(self, job_id: str, step: Step | None = None) -> bool:
+        return job_id in self.dead_jobs or step in self.dead_steps.get(job_id, ())
 
 
 def _refs(workflow: Workflow, event: str) -> list[dict[str, Value]]:
@@ -152,14 +154,11 @@ def _reach(workflow: Workflow, stage: Stage) -> Reach:
             alive.setdefault(leg.job.id, []).append(leg)
     steps = {name: _dead_steps(legs, stage) for name, legs in alive.items()}
     # Through an alias, two jobs may have one step, which is meant for only one of them.
-    running = {
-        s.span for job in jobs if job.id in alive for s in job.steps if s not in steps[job.id]
-    }
-    dead_steps = {name: [s for s in own if s.span not in running] for name, own in steps.items()}
-    spans = {job.span for job in jobs if job.id not in alive}
-    spans |= {step.span for own in dead_steps.values() for step in own}
-    dead_jobs = {name: cause for name, cause in causes.items() if name not in alive}
-    return Reach(dead_jobs, dead_steps, frozenset(spans))
+    running = [s for job in jobs if job.id in alive for s in job.steps if s not in steps[job.id]]
+    return Reach(
+        dead_jobs={name: cause for name, cause in causes.items() if name not in alive},
+        dead_steps={name: [s for s in own if s not in running] for name, own in steps.items()},
+    )
 
 
 def reach_of(workflow: Workflow, stage: Stage) -> Reach:
