@@ -14,7 +14,7 @@ from unearned.version import VERSION
 _DESCRIPTION = """\
 Tells you whether a check's green was earned. To begin, in your repository:
 
-  unearned audit --plan   shows your CI's jobs and checks, and runs nothing
+  unearned audit --plan   plays your CI's gates, and shows its jobs and checks
   unearned audit          finds, in a sandbox, which can go green by accident
   unearned map            finds the files that no check guards
 """
@@ -246,7 +246,7 @@ def _add_audit(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE.toml", help=default)
     _add_pipeline_options(parser)
-    add("--plan", action="store_true", help="show the jobs, set-up steps and checks; run nothing")
+    add("--plan", action="store_true", help="play the workflows and show their jobs; run no check")
     add("-v", "--verbose", action="store_true", help="show each finding's output and command")
     _add_fail_undecided(parser)
     _add_pipeline_outputs(parser)

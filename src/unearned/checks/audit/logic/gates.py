@@ -26,7 +26,6 @@ from unearned.checks.pipelines.play.jobs import (
 from unearned.checks.pipelines.play.steps import play_job
 
 _MOST_FORGOTTEN = 3  # or half as many jobs as the gate sums up, if that is more
-_ALIKE_AT_EACH_END = 2  # a loop may lose its first or its last result
 
 
 def _is_allowed_to_fail(job: Job, gate: Job) -> bool:
@@ -98,7 +97,7 @@ class GatePlay:
         return set(re.findall(r"[\w-]+", " ".join(texts).lower()))
 
     def _to_break(self, gate: Job) -> list[Job]:
-        """Of jobs that the gate cannot tell apart, a few stand for all."""
+        """Of jobs that the gate cannot tell apart, two stand for all."""
         named, above = self._named_jobs(gate), self._above[gate.id] - self._gates.keys()
         alike: dict[object, list[str]] = {}
         needs = dict.fromkeys(self._jobs[gate.id].needs)
@@ -113,7 +112,7 @@ class GatePlay:
             ):
                 kind = self._is_check(name), job.continue_on_error, job.matrix is None
                 alike.setdefault(name if name.lower() in named else kind, []).append(name)
-        ends = (own[:_ALIKE_AT_EACH_END] + own[-_ALIKE_AT_EACH_END:] for own in alike.values())
+        ends = ((own[0], own[-1]) for own in alike.values())  # a loop may lose either
         return [self._jobs[name] for name in dict.fromkeys(chain.from_iterable(ends))]
 
     def _check_that_is_lost(self, gate: Job, job: Job, run: Run) -> str:
