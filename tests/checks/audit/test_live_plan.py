@@ -126,7 +126,7 @@ def test_one_command_is_audited_once_and_where_it_counts():
         (job(LINT, head="environment: production"), "its job has an `environment`"),
         (job(f"{CHECKOUT}\nwith: {{repository: a/b}}", LINT), "its job checks out only a/b"),
         (job(LINT, machine="macos-14"), "it runs only on macos-14"),
-        (job(LINT, head="if: startsWith(github.ref, 'refs/tags')"), "its `if` is false"),
+        (job(LINT, head="if: failure()"), "its `if` is false"),
         (job(LINT, head="continue-on-error: true"), "its job has `continue-on-error`"),
         (job(run("eslint src", if_="failure()")), "its `if` is false"),
         (job(run("eslint src", shell="pwsh")), "it is written for pwsh"),

@@ -64,6 +64,11 @@ def loop(test):
         (gate(run("exit 1", if_="needs.lint.result != 'success'")), ["gate-passes-failure"]),
         (gate(run("exit 1", if_=ANY("failure"))), ["gate-passes-timeout"]),
         (gate(run("exit 1"), if_=f"always() && {ANY('failure')}"), ["gate-passes-timeout"]),
+        (gate(run("exit 1"), if_=BAD), ["gate-skipped"]),
+        (
+            gate(run("exit 1", if_=ANY("failure")), "uses: slackapi/slack-github-action@v2"),
+            ["gate-passes-timeout"],
+        ),
         (gate(run("exit 1"), if_="failure()"), []),  # what it does after a timeout is open
         (gate(run("exit 1"), if_=f"always() && ({BAD})"), []),
         (gate(SOUND), []),
@@ -182,6 +187,7 @@ RELAY = job(
         {"status": gate("uses: slackapi/slack-github-action@v2")},
         {"summary": gate(run("echo ${{ needs.test.result }} >> $GITHUB_STEP_SUMMARY"))},
         {"finish": gate("uses: actions/download-artifact@v4", run("coverage combine"), if_="")},
+        {"preview": gate(run("echo TODO"), if_="")},
         {"it-failed": gate(if_="failure()")},
         {"basics": gate(if_=""), "slow": job(run("pytest -m slow"), head="needs: basics")},
         {"inner": gate(if_=""), "outer": gate(ALLS_GREEN, needs="inner")},
@@ -309,6 +315,34 @@ def test_a_check_for_which_a_later_step_fails_is_not_said_to_be_unable_to(
     assert (check["status"], check["cannot_fail"], found(report)) == (status, False, [])
 
 
+REPORTING = run("pytest --junitxml=r.xml", continue_on_error=True)
+SCRIPTS = {
+    "ci/verdict.sh": "! grep '<failure' r.xml\n",
+    "ci/on.sh": "echo RUN=true >> $GITHUB_ENV\n",
+}
+
+
+@pytest.mark.parametrize(
+    "jobs",
+    [
+        {"a": job(REPORTING, run("sh ci/verdict.sh"))},
+        {"a": job(REPORTING), "b": job(run("sh ci/verdict.sh"), head="needs: a")},
+        {
+            "a": job(
+                run("ruff check --output-format=github", continue_on_error=True), run("ruff check")
+            )
+        },
+        {
+            "a": job(
+                run("sh ci/on.sh"), run("mypy", if_="env.RUN == 'true'"), head="env: {RUN: 'no'}"
+            )
+        },
+    ],
+)
+def test_what_a_script_or_a_later_job_does_is_allowed_for(jobs):
+    assert causes(SCRIPTS, **jobs) == []
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -363,7 +397,7 @@ GO = {
         (PYTHON, "pytest tests", "paths-ignore: [shop/prices.py]", "shop/prices.py"),
         (PYTHON, "pytest", "paths: [shop/**, tests/**, lib/**]", ""),
         (PYTHON, "pytest", "paths-ignore: ['**.md', other/**]", ""),
-        (PYTHON, "pytest", "paths: [.github/**]", ""),
+        (PYTHON, "pytest", "paths: [./shop/**]", "lib/money.py"),
         (PYTHON, "mypy shop other", "paths: [shop/**]", "other/tool.py"),
         (PYTHON, "mypy shop", "paths: [shop/**]", ""),
         (JAVASCRIPT, "jest", "paths: [web/**]", "core/index.ts"),

@@ -106,7 +106,7 @@ GATE_PASSES_SKIP = Cause(
 GATE_LEAVES_OUT = Cause(
     "gate-leaves-out",
     "A gate leaves out a check",
-    "Add the job to the gate's `needs`. If it may fail, give it `continue-on-error: true`.",
+    "Add the job to the gate's `needs`. Or, if it may fail, give it `continue-on-error: true`.",
 )
 NEVER_RUNS = Cause(
     "never-runs",

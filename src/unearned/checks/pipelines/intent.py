@@ -5,7 +5,7 @@ import re
 from unearned.checks.pipelines.model import Job, Step, Workflow
 
 _BY_NAME = re.compile(
-    r"(?i)nightly|experiment|optional|pre-?release|canary|unstable|flaky|upstream|downstream"
+    r"(?i)nightly|experiment|optional(?!.dep)|pre-?release|canary|unstable|flaky|upstream|downstream"
     r"|(?<![a-z])(beta|alpha|tip|edge|next|dev|head)(?![a-z])|allow\w*.(to.)?fail|(can|may).fail"
     r"|non.?(blocking|required)|informational|advisory"
 )

@@ -1,7 +1,7 @@
 """Goes through the steps of one leg, and gives each its values. Its caller may run them."""
 
 import os
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from unearned.checks.model.location import Location
@@ -16,7 +16,7 @@ from unearned.checks.pipelines.expressions.values import (
     truth_of,
     worst,
 )
-from unearned.checks.pipelines.job_files import names_set_by, pairs_in
+from unearned.checks.pipelines.job_files import pairs_in
 from unearned.checks.pipelines.legs import MAX_NESTING, Leg
 from unearned.checks.pipelines.limits import Allowance
 from unearned.checks.pipelines.model import Action, Step, Table, first_line
@@ -114,11 +114,11 @@ class Walk:
         self._outputs = dict(pairs_in(job_files.get("GITHUB_OUTPUT", "")))
         self._outcome = Unknown("outcome") if passed is None else "success" if passed else "failure"
 
-    def note_unseen(self, task: Task, passed: bool | None) -> None:
-        """For a task of a play, which may have written anything."""
+    def note_unseen(self, task: Task, passed: bool | None, names: Iterable[str]) -> None:
+        """For a task of a play, which may have any outputs, and may have set these variables."""
         self.note({}, passed)
         self._outputs, self._may_have_set = Unknown(f"the outputs of `{task.name}`"), True
-        for name in names_set_by(task.script):
+        for name in names:
             self.exported.pop(name, None)
             self._declared[name] = Unknown(f"env.{name}")
 

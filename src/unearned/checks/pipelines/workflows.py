@@ -44,6 +44,9 @@ def stand_in_for(workflow: Workflow, job: Job, step: Step, stage: Stage) -> str:
     """What may fail in the place of a step with a script, in some leg. Empty if nothing."""
     key = (job.steps.index(step),)
     task = Task(key, step.span.location, "", step.run, ids=(step.id,) if step.id else ())
+    task = task._replace(
+        folder=os.path.normpath(step.folder), is_hidden=_is_true(step.continue_on_error)
+    )
     try:
         return who_may_fail_for(task, any_leg(workflow, job), stage)
     except UnearnedError:  # GitHub would refuse the job too

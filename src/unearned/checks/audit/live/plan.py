@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from unearned.checks.audit.live.choosing import Choice, WalkedLeg, chosen_legs, standing
 from unearned.checks.audit.live.roles import followed, why_it_is_not_run
+from unearned.checks.audit.logic.parts import Parts
 from unearned.checks.audit.search import spelling_of
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
@@ -160,7 +161,13 @@ def live_checks(pipeline: Pipeline, stage: Stage, is_online: bool) -> list[LiveC
     """Those of one leg are together, in their order."""
     root = pipeline.root
     reach = {workflow.span.file: reach_of(workflow, stage) for workflow in pipeline.workflows}
-    checks = list(_found(legs_by_job(pipeline), stage, is_online, reach))
+    parts = Parts(pipeline, stage)
+    jobs = (
+        legs
+        for legs in legs_by_job(pipeline)
+        if isinstance(legs, Unplayed) or not parts.is_gate(legs[0].workflow, legs[0].job)
+    )
+    checks = list(_found(jobs, stage, is_online, reach))
     for file, reason in pipeline.unread:
         checks.append(_unplayed(os.path.basename(file), Location(file), reason))
     if all(check.why_not for check in checks):

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import chain
 
-from unearned.checks.audit.live.roles import followed
-from unearned.checks.audit.logic.parts import Parts, only_reports, subjects_in
+from unearned.checks.audit.logic.parts import READS_RESULTS, Parts, only_reports, subjects_in
 from unearned.checks.audit.logic.stories import Slip
 from unearned.checks.pipelines.intent import label_of, may_fail_by_name
 from unearned.checks.pipelines.legs import Leg
@@ -23,6 +22,7 @@ from unearned.checks.pipelines.play.jobs import (
     ancestors,
     ways_of,
 )
+from unearned.checks.pipelines.play.reach import reach_of
 from unearned.checks.pipelines.play.steps import play_job
 
 _MOST_FORGOTTEN = 3  # or half as many jobs as the gate sums up, if that is more
@@ -90,9 +90,9 @@ class GatePlay:
 
     def _named_jobs(self, gate: Job) -> set[str]:
         """Those that the gate, or another job, may treat in a way of their own."""
-        texts: list[str] = [gate.condition, *gate.texts()]
+        texts: list[str] = [gate.condition, *gate.texts(), *gate.inputs.values()]
         for task in self._parts.tasks(self._workflow, gate):
-            texts += followed(self._parts.stage.root, task).scripts
+            texts.append(self._parts.stage.scripts_of(task))
         texts += (name for job in self._play.jobs if job.id != gate.id for name in job.needs)
         return set(re.findall(r"[\w-]+", " ".join(texts).lower()))
 
@@ -137,6 +137,10 @@ class GatePlay:
         """On this event it runs, or it waits for a failure to turn red on."""
         if self._runs(gate.id):
             return True
+        reads = READS_RESULTS.search(gate.condition)
+        is_meant_to_be_red = reads and self._parts.can_be_red(self._workflow, gate)
+        if is_meant_to_be_red and reach_of(self._workflow, self._parts.stage).never_runs(gate.id):
+            return True  # its `if` lacks `always()`
         runs = (self._play.run_with(Mishap(job.id)) for job in self._to_break(gate))
         return any(run[gate.id].result in (FAILURE, UNKNOWN) for run in runs)
 

@@ -62,6 +62,37 @@ def _may_fail(task: Task) -> bool:
     return purpose.can_fail_on_purpose(task.script) if ending is None else not ending.passed
 
 
+def _checks_or_fetches(job: Job, task: Task) -> bool:
+    if task.script:
+        return purpose.runs_a_tool(task.script) and not _reads_results(job, task)
+    return task.action in actions.KNOWN or task.action.endswith("/download-artifact")
+
+
+def _decides(job: Job, tasks: Sequence[Task]) -> bool:
+    """It may fail on how the jobs that it needs have ended."""
+    reads = READS_RESULTS.search(job.condition) or any(_reads_results(job, t) for t in tasks)
+    always_runs = "always(" in job.condition.lower()
+    failing = list(filter(_may_fail, tasks))
+    own = [task for task in failing if task.script or "setFailed" in task.written]
+    if any(_reads_results(job, task) or (reads and ending_of(task)) for task in own):
+        return True
+    # It may go by the outputs of a job, or leave it to an action that we do not know.
+    may_relay = always_runs and (not own or any("needs." in task.written for task in own))
+    return bool(failing and (reads or may_relay)) and sums_up_by_name(job)
+
+
+def _only_says_that_all_is_well(job: Job, tasks: Sequence[Task]) -> bool:
+    """It is never red, so it may as well be there to tell people something else."""
+    says = " ".join(task.written for task in tasks if task.script)
+    if re.search("(?i)summary|report", f"{label_of(job)} {says}"):
+        return False
+    if sums_up_by_name(job):
+        return True
+    if re.search(r"(?i)always\(|failure\(", job.condition) or _DOES_MORE.search(says):
+        return False
+    return not re.search("echo|printf", says) or any(map(_SUMS_UP.fullmatch, words_of_name(says)))
+
+
 class Parts:
     def __init__(self, pipeline: Pipeline, stage: Stage) -> None:
         self.pipeline, self.stage = pipeline, stage
@@ -84,12 +115,14 @@ class Parts:
     def _found_checks(self, workflow: Workflow, job: Job, depth: int) -> Iterator[Task]:
         if only_reports(job) or depth > MAX_NESTING:
             return
+        if self.is_gate(workflow, job):
+            return
         if callee := self.callee(job):
             for inner in callee.jobs:
                 yield from self.checks(callee, inner, depth + 1)
         elif job.uses and purpose.names_a_check(f"{label_of(job)} {job.uses.split('/')[-1]}"):
             yield Task((), job.span.location, job.id, uses=job.uses)
-        elif not self.is_gate(workflow, job):
+        else:
             yield from filter(is_surely_a_check, self.tasks(workflow, job))
 
     def checks(self, workflow: Workflow, job: Job, depth: int = 0) -> Sequence[Task]:
@@ -99,40 +132,32 @@ class Parts:
             self._checks[job.key] = list(self._found_checks(workflow, job, depth))
         return self._checks[job.key]
 
-    def _does_more(self, job: Job, task: Task) -> bool:
-        """It checks, publishes or reports."""
+    def _reports(self, task: Task) -> bool:
         if task.script:
-            step = followed(self.stage.root, task)
-            is_a_tool = purpose.runs_a_tool(task.script) and not _reads_results(job, task)
-            return is_a_tool or bool(step.publishes)
-        is_reporter = actions.is_passed_over(task) and not _PREPARES.search(task.action)
-        return task.action in actions.KNOWN or (is_reporter and "github-script" not in task.action)
+            return bool(followed(self.stage.root, task).publishes)
+        is_plumbing = _PREPARES.search(task.action) or "github-script" in task.action
+        return actions.is_passed_over(task) and not is_plumbing
 
     def is_gate(self, workflow: Workflow, job: Job) -> bool:
-        if not job.needs or job.uses or job.deploys or job.matrix is not None or job.has_services:
+        if not job.needs or job.deploys or job.matrix is not None or job.has_services:
             return False
+        is_named_so = sums_up_by_name(job) and not _DOES_MORE.search(label_of(job))
+        if job.uses:
+            return is_named_so and any(map(READS_RESULTS.search, job.inputs.values()))
         tasks = self.tasks(workflow, job)
         if any(task.action.endswith(ALLS_GREEN) for task in tasks):
             return True
-        if not tasks or _DOES_MORE.search(label_of(job)):
+        if not tasks or any(_checks_or_fetches(job, task) for task in tasks):
             return False
-        if any(self._does_more(job, task) for task in tasks):
-            return False
-        reads = READS_RESULTS.search(job.condition) or any(_reads_results(job, t) for t in tasks)
-        always_runs = "always(" in job.condition.lower()
-        if deciding := list(filter(_may_fail, tasks)):
-            if own := [task for task in deciding if task.script or "setFailed" in task.written]:
-                if any(_reads_results(job, task) or (reads and ending_of(task)) for task in own):
-                    return True
-                relays = always_runs and any("needs." in task.written for task in own)
-                return bool(reads or relays) and sums_up_by_name(job)
-            return bool(reads or always_runs) and sums_up_by_name(job)
-        # It is never red, so it may be there only to tell people something.
-        says = " ".join(task.written for task in tasks)
-        if re.search("(?i)summary|report", f"{label_of(job)} {says}"):
-            return False
-        tells = reads or always_runs or _DOES_MORE.search(says) or ".outputs" in says
-        return sums_up_by_name(job) or not tells
+        decides = _decides(job, tasks)
+        if any(map(self._reports, tasks)):
+            return decides and is_named_so
+        if _DOES_MORE.search(label_of(job)):
+            return decides and all(task.script and ending_of(task) for task in tasks)
+        return decides if any(map(_may_fail, tasks)) else _only_says_that_all_is_well(job, tasks)
+
+    def can_be_red(self, workflow: Workflow, job: Job) -> bool:
+        return bool(job.uses) or any(map(_may_fail, self.tasks(workflow, job)))
 
     def gates(self, workflow: Workflow) -> Mapping[str, Job]:
         """One that is never red, and that checks wait for, is there only to save their time."""
@@ -142,6 +167,6 @@ class Parts:
         }
         gates = {}
         for job in (job for job in workflow.jobs if self.is_gate(workflow, job)):
-            if job.id.lower() not in awaited or any(map(_may_fail, self.tasks(workflow, job))):
+            if job.id.lower() not in awaited or self.can_be_red(workflow, job):
                 gates[job.id] = job
         return gates

@@ -77,7 +77,9 @@ class Paths:
         ]
         if any(not folder or folder == "." for folder in cover.folders):
             # Its settings choose the tests. Those that start it are taken to be among them, or
-            # else those that import a file which does.
+            # else those that import a file which does. If no source starts it, it is mistyped.
+            if not any(_starts(filters, source) for source in self._sources):
+                return self._imports.reached_from(tests)
             starting = [test for test in tests if _starts(filters, test)]
             tests = starting or [
                 test for test in tests if any(_starts(filters, s) for s in self._imports.of(test))
@@ -111,8 +113,7 @@ class Paths:
         if not filters or not all(each.patterns for each in filters.values()):
             return
         jobs = [job for job in workflow.jobs if self._parts.checks(workflow, job)]
-        # One that no source sets off is there for something else, such as a change of itself.
-        if not jobs or not any(_starts(filters, source) for source in self._sources):
+        if not jobs:
             return
         by_name = {source.name: source for source in self._sources}
         for job in jobs:

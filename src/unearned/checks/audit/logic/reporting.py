@@ -13,6 +13,7 @@ from unearned.checks.model.duties import Duty
 from unearned.checks.model.guards import GuardMap, Standing
 from unearned.checks.pipelines.model import JobKey
 from unearned.checks.pipelines.play.steps import Stage
+from unearned.errors import suggest
 
 
 def _of_a_hidden_check(check: LiveCheck) -> WorkflowFinding:
@@ -55,6 +56,13 @@ def _keys(finding: WorkflowFinding) -> list[tuple[str, str]]:
     return [(job, about) if cause is causes.GATE_LEAVES_OUT else (about, cause.id), (job, cause.id)]
 
 
+def _why_stale(key: str, work: Work) -> str:
+    if work.is_of_the_logic(key):
+        return "the workflows have no such finding"
+    advice = suggest(key, [cause.id for cause in causes.OF_WORKFLOWS])
+    return f"that is no cause and no job. {advice.rstrip('.')}"
+
+
 def _with_acceptances(logic: Logic, work: Work) -> Logic:
     reasons = {
         (name, key): reason
@@ -68,7 +76,7 @@ def _with_acceptances(logic: Logic, work: Work) -> Logic:
     names = {check.name for check in work.all_live}
     used = {key for finding in findings for key in _keys(finding)}
     stale = [
-        f"{name}: {key}: the workflows have no such finding"
+        f"{name}: {key}: {_why_stale(key, work)}"
         for name, key in reasons
         if (name, key) not in used and (name not in names or work.is_of_the_logic(key))
     ]

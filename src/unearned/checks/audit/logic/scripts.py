@@ -16,7 +16,7 @@ from unearned.checks.pipelines.effects import CONNECTS, INSTALLS
 from unearned.checks.pipelines.github import read_action
 from unearned.checks.pipelines.legs import Leg
 from unearned.checks.pipelines.play.endings import Ending, not_known
-from unearned.checks.pipelines.play.steps import Stage
+from unearned.checks.pipelines.play.steps import Stage, its_step
 from unearned.checks.pipelines.walk import Task
 from unearned.errors import UnearnedError
 from unearned.system.shell.syntax import files_named
@@ -51,18 +51,16 @@ class Scripts:
         space.sandbox.variables = make_runner(leg, runner, space.home / "runner")
         folder = f"{folder}/{task.folder}"
         if not space.has_folder(folder):
-            return not_known(f"its step `{task.name}` runs in {task.folder}, which is not here")
+            return not_known(f"{its_step(task)} runs in {task.folder}, which is not here")
         settings = StepSettings(task.name, task.script, folder, env=task.env, shell=task.shell)
         done = space.set_up(settings, _SECONDS, Keep.NOTHING)
         self.runs += 1
         attempt = done.run.attempt
         if program := tools.missing_program(attempt.output, attempt.exit_code):
             how = tools.how_to_get(program)
-            return not_known(f"its step `{task.name}` needs {program}, which is not here. {how}")
+            return not_known(f"{its_step(task)} needs {program}, which is not here. {how}")
         if not attempt.answered:
-            self._slow[task.location] = not_known(
-                f"its step `{task.name}` ran for {_SECONDS} seconds"
-            )
+            self._slow[task.location] = not_known(f"{its_step(task)} ran for {_SECONDS} seconds")
             return self._slow[task.location]
         return Ending(done.run.passed, done.job_files)
 
@@ -70,7 +68,7 @@ class Scripts:
         step = followed(self._root, task)
         needs_network = (each for each in step.hazards if re.search(f"{CONNECTS}|{INSTALLS}", each))
         if reason := why_it_is_not_run(leg, task, step) or next(needs_network, ""):
-            return not_known(f"its step `{task.name}` cannot be run: {reason}")
+            return not_known(f"{its_step(task)} cannot be run: {reason}")
         if self.runs >= MOST_RUNS:
             self._trouble = f"an audit runs at most {MOST_RUNS} such scripts"
         try:
@@ -78,7 +76,7 @@ class Scripts:
                 return self._run(leg, task)
         except UnearnedError as error:
             self._trouble = str(error)
-        return not_known(f"its step `{task.name}` must be run in the sandbox, and {self._trouble}")
+        return not_known(f"{its_step(task)} must be run in the sandbox, and {self._trouble}")
 
     def __call__(self, leg: Leg, task: Task) -> Ending:
         given = task.location, leg.event, task.script, *task.env.items()

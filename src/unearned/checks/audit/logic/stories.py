@@ -50,7 +50,7 @@ def _deciding_line(gate: Job) -> Location:
         if READS_RESULTS.search(step.condition):
             return at(gate, step.condition)
     reading = (step for step in gate.steps if any(map(READS_RESULTS.search, step.texts())))
-    return next(reading, gate.steps[-1]).span.location
+    return next(reading, gate).span.location
 
 
 def _story(gate: Job, slip: Slip) -> str:

@@ -87,7 +87,7 @@ def _outputs_that_run_jobs(jobs: Iterable[Job]) -> dict[str, dict[str, Value]]:
     return outputs
 
 
-def _abridged(outputs: Value) -> Value:
+def _abridged(job_id: str, outputs: Value) -> Value:
     """So that `toJSON(needs)` can be had, though a job has outputs that only GitHub knows."""
     if not isinstance(outputs, dict):
         return outputs
@@ -95,7 +95,7 @@ def _abridged(outputs: Value) -> Value:
         name: value for name, value in outputs.items() if not isinstance(value, Unknown)
     }
     is_whole = len(known) == len(outputs) and not isinstance(outputs, Partial)
-    return outputs if is_whole else Abridged(Unknown("the outputs of another job"), known)
+    return outputs if is_whole else Abridged(Unknown(f"needs.{job_id}.outputs"), known)
 
 
 def _digs_for_outputs(job: Job) -> bool:
@@ -143,7 +143,10 @@ class Play:
             result, outputs, *_ = run[name]
             known = Unknown(f"needs.{name}.result") if result == UNKNOWN else result
             is_whole = job.id in self._reads_outputs
-            needs[name] = {"result": known, "outputs": outputs if is_whole else _abridged(outputs)}
+            needs[name] = {
+                "result": known,
+                "outputs": outputs if is_whole else _abridged(name, outputs),
+            }
         inputs = Unknown("inputs") if CALL in self._workflow.triggers else None
         row = None if job.matrix is None else Unknown("matrix")
         return Leg(self._workflow, job, self._event, inputs, row=row, supposed={"needs": needs})

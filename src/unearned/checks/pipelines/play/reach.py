@@ -20,7 +20,7 @@ from unearned.checks.pipelines.play.jobs import (
     in_order,
     unknown_outputs,
 )
-from unearned.checks.pipelines.play.steps import Stage, note
+from unearned.checks.pipelines.play.steps import Stage
 from unearned.errors import UnearnedError
 from unearned.system import yaml_subset
 
@@ -122,7 +122,7 @@ def _steps_that_may_run(leg: Leg, stage: Stage) -> Iterator[int]:
         if task.false_condition is not leg.job.steps[task.key[0]].condition:
             yield task.key[0]
         if not task.false_condition:
-            note(walk, task, Ending(None, (ending_of(task) or Ending(None)).job_files))
+            stage.note(walk, task, Ending(None, (ending_of(task) or Ending(None)).job_files))
 
 
 def _dead_steps(legs: Sequence[Leg], stage: Stage) -> list[Step]:
