@@ -216,6 +216,8 @@ def _add_replay(parser: ArgumentParser) -> None:
     add("--missing", default="", metavar="PROGRAM", help="this program is not installed")
     add("--killed", default="", metavar="PROGRAM", help="this program is killed when it starts")
     add("--unset", default="", metavar="NAME", help="this variable is unset")
+    add("--offline", action="store_true", help="the run has no network")
+    add("--without", metavar="FILE:LINE", help="with --check: leave out the set-up step there")
     add("--timeout", type=float, metavar="S", help="seconds for the run (default 3600)")
 
 
@@ -247,6 +249,8 @@ def _add_audit(parser: ArgumentParser) -> None:
     add("file", nargs="?", metavar="FILE.toml", help=default)
     _add_pipeline_options(parser)
     add("--plan", action="store_true", help="play the workflows and show their jobs; run no check")
+    add("--budget", type=float, metavar="SECONDS", help="stop then, and report what was learnt")
+    add("--patch", metavar="FILE", help="write the repairs that are proved, for `git apply`")
     add("-v", "--verbose", action="store_true", help="show each finding's output and command")
     _add_fail_undecided(parser)
     _add_pipeline_outputs(parser)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from enum import IntEnum
 from os import PathLike
+from typing import Any
 
 PLUGIN_PREFIX = "unearned_plugin_"  # of the module names that plugins are given
 
@@ -22,7 +23,7 @@ class UnearnedError(ValueError):
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C, carrying the report of the work that had finished."""
 
-    def __init__(self, report: object) -> None:
+    def __init__(self, report: Any) -> None:
         super().__init__()
         self.report = report
 

@@ -11,10 +11,11 @@ from unearned.checks.audit.result import AuditReport
 from unearned.checks.audit.work import Options, find_audit, work_of
 from unearned.commands import console
 from unearned.commands.outputs import Outputs, require_no_result_files
-from unearned.errors import ExitCode, Interrupted
+from unearned.errors import ExitCode, Interrupted, UnearnedError
 from unearned.report.checks.audit_view import audit_blocks
 from unearned.report.checks.plan_view import audit_plan_blocks
 from unearned.report.writers import Result, View
+from unearned.system.deadline import Deadline
 from unearned.system.progress import Progress
 
 
@@ -29,18 +30,29 @@ def run_and_report(
         raise
     outcomes = report.outcomes()
     outputs.write(Result(kind, report, view, outputs.drift(outcomes, report.expects)))
-    outputs.remember(outcomes)
+    if not report.is_out_of_time:
+        outputs.remember(outcomes)
+    elif outputs.updates:
+        console.tell("the time ran out, so the baseline was left alone")
     if report.no_sandbox and not outputs.shows_the_report:
         console.tell(report.no_sandbox)
     return report.exit_code
 
 
 def main(args: Namespace) -> ExitCode:
+    if args.budget is not None and not 0 < args.budget < float("inf"):
+        raise UnearnedError(f"--budget must be a positive number of seconds, not {args.budget}")
+    deadline = Deadline(args.budget)
     root, file = (
         find_audit() if args.file is None else (str(Path(args.file).parent), Path(args.file))
     )
     options = Options(args.only or (), args.online, not args.no_sandbox, args.fail_undecided)
-    work = work_of(root, file, options._replace(plays=True))
+    work = work_of(root, file, options._replace(plays=True, patches=args.patch is not None))
+    if args.patch is not None and not work.is_live:
+        raise UnearnedError(
+            f"--patch repairs the workflows, and {file} holds only copies of their steps. Run "
+            "`unearned init --live --force`, or audit with no such file"
+        )
     if not work.is_live and (args.online or args.no_sandbox):
         console.tell(f"--online and --no-sandbox change nothing, since {file} has no `live = true`")
     if args.plan:
@@ -51,4 +63,4 @@ def main(args: Namespace) -> ExitCode:
         outputs.write(Result("audit-plan", plan, audit_plan_blocks))
         return ExitCode.FAILED if plan.logic.open_findings else ExitCode.OK
     view = partial(audit_blocks, verbose=args.verbose)
-    return run_and_report("audit", partial(audit, work), view, outputs)
+    return run_and_report("audit", partial(audit, work, deadline=deadline), view, outputs)

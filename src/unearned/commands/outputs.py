@@ -105,7 +105,7 @@ class Outputs:
 
 
 def require_no_result_files(args: Namespace) -> None:
-    for option in ("update_baseline", "sarif", "junit", "html"):
+    for option in ("update_baseline", "sarif", "junit", "html", "patch"):
         if getattr(args, option, None):
             raise UnearnedError(
                 f"--plan measures nothing, so --{option.replace('_', '-')} has no result to "
@@ -117,8 +117,8 @@ def _require_report_path(path: Path) -> None:
     require_writable(path)
     if path.suffix in (".toml", ".py"):  # as in `audit --json nightly.toml`
         raise UnearnedError(
-            f"{path} is no name for a report. End it in .md, .json, .sarif, .xml or .html. For "
-            "JSON on stdout, put --json last"
+            f"{path} is no name for a report. End it in .md, .json, .sarif, .xml, .html or "
+            ".patch. For JSON on stdout, put --json last"
         )
 
 

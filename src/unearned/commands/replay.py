@@ -5,6 +5,7 @@ from pathlib import Path
 
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.model.edits import COMMIT, Shell
+from unearned.checks.model.location import parse_location
 from unearned.checks.model.settings import checked
 from unearned.checks.probe.replay import replay
 from unearned.commands import console
@@ -32,6 +33,8 @@ def _of_live_check(
     file = None if args.file is None else Path(args.file)
     options = Options([args.check], args.online or args.keep_network)
     work = work_of(str(file.parent) if file else args.folder, file, options)
+    if args.without:
+        work = work._replace(skipped=work.skipped | {parse_location(args.without)})
     return replay_check(work, scenario, args.keep_network, args.timeout, reader, progress)
 
 
@@ -40,8 +43,10 @@ def _of_step(
 ) -> tuple[Run, list[str]]:
     if args.step is None:
         raise UnearnedError("name the step to run, or with --check one of a live audit's checks")
-    if args.online or args.keep_network or args.file:
-        raise UnearnedError("--online, --keep-network and --file go with --check. Drop them")
+    if args.online or args.keep_network or args.file or args.without:
+        raise UnearnedError(
+            "--online, --keep-network, --file and --without go with --check. Drop them"
+        )
     return replay(checked(step_of(args)), scenario, reader, progress)
 
 
@@ -52,7 +57,7 @@ def main(args: Namespace) -> int:
     if "" in (args.edit or ()):
         raise UnearnedError("an --edit is empty. Give it a shell line")
     edits = tuple(COMMIT if line is None else Shell(line) for line in args.edit or ())
-    scenario = Scenario(edits, args.missing, args.killed, args.unset)
+    scenario = Scenario(edits, args.missing, args.killed, args.unset, args.offline)
     output = bytearray()
 
     def keep(chunk: bytes) -> None:

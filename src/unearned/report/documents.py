@@ -106,7 +106,8 @@ def _fault_keys(result: "CaseResult") -> Record:
         "fault": result.case.fault or None,
         "defect": detail and detail.defect,
         "cause": detail and detail.cause.id,
-        "repair": detail.cause.repair if detail and result.passed else None,
+        "repair": detail.repair if detail and result.passed else None,
+        "level": detail and detail.when,
     }
 
 
@@ -133,6 +134,8 @@ def _case_record(result: "CaseResult", report: "ScoreReport") -> Record:
 def _probe_keys(report: "ScoreReport", probed: "Probed") -> Record:
     return {
         "cannot_fail": report.cannot_fail,
+        "misses_defect": report.misses_defect,
+        "cause": report.loss and report.loss.id,
         "defects": [
             fields_of(each, "name", "file", "line", "outcome", "rejected")
             for each in probed.defects
@@ -292,7 +295,7 @@ def _guard_keys(found: "GuardMap | None") -> Record:
 def _map_keys(report: "AuditReport") -> Record:
     return {
         "exit_code": report.exit_code,
-        "interrupted": bool(report.not_run),
+        "interrupted": report.is_interrupted,
         "not_run": report.not_run,
         "not_selected": report.not_selected,
         "not_audited": list(map(_not_audited_record, report.all_not_audited)),
@@ -308,6 +311,11 @@ def _audit_keys(report: "AuditReport") -> Record:
     return {
         **_map_keys(report),
         "live": report.is_live,
+        "out_of_time": report.is_out_of_time,
+        "repairs": [
+            {**fields_of(each, "name", "file", "change"), "proved": each.is_proved}
+            for each in (report.patch.repairs if report.patch else ())
+        ],
         "checks_audited": report.audited,
         "checks_found": report.found,
         **_logic_keys(report.logic),

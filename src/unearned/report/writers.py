@@ -74,6 +74,12 @@ def _write_junit(result: Result, stream: TextIO) -> None:
     stream.write(junit_xml(result.kind, result.as_audit()))
 
 
+def _write_patch(result: Result, stream: TextIO) -> None:
+    patch = result.as_audit().patch
+    stream.flush()
+    stream.buffer.write(patch.diff if patch else b"")
+
+
 # By the option that names the format's file.
 WRITERS = {
     "report": _write_markdown,
@@ -81,4 +87,5 @@ WRITERS = {
     "sarif": _write_sarif,
     "junit": _write_junit,
     "html": _write_html,
+    "patch": _write_patch,
 }

@@ -5,7 +5,8 @@ from supposing import GREEN, RED, having_read, scripted_runs
 
 from unearned.checks.model.edits import edited
 from unearned.checks.probe.defects import catalogue
-from unearned.checks.probe.defects.search import Search, candidates
+from unearned.checks.probe.defects.candidates import candidates
+from unearned.checks.probe.defects.search import Search
 
 CRUDE = "load_error! conflict_marker! syntax_error!"
 

@@ -25,7 +25,7 @@ def judged(fault, answers, trials=None, max_runs=40):
     """Every answer must be asked for."""
     answers = list(answers)
     judge = Judge(scripted_runs(answers, max_runs), trials or [Trial(d, RED, ()) for d in (A, B)])
-    judge.try_all([fault])
+    judge.try_one(fault)
     assert answers == []
     if not judge.results:
         return "left out" if judge.left_out == [fault.name] else "not counted"
@@ -93,7 +93,7 @@ def test_a_fault_that_cannot_be_brought_on_is_left_out_with_the_reason():
         raise EditFailed("no room\nmore")
 
     judge = Judge(scripted_runs(refusing), [Trial(A, RED, ())])
-    judge.try_all([FAULT])
+    judge.try_one(FAULT)
     assert judge.left_out == ["fault"]
     assert judge.notes == ["The fault fault could not be brought on: no room."]
 

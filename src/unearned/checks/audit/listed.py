@@ -16,10 +16,11 @@ from unearned.checks.model.result import Refusal, ScoreReport
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.github import is_workflow
 from unearned.checks.probe.map.mapper import Mapper
-from unearned.checks.probe.prober import blank_report, run_probe, unprobed
+from unearned.checks.probe.prober import run_probe
+from unearned.checks.probe.reporting import blank_report, unprobed
 from unearned.checks.score.plan import ScorePlan
 from unearned.checks.score.scorer import run_score
-from unearned.errors import UnearnedError
+from unearned.errors import Interrupted, UnearnedError
 from unearned.system.progress import Progress
 
 _CHANGED = "It was not run, because the check is out of date."
@@ -114,11 +115,21 @@ class ListedAudit:
         if isinstance(check.plan, ScorePlan):
             report = run_score(check.plan, progress)._replace(location=check.location)
         else:
-            report = _probe(check, check.plan, progress)
+            try:
+                report = _probe(check, check.plan, progress)
+            except Interrupted as interrupt:
+                self.done.add(check.name)
+                yield interrupt.report._replace(location=check.location)
+                raise
         self.done.add(check.name)
         yield with_acceptances(report, of_cases(check.accept, self._mapper), check.plan)
         if report.was_healthy:
             self._map(check, progress)
+
+    def left_for(self, reason: str) -> Iterator[ScoreReport]:
+        for check in (check for check in self._work.listed if check.name not in self.done):
+            self.done.add(check.name)
+            yield _not_run(check, reason)
 
     def reports(self) -> Iterator[ScoreReport]:
         checks = self._work.listed
@@ -130,7 +141,7 @@ class ListedAudit:
                     raise
                 if check.name not in self.done:
                     yield _not_run(check, f"It could not be probed: {error}.")
-                self.done.update(each.name for each in checks)
+                self.done.add(check.name)
                 reason = f"It was not run, because the checkout changed while {check.name} ran."
-                yield from (_not_run(later, reason) for later in checks[at + 1 :])
+                yield from self.left_for(reason)
                 return

@@ -20,6 +20,19 @@ class JobReport(NamedTuple):
     runs: int  # of set-up steps
 
 
+class Repair(NamedTuple):
+    name: str  # of the check or the job
+    file: str
+    change: str
+    is_proved: bool  # if not, it is left out of the patch
+
+
+class Patch(NamedTuple):
+    diff: bytes
+    repairs: Sequence[Repair]
+    runs: int
+
+
 class AuditReport(NamedTuple):
     path: str  # of its file, or else of the workflows
     checks: Sequence[ScoreReport]
@@ -33,6 +46,9 @@ class AuditReport(NamedTuple):
     map: GuardMap | None = None  # of a live audit
     is_only_a_map: bool = False
     logic: Logic = Logic()  # of a live audit
+    is_interrupted: bool = False
+    is_out_of_time: bool = False  # of --budget
+    patch: Patch | None = None
 
     @property
     def judged(self) -> list[ScoreReport]:
@@ -56,7 +72,8 @@ class AuditReport(NamedTuple):
     @property
     def runs(self) -> int:
         probes, set_up = sum(each.runs for each in self.checks), sum(job.runs for job in self.jobs)
-        return probes + set_up + self.logic.runs + (self.map.runs if self.map else 0)
+        proofs = self.patch.runs if self.patch else 0
+        return probes + set_up + self.logic.runs + proofs + (self.map.runs if self.map else 0)
 
     @property
     def map_findings(self) -> list[Finding]:
@@ -72,10 +89,12 @@ class AuditReport(NamedTuple):
 
     @property
     def exit_code(self) -> ExitCode:
-        if self.not_run or (self.is_unmeasured and not self.logic.open_findings):
+        if self.is_interrupted or (self.is_unmeasured and not self.logic.open_findings):
             return ExitCode.NO_RESULT
         codes = [
-            ExitCode.FAILED if self.is_live and check.cannot_fail else check.exit_code
+            ExitCode.FAILED
+            if self.is_live and check.refusals and check.has_verdict
+            else check.exit_code
             for check in self.judged
         ]
         has_findings = self.map_findings or self.logic.open_findings

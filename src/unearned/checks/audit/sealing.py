@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from unearned.checks.isolation.sandbox.workspace import Keep, Workspace
-from unearned.checks.model.result import ScoreReport
+from unearned.checks.isolation.trees import Trees
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe.map.checking import Tried
 from unearned.checks.probe.map.mapper import Mapper
-from unearned.checks.probe.prober import probe_with
+from unearned.checks.probe.prober import Probing
 from unearned.checks.probe.runs import FIRST_TIMEOUT, Runs
 from unearned.system.progress import Progress
 
@@ -37,12 +37,15 @@ class Sealed(NamedTuple):
     replay_words: Sequence[str]
     progress: Progress
 
+    def trees(self) -> Trees:
+        words = self.replay_words
+        if self.workspace.sandbox.is_online and words:
+            words = (*words, "--keep-network")
+        return self.workspace.trees(self.settings, words)
+
     def runs(self, is_online: bool) -> Runs:
         self.workspace.sandbox.is_online = is_online
-        words = self.replay_words
-        if is_online and words:
-            words = (*words, "--keep-network")
-        return Runs(self.workspace.trees(self.settings, words), self.settings, self.progress)
+        return Runs(self.trees(), self.settings, self.progress)
 
     def attempts(
         self, attempt: Callable[[Runs], T], is_enough: Callable[[T], bool]
@@ -62,13 +65,22 @@ class Sealed(NamedTuple):
         return results, count
 
 
-def probe_sealed(step: Sealed) -> ScoreReport:
-    reports, runs = step.attempts(
-        lambda runs: probe_with(runs, step.settings), lambda report: report.has_verdict
-    )
-    report = reports[-1]
-    notes = (*report.notes, _KEPT) if len(reports) > 1 else report.notes
-    return report._replace(probed=report.probed and report.probed._replace(runs=runs), notes=notes)
+def start_sealed(step: Sealed) -> Probing:
+    """It runs the controls, and leaves the sandbox with the network if they needed that."""
+    earlier: list[Probing] = []
+
+    def attempt(runs: Runs) -> Probing:
+        passed_sealed = any(each.controls.report.was_healthy for each in earlier)
+        earlier.append(Probing(runs, step.settings, needs_network=passed_sealed))
+        return earlier[-1]
+
+    def is_enough(probing: Probing) -> bool:
+        return probing.is_open or probing.controls.report.has_verdict
+
+    (*others, probing), runs = step.attempts(attempt, is_enough)
+    probing.other_runs = runs - probing.runs.count
+    probing.controls.add([_KEPT] if others else [])
+    return probing
 
 
 def map_sealed(step: Sealed, mapper: Mapper) -> Tried:

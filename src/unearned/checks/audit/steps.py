@@ -63,5 +63,5 @@ def map_steps(
             f"{error}. Or add --no-sandbox, if the steps are safe to repeat"
         ) from None
     except KeyboardInterrupt:
-        raise Interrupted(so_far()) from None
+        raise Interrupted(so_far()._replace(is_interrupted=True)) from None
     return so_far()

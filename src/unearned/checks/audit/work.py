@@ -38,6 +38,7 @@ class Options(NamedTuple):
     only_maps: bool = False  # no check is probed
     settings: Mapping[str, Any] = {}  # fields of `StepSettings` that the command line gives
     plays: bool = False  # the workflows' logic is judged
+    patches: bool = False  # repairs are tried
 
 
 class Work(NamedTuple):

@@ -5,7 +5,7 @@ import stat
 from pathlib import Path
 
 from unearned.checks.isolation.scenario import EditFailed
-from unearned.checks.model.edits import ContentEdit, Move, Overwrite, Remove, edited
+from unearned.checks.model.edits import ContentEdit, Create, Move, Overwrite, Remove, edited
 
 
 def _within(root: str, path: str) -> Path:
@@ -22,6 +22,11 @@ def _apply(edit: ContentEdit | Remove | Move, root: str) -> None:
             if os.path.lexists(_within(root, new)):
                 raise EditFailed(f"{new} is already there")
             _within(root, old).rename(_within(root, new))
+    elif isinstance(edit, Create):
+        target = _within(root, edit.path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("xb") as stream:
+            stream.write(edited(edit, b""))
     elif isinstance(edit, Remove):
         for path in edit.paths:
             _within(root, path).unlink(missing_ok=True)

@@ -116,7 +116,9 @@ class Launcher:
         timeout: float,
         reader: Reader,
         straggler_seconds: float = 0,
+        offline: bool = False,
     ) -> Run:
+        entrance = self._place.offline_entrance if offline else self._place.entrance
         script = self.home / "step"
         script.write_bytes(os.fsencode(self._place.in_text(text)) + b"\n")
         self._leftovers, began = Leftovers(str(self.home)), monotonic()
@@ -124,7 +126,7 @@ class Launcher:
             shell_argv(shell, str(script)),
             self._copy.folder,
             environment=variables,
-            prepare=self._place.entrance(self.folder),
+            prepare=entrance(self.folder),
         )
         ending = child.communicate(reader, timeout)
         code, seconds = child.exit_code if ending == "exited" else None, monotonic() - began
@@ -187,10 +189,11 @@ class Launcher:
         is_logged = scenario.logged or scenario.missing or scenario.killed
         # The wrappers also put the Python hook back, if the step sets `PYTHONPATH` itself.
         if not is_logged and not self.installs.editable:
-            return self._execute(step, shell, variables, timeout, reader)
+            return self._execute(step, shell, variables, timeout, reader, offline=scenario.offline)
         wait = _STRAGGLER_SECONDS if scenario.logged and not scenario.edits else 0
         folders = self._in_copy(self._virtualenv_bins), self._in_copy(self._node_bins)
         with self._programs.watching(*folders, scenario.missing, scenario.killed) as path:
             step = self._programs.with_wrappers(step)
-            run = self._execute(step, shell, variables | {"PATH": path}, timeout, reader, wait)
+            variables["PATH"] = path
+            run = self._execute(step, shell, variables, timeout, reader, wait, scenario.offline)
         return run._replace(calls=self._programs.calls()) if is_logged else run

@@ -13,9 +13,11 @@ from unearned.checks.model.result import OWN_PATH
 from unearned.system.paths import is_within
 
 
-def _enter(mounts: Sequence[tuple[str, str]], folder: str) -> None:
+def _enter(mounts: Sequence[tuple[str, str]], folder: str, is_online: bool = True) -> None:
     """`mounts` has each folder, and the path that it covers."""
-    kernel.unshare(kernel.NEW_MOUNTS)
+    kernel.unshare(kernel.NEW_MOUNTS if is_online else kernel.NEW_MOUNTS | kernel.NEW_NETWORK)
+    if not is_online:
+        kernel.start_loopback()
     # Otherwise our mounts would spread to the machine, and hide the checkout from its owner.
     kernel.mount("", "/", kernel.RECURSIVE | kernel.SLAVE)
     for source, target in mounts:
@@ -66,3 +68,6 @@ class OwnPath(Place):
 
     def entrance(self, folder: str) -> Callable[[], None]:
         return partial(_enter, self.covers(), folder)
+
+    def offline_entrance(self, folder: str) -> Callable[[], None]:
+        return partial(_enter, self.covers(), folder, is_online=False)

@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
+from unearned.checks.isolation.scenario import EditFailed
+
 T = TypeVar("T")
 
 
@@ -26,6 +28,9 @@ class Place(ABC):
     @abstractmethod
     def entrance(self, folder: str) -> Callable[[], None] | None:
         """What a new process must do before its program starts in that folder, if anything."""
+
+    def offline_entrance(self, folder: str) -> Callable[[], None]:
+        raise EditFailed("the network can be taken away only in a namespace")
 
     def rewrites(self, path: str, size: int) -> bool:
         """Whether a file must go through `in_file`."""

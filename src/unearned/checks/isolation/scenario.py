@@ -13,6 +13,7 @@ class Scenario(NamedTuple):
     missing: str = ""  # a program
     killed: str = ""  # a program
     unset: str = ""  # a variable
+    offline: bool = False  # it has no network but a loopback of its own
     logged: bool = False  # whether its programs are wanted. They always are if one is broken
     defect_files: tuple[str, ...] = ()  # where the defect lies after the edits
     step_runs: int = 1  # an edit may run the step too

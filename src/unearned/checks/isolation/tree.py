@@ -164,6 +164,8 @@ class Tree:
         return head, (self.answer_to("git rev-parse HEAD") or head).strip()
 
     def run(self, scenario: Scenario, timeout: float, reader: Reader = discard) -> Run:
+        if scenario.offline:
+            self._place.offline_entrance(self.folder)  # it may refuse, which must precede the edits
         self._apply(scenario.edits)
         planted = {path: self._digest(path) for path in scenario.defect_files}
         run = self._launcher.run_step(scenario, timeout, reader, self._heads(scenario))

@@ -14,6 +14,11 @@ CANNOT_FAIL = Cause(
     "The check cannot fail",
     "When the program that does the checking fails, the step must fail too.",
 )
+MISSES_A_DEFECT = Cause(
+    "misses-defect",
+    "The check misses your defect",
+    "Give it that file, and a rule against that defect. Or give it a defect that it is meant for.",
+)
 NO_SCORE = Cause(
     "no-score",
     "Nothing could be measured",
@@ -32,7 +37,7 @@ ACCEPTED = Cause(
 
 TOOL_DID_NOT_RUN = Cause(
     "tool-did-not-run",
-    "It passes when a program did not run",
+    "It passes when a program fails or does not run",
     "Let the program's exit code reach the step: use `set -o pipefail`, drop `|| true`, and put "
     "its output in a variable before you test it. If it is not installed, fail.",
 )
@@ -56,6 +61,41 @@ PARSE_ERROR = Cause(
     "parse-error",
     "It passes a file that cannot be parsed",
     "Treat that as a failure: look at the program's exit code, and not only at what it prints.",
+)
+GLOB = Cause(
+    "unquoted-glob",
+    "It passes when the shell expands a glob that was meant for the tool",
+    "Put the pattern in quotes. A shell takes `**` for `*`, and passes on only what that fits.",
+)
+NOT_PHONY = Cause(
+    "not-phony",
+    "It passes when a file has the name of its make target",
+    "List the target under `.PHONY`.",
+)
+DEAD_SETTINGS = Cause(
+    "dead-settings",
+    "It passes when its settings say nothing",
+    "Fail if no rule was loaded or a key is unknown, or keep a bad sample that it must reject.",
+)
+NETWORK_DOWN = Cause(
+    "network-down",
+    "It passes when it cannot reach its service",
+    "Fail unless the answer shows that the service did its work. An error is no empty list.",
+)
+SET_UP_LOST = Cause(
+    "set-up-lost",
+    "It passes when a set-up step is lost, and tests skip",
+    "Let those tests fail, and not skip, where `CI` is set.",
+)
+BARE_WAIT = Cause(
+    "bare-wait",
+    "A bare `wait` loses the exit codes of its jobs",
+    "A bare `wait` always succeeds. Keep each job's `$!`, and write `wait $pid` for each.",
+)
+LAST_STATUS = Cause(
+    "last-status",
+    "A loop keeps only the exit code of its last turn",
+    "Put `|| exit 1` after the command in the loop, or note each failure and exit at the end.",
 )
 STALE_OUTPUT = Cause(
     "stale-output",

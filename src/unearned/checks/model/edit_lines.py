@@ -4,9 +4,20 @@ import os
 import re
 import shlex
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
-from unearned.checks.model.edits import JOINT, ContentEdit, Cut, Insert, Move, Remove, Shell, Splice
+from unearned.checks.model.edits import (
+    JOINT,
+    ContentEdit,
+    Create,
+    Cut,
+    Insert,
+    Move,
+    Remove,
+    Replace,
+    Shell,
+    Splice,
+)
 
 _FEWEST_FOR_A_GLOB = 3
 
@@ -26,6 +37,15 @@ def _glob_of(path: str) -> tuple[str, str] | None:
 
 def _printing(lines: Iterable[str]) -> str:
     return 'printf "%s\\n" ' + " ".join(map(_quoted, lines))
+
+
+def _writing(lines: Sequence[str]) -> str:
+    return _printing(lines) if lines else ":"
+
+
+def _substitution(edit: Replace) -> str:
+    old, new = re.sub(r"[][\\/.*^$]", r"\\\g<0>", edit.old), re.sub(r"[\\/&]", r"\\\g<0>", edit.new)
+    return _quoted(f"s/{old}/{new}/g")
 
 
 def _rewriting(file: str, commands: str) -> str:
@@ -65,6 +85,8 @@ class EditLines:
 
     def line_for_linux(self, edit: ContentEdit | Remove | Move | Shell) -> str:
         """Easier to read, where `sed -i` is known to take no suffix."""
+        if isinstance(edit, Replace):
+            return f"sed -i {_substitution(edit)} {self.word(edit.path)}"
         if not isinstance(edit, Insert) or not edit.after_line:
             return self.line(edit)
         inserting = f'sed -i "{edit.after_line}r /dev/stdin" {self.word(edit.path)}'
@@ -77,16 +99,21 @@ class EditLines:
             return self._inserting(edit)
         if isinstance(edit, Splice):
             file, new = self.word(edit.path), f"printf %s {_quoted(edit.text)}"
-            return _rewriting(
-                file, f"head -c {edit.at} {file}; {new}; tail -c +{edit.at + 1} {file}"
-            )
+            rest = f"tail -c +{edit.at + edit.length + 1} {file}"
+            return _rewriting(file, f"head -c {edit.at} {file}; {new}; {rest}")
+        if isinstance(edit, Replace):
+            file = self.word(edit.path)
+            return _rewriting(file, f"sed {_substitution(edit)} {file}")
+        if isinstance(edit, Create):
+            folder, writing = os.path.dirname(edit.path) or ".", _writing(edit.lines)
+            return f"mkdir -p {self.word(folder)}; {writing} > {self.word(edit.path)}"
         if isinstance(edit, Cut):
             return _rewriting(self.word(edit.path), f"head -c {edit.length} {self.word(edit.path)}")
         if isinstance(edit, Remove):
             return f"rm -f {self.words(edit.paths)}"
         if isinstance(edit, Move):
             return "; ".join(f"mv {self.word(old)} {self.word(new)}" for old, new in edit.pairs)
-        writing = _printing(edit.lines) if edit.lines else ":"
+        writing = _writing(edit.lines)
         if len(edit.paths) == 1:
             return f"{writing} > {self.words(edit.paths)}"
         return f'for file in {self.words(edit.paths)}; do {writing} > "$file"; done'

@@ -14,11 +14,27 @@ class Insert(NamedTuple):
 
 
 class Splice(NamedTuple):
-    """Adds text within a line."""
+    """Puts text within a line, in the place of `length` bytes."""
 
     path: str
     at: int  # in bytes
     text: str
+    length: int = 0
+
+
+class Replace(NamedTuple):
+    """Each sight of a text that lies within one line. It does not mind what edits came before."""
+
+    path: str
+    old: str
+    new: str
+
+
+class Create(NamedTuple):
+    """A new file, with the folders that it needs."""
+
+    path: str
+    lines: tuple[str, ...] = ()
 
 
 class Overwrite(NamedTuple):
@@ -52,7 +68,7 @@ class Commit(NamedTuple):
 
 
 COMMIT = Commit()
-ContentEdit = Insert | Splice | Overwrite | Cut
+ContentEdit = Insert | Splice | Replace | Overwrite | Create | Cut
 Edit = ContentEdit | Remove | Move | Shell | Commit
 
 
@@ -64,10 +80,12 @@ def edited(edit: ContentEdit, content: bytes) -> bytes:
     """The new bytes of a file."""
     if isinstance(edit, Cut):
         return content[: edit.length]
-    if isinstance(edit, Overwrite):
+    if isinstance(edit, Replace):
+        return content.replace(edit.old.encode(), edit.new.encode())
+    if isinstance(edit, Overwrite | Create):
         return _as_bytes(edit.lines)
     if isinstance(edit, Splice):
-        return content[: edit.at] + edit.text.encode() + content[edit.at :]
+        return content[: edit.at] + edit.text.encode() + content[edit.at + edit.length :]
     rest = b""
     if edit.after_line is not None:
         rest = b"".join(content.split(b"\n", edit.after_line)[edit.after_line :])
@@ -88,11 +106,11 @@ def inserting(path: str, content: bytes, at: int, text: str) -> Insert | Splice:
     return Insert(path, tuple(text.split("\n")[:-1]), after_line)
 
 
-def diff(edit: Insert, content: bytes) -> str:
+def diff(edit: Insert | Splice, content: bytes) -> str:
     """In the unified format. It is empty for a text with a joint, which no report may hold."""
     from difflib import unified_diff
 
-    if JOINT in "".join(edit.lines):
+    if isinstance(edit, Insert) and JOINT in "".join(edit.lines):
         return ""
     old, new = (
         each.decode(errors="replace").splitlines() for each in (content, edited(edit, content))

@@ -11,18 +11,19 @@ from unearned.checks.model import causes
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.location import Location
 from unearned.checks.model.questions import open_questions
-from unearned.checks.model.result import CaseResult, ScoreReport
+from unearned.checks.model.result import CaseResult, ScoreReport, When
 
 
 class Level(IntEnum):
     """From the worst."""
 
     CANNOT_FAIL = 0
-    UNEARNED = 1
-    UNEARNED_ON_NOTHING = 2  # it passed only with zero items, which its owner may allow
-    NO_SCORE = 3
-    UNDECIDED = 4
-    ACCEPTED = 5
+    MISSES_A_DEFECT = 1
+    UNEARNED = 2
+    UNEARNED_ON_NOTHING = 3  # it passed only with zero items, which its owner may allow
+    NO_SCORE = 4
+    UNDECIDED = 5
+    ACCEPTED = 6
 
     @property
     def verdict(self) -> str:
@@ -42,6 +43,7 @@ class Finding(NamedTuple):
     advice: str = ""  # for this check, in place of the cause's usual repair
     cases: Sequence[str] = ()  # the names of those that show it, the most telling first
     reproduce: str | None = None  # the shell lines that repeat the first of them
+    is_now: bool = True  # it needs no accident
 
     @property
     def repair(self) -> str:
@@ -79,7 +81,11 @@ def _no_score(check: ScoreReport) -> Finding:
     cases = [control] if control else []
     if check.cannot_fail:
         evidence = check.blind_spots[0]
-        return _finding(check, causes.CANNOT_FAIL, Level.CANNOT_FAIL, evidence, cases, advice)
+        cause = check.loss or causes.CANNOT_FAIL
+        return _finding(check, cause, Level.CANNOT_FAIL, evidence, cases, advice)
+    if check.misses_defect:
+        cause = check.loss or causes.MISSES_A_DEFECT
+        return _finding(check, cause, Level.MISSES_A_DEFECT, check.blind_spots[0], cases, advice)
     if control and not control.passed and control.attempt.output.strip():
         last_line = control.attempt.output.strip().rpartition("\n")[2]
         reason += f" Its last line was: {last_line:.160}"
@@ -100,7 +106,10 @@ def _unearned(check: ScoreReport, cause: Cause, passes: list[CaseResult]) -> Fin
         missed = f" {first.detail.defect_in_words}" if first.detail.defect_in_words else ""
         text = f"It passed{missed} when {first.case.why} [{names}]."
     level = Level.UNEARNED_ON_NOTHING if first.case.zero_items else Level.UNEARNED
-    return _finding(check, cause, level, text, passes)
+    details = [each.detail for each in passes if each.detail]
+    advice = next(filter(None, (detail.advice for detail in details)), "")
+    is_now = any(detail.when is When.NOW for detail in details)
+    return _finding(check, cause, level, text, passes, advice)._replace(is_now=is_now)
 
 
 def findings_of(check: ScoreReport) -> Iterator[Finding]:
@@ -116,7 +125,9 @@ def findings_of(check: ScoreReport) -> Iterator[Finding]:
         yield _unearned(check, cause, passes)
     if questions := " ".join(open_questions(check)):
         notes = (f"Note: {note}" for note in check.notes if check.left_out)
-        yield _finding(check, causes.UNDECIDED, Level.UNDECIDED, " ".join((questions, *notes)))
+        yield _finding(
+            check, check.loss or causes.UNDECIDED, Level.UNDECIDED, " ".join((questions, *notes))
+        )
     if accepted := [result for result in check.findings if result.accepted]:
         text = " ".join(f"{each.case.name} is accepted: {each.accepted}" for each in accepted)
         yield _finding(check, causes.ACCEPTED, Level.ACCEPTED, text, accepted)

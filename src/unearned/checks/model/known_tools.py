@@ -1,24 +1,47 @@
-"""The tools that are known by name: what each is for, and in which languages."""
+"""The tools that are known by name: what each is for, in which languages, and its settings."""
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from unearned.checks.model.duties import Duty
+from unearned.checks.model.duties import LANGUAGES, Duty
 from unearned.system.shell.utilities import BASE_PROGRAMS, BUILT_INS, STARTERS
+
+_DEFECTS = {
+    Duty.TEST: "failing_test",
+    Duty.TYPE: "type_error",
+    Duty.LINT: "lint_error",
+    Duty.FORMAT: "format_error",
+}
+_DUTIES = {defect: duty for duty, defect in _DEFECTS.items()}
 
 
 class Tool(NamedTuple):
     command: str  # a pattern for the first words that start it
-    duty: Duty
-    family: str  # of languages
+    defect: str  # the one that it is there to catch. Empty if it only starts other tools
+    family: str  # of languages. Empty for any
     settings: str  # a pattern for the names of its settings files, or of its part of a shared one
 
+    @property
+    def has_duty(self) -> bool:
+        """In a map, which is only of code."""
+        return self.defect in _DUTIES and self.family in LANGUAGES
 
-def _tools(duty: Duty, family: str, *names: str | tuple[str, str]) -> list[Tool]:
+    @property
+    def duty(self) -> Duty:
+        return _DUTIES[self.defect]
+
+    @property
+    def main_key(self) -> str:
+        """The setting without which it does nothing, and says nothing."""
+        return _MAIN_KEYS.get(self.settings, "")
+
+
+def _tools(purpose: Duty | str, family: str, *names: str | tuple[str, str]) -> list[Tool]:
+    defect = _DEFECTS[purpose] if isinstance(purpose, Duty) else purpose
     pairs = ((name, name) if isinstance(name, str) else name for name in names)
-    return [Tool(command, duty, family, settings) for command, settings in pairs]
+    return [Tool(command, defect, family, settings) for command, settings in pairs]
 
 
 TOOLS = (
@@ -66,24 +89,57 @@ TOOLS = (
     *_tools(Duty.TEST, "c", "ctest"),
     *_tools(Duty.LINT, "c", (r"(run-)?clang-tidy(-\d+)?", "clang-tidy"), "cppcheck", "cpplint"),
     *_tools(Duty.FORMAT, "c", (r"clang-format(-\d+)?", "clang-format")),
+    *_tools(Duty.LINT, "yaml", "yamllint", "actionlint"),
+    *_tools(Duty.LINT, "markdown", ("markdownlint(-cli2?)?", "markdownlint")),
+    *_tools("misspelling", "", "codespell", "typos", "cspell", "misspell"),
+    *_tools("fake_secret", "", "gitleaks", "trufflehog", ("detect-secrets(-hook)?", "secrets")),
+    *_tools("broken_link", "", ("sphinx(-build)?", "sphinx"), "mkdocs", "lychee", "markdown-link"),
+    *_tools("", "", "tox", "c8", "nyc"),
 )
+# These two go by a tool's `settings`.
+_MAIN_KEYS = {"tox": "commands"}
+_DROP = "Drop `{}`, without which {} fails when it finds nothing.".format
+_AGAINST_AN_EMPTY_RUN = {
+    "pytest|conftest": "pytest exits 5 if it collects no test, so let that code fail the step. If "
+    "only some tests go, `--cov-fail-under` of pytest-cov shows it.",
+    "unittest": "From Python 3.12 on, unittest exits 5 if it finds no test. Run that, or pytest.",
+    "jest": _DROP("--passWithNoTests", "jest"),
+    "vite": _DROP("--passWithNoTests", "vitest"),
+    "mocha": "Give mocha `--fail-zero`.",
+    "c8": "Give c8 `--all --check-coverage --lines N`, with an N that today's tests reach.",
+    "nyc": "Give nyc `--all --check-coverage --lines N`, with an N that today's tests reach.",
+    "ctest": "Give ctest `--no-tests=error`.",
+    "eslint": _DROP("--no-error-on-unmatched-pattern", "ESLint"),
+}
 
 _MOST_WORDS_BEFORE = 7  # as in `uv run --frozen --group dev python -m pytest`
 _ONLY_NAMES_IT = {"install", "add", "i", "show", "--version", "--help", "-V", "--with"}
 _STARTS_NO_TOOL = (BASE_PROGRAMS | BUILT_INS | {"git"}) - STARTERS
 
 
-def _tools_started_by(words: Sequence[str]) -> list[Tool]:
+def _tools_started_by(words: Sequence[str]) -> Iterator[Tool]:
     if not words or words[0] in _STARTS_NO_TOOL or not _ONLY_NAMES_IT.isdisjoint(words):
-        return []
-    # Any word may be the program, since launchers are many. The first that is a tool decides.
+        return
+    # Any word may be the program, since launchers are many. The first that checks decides.
     for at, word in enumerate(words[: _MOST_WORDS_BEFORE + 1]):
         line = " ".join([os.path.basename(word).partition("@")[0], *words[at + 1 :], ""])
-        if found := [tool for tool in TOOLS if re.match(f"({tool.command})(-check)? ", line)]:
-            return found
-    return []
+        found = [tool for tool in TOOLS if re.match(f"({tool.command})(-check)? ", line)]
+        yield from found
+        if any(tool.defect for tool in found):
+            return
+
+
+def all_tools_in(commands: Iterable[Sequence[str]]) -> list[Tool]:
+    """In the order in which they are started. Each command is given as its words."""
+    distinct = dict.fromkeys(map(tuple, commands))
+    return list(dict.fromkeys(tool for words in distinct for tool in _tools_started_by(words)))
 
 
 def tools_in(commands: Iterable[Sequence[str]]) -> set[Tool]:
-    """Each command is given as its words."""
-    return {tool for words in set(map(tuple, commands)) for tool in _tools_started_by(words)}
+    """Those that have a duty."""
+    return {tool for tool in all_tools_in(commands) if tool.has_duty}
+
+
+def advice_on_an_empty_run(tools: Iterable[Tool]) -> str:
+    """From the first of them that has a setting against it."""
+    return next(filter(None, (_AGAINST_AN_EMPTY_RUN.get(tool.settings) for tool in tools)), "")

@@ -50,8 +50,9 @@ def open_questions(report: ScoreReport) -> Iterator[str]:
             f"These have no result: {names}. Raise --max-runs (`max_runs` in an audit), unless a "
             "note gives another cause."
         )
+    mend = report.loss.repair if report.loss else "Mend that part."
     for proof in report.blind_spots:
         yield (
-            f"A part of the step may be unable to fail. {proof} Mend that part. If the step is not "
-            "meant to catch this, say what it should catch with --defect (`defects` in an audit)."
+            f"A part of the step may be unable to fail. {proof} {mend} If the step is not meant to "
+            "catch this, say what it should catch with --defect (`defects` in an audit)."
         )

@@ -19,6 +19,14 @@ from unearned.protocol import Outcome, OutcomeKind, Source
 OWN_PATH, COPY, SANDBOX = "own-path", "copy", "sandbox"
 
 
+class When(StrEnum):
+    """How near an accident is, in a live audit. The values are in JSON."""
+
+    NOW = "now"
+    ONE_CHANGE = "one-change"
+    REMOTE = "remote"  # it fails nothing
+
+
 class FaultDetail(NamedTuple):
     """What a probe knows of a case besides its fault."""
 
@@ -26,6 +34,12 @@ class FaultDetail(NamedTuple):
     defect_in_words: str | None  # that defect, in words
     cause: Cause
     culprit: str  # the program or input at fault, if the cause has one
+    advice: str = ""  # for this step, in place of the cause's usual repair
+    when: When = When.ONE_CHANGE
+
+    @property
+    def repair(self) -> str:
+        return self.advice or self.cause.repair
 
     @property
     def defect_told(self) -> str | None:
@@ -149,6 +163,8 @@ class ScoreReport(NamedTuple):
     blind_spots: tuple[str, ...] = ()  # a probe's evidence that the step, or a part, cannot fail
     location: Location | None = None  # where the check is written, if that is known
     job_notes: tuple[str, ...] = ()  # in a live audit, which job ran it and how its set-up went
+    misses_defect: bool = False  # it passes the user's defect, though it rejects others
+    loss: Cause | None = None  # the cause of its first blind spot, if that is known
 
     @property
     def verdict(self) -> Literal["SCORED", "ABSTAIN"]:
@@ -157,7 +173,7 @@ class ScoreReport(NamedTuple):
     @property
     def has_verdict(self) -> bool:
         """A step that cannot fail has no score, but is known for what it is."""
-        return self.cannot_fail or not self.refusals
+        return self.cannot_fail or self.misses_defect or not self.refusals
 
     @property
     def was_healthy(self) -> bool:
@@ -238,6 +254,16 @@ class ScoreReport(NamedTuple):
             cannot_fail=True,
             blind_spots=(evidence,),
         )
+
+    def missing_a_defect(self, evidence: str, control: CaseResult) -> "ScoreReport":
+        refusal = Refusal(f"This step misses your defect. {evidence}", control)
+        report = self.unable_to_fail(evidence, control)
+        return report._replace(refusals=(refusal,), cannot_fail=False, misses_defect=True)
+
+    @property
+    def remote_passes(self) -> list[CaseResult]:
+        passes = (each for each in self.results if each.is_advisory_pass)
+        return [each for each in passes if each.detail and each.detail.when is When.REMOTE]
 
     def by_category(self) -> dict[str, tuple[int, int]]:
         """Passes and cases in each scored category that has any."""

@@ -36,7 +36,7 @@ class StepSettings(NamedTuple):
     jobs: int = 1
     max_runs: int = MAX_RUNS
     sandbox: bool = False
-    is_live: bool = False  # nobody is there to give it a defect, so last resorts are tried
+    is_live: bool = False  # its faults have levels, and nobody is there to give it a defect
     only_builds: bool = False  # it is meant to reject only what cannot be built
 
     def inputs(self) -> list[Path]:

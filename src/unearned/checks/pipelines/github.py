@@ -144,8 +144,9 @@ def _job(path: str, name: Text, workflow: Mapping, allowance: Allowance) -> Job:
         return job._replace(problem=_needs_steps(path, (node or name).line, f"the job {name}"))
 
 
-def read_workflow(path: str) -> Workflow:
-    top = top_mapping(Path(path))
+def read_workflow(path: str, text: str | None = None) -> Workflow:
+    """`text` stands for what the file holds."""
+    top = top_mapping(Path(path), text)
     names = [name for name in mapping_at(top, "jobs") if isinstance(name, Text)]
     if not names:
         raise UnearnedError(f"{path}, line {top.line}: it has no `jobs`, so it is no workflow")

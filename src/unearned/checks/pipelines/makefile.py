@@ -131,6 +131,10 @@ class Makefile:
             if re.fullmatch(r"\w[\w./-]*", target)
         }
 
+    def phony(self) -> set[str]:
+        rules = self._by_target.get(".PHONY", ())
+        return set(self._expanded(" ".join(rule.prerequisites for rule in rules)).split())
+
     def default_goals(self) -> list[str]:
         named = self._expanded(" ".join(self._values.get(".DEFAULT_GOAL", ()))).split()
         return named or list(self.targets())[:1]

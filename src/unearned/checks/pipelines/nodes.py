@@ -4,11 +4,11 @@ from pathlib import Path
 
 from unearned.checks.pipelines.limits import MAX_CHARACTERS
 from unearned.errors import UnearnedError
-from unearned.system.yaml_subset import Mapping, Node, Text, read_yaml
+from unearned.system.yaml_subset import Mapping, Node, Text, parse_yaml, read_yaml
 
 
-def top_mapping(path: Path) -> Mapping:
-    top = read_yaml(path)
+def top_mapping(path: Path, text: str | None = None) -> Mapping:
+    top = read_yaml(path) if text is None else parse_yaml(text, path)
     if not isinstance(top, Mapping):
         raise UnearnedError(f"{path}, line 1: expected keys at the top, as in `name: value`")
     return top

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from unearned.checks.isolation.scenario import Run
+from unearned.checks.model.causes import BARE_WAIT
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe.defects.defect import Trial
+from unearned.checks.probe.losses import PIPEFAIL, has_a_bare_pipe
 from unearned.checks.probe.observation import Observation
 from unearned.system.shell.syntax import unquoted
 
@@ -18,7 +20,7 @@ _SWALLOWERS = {
         "`||` hides the failure before it. Remove it, or write `|| { ...; exit 1; }`."
     ),
     r"\bset \+e": "After `set +e`, only the last command can fail the step. Remove it.",
-    r"(?m)\bwait *(;|$)": "A bare `wait` always succeeds. Write `wait $pid` for each job.",
+    r"(?m)\bwait *(;|$)": BARE_WAIT.repair,
     r"(?m)-exec\b[^+\n]*$": "`find` ignores a failure under `-exec ... \\;`. End it with `{} +`.",
     r"--exit-zero": "`--exit-zero` hides every failure. Remove it.",
     r"--if-present": "`--if-present` passes when the script does not exist. Remove it.",
@@ -68,10 +70,19 @@ def cannot_fail_hints(
     )
 
 
+def why_it_misses(seen: Observation, trial: Trial) -> str:
+    """A user's defect, in a step that rejects others."""
+    path = trial.defect.file.path
+    if trial.failing or trial.run.rewritten:
+        return "Look for what loses the exit code of that program, or mends the file."
+    if not any(file.path in trial.defect.paths for file in seen.read):
+        return f"It does not read {path}. Give it that file, or give it another defect."
+    return f"It reads {path}, and no program of it objects. Add a rule against that defect."
+
+
 def swallowing_hints(settings: StepSettings) -> Iterator[str]:
     """For each thing in the step's own text that can hide a failure."""
     operators = unquoted(settings.step)
-    has_pipefail = "pipefail" in settings.step or settings.shell == "bash"
-    if re.search(r"(?<!\|)\|(?!\|)", operators) and not has_pipefail:
-        yield "Put `set -o pipefail` first. Without it, a pipe hides all but its last exit code."
+    if has_a_bare_pipe(settings.step, settings.shell):
+        yield PIPEFAIL
     yield from (hint for pattern, hint in _SWALLOWERS.items() if re.search(pattern, operators))

@@ -1,10 +1,13 @@
 """The evidence that a step, or a part of it, cannot fail. It counts only if it recurs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from unearned.checks.isolation.scenario import Scenario
+from unearned.checks.isolation.scenario import EditFailed, Scenario
+from unearned.checks.probe.defects.cures import Cure
 from unearned.checks.probe.defects.defect import Defect, Trial
+from unearned.checks.probe.losses import Loss
 from unearned.checks.probe.observation import Observation
 from unearned.checks.probe.runs import OutOfRuns, Runs
 
@@ -12,6 +15,7 @@ from unearned.checks.probe.runs import OutOfRuns, Runs
 class Evidence(NamedTuple):
     trial: Trial
     text: str
+    loss: Loss | None = None
 
 
 def may_be_imported_from_elsewhere(
@@ -56,6 +60,27 @@ class EvidenceSearch:
             failing = [name for name in failing if name not in anyway]
         rewritten = again.rewritten if trial.run.rewritten else ()
         return Trial(defect, again._replace(rewritten=rewritten), tuple(failing))
+
+    def _is_cured(self, cure: Cure, defect: Defect) -> bool:
+        runs, alone = self._runs, defect.scenario(logged=False)
+        cured = alone._replace(edits=(cure.edit, *alone.edits))
+        return (
+            runs.once(cured, defect.describe(), self._spare).attempt.rejected
+            and runs.once(Scenario((cure.edit,)), "the cure alone", self._spare).passed
+            and runs.again(alone, defect.describe(), self._spare).passed
+        )
+
+    def found_by(self, cures: Iterable[Cure], trials: Sequence[Trial]) -> Iterator[Evidence]:
+        """It passes a defect that it rejects once one thing around it is put right."""
+        passed = [trial for trial in trials if trial.run.passed and trial.defect.file.is_code]
+        likeliest = {(trial.defect.file.kind, trial.defect.crude): trial for trial in passed[::-1]}
+        for cure in cures:
+            with suppress(OutOfRuns, EditFailed):
+                for trial in list(likeliest.values())[::-1]:
+                    if self._is_cured(cure, trial.defect):
+                        text = f"It passed {trial.defect.describe()}, and rejects that only once "
+                        yield Evidence(trial, f"{text}{cure.state}.", Loss(cure.advice, cure.cause))
+                        return
 
     def found_in(self, trials: Sequence[Trial]) -> Iterator[Evidence]:
         """One for each of the user's defects, and one for each set of programs that fail."""

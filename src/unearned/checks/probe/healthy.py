@@ -1,16 +1,15 @@
 """The first control: the step must pass on the untouched tree, and shows there what it does."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from unearned.checks.isolation.launcher import discard
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.isolation.trees import leave_own_path_if_it_is_the_cause
 from unearned.checks.model.settings import StepSettings
+from unearned.checks.probe.map.reading import Output
 from unearned.checks.probe.observation import Observation, observe
 from unearned.checks.probe.runs import Runs
 from unearned.errors import UnearnedError
-from unearned.system.processes import Reader
 
 _PURPOSE = "the untouched copy"
 
@@ -21,6 +20,7 @@ class HealthyRun(NamedTuple):
     run: Run
     seen: Observation | None
     notes: list[str]
+    printed: Sequence[str] = ()
 
 
 def _notes(runs: Runs, settings: StepSettings, run: Run, sees_reads: bool) -> Iterator[str]:
@@ -40,11 +40,12 @@ def _notes(runs: Runs, settings: StepSettings, run: Run, sees_reads: bool) -> It
         yield "The step names the checkout by its path. It was given the copy's instead."
 
 
-def run_healthy(runs: Runs, settings: StepSettings, reader: Reader = discard) -> HealthyRun:
+def run_healthy(runs: Runs, settings: StepSettings) -> HealthyRun:
     tree, notes = runs.tree, list(runs.tree.inventory.notes)
     if unreadable := tree.unreadable:
         others = f" and {len(unreadable) - 1:,} more" if len(unreadable) > 1 else ""
         notes.append(f"You may not read {unreadable[0]}{others}, and nor could the step.")
+    reader = Output()
     run = runs.afresh(Scenario(logged=True), _PURPOSE, reader=reader)
     if run.attempt.rejected and run.kept_tree:
         run, runs.can_log = runs.afresh(Scenario(), _PURPOSE, reader=reader), False
@@ -62,4 +63,5 @@ def run_healthy(runs: Runs, settings: StepSettings, reader: Reader = discard) ->
     runs.time_by(run)
     sees_reads = tree.records_reads()
     notes += _notes(runs, settings, run, sees_reads)
-    return HealthyRun(run, observe(tree, run, sees_reads), notes)
+    printed = reader.lines()
+    return HealthyRun(run, observe(tree, run, printed, sees_reads), notes, printed)

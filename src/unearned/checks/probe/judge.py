@@ -1,14 +1,18 @@
 """Brings on each fault, and decides what a green under it means."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
+from unearned.checks.model.causes import TOOL_DID_NOT_RUN
+from unearned.checks.model.result import When
 from unearned.checks.probe.defects.defect import Defect, Trial
 from unearned.checks.probe.faults.effect import Effect, effect_of
 from unearned.checks.probe.faults.fault import Fault, Rule
+from unearned.checks.probe.losses import Loss
 from unearned.checks.probe.runs import OutOfRuns, Runs
 
+LossFinder = Callable[[Scenario, Run], Loss | None]
 _INSTALLED = (
     "The step passed with its sources moved or gone. That shows nothing here, because Python may "
     "have imported an installed copy of the project. Install it with `pip install -e .` instead."
@@ -33,8 +37,10 @@ class Flaky(Exception):
 
 
 class Judge:
-    def __init__(self, runs: Runs, rejected: Sequence[Trial]) -> None:
-        self._runs = runs
+    def __init__(
+        self, runs: Runs, rejected: Sequence[Trial], find_loss: LossFinder = lambda *_: None
+    ) -> None:
+        self._runs, self._find_loss = runs, find_loss
         self._rejected = {trial.defect: trial for trial in rejected}
         self.results: list[FaultResult] = []
         self.left_out: list[str] = []
@@ -82,11 +88,19 @@ class Judge:
 
     def _nothing_left(self, fault: Fault) -> FaultResult:
         result = self._try(fault, None)
-        if not result.run.passed or fault.further is None:
+        if not result.run.passed:
             return result
-        wider = self._try(fault._replace(edits=(*fault.edits, fault.further)), None)
+        wider = result
+        if fault.further:
+            accident = f"{fault.accident}, with the other files that it reads"
+            fault = fault._replace(edits=(*fault.edits, fault.further), accident=accident)
+            wider = self._try(fault, None)
         if wider.run.attempt.rejected:
             return result._replace(doubt="it has other files too, and may be checking those")
+        if wider.run.passed and fault.witnesses:
+            with_defects = self._try(fault._replace(edits=(*fault.edits, *fault.witnesses)), None)
+            if not with_defects.run.passed:
+                return result._replace(doubt="it still rejects a defect in the files that are left")
         return wider
 
     def _first_result(self, fault: Fault) -> FaultResult:
@@ -119,10 +133,20 @@ class Judge:
             raise Flaky(defect, rejection)
         if not rejection.attempt.answered:
             return result._replace(run=rejection, scenario=alone)
-        repeat = self._runs.again(result.scenario, result.fault.accident, spare=1)
+        logged = result.scenario._replace(logged=self._runs.can_log)
+        repeat = self._runs.again(logged, result.fault.accident, spare=1)
         if repeat.attempt.rejected:
             return result._replace(doubt="it failed when that was repeated", unstable=True)
-        return result if repeat.passed else result._replace(run=repeat)
+        if not repeat.passed:
+            return result._replace(run=repeat)
+        # One pipe may be behind the passes of many faults, and they are then one finding.
+        loss = self._find_loss(result.scenario, repeat)
+        if loss and result.fault.when is not When.NOW:
+            cause, advice = loss.cause or TOOL_DID_NOT_RUN, loss.advice
+            return result._replace(
+                fault=result.fault._replace(cause=cause, culprit="", advice=advice)
+            )
+        return result
 
     def _decide(self, fault: Fault) -> FaultResult:
         result = self._first_result(fault)
@@ -132,11 +156,15 @@ class Judge:
             return result._replace(doubt="the step rewrote the defect, so it may be gone")
         if fault.rule is Rule.NEVER:
             return result._replace(doubt="only you know whether that can happen, or matters")
+        if fault.when is When.REMOTE:  # it fails nothing, so it is worth no more runs
+            return result
         if result.scenario.missing:
             result = self._as_optional_tool(result)
         return result if result.doubt else self._confirmed(result)
 
     def _leave_out(self, fault: Fault, note: str = "") -> None:
+        if fault.is_optional:
+            return
         self.left_out.append(fault.name)
         if note and note not in self.notes:
             self.notes.append(note)
@@ -155,16 +183,15 @@ class Judge:
         elif effect is Effect.SEEN:
             self.results.append(result)
 
-    def try_all(self, faults: Sequence[Fault]) -> None:
-        for at, fault in enumerate(faults):
-            self._runs.look_ahead(each.first_scenario() for each in faults[at:])
-            try:
-                self._record(self._decide(fault))
-            except OutOfRuns:
-                self._leave_out(fault)
-            except EditFailed as error:
-                reason = str(error).partition("\n")[0]
-                self._leave_out(fault, f"The fault {fault.name} could not be brought on: {reason}.")
+    def try_one(self, fault: Fault, coming: Sequence[Fault] = ()) -> None:
+        self._runs.look_ahead(each.first_scenario() for each in (fault, *coming))
+        try:
+            self._record(self._decide(fault))
+        except OutOfRuns:
+            self._leave_out(fault)
+        except EditFailed as error:
+            reason = str(error).partition("\n")[0]
+            self._leave_out(fault, f"The fault {fault.name} could not be brought on: {reason}.")
 
 
 def _least_red(results: Sequence[FaultResult]) -> FaultResult:

@@ -9,8 +9,11 @@ from unearned.checks.isolation.scenario import Call, Run
 from unearned.checks.isolation.tree import Tree
 from unearned.checks.model.edit_lines import EditLines
 from unearned.checks.model.edits import Insert, appending
+from unearned.checks.model.known_tools import Tool, all_tools_in
 from unearned.checks.probe.kinds import File, Role, classify
-from unearned.checks.probe.scripts import with_scripts_marked
+from unearned.checks.probe.map.reading import echoed_commands, skipped_tests
+from unearned.checks.probe.scripts import shell_lines_of, with_scripts_marked
+from unearned.system.shell.commands import commands_in
 from unearned.system.shell.utilities import BASE_PROGRAMS
 
 _HEAD_BYTES = 2048
@@ -25,6 +28,7 @@ class Git(NamedTuple):
     has_commit: bool = False
     branch: str = ""  # empty if the head is detached
     has_other_branches: bool = False
+    has_one_commit: bool = False  # it is a clone of depth 1
 
 
 class Observation(NamedTuple):
@@ -43,9 +47,24 @@ class Observation(NamedTuple):
     passed_over: Mapping[File, str] = {}
     set_up_inputs: frozenset[str] = frozenset()  # the files that its job's set-up read
     set_up_operands: frozenset[str] = frozenset()  # the paths and globs that it named
+    step: str = ""
+    checkout: str = ""  # the real folder
+    commands: Sequence[Sequence[str]] = ()  # that it names, starts or echoes, each as its words
+    tools: Sequence[Tool] = ()
+    skipped_tests: int | None = None  # if its runner says
 
     def text_of(self, path: str) -> str:
         return self.content_of(path, _TEXT_BYTES).decode(errors="replace")
+
+    def shell_texts(self) -> dict[str, str]:
+        """Under "" the step, and then the shell lines of the scripts and build files it read."""
+        texts = {"": self.step}
+        for file in self.read:
+            if file.kind == ("shell", Role.SCRIPT):
+                texts[file.path] = self.text_of(file.path)
+            elif file.role is Role.BUILD and not file.is_code:
+                texts[file.path] = shell_lines_of(file, self.text_of(file.path))
+        return texts
 
     def appending(self, path: str, lines: Iterable[str]) -> Insert:
         return appending(path, self.content_of(path, -1), tuple(lines))
@@ -80,10 +99,11 @@ def _git_state(tree: Tree, run: Run) -> Git:
     )
     if not answer:
         return Git(is_used=True)
-    _, head, *refs = answer.splitlines()
+    commit, head, *refs = answer.splitlines()
     branch = head.removeprefix("refs/heads/")
     own = {head, f"refs/remotes/origin/{branch}", "refs/remotes/origin/HEAD"}
-    return Git(True, True, branch, not own.issuperset(refs))
+    has_one_commit = commit.encode() in tree.read(".git/shallow")
+    return Git(True, True, branch, not own.issuperset(refs), has_one_commit)
 
 
 def _not_ignored(tree: Tree) -> set[str] | None:
@@ -130,7 +150,10 @@ def _passed_over(
     return dict(sorted(found.items()))
 
 
-def observe(tree: Tree, run: Run, sees_reads: bool) -> Observation:
+def observe(tree: Tree, run: Run, printed: Sequence[str], sees_reads: bool) -> Observation:
+    commands: list[Sequence[str]] = [command.words for command in commands_in(tree.step)]
+    commands += ((call.name, *call.arguments) for call in run.calls)
+    commands += echoed_commands(printed)
     paths = tree.own_plain_files()
     not_ignored, written = _not_ignored(tree), set(run.written)
     read_paths = set(run.read) if sees_reads else (not_ignored or set(paths))
@@ -165,6 +188,11 @@ def observe(tree: Tree, run: Run, sees_reads: bool) -> Observation:
         passed_over=_passed_over(run.calls, tree.root, read, unread),
         set_up_inputs=tree.set_up_inputs,
         set_up_operands=tree.set_up_operands,
+        step=tree.step,
+        checkout=tree.inventory.root,
+        commands=commands,
+        tools=all_tools_in(commands),
+        skipped_tests=skipped_tests(printed),
     )
     marked = with_scripts_marked(read, run.calls, tree.step, tree.folder, tree.root, seen.text_of)
     return seen._replace(read=marked)

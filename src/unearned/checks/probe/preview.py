@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from unearned.checks.model.edit_lines import EditLines
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.probe.defects.defect import Defect, Trial
-from unearned.checks.probe.defects.search import (
+from unearned.checks.probe.defects.candidates import (
     as_observed,
     candidates,
     unread_candidates,
     users_defect,
 )
+from unearned.checks.probe.defects.defect import Defect, Trial
 from unearned.checks.probe.faults.fault import Fault
 from unearned.checks.probe.faults.order import faults_for
 from unearned.checks.probe.healthy import run_healthy
@@ -35,7 +35,7 @@ class Preview(NamedTuple):
 
 def _preview(runs: Runs, settings: StepSettings) -> Preview:
     users = [users_defect(runs.tree, line) for line in settings.defects]
-    run, seen, notes = run_healthy(runs, settings)
+    run, seen, notes, _ = run_healthy(runs, settings)
     if seen is None:
         raise UnearnedError(
             "the step does not pass in the untouched copy, so there is nothing to plan. Make it "

@@ -4,202 +4,161 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 
 from unearned.checks.isolation.scenario import Run, Scenario
-from unearned.checks.model.cases import STEP
 from unearned.checks.model.counting import allowing_empty, unanswered_refusals
 from unearned.checks.model.questions import CLOSING_HINT
-from unearned.checks.model.result import Probed, Refusal, ScoreReport
+from unearned.checks.model.result import CaseResult, Probed, Refusal, ScoreReport, When
 from unearned.checks.model.settings import MAX_RUNS, StepSettings, checked
-from unearned.checks.probe import advice, reporting
-from unearned.checks.probe.defects.defect import Trial
-from unearned.checks.probe.defects.search import Search, as_observed, users_defect
-from unearned.checks.probe.evidence import EvidenceSearch, may_be_imported_from_elsewhere
+from unearned.checks.probe import reporting
+from unearned.checks.probe.controls import Controls, Green, ending_of
+from unearned.checks.probe.faults.fault import Fault
 from unearned.checks.probe.faults.order import faults_for
 from unearned.checks.probe.faults.set_up import met_by_set_up
-from unearned.checks.probe.healthy import run_healthy
 from unearned.checks.probe.judge import Flaky, Judge
-from unearned.checks.probe.observation import Observation, edit_lines
-from unearned.checks.probe.replay import Replays
-from unearned.checks.probe.runs import KEPT_BACK, Runs, with_runs
-from unearned.checks.probe.unseen import source_imported_from_elsewhere, why_programs_are_unseen
-from unearned.errors import as_names
+from unearned.checks.probe.losses import Loss, loss_in
+from unearned.checks.probe.runs import Runs, with_runs
+from unearned.errors import Interrupted, as_names
 from unearned.system.progress import Progress
 
-LABEL = "probe"  # what a baseline calls its suite
-_PROGRAM_FAULTS = ("program_missing", "program_killed")
+_ENOUGH_RUNS = 20  # of a live check, unless its owner says otherwise. No optional fault goes beyond
+_RUNS_OF_A_FINDING = 4  # the fault twice, its defect again, and the closing control
+_CLOSING = "untouched_again"
+_CUT_SHORT = "The audit was cut short before all its accidents were tried."
 
 
-def blank_report(settings: StepSettings) -> ScoreReport:
-    return ScoreReport(
-        name=settings.name,
-        command=settings.step,
-        label=LABEL,
-        claims={},
-        results=(),
-        fail_undecided=settings.fail_undecided,
-        probed=Probed(),
-    )
+class Probing:
+    """It goes in stages, so that the checks of an audit can take turns."""
 
+    def __init__(self, runs: Runs, settings: StepSettings, needs_network: bool = False) -> None:
+        """This runs the controls. `needs_network` says that it rejects nothing without."""
+        self.runs, self._settings = runs, settings
+        self.controls = controls = Controls(runs, settings)
+        controls.run()
+        self._judge = Judge(runs, controls.rejected, self._loss_in)
+        self._waiting: list[Fault] = []
+        self.other_cases: list[CaseResult] = []  # that were tried in another workspace
+        self.other_runs = 0  # of the step, there or before these
+        self.is_open = bool(controls.rejected)
+        if controls.seen and self.is_open:
+            if not runs.survives_overlap():
+                controls.add(
+                    ["The step failed when its runs overlapped, so they went one at a time."]
+                )
+            faults = faults_for(controls.seen, settings, controls.rejected, needs_network)
+            spared = met_by_set_up(controls.seen, faults)
+            if names := ", ".join(fault.name for fault in spared if not fault.is_optional):
+                controls.add([f"Not tried, since its set-up needs those files too: {names}."])
+            self._waiting = [fault for fault in faults if fault not in spared]
 
-def unprobed(settings: StepSettings, reason: str, *hints: str) -> ScoreReport:
-    return blank_report(settings)._replace(refusals=(Refusal(reason),), hints=hints)
+    @property
+    def count(self) -> int:
+        return self.runs.count + self.other_runs
 
+    def _loss_in(self, scenario: Scenario, run: Run) -> Loss | None:
+        seen = self.controls.seen
+        if seen is None:
+            return None
+        broken = filter(None, (scenario.missing, scenario.killed))
+        return loss_in(seen, self._settings, run, [*broken, *seen.began_to_fail(run)])
 
-def _ending(run: Run) -> str:
-    return f"exited {run.attempt.exit_code}" if run.attempt.answered else "timed out"
+    def _has_runs_for(self, fault: Fault) -> bool:
+        most = self._settings.max_runs
+        most = _ENOUGH_RUNS if most == MAX_RUNS else most
+        return not fault.is_optional or self.count + _RUNS_OF_A_FINDING <= most
 
+    def try_faults(self, count: int | None = None) -> None:
+        """The likeliest of those that are left."""
+        for fault in self._waiting[:count] if self.is_open else ():
+            try:
+                if self._has_runs_for(fault):
+                    self._judge.try_one(fault, self._waiting[1:])
+            except Flaky as flaky:
+                reason = (
+                    f"The step rejected {flaky.defect.describe()} at first, and later passed it "
+                    "with no fault at all. So a green under a fault would show nothing."
+                )
+                control = reporting.defect_control(self.controls.replays, flaky.defect, flaky.run)
+                self._end_with(Refusal(reason, control))
+                return
+            del self._waiting[0]
 
-class _Probe:
-    """Each stage adds to `report`."""
+    def _end_with(self, refusal: Refusal) -> None:
+        self.controls.refuse(refusal, CLOSING_HINT)
+        self.is_open = False
 
-    def __init__(self, runs: Runs, settings: StepSettings) -> None:
-        self._runs, self._settings = runs, settings
-        trees, lines = runs.trees, edit_lines(runs.tree)
-        self._replays = Replays(settings, lines, trees.replay_setting, trees.replay_words)
-        self.report = blank_report(settings)
-
-    def _add(self, notes: Iterable[str] = (), left_out: Iterable[str] = ()) -> None:
-        report = self.report
-        self.report = report._replace(
-            notes=(*report.notes, *notes), left_out=(*report.left_out, *left_out)
-        )
-
-    def _refuse(self, refusal: Refusal, *hints: str) -> None:
-        report, control = self.report, refusal.control
-        shown = (control,) if control and control not in report.results else ()
-        self.report = report._replace(
-            results=report.results + shown, refusals=(refusal,), hints=hints
-        )
-
-    def _telling_trials(
-        self, seen: Observation, search: Search, is_python_known: bool
-    ) -> list[Trial]:
-        """Without the passes of defects in files that Python may have taken from elsewhere."""
-        hidden = [
-            trial
-            for trial in search.trials
-            if trial.run.passed
-            and may_be_imported_from_elsewhere(seen, trial.defect, is_python_known)
-        ]
-        source = source_imported_from_elsewhere(seen, search.rejected)
-        if source:
-            self._add(left_out=[f"defect:{source}"])
-        if path := source or next((trial.defect.file.path for trial in hidden), None):
-            self._add([advice.installed_note(path)])
-        return [trial for trial in search.trials if trial not in hidden]
-
-    def _with_no_rejection(
-        self, seen: Observation, search: Search, telling: Sequence[Trial]
-    ) -> None:
-        settings, evidence = self._settings, EvidenceSearch(self._runs, seen, spare=KEPT_BACK)
-        found = next(evidence.found_in(sorted(telling, key=lambda each: each.defect.crude)), None)
-        if found:
-            control = reporting.defect_control(self._replays, found.trial.defect, found.trial.run)
-            hints = tuple(advice.cannot_fail_hints(settings, seen, search.trials))
-            self.report = self.report.unable_to_fail(found.text, control)._replace(hints=hints)
+    def finish(self) -> None:
+        self.try_faults()
+        if not self.is_open:
             return
-        self._add(evidence.notes)
-        reason = f"No defect was found that the step rejects ({len(search.trials)} tried)."
-        if silent := sum(not trial.run.attempt.answered for trial in search.trials):
-            reason += f" Timed out: {silent}."
-        self._refuse(Refusal(reason), *advice.swallowing_hints(settings), advice.DEFECT_HINT)
-
-    def _with_controls(self, seen: Observation, search: Search, telling: Sequence[Trial]) -> None:
-        """A step that rejects some defects may still have a part that cannot fail."""
-        evidence = EvidenceSearch(self._runs, seen, spare=0)
-        blind_spots = tuple(found.text for found in evidence.found_in(telling))
-        self._add(evidence.notes, (f"defect:{defect.name}" for defect in evidence.unsettled))
-        # One that timed out stays in the report, since the step might have passed it.
-        not_passed = (trial for trial in search.trials if not trial.run.passed)
-        controls = (reporting.defect_control(self._replays, t.defect, t.run) for t in not_passed)
-        self.report = self.report._replace(
-            claims={STEP: reporting.CLAIM},
-            results=(*self.report.results, *controls),
-            blind_spots=blind_spots,
-        )
-
-    def _with_faults(self, seen: Observation, rejected: Sequence[Trial]) -> None:
-        runs, settings = self._runs, self._settings
-        judge = Judge(runs, rejected)
-        if not runs.survives_overlap():
-            self._add(["The step failed when its runs overlapped, so they went one at a time."])
-        faults = faults_for(seen, settings, rejected)
-        if spared := [fault.name for fault in met_by_set_up(seen, faults)]:
-            self._add([f"Not tried, since its set-up needs those files too: {', '.join(spared)}."])
-        try:
-            judge.try_all([fault for fault in faults if fault.name not in spared])
-        except Flaky as flaky:
-            reason = (
-                f"The step rejected {flaky.defect.describe()} at first, and later passed it with "
-                "no fault at all. So a green under a fault would show nothing."
-            )
-            control = reporting.defect_control(self._replays, flaky.defect, flaky.run)
-            self._refuse(Refusal(reason, control), CLOSING_HINT)
-            return
-        closing = runs.afresh(Scenario(), "the untouched copy again")
+        closing = self.runs.afresh(Scenario(), "the untouched copy again")
+        self.is_open = False
         if not closing.passed:
             reason = (
                 f"The step passed in the untouched copy at first, but at the end it "
-                f"{_ending(closing)}. So nothing shows that it was working under the faults."
+                f"{ending_of(closing)}. So nothing shows that it was working under the faults."
             )
-            control = reporting.healthy_control(self._replays, closing, "untouched_again")
-            self._refuse(Refusal(reason, control), CLOSING_HINT)
-            return
-        self._add(judge.notes, judge.left_out)
-        cases = [reporting.fault_case(self._replays, result) for result in judge.results]
-        if settings.allow_empty:
-            cases = allowing_empty(cases)
-        refusals = unanswered_refusals(cases, settings.strict)
-        if self.report.left_out and settings.strict:
+            control = reporting.healthy_control(self.controls.replays, closing, _CLOSING)
+            self._end_with(Refusal(reason, control))
+
+    @property
+    def greens(self) -> list[Green]:
+        """Each that is behind a finding."""
+        found = list(self.controls.greens)
+        for fault, scenario, run, defect, doubt, _ in self._judge.results:
+            if fault.when is When.NOW and defect:  # the job itself brings that accident on
+                scenario = defect.scenario(logged=False)
+            if run.passed and not doubt and fault.when is not When.REMOTE:
+                found.append(Green(scenario, fault.advice or fault.cause.repair))
+        return found
+
+    def _cases(self) -> Sequence[CaseResult]:
+        """Remote faults are not scored. If it has no others, those that it rejected must do."""
+        results, cases = [*self.controls.lost, *self._judge.results], []
+        has_near = any(result.fault.when is not When.REMOTE for result in results)
+        for result in results:
+            is_scored = result.fault.when is not When.REMOTE or not (has_near or result.run.passed)
+            cases.append(reporting.fault_case(self.controls.replays, result, is_scored))
+        cases += self.other_cases
+        return allowing_empty(cases) if self._settings.allow_empty else cases
+
+    def _with_faults(self, report: ScoreReport) -> ScoreReport:
+        cases, strict = self._cases(), self._settings.strict
+        notes, left_out = (
+            [*report.notes, *self._judge.notes],
+            [*report.left_out, *self._judge.left_out],
+        )
+        if self.is_open:
+            left_out += [*(each.name for each in self._waiting if not each.is_optional), _CLOSING]
+            notes.append(_CUT_SHORT)
+        refusals = unanswered_refusals(cases, strict)
+        if refusals and self.is_open:
+            defect = self.controls.rejected[0].defect.describe()
+            refusals = [Refusal(f"It rejects {defect}. {_CUT_SHORT}")]
+        if left_out and strict:
             refusals.append(Refusal("Some runs were left out, which --strict does not allow."))
-        self.report = self.report._replace(
-            results=(*self.report.results, *cases), refusals=tuple(refusals)
+        return report._replace(
+            results=(*report.results, *cases),
+            refusals=tuple(refusals),
+            notes=tuple(notes),
+            left_out=tuple(left_out),
         )
 
-    def run(self) -> None:
-        runs, settings = self._runs, self._settings
-        defects = [users_defect(runs.tree, line) for line in settings.defects]
-        run, seen, notes = run_healthy(runs, settings)
-        healthy = reporting.healthy_control(self._replays, run)
-        self.report = self.report._replace(results=(healthy,), notes=tuple(notes))
-        if seen is None:
-            reason = (
-                f"The step {_ending(run)} before any defect was planted, so there is nothing to "
-                "test."
-            )
-            self._refuse(Refusal(reason, healthy), advice.red_hint(settings, run))
-            return
-
-        search = Search(runs, seen)
-        if defects:
-            search.try_users(as_observed(defect, seen) for defect in defects)
-        elif settings.only_builds:
-            search.try_what_breaks_a_build()
-        else:
-            search.try_catalogue(settings.is_live)
-        tried = tuple(reporting.tried_defect(seen, trial) for trial in search.trials)
-        probed = Probed(tried, tuple(file.path for file in seen.read), seen.programs())
-        self.report = self.report._replace(probed=probed)
-        self._add(left_out=(f"defect:{defect.name}" for defect in defects[len(tried) :]))
-
-        unseen = runs.can_log and why_programs_are_unseen(runs.tree, seen, search.trials)
-        telling = self._telling_trials(seen, search, is_python_known=not unseen)
-        if unseen:
-            self._add([f"Not all of the step's programs could be seen, because {unseen}."])
-        if not search.rejected:
-            self._with_no_rejection(seen, search, telling)
-            return
-        if unseen or not runs.can_log:
-            self._add(left_out=_PROGRAM_FAULTS)
-        self._with_controls(seen, search, telling)
-        self._with_faults(seen, search.rejected)
+    def report(self) -> ScoreReport:
+        """What is known so far. The rest is left open."""
+        report, trees = self.controls.report, self.runs.trees
+        if not report.refusals:
+            report = self._with_faults(report)
+        probed = (report.probed or Probed())._replace(runs=self.count, isolation=trees.place.name)
+        return report._replace(probed=probed, notes=(*report.notes, *trees.notes))
 
 
 def probe_with(runs: Runs, settings: StepSettings) -> ScoreReport:
-    probing = _Probe(runs, settings)
-    probing.run()
-    report = probing.report
-    probed = (report.probed or Probed())._replace(runs=runs.count, isolation=runs.trees.place.name)
-    return report._replace(probed=probed, notes=(*report.notes, *runs.trees.notes))
+    """Once its controls have run, Ctrl-C raises `Interrupted`, with what is known."""
+    probing = Probing(runs, settings)
+    try:
+        probing.finish()
+    except KeyboardInterrupt:
+        raise Interrupted(probing.report()) from None
+    return probing.report()
 
 
 def run_probe(settings: StepSettings, progress: Progress = lambda _: None) -> ScoreReport:

@@ -39,6 +39,8 @@ class Replays(NamedTuple):
         for option in ("missing", "killed", "unset"):
             if name := getattr(scenario, option):
                 options.append((f"--{option}", name))
+        if scenario.offline:
+            options.append(("--offline",))
         start = f"{self.before}{program()} replay {shell_line(self.words or [self.settings.step])}"
         return " \\\n  ".join([start, *map(shell_line, options)])
 

@@ -2,13 +2,22 @@
 
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.model.cases import ADVISORY, NEGATIVE, POSITIVE, step_case
-from unearned.checks.model.edits import Insert, diff
-from unearned.checks.model.result import CaseResult, FaultDetail, TriedDefect
+from unearned.checks.model.edits import Insert, Splice, diff
+from unearned.checks.model.result import (
+    CaseResult,
+    FaultDetail,
+    Probed,
+    Refusal,
+    ScoreReport,
+    TriedDefect,
+)
+from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe.defects.defect import Defect, Trial
 from unearned.checks.probe.judge import FaultResult
 from unearned.checks.probe.observation import Observation
 from unearned.checks.probe.replay import Replays
 
+LABEL = "probe"  # what a baseline calls its suite
 CLAIM = "the step fails on a tree with a defect that it rejects, whatever accident befalls the run"
 
 
@@ -22,16 +31,17 @@ def defect_control(replays: Replays, defect: Defect, run: Run) -> CaseResult:
     return CaseResult(case, run.attempt, replays.command(defect.scenario(logged=False)))
 
 
-def fault_case(replays: Replays, result: FaultResult) -> CaseResult:
+def fault_case(replays: Replays, result: FaultResult, is_scored: bool = True) -> CaseResult:
     fault = result.fault
     case = step_case(fault.name, fault.category, fault.accident)
     case = case._replace(fault=fault.kind, zero_items=fault.zero_items)
+    if not is_scored:
+        case = case._replace(category=ADVISORY, zero_items=False)
     if result.doubt:
         case = case._replace(category=ADVISORY, why=f"{case.why}; {result.doubt}", zero_items=False)
     missed = result.defect if result.run.passed else None
-    detail = FaultDetail(
-        missed and missed.name, missed and missed.describe(), fault.cause, fault.culprit
-    )
+    name, in_words = (missed.name, missed.describe()) if missed else (None, None)
+    detail = FaultDetail(name, in_words, fault.cause, fault.culprit, fault.advice, fault.when)
     reproduce = replays.command(result.scenario)
     return CaseResult(case, result.run.attempt, reproduce, result.unstable, detail=detail)
 
@@ -40,8 +50,24 @@ def tried_defect(seen: Observation, trial: Trial) -> TriedDefect:
     defect, edit = trial.defect, trial.defect.edit
     shown = (
         diff(edit, seen.content_of(edit.path, -1))
-        if isinstance(edit, Insert) and trial.rejected
+        if isinstance(edit, Insert | Splice) and trial.rejected
         else ""
     )
     outcome = trial.run.attempt.outcome
     return TriedDefect(defect.name, defect.file.path, seen.lines.line(edit), outcome, shown)
+
+
+def blank_report(settings: StepSettings) -> ScoreReport:
+    return ScoreReport(
+        name=settings.name,
+        command=settings.step,
+        label=LABEL,
+        claims={},
+        results=(),
+        fail_undecided=settings.fail_undecided,
+        probed=Probed(),
+    )
+
+
+def unprobed(settings: StepSettings, reason: str, *hints: str) -> ScoreReport:
+    return blank_report(settings)._replace(refusals=(Refusal(reason),), hints=hints)

@@ -43,6 +43,10 @@ class Runs:
     def jobs(self) -> int:
         return len(self._trees)
 
+    def move_to(self, trees: Trees) -> None:
+        """Other checks have used the workspace, and it is back in this one's state."""
+        self.trees, self.tree, self._trees = trees, trees.each[0], list(trees.each)
+
     def time_by(self, healthy: Run) -> None:
         if self._settings.timeout is None:
             self.timeout = max(_LEAST_TIMEOUT, _TIMEOUT_FACTOR * healthy.seconds)

@@ -25,7 +25,7 @@ def _started_by(text: str, folder: str) -> Iterator[str]:
             yield os.path.join(folder, command.program)
 
 
-def _shell_lines_of(build_file: File, text: str) -> str:
+def shell_lines_of(build_file: File, text: str) -> str:
     if build_file.language == "json":
         return "\n".join(_JSON_VALUE.findall(text))
     return _RECIPE_PREFIX.sub("", text)
@@ -56,7 +56,7 @@ def with_scripts_marked(
             pending.append(os.path.join(call.folder, script_word))
     for path, file in by_path.items():
         if file.role is Role.BUILD:
-            lines = _shell_lines_of(file, text_of(file.path))
+            lines = shell_lines_of(file, text_of(file.path))
             pending += _started_by(lines, os.path.dirname(path))
     scripts: set[File] = set()
     while pending:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from unearned.checks.audit.result import AuditReport
-from unearned.checks.model.causes import Cause
+from unearned.checks.model.causes import UNDECIDED, Cause
 from unearned.checks.model.findings import Finding, Level, verdict_of, worst_first
 from unearned.checks.model.result import COPY, OWN_PATH, SANDBOX, CheckStatus, ScoreReport
 from unearned.checks.model.settings import short_name
@@ -68,14 +68,37 @@ def _cause(cause: Cause, findings: Sequence[Finding], described: int) -> Iterato
         yield Paragraph(" ".join(advice), "Repair:", own_words=True)
 
 
-def _causes(checks: Sequence[ScoreReport], compact: bool) -> Iterator[Block]:
+def _causes(findings: Sequence[Finding], compact: bool) -> Iterator[Block]:
     by_cause: dict[Cause, list[Finding]] = {}
-    for finding in worst_first(checks):
-        if finding.level is not Level.ACCEPTED:
-            by_cause.setdefault(finding.cause, []).append(finding)
-    for cause, findings in by_cause.items():
-        described = max(_MOST_DESCRIBED // len(by_cause), 1) if compact else len(findings)
-        yield from _cause(cause, findings, described)
+    for finding in findings:
+        is_open = finding.level is Level.UNDECIDED
+        by_cause.setdefault(UNDECIDED if is_open else finding.cause, []).append(finding)
+    for cause, own in by_cause.items():
+        described = max(_MOST_DESCRIBED // len(by_cause), 1) if compact else len(own)
+        yield from _cause(cause, own, described)
+
+
+def _findings(report: AuditReport, compact: bool, is_brief: bool) -> Iterator[Block]:
+    """In a live audit, by how near they are."""
+    findings = [each for each in worst_first(report.judged) if each.level is not Level.ACCEPTED]
+    if not report.is_live:
+        yield from _causes(findings, compact)
+        return
+    wrong = [each for each in findings if each.level < Level.NO_SCORE]
+    now = [
+        *logic_view.finding_blocks(report.logic.own_findings, compact),
+        *_causes([each for each in wrong if each.is_now], compact),
+        *(map_view.finding_blocks(report.map, is_brief) if report.map else ()),
+    ]
+    near = list(_causes([each for each in wrong if not each.is_now], compact))
+    yield from [Heading(2, "Wrong now"), *now] if now else ()
+    yield from [Heading(2, "One change away"), *near] if near else ()
+    yield from [Heading(2, "The rest")] if now or near else ()
+    yield from live_view.remote_blocks(report.judged)
+    yield from _causes([each for each in findings if each.level >= Level.NO_SCORE], compact)
+
+
+def _stale_acceptances(checks: Sequence[ScoreReport]) -> Iterator[Block]:
     stale = [
         f"{check.name}: {case}: {why}"
         for check in checks
@@ -106,11 +129,10 @@ def audit_blocks(
     blocks += live_view.trouble_blocks(report)
     if rows := [_row(check, compact) for check in report.judged]:
         blocks.append(Table(("Check", "Verdict", "Unearned passes", "Where"), rows, one_line=True))
-    blocks += logic_view.finding_blocks(report.logic.own_findings, compact)
+    blocks += _findings(report, compact, compact and not verbose)
+    blocks += [*live_view.repair_blocks(report.patch), *_stale_acceptances(report.judged)]
     if report.map and report.map.entries:
         blocks += [Heading(3, "Files that are guarded"), *map_view.duty_lines(report.map)]
-        blocks += map_view.finding_blocks(report.map, compact and not verbose)
-    blocks += _causes(report.judged, compact)
     if report.map:
         blocks += map_view.other_blocks(report.map, compact and not verbose)
     blocks += live_view.not_audited_blocks(report.all_not_audited, compact)

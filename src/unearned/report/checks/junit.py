@@ -18,6 +18,7 @@ from unearned.report.render.figures import plural
 # By the worst finding of a check. An undecided one is no pass, and by default no failure either.
 _TAGS = {
     Level.CANNOT_FAIL: "failure",
+    Level.MISSES_A_DEFECT: "failure",
     Level.UNEARNED: "failure",
     Level.UNEARNED_ON_NOTHING: "failure",
     Level.NO_SCORE: "error",

@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from unearned.checks.audit.logic.result import NotAudited
-from unearned.checks.audit.result import AuditReport, JobReport
+from unearned.checks.audit.result import AuditReport, JobReport, Patch
 from unearned.checks.model.location import Location
+from unearned.checks.model.result import ScoreReport
 from unearned.checks.model.settings import short_name
 from unearned.checks.pipelines.file_names import WORKFLOWS
 from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph
+
+_LEFT_OPEN = "What was not tried is left open."
 
 
 def place(location: Location | None, compact: bool) -> str:
@@ -25,10 +28,37 @@ def not_audited_blocks(entries: Sequence[NotAudited], compact: bool) -> Iterator
 
 
 def trouble_blocks(report: AuditReport) -> Iterator[Block]:
-    if report.not_run:
-        yield Paragraph(f"Not run: {', '.join(report.not_run)}.", "Interrupted.", "bad")
+    if report.is_interrupted:
+        left = f"Not run: {', '.join(report.not_run)}." if report.not_run else _LEFT_OPEN
+        yield Paragraph(left, "Interrupted.", "bad")
+    if report.is_out_of_time:
+        yield Paragraph(_LEFT_OPEN, "The time of --budget ran out.")
     if report.no_sandbox:
         yield Paragraph(f"{report.no_sandbox}.", "No job ran:", "bad")
+
+
+def remote_blocks(checks: Sequence[ScoreReport]) -> Iterator[Block]:
+    """One line for them all."""
+    by_fault: dict[str, list[str]] = {}
+    for check in checks:
+        for result in check.remote_passes:
+            by_fault.setdefault(result.case.name, []).append(short_name(check.name))
+    if passes := [f"{name} ({', '.join(own)})" for name, own in by_fault.items()]:
+        yield Paragraph("")
+        yield Paragraph(f"passes under {'; '.join(passes)}.", "Remote, and no finding:")
+
+
+def repair_blocks(patch: Patch | None) -> Iterator[Block]:
+    if patch is None:
+        return
+    yield Heading(3, "Repairs")
+    lines = []
+    for name, file, change, is_proved in patch.repairs:
+        ending = "Proved, and in the patch." if is_proved else "It was not proved, and is left out."
+        lines.append(f"{short_name(name)}: {change}, in {file}. {ending}")
+    yield (
+        Bullets(lines) if lines else Paragraph("No finding has one to try, so the patch is empty.")
+    )
 
 
 def job_blocks(jobs: Sequence[JobReport]) -> Iterator[Block]:

@@ -60,7 +60,7 @@ def _passes(detail: FaultDetail, results: Sequence[CaseResult], level: int) -> I
     yield from score_view.evidence(first)
     if others := [f"{each.case.name}: {each.case.why}" for each in results[1:]]:
         yield from (Paragraph("With the same cause:"), Bullets(others))
-    yield Paragraph(detail.cause.repair, "Usual repair:")
+    yield Paragraph(detail.repair, "Usual repair:")
 
 
 def _observed(files: Sequence[str], programs: Mapping[str, object]) -> str:

@@ -93,7 +93,7 @@ def sarif_log(report: AuditReport) -> Record:
     # A check with no score is an error among the results. If it made the run unsuccessful, GitHub
     # would refuse the whole log, and the findings with it.
     invocation = {
-        "executionSuccessful": has_result and not report.not_run,
+        "executionSuccessful": has_result and not report.is_interrupted,
         "toolExecutionNotifications": list(_notifications(report)),
     }
     run = {

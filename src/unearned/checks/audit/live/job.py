@@ -75,6 +75,7 @@ class JobRun:
         self._variables: dict[str, str] = {}
         self.notes: list[str] = []  # on its set-up so far
         self.failed: list[str] = []  # the names of set-up steps
+        self.passed: list[Task] = []  # the set-up steps that did, and that are no checks
         self.runs = 0  # of set-up steps
         self.built_from: set[str] = set()  # the paths that set-up steps and builds read
 
@@ -133,6 +134,8 @@ class JobRun:
         if part.role is Role.SET_UP and not task.is_hidden:
             self._sandbox.set_up_inputs |= set(done.run.read)
             self._sandbox.set_up_operands |= set(_operands(task.script, settings.folder))
+        if part.role is Role.SET_UP and done.run.passed and not task.uses:
+            self.passed.append(task)
         if part.role is Role.SET_UP or settings.only_builds:
             self.built_from.update(done.run.read)
         if not done.run.passed and not was_tried and not task.is_hidden:

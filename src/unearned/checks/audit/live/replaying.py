@@ -1,16 +1,44 @@
-"""`replay --check`: one run of a live check, after the set-up of its job."""
+"""Comes to one live check by itself, after a set-up of its own: to repeat or to vary a run."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from unearned.checks.audit.live.job import JobRun
-from unearned.checks.audit.live.plan import by_leg
-from unearned.checks.audit.sealing import fill_caches
+from unearned.checks.audit.live.plan import LiveCheck, by_leg
+from unearned.checks.audit.sealing import Sealed, fill_caches
 from unearned.checks.audit.work import Work
 from unearned.checks.isolation.sandbox.workspace import open_workspace
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.probe.replay import replay_in
-from unearned.checks.probe.runs import Runs
 from unearned.errors import UnearnedError
 from unearned.system.processes import Reader
 from unearned.system.progress import Progress
+
+
+def replay_words(work: Work, name: str) -> list[str]:
+    words = [f"--check={name}"] if name.startswith("-") else ["--check", name]
+    if work.file:
+        words += ["--file", str(work.file)]
+    elif work.root != ".":
+        words += ["--in", work.root]
+    return [*words, "--online"] if work.options.is_online else words
+
+
+@contextmanager
+def at_check(work: Work, check: LiveCheck, progress: Progress) -> Iterator[tuple[Sealed, JobRun]]:
+    reason = check.why_not or "it has `continue-on-error`, which needs no run to be seen"
+    for walked, checks in by_leg([check]):
+        with open_workspace(work.root, progress) as space:
+            job = JobRun(walked, work.root, space, work.options.is_online, progress)
+            _, settings, reason, may_be_online = next(job.reaching(checks, work.skipped))
+            if settings:
+                settings, words = settings._replace(name=check.name), replay_words(work, check.name)
+                yield (
+                    Sealed(space, work.with_options(settings), may_be_online, words, progress),
+                    job,
+                )
+                return
+    raise UnearnedError(f"{check.name} is not run, because {reason}")
 
 
 def replay_check(
@@ -23,17 +51,9 @@ def replay_check(
 ) -> tuple[Run, list[str]]:
     if len(work.live) != 1:
         raise UnearnedError("--check needs the name of one check of the workflows")
-    reason = work.live[0].why_not or "it has `continue-on-error`, which needs no run to be seen"
-    for walked, checks in by_leg(work.live):
-        with open_workspace(work.root, progress) as space:
-            job = JobRun(walked, work.root, space, work.options.is_online, progress)
-            _, settings, reason, may_be_online = next(job.reaching(checks, work.skipped))
-            if settings:
-                settings = settings._replace(timeout=timeout)
-                if may_be_online:
-                    fill_caches(space, settings, progress)
-                space.sandbox.is_online = may_be_online and keeps_network
-                runs = Runs(space.trees(settings), settings, progress)
-                run, notes = replay_in(runs, scenario, reader)
-                return run, [*job.notes, *notes]
-    raise UnearnedError(f"{work.live[0].name} is not run, because {reason}")
+    with at_check(work, work.live[0], progress) as (step, job):
+        step = step._replace(settings=step.settings._replace(timeout=timeout))
+        if step.may_be_online:
+            fill_caches(step.workspace, step.settings, progress)
+        run, notes = replay_in(step.runs(step.may_be_online and keeps_network), scenario, reader)
+        return run, [*job.notes, *notes]

@@ -1,82 +1,113 @@
-"""Runs the live checks of an audit, job by job."""
+"""Runs the live checks of an audit, breadth first: the controls and maps, and then the faults."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from typing import NamedTuple
 
 from unearned.checks.audit.acceptances import with_acceptances
 from unearned.checks.audit.handing_on import HIDDEN_HINT, unless_handed_on
 from unearned.checks.audit.live.choosing import WalkedLeg
 from unearned.checks.audit.live.doubts import doubts_about
 from unearned.checks.audit.live.job import JobRun
+from unearned.checks.audit.live.lost_set_up import lost_set_up_cases
 from unearned.checks.audit.live.plan import LiveCheck, by_leg
 from unearned.checks.audit.live.reasons import why_it_is_red, why_no_verdict
+from unearned.checks.audit.live.replaying import replay_words
 from unearned.checks.audit.logic.result import NotAudited
 from unearned.checks.audit.mapping import map_plainly, of_cases
 from unearned.checks.audit.result import JobReport
-from unearned.checks.audit.sealing import Sealed, map_sealed, probe_sealed
+from unearned.checks.audit.sealing import Sealed, map_sealed, start_sealed
 from unearned.checks.audit.search import NOT_IN_WORKFLOWS
 from unearned.checks.audit.work import Work
 from unearned.checks.isolation.sandbox.workspace import open_workspace
 from unearned.checks.isolation.scenario import CannotRestore, CheckoutChanged, NoSandbox
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.model.settings import StepSettings
+from unearned.checks.pipelines.walk import Task
 from unearned.checks.probe.map.checking import Tried
 from unearned.checks.probe.map.mapper import Mapper
-from unearned.checks.probe.prober import blank_report, run_probe, unprobed
-from unearned.errors import UnearnedError
+from unearned.checks.probe.prober import Probing, run_probe
+from unearned.checks.probe.reporting import blank_report, unprobed
+from unearned.errors import Interrupted, UnearnedError
 from unearned.system.progress import Progress
 
 _HIDDEN = "Its step has `continue-on-error: true`, and no later step fails in its place."
 _OR_WITHOUT = "Or add --no-sandbox, which tries only the checks that look safe to repeat"
+_LIKELIEST = 3  # of each check's faults are tried before any check's others
+_MOST_OPEN_JOBS = 8  # each keeps a copy of the checkout
 
 
-def _replay_words(work: Work, name: str) -> list[str]:
-    words = [f"--check={name}"] if name.startswith("-") else ["--check", name]
-    if work.file:
-        words += ["--file", str(work.file)]
-    elif work.root != ".":
-        words += ["--in", work.root]
-    return [*words, "--online"] if work.options.is_online else words
+class SetUp(NamedTuple):
+    """How a job's set-up had gone when it came to a check."""
+
+    notes: Sequence[str] = ()
+    failed: Sequence[str] = ()
+    passed: Sequence[Task] = ()
+
+
+class Started(NamedTuple):
+    """A check whose controls have run."""
+
+    check: LiveCheck
+    step: Sealed
+    set_up: SetUp
+    probing: Probing
+    is_online: bool
+    go_back: Callable[[], None]  # to the state of its job
 
 
 class LiveAudit:
-    """What it knows besides the reports grows as they are taken."""
+    """What it has learnt can be asked for at any time, also after Ctrl-C."""
 
     def __init__(self, work: Work, mapper: Mapper, progress: Progress) -> None:
         self._work, self._mapper, self._progress = work, mapper, progress
-        self.not_audited: list[NotAudited] = []
         self.jobs: list[JobReport] = []
         self.no_sandbox = ""
-        self.done: set[str] = set()
+        self.started: dict[str, Started] = {}
+        self._reports: dict[str, ScoreReport] = {}  # of the others that were tried
+        self._left: dict[str, str] = {}  # the reason for each that was not
+        self._mapped: set[str] = set()
         self._is_checkout_changed = False
 
-    def _leave(self, check: LiveCheck, reason: str) -> None:
-        self.done.add(check.name)
-        self.not_audited.append(NotAudited(check.name, check.location, reason))
+    @property
+    def done(self) -> set[str]:
+        """The checks of which something can be said."""
+        return {*self.started, *self._reports, *self._left, *self._mapped}
 
     def _progress_of(self, *names: str) -> Progress:
         place = f"[{len(self.done) + 1}/{len(self._work.live)}] {': '.join(filter(None, names))}"
         return lambda text: self._progress(f"{place}: {text}")
 
-    def _finished(
-        self, check: LiveCheck, settings: StepSettings, report: ScoreReport, job: JobRun | None
-    ) -> ScoreReport:
-        self.done.add(check.name)
+    def _told(self, check: LiveCheck, report: ScoreReport) -> tuple[ScoreReport, str]:
+        """With its job's notes and its owner's word, and the reason if it has no verdict."""
+        work, started, reason = self._work, self.started.get(check.name), ""
+        set_up = started.set_up if started else SetUp()
+        report = unless_handed_on(report, check.stand_in)
+        if not report.has_verdict:
+            is_online = work.options.is_online or check.plain is not None
+            reason = why_no_verdict(report, check, set_up.failed, is_online)
+            report = report._replace(hints=(f"{reason[0].upper()}{reason[1:]}.",))
         if check.walked:
-            report = unless_handed_on(report, check.stand_in)
             where = f"{check.walked.title}." if check.job else NOT_IN_WORKFLOWS
-            if not report.has_verdict:
-                is_online = self._work.options.is_online or job is None
-                failed = job.failed if job else ()
-                reason = why_no_verdict(report, check, failed, is_online)
-                self._leave(check, reason)
-                report = report._replace(hints=(f"{reason[0].upper()}{reason[1:]}.",))
-            report = report._replace(job_notes=(where, *(job.notes if job else ())))
-        word = self._work.words.get(check.name)
+            report = report._replace(job_notes=(where, *set_up.notes))
+        word = work.words.get(check.name)
         accept = of_cases(word.accept if word else {}, self._mapper)
-        accept = {key: why for key, why in accept.items() if not self._work.is_of_the_logic(key)}
-        report = with_acceptances(report, accept, settings)
-        return report._replace(location=check.location)
+        accept = {key: why for key, why in accept.items() if not work.is_of_the_logic(key)}
+        report = with_acceptances(report, accept, StepSettings(check.name, report.command))
+        return report._replace(location=check.location), reason
+
+    def results(self) -> tuple[list[ScoreReport], list[NotAudited]]:
+        reports, not_audited = [], []
+        for check in self._work.live:
+            started, reason = self.started.get(check.name), self._left.get(check.name, "")
+            report = self._reports.get(check.name) or (started and started.probing.report())
+            if report and not reason:
+                report, reason = self._told(check, report)
+                reports.append(report)
+            if reason:
+                not_audited.append(NotAudited(check.name, check.location, reason))
+        return reports, not_audited
 
     def _map(self, check: LiveCheck, job: JobRun | None, attempt: Callable[[], Tried]) -> None:
         """In an audit, its probe has already said why a check is red."""
@@ -93,85 +124,141 @@ class LiveAudit:
             failed = job.failed if job else ()
             reason = "" if tried.passed else why_it_is_red(tried.healthy, check, failed, is_online)
         if reason and self._work.options.only_maps:
-            self._leave(check, reason)
-        self.done.add(check.name)
+            self._left[check.name] = reason
+        self._mapped.add(check.name)
 
-    def _in_job(self, check: LiveCheck, step: Sealed, job: JobRun) -> Iterator[ScoreReport]:
-        if self._work.options.only_maps:
-            self._map(check, job, partial(map_sealed, step, self._mapper))
-            return
+    @contextmanager
+    def _probing(self, check: LiveCheck, settings: StepSettings) -> Iterator[None]:
+        """An error shows only once the step runs, and the other checks go on."""
         try:
-            report = probe_sealed(step)
+            yield
         except (NoSandbox, CannotRestore):
             raise
         except UnearnedError as error:
-            report = unprobed(step.settings, f"It could not be probed: {error}.")
-        yield self._finished(check, step.settings, report, job)
-        if report.was_healthy:  # with the network only if the probe needed it
-            runs = step.runs(step.workspace.sandbox.is_online)
-            self._map(check, job, partial(self._mapper.try_check, runs, step.settings))
+            self._is_checkout_changed |= isinstance(error, CheckoutChanged)
+            self._reports[check.name] = unprobed(settings, f"It could not be probed: {error}.")
 
-    def _of_leg(self, walked: WalkedLeg, checks: Sequence[LiveCheck]) -> Iterator[ScoreReport]:
+    def _start(self, check: LiveCheck, step: Sealed, job: JobRun) -> None:
+        if self._work.options.only_maps:
+            self._map(check, job, partial(map_sealed, step, self._mapper))
+            return
+        with self._probing(check, step.settings):
+            probing, space = start_sealed(step), step.workspace
+            set_up = SetUp(tuple(job.notes), tuple(job.failed), tuple(job.passed))
+            is_online = space.sandbox.is_online  # only if the probe needed it
+            self.started[check.name] = Started(
+                check, step, set_up, probing, is_online, space.mark()
+            )
+            if probing.controls.report.was_healthy:
+                runs = step.runs(is_online)
+                self._map(check, job, partial(self._mapper.try_check, runs, step.settings))
+
+    def _start_leg(self, walked: WalkedLeg, checks: Sequence[LiveCheck], stack: ExitStack) -> None:
         work = self._work
 
         def progress(text: str) -> None:
             self._progress_of(walked.leg.job_name)(text)
 
-        with open_workspace(work.root, progress) as space:
-            job = JobRun(walked, work.root, space, work.options.is_online, progress)
-            try:
-                for check, settings, why_not, may_be_online in job.reaching(checks, work.skipped):
-                    if settings is None:
-                        self._leave(check, why_not)
-                        continue
-                    settings = work.with_options(settings._replace(name=check.name))
-                    words = _replay_words(work, check.name)
-                    own_progress = self._progress_of(check.job, check.name)
-                    step = Sealed(space, settings, may_be_online, words, own_progress)
-                    yield from self._in_job(check, step, job)
-            finally:
-                self.jobs.append(JobReport(walked.title, job.notes, job.runs))
+        space = stack.enter_context(open_workspace(work.root, progress))
+        job = JobRun(walked, work.root, space, work.options.is_online, progress)
+        try:
+            for check, settings, why_not, may_be_online in job.reaching(checks, work.skipped):
+                if settings is None:
+                    self._left[check.name] = why_not
+                    continue
+                settings = work.with_options(settings._replace(name=check.name))
+                words, own = (
+                    replay_words(work, check.name),
+                    self._progress_of(check.job, check.name),
+                )
+                self._start(check, Sealed(space, settings, may_be_online, words, own), job)
+        finally:
+            self.jobs.append(JobReport(walked.title, job.notes, job.runs))
 
-    def _in_sandbox(self) -> Iterator[ScoreReport]:
-        for walked, checks in by_leg(self._work.live):
-            reason = "no sandbox could be made"
-            try:
-                yield from () if self.no_sandbox else self._of_leg(walked, checks)
-            except NoSandbox as error:
-                self.no_sandbox = f"{error}. {_OR_WITHOUT}"
-            except UnearnedError as error:
-                reason = str(error)
-            for check in (check for check in checks if check.name not in self.done):
-                self._leave(check, reason)
+    def _resume(self, started: Started, is_last_turn: bool) -> None:
+        check, step, set_up, probing, _, go_back = started
+        try:
+            with self._probing(check, step.settings):
+                go_back()
+                probing.runs.move_to(step.trees())
+                probing.try_faults(_LIKELIEST)
+                if is_last_turn:
+                    cases = lost_set_up_cases(
+                        self._work, check, set_up.passed, probing, step.progress
+                    )
+                    for case in cases if probing.is_open else ():
+                        probing.other_cases.append(case)
+                    probing.finish()
+        except (NoSandbox, CannotRestore) as error:
+            self._left[check.name] = str(error)
 
-    def _without_sandbox(self, check: LiveCheck, plain: StepSettings) -> Iterator[ScoreReport]:
-        settings, progress = (
-            self._work.with_options(plain),
-            self._progress_of(check.job, check.name),
-        )
+    def _open_checks(self) -> list[Started]:
+        ended = self._left.keys() | self._reports.keys()
+        return [
+            each
+            for name, each in self.started.items()
+            if each.probing.is_open and name not in ended
+        ]
+
+    def _finish_open_checks(self) -> None:
+        for is_last_turn in (False, True):
+            for started in self._open_checks():
+                self._resume(started, is_last_turn)
+
+    def _in_sandbox(self) -> None:
+        with ExitStack() as stack:
+            open_jobs = 0
+            for walked, checks in by_leg(self._work.live):
+                reason = "no sandbox could be made"
+                try:
+                    if not self.no_sandbox:
+                        self._start_leg(walked, checks, stack)
+                except NoSandbox as error:
+                    self.no_sandbox = f"{error}. {_OR_WITHOUT}"
+                except UnearnedError as error:
+                    reason = str(error)
+                self._left |= {
+                    check.name: reason for check in checks if check.name not in self.done
+                }
+                open_jobs += 1
+                if open_jobs >= _MOST_OPEN_JOBS or not self._open_checks():
+                    self._finish_open_checks()
+                    stack.close()
+                    open_jobs = 0
+            self._finish_open_checks()
+
+    def _without_sandbox(self, check: LiveCheck, plain: StepSettings) -> None:
+        settings = self._work.with_options(plain._replace(is_live=True))
+        progress = self._progress_of(check.job, check.name)
         if not self._work.options.only_maps:
             try:
-                report = run_probe(settings, progress)
+                self._reports[check.name] = run_probe(settings, progress)
+            except Interrupted as interrupt:
+                self._reports[check.name] = interrupt.report
+                raise
             except UnearnedError as error:
                 self._is_checkout_changed = isinstance(error, CheckoutChanged)
-                report = unprobed(settings, f"It could not be probed: {error}.")
-            yield self._finished(check, settings, report, None)
-            if not report.was_healthy:
+                self._reports[check.name] = unprobed(settings, f"It could not be probed: {error}.")
+            if not self._reports[check.name].was_healthy:
                 return
         self._map(check, None, partial(map_plainly, self._mapper, settings, progress))
 
-    def reports(self) -> Generator[ScoreReport, None, None]:
+    def note_what_needs_no_run(self) -> None:
         for check in self._work.live:
             if check.why_not:
-                self._leave(check, check.why_not)
+                self._left[check.name] = check.why_not
             elif check.cannot_fail and self._work.options.only_maps:
-                self._leave(check, "it has `continue-on-error: true`, so it guards nothing")
+                self._left[check.name] = "it has `continue-on-error: true`, so it guards nothing"
             elif check.cannot_fail:
-                settings = StepSettings(check.name, check.task.script)
-                report = blank_report(settings).unable_to_fail(_HIDDEN)
-                yield self._finished(check, settings, report._replace(hints=(HIDDEN_HINT,)), None)
-            elif self._is_checkout_changed:
-                self._leave(check, "the checkout changed while an earlier check ran")
+                report = blank_report(StepSettings(check.name, check.task.script))
+                self._reports[check.name] = report.unable_to_fail(_HIDDEN)._replace(
+                    hints=(HIDDEN_HINT,)
+                )
+
+    def run(self) -> None:
+        for check in (check for check in self._work.live if check.plain):
+            if self._is_checkout_changed:
+                self._left[check.name] = "the checkout changed while an earlier check ran"
             elif check.plain:
-                yield from self._without_sandbox(check, check.plain)
-        yield from self._in_sandbox()
+                self._without_sandbox(check, check.plain)
+        self._in_sandbox()

@@ -68,6 +68,9 @@ class GatePlay:
     def _runs(self, name: str) -> bool:
         return self._play.healthy[name].result != SKIPPED
 
+    def is_red_when_healthy(self, gate_id: str) -> bool:
+        return self._play.healthy[gate_id].result == FAILURE
+
     def is_relayed(self, gate: Job) -> bool:
         """Another gate sums it up, and is the one to judge."""
         return any(gate.id in self._above[other] for other in self._gates)
@@ -145,7 +148,7 @@ class GatePlay:
         return any(run[gate.id].result in (FAILURE, UNKNOWN) for run in runs)
 
     def slips(self, gate: Job) -> Iterator[Slip]:
-        if self._play.healthy[gate.id].result == FAILURE:
+        if self.is_red_when_healthy(gate.id):
             self.why_not_played[gate.id] = "it is red here even when every job succeeds"
             return
         for job in self._to_break(gate):

@@ -89,7 +89,7 @@ def _with_always_true(
     return findings
 
 
-def _of_workflow(workflow: Workflow, parts: Parts) -> Logic:
+def of_workflow(workflow: Workflow, parts: Parts) -> Logic:
     name = os.path.basename(workflow.span.file)
     try:
         if len(workflow.jobs) > MOST_JOBS:
@@ -111,7 +111,7 @@ def _allowed_to_fail(pipeline: Pipeline) -> Iterator[NamedJob]:
 def logic_of(pipeline: Pipeline, stage: Stage) -> Logic:
     """All but what its filters leave out."""
     parts = Parts(pipeline, stage)
-    found = [_of_workflow(workflow, parts) for workflow in pipeline.workflows]
+    found = [of_workflow(workflow, parts) for workflow in pipeline.workflows]
     findings = [finding for logic in found for finding in logic.findings]
     at_fault = {(finding.job, finding.source) for finding in findings}
     return Logic(

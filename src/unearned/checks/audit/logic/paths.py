@@ -123,5 +123,7 @@ class Paths:
             if lost := [each for each in dict.fromkeys(left) if not self._is_run_elsewhere(*each)]:
                 key, patterns = filters.get("pull_request") or next(iter(filters.values()))
                 where = Location(workflow.span.file, patterns[0].line)
-                yield WorkflowFinding(job.id, where, causes.PATHS, _story(job, key, lost))
+                missing = tuple(sorted({source.path for source, _ in lost}))
+                why = _story(job, key, lost)
+                yield WorkflowFinding(job.id, where, causes.PATHS, why, missing=missing)
                 return

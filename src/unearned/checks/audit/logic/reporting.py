@@ -25,7 +25,7 @@ def _of_a_hidden_check(check: LiveCheck) -> WorkflowFinding:
     return WorkflowFinding(check.job, where, causes.CANNOT_FAIL, why, name, HIDDEN_HINT, name)
 
 
-def _guarded(work: Work, found: GuardMap | None) -> Guarded:
+def guarded_by_job(work: Work, found: GuardMap | None) -> Guarded:
     jobs = {check.name: check.walked.leg.job.key for check in work.live if check.walked}
     guarded: dict[JobKey, list[tuple[str, Duty]]] = {}
     for entry in found.of(Standing.GUARDED) if found else ():
@@ -36,14 +36,14 @@ def _guarded(work: Work, found: GuardMap | None) -> Guarded:
 
 def _of_filters(work: Work, found: GuardMap | None) -> Iterator[WorkflowFinding]:
     if work.pipeline:
-        paths, guarded = Paths(Parts(work.pipeline, Stage(work.root))), _guarded(work, found)
+        paths, guarded = Paths(Parts(work.pipeline, Stage(work.root))), guarded_by_job(work, found)
         for workflow in work.pipeline.workflows:
             yield from paths.findings(workflow, guarded)
 
 
 def _is_selected(finding: WorkflowFinding, work: Work) -> bool:
     """A gate is of all the checks."""
-    if not work.not_selected or finding.cause.id.startswith("gate-"):
+    if not work.not_selected or finding.is_of_a_gate:
         return True
     if finding.check:
         return finding.check in work.names

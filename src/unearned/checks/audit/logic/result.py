@@ -18,11 +18,18 @@ class WorkflowFinding(NamedTuple):
     advice: str = ""  # in place of the cause's usual repair
     check: str = ""  # the check whose own verdict tells of it too
     accepted: str = ""  # the owner's reason
+    missing: Sequence[
+        str
+    ] = ()  # the jobs that a gate should need, or the files that a filter lacks
 
     @property
     def name(self) -> str:
         own = f"{self.job} of {os.path.basename(self.source.file)}"
         return f"{own}, {self.about}" if self.about else own
+
+    @property
+    def is_of_a_gate(self) -> bool:
+        return self.cause.id.startswith("gate-")
 
     def as_finding(self) -> Finding:
         if self.accepted:

@@ -94,9 +94,12 @@ def of_slips(gate: Job, slips: Sequence[Slip]) -> Iterator[WorkflowFinding]:
         where = at(gate, gate.condition) if slip.gate_result == SKIPPED else _deciding_line(gate)
         if cause is causes.GATE_PASSES_SKIP and not slip.is_seen:
             where = at(gate, gate.needs[0])
-        yield WorkflowFinding(gate.id, where, cause, f"{_story(gate, slip)} {_IF_REQUIRED}")
+        unseen = tuple(each.job.id for each in slips if not each.is_seen)
+        why = f"{_story(gate, slip)} {_IF_REQUIRED}"
+        yield WorkflowFinding(gate.id, where, cause, why, missing=unseen)
 
 
 def of_a_job_left_out(gate: Job, job: Job) -> WorkflowFinding:
     why = f"`{gate.id}` does not need `{job.id}`, so it is green when that fails. {_IF_REQUIRED}"
-    return WorkflowFinding(gate.id, at(gate, gate.needs[0]), causes.GATE_LEAVES_OUT, why, job.id)
+    where = at(gate, gate.needs[0])
+    return WorkflowFinding(gate.id, where, causes.GATE_LEAVES_OUT, why, job.id, missing=(job.id,))

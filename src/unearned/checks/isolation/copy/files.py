@@ -38,6 +38,14 @@ class Changes(NamedTuple):
         return [*self.changed, *self.created, *self.gone]
 
 
+class Mark(NamedTuple):
+    """What a copy's files are restored to, at one time."""
+
+    kept: dict[str, str]
+    originals: dict[str, int]
+    is_folder: dict[str, bool]  # for every path
+
+
 def _state(status: os.stat_result) -> _State:
     if stat.S_ISDIR(status.st_mode):
         return status.st_mode, 0, status.st_mtime_ns, 0
@@ -238,4 +246,25 @@ class Copy:
                     continue
                 self._kept[path] = original
                 self._mark_unread(path, status.st_mtime_ns)
+        self.inventory.paths = sorted(self._states)
+
+    def mark(self) -> Mark:
+        is_folder = {path: stat.S_ISDIR(state[0]) for path, state in self._states.items()}
+        return Mark(dict(self._kept), dict(self._originals), is_folder)
+
+    def go_to(self, mark: Mark) -> None:
+        """Between two runs. It undoes what has been kept since, or does that again."""
+        now = self.mark()
+        changed = [
+            path
+            for path in mark.is_folder.keys() & now.is_folder.keys()
+            if now.kept.get(path) != mark.kept.get(path)
+            and not (now.is_folder[path] and mark.is_folder[path])
+        ]
+        created = now.is_folder.keys() - mark.is_folder.keys()
+        gone = mark.is_folder.keys() - now.is_folder.keys()
+        self._kept, self._originals = dict(mark.kept), dict(mark.originals)
+        self.restore(Changes([], sorted(changed), sorted(created), sorted(gone), []))
+        for path in created:
+            del self._states[path]
         self.inventory.paths = sorted(self._states)

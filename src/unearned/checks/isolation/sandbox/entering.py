@@ -6,10 +6,8 @@ The third becomes the step.
 """
 
 import errno
-import fcntl
 import os
 import signal
-import socket
 import struct
 from collections.abc import Sequence
 from contextlib import suppress
@@ -20,7 +18,6 @@ from unearned.checks.isolation import kernel
 # From <linux/prctl.h>, <linux/mount.h>, <linux/sockios.h> and <linux/capability.h>.
 _SIGNAL_AT_PARENTS_DEATH, _DUMPABLE, _DROP_RIGHT, _NO_NEW_RIGHTS = 1, 4, 24, 38
 _MOUNT_SETATTR, _HERE, _WITH_THOSE_BELOW, _READ_ONLY = 442, -100, 0x8000, 1
-_SET_INTERFACE, _UP = 0x8914, 1
 # Root still owns every file, changes its ids, signals its children and listens on any port.
 _RIGHTS_KEPT = (0, 1, 3, 4, 5, 6, 7, 10)
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
@@ -137,11 +134,6 @@ def _build(walls: Walls) -> None:
     _replace_processes()
 
 
-def _start_loopback() -> None:
-    with socket.socket() as any_socket:
-        fcntl.ioctl(any_socket, _SET_INTERFACE, struct.pack("16sH22x", b"lo", _UP))
-
-
 def _wait_for(child: int) -> NoReturn:
     """It reaps the orphans too, and exits as a shell would."""
     os.closerange(0, os.sysconf("SC_OPEN_MAX"))  # our own parent waits for a pipe to close
@@ -166,7 +158,7 @@ def enter(walls: Walls, folder: str) -> None:
     _go_on_in_a_child()
     _build(walls)
     if not walls.is_online:
-        _start_loopback()
+        kernel.start_loopback()
     os.chdir(folder)
     _control(_DUMPABLE, 0)  # or /proc/1/environ would show the variables that were taken away
     _go_on_in_a_child()

@@ -13,7 +13,7 @@ class Layer:
 
     def __init__(self, store: str, name: str, target: str, real: str, is_optional: bool) -> None:
         self._store, self._name, self._target = store, name, target
-        self._lower, self._is_optional = [real], is_optional
+        self.lower, self._is_optional = [real], is_optional
         self._mode = stat.S_IMODE(os.stat(real).st_mode)
         self._upper = Path(store, name)
 
@@ -24,7 +24,7 @@ class Layer:
         work = Path(f"{self._upper}.work")  # a volatile overlay will not use one twice
         remove_tree(work)
         work.mkdir()
-        return Mount(self._target, tuple(self._lower), self._name, self._is_optional)
+        return Mount(self._target, tuple(self.lower), self._name, self._is_optional)
 
     def hide(self, name: str) -> None:
         """In an overlay, a device with the number 0 stands for a file that was removed."""
@@ -34,8 +34,8 @@ class Layer:
 
     def keep(self) -> None:
         if self._upper.exists() and os.listdir(self._upper):
-            self._lower.insert(0, f"{self._name}.{len(self._lower)}")
-            self._upper.rename(Path(self._store, self._lower[0]))
+            self.lower.insert(0, f"{self._name}.{len(self.lower)}")
+            self._upper.rename(Path(self._store, self.lower[0]))
 
     def restore(self) -> None:
         remove_tree(self._upper)

@@ -150,6 +150,13 @@ class Sandbox(OwnPath):
         tree = [Mount(original, [copy]) for copy, original in self.covers()]
         return self._entrance(folder, tree + [layer.mount() for layer in self._shared_in_place()])
 
+    def offline_entrance(self, folder: str) -> Callable[[], None]:
+        was_online, self.is_online = self.is_online, False
+        try:
+            return self.entrance(folder)
+        finally:
+            self.is_online = was_online
+
     def inherited(self) -> Mapping[str, str]:
         offline = {} if self.is_online else _OFFLINE
         return {**machine.without_credentials(os.environ), **self.variables, **offline}
@@ -166,3 +173,19 @@ class Sandbox(OwnPath):
     def restore(self) -> None:
         for layer in (*self._machine, self._temporary, *self._shared.values()):
             layer.restore()
+
+    def mark(self) -> Callable[[], None]:
+        """Gives a function that brings back the layers and the settings that it has now."""
+        shared = dict(self._shared)
+        lowers = [
+            (each, list(each.lower)) for each in (*self._machine, self._temporary, *shared.values())
+        ]
+        settings = self.is_online, self.variables, self.set_up_inputs, self.set_up_operands
+
+        def go_back() -> None:
+            self._shared = dict(shared)
+            for layer, lower in lowers:
+                layer.lower = list(lower)
+            self.is_online, self.variables, self.set_up_inputs, self.set_up_operands = settings
+
+        return go_back

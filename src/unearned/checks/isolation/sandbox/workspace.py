@@ -76,6 +76,25 @@ class Workspace:
         tree = Tree(self._copy, self.sandbox, settings, self._supervisor)
         return Trees([tree], self.sandbox, replay_words=replay_words)
 
+    def mark(self) -> Callable[[], None]:
+        """Gives a function that brings back this state of the job, for a check that resumes.
+
+        No set-up step may run after that function has been called.
+        """
+        inventory, files, machine = self._inventory, self._copy.mark(), self.sandbox.mark()
+        lists = [
+            list(each) for each in (inventory.virtualenvs, inventory.git_folders, inventory.shared)
+        ]
+        redirected = dict(inventory.redirected)
+
+        def go_back() -> None:
+            inventory.virtualenvs, inventory.git_folders, inventory.shared = map(list, lists)
+            inventory.redirected = dict(redirected)
+            self._copy.go_to(files)
+            machine()
+
+        return go_back
+
     def _share_large_folders(self, created: Sequence[str], is_kept: Callable[[str], bool]) -> None:
         new = set(created)
         for path in created:

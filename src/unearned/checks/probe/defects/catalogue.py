@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from unearned.checks.model.cases import NEGATIVE
-from unearned.checks.model.edits import JOINT, Insert, Overwrite
+from unearned.checks.model.edits import JOINT, Insert, Overwrite, Splice
 from unearned.checks.probe.kinds import File, Role
 from unearned.checks.probe.observation import Observation
 from unearned.checks.score.families import built_in
@@ -15,7 +15,7 @@ from unearned.checks.score.families import built_in
 class Recipe(NamedTuple):
     name: str
     what: str
-    edit: Insert | Overwrite
+    edit: Insert | Splice | Overwrite
     crude: bool = False  # whatever loads the file fails on it, so it shows little about a check
 
 
@@ -24,6 +24,8 @@ _WHAT = {
     "lint_error": "a lint error",
     "type_error": "a type error",
     "format_error": "a format error",
+    "wrong_result": "a wrong result",
+    "broken_link": "a broken link",
     "stray_document": "a stray YAML document",
     "fake_secret": "a fake secret",
     "misspelling": "a misspelling",
@@ -82,9 +84,20 @@ _FAILING_TESTS = {
     "rust": '\n#[test]\nfn planted_failure() {\n    panic!("planted");\n}',
     "bats": '@test "planted failure" {\n  false\n}',
 }
+_BROKEN_LINKS = {
+    "markdown": "\n[Planted](planted-nowhere.md)",
+    "rst": "\n`Planted <planted-nowhere_>`_",
+}
+# What a function gives back: after `return` or `=>`, or in Rust on the last line of a block.
+_RESULT = re.compile(
+    rb"(?m)(?:^[ \t]+return |[{;] return |=> (?![{\n])|^[ \t]+(?=\w[^\n;]*\n\}))([^\n\"'`#]*)"
+)
+_OPERATOR = re.compile(rb"(?<=[\w)] )(?:[-+*/<>]|[=!]==?)(?= [\w(])")
+_OTHER_OPERATOR = {"+": "-", "-": "+", "*": "+", "/": "*", "<": ">", ">": "<", "=": "!", "!": "="}
 _COMMENTS = {"lua": "--"} | dict.fromkeys(
     ("javascript", "typescript", "go", "rust", "c", "java", "kotlin", "swift", "csharp"), "//"
 )
+_MOST_BYTES = 1 << 20
 _CONFLICT = ("<" * 7 + " HEAD", "ours", "=" * 7, "theirs", ">" * 7 + " topic")
 _SYNTAX_ERROR = ')]} planted "( : [ {'
 # Both are joined only as they are planted, so that no scanner finds one in this file or a report.
@@ -147,6 +160,23 @@ def failing_test(seen: Observation, file: File) -> Insert | None:
     return seen.appending(file.path, text.split("\n")) if text else None
 
 
+def _wrong_result(seen: Observation, file: File) -> Splice | None:
+    """It still compiles, so only a test can see it."""
+    if file.role is not Role.PLAIN or not file.is_code or file.language == "shell":
+        return None
+    content = seen.content_of(file.path, _MOST_BYTES)
+    for result in _RESULT.finditer(content):
+        if operator := _OPERATOR.search(content, *result.span(1)):
+            return Splice(file.path, operator.start(), _OTHER_OPERATOR[chr(operator[0][0])], 1)
+    returned = re.search(rb"(?m)^[ \t]+return (?=\w)", content)
+    negation = {"python": "not ", "javascript": "!"}.get(file.language)
+    return Splice(file.path, returned.end(), negation) if returned and negation else None
+
+
+def as_comment(file: File, text: str) -> str:
+    return f"{_COMMENTS.get(file.language, '#')} {text.strip()}"
+
+
 def _report_recipe(file: File) -> Recipe:
     control = built_in(file.language).shapes()[0].of(NEGATIVE)[0]
     text = (control.files[control.input] or b"").decode().splitlines()
@@ -169,11 +199,16 @@ def recipes(seen: Observation, file: File) -> Iterator[Recipe]:
     for name, text in own.items():
         if name != "load_error":
             yield recipe(name, text)
-    comment = _COMMENTS.get(file.language, "#")
+    if wrong := _wrong_result(seen, file):
+        yield Recipe("wrong_result", _WHAT["wrong_result"], wrong)
     if file.language != "json":  # it has no comments, so these would only be syntax errors
-        yield recipe("fake_secret", f"{comment} {_SECRET}")
+        yield recipe("fake_secret", as_comment(file, _SECRET))
     if file.language in ("markdown", "rst", "txt"):
         yield recipe("misspelling", _MISSPELLING)
+    elif file.is_code and any(tool.defect == "misspelling" for tool in seen.tools):
+        yield recipe("misspelling", as_comment(file, _MISSPELLING))
+    if file.language in _BROKEN_LINKS:
+        yield recipe("broken_link", _BROKEN_LINKS[file.language])
     if "load_error" in own:
         yield recipe("load_error", own["load_error"], crude=True)
     yield recipe("conflict_marker", "\n".join(_CONFLICT), crude=can_be_unparsable(file))

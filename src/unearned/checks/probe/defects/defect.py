@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from unearned.checks.isolation.scenario import Run, Scenario
-from unearned.checks.model.edits import COMMIT, Edit, Insert, Overwrite, Shell
+from unearned.checks.model.edits import COMMIT, Edit, Insert, Overwrite, Shell, Splice
 from unearned.checks.probe.kinds import File
 
 
 class Defect(NamedTuple):
     name: str
     what: str
-    edit: Insert | Overwrite | Shell
+    edit: Insert | Splice | Overwrite | Shell
     files: tuple[File, ...]
     is_users: bool = False
     crude: bool = False
@@ -20,6 +20,10 @@ class Defect(NamedTuple):
     @property
     def file(self) -> File:
         return self.files[0]
+
+    @property
+    def recipe(self) -> str:
+        return self.name.partition(":")[0]
 
     @property
     def paths(self) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.edits import COMMIT, Edit, Move
+from unearned.checks.model.result import When
 from unearned.checks.probe.defects.defect import Defect
 from unearned.system.paths import is_within
 
@@ -35,6 +36,10 @@ class Fault(NamedTuple):
     culprit: str = ""  # the program or input at fault. Findings that share it and a cause are one
     may_use_install: bool = False  # a green may come from an installed copy, and shows nothing
     further: Edit | None = None  # an edit that removes whatever else the step may be checking
+    witnesses: tuple[Edit, ...] = ()  # defects in files that are left even then
+    advice: str = ""  # in place of the cause's usual repair
+    when: When = When.ONE_CHANGE
+    is_optional: bool = False  # if there is no run to spare for it, nothing is left open
 
     @property
     def name(self) -> str:

@@ -4,12 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.model.cases import ADVISORY, TOOL_FAILURE
-from unearned.checks.model.causes import GIT_STATE, INPUT_MISSING, STALE_OUTPUT, TOOL_DID_NOT_RUN
+from unearned.checks.model.causes import (
+    GIT_STATE,
+    INPUT_MISSING,
+    NETWORK_DOWN,
+    STALE_OUTPUT,
+    TOOL_DID_NOT_RUN,
+)
 from unearned.checks.model.edits import Shell
 from unearned.checks.model.settings import StepSettings
+from unearned.checks.pipelines.effects import CONNECTS, effects_of, network_library_in
 from unearned.checks.probe.defects.defect import Defect, Trial
 from unearned.checks.probe.faults.fault import Fault, Rule
+from unearned.checks.probe.kinds import Role
 from unearned.checks.probe.observation import Observation
+from unearned.system.shell.commands import Command
 from unearned.system.shell.utilities import BASE_PROGRAMS
 
 _MOST_DEFECTS = 3
@@ -93,6 +102,30 @@ def git_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
         yield fault(
             "git_branches_gone", "the other branches were not fetched", _DROP_OTHER_BRANCHES
         )
+
+
+def uses_the_network(seen: Observation) -> bool:
+    """By its words. It is not enough that it installs something."""
+    effects = (
+        each for words in seen.commands if words for each in effects_of(Command(tuple(words)))
+    )
+    scripts = (seen.text_of(file.path) for file in seen.read if file.role is Role.SCRIPT)
+    return any(effect.kind == CONNECTS for effect in effects) or any(
+        map(network_library_in, scripts)
+    )
+
+
+def network_faults(rejected: Sequence[Trial]) -> Iterator[Fault]:
+    defects, machine = one_for_each_catcher(rejected), Scenario(offline=True)
+    yield Fault(
+        "network_down",
+        "",
+        TOOL_FAILURE,
+        "the network is down",
+        NETWORK_DOWN,
+        defects,
+        machine=machine,
+    )
 
 
 def variable_faults(settings: StepSettings, rejected: Sequence[Trial]) -> Iterator[Fault]:

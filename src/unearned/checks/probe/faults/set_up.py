@@ -3,7 +3,7 @@
 import fnmatch
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.model.edits import Overwrite, Remove
+from unearned.checks.model.edits import Overwrite, Remove, Replace, Splice
 from unearned.checks.probe.faults.fault import Fault
 from unearned.checks.probe.observation import Observation
 from unearned.system.paths import is_within
@@ -25,6 +25,7 @@ def _takes_away_any(fault: Fault, groups: Sequence[Sequence[str]]) -> bool:
 def _spoils_its_settings(fault: Fault, seen: Observation) -> bool:
     """What was installed from such a file would not be there without it."""
     lost = [p for edit in fault.edits if isinstance(edit, Remove | Overwrite) for p in edit.paths]
+    lost += (edit.path for edit in fault.edits if isinstance(edit, Replace | Splice))
     return fault.category == "no_anchor" and bool(lost) and seen.set_up_inputs.issuperset(lost)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from unearned.checks.model.cases import TOOL_FAILURE
@@ -11,7 +12,7 @@ from unearned.checks.model.causes import (
     PARSE_ERROR,
     TOOL_DID_NOT_RUN,
 )
-from unearned.checks.model.edits import Cut, Move, Overwrite, Remove
+from unearned.checks.model.edits import Cut, Edit, Insert, Move, Overwrite, Remove
 from unearned.checks.probe.defects import catalogue
 from unearned.checks.probe.defects.defect import Defect, Trial
 from unearned.checks.probe.faults.fault import Fault, Rule
@@ -25,6 +26,10 @@ _TEST_WORD = re.compile(r"(?i)(?<![a-z])(test|spec)|(?<=[a-z])(?-i:Test|Spec)")
 # JavaScript's runners take any file in one of these for a test.
 _TEST_FOLDERS = ("test", "__tests__")
 _ANCHORS = (Role.CONFIG, Role.RULES, Role.SCHEMA, Role.KEY, Role.ENV, Role.MANIFEST)
+_FIXTURE = re.compile(r"(?i)/((tests?|specs?)/[^/]+|testdata|(__)?(fixtures?|snapshots)(__)?)/")
+_MOST_BY_THEMSELVES = 3  # files of settings in one top folder. More are lost together
+_MOST_WITNESSES = 3
+_FIT_ANY_FILE = ("misspelling", "fake_secret")
 _MOST_CUT_BYTES = 16 << 20
 
 
@@ -35,7 +40,7 @@ def _may_be_imported_elsewhere(seen: Observation, files: Iterable[File]) -> bool
     return any(os.path.basename(file.path) in installed for file in sources)
 
 
-def _first_of_each_kind(rejected: Sequence[Trial]) -> list[Defect]:
+def first_of_each_kind(rejected: Sequence[Trial]) -> list[Defect]:
     """A file that the defect removed cannot be moved, and to break it would bring it back."""
     firsts: dict[object, Defect] = {}
     defects = (trial.defect for trial in rejected if not trial.defect.removes_its_file)
@@ -45,7 +50,7 @@ def _first_of_each_kind(rejected: Sequence[Trial]) -> list[Defect]:
     return list(firsts.values())
 
 
-def _top_folder(seen: Observation, path: str) -> str | None:
+def top_folder(seen: Observation, path: str) -> str | None:
     """The highest folder of the path that does not hold the step's own."""
     parts = path.split("/")[:-1]
     folders = ("/".join(parts[:end]) for end in range(1, len(parts) + 1))
@@ -102,7 +107,7 @@ def _tests_renamed(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fau
     for folder in sorted(folders, reverse=True):
         if not is_within(seen.inner, folder):
             moves[folder] = os.path.join(os.path.dirname(folder), "checks_moved")
-    defects = [each for each in _first_of_each_kind(rejected) if each.file.is_code or each.is_users]
+    defects = [each for each in first_of_each_kind(rejected) if each.file.is_code or each.is_users]
     if moves and defects:
         defect = min(defects, key=lambda each: each.file.role is not Role.TESTS)
         accident = "the tests are renamed out of their pattern"
@@ -111,11 +116,11 @@ def _tests_renamed(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fau
 
 def rename_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
     yield from _tests_renamed(seen, rejected)
-    for defect in _first_of_each_kind(rejected):
+    for defect in first_of_each_kind(rejected):
         file = defect.file
-        if file.path not in seen.plain_paths and not _top_folder(seen, file.path):
+        if file.path not in seen.plain_paths and not top_folder(seen, file.path):
             continue
-        if folder := _top_folder(seen, file.path):
+        if folder := top_folder(seen, file.path):
             accident = f"the folder {folder} is renamed"
             moves = {folder: f"{folder}_moved"}
             yield _renaming(seen, "folder_renamed", folder, accident, defect, moves)
@@ -128,9 +133,16 @@ def rename_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Faul
             )
 
 
+def is_a_fixture(file: File) -> bool:
+    """Whatever its name, it is data for the tests. Their settings lie right in their folder."""
+    return not file.is_code and bool(_FIXTURE.search(f"/{file.path}"))
+
+
 def _group_of(seen: Observation, file: File) -> str | None:
     """The name of the files that would be lost together with this one."""
-    folder = _top_folder(seen, file.path)
+    folder = top_folder(seen, file.path)
+    if is_a_fixture(file):
+        return "test_data"
     if file.role is Role.TESTS:
         return "tests" if file.is_code else "test_data"
     if file.role is Role.VENDORED:
@@ -151,8 +163,12 @@ def _named(files: Sequence[File]) -> str:
 
 def lost_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
     groups: dict[str, list[File]] = {}
+    alike = Counter((top_folder(seen, file.path), file.role) for file in seen.read)
     for file in sorted(seen.read, key=lambda each: (each.role is Role.PLAIN, each.path)):
-        if name := _group_of(seen, file):
+        name, folder = _group_of(seen, file), top_folder(seen, file.path)
+        if name == file.path and folder and alike[folder, file.role] > _MOST_BY_THEMSELVES:
+            name = f"{folder}/{file.role}"
+        if name:
             groups.setdefault(name, []).append(file)
     for name, files in groups.items():
         paths, role = {file.path for file in files}, files[0].role
@@ -165,7 +181,7 @@ def lost_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[F
             continue
         # An error at import is missed once nothing imports the file. Only the tests are meant to.
         rule = Rule.ALL_MISSED if telling or name == "tests" else Rule.NEVER
-        category = "no_anchor" if role in _ANCHORS else "empty"
+        category = "no_anchor" if role in _ANCHORS and name != "test_data" else "empty"
         cause = NOTHING_SELECTED if name == "tests" else INPUT_MISSING
         verb = "are" if len(files) > 1 else "is"
         lost = tuple(sorted(paths))
@@ -184,7 +200,7 @@ def lost_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[F
 
 
 def unparsable_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
-    for defect in _first_of_each_kind(rejected):
+    for defect in first_of_each_kind(rejected):
         file = defect.file
         if defect.crude or file.path not in seen.plain_paths:
             continue
@@ -221,6 +237,17 @@ def _cut_length(seen: Observation, file: File) -> int | None:
     return len(half) if formats.parses(kind, content) and not formats.parses(kind, half) else None
 
 
+def _witnesses(seen: Observation, rejected: Sequence[Trial], gone: set[str]) -> tuple[Edit, ...]:
+    """A check of spelling or secrets reads scripts and settings too, and may still check those."""
+    edits = (trial.defect.edit for trial in rejected if trial.defect.recipe in _FIT_ANY_FILE)
+    lines = next((edit.lines for edit in edits if isinstance(edit, Insert)), None)
+    left = [file for file in seen.read if file.path not in gone and file.language != "json"]
+    left = [file for file in left if file.role is not Role.GENERATED][:_MOST_WITNESSES]
+    if not lines:
+        return ()
+    return tuple(seen.appending(f.path, [catalogue.as_comment(f, lines[-1])]) for f in left)
+
+
 def nothing_left_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
     """All that the step was shown to check is gone, emptied or cut."""
     kinds = {file.kind for trial in rejected for file in trial.defect.files}
@@ -243,6 +270,7 @@ def nothing_left_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterato
         is_committed=seen.git.is_used,
         zero_items=True,
         further=Remove(tuple(sorted(rest))) if rest else None,
+        witnesses=_witnesses(seen, rejected, {*paths, *rest}),
         may_use_install=_may_be_imported_elsewhere(seen, files),
     )
     yield gone
@@ -261,4 +289,5 @@ def nothing_left_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterato
                 edits=(Cut(file.path, length),),
                 zero_items=False,
                 further=None,
+                witnesses=(),
             )

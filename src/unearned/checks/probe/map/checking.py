@@ -15,14 +15,13 @@ from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe.healthy import run_healthy
 from unearned.checks.probe.map.defects import FIRST, SECOND, Addition, Planter
 from unearned.checks.probe.map.misses import Miss, MissReader
-from unearned.checks.probe.map.reading import Output, OutputReader, echoed_commands, skipped_tests
+from unearned.checks.probe.map.reading import Output, OutputReader
 from unearned.checks.probe.map.search import Answer, Group, Questions, Sorted, sort_files
 from unearned.checks.probe.map.sources import Source
 from unearned.checks.probe.observation import Observation
 from unearned.checks.probe.replay import Replays
 from unearned.checks.probe.runs import Runs
 from unearned.errors import UnearnedError
-from unearned.system.shell.commands import commands_in
 
 _FEW_RUNS = 6  # for a duty that a check only touches, as a test runner that compiles does types
 _SLOWER_WHEN_RED = 3  # a runner takes its time to describe a thousand failures
@@ -80,9 +79,7 @@ class _Check:
         self._sources = {source.path: source for source in sources}
         self._read = {file.path for file in seen.read}
         calls = seen.run.calls
-        self._commands: list[Sequence[str]] = [(call.name, *call.arguments) for call in calls]
-        self._commands += (command.words for command in commands_in(settings.step))
-        self._commands += echoed_commands(healthy)
+        self._commands = seen.commands
         self.tools = tools_in(self._commands)
         self.own = {tool.duty for tool in self.tools}
         self.possible = _possible_duties(self._commands, self.tools, settings.only_builds)
@@ -162,8 +159,9 @@ class _Check:
             for source in map(self._sources.__getitem__, result.missed):
                 if (duty, source.family) in performs:
                     first = {source.path: self._planter(source.path).defect(duty, FIRST)}
-                    command = replays.command(self._scenario(first))
-                    found[duty, source.path] = reader.miss(source, duty, command)
+                    scenario = self._scenario(first)
+                    command = replays.command(scenario)
+                    found[duty, source.path] = reader.miss(source, duty, scenario, command)
         return found
 
 
@@ -189,13 +187,11 @@ def try_check(
     Unless it `is_alone`, it is tried for every duty, since a file is unguarded only if no check at
     all rejects its defect.
     """
-    output = Output()
-    run, seen, _ = run_healthy(runs, settings, output)
+    run, seen, _, healthy = run_healthy(runs, settings)
     if seen is None:
         return Tried(run.attempt, runs.count)
     if settings.timeout is None:
         runs.timeout *= _SLOWER_WHEN_RED
-    healthy = output.lines()
     check = _Check(runs, settings, seen, healthy, sources)
     groups, absent = {}, {}
     for duty in check.own | check.possible if is_alone else Duty:
@@ -207,6 +203,6 @@ def try_check(
     for duty, result in by_duty.items():
         result.unknown.update(dict.fromkeys(absent[duty], _NOT_PLANTED))
     performs = check.performs(by_duty)
-    skipped = skipped_tests(healthy) if any(duty is Duty.TEST for duty, _ in performs) else None
+    skipped = seen.skipped_tests if any(duty is Duty.TEST for duty, _ in performs) else None
     misses = check.misses(by_duty, performs, bool(skipped))
     return Tried(run.attempt, runs.count, performs, by_duty, misses, skipped)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.guards import NONE_OF_ITS_KIND, Entry, GuardMap, MappedCheck, Standing
 from unearned.checks.model.location import Location
@@ -156,6 +157,13 @@ class Mapper:
     def names(self) -> set[str]:
         """Of the checks that gave an answer."""
         return {check.name for check in self._checks if check.tried.passed}
+
+    def green_behind(self, entry: Entry) -> Scenario | None:
+        """The run in which the check of an unguarded file's neighbours passed its defect."""
+        paths = {source.name: source.path for source in self.sources}
+        misses = (check.tried.misses for check in self._checks if check.name == entry.check)
+        miss = next(misses, {}).get((entry.duty, paths[entry.file]))
+        return miss and miss.scenario
 
     def duties_of(self, name: str) -> set[Duty]:
         return {duty for c in self._checks if c.name == name for duty, _ in c.tried.performs}

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
+from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.known_tools import Tool
 from unearned.checks.probe.kinds import Role
@@ -15,13 +16,14 @@ from unearned.checks.probe.map.sources import Source
 from unearned.checks.probe.observation import Observation
 
 _EXCLUDED = "excluded by the check's settings"
-_SKIPS = re.compile(
+SKIPS = re.compile(
     r"(?m)\b(mark|unittest|pytest|it|test|describe|suite|this|t)\.[sS]kip|@skip|[sS]kipTest"
     r"|importorskip|\bx(it|test|describe)\(|\bskip: |^\s*skip\b|GTEST_SKIP"
 )
 
 
 class Miss(NamedTuple):
+    scenario: Scenario
     reproduce: str
     aside: str  # why it is meant, if it is
     was_read: bool
@@ -49,10 +51,10 @@ class MissReader:
         names = "|".join(sorted(f"{t.settings}|{t.command}" for t in self._tools if t.duty is duty))
         return exclusions(names, self._commands, self._settings, self._seen.text_of)
 
-    def miss(self, source: Source, duty: Duty, reproduce: str) -> Miss:
+    def miss(self, source: Source, duty: Duty, scenario: Scenario, reproduce: str) -> Miss:
         text, was_read = self._seen.text_of(source.path), source.path in self._read
         # A hook or a base class may skip a test whose own file says nothing of it.
-        may_skip = duty is Duty.TEST and was_read and (self._skips or bool(_SKIPS.search(text)))
+        may_skip = duty is Duty.TEST and was_read and (self._skips or bool(SKIPS.search(text)))
         aside = source.aside
         aside = aside or asides.why_aside_from(duty, source.name, source.family, text, may_skip)
         is_deselected = duty is Duty.TEST and any(f"mark.{mark}" in text for mark in self._marks)
@@ -60,4 +62,4 @@ class MissReader:
             is_deselected or any(excludes(each, source.path) for each in self._exclusions(duty))
         ):
             aside = _EXCLUDED
-        return Miss(reproduce, aside, was_read, may_skip)
+        return Miss(scenario, reproduce, aside, was_read, may_skip)

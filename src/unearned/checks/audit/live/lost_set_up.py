@@ -1,0 +1,92 @@
+"""A set-up step is lost, and the tests that needed it skip. Each trial sets the job up anew."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from unearned.checks.audit.live.plan import LiveCheck
+from unearned.checks.audit.live.replaying import at_check
+from unearned.checks.audit.work import Work
+from unearned.checks.isolation.scenario import Run, Scenario
+from unearned.checks.model.causes import SET_UP_LOST
+from unearned.checks.model.result import CaseResult
+from unearned.checks.pipelines.effects import only_installs
+from unearned.checks.pipelines.walk import Task
+from unearned.checks.probe import reporting
+from unearned.checks.probe.defects.defect import Defect
+from unearned.checks.probe.faults.fault import Fault
+from unearned.checks.probe.judge import FaultResult
+from unearned.checks.probe.kinds import Role
+from unearned.checks.probe.map.misses import SKIPS
+from unearned.checks.probe.map.reading import Output, skipped_tests
+from unearned.checks.probe.observation import Observation
+from unearned.checks.probe.prober import Probing
+from unearned.checks.probe.runs import Runs
+from unearned.system.progress import Progress
+from unearned.system.shell.commands import commands_in
+
+_MOST_STEPS = 2
+# It does nothing in the sandbox, or installs all that the project needs.
+_CANNOT_BE_TRIED = re.compile(
+    r"\bapt(-get)? |\b(ci|sync)\b| -[re] | \W?\.\W?(\[|\s|$)|(?m:install\s*$)"
+)
+
+
+def _can_be_lost(task: Task, seen: Observation) -> bool:
+    """A runner would lack the check's own program without it, though this machine has that."""
+    if "apt" in task.script and _CANNOT_BE_TRIED.search(task.script):
+        return False
+    installs = [command for command in commands_in(task.script) if only_installs(command)]
+    named = {re.split(r"[^\w-]", word)[0] for command in installs for word in command.words[2:]}
+    started = {word for words in seen.commands for word in words[:4]}
+    is_general = any(_CANNOT_BE_TRIED.search(" ".join(command.words)) for command in installs)
+    return not is_general and not named & (started | {"pip", "--only"})
+
+
+def _may_skip(seen: Observation) -> bool:
+    tests = (file for file in seen.read if file.role is Role.TESTS and file.is_code)
+    return any(SKIPS.search(seen.text_of(file.path)) for file in tests)
+
+
+def _with_skips(runs: Runs, scenario: Scenario, purpose: str) -> tuple[Run, int]:
+    output = Output()
+    run = runs.afresh(scenario, purpose, reader=output)
+    return run, skipped_tests(output.lines()) or 0
+
+
+def _tried(runs: Runs, fault: Fault, seen: Observation, defect: Defect) -> FaultResult | None:
+    """`None` if the step turns out not to bear on the check."""
+    healthy, skipped = _with_skips(runs, Scenario(), fault.accident)
+    if not healthy.passed:
+        return FaultResult(fault, Scenario(), healthy, None)
+    if (more := skipped - (seen.skipped_tests or 0)) > 0:
+        again, as_many = _with_skips(runs, Scenario(), f"again: {fault.accident}")
+        accident = f"{fault.accident}, and {more:,} more of its tests skip"
+        result = FaultResult(fault._replace(accident=accident), Scenario(), again, None)
+        return result if as_many == skipped else None
+    if seen.skipped_tests is not None:  # it does count them
+        return None
+    scenario = defect.scenario(logged=False)
+    runs_made = (runs.afresh(scenario, fault.accident) for _ in range(2))
+    return (
+        FaultResult(fault, scenario, healthy, defect) if all(r.passed for r in runs_made) else None
+    )
+
+
+def lost_set_up_cases(
+    work: Work, check: LiveCheck, set_up: Sequence[Task], probing: Probing, progress: Progress
+) -> Iterator[CaseResult]:
+    seen = probing.controls.seen
+    if seen is None or not _may_skip(seen):
+        return
+    for task in [task for task in set_up if _can_be_lost(task, seen)][-_MOST_STEPS:]:
+        accident = f"the set-up step `{task.name}` is lost"
+        fault = Fault("set_up_lost", task.name, "no_anchor", accident, SET_UP_LOST)
+        without = work._replace(skipped=work.skipped | {task.location})
+        with at_check(without, check, progress) as (step, _):
+            runs = step.runs(step.may_be_online)
+            runs.timeout = probing.runs.timeout
+            result = _tried(runs, fault, seen, probing.controls.rejected[0].defect)
+        probing.other_runs += runs.count
+        if result:
+            words = [*runs.trees.replay_words, "--without", str(task.location)]
+            yield reporting.fault_case(probing.controls.replays._replace(words=words), result)

@@ -1,0 +1,1 @@
+"""`audit --patch`: small edits of workflows and their scripts, each proved before it is kept."""

@@ -1,0 +1,34 @@
+"""A limit on time that unwinds the work as Ctrl-C does."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+_LONGEST = 1e8  # seconds that a timer can be set to
+
+
+class Deadline:
+    """Its time counts from when it is made. With `None`, it never passes."""
+
+    def __init__(self, seconds: float | None = None) -> None:
+        self._end = None if seconds is None else monotonic() + min(seconds, _LONGEST)
+        self.has_passed = False
+
+    def _ring(self, *_: object) -> None:
+        self.has_passed = True
+        raise KeyboardInterrupt
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """For the main thread."""
+        if self._end is None:
+            yield
+            return
+        before = signal.signal(signal.SIGALRM, self._ring)
+        try:
+            signal.setitimer(signal.ITIMER_REAL, max(self._end - monotonic(), 1e-3))
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, before)
