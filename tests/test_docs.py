@@ -55,7 +55,8 @@ def test_the_python_examples(block):
 
 
 def test_the_toml_examples():
-    audit, accepting, live, of_a_map, subject, a_filter = blocks("toml")
+    audit, accepting, live, of_a_map, subject, a_filter, of_a_gate = blocks("toml")
+    assert len(read_audit(write("gate.toml", of_a_gate)).words["success"].accept) == 2
     assert list(read_audit(write("map.toml", of_a_map)).accept) == ["tools/legacy"]
     assert list(read_audit(write("live.toml", live)).words) == ["Lint", "Test"]
     write("web/package.json", "{}")
@@ -78,14 +79,14 @@ def test_the_examples_of_choosing_a_tool_are_real_output(real_data):
 
 @pytest.mark.tools
 def test_actionlint_accepts_the_weekly_job_and_the_example():
-    (recipe,) = blocks("yaml")
+    (recipe,) = blocks("yaml", PAGES[ROOT / "README.md"])
     example = EXAMPLES / "tiny-repo/.github/workflows/ci.yml"
     assert subprocess.run([cached("actionlint"), write("a.yml", recipe), example]).returncode == 0
 
 
 def test_the_weekly_job_writes_its_summary_and_the_file_that_it_uploads(sandbox):
     tool("unearned"), tool("make")
-    (recipe,) = blocks("yaml")
+    (recipe,) = blocks("yaml", PAGES[ROOT / "README.md"])
     *_, audit, upload = parse_yaml(recipe, "README")["jobs"]["audit"]["steps"]
     repository(
         {**APP, "Makefile": f"lint:\n\t{CARELESS}\n", ".github/workflows/u.yml": recipe}, "."
@@ -217,3 +218,13 @@ def test_the_citation_is_valid_and_of_this_release():
     assert f"\nversion: {VERSION}\n" in citation
     assert f"\n## {VERSION}\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
     module("cffconvert").Citation(citation).validate()
+
+
+def test_the_sound_gate_is_one():
+    (gate,) = blocks("yaml", PAGES[ROOT / "docs/workflow-logic.md"])
+    checks = "".join(
+        f"{name}:\n  steps: [run: make {name}]\n" for name in ("changes", "lint", "test")
+    )
+    write(".github/workflows/ci.yml", "on: push\njobs:\n" + indent(checks + gate, "  "))
+    plan = cli_json("audit", "--plan")
+    assert [each["job"] for each in plan["workflow_logic"]["gates"]] == ["gate"]

@@ -1,13 +1,14 @@
 """The steps of tests/steps, each rebuilt from a public bug report."""
 
+import json
 import shutil
 import subprocess
 
 import pytest
-from probing import advisories, findings, probed
+from probing import advisories, findings, probed, under
 from support import ROOT, tool
 
-pytestmark = pytest.mark.tools  # 42 whole probes of node, make and unittest
+pytestmark = pytest.mark.tools  # whole probes of node, cargo, make and unittest
 
 CANNOT_FAIL = "cannot fail"
 # What exposes each step's own flaw.
@@ -15,6 +16,7 @@ FLAWS = {
     "checksums-absent": "files_gone:dist/SHA256SUMS",
     "empty-argument": "all_gone",
     "fmt-rewrites": CANNOT_FAIL,
+    "glob-captured-by-shell": "nested_file_added:test/**/*.test.js",
     "lcov-empty": "all_emptied",
     "optional-dep-skips": "files_gone:vendored",
     "or-diagnostics": CANNOT_FAIL,
@@ -22,12 +24,14 @@ FLAWS = {
     "searcher-missing": "program_missing:node",
     "secrets-no-rules": "files_emptied:scan.toml",
     "shallow-changed-files": "git_shallow",
+    "test-filter-matches-nothing": "name_stale:roundtrip_is_exact",
+    "workspace-script-gone": "name_stale:test:integration",
 }
 NEEDS_A_DEFECT = "secrets-no-rules"  # its one rule is for a token of its own
 
 
 def both_steps(name, *options):
-    tool("node"), tool("git"), tool("make"), tool("sha256sum")
+    tool("node"), tool("git"), tool("make"), tool("sha256sum"), tool("cargo")
     shutil.copytree(ROOT / "tests/steps" / name, name)
     subprocess.run(
         "[ ! -f repro/mkgit.sh ] || bash repro/mkgit.sh", shell=True, cwd=name, check=True
@@ -75,3 +79,15 @@ def test_a_restored_report_is_advisory():
     ]
     assert "stale_outputs" in passed[0]
     assert "stale_outputs" not in passed[1]
+
+
+def test_a_step_that_needs_a_service_meets_its_outage(own_path):
+    tool("npm")
+    folder = shutil.copytree(ROOT / "tests/steps/audit-outage-reads-clean", "repo")
+    found = []
+    for script in ("step.sh", "fixed.sh"):
+        arguments = ("probe", f"bash -e {script}", "--defect", "bash repro/defect.sh", "--json")
+        done = under(["bash", "repro/with-mock.sh"], *arguments, cwd=folder)
+        (case,) = (c for c in json.loads(done.stdout)["cases"] if c["name"] == "network_down")
+        found.append(case["outcome"])
+    assert found == ["passed", "rejected"]

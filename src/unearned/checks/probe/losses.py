@@ -51,7 +51,7 @@ def loss_in(
     seen: Observation, settings: StepSettings, run: Run, programs: Iterable[str]
 ) -> Loss | None:
     """The run was green, though those programs failed in it."""
-    texts = seen.shell_texts()
+    texts = seen.shell_texts
     for program in programs:
         for path, text in texts.items():
             for loss in _losses(text, None if path else settings.shell, program, run):

@@ -52,19 +52,11 @@ class Observation(NamedTuple):
     commands: Sequence[Sequence[str]] = ()  # that it names, starts or echoes, each as its words
     tools: Sequence[Tool] = ()
     skipped_tests: int | None = None  # if its runner says
+    # Under "" the step, and then the shell lines of the scripts and build files that it read.
+    shell_texts: Mapping[str, str] = {}
 
     def text_of(self, path: str) -> str:
         return self.content_of(path, _TEXT_BYTES).decode(errors="replace")
-
-    def shell_texts(self) -> dict[str, str]:
-        """Under "" the step, and then the shell lines of the scripts and build files it read."""
-        texts = {"": self.step}
-        for file in self.read:
-            if file.kind == ("shell", Role.SCRIPT):
-                texts[file.path] = self.text_of(file.path)
-            elif file.role is Role.BUILD and not file.is_code:
-                texts[file.path] = shell_lines_of(file, self.text_of(file.path))
-        return texts
 
     def appending(self, path: str, lines: Iterable[str]) -> Insert:
         return appending(path, self.content_of(path, -1), tuple(lines))
@@ -150,6 +142,16 @@ def _passed_over(
     return dict(sorted(found.items()))
 
 
+def _shell_texts(seen: Observation, read: Iterable[File]) -> dict[str, str]:
+    texts = {"": seen.step}
+    for file in read:
+        if file.kind == ("shell", Role.SCRIPT):
+            texts[file.path] = seen.text_of(file.path)
+        elif file.role is Role.BUILD and not file.is_code:
+            texts[file.path] = shell_lines_of(file, seen.text_of(file.path))
+    return texts
+
+
 def observe(tree: Tree, run: Run, printed: Sequence[str], sees_reads: bool) -> Observation:
     commands: list[Sequence[str]] = [command.words for command in commands_in(tree.step)]
     commands += ((call.name, *call.arguments) for call in run.calls)
@@ -195,4 +197,4 @@ def observe(tree: Tree, run: Run, printed: Sequence[str], sees_reads: bool) -> O
         skipped_tests=skipped_tests(printed),
     )
     marked = with_scripts_marked(read, run.calls, tree.step, tree.folder, tree.root, seen.text_of)
-    return seen._replace(read=marked)
+    return seen._replace(read=marked, shell_texts=_shell_texts(seen, marked))

@@ -93,6 +93,7 @@ def _findings(report: AuditReport, compact: bool, is_brief: bool) -> Iterator[Bl
     near = list(_causes([each for each in wrong if not each.is_now], compact))
     yield from [Heading(2, "Wrong now"), *now] if now else ()
     yield from [Heading(2, "One change away"), *near] if near else ()
+    yield from live_view.repair_blocks(report.patch)
     yield from [Heading(2, "The rest")] if now or near else ()
     yield from live_view.remote_blocks(report.judged)
     yield from _causes([each for each in findings if each.level >= Level.NO_SCORE], compact)
@@ -130,7 +131,7 @@ def audit_blocks(
     if rows := [_row(check, compact) for check in report.judged]:
         blocks.append(Table(("Check", "Verdict", "Unearned passes", "Where"), rows, one_line=True))
     blocks += _findings(report, compact, compact and not verbose)
-    blocks += [*live_view.repair_blocks(report.patch), *_stale_acceptances(report.judged)]
+    blocks += _stale_acceptances(report.judged)
     if report.map and report.map.entries:
         blocks += [Heading(3, "Files that are guarded"), *map_view.duty_lines(report.map)]
     if report.map:

@@ -51,13 +51,13 @@ def remote_blocks(checks: Sequence[ScoreReport]) -> Iterator[Block]:
 def repair_blocks(patch: Patch | None) -> Iterator[Block]:
     if patch is None:
         return
-    yield Heading(3, "Repairs")
+    yield Heading(3, "The patch")
     lines = []
     for name, file, change, is_proved in patch.repairs:
         ending = "Proved, and in the patch." if is_proved else "It was not proved, and is left out."
         lines.append(f"{short_name(name)}: {change}, in {file}. {ending}")
     yield (
-        Bullets(lines) if lines else Paragraph("No finding has one to try, so the patch is empty.")
+        Bullets(lines) if lines else Paragraph("No finding has a repair to try, so it is empty.")
     )
 
 

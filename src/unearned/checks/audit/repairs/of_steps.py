@@ -67,7 +67,7 @@ def _pipefail(target: Target) -> Iterator[Proposal]:
 
 
 def _quoted_globs(target: Target) -> Iterator[Proposal]:
-    for path, shell_text in target.seen.shell_texts().items():
+    for path, shell_text in target.seen.shell_texts.items():
         file = target.path_of(path)
         lines = target.draft.text(file).split("\n")
         span = target.step.span

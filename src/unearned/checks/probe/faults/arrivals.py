@@ -45,7 +45,7 @@ def _harmless_like(text: str) -> tuple[str, ...]:
 
 
 def _nested_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
-    for path, text in seen.shell_texts().items():
+    for path, text in seen.shell_texts.items():
         folder = os.path.dirname(path) if path.endswith(("json", "akefile")) else seen.inner
         for written in deep_globs(text):
             pattern = os.path.normpath(

@@ -27,7 +27,7 @@ _TEST_WORD = re.compile(r"(?i)(?<![a-z])(test|spec)|(?<=[a-z])(?-i:Test|Spec)")
 _TEST_FOLDERS = ("test", "__tests__")
 _ANCHORS = (Role.CONFIG, Role.RULES, Role.SCHEMA, Role.KEY, Role.ENV, Role.MANIFEST)
 _FIXTURE = re.compile(r"(?i)/((tests?|specs?)/[^/]+|testdata|(__)?(fixtures?|snapshots)(__)?)/")
-_MOST_BY_THEMSELVES = 3  # files of settings in one top folder. More are lost together
+_MOST_BY_THEMSELVES = 3  # kinds of files, or files of settings in one top folder. More go together
 _MOST_WITNESSES = 3
 _FIT_ANY_FILE = ("misspelling", "fake_secret")
 _MOST_CUT_BYTES = 16 << 20
@@ -161,7 +161,7 @@ def _named(files: Sequence[File]) -> str:
     return files[0].path + others
 
 
-def lost_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
+def _groups(seen: Observation, rejected: Sequence[Trial]) -> dict[str, list[File]]:
     groups: dict[str, list[File]] = {}
     alike = Counter((top_folder(seen, file.path), file.role) for file in seen.read)
     for file in sorted(seen.read, key=lambda each: (each.role is Role.PLAIN, each.path)):
@@ -170,7 +170,20 @@ def lost_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[F
             name = f"{folder}/{file.role}"
         if name:
             groups.setdefault(name, []).append(file)
-    for name, files in groups.items():
+    # A step that packs or searches the whole tree reads every kind of file, and needs few.
+    planted = {path for trial in rejected for path in trial.defect.paths}
+    others = [
+        name
+        for name, files in groups.items()
+        if files[0].role is Role.PLAIN and planted.isdisjoint(file.path for file in files)
+    ]
+    if len(others) > _MOST_BY_THEMSELVES:
+        groups["others"] = [file for name in others for file in groups.pop(name)]
+    return groups
+
+
+def lost_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
+    for name, files in _groups(seen, rejected).items():
         paths, role = {file.path for file in files}, files[0].role
         left = [trial.defect for trial in rejected if paths.isdisjoint(trial.defect.paths)]
         telling = [defect for defect in left if not defect.crude]
