@@ -463,7 +463,7 @@ def test_a_check_that_leaves_its_failing_to_a_later_step_is_not_accused(check, l
 def test_an_accident_that_the_set_up_would_catch_is_no_finding(guard):
     (check,) = audited(project(workflow(a=job(run(guard), LAX))))["checks"]
     assert (check["status"], findings(check)) == ("earned", set())
-    assert check["notes"][0].endswith("too: folder_renamed:src, all_gone, file_renamed:javascript.")
+    assert check["notes"][0].endswith("too: folder_renamed:src, file_renamed:javascript.")
 
 
 def test_what_may_well_deploy_is_not_given_the_network():

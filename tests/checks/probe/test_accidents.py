@@ -146,7 +146,7 @@ def test_a_lost_exit_code_has_its_own_cause(monkeypatch, step, cause, options):
 @pytest.mark.parametrize(
     ("defect", "hint"),
     [
-        ("echo debugger >> other.js", "It does not read other.js"),
+        ("echo debugger >> other.js", "It did not read other.js"),
         ("echo 'alert(1)' >> src/app.js", "It reads src/app.js, and no program of it objects"),
     ],
 )

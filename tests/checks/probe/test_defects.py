@@ -27,7 +27,7 @@ def recipes(path, text):
         ("a_test.go", "", f"lint_error format_error fake_secret {CRUDE}"),
         ("a.sh", "", "lint_error format_error fake_secret conflict_marker! syntax_error!"),
         ("a.json", "{}", "format_error conflict_marker! syntax_error!"),
-        ("a.md", "", "lint_error format_error fake_secret misspelling conflict_marker"),
+        ("a.md", "", "lint_error format_error fake_secret misspelling broken_link conflict_marker"),
         ("a.xml", "<testsuites>", "failed_test"),
     ],
 )

@@ -89,7 +89,11 @@ class AuditReport(NamedTuple):
 
     @property
     def exit_code(self) -> ExitCode:
-        if self.is_interrupted or (self.is_unmeasured and not self.logic.open_findings):
+        if (
+            self.is_interrupted
+            or self.not_run
+            or (self.is_unmeasured and not self.logic.open_findings)
+        ):
             return ExitCode.NO_RESULT
         codes = [
             ExitCode.FAILED

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from unearned.checks.model import causes
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.location import Location
-from unearned.checks.model.questions import open_questions
+from unearned.checks.model.questions import CLOSING, open_questions
 from unearned.checks.model.result import CaseResult, ScoreReport, When
 
 
@@ -124,7 +124,9 @@ def findings_of(check: ScoreReport) -> Iterator[Finding]:
     for cause, passes in by_cause.items():
         yield _unearned(check, cause, passes)
     if questions := " ".join(open_questions(check)):
-        notes = (f"Note: {note}" for note in check.notes if check.left_out)
+        notes = (
+            f"Note: {note}" for note in check.notes if check.left_out[-1:] not in ((), (CLOSING,))
+        )
         yield _finding(
             check, check.loss or causes.UNDECIDED, Level.UNDECIDED, " ".join((questions, *notes))
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from unearned.checks.model.result import ScoreReport
 
+CLOSING = "untouched_again"  # the last control. It is left out if an audit is cut short
 CLOSING_HINT = (
     "Look for a rate limit, or for something that a run leaves behind, such as a lock or a cache."
 )
@@ -43,7 +44,9 @@ def open_questions(report: ScoreReport) -> Iterator[str]:
             f"These families were not measured: {', '.join(report.not_earned)}. Make the check "
             "accept their valid input, or leave them out."
         )
-    if report.left_out:
+    if CLOSING in report.left_out:
+        yield "The audit was cut short before all its accidents were tried."
+    elif report.left_out:
         rest = len(report.left_out) - _MOST_NAMED
         names = ", ".join(report.left_out[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
         yield (

@@ -76,7 +76,7 @@ def why_it_misses(seen: Observation, trial: Trial) -> str:
     if trial.failing or trial.run.rewritten:
         return "Look for what loses the exit code of that program, or mends the file."
     if not any(file.path in trial.defect.paths for file in seen.read):
-        return f"It does not read {path}. Give it that file, or give it another defect."
+        return f"It did not read {path}. Give it that file, or give it another defect."
     return f"It reads {path}, and no program of it objects. Add a rule against that defect."
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.model.counting import allowing_empty, unanswered_refusals
-from unearned.checks.model.questions import CLOSING_HINT
+from unearned.checks.model.questions import CLOSING, CLOSING_HINT
 from unearned.checks.model.result import CaseResult, Probed, Refusal, ScoreReport, When
 from unearned.checks.model.settings import MAX_RUNS, StepSettings, checked
 from unearned.checks.probe import reporting
@@ -20,8 +20,7 @@ from unearned.errors import Interrupted, as_names
 from unearned.system.progress import Progress
 
 _ENOUGH_RUNS = 20  # of a live check, unless its owner says otherwise. No optional fault goes beyond
-_RUNS_OF_A_FINDING = 4  # the fault twice, its defect again, and the closing control
-_CLOSING = "untouched_again"
+_RUNS_TO_END = 3  # a green again, its defect again, and the closing control
 _CUT_SHORT = "The audit was cut short before all its accidents were tried."
 
 
@@ -35,6 +34,7 @@ class Probing:
         controls.run()
         self._judge = Judge(runs, controls.rejected, self._loss_in)
         self._waiting: list[Fault] = []
+        self._spared = 0  # optional faults
         self.other_cases: list[CaseResult] = []  # that were tried in another workspace
         self.other_runs = 0  # of the step, there or before these
         self.is_open = bool(controls.rejected)
@@ -45,7 +45,7 @@ class Probing:
                 )
             faults = faults_for(controls.seen, settings, controls.rejected, needs_network)
             spared = met_by_set_up(controls.seen, faults)
-            if names := ", ".join(fault.name for fault in spared if not fault.is_optional):
+            if names := ", ".join(fault.name for fault in spared if fault.when is not When.REMOTE):
                 controls.add([f"Not tried, since its set-up needs those files too: {names}."])
             self._waiting = [fault for fault in faults if fault not in spared]
 
@@ -63,7 +63,8 @@ class Probing:
     def _has_runs_for(self, fault: Fault) -> bool:
         most = self._settings.max_runs
         most = _ENOUGH_RUNS if most == MAX_RUNS else most
-        return not fault.is_optional or self.count + _RUNS_OF_A_FINDING <= most
+        needed = max(len(fault.defects), 1) + _RUNS_TO_END
+        return not fault.is_optional or self.count + needed <= most
 
     def try_faults(self, count: int | None = None) -> None:
         """The likeliest of those that are left."""
@@ -71,6 +72,8 @@ class Probing:
             try:
                 if self._has_runs_for(fault):
                     self._judge.try_one(fault, self._waiting[1:])
+                else:
+                    self._spared += 1
             except Flaky as flaky:
                 reason = (
                     f"The step rejected {flaky.defect.describe()} at first, and later passed it "
@@ -96,7 +99,7 @@ class Probing:
                 f"The step passed in the untouched copy at first, but at the end it "
                 f"{ending_of(closing)}. So nothing shows that it was working under the faults."
             )
-            control = reporting.healthy_control(self.controls.replays, closing, _CLOSING)
+            control = reporting.healthy_control(self.controls.replays, closing, CLOSING)
             self._end_with(Refusal(reason, control))
 
     @property
@@ -127,8 +130,11 @@ class Probing:
             [*report.left_out, *self._judge.left_out],
         )
         if self.is_open:
-            left_out += [*(each.name for each in self._waiting if not each.is_optional), _CLOSING]
-            notes.append(_CUT_SHORT)
+            left_out += [*(each.name for each in self._waiting if not each.is_optional), CLOSING]
+        if self._spared:
+            notes.append(
+                f"Less likely accidents that were not tried: {self._spared}. Raise `max_runs`."
+            )
         refusals = unanswered_refusals(cases, strict)
         if refusals and self.is_open:
             defect = self.controls.rejected[0].defect.describe()

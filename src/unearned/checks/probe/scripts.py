@@ -10,6 +10,7 @@ from unearned.system.shell.commands import commands_in, words_of_name
 from unearned.system.shell.interpreters import script_and_operands
 
 _TOOL_FOLDERS = ("tools", "scripts", "script", "ci", ".ci", "hack", "bin")
+_NO_SCRIPTS = (Role.BUILD, Role.ENV, Role.GENERATED)
 _RECIPE_PREFIX = re.compile(r"^\t[ @+-]*", re.MULTILINE)
 _JSON_VALUE = re.compile(r'":\s*"((?>[^"\\]|\\.)*+)"')
 _RUNNER_WORDS = frozenset({"run", "runner", "runtests", "runtest", "runall"})
@@ -61,7 +62,7 @@ def with_scripts_marked(
     scripts: set[File] = set()
     while pending:
         script = by_path.get(os.path.normpath(pending.pop()))
-        if script and script not in scripts and script.role not in (Role.BUILD, Role.ENV):
+        if script and script not in scripts and script.role not in _NO_SCRIPTS:
             scripts.add(script)
             if script.language == "shell":
                 pending += _started_by(text_of(script.path), folder)

@@ -7,7 +7,13 @@ from contextlib import suppress
 from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
 from unearned.checks.model.edits import COMMIT, Edit, Overwrite, Splice
 from unearned.checks.probe.defects import catalogue
-from unearned.checks.probe.defects.candidates import aimed, by_kind, candidates, unread_candidates
+from unearned.checks.probe.defects.candidates import (
+    aimed,
+    by_kind,
+    candidates,
+    is_for_a_known_tool,
+    unread_candidates,
+)
 from unearned.checks.probe.defects.defect import Defect, Trial
 from unearned.checks.probe.kinds import File, Role
 from unearned.checks.probe.observation import Observation
@@ -133,7 +139,8 @@ class Search:
             may_add = defect.file.is_code and not self._is_live
             return self._lacks_its_kind(defect) and (may_add or not self.rejected)
 
-        for kind in kinds:  # each by itself, since a file that cannot be parsed may hide the next
+        # A file that cannot be parsed may hide others, so with runs to spare each goes by itself.
+        for kind in () if self._is_live else kinds:
             for defect in (each for each in kind if each.crude and each.file.is_code):
                 if is_worth_breaking(defect):
                     self._is_rejected(defect)
@@ -148,6 +155,16 @@ class Search:
         }
         return bool(tools - catchers) or len(jobs) > len(tools)
 
+    def _hides_a_failure(self, defects: Sequence[Defect]) -> bool:
+        left = [defect for defect in defects if defect not in self._tried]
+        if not left or not self._has_idle_programs():
+            return False
+        self._require_runs()
+        with suppress(EditFailed):
+            run = self._runs.once(_together(left, self._runs.can_log), f"{len(left)} defects")
+            return run.passed and self._is_news(run)
+        return False
+
     def _try_in_last_of(self, files: Iterable[File], defect: Defect) -> None:
         last = [file for file in files if file.kind == defect.file.kind][-1:]
         for same in _flat(by_kind(self._seen, last)):
@@ -156,7 +173,7 @@ class Search:
 
     def _likeliest_unread(self) -> list[list[Defect]]:
         """First any kind that the step names, as in `git diff --name-only -- '*.sh'`."""
-        kinds, step = [kind for kind in unread_candidates(self._seen) if kind], self._runs.tree.step
+        kinds, step = [kind for kind in unread_candidates(self._seen) if kind], self._seen.step
         kinds.sort(key=lambda kind: (os.path.splitext(kind[0].file.path)[1] or "\0") not in step)
         return kinds[:2]
 
@@ -198,6 +215,12 @@ class Search:
             # Each tool of the step should have a defect that is its own to catch.
             proven = {trial.defect.file for trial in self.rejected if not trial.defect.crude}
             others = [each for each in _flat(kinds) if each.file in proven and not each.crude]
+            # A known tool has had its own, and has only to show that nothing else is swallowed.
+            is_known = self._is_live and any(
+                is_for_a_known_tool(self._seen, t.defect) for t in self.rejected
+            )
+            if is_known and not self._hides_a_failure(others):
+                return
             self._find_while(others, lambda _: self._has_idle_programs())
 
     def try_what_breaks_a_build(self) -> None:

@@ -19,7 +19,7 @@ SHARED_FILES = ("pyproject.toml", "setup.cfg")  # by a build and by many tools
 _KEY = re.compile(r"""(?m)(?:^[ \t]*\[\[?|^[ \t]*|")([A-Za-z][\w-]{3,})(?:\]|"?[ \t]*[=:][ \t]*)""")
 _HOLDS_RULES = re.compile(r"(?i)rule|pattern|check|command|hook|polic|deny|forbid|ban|block|requir")
 _ONLY_LOOSENS = re.compile(r"(?i)allow|ignore|exclu|skip|except|^(name|version|description|title)$")
-_IN_BRACKETS = re.compile(r""""(?:[^"\\]|\\.)*+"|'[^'\n]*+'|[][{}]""")
+_IN_BRACKETS = re.compile(r""""(?>[^"\\]|\\.)*+"|'[^'\n]*+'|[][{}]""")
 _ERROR_BODY = '{"message": "Not Found"}'
 
 

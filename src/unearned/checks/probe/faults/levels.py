@@ -1,7 +1,6 @@
 """How near each accident is, in a live audit, and which are worth a run of every check."""
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 
 from unearned.checks.model.result import When
@@ -16,15 +15,27 @@ _REMOTE = ("git_absent", "stale_outputs")
 _OF_EVERYTHING = ("all_gone", "all_emptied")
 _OF_SETTINGS = ("files_gone", "files_emptied", "key_misspelt", "list_emptied", "sources_ignored")
 _WHAT_IT_RELIES_ON = (Role.RULES, Role.SCHEMA, Role.KEY, Role.MANIFEST, Role.ENV, Role.VENDORED)
-# So many of a kind are always tried. The rest are tried if the check has runs to spare.
-_MOST_OF_A_KIND = {
-    "program_killed": 0,
-    "files_emptied": 0,
-    "sibling_unparsable": 0,
-    "program_missing": 3,
+# The kinds that are tried first, from the likeliest, and how many of each.
+_LIKELY = {
+    "git_shallow": 1,
+    "nested_file_added": 1,
+    "target_shadowed": 1,
+    "network_down": 1,
+    "tests_renamed": 1,
+    "folder_renamed": 2,
+    "program_missing": 2,
+    "name_stale": 2,
+    "content_moved": 1,
+    "key_misspelt": 1,
+    "list_emptied": 1,
+    "schema_replaced": 1,
+    "file_renamed": 1,
+    "files_gone": 2,
+    "all_emptied": 1,
+    "helper_missing": 1,
+    "sources_ignored": 1,
 }
-_MOST_OF_ANY_KIND = 2
-_MOST_IN_ALL = 10
+_ALWAYS_TRIED = 6  # of those. The rest are tried while the check has runs to spare
 
 
 def _is_remote(fault: Fault, seen: Observation, files: dict[str, File]) -> bool:
@@ -45,21 +56,24 @@ def _is_remote(fault: Fault, seen: Observation, files: dict[str, File]) -> bool:
     return is_by_design or not is_settings
 
 
+def _with_level(fault: Fault, seen: Observation, files: dict[str, File]) -> Fault:
+    if fault.kind == "git_shallow" and seen.git.has_one_commit:
+        accident = "the clone has one commit, as its job's checkout leaves it"
+        return fault._replace(when=When.NOW, accident=accident, advice=WHOLE_HISTORY)
+    return fault._replace(when=When.REMOTE) if _is_remote(fault, seen, files) else fault
+
+
 def with_levels(faults: Sequence[Fault], seen: Observation) -> list[Fault]:
-    """The optional ones come last, and of those the remote."""
+    """In the order in which to try them: the likely, the others, and the remote."""
     files = {file.path: file for file in seen.read}
-    counts: Counter[str] = Counter()
-    found = []
-    for fault in faults:
-        if _is_remote(fault, seen, files):
-            fault = fault._replace(when=When.REMOTE, is_optional=True)
-        elif counts[fault.kind] >= _MOST_OF_A_KIND.get(fault.kind, _MOST_OF_ANY_KIND):
-            fault = fault._replace(is_optional=True)
-        else:
-            fault = fault._replace(is_optional=counts.total() >= _MOST_IN_ALL)
-            counts[fault.kind] += 1
-        if fault.kind == "git_shallow" and seen.git.has_one_commit:
-            accident = "the clone has one commit, as its job's checkout leaves it"
-            fault = fault._replace(when=When.NOW, accident=accident, advice=WHOLE_HISTORY)
-        found.append(fault)
-    return sorted(found, key=lambda each: (each.is_optional, each.when is When.REMOTE))
+    faults = [_with_level(fault, seen, files) for fault in faults]
+    near = [fault for fault in faults if fault.when is not When.REMOTE]
+    is_no_runner = bool(seen.tools) and all(tool.defect != "failing_test" for tool in seen.tools)
+    likely = []
+    for kind, count in _LIKELY.items():
+        if kind != "tests_renamed" or not is_no_runner:
+            likely += [fault for fault in near if fault.kind == kind][:count]
+    others = [fault for fault in faults if fault not in likely]
+    others.sort(key=lambda fault: fault.when is When.REMOTE)
+    optional = [*likely[_ALWAYS_TRIED:], *others]
+    return [*likely[:_ALWAYS_TRIED], *(fault._replace(is_optional=True) for fault in optional)]

@@ -12,9 +12,12 @@ from unearned.checks.probe.faults.fault import Fault
 from unearned.checks.probe.faults.machine_faults import one_for_each_catcher
 from unearned.checks.probe.faults.make import goals_by_makefile
 from unearned.checks.probe.observation import Observation
+from unearned.system.shell.utilities import BASE_PROGRAMS, BUILT_INS, STARTERS
 
 _MOST_NAMES = 3
 _MOST_TESTS_RENAMED = 50
+_MOST_COMMANDS = 20  # later ones are started by the tests themselves
+_PICK_NO_TESTS = (BASE_PROGRAMS | BUILT_INS | {"git"}) - STARTERS
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _FILTERS = re.compile(
     r"(?i)--?([kmtgf]|run|grep|filter|only|match|tests?|(test-?)?name(-?pattern)?)"
@@ -52,7 +55,10 @@ def _renamed_test(name: str, word: str, number: int) -> str:
 
 
 def _of_tests(seen: Observation) -> Iterator[Renaming]:
-    words = dict.fromkeys(word for command in seen.commands for word in _filter_words(command))
+    commands = [each for each in seen.commands if each and each[0] not in _PICK_NO_TESTS]
+    words = dict.fromkeys(
+        word for each in commands[:_MOST_COMMANDS] for word in _filter_words(each)
+    )
     words = {word: None for word in words if word.lower() not in ("test", "tests", "not", "and")}
     files = [file.path for file in seen.read if file.is_code and file.is_checkable] if words else []
     names = {
@@ -90,7 +96,7 @@ def _of_scripts(seen: Observation) -> Iterator[Renaming]:
     commands = (words for words in seen.commands if words[:1] and words[0] in _PACKAGE_MANAGERS)
     packages = [file.path for file in seen.read if os.path.basename(file.path) == PACKAGE]
     for word in dict.fromkeys(word for command in commands for word in command[1:]):
-        key = re.compile(rf'"scripts"\s*:\s*\{{(?:"(?:[^"\\]|\\.)*+"|[^"}}])*?"{re.escape(word)}":')
+        key = re.compile(rf'"scripts"\s*:\s*\{{(?:"(?>[^"\\]|\\.)*+"|[^"}}])*?"{re.escape(word)}":')
         if paths := [path for path in packages if key.search(seen.text_of(path))]:
             edits: list[Edit] = [Replace(p, f'"{word}":', f'"{word}-renamed":') for p in paths]
             yield word, "the package script", edits
