@@ -75,6 +75,23 @@ def test_pipefail_in_a_script_with_no_last_line_end_and_in_a_workflow_with_retur
     assert Path("repo", CI).read_bytes().count(b"\r\n") == text.count("\n")
 
 
+@pytest.mark.parametrize(
+    ("step", "line"),
+    [
+        (
+            "for f in src/*; do seek $f | cat; done",
+            "+        run: set -o pipefail; for f in src/*; do seek $f | cat; done",
+        ),
+        ("seek src | cat\n        shell: sh", "+        shell: bash"),
+        ("make", "+SHELL := bash"),
+    ],
+)
+def test_pipefail_in_a_loop_under_sh_and_under_make(monkeypatch, step, line):
+    on_path(monkeypatch, "seek", SEEK), tool("make")
+    files = {"Makefile": ".PHONY: lint\nlint:\n\tseek src | cat\n", "src/z.js": ""}
+    assert line in patched(f"{TOP}      - name: Lint\n        run: {step}\n", files)[0]
+
+
 def test_a_repair_that_turns_the_healthy_tree_red_is_left_out(monkeypatch):
     on_path(monkeypatch, "seek", SEEK)
     changes, report = patched(

@@ -93,6 +93,14 @@ def test_a_phony_target_is_not_shadowed_and_one_that_is_shadowed_today_cannot_fa
     assert (report["cannot_fail"], report["cause"]) == (True, "not-phony")
 
 
+def test_a_nested_file_is_as_valid_as_its_neighbours():
+    parsing = "import glob, json, sys\nfor each in sys.argv[1:]:\n"
+    parsing += "    [json.load(open(name)) for name in glob.glob(each, recursive=True)]\n"
+    repo = repository({"data/a.json": "[1]\n", "v.py": parsing})
+    report = probed(repo, "python3 v.py data/**/*.json", "--defect", "echo , >>data/a.json")
+    assert "nested_file_added:data/**/*.json" in findings(report)
+
+
 def test_a_known_tool_gets_its_own_defect_first(monkeypatch):
     on_path(monkeypatch, "codespell", "! cat src/* docs/* | grep recieve")
     files = {**APP, "src/a.py": "a = 1\n", "src/b.sh": "true\n", "docs/a.md": "Text\n"}

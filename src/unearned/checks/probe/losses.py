@@ -1,5 +1,6 @@
 """Finds the piece of shell that lost the exit code of a program which is known to have failed."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -8,11 +9,14 @@ from unearned.checks.isolation.scenario import Run
 from unearned.checks.model import causes
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.settings import StepSettings
+from unearned.checks.pipelines.file_names import MAKEFILES
 from unearned.checks.probe.observation import Observation
 from unearned.system.shell.commands import without_comments
 from unearned.system.shell.syntax import unquoted
 
 PIPEFAIL = "Put `set -o pipefail` first. Without it, a pipe hides all but its last exit code."
+MAKE_PIPEFAIL = ("SHELL := bash", ".SHELLFLAGS := -o pipefail -c")
+_NEEDS_BASH = "A plain `sh` may lack it, so use `shell: bash`."
 _PIPE = r"(?<!\|)\|(?!\|)"
 _BARE_WAIT = re.compile(r"(?m)\bwait *(;|$)")
 _LOOP = r"(?s)\b(for|while)\b.*?\bdo\b.*?{}.*?\bdone\b"
@@ -41,10 +45,16 @@ def _losses(text: str, shell: str | None, program: str, run: Run) -> Iterator[Lo
         yield Loss(causes.BARE_WAIT.repair, causes.BARE_WAIT)
     if re.search(rf"{name}[^\n;]*?\|\|", text):
         return
+    if re.search(rf"{name}[^\n;]*?{_PIPE}", text) and has_a_bare_pipe(text, shell):
+        yield Loss(f"{PIPEFAIL} {_NEEDS_BASH}" if shell == "sh" else PIPEFAIL)
     if re.search(_LOOP.format(name), text) and _ran_on_after_failing(run, program):
         yield Loss(causes.LAST_STATUS.repair, causes.LAST_STATUS)
-    if re.search(rf"{name}[^\n;]*?{_PIPE}", text) and has_a_bare_pipe(text, shell):
-        yield Loss(PIPEFAIL)
+
+
+def _in_file(loss: Loss, path: str) -> Loss:
+    is_for_make = loss.advice == PIPEFAIL and os.path.basename(path) in MAKEFILES
+    how = f" For make, that is `{'` and `'.join(MAKE_PIPEFAIL)}`." if is_for_make else ""
+    return loss._replace(advice=f"In {path}: {loss.advice}{how}")
 
 
 def loss_in(
@@ -55,5 +65,5 @@ def loss_in(
     for program in programs:
         for path, text in texts.items():
             for loss in _losses(text, None if path else settings.shell, program, run):
-                return loss._replace(advice=f"In {path}: {loss.advice}") if path else loss
+                return _in_file(loss, path) if path else loss
     return None

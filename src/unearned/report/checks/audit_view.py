@@ -135,7 +135,12 @@ def audit_blocks(
     if report.map and report.map.entries:
         blocks += [Heading(3, "Files that are guarded"), *map_view.duty_lines(report.map)]
     if report.map:
-        blocks += map_view.other_blocks(report.map, compact and not verbose)
+        # That a check which cannot fail guards nothing is no question.
+        idle = {check.name for check in report.judged if check.cannot_fail}
+        entries = [e for e in report.map.entries if not (e.is_beyond_its_tool and e.check in idle)]
+        blocks += map_view.other_blocks(
+            report.map._replace(entries=entries), compact and not verbose
+        )
     blocks += live_view.not_audited_blocks(report.all_not_audited, compact)
     blocks += logic_view.other_blocks(report.logic, compact)
     blocks += [*live_view.job_blocks(report.jobs), *drift]

@@ -57,7 +57,9 @@ def repair_blocks(patch: Patch | None) -> Iterator[Block]:
         ending = "Proved, and in the patch." if is_proved else "It was not proved, and is left out."
         lines.append(f"{short_name(name)}: {change}, in {file}. {ending}")
     yield (
-        Bullets(lines) if lines else Paragraph("No finding has a repair to try, so it is empty.")
+        Bullets(lines)
+        if lines
+        else Paragraph("It is empty, since no repair could be written and tried.")
     )
 
 

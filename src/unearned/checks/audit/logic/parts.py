@@ -123,7 +123,11 @@ class Parts:
         elif job.uses and purpose.names_a_check(f"{label_of(job)} {job.uses.split('/')[-1]}"):
             yield Task((), job.span.location, job.id, uses=job.uses)
         else:
-            yield from filter(is_surely_a_check, self.tasks(workflow, job))
+            tasks = self.tasks(workflow, job)
+            sure = list(filter(is_surely_a_check, tasks))
+            if not sure and purpose.names_a_check(job.id):  # then its last real work is the check
+                sure = [task for task in tasks if purpose.does_work(task.name, task.script)][-1:]
+            yield from sure
 
     def checks(self, workflow: Workflow, job: Job, depth: int = 0) -> Sequence[Task]:
         """With those of the workflow that it calls."""

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from unearned.checks.audit.repairs.draft import Draft
 from unearned.checks.audit.repairs.yaml_edits import CannotEdit, entry_in, required_entry
 from unearned.checks.model import causes
+from unearned.checks.pipelines.file_names import MAKEFILES
 from unearned.checks.pipelines.model import Job, Step
 from unearned.checks.pipelines.walk import CHECKOUT
 from unearned.checks.probe.defects.cures import WHOLE_HISTORY
 from unearned.checks.probe.faults.arrivals import deep_globs
 from unearned.checks.probe.faults.make import targets_that_are_not_phony
 from unearned.checks.probe.kinds import Role
-from unearned.checks.probe.losses import PIPEFAIL, has_a_bare_pipe
+from unearned.checks.probe.losses import MAKE_PIPEFAIL, PIPEFAIL, has_a_bare_pipe
 from unearned.checks.probe.observation import Observation
 
 
@@ -57,7 +58,15 @@ def _pipefail(target: Target) -> Iterator[Proposal]:
     draft, change = target.draft, "`set -o pipefail`"
     if has_a_bare_pipe(target.step.run, target.step.shell):
         file = target.path_of("")
-        yield Proposal(file, _pipefail_in_the_step(draft.text(file), target.step), change)
+        shell = entry_in(draft.text(file), target.step.span, "shell")
+        if shell and shell.inline == "sh":
+            yield Proposal(file, shell.with_value("bash"), "`shell: bash`, which has `pipefail`")
+        else:
+            yield Proposal(file, _pipefail_in_the_step(draft.text(file), target.step), change)
+    for path, text in target.seen.shell_texts.items():
+        if os.path.basename(path) in MAKEFILES and has_a_bare_pipe(text) and "SHELL" not in text:
+            file = target.path_of(path)
+            yield Proposal(file, "\n".join([*MAKE_PIPEFAIL, "", draft.text(file)]), "`pipefail`")
     for script in (file for file in target.seen.read if file.kind == ("shell", Role.SCRIPT)):
         file = target.path_of(script.path)
         text = draft.text(file)

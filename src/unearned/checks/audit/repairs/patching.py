@@ -87,7 +87,6 @@ class Patcher:
         return is_proved
 
     def _proposals(self, started: Started, advice: str) -> list[Proposal]:
-        """A step within an action is left alone, since other jobs may use that."""
         walked, seen = (
             self._as_drafted(started.check, self._draft).walked,
             started.probing.controls.seen,
@@ -95,13 +94,11 @@ class Patcher:
         if walked is None or seen is None or not started.check.job:
             return []
         job = walked.leg.job
-        proposals = []
-        with suppress(CannotEdit, OSError):
-            for each in BY_ADVICE[advice](
-                Target(self._draft, job, job.steps[started.check.task.key[0]], seen)
-            ):
-                proposals.append(each)
-        return proposals
+        target = Target(self._draft, job, job.steps[started.check.task.key[0]], seen)
+        try:
+            return list(BY_ADVICE[advice](target))
+        except CannotEdit:
+            return []
 
     def _repair(self, started: Started, advice: str, greens: Sequence[Scenario]) -> None:
         tried = None

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from unearned.checks.model.causes import GLOB, NOT_PHONY, NOTHING_SELECTED
+from unearned.checks.model.duties import family_of
 from unearned.checks.model.edits import Create, Move
 from unearned.checks.probe.defects.candidates import is_for_a_known_tool
 from unearned.checks.probe.defects.defect import Trial
@@ -13,7 +14,7 @@ from unearned.checks.probe.faults.fault import Fault
 from unearned.checks.probe.faults.machine_faults import one_for_each_catcher
 from unearned.checks.probe.faults.make import targets_that_are_not_phony
 from unearned.checks.probe.faults.tree_faults import first_of_each_kind, top_folder
-from unearned.checks.probe.kinds import Role
+from unearned.checks.probe.kinds import File, Role
 from unearned.checks.probe.observation import Observation
 from unearned.system.shell.commands import without_comments
 from unearned.system.shell.syntax import unquoted
@@ -21,7 +22,11 @@ from unearned.system.shell.syntax import unquoted
 _NEW = "out_of_distribution"
 DEEP_GLOB = re.compile(r"""(?<![^\s=;&|(])[\w./-]*\*\*/[\w./*?{},-]+""")
 _JAVASCRIPT_TEST = re.compile(r"(?<![\w.])(test|it)\(")
-_IMPORTS_A_RUNNER = re.compile(r"""(?m)^.*["'](node:test|vitest|ava|tape?|@jest/globals)["'].*$""")
+_IMPORTS_A_RUNNER = re.compile(
+    r"\b(const|let|var|import)\s[\w\s,{}*:]+?(=\s*require\(|from\s*)"
+    r"""["'](node:test|vitest|ava|tape?|@jest/globals)["']\)?(\.\w+)?"""
+)
+_MOST_COMPARED = 20
 _IGNORE_FILE = re.compile(r"\.[\w-]*ignore")
 
 
@@ -37,11 +42,17 @@ def _fits_for_a_shell(pattern: str, path: str) -> bool:
     return len(patterns) == len(parts) and all(map(fnmatchcase, parts, patterns))
 
 
-def _harmless_like(text: str) -> tuple[str, ...]:
-    """A runner of JavaScript may reject a file that has no test."""
+def _harmless_like(seen: Observation, files: Sequence[File]) -> tuple[str, ...]:
+    """A copy of the shortest. A copy of a test would catch the defect, so a test is a new one."""
+    file = min(files[:_MOST_COMPARED], key=lambda each: len(seen.text_of(each.path)))
+    text = seen.text_of(file.path)
+    if file.kind == ("python", Role.TESTS):
+        return ("def test_added() -> None:", "    pass")
+    if file.role is not Role.TESTS or family_of(file.language) != "javascript":
+        return tuple(text.splitlines())
     style, runner = _JAVASCRIPT_TEST.search(text), _IMPORTS_A_RUNNER.search(text)
-    imports = (runner[0],) if runner and not _JAVASCRIPT_TEST.search(runner[0]) else ()
-    return (*imports, f'{style[1]}("added", () => {{}});') if style else ()
+    opening = style[1] if style else 'require("node:test")'
+    return (*(runner[0].split("\n") if runner else ()), f'{opening}("added", () => {{}});')
 
 
 def _nested_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
@@ -51,9 +62,7 @@ def _nested_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterato
             pattern = os.path.normpath(
                 os.path.join(folder, re.sub(r"\{(\w*)[^}]*\}", r"\1", written))
             )
-            flat = [
-                f.path for f in seen.read if _fits_for_a_shell(pattern.replace("**/", ""), f.path)
-            ]
+            flat = [f for f in seen.read if _fits_for_a_shell(pattern.replace("**/", ""), f.path)]
             if flat and not any(_fits_for_a_shell(pattern, each) for each in seen.plain_paths):
                 new = re.sub(r"[*?]", "added", pattern.replace("**", "nested"))
                 yield Fault(
@@ -63,7 +72,7 @@ def _nested_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterato
                     f"{new} is added, and is then all that the shell finds for {written}",
                     GLOB,
                     one_for_each_catcher(rejected),
-                    edits=(Create(new, _harmless_like(seen.text_of(flat[0]))),),
+                    edits=(Create(new, _harmless_like(seen, flat)),),
                 )
 
 

@@ -41,6 +41,8 @@ _ALWAYS_TRIED = 6  # of those. The rest are tried while the check has runs to sp
 def _is_remote(fault: Fault, seen: Observation, files: dict[str, File]) -> bool:
     if fault.kind in _OF_EVERYTHING:  # but a report is made anew in each run, and may well be empty
         return not any(file.role is Role.REPORT for file in seen.read)
+    if fault.kind == "tests_renamed":  # in Go, the language itself fixes their names
+        return fault.defects[0].file.language == "go"
     if fault.kind not in _OF_SETTINGS:
         return fault.kind in _REMOTE
     # What a known tool does without its settings, it does for all its users. None would act on it.

@@ -1,5 +1,6 @@
 """Accidents of the machine: its programs, its clone, its variables and its cache."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from unearned.checks.isolation.scenario import Scenario
@@ -22,6 +23,7 @@ from unearned.system.shell.commands import Command
 from unearned.system.shell.utilities import BASE_PROGRAMS
 
 _MOST_DEFECTS = 3
+_ASKS_A_SERVICE = re.compile(r"\b(urllib|http\.client|create_connection)\b|/dev/tcp/")
 # A real clone, so that it has just the objects and refs that CI's has. The remote and the
 # submodules' own repositories stay.
 _SHALLOW_CLONE = (
@@ -109,10 +111,9 @@ def uses_the_network(seen: Observation) -> bool:
     effects = (
         each for words in seen.commands if words for each in effects_of(Command(tuple(words)))
     )
-    scripts = (seen.text_of(file.path) for file in seen.read if file.role is Role.SCRIPT)
-    return any(effect.kind == CONNECTS for effect in effects) or any(
-        map(network_library_in, scripts)
-    )
+    texts = [seen.step, *(seen.text_of(f.path) for f in seen.read if f.role is Role.SCRIPT)]
+    names_one = (network_library_in(text) or _ASKS_A_SERVICE.search(text) for text in texts)
+    return any(effect.kind == CONNECTS for effect in effects) or any(names_one)
 
 
 def network_faults(rejected: Sequence[Trial]) -> Iterator[Fault]:

@@ -66,12 +66,14 @@ def _of_tests(seen: Observation) -> Iterator[Renaming]:
         for path in files
         for found in _TEST_NAMES.findall(seen.text_of(path))
     }
+    renamed: list[object] = []  # two words of one filter may pick the same tests
     for word in words:
         # The longest first, since one name may be the start of another.
         own = sorted(
             (each for each in names if word in each[1]), key=lambda each: (-len(each[1]), each)
         )
-        if 0 < len(own) <= _MOST_TESTS_RENAMED:
+        if 0 < len(own) <= _MOST_TESTS_RENAMED and own not in renamed:
+            renamed.append(own)
             edits = (
                 Replace(p, name, _renamed_test(name, word, at)) for at, (p, name) in enumerate(own)
             )
