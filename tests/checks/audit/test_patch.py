@@ -197,6 +197,12 @@ def test_a_gate(gate, added):
     assert cli("audit", "--plan", cwd="repo").returncode == 0
 
 
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_gate_in_a_file_with_other_line_ends(line_end):
+    patched(f"{CHECKS}  gate:\n    needs: [test, lint]\n{ALLS_GREEN}".replace("\n", line_end))
+    assert f"{line_end}    if: always(){line_end}".encode() in Path("repo", CI).read_bytes()
+
+
 def test_a_gate_that_would_turn_red_on_another_event_is_left_as_it_is():
     text = CHECKS.replace("on: pull_request", "on: [push, pull_request]")
     text += "    if: github.event_name == 'pull_request'\n"

@@ -1,6 +1,7 @@
 """Files as they would be with some repairs. The real ones are never written."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from difflib import unified_diff
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import NamedTuple
 
 from unearned.checks.pipelines.github import read_workflow
 from unearned.checks.pipelines.model import Pipeline
+
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 def _as_saved(path: str) -> str:
@@ -25,14 +28,14 @@ class Draft(NamedTuple):
     changed: Mapping[str, str] = {}  # by their paths, as the current folder sees them
 
     def text(self, path: str) -> str:
-        return self.changed.get(path) or _as_saved(path).replace("\r\n", "\n")
+        return self.changed.get(path) or _LINE_END.sub("\n", _as_saved(path))
 
     def with_text(self, path: str, text: str) -> "Draft":
         return Draft({**self.changed, path: text})
 
     def to_save(self, path: str) -> str:
-        has_returns = "\r\n" in _as_saved(path).partition("\n")[0] + "\n"
-        return self.text(path).replace("\n", "\r\n") if has_returns else self.text(path)
+        own = _LINE_END.search(_as_saved(path))
+        return self.text(path).replace("\n", own[0] if own else "\n")
 
     def pipeline(self, real: Pipeline) -> Pipeline:
         """A workflow that an edit has broken raises `UnearnedError`."""
