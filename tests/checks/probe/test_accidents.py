@@ -178,6 +178,16 @@ def test_all_that_one_pipe_hides_is_one_finding(monkeypatch):
     }
 
 
+@pytest.mark.parametrize(
+    ("step", "helps"), [("x=$(list | sort); set -- $x", True), ("set -- $(list | sort)", False)]
+)
+def test_pipefail_is_advised_only_where_it_helps(monkeypatch, step, helps):
+    on_path(monkeypatch, "list", "ls src/*")
+    report = probed(repository(), f'{step}\n! grep debugger /dev/null "$@"')
+    (case,) = (each for each in report["cases"] if each["name"] == "folder_renamed:src")
+    assert (case["outcome"], "pipefail" in case["repair"]) == ("passed", helps)
+
+
 def test_advice_names_the_tools_own_setting(monkeypatch):
     on_path(monkeypatch, "mocha", "! cat test/* | grep planted")
     report = probed(repository({"test/a.js": "it('a', () => {});\n"}), "mocha")

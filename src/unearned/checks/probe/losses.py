@@ -18,6 +18,8 @@ PIPEFAIL = "Put `set -o pipefail` first. Without it, a pipe hides all but its la
 MAKE_PIPEFAIL = ("SHELL := bash", ".SHELLFLAGS := -o pipefail -c")
 _NEEDS_BASH = "A plain `sh` may lack it, so use `shell: bash`."
 _PIPE = r"(?<!\|)\|(?!\|)"
+# Its exit code is lost even with `pipefail`, unless it is given to a variable.
+_AS_AN_ARGUMENT = re.compile(r"""\s["']?\$\([^)]*$""")
 _BARE_WAIT = re.compile(r"(?m)\bwait *(;|$)")
 _LOOP = r"(?s)\b(for|while)\b.*?\bdo\b.*?{}.*?\bdone\b"
 
@@ -45,7 +47,8 @@ def _losses(text: str, shell: str | None, program: str, run: Run) -> Iterator[Lo
         yield Loss(causes.BARE_WAIT.repair, causes.BARE_WAIT)
     if re.search(rf"{name}[^\n;]*?\|\|", text):
         return
-    if re.search(rf"{name}[^\n;]*?{_PIPE}", text) and has_a_bare_pipe(text, shell):
+    piped = re.search(rf"(?m)(?:^|;)[^\n;]*?{name}[^\n;]*?{_PIPE}", text)
+    if piped and has_a_bare_pipe(text, shell) and not _AS_AN_ARGUMENT.search(piped[0]):
         yield Loss(f"{PIPEFAIL} {_NEEDS_BASH}" if shell == "sh" else PIPEFAIL)
     if re.search(_LOOP.format(name), text) and _ran_on_after_failing(run, program):
         yield Loss(causes.LAST_STATUS.repair, causes.LAST_STATUS)
