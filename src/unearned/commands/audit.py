@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from unearned.checks.audit.auditor import audit
 from unearned.checks.audit.live.preview import audit_plan
 from unearned.checks.audit.result import AuditReport
 from unearned.checks.audit.work import Options, find_audit, work_of
@@ -62,5 +61,7 @@ def main(args: Namespace) -> ExitCode:
         plan = audit_plan(work)
         outputs.write(Result("audit-plan", plan, audit_plan_blocks))
         return ExitCode.FAILED if plan.logic.open_findings else ExitCode.OK
+    from unearned.checks.audit.auditor import audit  # a plan should not wait for all its modules
+
     view = partial(audit_blocks, verbose=args.verbose)
     return run_and_report("audit", partial(audit, work, deadline=deadline), view, outputs)

@@ -14,7 +14,7 @@ from unearned.checks.isolation.named_programs import all_programs, expanded, nam
 from unearned.checks.isolation.output import repeatable
 from unearned.checks.isolation.place import Place
 from unearned.checks.isolation.programs import Programs
-from unearned.checks.isolation.python_installs import find_installs
+from unearned.checks.isolation.python_installs import Installs, find_installs
 from unearned.checks.isolation.scenario import CheckoutChanged, Run, Scenario
 from unearned.checks.isolation.variables import in_tree, without_git_hooks
 from unearned.checks.model.attempt import Attempt, AttemptOutcome
@@ -59,12 +59,15 @@ class Launcher:
         given = {**place.inherited(), **settings.env}
         utilities = all_programs(settings.step) if settings.shell in (None, "bash", "sh") else None
         pythons = self._python_folders(given) if utilities is None else []
-        self.installs, named = place.look(
-            lambda: (
+
+        def look() -> tuple[Installs, dict[str, str]]:
+            return (
                 find_installs(inventory.root, pythons, place.name == COPY),
                 named_programs(settings.step, given, self.folder, (inventory.root, place.root)),
             )
-        )
+
+        # Plain utilities start no Python and no program by its path, which spares a process.
+        self.installs, named = place.look(look) if utilities is None else look()
         self.variables = in_tree(given, place, self.folder, self.home)
         if self.installs.editable:  # in case some Python imports the checkout after all
             self.variables["PYTHONDONTWRITEBYTECODE"] = "1"

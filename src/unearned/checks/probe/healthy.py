@@ -6,8 +6,8 @@ from typing import NamedTuple
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.isolation.trees import leave_own_path_if_it_is_the_cause
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.probe.map.reading import Output
 from unearned.checks.probe.observation import Observation, observe
+from unearned.checks.probe.printed import Output
 from unearned.checks.probe.runs import Runs
 from unearned.errors import UnearnedError
 

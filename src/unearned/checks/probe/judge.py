@@ -38,7 +38,7 @@ class Flaky(Exception):
 
 class Judge:
     def __init__(
-        self, runs: Runs, rejected: Sequence[Trial], find_loss: LossFinder = lambda *_: None
+        self, runs: Runs, rejected: Sequence[Trial], find_loss: LossFinder | None = None
     ) -> None:
         self._runs, self._find_loss = runs, find_loss
         self._rejected = {trial.defect: trial for trial in rejected}
@@ -133,14 +133,14 @@ class Judge:
             raise Flaky(defect, rejection)
         if not rejection.attempt.answered:
             return result._replace(run=rejection, scenario=alone)
-        logged = result.scenario._replace(logged=self._runs.can_log)
+        logged = result.scenario._replace(logged=self._runs.can_log and self._find_loss is not None)
         repeat = self._runs.again(logged, result.fault.accident, spare=1)
         if repeat.attempt.rejected:
             return result._replace(doubt="it failed when that was repeated", unstable=True)
         if not repeat.passed:
             return result._replace(run=repeat)
         # One pipe may be behind the passes of many faults, and they are then one finding.
-        loss = self._find_loss(result.scenario, repeat)
+        loss = self._find_loss and self._find_loss(result.scenario, repeat)
         if loss and result.fault.when is not When.NOW:
             cause, advice = loss.cause or TOOL_DID_NOT_RUN, loss.advice
             return result._replace(

@@ -34,6 +34,11 @@ def has_a_bare_pipe(text: str, shell: str | None = None) -> bool:
     return bool(re.search(_PIPE, operators)) and "pipefail" not in text and shell != "bash"
 
 
+def may_lose_a_status(seen: Observation) -> bool:
+    """If not, no run need be logged to look for the place."""
+    return any(re.search(rf"{_PIPE}|\b(wait|done)\b", text) for text in seen.shell_texts.values())
+
+
 def _ran_on_after_failing(run: Run, program: str) -> bool:
     codes = [call.exit_code for call in run.calls if call.name == program]
     codes = [code for code in codes if code is not None]

@@ -11,7 +11,7 @@ from unearned.checks.model.edit_lines import EditLines
 from unearned.checks.model.edits import Insert, appending
 from unearned.checks.model.known_tools import Tool, all_tools_in
 from unearned.checks.probe.kinds import File, Role, classify
-from unearned.checks.probe.map.reading import echoed_commands, skipped_tests
+from unearned.checks.probe.printed import echoed_commands, skipped_tests
 from unearned.checks.probe.scripts import shell_lines_of, with_scripts_marked
 from unearned.system.shell.commands import commands_in
 from unearned.system.shell.utilities import BASE_PROGRAMS

@@ -14,7 +14,7 @@ from unearned.checks.probe.faults.fault import Fault
 from unearned.checks.probe.faults.order import faults_for
 from unearned.checks.probe.faults.set_up import met_by_set_up
 from unearned.checks.probe.judge import Flaky, Judge
-from unearned.checks.probe.losses import Loss, loss_in
+from unearned.checks.probe.losses import Loss, loss_in, may_lose_a_status
 from unearned.checks.probe.runs import Runs, with_runs
 from unearned.errors import Interrupted, as_names
 from unearned.system.progress import Progress
@@ -32,7 +32,8 @@ class Probing:
         self.runs, self._settings = runs, settings
         self.controls = controls = Controls(runs, settings)
         controls.run()
-        self._judge = Judge(runs, controls.rejected, self._loss_in)
+        may_lose = controls.seen and may_lose_a_status(controls.seen)
+        self._judge = Judge(runs, controls.rejected, self._loss_in if may_lose else None)
         self._waiting: list[Fault] = []
         self._spared = 0  # optional faults
         self.other_cases: list[CaseResult] = []  # that were tried in another workspace

@@ -17,8 +17,8 @@ from unearned.checks.probe.faults.fault import Fault
 from unearned.checks.probe.judge import FaultResult
 from unearned.checks.probe.kinds import Role
 from unearned.checks.probe.map.misses import SKIPS
-from unearned.checks.probe.map.reading import Output, skipped_tests
 from unearned.checks.probe.observation import Observation
+from unearned.checks.probe.printed import Output, skipped_tests
 from unearned.checks.probe.prober import Probing
 from unearned.checks.probe.runs import Runs
 from unearned.system.progress import Progress

@@ -15,10 +15,11 @@ from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe.healthy import run_healthy
 from unearned.checks.probe.map.defects import FIRST, SECOND, Addition, Planter
 from unearned.checks.probe.map.misses import Miss, MissReader
-from unearned.checks.probe.map.reading import Output, OutputReader
+from unearned.checks.probe.map.reading import OutputReader
 from unearned.checks.probe.map.search import Answer, Group, Questions, Sorted, sort_files
 from unearned.checks.probe.map.sources import Source
 from unearned.checks.probe.observation import Observation
+from unearned.checks.probe.printed import Output
 from unearned.checks.probe.replay import Replays
 from unearned.checks.probe.runs import Runs
 from unearned.errors import UnearnedError
