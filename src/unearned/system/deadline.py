@@ -1,10 +1,12 @@
 """A limit on time that unwinds the work as Ctrl-C does."""
 
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
 
+_AGAIN = 1.0
 _LONGEST = 1e8  # seconds that a timer can be set to
 
 
@@ -16,8 +18,13 @@ class Deadline:
         self.has_passed = False
 
     def _ring(self, *_: object) -> None:
-        self.has_passed = True
-        raise KeyboardInterrupt
+        """It rings until the work unwinds, since Python drops an exception in a finalizer."""
+        error = sys.exception()
+        while error and not isinstance(error, KeyboardInterrupt):
+            error = error.__context__
+        if error is None:
+            self.has_passed = True
+            raise KeyboardInterrupt
 
     @contextmanager
     def watched(self) -> Iterator[None]:
@@ -27,7 +34,7 @@ class Deadline:
             return
         before = signal.signal(signal.SIGALRM, self._ring)
         try:
-            signal.setitimer(signal.ITIMER_REAL, max(self._end - monotonic(), 1e-3))
+            signal.setitimer(signal.ITIMER_REAL, max(self._end - monotonic(), 1e-3), _AGAIN)
             yield
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)

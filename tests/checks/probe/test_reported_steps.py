@@ -5,8 +5,8 @@ import shutil
 import subprocess
 
 import pytest
-from probing import advisories, findings, probed, under
-from support import ROOT, tool
+from probing import advisories, findings, probed
+from support import ROOT, UNEARNED, tool
 
 pytestmark = pytest.mark.tools  # whole probes of node, cargo, make and unittest
 
@@ -87,7 +87,8 @@ def test_a_step_that_needs_a_service_meets_its_outage(own_path):
     found = []
     for script in ("step.sh", "fixed.sh"):
         arguments = ("probe", f"bash -e {script}", "--defect", "bash repro/defect.sh", "--json")
-        done = under(["bash", "repro/with-mock.sh"], *arguments, cwd=folder)
+        argv = ["bash", "repro/with-mock.sh", *UNEARNED, *arguments]
+        done = subprocess.run(argv, cwd=folder, capture_output=True, text=True)
         (case,) = (c for c in json.loads(done.stdout)["cases"] if c["name"] == "network_down")
         found.append(case["outcome"])
     assert found == ["passed", "rejected"]
