@@ -87,7 +87,11 @@ def test_a_scratch_file_that_is_removed_again_keeps_the_runs_apart(monkeypatch):
     ],
     ids=["lock", "fixed file"],
 )
-def test_a_lock_or_a_fixed_file_that_cannot_be_seen_shows_in_the_controls(script, jobs):
+def test_a_lock_or_a_fixed_file_that_cannot_be_seen_shows_in_the_controls(
+    monkeypatch, script, jobs
+):
+    # Its runs must start within half their length of each other, which is longer by the clock.
+    monkeypatch.setattr(overlap, "_LEAST_CPU_SECONDS", 10)
     Path("sub").mkdir()
     write("hidden.sh", script.replace("{input}", '"$1"'))
     report = score("x", "sh hidden.sh", families="graph", jobs=jobs)
