@@ -121,3 +121,16 @@ NOT_FOUND = RED._replace(attempt=RED.attempt._replace(exit_code=127))
 )
 def test_a_red_counts_only_if_the_fault_took_effect(fault, trial, answers, meaning):
     assert judged(fault, answers, [trial]) == meaning
+
+
+def test_an_optional_fault_that_was_tried_and_showed_nothing_is_left_open():
+    judge = Judge(scripted_runs([GREEN]), [])
+    judge.try_one(FAULT._replace(rule=Rule.ALWAYS, is_optional=True, may_use_install=True))
+    assert (judge.results, judge.left_out) == ([], [FAULT.name])
+
+
+def test_a_timeout_in_the_files_that_are_left_is_no_rejection():
+    judge = Judge(scripted_runs([GREEN, TIMEOUT]), [])
+    judge.try_one(FAULT._replace(rule=Rule.ALWAYS, witnesses=(Shell("echo >> Makefile"),)))
+    (result,) = judge.results
+    assert (result.run.attempt.answered, result.doubt) == (False, "")

@@ -99,6 +99,8 @@ class Judge:
             return result._replace(doubt="it has other files too, and may be checking those")
         if wider.run.passed and fault.witnesses:
             with_defects = self._try(fault._replace(edits=(*fault.edits, *fault.witnesses)), None)
+            if not with_defects.run.attempt.answered:
+                return with_defects
             if not with_defects.run.passed:
                 return result._replace(doubt="it still rejects a defect in the files that are left")
         return wider
@@ -163,7 +165,8 @@ class Judge:
         return result if result.doubt else self._confirmed(result)
 
     def _leave_out(self, fault: Fault, note: str = "") -> None:
-        if fault.is_optional:
+        # One that was tried and showed nothing is open, however unlikely. It has a note.
+        if fault.when is When.REMOTE or (fault.is_optional and not note):
             return
         self.left_out.append(fault.name)
         if note and note not in self.notes:
