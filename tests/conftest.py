@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from unearned.checks.isolation.namespace import can_mount
+from unearned.checks.score import scorer
+from unearned.checks.score.overlap import SoloRun
 from unearned.system.threads import usable_cores
 
 pytest.register_assert_rewrite("support")
@@ -79,6 +81,12 @@ def way(request, isolated, monkeypatch):
         request.getfixturevalue("own_path")
     monkeypatch.setenv("UNEARNED_ISOLATION", request.param)
     return request.param
+
+
+@pytest.fixture
+def overlapping(monkeypatch):
+    """`score` lets runs overlap by their CPU time, so a small command's do on a slow machine."""
+    monkeypatch.setattr(scorer, "run_alone", lambda _: SoloRun(length=600))
 
 
 @pytest.fixture

@@ -4,11 +4,23 @@ import os
 import re
 import signal
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import GATE, UNEARNED, alive, cli, cli_json, passes, peak_megabytes, wait_for, write
+from support import (
+    GATE,
+    UNEARNED,
+    alive,
+    cli,
+    cli_json,
+    passes,
+    peak_megabytes,
+    script,
+    wait_for,
+    write,
+)
 
 from unearned import UnearnedError, score
 
@@ -21,6 +33,15 @@ SILENCES = {
     "exit 126": "not_executable",
     "exit 127": "not_found",
 }
+
+
+# The program, as the fixture `overlapping` would have it.
+OVERLAPPING = [
+    sys.executable,
+    "-c",
+    "from unearned import cli; from unearned.checks.score import overlap, scorer;"
+    "scorer.run_alone = lambda _: overlap.SoloRun(length=600); exit(cli.program())",
+]
 
 
 def checker(when, then):
@@ -152,12 +173,9 @@ def test_tee_gets_a_hint_that_works():
 def test_a_signal_ends_every_child_and_leaves_nothing(number, tmp_path):
     (temporary := tmp_path / "temporary").mkdir()
     hang = "trap '' INT TERM; sleep 600 & echo $$ $! >> pids; wait"
-    # Slow, and right on the controls, so that two runs hang at once. It computes and does not
-    # sleep, since the scorer takes a run's CPU time for its length.
-    stubborn = "timeout 0.4 sh -c 'while :; do :; done'; " + checker(
-        "! grep -q build {input}", hang
-    )
-    argv = [*UNEARNED, "score", "--family", "graph", "--subject", stubborn, "--jobs", "2"]
+    # It is right on the controls, so that two runs hang at once.
+    stubborn = checker("! grep -q build {input}", hang)
+    argv = [*OVERLAPPING, "score", "--family", "graph", "--subject", stubborn, "--jobs", "2"]
     environment = {**os.environ, "TMPDIR": str(temporary)}
     with subprocess.Popen(
         argv,
@@ -173,6 +191,25 @@ def test_a_signal_ends_every_child_and_leaves_nothing(number, tmp_path):
         assert process.stderr.read() == "unearned: interrupted\n"
     wait_for(lambda: not any(map(alive, Path("pids").read_text().split())), seconds=5)
     assert not list(temporary.iterdir())
+
+
+def test_a_ctrl_c_that_python_drops_still_ends_the_run():
+    dropped = """
+        import signal, time
+        from unearned.commands import console
+        class Finalized:
+            def __del__(self):
+                signal.raise_signal(signal.SIGTERM)
+        console.catch_signals()
+        try:
+            Finalized()
+            time.sleep(600)
+        except KeyboardInterrupt:
+            exit(console.interrupted_code())
+    """
+    argv = [sys.executable, script("dropped.py", dropped)]
+    done = subprocess.run(argv, capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (128 + signal.SIGTERM, b"")
 
 
 def test_a_run_under_nohup_outlives_a_hangup():
@@ -287,19 +324,20 @@ def test_an_exit_code_that_a_tool_may_use_on_purpose_is_told_as_it_was_seen(code
     assert is_the_worked_example(score("x", f"({line}) || exit 1"))
 
 
-# Where runs overlap, two calls may be used up before the first control has counted its own.
-@pytest.mark.parametrize(("allowed", "jobs"), [(2, 1), (5, 0), (5, 1), (11, 0), (11, 1)])
-def test_a_command_that_stops_working_gets_no_score(allowed, jobs):
+@pytest.mark.parametrize("jobs", [1, 3])
+@pytest.mark.parametrize("allowed", [2, 5, 11])
+def test_a_command_that_stops_working_gets_no_score(allowed, jobs, overlapping):
     limited = f"echo >> calls; test $(wc -l < calls) -le {allowed} && {GATE}"
     report = score("x", limited, families="graph", jobs=jobs)
     assert (report.verdict, report.exit_code, report.findings) == ("ABSTAIN", 2, [])
-    assert "after the last case it rejected it (exit 1)" in report.refusals[0].reason
-    assert "rate limit" in report.hints[0]
+    if jobs == 1:  # otherwise chance decides which control meets the limit
+        assert "after the last case it rejected it (exit 1)" in report.refusals[0].reason
+        assert "rate limit" in report.hints[0]
 
 
 def test_a_command_that_stops_working_for_a_while_gets_no_score():
     limited = f"echo >> calls; case $(wc -l < calls) in [3-9]) exit 1;; esac; {GATE}"
-    report = score("x", limited, families="graph")
+    report = score("x", limited, families="graph", jobs=1)
     assert (report.verdict, report.control_failures[0]) == ("ABSTAIN", "one_node_graph")
 
 

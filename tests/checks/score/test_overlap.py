@@ -17,6 +17,12 @@ FINDINGS = {"empty_graph", "empty_json_object"}
 ON_WORK = GATE.replace("{input}", "work.json")
 
 
+@pytest.fixture
+def by_the_clock(monkeypatch):
+    """On a slow machine the gate's own CPU time would be taken for the length of a run."""
+    monkeypatch.setattr(overlap, "_LEAST_CPU_SECONDS", 10)
+
+
 def most_at_once(command, **options):
     logged = f"echo + >> log; {command}; code=$?; echo - >> log; exit $code"
     assert passes(score("x", logged, families="graph", **options)) == FINDINGS
@@ -25,11 +31,12 @@ def most_at_once(command, **options):
 
 
 @pytest.mark.parametrize("jobs", [2, 4])
-def test_a_slow_command_overlaps_as_far_as_it_may(jobs):
-    assert most_at_once(f"sleep 0.5; {GATE}", jobs=jobs) == jobs
+def test_a_slow_command_overlaps_as_far_as_it_may(jobs, by_the_clock):
+    assert most_at_once(f"sleep 1.5; {GATE}", jobs=jobs) == jobs
 
 
-def test_a_quick_command_never_overlaps():
+def test_a_quick_command_never_overlaps(monkeypatch, by_the_clock):
+    monkeypatch.setattr(overlap, "_LEAST_WAITING_SECONDS", 10)  # a busy machine keeps it waiting
     passes_these = "$text == '{}' || $text == '{\"deploy'*'[]}' || $text == '{\"build\": []}'"
     # Long enough for an overlap to show in the log, and still quick.
     line = f"sleep 0.03; read -r text < {{input}}; [[ {passes_these} ]]"
@@ -82,16 +89,14 @@ def test_a_scratch_file_that_is_removed_again_keeps_the_runs_apart(monkeypatch):
 @pytest.mark.parametrize(
     "script",
     [
-        f"mkdir sub/lock || exit 1; sleep 0.3; {GATE}; code=$?; rmdir sub/lock; exit $code",
-        f"cd sub; cp {{input}} work.json; sleep 0.3; {ON_WORK}",
+        f"mkdir sub/lock || exit 1; sleep 0.6; {GATE}; code=$?; rmdir sub/lock; exit $code",
+        f"cd sub; cp {{input}} work.json; sleep 0.6; {ON_WORK}",
     ],
     ids=["lock", "fixed file"],
 )
 def test_a_lock_or_a_fixed_file_that_cannot_be_seen_shows_in_the_controls(
-    monkeypatch, script, jobs
+    script, jobs, overlapping
 ):
-    # Its runs must start within half their length of each other, which is longer by the clock.
-    monkeypatch.setattr(overlap, "_LEAST_CPU_SECONDS", 10)
     Path("sub").mkdir()
     write("hidden.sh", script.replace("{input}", '"$1"'))
     report = score("x", "sh hidden.sh", families="graph", jobs=jobs)
