@@ -15,9 +15,11 @@ from unearned.report.checks.audit_view import audit_blocks
 from unearned.report.checks.plan_view import audit_plan_blocks
 from unearned.report.writers import Result, View
 from unearned.system.deadline import Deadline
+from unearned.system.paths import report_first
 from unearned.system.progress import Progress
 
 
+@report_first()
 def run_and_report(
     kind: str, run: Callable[[Progress], AuditReport], view: View, outputs: Outputs
 ) -> ExitCode:

@@ -19,6 +19,7 @@ from unearned.system.progress import Progress
 
 STDOUT = "-"
 _PROGRESS_SECONDS = 0.1
+_AGAIN_SECONDS = 0.2
 _LEAST_WIDTH = 40
 _received: list[int] = []
 
@@ -105,7 +106,20 @@ def catch_signals() -> None:
         if len(_received) == 1:
             raise KeyboardInterrupt
 
+    def send_again(dropped: "sys.UnraisableHookArgs") -> None:
+        """Python drops an exception that is raised in a finalizer, or in a handler of a fork."""
+        if not isinstance(dropped.exc_value, KeyboardInterrupt):
+            sys.__unraisablehook__(dropped)
+        elif _received:
+            from threading import Timer
+
+            again = Timer(_AGAIN_SECONDS, os.kill, (os.getpid(), _received[0]))
+            again.daemon = True
+            again.start()
+            _received.clear()
+
     _received.clear()
+    sys.unraisablehook = send_again
     with suppress(ValueError, AttributeError):  # not the main thread, or not POSIX
         signal.signal(signal.SIGINT, interrupt)
         signal.signal(signal.SIGTERM, interrupt)

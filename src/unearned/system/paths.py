@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
+
+_put_off: list[ExitStack] = []  # there is one, within `report_first`
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -80,14 +82,33 @@ def remove_tree(folder: Path) -> None:
         folder.rmdir()
 
 
-@contextmanager
-def removed_afterwards(folder: Path) -> Iterator[Path]:
+def _remove_to_the_end(folder: Path) -> None:
     """Even if Ctrl-C comes while it is being removed."""
     try:
-        yield folder
-    finally:
+        remove_tree(folder)
+    except KeyboardInterrupt:
+        remove_tree(folder)
+        raise
+
+
+@contextmanager
+def removed_afterwards(folder: Path) -> Iterator[Path]:
+    with ExitStack() as removal:
+        removal.callback(_remove_to_the_end, folder)
         try:
-            remove_tree(folder)
+            yield folder
         except KeyboardInterrupt:
-            remove_tree(folder)
+            if _put_off:
+                _put_off[-1].push(removal.pop_all())
             raise
+
+
+@contextmanager
+def report_first() -> Iterator[None]:
+    """Within it, the folders of work that is cut short go at the end, since that can take long."""
+    with ExitStack() as removals:
+        _put_off.append(removals)
+        try:
+            yield
+        finally:
+            _put_off.pop()

@@ -65,6 +65,7 @@ class Probed(NamedTuple):
     programs: Mapping[str, Sequence[int]] = {}  # that it started, with their exit codes
     runs: int = 0  # of the step, in all
     isolation: str | None = None  # `OWN_PATH`, `COPY` or `SANDBOX`, if it ran
+    spared: int = 0  # less likely faults, which a live audit had no runs for
 
 
 class CaseResult(NamedTuple):

@@ -3,6 +3,7 @@
 import re
 
 from unearned.checks.pipelines.model import Job, Step, Workflow
+from unearned.checks.pipelines.workflows import EXPRESSION
 
 _BY_NAME = re.compile(
     r"(?i)nightly|experiment|optional(?!.dep)|pre-?release|canary|unstable|flaky|upstream|downstream"
@@ -11,12 +12,11 @@ _BY_NAME = re.compile(
 )
 _FIXES = re.compile(r"(--|:)fix\b")
 _REPORTS = re.compile(r"(?i)(merge|generate|create|write|upload|print|show) .*(report|summary)")
-_EXPRESSION = re.compile(r"\$\{\{.*?\}\}", re.DOTALL)
 _DEPENDS_ON_THE_RUN = re.compile(r"(?i)\b(matrix|inputs|github|runner|vars|env)[.\[]")
 
 
 def label_of(job: Job) -> str:
-    return f"{job.id} {_EXPRESSION.sub('', job.name)}"
+    return f"{job.id} {EXPRESSION.sub('', job.name)}"
 
 
 def may_fail_by_name(job: Job) -> bool:

@@ -7,7 +7,7 @@ from unearned.checks.isolation.scenario import Run
 from unearned.checks.model.causes import BARE_WAIT
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe.defects.defect import Trial
-from unearned.checks.probe.losses import PIPEFAIL, has_a_bare_pipe
+from unearned.checks.probe.losses import PIPEFAIL, WAIT_FOR_ALL, has_a_bare_pipe
 from unearned.checks.probe.observation import Observation
 from unearned.system.shell.syntax import unquoted
 
@@ -20,7 +20,7 @@ _SWALLOWERS = {
         "`||` hides the failure before it. Remove it, or write `|| { ...; exit 1; }`."
     ),
     r"\bset \+e": "After `set +e`, only the last command can fail the step. Remove it.",
-    r"(?m)\bwait *(;|$)": BARE_WAIT.repair,
+    WAIT_FOR_ALL: BARE_WAIT.repair,
     r"(?m)-exec\b[^+\n]*$": "`find` ignores a failure under `-exec ... \\;`. End it with `{} +`.",
     r"--exit-zero": "`--exit-zero` hides every failure. Remove it.",
     r"--if-present": "`--if-present` passes when the script does not exist. Remove it.",

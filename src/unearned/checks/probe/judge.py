@@ -164,7 +164,7 @@ class Judge:
             result = self._as_optional_tool(result)
         return result if result.doubt else self._confirmed(result)
 
-    def _leave_out(self, fault: Fault, note: str = "") -> None:
+    def leave_out(self, fault: Fault, note: str = "") -> None:
         # One that was tried and showed nothing is open, however unlikely. It has a note.
         if fault.when is When.REMOTE or (fault.is_optional and not note):
             return
@@ -175,9 +175,9 @@ class Judge:
     def _record(self, result: FaultResult) -> None:
         fault, effect = result.fault, self._effect(result)
         if fault.may_use_install and result.run.passed:
-            self._leave_out(fault, _INSTALLED)
+            self.leave_out(fault, _INSTALLED)
         elif effect is Effect.EVADED:
-            self._leave_out(
+            self.leave_out(
                 fault,
                 f"The fault {fault.name} did not take effect: the step seems to find "
                 f"{fault.culprit} by its full path, as CMake does. To see what the step does "
@@ -191,10 +191,10 @@ class Judge:
         try:
             self._record(self._decide(fault))
         except OutOfRuns:
-            self._leave_out(fault)
+            self.leave_out(fault)
         except EditFailed as error:
             reason = str(error).partition("\n")[0]
-            self._leave_out(fault, f"The fault {fault.name} could not be brought on: {reason}.")
+            self.leave_out(fault, f"The fault {fault.name} could not be brought on: {reason}.")
 
 
 def _least_red(results: Sequence[FaultResult]) -> FaultResult:

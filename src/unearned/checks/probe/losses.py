@@ -20,7 +20,7 @@ _NEEDS_BASH = "A plain `sh` may lack it, so use `shell: bash`."
 _PIPE = r"(?<!\|)\|(?!\|)"
 # Its exit code is lost even with `pipefail`, unless it is given to a variable.
 _AS_AN_ARGUMENT = re.compile(r"""\s["']?\$\([^)]*$""")
-_BARE_WAIT = re.compile(r"(?m)\bwait *(;|$)")
+WAIT_FOR_ALL = r"(?m)\bwait *(;|$)"
 _LOOP = r"(?s)\b(for|while)\b.*?\bdo\b.*?{}.*?\bdone\b"
 
 
@@ -48,7 +48,7 @@ def _ran_on_after_failing(run: Run, program: str) -> bool:
 def _losses(text: str, shell: str | None, program: str, run: Run) -> Iterator[Loss]:
     name = rf"(?<![\w-]){re.escape(program)}(?![\w-])"
     text = re.sub(r"\|\s*\n", "| ", without_comments(text))
-    if re.search(rf"{name}[^\n]*(?<![&>])&(?![&>])", text) and _BARE_WAIT.search(text):
+    if re.search(rf"{name}[^\n]*(?<![&>])&(?![&>])", text) and re.search(WAIT_FOR_ALL, text):
         yield Loss(causes.BARE_WAIT.repair, causes.BARE_WAIT)
     if re.search(rf"{name}[^\n;]*?\|\|", text):
         return

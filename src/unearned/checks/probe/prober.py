@@ -16,7 +16,7 @@ from unearned.checks.probe.faults.set_up import met_by_set_up
 from unearned.checks.probe.judge import Flaky, Judge
 from unearned.checks.probe.losses import Loss, loss_in, may_lose_a_status
 from unearned.checks.probe.runs import Runs, with_runs
-from unearned.errors import Interrupted, as_names
+from unearned.errors import Interrupted, UnearnedError, as_names
 from unearned.system.progress import Progress
 
 _ENOUGH_RUNS = 20  # of a live check, unless its owner says otherwise. No optional fault goes beyond
@@ -85,6 +85,9 @@ class Probing:
                 return
             del self._waiting[0]
 
+    def leave_out(self, fault: Fault, error: UnearnedError) -> None:
+        self._judge.leave_out(fault, f"The fault {fault.name} could not be tried: {error}.")
+
     def _end_with(self, refusal: Refusal) -> None:
         self.controls.refuse(refusal, CLOSING_HINT)
         self.is_open = False
@@ -115,11 +118,11 @@ class Probing:
         return found
 
     def _cases(self) -> Sequence[CaseResult]:
-        """Remote faults are not scored. If it has no others, those that it rejected must do."""
+        """Remote faults are not scored, unless it has no others and rejected them all."""
         results, cases = [*self.controls.lost, *self._judge.results], []
-        has_near = any(result.fault.when is not When.REMOTE for result in results)
+        must_do = all(each.fault.when is When.REMOTE and not each.run.passed for each in results)
         for result in results:
-            is_scored = result.fault.when is not When.REMOTE or not (has_near or result.run.passed)
+            is_scored = result.fault.when is not When.REMOTE or must_do
             cases.append(reporting.fault_case(self.controls.replays, result, is_scored))
         cases += self.other_cases
         return allowing_empty(cases) if self._settings.allow_empty else cases
@@ -132,10 +135,6 @@ class Probing:
         )
         if self.is_open:
             left_out += [*(each.name for each in self._waiting if not each.is_optional), CLOSING]
-        if self._spared:
-            notes.append(
-                f"Less likely accidents that were not tried: {self._spared}. Raise `max_runs`."
-            )
         refusals = unanswered_refusals(cases, strict)
         if refusals and self.is_open:
             defect = self.controls.rejected[0].defect.describe()
@@ -154,7 +153,9 @@ class Probing:
         report, trees = self.controls.report, self.runs.trees
         if not report.refusals:
             report = self._with_faults(report)
-        probed = (report.probed or Probed())._replace(runs=self.count, isolation=trees.place.name)
+        probed = (report.probed or Probed())._replace(
+            runs=self.count, isolation=trees.place.name, spared=self._spared
+        )
         return report._replace(probed=probed, notes=(*report.notes, *trees.notes))
 
 

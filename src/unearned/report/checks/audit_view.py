@@ -51,6 +51,12 @@ def _isolation(checks: Sequence[ScoreReport]) -> Iterator[Block]:
         yield Paragraph(" ".join(sentences))
 
 
+def _spared(checks: Sequence[ScoreReport]) -> Iterator[Block]:
+    if count := sum(check.probed.spared for check in checks if check.probed):
+        untried = plural(count, "less likely accident")
+        yield Paragraph(f"Not tried, to save runs: {untried}. A higher `max_runs` tries them.")
+
+
 def _cause(cause: Cause, findings: Sequence[Finding], described: int) -> Iterator[Block]:
     repairs = list(dict.fromkeys(finding.repair for finding in findings[:described]))
     lines = []
@@ -143,7 +149,7 @@ def audit_blocks(
         )
     blocks += live_view.not_audited_blocks(report.all_not_audited, compact)
     blocks += logic_view.other_blocks(report.logic, compact)
-    blocks += [*live_view.job_blocks(report.jobs), *drift]
+    blocks += [*live_view.job_blocks(report.jobs), *_spared(report.judged), *drift]
     if compact and not verbose and report.checks:
         return [*blocks, Paragraph(""), *_isolation(report.checks), Paragraph(_MORE)]
     return [*blocks, *_details(report.checks, compact)]

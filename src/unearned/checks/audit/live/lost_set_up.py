@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from unearned.checks.audit.live.plan import LiveCheck
 from unearned.checks.audit.live.replaying import at_check
 from unearned.checks.audit.work import Work
-from unearned.checks.isolation.scenario import Run, Scenario
+from unearned.checks.isolation.scenario import CheckoutChanged, Run, Scenario
 from unearned.checks.model.causes import SET_UP_LOST
 from unearned.checks.model.result import CaseResult
 from unearned.checks.pipelines.effects import only_installs
@@ -21,10 +21,12 @@ from unearned.checks.probe.observation import Observation
 from unearned.checks.probe.printed import Output, skipped_tests
 from unearned.checks.probe.prober import Probing
 from unearned.checks.probe.runs import Runs
+from unearned.errors import UnearnedError
 from unearned.system.progress import Progress
 from unearned.system.shell.commands import commands_in
 
 _MOST_STEPS = 2
+_NOT_AGAIN = "it went otherwise when that was repeated"
 # It does nothing in the sandbox, or installs all that the project needs.
 _CANNOT_BE_TRIED = re.compile(
     r"\bapt(-get)? |\b(ci|sync)\b| -[re] | \W?\.\W?(\[|\s|$)|(?m:install\s*$)"
@@ -62,14 +64,19 @@ def _tried(runs: Runs, fault: Fault, seen: Observation, defect: Defect) -> Fault
         again, as_many = _with_skips(runs, Scenario(), f"again: {fault.accident}")
         accident = f"{fault.accident}, and {more:,} more of its tests skip"
         result = FaultResult(fault._replace(accident=accident), Scenario(), again, None)
-        return result if as_many == skipped else None
+        if again.attempt.answered and (not again.passed or as_many != skipped):
+            return result._replace(doubt=_NOT_AGAIN, unstable=True, run=healthy)
+        return result
     if seen.skipped_tests is not None:  # it does count them
         return None
     scenario = defect.scenario(logged=False)
-    runs_made = (runs.afresh(scenario, fault.accident) for _ in range(2))
-    return (
-        FaultResult(fault, scenario, healthy, defect) if all(r.passed for r in runs_made) else None
-    )
+    first = FaultResult(fault, scenario, runs.afresh(scenario, fault.accident), defect)
+    if not first.run.passed:
+        return None if first.run.attempt.answered else first
+    again = runs.afresh(scenario, f"again: {fault.accident}")
+    if again.attempt.rejected:
+        return first._replace(doubt=_NOT_AGAIN, unstable=True)
+    return first._replace(run=again)
 
 
 def lost_set_up_cases(
@@ -82,10 +89,16 @@ def lost_set_up_cases(
         accident = f"the set-up step `{task.name}` is lost"
         fault = Fault("set_up_lost", task.name, "no_anchor", accident, SET_UP_LOST)
         without = work._replace(skipped=work.skipped | {task.location})
-        with at_check(without, check, progress) as (step, _):
-            runs = step.runs(step.may_be_online)
-            runs.timeout = probing.runs.timeout
-            result = _tried(runs, fault, seen, probing.controls.rejected[0].defect)
+        try:
+            with at_check(without, check, progress) as (step, _):
+                runs = step.runs(step.may_be_online)
+                runs.timeout = probing.runs.timeout
+                result = _tried(runs, fault, seen, probing.controls.rejected[0].defect)
+        except CheckoutChanged:
+            raise
+        except UnearnedError as error:  # what is known of the check still holds
+            probing.leave_out(fault, error)
+            continue
         probing.other_runs += runs.count
         if result:
             words = [*runs.trees.replay_words, "--without", str(task.location)]
