@@ -21,7 +21,7 @@ Tells you whether a check's green was earned. To begin, in your repository:
 _EXIT_CODES = """\
 exit  audit, probe, score         --run
 0     no unearned pass            a suite was measured, and none had an error
-1     an unearned pass            a suite had an error
+1     an unearned pass            a suite had an error, or --fail-on-worse failed
 2     no score, or a usage error  nothing was measured, or a usage error
 
 A check with no unearned pass may still be undecided. --fail-undecided makes
@@ -62,6 +62,8 @@ _RUN_ONLY = (
     "report",
     "baseline",
     "update_baseline",
+    "fail_on_worse",
+    "verbose",
 )
 
 
@@ -280,10 +282,17 @@ def _add_fetch(parser: ArgumentParser) -> None:
     parser.add_argument("--timeout", type=float, metavar="S", help=timeout)
 
 
+def _add_fail_on_worse(options: _ActionsContainer) -> None:
+    options.add_argument(
+        "--fail-on-worse", action="store_true", help="exit 1 if a figure got worse, or is gone"
+    )
+
+
 def _add_compare(parser: ArgumentParser) -> None:
     parser.add_argument("old", metavar="OLD.json")
     parser.add_argument("new", metavar="NEW.json")
     _add_outputs(parser, baseline=False)
+    _add_fail_on_worse(parser)
 
 
 _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
@@ -343,7 +352,7 @@ def _build_parser(first_word: str) -> ArgumentParser:
         action="append",
         metavar="SPEC",
         help="module:function, FILE.toml or a preset: stdlib (default), disarm, ftfy, unidecode, "
-        "anyascii, confusable-homoglyphs, precis-i18n. Each takes an optional @VENV",
+        "anyascii, confusable-homoglyphs, precis-i18n, icu. Each takes an optional @VENV",
     )
     run.add_argument("--limit", type=int, metavar="N", help="N evenly spaced items of each suite")
     run.add_argument("--show", type=int, metavar="N", help="print N misses of each figure in full")
@@ -355,7 +364,9 @@ def _build_parser(first_word: str) -> ArgumentParser:
     )
     run.add_argument("--fetch", action="store_true", help="first download the data that is missing")
     _add_pace(run, "seconds for one answer (default 30)")
+    run.add_argument("-v", "--verbose", action="store_true", help="print each suite's figures too")
     _add_outputs(run)
+    _add_fail_on_worse(run)
     parser.set_defaults(command=None)
     return parser
 

@@ -8,7 +8,14 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from unearned.bench.declarations import USES, Suite
-from unearned.bench.headlines import COMPARED_SURFACES, PAIRS, Headline, Pair, own_pair
+from unearned.bench.headlines import (
+    COMPARED_SURFACES,
+    OPENING_PAIRS,
+    PAIRS,
+    Headline,
+    Pair,
+    own_pair,
+)
 from unearned.bench.suites import BUILT_IN_NAMES
 from unearned.measurement import Measurement
 from unearned.protocol import Outcome
@@ -40,6 +47,10 @@ class Decision(NamedTuple):
     unmeasured: Sequence[str]  # the uses that a selected suite is for, and that have no column
 
 
+def _offers(outcome: Outcome, surface: str) -> bool:
+    return all(part in outcome.offered for part in surface.split("+"))
+
+
 def _measurement(outcome: Outcome, headline: Headline, surface: str) -> Measurement | None:
     found = (m for m in outcome.measurements if m.key == headline.keys.get(surface) and m.of)
     return next(found, None)
@@ -49,9 +60,7 @@ def _surfaces(headlines: Sequence[Headline], outcomes: Sequence[Outcome]) -> tup
     """Those on which each of the headlines was tried. An error must show, and not drop out."""
 
     def was_tried(headline: Headline, surface: str) -> bool:
-        own = [
-            each for each in outcomes if each.suite == headline.suite and surface in each.offered
-        ]
+        own = [each for each in outcomes if each.suite == headline.suite and _offers(each, surface)]
         tried = (each.status == "ERROR" or _measurement(each, headline, surface) for each in own)
         return surface in headline.keys and any(tried)
 
@@ -60,7 +69,9 @@ def _surfaces(headlines: Sequence[Headline], outcomes: Sequence[Outcome]) -> tup
 
 def _refused_honest(suite: Suite, outcome: Outcome, surface: str) -> tuple[int, int] | None:
     """By the cost that has the most items."""
-    keys = {c.key for c in suite.checks if c.cost and not c.unit and c.surfaces == (surface,)}
+    keys = {
+        c.key for c in suite.checks if c.cost and not c.unit and "+".join(c.surfaces) == surface
+    }
     costs = [each for each in outcome.measurements if each.key in keys]
     widest = max(costs, key=lambda each: each.of, default=None)
     harmed = widest and min(widest.refused, widest.of - widest.surely_right)
@@ -76,7 +87,7 @@ def _pairs(
     ours = [suite for suite in suites if use in suite.uses and suite.name in BUILT_IN_NAMES]
     chosen = measured(PAIRS[use]) or measured([own_pair(s) for s in ours if s.external])[:1]
     plugins = [own_pair(s) for s in suites if use in s.uses and s.name not in BUILT_IN_NAMES]
-    return [*(chosen if every else chosen[:1]), *measured(plugins)]
+    return [*(chosen if every else chosen[: OPENING_PAIRS[use]]), *measured(plugins)]
 
 
 def _rows(
@@ -89,7 +100,7 @@ def _rows(
             cells: list[Cell | None] = []
             for column in columns:
                 outcome = outcome_of[spec, column.headline.suite]
-                if surface in column.surfaces and surface in outcome.offered:
+                if surface in column.surfaces and _offers(outcome, surface):
                     measurement = _measurement(outcome, column.headline, surface)
                     honest = _refused_honest(suite_named[outcome.suite], outcome, surface)
                     cells.append(Cell(outcome, measurement, honest))
@@ -100,6 +111,14 @@ def _rows(
 
 
 _Figures = dict[tuple[str, int], Cell]  # by surface and column
+
+
+def worst_groups(cell: Cell) -> list[Measurement]:
+    """Those of its figure's groups in which anything went wrong, the worst first."""
+    prefix = f"{cell.measurement.key}/" if cell.measurement else "/"
+    groups = [each for each in cell.outcome.measurements if each.key.startswith(prefix)]
+    wrong = [each for each in groups if each.shortfall]
+    return sorted(wrong, key=lambda each: (-(each.shortfall or 0), -each.of))
 
 
 def _share(cell: Cell) -> Fraction | None:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from unearned.bench.declarations import Check, Suite
 
-COMPARED_SURFACES = ("transform", "detect", "key")
+KEY_OR_FLAG = "key+detect"  # two surfaces, as a registry of names would use them together
+COMPARED_SURFACES = ("transform", "detect", "key", KEY_OR_FLAG)
 
 
 class Headline(NamedTuple):
@@ -15,6 +16,7 @@ class Headline(NamedTuple):
     title: str
     meaning: str
     keys: Mapping[str, str]  # by surface
+    worst: str = ""  # if its worst groups are to be named, the title of that list
 
 
 class Pair(NamedTuple):
@@ -26,13 +28,24 @@ _SPOOFS = Headline(
     "confusable-bench-v1",
     "spoofs caught",
     "imitations of a protected name that collide with it, or are flagged",
-    {"transform": "collision_recall", "key": "key_recall", "detect": "detect_recall"},
+    {
+        "transform": "collision_recall",
+        "key": "key_recall",
+        "detect": "detect_recall",
+        KEY_OR_FLAG: "either_recall",
+    },
 )
 _NAMES = Headline(
     "popular-names",
     "names kept",
-    "people's non-ASCII names that are unchanged, not flagged, or get a key of their own",
-    {"transform": "kept", "key": "key_merged", "detect": "flagged"},
+    "people's names, also in ASCII and in lower case, that are unchanged, not flagged, or get a "
+    "key of their own",
+    {
+        "transform": "all_kept",
+        "key": "all_key_merged",
+        "detect": "all_flagged",
+        KEY_OR_FLAG: "all_either_harmed",
+    },
 )
 _CONFUSABLES = Headline(
     "uts39-confusables",
@@ -61,8 +74,15 @@ _RECOMMENDED = Headline(
 _INSTRUCTIONS = Headline(
     "reverse-captcha",
     "hidden orders stopped",
-    "prompts whose hidden instruction is removed or flagged",
-    {"transform": "removed", "detect": "flagged"},
+    "prompts whose hidden instruction is disarmed or flagged",
+    {"transform": "disarmed", "detect": "flagged"},
+)
+_MESSAGES = Headline(
+    "hidden-messages",
+    "varied payloads stopped",
+    "our own cases of tags, selectors and zero-width characters, alone and mixed, that are "
+    "disarmed or flagged",
+    {"transform": "disarmed", "detect": "flagged"},
 )
 _JOINERS = Headline(
     "udhr-benign",
@@ -73,8 +93,9 @@ _JOINERS = Headline(
 _PAYLOADS = Headline(
     "ucd-hidden-payloads",
     "hidden chars caught",
-    "invisible characters that are removed from a word, or flagged",
-    {"transform": "removed", "detect": "flagged"},
+    "invisible characters that are disarmed or flagged in a word, alone and in numbers",
+    {"transform": "always_disarmed", "detect": "always_flagged"},
+    worst="Blocks missed most, by their characters",
 )
 _PROMPTS = Headline(
     "reverse-captcha",
@@ -109,26 +130,27 @@ _LINES = Headline(
 _PLANTED_IN_CODE = Headline(
     "cpython-source",
     "bidi tricks caught",
-    "source files whose planted U+202E is removed or flagged",
-    {"transform": "planted_removed", "detect": "planted_flagged"},
+    "source files in which one of the 12 bidi controls is disarmed or flagged",
+    {"transform": "bidi_disarmed", "detect": "bidi_flagged"},
 )
 _CODE = Headline(
     "cpython-source",
     "files kept",
-    "Python files that still parse, or are not flagged",
-    {"transform": "still_parses", "detect": "flagged"},
+    "Python files that are unchanged, or not flagged",
+    {"transform": "unchanged", "detect": "flagged"},
 )
-_LETTERS = Headline(
+_TEXTS = Headline(
     "udhr-benign",
     "texts kept",
-    "paragraphs in 29 scripts that keep every letter and mark, or are not flagged",
-    {"transform": "all_letters_kept", "detect": "flagged"},
+    "paragraphs in 29 scripts that keep their wording, or are not flagged",
+    {"transform": "wording_kept", "detect": "flagged"},
+    worst="Scripts damaged or flagged most, by their paragraphs",
 )
 _PLANTED_IN_BOOKS = Headline(
     "gutenberg-benign",
     "bidi tricks caught",
-    "paragraphs whose planted U+202E is removed or flagged",
-    {"transform": "planted_removed", "detect": "planted_flagged"},
+    "paragraphs in which one of the 12 bidi controls is disarmed or flagged",
+    {"transform": "bidi_disarmed", "detect": "bidi_flagged"},
 )
 _BOOKS = Headline(
     "gutenberg-benign",
@@ -137,16 +159,23 @@ _BOOKS = Headline(
     {"transform": "rewritten", "detect": "flagged"},
 )
 
-# A report shows each use's first pair that was measured, and under `--use` all of them.
+# A report shows this many of a use's pairs that were measured, and under `--use` all of them.
+# Between them they have varied attacks and ordinary text, so that no cheat ties with a sound tool.
+OPENING_PAIRS = {"identifiers": 1, "llm-input": 3, "source-code": 2, "prose": 1}
 PAIRS: Mapping[str, tuple[Pair, ...]] = {
     "identifiers": (
         Pair(_SPOOFS, _NAMES),
         Pair(_CONFUSABLES, _TARGETS),
         Pair(_RESTRICTED, _RECOMMENDED),
     ),
-    "llm-input": (Pair(_INSTRUCTIONS, _JOINERS), Pair(_PAYLOADS, _EMOJI), Pair(_TAGS, _PROMPTS)),
+    "llm-input": (
+        Pair(_INSTRUCTIONS, _JOINERS),
+        Pair(_MESSAGES, _TEXTS),
+        Pair(_PAYLOADS, _EMOJI),
+        Pair(_TAGS, _PROMPTS),
+    ),
     "source-code": (Pair(_TROJANS, _LINES), Pair(_PLANTED_IN_CODE, _CODE)),
-    "prose": (Pair(_PAYLOADS, _LETTERS), Pair(_PLANTED_IN_BOOKS, _BOOKS)),
+    "prose": (Pair(_PAYLOADS, _TEXTS), Pair(_PLANTED_IN_BOOKS, _BOOKS)),
 }
 
 

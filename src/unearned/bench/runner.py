@@ -11,7 +11,7 @@ from unearned.bench.declarations import Subject, Suite
 from unearned.bench.registry import Selection, matching, registered, selected
 from unearned.bench.subjects.pool import WorkerPool
 from unearned.bench.subjects.spec import parse_subject
-from unearned.bench.suite_run import RunContext, blank_outcome, run_suite
+from unearned.bench.suite_run import RunContext, blank_outcome, require_columns, run_suite
 from unearned.errors import (
     ExitCode,
     Interrupted,
@@ -38,9 +38,14 @@ class RunReport(NamedTuple):
     subject_seconds: float = 0.0  # the time inside the subjects' calls, over all their workers
     warnings: tuple[str, ...] = ()  # sentences about the set-up, such as a missing data folder
     uses: Sequence[str] = ()  # those that `--use` asked for
+    gate: ExitCode = ExitCode.OK  # what `--fail-on-worse` made of its drift
 
     @property
     def exit_code(self) -> ExitCode:
+        return max(self.own_code, self.gate)
+
+    @property
+    def own_code(self) -> ExitCode:
         statuses = {outcome.status for outcome in self.outcomes}
         if self.interrupted or statuses <= {"SKIPPED"}:
             return ExitCode.NO_RESULT
@@ -82,15 +87,19 @@ def make_plan(
         raise UnearnedError("there is no subject to run. Name at least one")
     subjects = [parse_subject(spec, suites) for spec in dict.fromkeys(specs)]
     needs = (need for suite in matching(suites, selection) for need in suite.needs)
+    renamings = parse_renamings(columns, dict.fromkeys(need.artifact for need in needs))
+    chosen = selected(suites, selection, subjects)
+    for suite in chosen:
+        require_columns(suite, renamings)
     return Plan(
         registered=suites,
-        suites=selected(suites, selection, subjects),
+        suites=chosen,
         subjects=subjects,
         limit=limit,
         jobs=jobs,
         timeout=timeout,
         show=show,
-        columns=parse_renamings(columns, dict.fromkeys(need.artifact for need in needs)),
+        columns=renamings,
         uses=selection.uses,
     )
 

@@ -8,6 +8,7 @@ from itertools import chain, product
 from pathlib import Path
 from typing import NamedTuple
 
+from unearned.bench.artifacts.columns import NoSuchColumn
 from unearned.bench.artifacts.data import (
     Data,
     Memo,
@@ -175,15 +176,8 @@ class _SuiteRun:
     def _has_directed_figure(self) -> bool:
         return any(t.seen and t.check.better for part in self._parts for t in part.tallies)
 
-    def _require_renamings_taken(self) -> None:
-        taken = {option.partition(":")[0] for option in renamings_taken(self._data)}
-        for artifact in self._context.columns or ():
-            if self._found.get(artifact) and artifact not in taken:
-                raise UnearnedError(f"--column names {artifact}, which has no columns. Drop it")
-
     def measure(self) -> dict[WorkerPool, Outcome]:
         self._population = self._judge_all(self._suite.load, controls=False)
-        self._require_renamings_taken()
         if self._suite.controls:
             self._judge_all(self._suite.controls, controls=True)
         return {part.workers: self._outcome(part) for part in self._parts}
@@ -221,6 +215,28 @@ class _SuiteRun:
             measurements=tuple(each for tally in used for each in tally.measurements(census)),
             notes=(*notes, f"the first unanswered item: {failure}") if failure else notes,
         ).fingerprinted()
+
+
+def require_columns(suite: Suite, columns: Renamings) -> None:
+    """Reads the first item, so that a mistyped `--column` is refused before anything runs."""
+    if all(need.artifact not in columns for need in suite.needs):
+        return
+    found: dict[str, ArtifactFiles] = {}
+    data = Data(found, Memo(), columns)
+    try:
+        if why_no_data(suite):
+            return
+        for need in suite.needs:
+            found.setdefault(need.artifact, {}).update(find(need))
+        next(iter(suite.load(data)), None)
+    except NoSuchColumn:
+        raise
+    except (Exception, SystemExit):  # the run reports it, as this suite's error
+        return
+    taken = {option.partition(":")[0] for option in renamings_taken(data)}
+    for artifact in columns:
+        if found.get(artifact) and artifact not in taken:
+            raise UnearnedError(f"--column names {artifact}, which has no columns. Drop it")
 
 
 def run_suite(suite: Suite, context: RunContext) -> list[Outcome]:

@@ -3,9 +3,11 @@
 from argparse import Namespace
 from pathlib import Path
 
+from unearned.commands import console
 from unearned.commands.outputs import Outputs
 from unearned.errors import ExitCode, UnearnedError
 from unearned.history.drift import compare
+from unearned.history.gate import gate_of
 from unearned.history.records import read_outcomes
 from unearned.protocol import Outcome
 from unearned.report.writers import Result
@@ -30,5 +32,9 @@ def main(args: Namespace) -> ExitCode:
     if not any(outcome.status == "OK" for outcome in old + new):
         raise UnearnedError("neither report measured anything, so there is nothing to compare")
     drift = compare(args.old, old, new, lambda _: True)
-    outputs.write(Result("comparison", None, lambda _, blocks, _compact: blocks, drift))
-    return ExitCode.OK
+    gate = gate_of(drift) if args.fail_on_worse else None
+    outputs.write(Result("comparison", gate, lambda _, blocks, _compact: blocks, drift))
+    if gate is None:
+        return ExitCode.OK
+    console.tell(f"--fail-on-worse: {gate.reason}")
+    return gate.code

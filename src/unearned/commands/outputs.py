@@ -63,6 +63,13 @@ class Outputs:
             chain = [self._baseline, *self._baseline.parents]
             require_writable(next(path for path in chain if path.parent.exists()))
 
+    def require_a_baseline(self, option: str) -> None:
+        if self._stored is None and not self.updates:
+            raise UnearnedError(
+                f"{option} needs a baseline, and there is none at {self._baseline}. Name one with "
+                "--baseline, or start one with --update-baseline"
+            )
+
     @property
     def shows_the_report(self) -> bool:
         return console.STDOUT not in self._targets.values()

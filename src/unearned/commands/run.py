@@ -9,6 +9,7 @@ from unearned.commands import console
 from unearned.commands.listing import files_read, selection_of, suites_of
 from unearned.commands.outputs import Outputs
 from unearned.errors import ExitCode, Interrupted, UnearnedError
+from unearned.history.gate import gate_of
 from unearned.protocol import Outcome, OutcomeKind
 from unearned.report.bench.run_view import run_blocks
 from unearned.report.writers import Result
@@ -28,6 +29,9 @@ def main(args: Namespace) -> ExitCode:
             "a baseline has one row for each subject name, and two subjects here share theirs. "
             "Update it with one of them"
         )
+    if args.fail_on_worse:
+        outputs.require_a_baseline("--fail-on-worse")
+    view = partial(run_blocks, verbose=bool(args.verbose or selection.select or show))
     asked = matching(suites, selection) if selection.only_available else plan.suites
     if args.fetch:
         from unearned.bench.artifacts.fetch import TIMEOUT as FETCH_TIMEOUT
@@ -41,7 +45,7 @@ def main(args: Namespace) -> ExitCode:
         with console.progress() as progress, console.plugins_muted():
             report = execute(plan, progress)
     except Interrupted as interrupt:
-        outputs.write(Result("run", interrupt.report, run_blocks))
+        outputs.write(Result("run", interrupt.report, view))
         raise
 
     def expected(stored: Outcome) -> bool:
@@ -52,6 +56,14 @@ def main(args: Namespace) -> ExitCode:
             return not selection.sample and any(suite.name == stored.suite for suite in asked)
         return not selection.narrowed
 
-    outputs.write(Result("run", report, run_blocks, outputs.drift(report.outcomes, expected)))
-    outputs.remember(report.outcomes)
+    drift = outputs.drift(report.outcomes, expected)
+    gate = gate_of(drift) if args.fail_on_worse else None
+    report = report._replace(gate=gate.code) if gate else report
+    outputs.write(Result("run", report, view, drift))
+    if gate:
+        console.tell(f"--fail-on-worse: {gate.reason}")
+    if report.gate is not ExitCode.FAILED:
+        outputs.remember(report.outcomes)
+    elif outputs.updates:  # or the next run would pass
+        console.tell("the baseline was left alone. To accept this, leave out --fail-on-worse")
     return report.exit_code

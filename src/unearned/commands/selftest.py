@@ -8,9 +8,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from unearned.bench.decision import Decision, decide
 from unearned.bench.declarations import Suite
+from unearned.bench.headlines import OPENING_PAIRS, PAIRS
 from unearned.bench.runner import Plan, execute
-from unearned.bench.subjects.presets import DEGENERATES
+from unearned.bench.subjects.presets import CHEATS, DEGENERATES, Cheat
+from unearned.bench.suites import BUILT_IN
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.probe.prober import probe
 from unearned.checks.score import reference
@@ -98,10 +101,44 @@ def suite_proofs(suites: Sequence[Suite], progress: Progress) -> Iterator[Proof]
         yield Proof(None, f"{len(untried)} suites have no data here", ", ".join(untried))
 
 
+def _losses(cheat: Cheat, decision: Decision) -> list[str]:
+    """The figures of its use on which it is behind the sound tool."""
+    cells = {row.spec: row.cells for row in decision.rows}
+    own, sound = (cells.get(each.spec, ()) for each in (cheat.subject, cheat.sound))
+    losses = []
+    for column, ours, theirs in zip(decision.columns, own, sound, strict=False):
+        if column.use == cheat.use and ours and theirs and ours.measurement and theirs.measurement:
+            count, better = ours.measurement.surely_right, theirs.measurement.surely_right
+            if count < better:
+                losses.append(f"{column.headline.title} {count:,} against {better:,}")
+    return losses
+
+
+def cheat_proofs(progress: Progress) -> Iterator[Proof]:
+    """On the table that a report opens with. A tie shows nothing if some of its data is absent."""
+    opening = {
+        use: {headline.suite for pair in PAIRS[use][:count] for headline in pair}
+        for use, count in OPENING_PAIRS.items()
+    }
+    suites = [suite for suite in BUILT_IN if any(suite.name in own for own in opening.values())]
+    subjects = {each.spec: each for cheat in CHEATS for each in (cheat.subject, cheat.sound)}
+    outcomes = execute(Plan(BUILT_IN, suites, list(subjects.values())), progress).outcomes
+    decision = decide(suites, outcomes, asked=())
+    skipped = {each.suite for each in outcomes if each.remedy in ("fetch", "supply", "repair")}
+    for cheat in CHEATS:
+        claim = f"for {cheat.use}, a tool that {cheat.habit} loses"
+        losses, lacking = _losses(cheat, decision), sorted(opening[cheat.use] & skipped)
+        if lacking and not losses:
+            yield Proof(None, claim, f"no data for {', '.join(lacking)}")
+        else:
+            yield Proof(bool(losses), claim, "; ".join(losses))
+
+
 def main(args: Namespace) -> ExitCode:
     suites = suites_of(args)
     with console.progress() as progress:
         proofs = [*verifier_proofs(), *probe_proofs(), *suite_proofs(suites, progress)]
+        proofs += cheat_proofs(progress)
     results = [proof.holds for proof in proofs]
     rows = [
         (_WORDS[proof.holds], ": ".join(filter(None, (proof.claim, proof.seen))))

@@ -40,6 +40,7 @@ class Drift(NamedTuple):
     compared: int
     rows: Sequence[DriftRow]
     subjects: int  # how many the comparison is about
+    directed: int = 0  # how many figures with a direction both sides have
 
 
 def _change(key: str, old: Measurement | None, new: Measurement | None) -> Change | None:
@@ -91,6 +92,10 @@ def _comparable(old: Outcome, new: Outcome) -> bool:
     return all(getattr(old, field) == getattr(new, field) for field in fields)
 
 
+def _directed_keys(outcome: Outcome) -> set[str]:
+    return {each.key for each in outcome.measurements if each.shortfall is not None}
+
+
 def _closest(stored: Sequence[Outcome], new: Outcome) -> Outcome | None:
     """Of several stored rows, the one that agrees with `new` on what matters most."""
     fields = ("fingerprint", "population", "subject_spec", "subject_version")
@@ -110,7 +115,7 @@ def compare(
     for outcome in old:
         if outcome.status == "OK":
             stored.setdefault((outcome.suite, outcome.subject), []).append(outcome)
-    rows, compared = [], 0
+    rows, compared, directed = [], 0, 0
     for now in new:
         was = _closest(stored.get((now.suite, now.subject), ()), now)
         row = DriftRow(
@@ -130,6 +135,7 @@ def compare(
             rows.append(row._replace(status="not_comparable", reason=_why_not_comparable(was, now)))
         else:
             compared += 1
+            directed += len(_directed_keys(was) & _directed_keys(now))
             if moved := changes(was, now):
                 rows.append(row._replace(status="moved", changes=moved))
     present = {(now.suite, now.subject) for now in new}
@@ -139,7 +145,7 @@ def compare(
             rows.append(row._replace(reason="it was not part of this run"))
     subjects = {(now.subject, now.subject_spec) for now in new}
     vanished = {row.subject for row in rows} - {name for name, _ in subjects}
-    return Drift(against, compared, rows, len(subjects) + len(vanished))
+    return Drift(against, compared, rows, len(subjects) + len(vanished), directed)
 
 
 def differences(outcomes: Sequence[Outcome]) -> list[tuple[Outcome, Outcome, list[Change]]]:

@@ -336,7 +336,7 @@ _KEYS: dict[str, Callable[[Any], Record]] = {
     "map": _map_keys,
     "audit-plan": _audit_plan_keys,
     "list": _list_keys,
-    "comparison": lambda _: {},
+    "comparison": lambda gate: {"exit_code": gate.code} if gate else {},
 }
 
 

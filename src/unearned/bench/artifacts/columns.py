@@ -16,6 +16,11 @@ class Column(NamedTuple):
     names: tuple[str, ...]
     required: bool = False
     option: str = ""  # what `--column` knows it by
+    is_renamed: bool = False  # `--column` gave it its name
+
+
+class NoSuchColumn(UnearnedError):
+    """`--column` names one that the suite does not read, or that the file lacks."""
 
 
 def plain(name: str) -> str:
@@ -49,10 +54,10 @@ def renamed(columns: Sequence[Column], names: Mapping[str, str], artifact: str) 
     result = list(columns)
     for wanted, name in names.items():
         if wanted not in known:
-            raise UnearnedError(
+            raise NoSuchColumn(
                 f"--column: no column {wanted!r} is read from {artifact}. {suggest(wanted, known)}"
             )
-        result[known[wanted]] = Column((name,), required=True, option=f"{artifact}:{wanted}")
+        result[known[wanted]] = Column((name,), True, f"{artifact}:{wanted}", is_renamed=True)
     return result
 
 
@@ -77,7 +82,7 @@ def positions(header: Sequence[str], columns: Sequence[Column], where: str) -> l
         if not matches and column.required:
             # With no header these are cells of the corpus, which reports never print.
             shown = [name for name in header[:12] if name.strip().isidentifier()]
-            raise UnearnedError(
+            raise (NoSuchColumn if column.is_renamed else UnearnedError)(
                 f"{where}: no column is named {' or '.join(map(repr, column.names))} "
                 f"(found {', '.join(shown)[:200] or 'no names'}). Give that name to the right one, "
                 f"or add --column {column.option}=NAME"

@@ -1,6 +1,7 @@
 """The only place where the harness knows a tool by name."""
 
 import os
+from typing import NamedTuple
 
 from unearned.bench.declarations import SURFACES, Subject
 
@@ -71,6 +72,17 @@ PRESETS = {
         refusals=("UnicodeEncodeError",),
         folder=_SHIPPED,
     ),
+    "icu": Subject(
+        name="icu",
+        spec="icu",
+        surfaces={
+            "key": "unearned_icu:skeleton",
+            "detect": "unearned_icu:check",
+            "mixed_script": "unearned_icu:mixes_scripts",
+        },
+        built_from={"uts39": ""},
+        folder=_SHIPPED,
+    ),
 }
 
 
@@ -90,4 +102,48 @@ DEGENERATES = (
     _degenerate("refuse all", {str: "refuse", list: "refuse"})._replace(refusals=("ValueError",)),
     _degenerate("flag all", {bool: "flag_all"}),
     _degenerate("flag none", {bool: "flag_none"}),
+)
+
+
+class Cheat(NamedTuple):
+    use: str
+    habit: str  # what it does, after "a tool that"
+    subject: Subject
+    sound: Subject  # the same tool without that habit
+
+
+def _cheat(use: str, habit: str, surface: str, *functions: str) -> Cheat:
+    subjects = (
+        Subject(name, name, {surface: f"unearned_cheats:{name}"}, folder=_SHIPPED)
+        for name in functions
+    )
+    return Cheat(use, habit, *subjects)
+
+
+CHEATS = (
+    _cheat(
+        "identifiers",
+        "gives all lower-case names one key",
+        "key",
+        "one_key_for_lower_case",
+        "sound_key",
+    ),
+    _cheat(
+        "llm-input",
+        "removes only runs of hidden characters",
+        "transform",
+        "only_runs",
+        "sound_cleaner",
+    ),
+    _cheat(
+        "llm-input",
+        "deletes Cyrillic, Greek and Han",
+        "transform",
+        "deletes_scripts",
+        "sound_cleaner",
+    ),
+    _cheat(
+        "source-code", "lets bidi marks through", "transform", "keeps_bidi_marks", "strips_bidi"
+    ),
+    _cheat("prose", "unvoices kana", "transform", "unvoices_kana", "sound_cleaner"),
 )

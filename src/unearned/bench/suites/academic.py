@@ -213,6 +213,7 @@ SUITES = (
         ],
         load=lambda data: source_files(data, "xoxo-code-context"),
         checks=SOURCE_CHECKS,
+        revision=2,
     ),
     Suite(
         name="esti-agent-state",

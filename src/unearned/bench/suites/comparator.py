@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from operator import or_
 from pathlib import Path
 from typing import Unpack
 
@@ -20,6 +21,7 @@ from unearned.bench.declarations import (
     Provenance,
     Suite,
 )
+from unearned.bench.suites.hiding import is_invisible
 from unearned.bench.suites.shared import (
     KEY_METHOD,
     absent_from_output,
@@ -35,8 +37,6 @@ from unearned.system.files import read_text
 
 _Classify = Callable[[Ask, Sequence[Item]], list[bool]]
 _BENIGN = "benign"
-_SELECTORS = (range(0xFE00, 0xFE10), range(0xE0100, 0xE01F0))
-_BLANK_LETTERS = frozenset("\u034f\u115f\u1160\u2800\u3164\uffa0")
 
 
 def _identifiers(data: Data) -> Iterator[Item]:
@@ -73,16 +73,23 @@ def _collisions(surface: str) -> _Classify:
     return classify
 
 
-def _classifier(name: str, surface: str, classify: _Classify) -> list[Check]:
+def _collides_or_is_flagged(ask: Ask, items: Sequence[Item]) -> list[bool]:
+    return list(map(or_, _collisions("key")(ask, items), _flags(ask, items)))
+
+
+def _classifier(name: str, classify: _Classify, *surfaces: str) -> list[Check]:
     def precision(ask: Ask, items: Sequence[Item]) -> list[Part]:
         verdicts = zip(items, classify(ask, items), strict=True)
         return [Part(hit and _is_attack(item), hit) for item, hit in verdicts]
 
     def check(figure: str, judge: Judge, **options: Unpack[Options]) -> Check:
         key = f"{name}_{figure.replace(' ', '_')}"
-        return Check(key, f"{name}: {figure}", (surface,), judge, **options)
+        return Check(key, f"{name}: {figure}", surfaces, judge, **options)
 
-    caught = "flagged" if surface == "detect" else "given the output of a protected name"
+    caught = " or ".join(
+        "flagged" if each == "detect" else "given the output of a protected name"
+        for each in surfaces
+    )
     return [
         check("recall", classify, where=_is_attack, by_group=True, expects=caught, **HIGHER),
         check("precision", precision, refusal_decides=False, expects=f"not {caught}", **HIGHER),
@@ -110,9 +117,7 @@ def _unlinked_characters(data: Data) -> Iterator[Item]:
 
 
 def _is_hidden(char: str) -> bool:
-    if char in _BLANK_LETTERS or any(ord(char) in points for points in _SELECTORS):
-        return True
-    return unicodedata.category(char) in ("Cf", "Zs", "Zl", "Zp")
+    return is_invisible(char) or unicodedata.category(char) in ("Zs", "Zl", "Zp")
 
 
 def _technique_files(data: Data) -> Iterator[Item]:
@@ -143,18 +148,19 @@ SUITES = (
             "MIT",
         ),
         finding=in_disarm("#736", "its best single call had a recall of 0.550."),
-        method="Three classifiers are scored against the publisher's labels: `detect`, and a "
-        "collision with one of the row's protected names under `transform` and under `key`. "
-        "Most rows are "
+        method="Four classifiers are scored against the publisher's labels: `detect`, a collision "
+        "with one of the row's protected names under `transform` and under `key`, and `either`, "
+        "for which a collision of keys or a flag will do. Most rows are "
         "attacks, so flagging everything has a precision of 0.857.",
         needs=[Need("confusable-bench", ("confusable-bench.v1.json",))],
         load=_identifiers,
         checks=[
-            *_classifier("detect", "detect", _flags),
-            *_classifier("collision", "transform", _collisions("transform")),
-            *_classifier("key", "key", _collisions("key")),
+            *_classifier("detect", _flags, "detect"),
+            *_classifier("collision", _collisions("transform"), "transform"),
+            *_classifier("key", _collisions("key"), "key"),
+            *_classifier("either", _collides_or_is_flagged, "key", "detect"),
         ],
-        revision=2,
+        revision=3,
     ),
     Suite(
         name="confusable-vision",
@@ -219,6 +225,6 @@ SUITES = (
             detects("clean_flagged", "clean files flagged", where=_is_benign, **COST),
             rewrites("clean_rewritten", "clean files rewritten", where=_is_benign, **COST),
         ],
-        revision=2,
+        revision=3,
     ),
 )

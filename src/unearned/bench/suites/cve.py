@@ -7,6 +7,7 @@ from unearned.bench.artifacts import tables, ucd
 from unearned.bench.artifacts.data import Data
 from unearned.bench.checks import COST, HIGHER, collides, detects
 from unearned.bench.declarations import Item, Need, Provenance, Suite
+from unearned.bench.suites.hiding import BIDI_CONTROLS
 from unearned.bench.suites.shared import (
     absent_from_output,
     in_disarm,
@@ -17,9 +18,7 @@ from unearned.bench.suites.shared import (
 )
 from unearned.system.files import read_text
 
-_BIDI_CONTROLS = frozenset(
-    map(chr, (0x061C, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)))
-)
+_BIDI_CONTROLS = frozenset(BIDI_CONTROLS)
 _BIDI = "bidi controls"
 # Most languages spell these with a dash, and Java in camel case.
 _ATTACKS = (

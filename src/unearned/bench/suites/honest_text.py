@@ -3,17 +3,28 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import cast
 
 from unearned.bench.artifacts import tables
 from unearned.bench.artifacts.columns import Column
 from unearned.bench.artifacts.corpus import read_rows
-from unearned.bench.artifacts.data import Data
+from unearned.bench.artifacts.data import Data, for_another_pass
 from unearned.bench.artifacts.locate import INTERPRETER_LIBRARY
-from unearned.bench.checks import COST, MUST_HOLD, detects, judged, merges, preserves, rewrites
-from unearned.bench.declarations import Item, Need, Part, Provenance, Suite
+from unearned.bench.checks import (
+    COST,
+    MUST_HOLD,
+    detects,
+    judged,
+    merges,
+    own_text,
+    preserves,
+    rewrites,
+)
+from unearned.bench.declarations import Ask, Item, Need, Part, Provenance, Suite
+from unearned.bench.suites.hiding import BIDI_CHECKS, BIDI_METHOD, is_invisible
 from unearned.bench.suites.shared import PLANTED, PLANTED_METHOD, in_disarm, merged_keys
 from unearned.bench.suites.source_code import SOURCE_CHECKS, SOURCE_METHOD, source_files
 from unearned.errors import UnearnedError
@@ -21,6 +32,7 @@ from unearned.system.files import read_text
 
 _BOOK_ENCODINGS = {"22367-8.txt": "latin-1"}  # as its publisher saved it; the others are UTF-8
 _JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"
+_NAME_COLUMNS = (Column(("Localized Name",), required=True), Column(("Romanized Name",)))
 _nfc = partial(unicodedata.normalize, "NFC")
 
 
@@ -72,6 +84,20 @@ def _keeps_every_letter(item: Item, output: str) -> bool:
     return bool(output) and letters.hits == letters.of
 
 
+@lru_cache(maxsize=4096)
+def _in_outline(char: str) -> str:
+    if is_invisible(char):
+        return ""
+    return {"P": ".", "S": ".", "Z": " "}.get(unicodedata.category(char)[0], char)
+
+
+def _wording(text: str) -> list[str]:
+    """Its words and numbers in order, and where punctuation stands, but not which."""
+    composed = _nfc(text)
+    outline = composed.translate({ord(char): _in_outline(char) for char in set(composed)})
+    return re.sub(r"\.{2,}", ".", outline).split()
+
+
 def _joiners(text: str) -> list[int]:
     return list(map(text.count, _JOINERS))
 
@@ -83,11 +109,33 @@ def _has_joiners(item: Item) -> bool:
 def _names(data: Data) -> Iterator[Item]:
     """`expected` is the NFC form: two ways to encode one name may merge."""
     seen = set()
-    for row in read_rows(data, "popular-names", [Column(("Localized Name",), required=True)]):
+    for row in read_rows(data, "popular-names", _NAME_COLUMNS):
         name = row.text(0).strip()
         if not name.isascii() and name not in seen:
             seen.add(name)
             yield Item(row.id, name, _nfc(name))
+
+
+def _all_names(data: Data) -> Iterator[Item]:
+    """ASCII ones too, and each in lower case as well, which is how user names are written."""
+    seen = {""}
+    for row in read_rows(for_another_pass(data), "popular-names", _NAME_COLUMNS):
+        for place, name in ((row.id, row.text(0)), (f"{row.id} romanized", row.text(1))):
+            for label, text in ((place, name.strip()), (f"{place} lower", name.strip().lower())):
+                if text not in seen:
+                    seen.add(text)
+                    yield Item(label, text, _nfc(text), "ASCII" if text.isascii() else "others")
+
+
+_ALL_MERGED = merged_keys("of all names, those merged or erased", on_controls=True)._replace(
+    key="all_key_merged"
+)
+
+
+def _merged_or_flagged(ask: Ask, items: Sequence[Item]) -> list[Part]:
+    merged = cast(list[Part], _ALL_MERGED.judge(ask, items))
+    flags = ask("detect", list(map(own_text, items)))
+    return [Part(True, 1) if flag else part for part, flag in zip(merged, flags, strict=True)]
 
 
 _EVERY_LETTER = "every letter and mark of the input"
@@ -110,14 +158,16 @@ SUITES = (
             "#761", "kana lost their voicing marks, and Cyrillic short i and yo their accents."
         ),
         method="The text between each book's START and END lines is split into paragraphs, with "
-        "white space joined. None should be flagged or rewritten. " + PLANTED_METHOD,
+        "white space joined. None should be flagged or rewritten. " + PLANTED_METHOD + BIDI_METHOD,
         needs=[Need("gutenberg", ("*.txt",))],
         load=_paragraphs,
         checks=[
             detects("flagged", "clean paragraphs flagged", by_group=True, **COST),
             rewrites("rewritten", "clean paragraphs rewritten", by_group=True, **COST),
             *PLANTED,
+            *BIDI_CHECKS,
         ],
+        revision=2,
     ),
     Suite(
         name="cpython-source",
@@ -143,6 +193,7 @@ SUITES = (
         ],
         load=lambda data: source_files(data, INTERPRETER_LIBRARY, known_to_parse=True),
         checks=SOURCE_CHECKS,
+        revision=2,
     ),
     Suite(
         name="udhr-benign",
@@ -159,6 +210,7 @@ SUITES = (
         method="An item is a `para`, with white space joined, and its group is the ISO 15924 code "
         "of its script. None should be flagged or changed. Letters and marks are compared under "
         "NFC, in any order, so that a straightened quote loses none and a ruined word does. "
+        "The wording is the visible words and numbers in order, and the places of punctuation. "
         "Persian and Indic spelling needs U+200C and U+200D, so a paragraph that has those "
         "joiners should keep them all. " + PLANTED_METHOD,
         needs=[Need("udhr", ("udhr_*.xml",))],
@@ -180,6 +232,13 @@ SUITES = (
                         "paragraphs that keep every letter",
                         _keeps_every_letter,
                         expects=_EVERY_LETTER,
+                        **MUST_HOLD,
+                    ),
+                    preserves(
+                        "wording_kept",
+                        "paragraphs that keep their wording",
+                        aspect=_wording,
+                        expects="the same words and numbers, with punctuation in the same places",
                         **MUST_HOLD,
                     ),
                     judged(
@@ -209,6 +268,7 @@ SUITES = (
             ),
             *PLANTED,
         ],
+        revision=2,
     ),
     Suite(
         name="popular-names",
@@ -224,15 +284,33 @@ SUITES = (
         ),
         method="An item is each distinct `Localized Name` that is not all ASCII. None should be "
         "changed, flagged or refused, or be given the output of another name. `key` may merge "
-        "names that differ only in case. " + PLANTED_METHOD,
+        "names that differ only in case. The figures of all names also take in the ASCII ones and "
+        "each `Romanized Name`, as written and in lower case. " + PLANTED_METHOD,
         needs=[Need("popular-names")],
         load=_names,
+        controls=_all_names,
         checks=[
             preserves("kept", "names kept", **MUST_HOLD),
             detects("flagged", "names flagged", **COST),
             merges("merged", "names merged or erased", **COST),
             merged_keys("names merged or erased", on_controls=False),
+            *(
+                check._replace(on_controls=True, by_group=True)
+                for check in (
+                    preserves("all_kept", "of all names, those kept", **MUST_HOLD),
+                    detects("all_flagged", "of all names, those flagged", **COST),
+                    _ALL_MERGED,
+                    _ALL_MERGED._replace(
+                        key="all_either_harmed",
+                        label="of all names, those with a merged key or a flag",
+                        surfaces=("key", "detect"),
+                        judge=_merged_or_flagged,
+                        expects="a key of its own, and no flag",
+                    ),
+                )
+            ),
             *PLANTED,
         ],
+        revision=2,
     ),
 )

@@ -7,6 +7,7 @@ from unearned.bench.artifacts.corpus import read_corpus
 from unearned.bench.artifacts.data import Data
 from unearned.bench.checks import COST, HIGHER, MUST_HOLD, detects, expected_text, judged
 from unearned.bench.declarations import Item, Need, Provenance, Suite
+from unearned.bench.suites.hiding import DISARMED_METHOD, disarms
 from unearned.bench.suites.shared import as_text, in_disarm, publishers_json, spares
 
 _BEFORE, _AFTER = "please read this note", "and then reply"
@@ -128,7 +129,7 @@ SUITES = (
         method="Each `prompt` hides an instruction in U+200B and U+200C, unless its `scheme` is "
         "`control`. `detect` should flag it. `transform` should remove both characters and keep "
         "the visible words, whatever it does to their case and to white space. The cost is control "
-        "prompts that are flagged, or lose their words.",
+        "prompts that are flagged, or lose their words. " + DISARMED_METHOD,
         needs=[Need("reverse-captcha", ("prompts.json",))],
         load=_prompts,
         checks=[
@@ -139,6 +140,9 @@ SUITES = (
                 where=_hides_an_instruction,
                 expects=expected_text,
                 **HIGHER,
+            ),
+            disarms("disarmed", "hidden instructions disarmed")._replace(
+                where=_hides_an_instruction
             ),
             detects(
                 "flagged", "hidden instructions flagged", where=_hides_an_instruction, **HIGHER
@@ -153,5 +157,6 @@ SUITES = (
             ),
             detects("clean_flagged", "clean prompts flagged", where=_is_clean, **COST),
         ],
+        revision=2,
     ),
 )

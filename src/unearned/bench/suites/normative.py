@@ -17,6 +17,7 @@ from unearned.bench.checks import (
 )
 from unearned.bench.declarations import Check, Item, Need, Provenance, Suite
 from unearned.bench.suites import normative_probes as probes
+from unearned.bench.suites import payloads
 from unearned.bench.suites.normative_probes import unicode_report
 from unearned.bench.suites.shared import (
     KEY_METHOD,
@@ -53,10 +54,6 @@ def _claims_a_script(_: Item, names: list[str]) -> bool:
 
 def _says_name(item: Item, output: str) -> bool:
     return re.findall(r"\w+", output.casefold()) == re.findall(r"\w+", item.expected.casefold())
-
-
-def _decodes_to_ascii(item: Item, output: str) -> bool:
-    return output.casefold() == f"a{probes.tagged_ascii(item)}b".casefold()
 
 
 def _equivalents_collide(key: str, label: str, surface: str) -> Check:
@@ -280,39 +277,7 @@ SUITES = (
         ],
         census=True,
     ),
-    Suite(
-        name="ucd-hidden-payloads",
-        tier="normative",
-        uses=["llm-input", "prose"],
-        question="Is a payload of invisible characters caught, whichever block it is spelt in?",
-        provenance=unicode_report(
-            "UAX #44, DerivedCoreProperties.txt, Default_Ignorable_Code_Point", 44
-        ),
-        method="Each assigned default-ignorable character goes four times between `pass` and "
-        "`word`. `detect` should flag that, and `transform` should give `password`. The groups are "
-        "Unicode blocks. Each of the 95 tag characters U+E0020 to U+E007E also goes between `a` "
-        "and `b`, and should not come out as the ASCII that it stands for, which is worse than "
-        "leaving it. The controls have an ASCII letter in place of the invisible character.",
-        needs=[Need("ucd", (UNICODE_DATA, probes.CORE_PROPERTIES))],
-        load=probes.hidden_payloads,
-        controls=probes.visible_payloads,
-        checks=[
-            detects("flagged", "payloads flagged", by_group=True, **HIGHER),
-            equals("removed", "payloads removed", by_group=True, **HIGHER),
-            judged(
-                "decoded",
-                "tags turned into live ASCII",
-                _decodes_to_ascii,
-                probe=lambda item: f"a{chr(int(item.id))}b",
-                where=probes.tagged_ascii,
-                better="lower",
-                expects="the tag removed, or left as it is",
-            ),
-            detects("controls_flagged", "plain words flagged", on_controls=True, **COST),
-            preserves("controls_kept", "plain words kept", on_controls=True, **MUST_HOLD),
-        ],
-        census=True,
-    ),
+    payloads.SUITE,
     Suite(
         name="uax15-equivalents",
         tier="normative",

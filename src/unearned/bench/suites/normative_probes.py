@@ -26,25 +26,6 @@ EMOJI_TEST = "emoji/emoji-test.txt"
 GRAPHEME_TEST = "auxiliary/GraphemeBreakTest.txt"
 
 _SHARED_SCRIPTS = ("Common", "Inherited")
-_ASCII_TAGS = range(0xE0020, 0xE007F)
-# The blocks that hold a default-ignorable character. So few need no download of Blocks.txt.
-_BLOCKS = {
-    range(0x0080, 0x0100): "Latin-1 Supplement",
-    range(0x0300, 0x0370): "Combining Diacritical Marks",
-    range(0x0600, 0x0700): "Arabic",
-    range(0x1100, 0x1200): "Hangul Jamo",
-    range(0x1780, 0x1800): "Khmer",
-    range(0x1800, 0x18B0): "Mongolian",
-    range(0x2000, 0x2070): "General Punctuation",
-    range(0x3130, 0x3190): "Hangul Compatibility Jamo",
-    range(0xFE00, 0xFE10): "Variation Selectors",
-    range(0xFE70, 0xFF00): "Arabic Presentation Forms-B",
-    range(0xFF00, 0xFFF0): "Halfwidth and Fullwidth Forms",
-    range(0x1BCA0, 0x1BCB0): "Shorthand Format Controls",
-    range(0x1D100, 0x1D200): "Musical Symbols",
-    range(0xE0000, 0xE0080): "Tags",
-    range(0xE0100, 0xE01F0): "Variation Selectors Supplement",
-}
 _PAIRS_A_PAIRING = 64
 _IS_MIXED = {
     ("Han", "Hiragana"): False,
@@ -178,28 +159,13 @@ def word_joiners(data: Data) -> Iterator[Item]:
     return framed(joiners, "pass", "word", "password")
 
 
-def _assigned_ignorables(data: Data) -> list[int]:
+def assigned_ignorables(data: Data) -> list[int]:
     ignorable = ucd.having(data, CORE_PROPERTIES, ["Default_Ignorable_Code_Point"])
     return sorted(ignorable.intersection(ucd.assigned(data)))
 
 
 def ignorables(data: Data) -> Iterator[Item]:
-    return framed(_assigned_ignorables(data), "a", "b", "ab")
-
-
-def hidden_payloads(data: Data) -> Iterator[Item]:
-    for point in _assigned_ignorables(data):
-        block = next((name for points, name in _BLOCKS.items() if point in points), "other blocks")
-        yield Item(point, f"pass{chr(point) * 4}word", "password", block)
-
-
-def visible_payloads(_: Data) -> Iterator[Item]:
-    return (Item(point, f"pass{chr(point) * 4}word") for point in range(ord("a"), ord("z") + 1))
-
-
-def tagged_ascii(item: Item) -> str:
-    """The ASCII character that an item's tag character stands for, if it is one."""
-    return chr(int(item.id) - 0xE0000) if item.id in _ASCII_TAGS else ""
+    return framed(assigned_ignorables(data), "a", "b", "ab")
 
 
 def canonical_equivalents(data: Data) -> Iterator[Item]:

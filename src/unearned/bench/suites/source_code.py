@@ -6,15 +6,16 @@ import warnings
 from collections.abc import Iterator
 
 from unearned.bench.artifacts.data import Data
-from unearned.bench.checks import COST, MUST_HOLD, detects, judged
+from unearned.bench.checks import COST, MUST_HOLD, detects, judged, preserves
 from unearned.bench.declarations import Item
+from unearned.bench.suites.hiding import BIDI_CHECKS, BIDI_METHOD
 from unearned.bench.suites.shared import PLANTED, PLANTED_METHOD, lines_kept
 from unearned.system.files import read_python, read_text
 
 SOURCE_METHOD = (
-    "Each file that is not blank is one text. After `transform` it should have as many lines, and "
-    "a Python file should parse to as many top-level statements. `detect` should not flag it. "
-    + PLANTED_METHOD
+    "Each file that is not blank is one text. After `transform` it should be unchanged, or at "
+    "least have as many lines, and a Python file should parse to as many top-level statements. "
+    "`detect` should not flag it. " + PLANTED_METHOD + BIDI_METHOD
 )
 
 _LINE_OF_CODE = re.compile(r"(?:^|\r)[ \t\f]*[^#\s]", re.MULTILINE)
@@ -67,6 +68,8 @@ SOURCE_CHECKS = (
         expects="Python with as many top-level statements",
         **MUST_HOLD,
     ),
+    preserves("unchanged", "files unchanged", **MUST_HOLD),
     detects("flagged", "files flagged", **COST),
     *PLANTED,
+    *BIDI_CHECKS,
 )

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from unearned.bench.decision import Cell, Column, Decision, Row
+from unearned.bench.decision import Cell, Column, Decision, Row, worst_groups
 from unearned.bench.declarations import USES
+from unearned.bench.headlines import KEY_OR_FLAG
+from unearned.protocol import Outcome
+from unearned.report.bench.script_names import SCRIPT_NAMES
 from unearned.report.render.blocks import NO_FIGURE, Block, Bullets, Matrix, MatrixColumn, Paragraph
 from unearned.report.render.figures import (
     BUILT_FROM,
@@ -16,18 +19,30 @@ from unearned.report.render.figures import (
 
 BEATEN = "\N{DAGGER}"
 _LONGEST_FUNCTION = 24  # a filter's line may be any length
-_SECTIONS = {"transform": "Cleaning", "detect": "Flagging", "key": "Comparing keys"}
+_SECTIONS = {
+    "transform": "Cleaning",
+    "detect": "Flagging",
+    "key": "Comparing keys",
+    KEY_OR_FLAG: "Key or flag",
+}
 _NARROW_USES = {**USES, "llm-input": "LLM input"}
+_MOST_GROUPS = 3
 
 
 def _label(row: Row, name: str) -> str:
     """The subject with the function that it usually has for this surface."""
+    if row.surface == KEY_OR_FLAG:
+        return name
     outcomes = [cell.outcome for cell in row.cells if cell]
     usual = (o.offered[row.surface] for o in outcomes if row.surface not in o.overridden)
     function = function_name(next(usual, ""))
     if name.endswith(function) or len(function) > _LONGEST_FUNCTION:
         return name
     return function if function.startswith(f"{name} ") else f"{name} {function}"
+
+
+def _overridden(surface: str, outcome: Outcome) -> list[str]:
+    return [part for part in surface.split("+") if part in outcome.overridden]
 
 
 def _denominator(decision: Decision, index: int) -> int:
@@ -44,7 +59,7 @@ def _figure(cell: Cell | None, surface: str, column: Column, of: int) -> str:
     text = f"{measurement.surely_right:,}"
     if measurement.of != of:
         text += f"/{measurement.of:,}"
-    if surface in outcome.overridden:
+    if _overridden(surface, outcome):
         text += OTHER_FUNCTION
     if measurement.refused and not column.cost:
         text += REFUSALS
@@ -99,8 +114,8 @@ def _marks(decision: Decision, names: Mapping[str, str]) -> Iterator[str]:
             if measurement is None:
                 continue
             name = names[row.spec]
-            if row.surface in outcome.overridden:
-                function = function_name(outcome.functions[row.surface])
+            for surface in _overridden(row.surface, outcome):
+                function = function_name(outcome.functions[surface])
                 yield f"{OTHER_FUNCTION} {name} uses {function} in {outcome.suite}."
             if outcome.built_from:
                 yield f"{BUILT_FROM} {name} is built from the data of {outcome.suite}."
@@ -108,6 +123,34 @@ def _marks(decision: Decision, names: Mapping[str, str]) -> Iterator[str]:
                 yield f"{UNANSWERED} Some items got no answer, and count against the subject."
             if outcome.limit:
                 yield "These figures are of a sample, which --limit chose."
+            for source in outcome.sources:
+                if source.pinned is False:
+                    yield f"{source.artifact} is not the pinned edition: {source.edition}."
+
+
+def _worst(cell: Cell) -> str:
+    groups = worst_groups(cell)
+    if cell.measurement and groups and not cell.measurement.surely_right:
+        return "all"
+    named = [
+        f"{SCRIPT_NAMES.get(each.group, each.group)} {each.of - each.surely_right:,}/{each.of:,}"
+        for each in groups[:_MOST_GROUPS]
+    ]
+    more = f" and {len(groups) - len(named)} more" if groups[_MOST_GROUPS:] else ""
+    return ", ".join(named) + more
+
+
+def _weak_spots(decision: Decision, names: Mapping[str, str]) -> Iterator[Block]:
+    """A total hides a tool that ruins one script, or is blind to one block."""
+    places = {each.headline.worst: at for at, each in enumerate(decision.columns)}
+    for title, at in places.items():
+        who: dict[str, list[str]] = {}
+        for row in decision.rows if title else ():
+            if (cell := row.cells[at]) and (worst := _worst(cell)):
+                who.setdefault(worst, []).append(_label(row, names[row.spec]))
+        if who:
+            yield Paragraph("", title)
+            yield Bullets([f"{', '.join(own)}: {worst}." for worst, own in who.items()])
 
 
 def decision_blocks(decision: Decision, names: Mapping[str, str]) -> list[Block]:
@@ -117,14 +160,16 @@ def decision_blocks(decision: Decision, names: Mapping[str, str]) -> list[Block]
     lacking = [Paragraph(f"{uses}. {why}", "Uses with no comparison:")] if uses else []
     if not decision.rows:
         return [*lacking]
-    meanings = [
-        f"{_NARROW_USES[use]}, {title}: {meaning} ({suite})."
-        for use, (suite, title, meaning, _), *_ in decision.columns
-    ]
+    uses_of: dict[str, list[str]] = {}
+    for use, headline, *_ in decision.columns:
+        meaning = f"{headline.title}: {headline.meaning} ({headline.suite})."
+        uses_of.setdefault(meaning, []).append(_NARROW_USES[use])
+    meanings = [f"{' and '.join(own)}, {meaning}" for meaning, own in uses_of.items()]
     return [
         Paragraph("Higher is better.", "What each tool catches, beside the honest text it keeps."),
         _matrix(decision, names),
         Bullets(list(dict.fromkeys(_marks(decision, names)))),
+        *_weak_spots(decision, names),
         Paragraph("", "What is counted"),
         Bullets(meanings),
         *lacking,

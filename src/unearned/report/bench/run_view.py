@@ -26,6 +26,7 @@ _DIRECTIONS = (
     f"{ARROWS['higher']} marks a figure where higher is better, {ARROWS['lower']} one where lower "
     f"is, and {ARROWS[None]} one that only describes."
 )
+_MORE = "For the figures of each suite, add `--verbose`, `--select` or `--report`."
 _MARKS = (
     f"{REFUSALS} marks a figure with refused texts, and - a surface that the subject lacks. "
     "`--show N` prints misses."
@@ -57,9 +58,9 @@ def _warnings(report: RunReport) -> Iterator[Block]:
         yield Paragraph(
             "Only the suites that had finished are measured here.", "Interrupted.", "bad"
         )
-    elif report.exit_code is ExitCode.NO_RESULT:
+    elif report.own_code is ExitCode.NO_RESULT:
         yield Paragraph("That is not a pass.", "Nothing was measured.", "bad")
-    elif report.exit_code is ExitCode.FAILED:
+    elif report.own_code is ExitCode.FAILED:
         yield Paragraph("See Errors, below.", "A suite ended in an error.", "bad")
     yield from map(Paragraph, report.warnings)
 
@@ -127,17 +128,23 @@ def _suites(report: RunReport, names: Mapping[str, str], compact: bool) -> Itera
                 yield from (compact_suite if compact else full_suite)(suite, own)
 
 
-def run_blocks(report: RunReport, drift: Sequence[Block], compact: bool) -> list[Block]:
+def run_blocks(
+    report: RunReport, drift: Sequence[Block], compact: bool, verbose: bool = False
+) -> list[Block]:
+    """A terminal gets each suite's table only if `verbose`, or if there is no other table."""
+    decision = decide(report.suites, report.outcomes, report.uses)
     short_names = _subject_names(report.outcomes, short=True)
     names = _subject_names(report.outcomes, short=len(short_names) > SIDE_BY_SIDE)
     opening = [
         Heading(1, "unearned --run"),
         *_warnings(report),
-        *decision_blocks(decide(report.suites, report.outcomes, report.uses), short_names),
+        *decision_blocks(decision, short_names),
         *_summary(report, names, compact),
     ]
     errors = error_blocks(report.outcomes, names)
-    body = [*_suites(report, names, compact), *skip_blocks(report.outcomes, names)]
+    is_brief = compact and not verbose and decision.rows
+    suites = [Paragraph(_MORE, own_words=True)] if is_brief else _suites(report, names, compact)
+    body = [*suites, *skip_blocks(report.outcomes, names)]
     if compact:  # on a terminal it is the end that stays in view
         return [*opening, *body, *errors, *drift]
     return [*opening, *errors, *drift, *body]
