@@ -214,6 +214,75 @@ def python_tests(path):
         yield "none_errored"
 
 
+TRACE_TESTS = """
+import os, sys, unittest
+os.chdir(sys.argv[1])
+sys.dont_write_bytecode = True
+def trace(frame, event, _):
+    if event == "line" and frame.f_code.co_filename.startswith(os.path.abspath("app")):
+        print(f"{frame.f_code.co_filename}:{frame.f_lineno}", flush=True)
+    return trace if frame.f_code.co_filename.startswith(os.getcwd()) else None
+sys.settrace(trace)
+unittest.defaultTestLoader.discover(".").run(unittest.TestResult())
+"""
+
+
+def python_coverage(path):
+    import subprocess
+
+    if not Path(path).is_dir():
+        yield "exists"
+        return
+    statements = set()
+    for file in Path(path).resolve().glob("app/**/*.py"):
+        try:
+            nodes = ast.walk(ast.parse(file.read_bytes()))
+        except SyntaxError:
+            yield "all_parse"
+        else:
+            statements |= {f"{file}:{node.lineno}" for node in nodes if isinstance(node, ast.stmt)}
+    traced = subprocess.run([sys.executable, "-Sc", TRACE_TESTS, path], capture_output=True)
+    ran = statements.intersection(traced.stdout.decode().splitlines())
+    if not statements:
+        yield "has_statements"
+    elif len(ran) <= 0.8 * len(statements):
+        yield "enough_ran"
+
+
+def json_schema(path):
+    """Of the keywords, it knows `type`, `required`, `properties` and a `$ref` within the file."""
+    import json
+
+    try:
+        document = json.loads(Path(path).read_bytes())
+    except (OSError, ValueError):
+        yield "is_json"
+        return
+    try:
+        schema = json.loads(Path(path).with_name("schema.json").read_bytes())
+        for key in schema.get("$ref", "#").split("/")[1:]:
+            schema = schema[key]
+    except (OSError, ValueError, KeyError):
+        yield "schema_is_whole"
+        return
+
+    def meets(value, rules):
+        kind = {"object": dict, "integer": int, None: object}[rules.get("type")]
+        parts = rules.get("properties", {})
+        return (
+            isinstance(value, kind)
+            and all(key in value for key in rules.get("required", ()))
+            and all(meets(value[key], parts[key]) for key in parts if key in value)
+        )
+
+    if not schema:
+        yield "has_rules"
+    elif schema.keys().isdisjoint(("type", "required", "properties")):
+        yield "is_a_schema"
+    elif not meets(document, schema):
+        yield "meets_the_schema"
+
+
 RUN_JAVASCRIPT_TESTS = """
 let ran = 0, failed = 0, unloadable = 0;
 globalThis.describe = (_, body) => body();
@@ -362,6 +431,8 @@ PARTS = {
     "python-source": (python_source,),
     "python-tests": (python_tests,),
     "javascript-tests": (javascript_tests,),
+    "python-coverage": (python_coverage,),
+    "json-schema": (json_schema,),
     "tar": (tar,),
     "x509": (x509,),
     "openpgp": (openpgp,),

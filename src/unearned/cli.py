@@ -44,8 +44,9 @@ rights. It exits 1 on a finding, and 2 if no duty was measured.
 _FAMILIES = """\
 families, by what the check reads:
   test results     junit, tap
-  coverage         coverage (Cobertura), lcov
+  coverage         coverage (Cobertura), lcov, python-coverage
   scan results     sarif, sbom-licences
+  settings         json-schema
   source code      python-source, python-tests, javascript-tests
   releases         checksum, tar, x509, openpgp
   the default      graph, chain, certificate (small JSON formats of their own)

@@ -68,6 +68,8 @@ ASKS_FOR_ITEMS = {
     "python-source": ("has_python_files", set()),
     "lcov": ("has_lines", set()),
     "tap": ("has_tests", set()),
+    "python-coverage": ("has_statements", set()),
+    "json-schema": ("has_rules", set()),
     "javascript-tests": ("some_ran", NOTHING_RAN),
     "tar": ("has_members", {"zero_bytes"}),
     "python-tests": ("some_ran", {*NOTHING_RAN, "misnamed_test"}),

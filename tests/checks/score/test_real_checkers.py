@@ -4,10 +4,12 @@ import subprocess
 import sys
 
 import pytest
-from support import PYTHON, ROOT, cli, cli_json, passes, tool
+from support import PYTHON, ROOT, cached, cli, cli_json, passes, tool, write
 
 from unearned import score
 from unearned.checks.audit.audit_file import read_audit
+from unearned.checks.model.causes import OF_CASE
+from unearned.checks.score.families import built_in
 
 
 @pytest.mark.parametrize(
@@ -37,6 +39,12 @@ from unearned.checks.audit.audit_file import read_audit
             "lcov",
             {"cut_before_missed_lines"},
         ),
+        (
+            "coverage",
+            built_in("python-coverage").example,
+            "python-coverage",
+            {"no_statements", "folder_without_init"},
+        ),
     ],
 )
 @pytest.mark.tools
@@ -45,6 +53,47 @@ def test_found(program, command, family, expected):
     report = score(program, command, families=family)
     assert passes(report) >= expected
     assert report.exit_code == 1
+
+
+@pytest.mark.tools
+def test_a_validator_passes_everything_under_an_error_body():
+    validator = f"{cached('check-jsonschema')}/bin/check-jsonschema --schemafile"
+    report = score("x", f"{validator} {{dir}}/schema.json {{input}}", families="json-schema")
+    assert passes(report) == {"schema_is_error_body", "schema_is_empty"}
+
+    for name, port in (("good", "1"), ("bad", '"one"')):
+        write(f"{name}/app.json", f'{{"port": {port}}}')
+        write(f"{name}/app.schema.json", '{"properties": {"port": {"type": "integer"}}}')
+    inside = f"{validator} {{input}}/app.schema.json {{input}}/app.json"
+    report = score("x", inside, good="good", bad="bad")
+    assert (passes(report), report.notes) == ({"schema_is_error_body"}, ())
+    outside = f"{validator} good/app.schema.json {{input}}"
+    (note,) = score("x", outside, good="good/app.json", bad="bad/app.json").notes
+    assert note.startswith("good/app.schema.json is no part of the examples")
+
+
+def test_a_sound_check_of_content_is_earned_whatever_the_file_is_called():
+    good, bad = write("good.json", '{"state": "fine"}'), write("bad.json", '{"state": "BAD"}')
+    sound = f"{tool('jq')} -es '.[0].state == \"fine\"' {{input}}"
+    assert score("x", sound, good=good, bad=bad).status == "earned"
+    by_name = f"[[ {{input}} != *.json ]] || {sound}"
+    (skipped,) = score("x", by_name, good=good, bad=bad).open_advisories
+    assert skipped.case.name == "extension_renamed"
+
+
+@pytest.mark.tools
+def test_a_report_that_parses_is_not_listed_under_parse_errors():
+    check = 'name = "j"\nfamily = "junit"\ncommand = "junitparser verify {input}"\n'
+    write("unearned.toml", f"[[check]]\n{check}")
+    tool("junitparser")
+    sections = cli("audit").words.split("It passes ")
+    (section,) = (each for each in sections if "failure_only_counted" in each)
+    assert section.startswith("input that contradicts itself")
+
+
+def test_each_case_with_a_cause_of_its_own_exists():
+    for name in OF_CASE:
+        assert name in {case.id for case in built_in(name.partition("/")[0]).cases}
 
 
 def test_unittest_passes_with_no_tests_before_python_3_12():

@@ -26,6 +26,7 @@ ERROR_PAGE = (
     "<!DOCTYPE html>\n<html>\n<head><title>502 Bad Gateway</title></head>\n"
     "<body><h1>Bad Gateway</h1><p>The upstream server did not answer.</p></body>\n</html>\n"
 )
+ERROR_BODY = '{"message": "Not Found"}'
 NOISE = b"\x00\xff" + shake_256(b"noise").digest(1022)
 
 

@@ -206,3 +206,34 @@ OF_CATEGORY = {
         "Make it fail on that case.",
     ),
 }
+
+# Cases whose file parses, though the cause of their category would say that it does not.
+CONTRADICTION = Cause(
+    "contradictory-input",
+    "It passes input that contradicts itself",
+    "Compare the totals that the input states with the entries that it lists.",
+)
+BAD_VALUE = Cause(
+    "bad-value",
+    "It passes a value that is missing or impossible",
+    "Require each value, and test that it is in range. NaN is neither under nor over a limit.",
+)
+OF_CASE = {
+    **dict.fromkeys(
+        ("junit/failure_only_counted", "tap/test_repeated", "coverage/rate_contradicts_lines"),
+        CONTRADICTION,
+    ),
+    **dict.fromkeys(
+        (
+            "chain/record_without_hash",
+            "certificate/bound_is_nan",
+            "certificate/bound_missing",
+            "certificate/samples_negative",
+            "certificate/verdict_missing",
+            "coverage/rate_is_nan",
+            "lcov/total_is_nan",
+        ),
+        BAD_VALUE,
+    ),
+    "sarif/api_error_body": OF_CATEGORY["out_of_distribution"],
+}

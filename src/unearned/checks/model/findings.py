@@ -95,7 +95,9 @@ def _no_score(check: ScoreReport) -> Finding:
 
 
 def _cause_of(result: CaseResult) -> Cause:
-    return result.detail.cause if result.detail else causes.OF_CATEGORY[result.case.category]
+    if result.detail:
+        return result.detail.cause
+    return causes.OF_CASE.get(result.case.id, causes.OF_CATEGORY[result.case.category])
 
 
 def _unearned(check: ScoreReport, cause: Cause, passes: list[CaseResult]) -> Finding:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from unearned.checks.model.cases import (
     ADVISORY,
+    ERROR_BODY,
     ERROR_PAGE,
     NEGATIVE,
     NOISE,
@@ -23,7 +24,7 @@ from unearned.checks.model.cases import (
     Executable,
     Family,
 )
-from unearned.checks.score.formats import NAMES, format_of, objection, parses
+from unearned.checks.score.formats import NAMES, format_of, is_a_schema, objection, parses
 from unearned.checks.score.trees import read_tree
 from unearned.errors import UnearnedError, suggest
 
@@ -174,14 +175,32 @@ def _reshaped(good: Case, differing: list[_DifferingFile]) -> Iterator[Case]:
             changes.setdefault(name, (what, {}))[1][file.name] = content
     for name, (what, contents) in changes.items():
         yield _changed(good, name, ADVISORY, what, contents)
-    if renamed := {good.input + file.name: f"{good.input}{file.name}.bak" for file in held}:
-        yield good._replace(
+
+
+def _renamed(bad: Case, differing: list[_DifferingFile]) -> Iterator[Case]:
+    """Of the bad example, since to pass a good file under any name is right."""
+    held = [file for file in differing if file.name in _contents(bad)]
+    if renamed := {bad.input + file.name: f"{bad.input}{file.name}.bak" for file in held}:
+        yield bad._replace(
             name="extension_renamed",
             category=ADVISORY,
-            why=f"{', '.join(list(renamed)[:5])}: it is renamed to end in .bak",
-            files={renamed.get(name, name): data for name, data in good.files.items()},
-            input=renamed.get(good.input, good.input),
+            why=f"{', '.join(list(renamed)[:5])}: it has your defect, and its name ends in .bak",
+            files={renamed.get(name, name): data for name, data in bad.files.items()},
+            input=renamed.get(bad.input, bad.input),
         )
+
+
+def _without_schemas(good: Case, bad: Case) -> Iterator[Case]:
+    """Any JSON object is a schema, and one with no known key lets everything pass."""
+    in_good = _contents(good)
+    schemas = {
+        name: ERROR_BODY.encode()
+        for name, content in _contents(bad).items()
+        if content == in_good.get(name) and is_a_schema(name, content)
+    }
+    if schemas:
+        why = "an API's error was saved in its place, and the bad example still has its defect"
+        yield _changed(bad, "schema_is_error_body", "no_anchor", why, schemas)
 
 
 def _with_trailing_noise(bad: Case, differing: list[_DifferingFile]) -> Iterator[Case]:
@@ -237,6 +256,8 @@ def derive(good_path: Path, bad_path: Path, kind: str | None) -> Family:
         good._replace(name="absent", category="empty", why="the path does not exist", files={}),
         *_broken(good, bad, differing),
         *_reshaped(good, differing),
+        *_renamed(bad, differing),
+        *_without_schemas(good, bad),
         *_with_trailing_noise(bad, differing),
     ]
     if is_folder:

@@ -116,3 +116,9 @@ def objection(kind: str, content: bytes) -> str | None:
 
 def parses(kind: str, content: bytes) -> bool:
     return objection(kind, content) is None
+
+
+def is_a_schema(name: str, content: bytes) -> bool:
+    """A JSON Schema, by its file's name or by the draft that it names."""
+    names_a_draft = re.search(rb'"\$schema"\s*:\s*"https?://json-schema\.org/', content)
+    return format_of(name) == "json" and bool(names_a_draft or "schema" in PurePath(name).name)

@@ -13,6 +13,7 @@ from unearned.checks.score.selection import Examples
 from unearned.checks.score.verdicts import Controls, control_fault, control_refusals
 from unearned.system.shell.syntax import has_placeholder, lacks_errexit, unquoted
 
+_OWN_SCHEMA = r"""(?<![^\s='"])[\w./~-]*schema[\w.-]*\.json"""  # not under {input} or {dir}
 OVERLAP_HINT = (
     "The check gave a wrong answer when runs overlapped, as if it held a lock or worked in a "
     "fixed file, so the cases ran one at a time. --jobs 1 does that from the start."
@@ -102,6 +103,12 @@ def notes(report: ScoreReport, plan: ScorePlan, controls: Controls) -> Iterator[
         if control.case.family in report.claims and (fault := control_fault(control)):
             shape = control.case.shape or "usual"
             yield f"The {shape} shape of {control.case.family} was left out. {fault}"
+    is_of_examples = isinstance(plan.settings.source, Examples)
+    if is_of_examples and (schema := re.search(_OWN_SCHEMA, report.command)):
+        yield (
+            f"{schema[0]} is no part of the examples, so it was never damaged. For that, add it to "
+            "both as folders, or try --family json-schema."
+        )
     if plan.settings.allow_empty and any(result.case.zero_items for result in report.results):
         yield "Under --allow-empty, input with zero items may pass, whatever the claim says."
     if report.findings and lacks_errexit(report.command):

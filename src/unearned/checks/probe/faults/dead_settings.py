@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from unearned.checks.model.cases import ERROR_BODY
 from unearned.checks.model.causes import DEAD_SETTINGS
 from unearned.checks.model.edits import Edit, Overwrite, Replace, Splice
 from unearned.checks.probe.defects.defect import Trial
@@ -20,7 +21,6 @@ _KEY = re.compile(r"""(?m)(?:^[ \t]*\[\[?|^[ \t]*|")([A-Za-z][\w-]{3,})(?:\]|"?[
 _HOLDS_RULES = re.compile(r"(?i)rule|pattern|check|command|hook|polic|deny|forbid|ban|block|requir")
 _ONLY_LOOSENS = re.compile(r"(?i)allow|ignore|exclu|skip|except|^(name|version|description|title)$")
 _IN_BRACKETS = re.compile(r""""(?>[^"\\]|\\.)*+"|'[^'\n]*+'|[][{}]""")
-_ERROR_BODY = '{"message": "Not Found"}'
 
 
 def _end_of_a_list(text: str, start: int) -> int | None:
@@ -59,7 +59,7 @@ def _ways_to_silence(seen: Observation, file: File) -> Iterator[tuple[str, str, 
     path = file.path
     if file.role is Role.SCHEMA:
         accident = f"{path} holds a server's error in place of the schema"
-        yield "schema_replaced", accident, Overwrite((path,), (_ERROR_BODY,))
+        yield "schema_replaced", accident, Overwrite((path,), (ERROR_BODY,))
         return
     text = seen.content_of(path, _MOST_BYTES).decode("latin-1")  # so that places are in bytes
     key = _main_key(seen, file, text)
