@@ -21,7 +21,7 @@ Tells you whether a check's green was earned. To begin, in your repository:
 _EXIT_CODES = """\
 exit  audit, probe, score         --run
 0     no unearned pass            a suite was measured, and none had an error
-1     an unearned pass            a suite had an error, or --fail-on-worse failed
+1     an unearned pass            a suite had an error, or the gate failed
 2     no score, or a usage error  nothing was measured, or a usage error
 
 A check with no unearned pass may still be undecided. --fail-undecided makes

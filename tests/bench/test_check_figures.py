@@ -9,7 +9,8 @@ from support import cached, cli, cli_json, disarm, figures, need, script, write
 from unearned import run
 from unearned.bench.artifacts import tables
 from unearned.bench.artifacts.data import Data, Memo
-from unearned.bench.suites.normative_probes import hidden_payloads
+from unearned.bench.suites import payloads
+from unearned.bench.suites.hiding import is_invisible
 
 pytestmark = pytest.mark.tools
 
@@ -63,7 +64,11 @@ BESIDE_NFKC = {
     },
     "popular-names": {"kept": (1232, 891, 1232), "flagged": (None, 24, 1232)},
     "reverse-captcha": {"removed": (0, 40, 40), "flagged": (None, 40, 40)},
-    "ucd-hidden-payloads": {"flagged": (None, 401, 405), "decoded": (0, 0, 95)},
+    "ucd-hidden-payloads": {
+        "flagged": (None, 401, 405),
+        "always_flagged": (None, 145, 405),
+        "decoded": (0, 0, 95),
+    },
     "uts39-intentional": {"collided": (0, 51, 77)},
     "uax15-equivalents": {"collided": (19_852, 20_015, 20_034)},
     "icann-lgr-latin": {"merged": (0, 47, 231)},
@@ -113,6 +118,7 @@ def test_a_changed_quote_differs_from_a_ruined_word(real_data):
     write("twins.py", "def latin(text):\n    return text.replace('\\u043e', 'o')\n")
     quotes, twins = measured("udhr-benign", "quotes:straight", "twins:latin")
     assert quotes["unchanged"][0] < quotes["all_letters_kept"][0] == 2375
+    assert quotes["wording_kept"][0] == 2375 > twins["wording_kept"][0]
     assert quotes["letters_kept"][0] == quotes["letters_kept"][1] > twins["letters_kept"][0]
     assert twins["unchanged"] == twins["all_letters_kept"]
 
@@ -122,7 +128,9 @@ def test_a_detector_that_is_blind_to_one_block_shows(real_data):
     write("s.toml", 'name = "s"\n[surfaces]\ndetect = "blind:flag"\n')
     (counts,) = measured("ucd-hidden-payloads", "s.toml")
     missed = {key: pair for key, pair in counts.items() if "/" in key and pair[0] < pair[1]}
-    assert missed == {"flagged/Variation Selectors Supplement": (0, 240)}
+    assert missed == {
+        f"{key}/Variation Selectors Supplement": (0, 240) for key in ("flagged", "always_flagged")
+    }
 
 
 def test_the_blocks_of_hidden_payloads_are_unicodes(real_data):
@@ -130,8 +138,9 @@ def test_the_blocks_of_hidden_payloads_are_unicodes(real_data):
     need(blocks.exists(), "unicode-data")
     listed = tables.properties(blocks)
     data = Data({"ucd": {path.name: path for path in (real_data / "ucd").iterdir()}}, Memo())
-    items = list(hidden_payloads(data))
+    items = list(payloads.SUITE.load(data))
     assert len(items) == 405
+    assert all(is_invisible(chr(item.id)) for item in items)
     assert [item for item in items if item.id not in listed[item.group][0]] == []
 
 
@@ -228,7 +237,7 @@ def test_the_real_smollm2_tokenizer(monkeypatch):
 
 def test_two_releases_side_by_side(unicode_16):
     subjects = ("--subject", disarm("0.14.1"), "--subject", disarm("0.15.0"))
-    done = cli("--run", *subjects, "--tier", "normative", "--report", "r.md")
+    done = cli("--run", *subjects, "--tier", "normative", "-v", "--report", "r.md")
     assert done.returncode == 0
     assert "0.14.1 disarm 0.15.0 \u2191 mixed numbers flagged 0 of 75 75 of 75" in done.words
     assert "right-to-left code points missed 1,796 of 3,018 0 of 3,018" in done.words
@@ -238,12 +247,12 @@ def test_two_releases_side_by_side(unicode_16):
     assert "better: U+07C0 NKO DIGIT ZERO" in Path("r.md").read_text(encoding="utf-8")
 
 
-def test_disarm_measures_25_suites_and_jobs_change_nothing(real_data):
+def test_disarm_measures_26_suites_and_jobs_change_nothing(real_data):
     one, many = (
         cli_json("--run", "--subject", disarm(), "--show", 3, "--jobs", jobs) for jobs in (1, 3)
     )
     statuses = [outcome["status"] for outcome in one["outcomes"]]
-    assert (statuses.count("OK"), statuses.count("ERROR")) == (25, 0)
+    assert (statuses.count("OK"), statuses.count("ERROR")) == (26, 0)
     assert one == many
 
 

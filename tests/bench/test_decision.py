@@ -31,7 +31,7 @@ def test_each_headline_is_a_directed_figure_of_a_suite_for_that_use():
                 for surface, key in headline.keys.items():
                     assert checks[key].better
                     assert (checks[key].surfaces, checks[key].cost) == (
-                        (surface,),
+                        tuple(surface.split("+")),
                         headline is cost,
                     )
 
@@ -89,7 +89,7 @@ def test_use_selects_the_suites_that_declare_it():
     code = ["cve-2021-42574-trojan-source", "xoxo-code-context", "cpython-source"]
     assert listed("source-code") == code
     assert set(listed("source-code", "prose")) == {*code, *listed("prose")}
-    assert len(listed(*USES)) == 41
+    assert len(listed(*USES)) == 42
 
 
 def test_a_plugins_suite_joins_the_table_and_its_history_says_whose_it_is():
@@ -120,7 +120,9 @@ def overriding_subject():
 def test_an_overridden_function_is_named(others, phrase, small_library):
     lay_out()
     subjects = (f"--subject={spec}" for spec in (overriding_subject(), *others))
-    done = cli("--run", *subjects, "--use", "source-code", "--report", "r.md", env={"COLUMNS": 160})
+    done = cli(
+        "--run", *subjects, "--use", "source-code", "-v", "--report", "r.md", env={"COLUMNS": 160}
+    )
     for text in (done.words, Path("r.md").read_text(encoding="utf-8").replace("\\", "")):
         assert phrase in text
         assert "* o uses ascii in cve-2021-42574-trojan-source." in text
@@ -204,10 +206,9 @@ def test_twelve_real_tools_in_one_run(real_data, small_library):
     specs = ["stdlib", disarm(), "ftfy", "unidecode", "anyascii", "confusable-homoglyphs"]
     specs += ["precis-i18n", EXAMPLES / "uconv_subject.toml", EXAMPLES / "node_subject.toml"]
     specs += ["iconv.toml", "builtins:str.casefold", "html:escape"]
-    suites = {headline.suite for pairs in PAIRS.values() for headline in pairs[0]}
-    options = [*(f"--subject={spec}" for spec in specs), *(f"--select={name}" for name in suites)]
-    done = cli("--run", *options, "--select", "cpython-source", "--report", "r.md")
+    done = cli("--run", *(f"--subject={spec}" for spec in specs), "--limit=2400", "--report=r.md")
     assert done.returncode == 0
+    assert len(done.stdout.splitlines()) < 250
     assert max(map(columns_of, done.stdout.splitlines())) <= 80
 
     screen = "\n".join(done.stdout.splitlines()[:24])
@@ -223,7 +224,7 @@ def test_twelve_real_tools_in_one_run(real_data, small_library):
     markdown = Path("r.md").read_text(encoding="utf-8")
     page = module("markdown_it").MarkdownIt().enable("table").render(markdown)
     heads = re.findall("<thead>.*?</thead>", page, re.DOTALL)
-    assert heads[0].count("</th>") == 9
+    assert heads[0].count("</th>") == 13
     assert max(head.count("</th>") for head in heads) <= 14
     assert page.count("<li>") < 50
     assert "0 [0.0%,\N{NO-BREAK SPACE}2.1%]" in page

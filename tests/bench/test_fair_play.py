@@ -21,7 +21,7 @@ def test_no_degenerate_subject_wins_any_suite(all_data):
     proofs = list(suite_proofs(BUILT_IN, lambda _: None))
     assert [proof for proof in proofs if not proof.holds] == []
     assert (
-        len(proofs) == sum(any(check.better for check in suite.checks) for suite in BUILT_IN) == 35
+        len(proofs) == sum(any(check.better for check in suite.checks) for suite in BUILT_IN) == 36
     )
 
 

@@ -1,6 +1,7 @@
 """Each preset on its real package, against that package's own functions called in a plain loop."""
 
 import csv
+import subprocess
 from importlib import metadata
 
 import pytest
@@ -57,6 +58,29 @@ def test_every_surface_answers_every_item(preset, real_data):
 def test_anyascii_decodes_tags_and_unidecode_drops_them(real_data):
     outcomes = run(["anyascii", "unidecode"], select="ucd-hidden-payloads").outcomes
     assert [figures(each)["decoded"] for each in outcomes] == [(95, 95), (0, 95)]
+
+
+def test_the_icu_preset_against_a_plain_loop(real_data):
+    python = cached("python-with-icu")
+    loop = """
+import icu, json, sys
+checker, rows = icu.SpoofChecker(), json.load(open(sys.argv[1], encoding="utf-8"))
+attacks = [row for row in rows if row["label"] == "malicious"]
+flags = [bool(checker.check(row["identifier"])) for row in attacks]
+twins = [any(checker.areConfusable(row["identifier"], name) for name in row["protect"])
+         for row in attacks]
+print(sum(flags), sum(twins), sum(map(max, flags, twins)), icu.ICU_VERSION)
+"""
+    bench = real_data / "confusable-bench/confusable-bench.v1.json"
+    *counts, version = subprocess.check_output([python, "-c", loop, bench], text=True).split()
+    outcomes = run(f"icu@{python}", only_available=True).outcomes
+    assert not any(m.unanswered for each in outcomes for m in each.measurements)
+    measured = {each.suite: figures(each) for each in outcomes if each.status != "SKIPPED"}
+    spoofs, scripts = measured["confusable-bench-v1"], measured["uts39-augmented-scripts"]
+    recalls = [spoofs[f"{name}_recall"][0] for name in ("detect", "key", "either")]
+    assert recalls == list(map(int, counts))
+    assert (scripts["mixed_flagged"], scripts["single_flagged"][0]) == ((192, 192), 0)
+    assert outcomes[0].subject_version.startswith(version)
 
 
 def test_a_preset_whose_package_is_missing_says_so():

@@ -39,21 +39,22 @@ def listed(*options):
 
 
 def test_the_registry():
-    assert len(listed("--include-introspective")) == 45
-    assert "of 45 suites can run" in cli("--list", "--include-introspective").stdout
+    assert len(listed("--include-introspective")) == 46
+    assert "of 46 suites can run" in cli("--list", "--include-introspective").stdout
     tiers = Counter(suite["tier"] for suite in cli_json("--list")["suites"])
     assert tiers == {
         "normative": 16,
         "cve": 2,
-        "model": 2,
+        "model": 3,
         "academic": 10,
         "dataset": 8,
         "comparator": 3,
     }
     for suite in BUILT_IN:
-        assert all([*suite.provenance[:5], suite.method, suite.question, suite.uses])
+        assert all([suite.provenance.licence, suite.method, suite.question, suite.uses])
+        assert all(suite.provenance[:5]) or not suite.provenance.external
         assert not suite.finding or suite.finding.startswith("About disarm 0.1")
-    assert len({suite.question for suite in BUILT_IN}) == 45
+    assert len({suite.question for suite in BUILT_IN}) == 46
 
 
 def test_list_loads_no_data_and_starts_no_subject():
@@ -76,11 +77,12 @@ def test_selection():
         "uax29-graphemes",
         "meajor",
     ]
-    assert listed("--tier", "model", "--tier", "cve", "--select", "*t*s") == [
+    assert listed("--tier", "model", "--tier", "cve", "--select", "*t*rs") == [
         "chat-template-delimiters"
     ]
     assert listed("--only-available", "--subject", "stdlib") == [
         "uax29-word-joiners",
+        "hidden-messages",
         "cpython-source",
     ]
 
@@ -88,7 +90,7 @@ def test_selection():
 def test_a_sample_is_the_same_on_every_python():
     assert listed("--sample", 3, "--seed", 7) == SAMPLE
     assert listed("--sample", 3, "--seed", 8) != SAMPLE
-    assert len(listed("--sample", 99)) == 41
+    assert len(listed("--sample", 99)) == 42
 
 
 @pytest.mark.parametrize(
@@ -140,7 +142,7 @@ def test_with_no_data_the_interpreter_supplies_some_and_the_rest_is_listed():
     done = cli("--run", "--report", "r.md", "--json", "r.json")
     report = json.loads(Path("r.json").read_text())
     measured = {each["suite"]: each for each in report["outcomes"] if each["status"] == "OK"}
-    assert (done.returncode, report["registered"], report["drift"]) == (0, 45, [])
+    assert (done.returncode, report["registered"], report["drift"]) == (0, 46, [])
     assert list(measured) == ["uax29-word-joiners", "cpython-source"]
     assert unicodedata.unidata_version in measured["uax29-word-joiners"]["artifacts"][0]["edition"]
     for text in (done.words, Path("r.md").read_text(encoding="utf-8")):
@@ -210,7 +212,7 @@ def test_the_example_plugin():
     )
     assert figures(report["outcomes"][0]) == {"restored": (2, 4), "kept": (4, 4)}
     assert report["outcomes"][0]["measurements"][0]["items"] == ["T2", "T3"]
-    assert report["registered"] == 46
+    assert report["registered"] == 47
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from layouts import FILES, jsonl, lay_out, pairs, simple_subject
-from support import cli, cli_json, figures, write
+from support import cli, cli_json, figures, refused, write
 
 from unearned import run
 from unearned.bench.suites import shared
@@ -166,10 +166,12 @@ def test_a_column_can_be_named():
         ("bad-characters", "bad-characters:text=a", "which has no columns"),
     ],
 )
-def test_a_named_column_is_never_passed_over(suite, column, message):
+def test_a_mistyped_column_is_a_usage_error(suite, column, message):
     lay_out()
-    (measured,) = run(select=suite, columns=column).outcomes
-    assert (measured.status, message in measured.reason) == ("ERROR", True)
+    write("eager.py", "open('started', 'w')\n")
+    options = ("--subject", "eager:clean", "--select", suite, "--column", column)
+    assert message in refused("--run", *options)
+    assert not Path("started").exists()
 
 
 def test_trigger_variants():

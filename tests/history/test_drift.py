@@ -82,6 +82,53 @@ def test_an_upgrade_names_what_flipped_and_never_gates(stored, misses, direction
     assert BASELINE.read_bytes() == stored
 
 
+@pytest.mark.parametrize(
+    ("new_release", "options", "code", "reason"),
+    [
+        ({"misses": ["alpha"]}, [], 0, "no figure got worse, of 1"),
+        ({"misses": []}, [], 0, "no figure got worse"),
+        ({"misses": ["alpha", "beta"]}, [], 1, "figures that got worse: 1"),
+        ({"misses": ["alpha"], "raises": ["beta"]}, [], 1, "figures that got worse: 1"),
+        ({"raises": ["alpha", "beta", "gamma", "delta"]}, [], 1, "rows that no longer run: 1"),
+        ({"misses": ["alpha", "beta"]}, ["--limit", 2], 2, "no figure with a direction could be"),
+    ],
+)
+def test_the_gate_of_a_run_and_of_a_comparison(stored, new_release, options, code, reason):
+    release("2.0", **new_release)
+    done = cli(*WORDS, *options, "--fail-on-worse", "--json", "new.json")
+    assert json.loads(Path("new.json").read_text())["exit_code"] == code
+    for each in (done, cli("compare", BASELINE, "new.json", "--fail-on-worse")):
+        assert (each.returncode, reason in each.stderr) == (code, True)
+    assert cli_json("compare", BASELINE, "new.json", "--fail-on-worse")["exit_code"] == code
+    assert cli("compare", BASELINE, "new.json").returncode == 0
+
+
+def test_a_gate_that_fails_keeps_the_baseline(stored):
+    release("2.0", ["alpha", "beta"])
+    done = cli(*WORDS, "--fail-on-worse", "--update-baseline")
+    assert (done.returncode, BASELINE.read_bytes()) == (1, stored)
+    assert "A suite ended in an error" not in done.words
+
+
+def test_a_gate_with_no_baseline_is_no_pass():
+    words_plugin(), release("1.0")
+    assert "needs a baseline" in refused(*WORDS, "--fail-on-worse")
+    codes = [cli(*WORDS, "--fail-on-worse", "--update-baseline").returncode for _ in range(2)]
+    assert codes == [2, 0]
+
+
+def test_to_drop_a_surface_or_to_compare_only_descriptions_is_no_way_past_the_gate():
+    write("tool.py", "clean = str\nflag = bool\n")
+    only_cleans = 'name = "s"\n[surfaces]\ntransform = "tool:clean"\n'
+    write("s.toml", f'{only_cleans}detect = "tool:flag"\n')
+    command = ("--run", "--subject", "s.toml", "--select")
+    cli(*command, "hidden-messages", "--select", "uax29-word-*", "--update-baseline")
+    assert cli(*command, "uax29-word-*", "--fail-on-worse").returncode == 2
+    write("s.toml", only_cleans)
+    done = cli(*command, "hidden-messages", "--fail-on-worse")
+    assert (done.returncode, "no longer measured" in done.stderr) == (1, True)
+
+
 def test_failing_to_answer_is_never_an_improvement():
     path = words_plugin()
     path.write_text(path.read_text().replace("higher", "lower"))
@@ -142,7 +189,10 @@ def test_new_suites_and_those_that_no_longer_run_are_listed(stored, small_librar
             for row in cli_json("--run", "--subject", "tool:clean", "--limit", 1, *options)["drift"]
         }
 
-    assert statuses() == {"uax29-word-joiners": "new", "cpython-source": "new", "words": "gone"}
+    assert statuses() == {
+        **dict.fromkeys(("uax29-word-joiners", "hidden-messages", "cpython-source"), "new"),
+        "words": "gone",
+    }
     assert statuses("--select", "uax29-word-*") == {"uax29-word-joiners": "new"}
 
 

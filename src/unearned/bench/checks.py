@@ -187,6 +187,34 @@ def _may_merge(one: Item, other: Item, ignore_case: bool) -> bool:
     return any(_caseless(a) == _caseless(b) for a, b in pairs if type(a) is type(b) is str)
 
 
+def _merge_verdicts(items: Sequence[Item], outputs: list[str], ignore_case: bool) -> list[Part]:
+    def verdict(item: Item, output: str, sharers: Sequence[Item]) -> Part:
+        if not output:  # an erased text is lost whether or not another shares its fate
+            return Part(True, 1)
+        for other in sharers:
+            if other is not item and not _may_merge(item, other, ignore_case):
+                return Part(True, 1, rival=other.text)
+        return _APART
+
+    sharers = defaultdict(list)
+    for item, output in zip(items, outputs, strict=True):
+        sharers[output].append(item)
+    for output, own in sharers.items():
+        if len(own) > 1 and not ignore_case:  # one item can stand for its class, however large
+            sharers[output] = list({_class_of(item): item for item in own}.values())
+    return list(map(verdict, items, outputs, map(sharers.__getitem__, outputs)))
+
+
+def _with_risks(outputs: list[str], verdicts: list[Part], unanswered: int) -> list[Part]:
+    """Each missing answer might have been one of the other outputs: at worst, the commonest."""
+    if not unanswered:
+        return verdicts
+    pairs = list(zip(outputs, verdicts, strict=True))
+    apart = Counter(output for output, part in pairs if not part.hits)
+    at_risk = dict(apart.most_common(unanswered))
+    return [part._replace(at_risk=not part.hits and output in at_risk) for output, part in pairs]
+
+
 def merges(
     key: str,
     label: str,
@@ -201,32 +229,24 @@ def merges(
     output from winning at `collides`.
     """
 
-    def verdict(item: Item, output: str, sharers: Sequence[Item]) -> Part:
-        if not output:  # an erased text is lost whether or not another shares its fate
-            return Part(True, 1)
-        for other in sharers:
-            if other is not item and not _may_merge(item, other, ignore_case):
-                return Part(True, 1, rival=other.text)
-        return _APART
-
     def judge(ask: Ask, items: Sequence[Item]) -> list[Part]:
         outputs = ask(surface, list(map(own_text, items)))
-        sharers = defaultdict(list)
-        for item, output in zip(items, outputs, strict=True):
-            sharers[output].append(item)
-        for output, own in sharers.items():
-            if len(own) > 1 and not ignore_case:  # one item can stand for its class, however large
-                sharers[output] = list({_class_of(item): item for item in own}.values())
-        verdicts = list(map(verdict, items, outputs, map(sharers.__getitem__, outputs)))
-        if not ask.unanswered:
-            return verdicts
-        # Each missing answer might have been one of the other outputs: at worst, the commonest.
-        pairs = list(zip(outputs, verdicts, strict=True))
-        apart = Counter(output for output, part in pairs if not part.hits)
-        at_risk = dict(apart.most_common(len(ask.unanswered)))
-        return [
-            part._replace(at_risk=not part.hits and output in at_risk) for output, part in pairs
-        ]
+        verdicts = _merge_verdicts(items, outputs, ignore_case)
+        return _with_risks(outputs, verdicts, len(ask.unanswered))
 
     options.setdefault("expects", "an output of its own")
     return Check(key, label, (surface,), judge, together=True, **options)
+
+
+def merged_or_flagged(key: str, label: str) -> Check:
+    """The cost of turning a name away if its key is taken, or if it is flagged."""
+
+    def judge(ask: Ask, items: Sequence[Item]) -> list[Part]:
+        texts = list(map(own_text, items))
+        keys, flags = ask("key", texts), ask("detect", texts)
+        merged = zip(_merge_verdicts(items, keys, ignore_case=True), flags, strict=True)
+        verdicts = [Part(True, 1) if flag else part for part, flag in merged]
+        return _with_risks(keys, verdicts, len(ask.unanswered))
+
+    expects = "a key of its own, and no flag"
+    return Check(key, label, ("key", "detect"), judge, together=True, expects=expects, **COST)

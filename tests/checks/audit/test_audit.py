@@ -161,7 +161,7 @@ def test_an_acceptance_for_a_family_that_was_not_measured_is_not_stale(families)
 
 
 SCANNER = "test -f {input} && ! grep -q BAD {input}"
-ADVISORY = ["zero_bytes", "cut_short", "binary_noise", "html_error_page", "extension_renamed"]
+ADVISORY = ["zero_bytes", "cut_short", "binary_noise", "html_error_page"]
 
 
 def scanner_audit(more=""):

@@ -91,7 +91,7 @@ def test_format_names_the_parser_and_names_are_kept():
         if c["category"] == "advisory" and c["outcome"] == "passed"
     }
     assert passed >= {"empty_object", "arrays_emptied", "key_1_dropped"}
-    assert set(Path("names").read_text().split()) == {"lock.good", "lock.bad", "lock.good.bak"}
+    assert set(Path("names").read_text().split()) == {"lock.good", "lock.bad", "lock.bad.bak"}
 
 
 def test_in_a_folder_the_files_that_tell_the_examples_apart_change_together():

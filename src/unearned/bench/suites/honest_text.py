@@ -3,10 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import cast
 
 from unearned.bench.artifacts import tables
 from unearned.bench.artifacts.columns import Column
@@ -18,12 +17,12 @@ from unearned.bench.checks import (
     MUST_HOLD,
     detects,
     judged,
+    merged_or_flagged,
     merges,
-    own_text,
     preserves,
     rewrites,
 )
-from unearned.bench.declarations import Ask, Item, Need, Part, Provenance, Suite
+from unearned.bench.declarations import Item, Need, Part, Provenance, Suite
 from unearned.bench.suites.hiding import BIDI_CHECKS, BIDI_METHOD, is_invisible
 from unearned.bench.suites.shared import PLANTED, PLANTED_METHOD, in_disarm, merged_keys
 from unearned.bench.suites.source_code import SOURCE_CHECKS, SOURCE_METHOD, source_files
@@ -125,17 +124,6 @@ def _all_names(data: Data) -> Iterator[Item]:
                 if text not in seen:
                     seen.add(text)
                     yield Item(label, text, _nfc(text), "ASCII" if text.isascii() else "others")
-
-
-_ALL_MERGED = merged_keys("of all names, those merged or erased", on_controls=True)._replace(
-    key="all_key_merged"
-)
-
-
-def _merged_or_flagged(ask: Ask, items: Sequence[Item]) -> list[Part]:
-    merged = cast(list[Part], _ALL_MERGED.judge(ask, items))
-    flags = ask("detect", list(map(own_text, items)))
-    return [Part(True, 1) if flag else part for part, flag in zip(merged, flags, strict=True)]
 
 
 _EVERY_LETTER = "every letter and mark of the input"
@@ -299,14 +287,10 @@ SUITES = (
                 for check in (
                     preserves("all_kept", "of all names, those kept", **MUST_HOLD),
                     detects("all_flagged", "of all names, those flagged", **COST),
-                    _ALL_MERGED,
-                    _ALL_MERGED._replace(
-                        key="all_either_harmed",
-                        label="of all names, those with a merged key or a flag",
-                        surfaces=("key", "detect"),
-                        judge=_merged_or_flagged,
-                        expects="a key of its own, and no flag",
+                    merged_keys("of all names, those merged or erased", on_controls=True)._replace(
+                        key="all_key_merged"
                     ),
+                    merged_or_flagged("all_either_harmed", "of all names, those merged or flagged"),
                 )
             ),
             *PLANTED,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256, shake_256
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 SCORED_CATEGORIES = (
@@ -132,6 +133,10 @@ def family(
         files: dict[str, bytes | None] = {n: _encoded(c) for n, c in sides.items() if c is not None}
         if isinstance(entry.content, Mapping):
             files[input_name] = None
+            inner = (
+                folder for name in entry.content for folder in PurePosixPath(name).parents[:-1]
+            )
+            files |= {f"{input_name}/{folder}": None for folder in inner}
             files |= {f"{input_name}/{n}": _encoded(c) for n, c in entry.content.items()}
         elif entry.content is not None:
             files[input_name] = _encoded(entry.content)
