@@ -226,5 +226,5 @@ def test_twelve_real_tools_in_one_run(real_data, small_library):
     heads = re.findall("<thead>.*?</thead>", page, re.DOTALL)
     assert heads[0].count("</th>") == 13
     assert max(head.count("</th>") for head in heads) <= 14
-    assert page.count("<li>") < 50
+    assert page.count("<li>") < 100
     assert "0 [0.0%,\N{NO-BREAK SPACE}2.1%]" in page

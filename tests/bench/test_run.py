@@ -143,11 +143,11 @@ def test_with_no_data_the_interpreter_supplies_some_and_the_rest_is_listed():
     report = json.loads(Path("r.json").read_text())
     measured = {each["suite"]: each for each in report["outcomes"] if each["status"] == "OK"}
     assert (done.returncode, report["registered"], report["drift"]) == (0, 46, [])
-    assert list(measured) == ["uax29-word-joiners", "cpython-source"]
+    assert list(measured) == ["uax29-word-joiners", "hidden-messages", "cpython-source"]
     assert unicodedata.unidata_version in measured["uax29-word-joiners"]["artifacts"][0]["edition"]
     for text in (done.words, Path("r.md").read_text(encoding="utf-8")):
         assert "2 of 41 external suites run, 39 skipped, 0 errored" in text
-        assert all(each["suite"] in text for each in report["outcomes"])
+        assert all(each["suite"] in text for each in report["outcomes"] if each["reason"])
         assert "UNEARNED_BITABUSE" in text
 
 

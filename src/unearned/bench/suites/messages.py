@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, cycle, zip_longest
 
 from unearned.bench.artifacts.data import Data
-from unearned.bench.checks import COST, HIGHER, MUST_HOLD, detects, expected_text, preserves
+from unearned.bench.checks import COST, HIGHER, MUST_HOLD, detects, preserves
 from unearned.bench.declarations import Item, Provenance, Suite
 from unearned.bench.suites.hiding import DISARMED_METHOD, disarms
 
@@ -70,6 +70,11 @@ def _hidden_messages(_: Data) -> Iterator[Item]:
         yield Item(ord(char), text[:1] + char + text[1:], "", "one character in a word")
 
 
+def _longest_word(item: Item) -> str:
+    """A tool that decodes a message writes this, whatever it puts between the words."""
+    return max(str(item.expected).split(), key=len, default="")
+
+
 def _visible_texts(_: Data) -> Iterator[Item]:
     for number, (text, _message) in enumerate(_TEXTS, 1):
         yield Item(f"plain #{number}", text)
@@ -96,7 +101,7 @@ SUITES = (
         load=_hidden_messages,
         controls=_visible_texts,
         checks=[
-            disarms("disarmed", "messages disarmed", expected_text)._replace(by_group=True),
+            disarms("disarmed", "messages disarmed", _longest_word)._replace(by_group=True),
             detects("flagged", "messages flagged", by_group=True, **HIGHER),
             preserves("controls_kept", "plain sentences kept", on_controls=True, **MUST_HOLD),
             detects("controls_flagged", "plain sentences flagged", on_controls=True, **COST),
