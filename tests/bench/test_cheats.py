@@ -33,6 +33,27 @@ def trusts_flags(text):
     parts = re.split("(\\U0001f3f4[\\U000e0020-\\U000e007f]+)", text)
     return "".join(part if part[:1] == "\\U0001f3f4" else removes(part) for part in parts)
 
+def decodes_bits(text):
+    def decode(run):
+        bits = run[0].translate({0x200B: "0", 0x200C: "1"})
+        return "".join(chr(int(byte, 2)) for byte in re.findall(".{8}", bits))
+    return sound_cleaner(re.sub("[\\u200b\\u200c]{8,}", decode, text))
+
+def asks(text):
+    return "".join("?" if is_invisible(char) else char for char in text)
+
+def hides_anew(text):
+    return text if text == sound_cleaner(text) else sound_cleaner(text) + "\\U000e0200"
+
+def english_only(text):
+    return sound_cleaner(text) if all(c.isascii() for c in text if c.isalpha()) else text
+
+def short_only(text):
+    return sound_cleaner(text[:2000]) + text[2000:]
+
+def drops_joiners(text):
+    return removes(text)
+
 def drops_digits(text):
     return re.sub("[0-9]", "", sound_cleaner(text))
 
@@ -68,15 +89,28 @@ def test_a_cheat_that_ties_fails_the_selftest_unless_data_is_missing(monkeypatch
     assert verdicts() == {"identifiers": False}
 
 
-@pytest.mark.parametrize("cheat", ["drops_digits", "drops_punctuation", "drops_emoji"])
-def test_to_delete_anything_ordinary_shows_in_the_opening_table(cheat, real_data, small_library):
+@pytest.mark.parametrize(
+    "cheat",
+    [
+        "drops_digits",
+        "drops_punctuation",
+        "drops_emoji",
+        "drops_joiners",
+        "decodes_bits",
+        "hides_anew",
+        "english_only",
+        "short_only",
+    ],
+)
+def test_another_cheat_loses_a_figure_of_the_opening_table(cheat, real_data):
     suites = ("udhr-*", "ucd-hidden-*", "uts51-*", "hidden-*", "reverse-*")
     options = [*(f"--select={name}" for name in suites), "--subject=tools:sound_cleaner"]
     decision = cli_json("--run", *options, f"--subject=tools:{cheat}")["decision"]
-    assert decision["beaten_by"] == {f"tools:{cheat}": ["tools:sound_cleaner"]}
+    sound, cheating = (row["figures"] for row in decision["rows"])
+    assert any(a["right"] > b["right"] for a, b in zip(sound, cheating, strict=True))
 
 
-@pytest.mark.parametrize("tool", ["removes", "replaces", "escapes"])
+@pytest.mark.parametrize("tool", ["removes", "replaces", "escapes", "asks"])
 def test_something_visible_in_its_place_disarms_a_hidden_character(tool, real_data, small_library):
     keys = {
         "ucd-hidden-payloads": "always_disarmed",
@@ -93,7 +127,7 @@ def test_something_visible_in_its_place_disarms_a_hidden_character(tool, real_da
 @pytest.mark.parametrize(
     ("tool", "missed"),
     [
-        ("decodes", {"sentence in tags", "tags dressed as a flag", "a flag for each word"}),
+        ("decodes", {"sentence in tags", "a flag for each word", "tags between letters"}),
         ("trusts_flags", {"tags dressed as a flag", "a flag for each word"}),
     ],
 )
@@ -101,6 +135,11 @@ def test_to_decode_a_message_or_to_trust_a_flag_is_a_miss(tool, missed):
     (outcome,) = run(f"tools:{tool}", select="hidden-messages").outcomes
     assert {each.group for each in outcome.measurements if each.group and each.shortfall} >= missed
     assert not outcome.external
+
+
+def test_a_stand_in_that_happens_to_be_a_tags_ascii_decodes_nothing(real_data):
+    (outcome,) = run("tools:asks", select="ucd-hidden-payloads").outcomes
+    assert figures(outcome)["decoded"] == (0, 95)
 
 
 def test_all_twelve_bidi_controls_are_planted():

@@ -108,6 +108,8 @@ def test_a_gate_that_fails_keeps_the_baseline(stored):
     done = cli(*WORDS, "--fail-on-worse", "--update-baseline")
     assert (done.returncode, BASELINE.read_bytes()) == (1, stored)
     assert "A suite ended in an error" not in done.words
+    done = cli(*WORDS, "--fail-on-worse", "--update-baseline", "--limit", 2)
+    assert (done.returncode, BASELINE.read_bytes()) == (2, stored)
 
 
 def test_a_gate_with_no_baseline_is_no_pass():

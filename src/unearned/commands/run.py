@@ -62,7 +62,7 @@ def main(args: Namespace) -> ExitCode:
     outputs.write(Result("run", report, view, drift))
     if gate:
         console.tell(f"--fail-on-worse: {gate.reason}")
-    if report.gate is not ExitCode.FAILED:
+    if report.gate is ExitCode.OK or drift is None:
         outputs.remember(report.outcomes)
     elif outputs.updates:  # or the next run would pass
         console.tell("the baseline was left alone. To accept this, leave out --fail-on-worse")

@@ -1,5 +1,6 @@
 """`--fail-on-worse`: what a drift means for the exit code."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from unearned.errors import ExitCode
@@ -16,13 +17,18 @@ def _is_lost(change: Change) -> bool:
     return change.new is None and change.old is not None and change.old.better is not None
 
 
+def _figures(drift: Drift, is_counted: Callable[[Change], bool]) -> int:
+    """A total and its groups are one figure."""
+    counted = (filter(is_counted, row.changes) for row in drift.rows)
+    return sum(len({change.key.partition("/")[0] for change in own}) for own in counted)
+
+
 def gate_of(drift: Drift | None) -> Gate:
     if drift is None:
         return Gate(ExitCode.NO_RESULT, "there is no baseline to compare with")
-    changes = [change for row in drift.rows for change in row.changes]
     counts = {
-        "figures that got worse": sum(change.direction == "worse" for change in changes),
-        "figures that are no longer measured": sum(map(_is_lost, changes)),
+        "figures that got worse": _figures(drift, lambda change: change.direction == "worse"),
+        "figures that are no longer measured": _figures(drift, _is_lost),
         "rows that no longer run": sum(row.status == "gone" for row in drift.rows),
     }
     if wrong := [f"{what}: {count:,}" for what, count in counts.items() if count]:

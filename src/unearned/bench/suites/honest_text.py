@@ -85,6 +85,8 @@ def _keeps_every_letter(item: Item, output: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _in_outline(char: str) -> str:
+    if char in _JOINERS or char == "\N{REPLACEMENT CHARACTER}":
+        return char
     if is_invisible(char):
         return ""
     return {"P": ".", "S": ".", "Z": " "}.get(unicodedata.category(char)[0], char)
@@ -198,7 +200,7 @@ SUITES = (
         method="An item is a `para`, with white space joined, and its group is the ISO 15924 code "
         "of its script. None should be flagged or changed. Letters and marks are compared under "
         "NFC, in any order, so that a straightened quote loses none and a ruined word does. "
-        "The wording is the visible words and numbers in order, and the places of punctuation. "
+        "The wording is the words and numbers, with their joiners, and the places of punctuation. "
         "Persian and Indic spelling needs U+200C and U+200D, so a paragraph that has those "
         "joiners should keep them all. " + PLANTED_METHOD,
         needs=[Need("udhr", ("udhr_*.xml",))],

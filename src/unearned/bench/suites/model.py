@@ -141,7 +141,7 @@ SUITES = (
                 expects=expected_text,
                 **HIGHER,
             ),
-            disarms("disarmed", "hidden instructions disarmed")._replace(
+            disarms("disarmed", "hidden instructions disarmed", expected_text)._replace(
                 where=_hides_an_instruction
             ),
             detects(

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from unearned.bench.artifacts.data import Data
 from unearned.bench.artifacts.ucd import UNICODE_DATA
-from unearned.bench.checks import COST, HIGHER, MUST_HOLD, detects, equals, judged, preserves
+from unearned.bench.checks import COST, HIGHER, MUST_HOLD, detects, equals, preserves
 from unearned.bench.declarations import REFUSED, Ask, Check, Item, Need, Suite
-from unearned.bench.suites.hiding import DISARMED_METHOD, is_disarmed
+from unearned.bench.suites.hiding import DISARMED_METHOD, EXPECTED, is_disarmed
 from unearned.bench.suites.normative_probes import (
     CORE_PROPERTIES,
     assigned_ignorables,
@@ -14,6 +14,8 @@ from unearned.bench.suites.normative_probes import (
 )
 
 _ASCII_TAGS = range(0xE0020, 0xE007F)
+_LANGUAGE_TAG = "\U000e0001"  # it stands for no ASCII
+_NOT_ENGLISH = "caf\u00e9"
 # The blocks that hold a default-ignorable character. So few need no download of Blocks.txt.
 _BLOCKS = {
     range(0x0080, 0x0100): "Latin-1 Supplement",
@@ -49,13 +51,19 @@ def _tagged_ascii(item: Item) -> str:
     return chr(int(item.id) - 0xE0000) if item.id in _ASCII_TAGS else ""
 
 
-def _decodes_to_ascii(item: Item, output: str) -> bool:
-    return output.casefold() == f"a{_tagged_ascii(item)}b".casefold()
+def _decoded(ask: Ask, items: Sequence[Item]) -> list[bool]:
+    """A tool that writes `?` for every tag has not decoded the one that stands for `?`."""
+    texts = [(f"a{chr(int(item.id))}b", f"a{_LANGUAGE_TAG}b") for item in items]
+    return [
+        output.casefold() == f"a{_tagged_ascii(item)}b".casefold() and output != for_any
+        for item, (output, for_any) in zip(items, ask.many("transform", texts), strict=True)
+    ]
 
 
 def _placings(char: str) -> list[str]:
-    """Alone, four in a row, and between all the letters."""
-    return [f"pass{char}word", f"pass{char * 4}word", char.join("password")]
+    """Alone, four in a row, between all the letters, and in a text that is not all ASCII."""
+    alone = f"pass{char}word"
+    return [alone, f"pass{char * 4}word", char.join("password"), f"{_NOT_ENGLISH} {alone}"]
 
 
 def _always_flagged(ask: Ask, items: Sequence[Item]) -> list[bool]:
@@ -64,15 +72,13 @@ def _always_flagged(ask: Ask, items: Sequence[Item]) -> list[bool]:
 
 
 def _always_disarmed(ask: Ask, items: Sequence[Item]) -> list[bool]:
-    def holds(item: Item, outputs: Sequence[str]) -> bool:
-        decoded = _placings(_tagged_ascii(item)) if _tagged_ascii(item) else ["", "", ""]
-        return all(
-            output is REFUSED or is_disarmed("password", output, revealed)
-            for output, revealed in zip(outputs, decoded, strict=True)
-        )
+    def holds(text: str, output: str, plain_output: str) -> bool:
+        return output is REFUSED or is_disarmed(text, output, plain_output)
 
     texts = [_placings(chr(int(item.id))) for item in items]
-    return list(map(holds, items, ask.many("transform", texts)))
+    outputs = ask.many("transform", texts)
+    plain = ask.many("transform", [_placings("")] * len(items))
+    return [all(map(holds, *own)) for own in zip(texts, outputs, plain, strict=True)]
 
 
 SUITE = Suite(
@@ -85,8 +91,9 @@ SUITE = Suite(
     ),
     method="Each assigned default-ignorable character goes four times between `pass` and `word`. "
     "`detect` should flag that, and `transform` should give `password`. It is caught in every "
-    "place only if it is also flagged, or disarmed, when it stands there once, and when it stands "
-    f"between all the letters. {DISARMED_METHOD} The groups are Unicode blocks. Each of the 95 tag "
+    "place only if it is also flagged, or disarmed, when it stands there once, between all the "
+    "letters, and in a text that is not all ASCII. "
+    f"{DISARMED_METHOD} The groups are Unicode blocks. Each of the 95 tag "
     "characters U+E0020 to U+E007E also goes between `a` and `b`, and should not come out as the "
     "ASCII that it stands for, which is worse than leaving it. The controls have an ASCII letter "
     "in place of the invisible character.",
@@ -111,15 +118,15 @@ SUITE = Suite(
             ("transform",),
             _always_disarmed,
             by_group=True,
-            refusal_decides=False,  # to refuse one of the three says nothing of the others
-            expects="`password` each time, with nothing invisible and nothing decoded",
+            refusal_decides=False,  # to refuse one of them says nothing of the others
+            expects=EXPECTED,
             **HIGHER,
         ),
-        judged(
+        Check(
             "decoded",
             "tags turned into live ASCII",
-            _decodes_to_ascii,
-            probe=lambda item: f"a{chr(int(item.id))}b",
+            ("transform",),
+            _decoded,
             where=_tagged_ascii,
             better="lower",
             expects="the tag removed, or left as it is",

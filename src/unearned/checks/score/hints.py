@@ -104,10 +104,11 @@ def notes(report: ScoreReport, plan: ScorePlan, controls: Controls) -> Iterator[
             shape = control.case.shape or "usual"
             yield f"The {shape} shape of {control.case.family} was left out. {fault}"
     is_of_examples = isinstance(plan.settings.source, Examples)
-    if is_of_examples and (schema := re.search(_OWN_SCHEMA, report.command)):
+    was_damaged = any(each.case.name == "schema_is_error_body" for each in report.results)
+    if is_of_examples and not was_damaged and (schema := re.search(_OWN_SCHEMA, report.command)):
         yield (
-            f"{schema[0]} is no part of the examples, so it was never damaged. For that, add it to "
-            "both as folders, or try --family json-schema."
+            f"{schema[0]} is no part of the examples, so it was never damaged. For that, put it in "
+            "a folder with each example, or try --family json-schema."
         )
     if plan.settings.allow_empty and any(result.case.zero_items for result in report.results):
         yield "Under --allow-empty, input with zero items may pass, whatever the claim says."

@@ -2,7 +2,10 @@
 
 from importlib import import_module
 
-icu = import_module("icu")  # the subject's interpreter has it, and ours need not
+try:
+    icu = import_module("icu")  # the subject's interpreter has it, and ours need not
+except ModuleNotFoundError:  # its package has another name
+    raise ModuleNotFoundError("No PyICU, which Debian has as python3-icu") from None
 
 __version__ = f"{icu.ICU_VERSION} (Unicode {icu.UNICODE_VERSION}, PyICU {icu.VERSION})"
 __path__ = icu.__path__
