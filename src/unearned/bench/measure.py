@@ -51,7 +51,7 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
         batch += more
         chars += added
         # A million short texts are too many to take one by one, and long ones too large not to.
-        step = _SHORT_TEXTS_AT_ONCE if added < _SHORT_TEXT * len(more) else 1
+        step = min(2 * step, _SHORT_TEXTS_AT_ONCE) if added < _SHORT_TEXT * len(more) else 1
         if chars >= BATCH_CHARS or len(batch) == BATCH_ITEMS:
             yield batch
             batch, chars = [], 0

@@ -134,7 +134,8 @@ def execute(plan: Plan, progress: Progress = lambda _: None) -> RunReport:
             uses=plan.uses,
         )
 
-    # One more thread than workers, so that no worker stands idle while its answers are judged.
+    # One more thread than workers, so that no worker stands idle while answers are judged, or
+    # a table is parsed.
     threads = jobs + 1 if jobs > 1 else 1
     slots = Semaphore(jobs)
     # Suites wait for their batches, so the two kinds of work cannot share a pool.
@@ -142,7 +143,7 @@ def execute(plan: Plan, progress: Progress = lambda _: None) -> RunReport:
         tuned_for_batches(),
         Supervisor() as supervisor,
         thread_pool(threads) as batch_pool,
-        thread_pool(jobs) as suite_pool,
+        thread_pool(threads) as suite_pool,
     ):
         subjects = [
             WorkerPool(subject, supervisor, plan.timeout, slots) for subject in plan.subjects

@@ -123,7 +123,7 @@ class Worker:
         self._supervisor.end(self._child)
 
     def _exchange(self, message: dict[str, Any], timeout: float) -> dict[str, Any]:
-        request = json.dumps(message).encode() + b"\n"
+        request = worker.as_line(message, "texts")
         limit = _REPLY_BYTES + 20 * len(request)
         line = bytearray()
 
@@ -143,7 +143,7 @@ class Worker:
             said = self._child.tail.decode(errors="replace").strip().rpartition("\n")[2]
             raise WorkerLost(f"{how}: {said[-300:]}" if said and code > 0 else how, hung=False)
         try:
-            reply = json.loads(line)
+            reply = json.loads(line) if self._subject.command else worker.from_line(line, "results")
         except (ValueError, RecursionError):
             reply = None
         if not isinstance(reply, dict):

@@ -22,6 +22,7 @@ from typing import Any
 
 PROTOCOL = 1
 SEPARATOR = "\0"
+_LINE_END = b"\xff"  # no UTF-8 has this byte
 _SURROGATE_PAIR = re.compile("(?<=[\ud800-\udbff])(?=[\udc00-\udfff])")
 
 
@@ -35,15 +36,26 @@ def pack(texts: list[Any]) -> list[Any]:
 
 
 def joined(texts: list[str]) -> str | list[Any]:
-    """Between the harness and this worker only: JSON takes one string far faster than thousands."""
+    """Between the harness and this worker only: one string travels far faster than thousands."""
     whole = SEPARATOR.join(texts)
-    if whole.count(SEPARATOR) != len(texts) - 1:
-        return pack(texts)
-    try:
-        whole.encode()
-    except UnicodeEncodeError:
-        return pack(texts)
-    return whole
+    return whole if whole.count(SEPARATOR) == len(texts) - 1 else pack(texts)
+
+
+def as_line(message: dict[str, Any], key: str) -> bytes:
+    """Joined texts under `key` follow the JSON after a tab, since to escape them is slow."""
+    if not isinstance(message.get(key), str):
+        return json.dumps(message).encode() + b"\n"
+    head = json.dumps({**message, key: None}).encode()
+    texts = message[key].encode("utf-8", "surrogatepass").replace(b"\n", _LINE_END)
+    return b"".join((head, b"\t", texts, b"\n"))
+
+
+def from_line(line: bytes | bytearray, key: str) -> Any:
+    head, has_texts, texts = line.partition(b"\t")
+    message = json.loads(head)
+    if has_texts:
+        message[key] = texts[:-1].replace(_LINE_END, b"\n").decode("utf-8", "surrogatepass")
+    return message
 
 
 def _packed(text: Any) -> Any:
@@ -174,7 +186,7 @@ def main() -> None:
     found: dict[str, Any] = {}
     refusals: list[str] = []
     for line in requests:
-        request = json.loads(line)
+        request = from_line(line, "texts")
         if "functions" in request:
             refusals = request.get("refusals", [])
             reply = _greet(request["functions"], refusals, found)
@@ -182,7 +194,7 @@ def main() -> None:
             exceptions = tuple(found[name] for name in refusals)
             answer = _answer(found[request["function"]], request["texts"], exceptions)
             reply = {"id": request["id"], **answer}
-        replies.write(json.dumps(reply).encode() + b"\n")
+        replies.write(as_line(reply, "results"))
         replies.flush()
 
 

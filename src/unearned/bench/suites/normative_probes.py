@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain, cycle, repeat
 from operator import add
 
@@ -111,6 +111,7 @@ def script_pairs(data: Data) -> Iterator[Item]:
     letters -= ucd.having(data, SCRIPT_EXTENSIONS, extended)
     allowed = ucd.having(data, IDENTIFIER_STATUS, ["Allowed"], "uts39")
 
+    @cache
     def sample(script: str) -> list[int]:
         own = letters & ucd.having(data, SCRIPTS, [script])
         # Unicode 17 allows no Bopomofo in identifiers, yet section 5.1 still names it.
