@@ -113,11 +113,18 @@ _AGAINST_AN_EMPTY_RUN = {
 }
 
 _MOST_WORDS_BEFORE = 7  # as in `uv run --frozen --group dev python -m pytest`
-_ONLY_NAMES_IT = {"install", "add", "i", "show", "--version", "--help", "-V", "--with"}
+_ONLY_NAMES_IT = {"install", "add", "i", "show", "--version", "--help", "-V"}
 _STARTS_NO_TOOL = (BASE_PROGRAMS | BUILT_INS | {"git"}) - STARTERS
 
 
+def _without_extra_packages(words: Sequence[str]) -> list[str]:
+    """`uv run --with mypy pytest` installs mypy, and starts pytest."""
+    pairs = zip(["", *words], words, strict=False)
+    return [word for before, word in pairs if "--with" not in (before, word)]
+
+
 def _tools_started_by(words: Sequence[str]) -> Iterator[Tool]:
+    words = _without_extra_packages(words)
     if not words or words[0] in _STARTS_NO_TOOL or not _ONLY_NAMES_IT.isdisjoint(words):
         return
     # Any word may be the program, since launchers are many. The first that checks decides.

@@ -76,6 +76,9 @@ def test_the_count_of_skipped_tests(output, count):
     ("command", "duties"),
     [
         ("uv run --frozen python -m pytest -q", "test"),
+        ("uv run --with mypy pytest", "test"),
+        ("uv run --with a --with b --with c --with d -- mypy .", "type"),
+        ("uv run --with ruff tools/report.py", ""),
         ("ruff check .", "lint"),
         ("ruff format --check .", "format"),
         ("npx eslint@9 src", "lint"),
