@@ -95,6 +95,21 @@ def test_a_linter_that_rejects_the_planted_type_error_guards_no_types():
     assert guarded(report, "type") == {"src/a.py"}
 
 
+def test_the_tests_of_types_speak_only_for_their_own_folder():
+    names = ["tests/typing/a.py", "tests/typing/b.py", "tests/unit/test_c.py", "tests/test_d.py"]
+    repo = project(dict.fromkeys(names, CODE))
+    report = mapped(repo, "mypy tests/typing/a.py")
+    assert levels(report) == {names[1]: "finding", **dict.fromkeys(names[2:], "question")}
+    assert "only the tests of the types" in reasons(report)[names[2]]
+    assert levels(mapped(repo, "mypy tests/typing tests/unit")) == {names[3]: "finding"}
+
+
+def test_a_module_that_asserts_another_system_is_aside():
+    windows = f'import sys\n\nassert sys.platform == "win32"\n{CODE}'
+    report = mapped(project({"src/a.py": CODE, "src/console.py": windows}), "mypy src")
+    assert (levels(report), report["exit_code"]) == ({"src/console.py": "aside"}, 0)
+
+
 def test_a_rule_that_is_off_for_one_file():
     settings = '[lint]\nselect = ["F"]\n[lint.per-file-ignores]\n"__init__.py" = ["F401", "F841"]\n'
     report = mapped(

@@ -33,7 +33,8 @@ _SYSTEMS = r"win(dows|32)|darwin|mac_?os|osx|(free|open|net)bsd|wasm|plan9|solar
 _FOR_ANOTHER_SYSTEM = re.compile(rf"(?<![a-z])({_SYSTEMS})(?![a-z])")
 _TURNS_OFF = {
     Duty.TEST: r"^__test__ *= *False|^//go:build|^#!\[cfg|^ *#\[ignore",
-    Duty.TYPE: r"^# *(mypy: *ignore-errors|type: *ignore|pyright: *basic)|@ts-nocheck",
+    Duty.TYPE: r"^# *(mypy: *ignore-errors|type: *ignore|pyright: *basic)|@ts-nocheck"
+    r"|^assert sys\.platform\b",  # on any other system, mypy skips the rest of the file
     Duty.LINT: r"^# *((ruff|flake8): *noqa|pylint: *(skip-file|disable=all))|eslint-disable\s*\*/"
     r"|^# *shellcheck disable=all|biome-ignore-all|^//go:build|^//nolint|^#!\[(allow|cfg)"
     r"|NOLINTBEGIN",

@@ -1,6 +1,7 @@
 """Joins what each check guards into the map of the whole pipeline, and gives each miss a level."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,9 @@ from unearned.checks.probe.runs import Runs
 from unearned.system.paths import is_within
 
 _COMPILED = ("go", "rust", "c")
+
+# These are written for the type checker, and do not show that it is meant for the other tests.
+_TESTS_OF_TYPES = re.compile(r"(^|/)(tests?|testing)/(.*/)?(typing|type|mypy|pyright)[\w-]*/")
 
 
 class Doubts(NamedTuple):
@@ -93,7 +97,10 @@ class _Kind:
             folder: self._guards[source.path]
             for source in guarded
             for folder in _folders_above(source.name)
+            if not (duty is Duty.TYPE and _TESTS_OF_TYPES.search(source.name))
+            or _TESTS_OF_TYPES.search(f"{folder}/")
         }
+        self._tops = {source.name.partition("/")[0] for source in guarded}
 
     def _why_unknown(self, source: Source) -> str:
         duty = self._duty
@@ -127,6 +134,8 @@ class _Kind:
             reason = (
                 f"`{short_name(neighbour)}` {verb} files nearby, but passes {duty.defect} here."
             )
+        elif source.name.partition("/")[0] in self._tops:
+            reason = "In its top folder, only the tests of the types are checked."
         elif self._languages:
             reason = f"No check rejects {duty.defect} anywhere in its top folder."
         if self._languages and any(miss.may_skip for miss in misses.values()):
