@@ -16,26 +16,37 @@ from unearned.system.paths import remove_tree
 _ASIDE = "-watched"  # added to the name of a virtualenv's `bin` while wrappers stand in for it
 _FIELD = "\x1f"
 
-# Every wrapper is a link to this script. `-p` keeps the step's shell options out of it.
+# Every wrapper is a link to this script. `-p` keeps the step's shell options out of it. Its
+# variables start with `_`, since one that the step has exported would reach the program changed.
 _WRAPPER = r"""#!{bash} -p
-name=${{0##*/}} real= first= depth=${{UNEARNED_DEPTH:-0}} words="$*"
-for folder in "${{0%/*}}"{aside} {folders}; do
-  [[ -f $folder/$name && -x $folder/$name ]] || continue
-  first=${{first:-$folder/$name}} call="<$folder/$name $PWD ${{words:0:200}}>"
+_name=${{0##*/}} _real= _first= _depth=${{UNEARNED_DEPTH:-0}} _words="$*"
+for _folder in "${{0%/*}}"{aside} {folders}; do
+  [[ -f $_folder/$_name && -x $_folder/$_name ]] || continue
+  _first=${{_first:-$_folder/$_name}} _call="<$_folder/$_name $PWD ${{_words:0:200}}>"
   # A version manager's shim may look its own name up again, and must then get the next one.
-  [[ $UNEARNED_CALLS == *"$call"* ]] || {{ real=$folder/$name; break; }}
+  [[ $UNEARNED_CALLS == *"$_call"* ]] || {{ _real=$_folder/$_name; break; }}
 done
-[[ $first ]] || {{ echo "$name: command not found" >&2; exit 127; }}
-((depth < 100)) || {{ echo "$name: started within itself too often" >&2; exit 126; }}
-export UNEARNED_DEPTH=$((depth + 1)) UNEARNED_CALLS=$UNEARNED_CALLS$call
+[[ $_first ]] || {{ echo "$_name: command not found" >&2; exit 127; }}
+((_depth < 100)) || {{ echo "$_name: started within itself too often" >&2; exit 126; }}
+export UNEARNED_DEPTH=$((_depth + 1)) UNEARNED_CALLS=$UNEARNED_CALLS$_call
 [[ ! $UNEARNED_HOOK || :$PYTHONPATH: == *:"$UNEARNED_HOOK":* ]] ||
   export PYTHONPATH=$UNEARNED_HOOK${{PYTHONPATH:+:$PYTHONPATH}}
 log() {{ local IFS=$'\x1f'; printf '%s\0' "$*" >>{log}; }} 2>/dev/null
-log "" "$depth" "$name" "$PWD" "${{@:1:12}}"
-"${{real:-$first}}" "$@"
-code=$?
-log "$code" "$depth" "$name" "$PWD" "${{@:1:12}}"
-exit "$code"
+log "" "$_depth" "$_name" "$PWD" "${{@:1:12}}"
+# A signal for the program arrives here, and bash can pass it on only while it is in `wait`.
+_signal= _woken=1
+for _each in HUP INT QUIT TERM USR1 USR2 ALRM; do
+  trap "[[ \$! ]] || exit 1; _signal=$_each _woken=1; kill -$_each \$! 2>/dev/null" "$_each"
+done
+# `&` alone would take the program's input, and have it ignore INT and QUIT.
+(trap - INT QUIT; exec "${{_real:-$_first}}" "$@") <&0 &
+while [[ $_woken ]]; do _woken=; wait $!; _code=$?; done
+log "$_code" "$_depth" "$_name" "$PWD" "${{@:1:12}}"
+if [[ $_signal && $_code == $((128 + $(kill -l "$_signal"))) ]]; then
+  trap - "$_signal"
+  kill -"$_signal" $$
+fi
+exit "$_code"
 """
 # It logs its start, which shows that the fault took effect.
 _KILLED = r"""#!{bash} -p
