@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -108,6 +109,22 @@ def test_a_module_that_asserts_another_system_is_aside():
     windows = f'import sys\n\nassert sys.platform == "win32"\n{CODE}'
     report = mapped(project({"src/a.py": CODE, "src/console.py": windows}), "mypy src")
     assert (levels(report), report["exit_code"]) == ({"src/console.py": "aside"}, 0)
+
+
+@pytest.mark.parametrize(
+    ("claim", "level"),
+    [
+        (f'== "{sys.platform}"', "finding"),
+        (f'.startswith("{sys.platform}")', "finding"),
+        ('!= "win32"', "finding"),
+        (f'!= "{sys.platform}"', "aside"),
+        (".startswith('cygwin')", "aside"),
+    ],
+)
+def test_an_assertion_that_holds_on_this_system_excuses_no_miss(claim, level):
+    module = f"import sys\n\nassert sys.platform{claim}\n{CODE}"
+    report = mapped(project({"src/a.py": CODE, "src/b.py": module}), "mypy src/a.py")
+    assert levels(report) == {"src/b.py": level}
 
 
 def test_a_rule_that_is_off_for_one_file():

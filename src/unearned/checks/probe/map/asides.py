@@ -1,6 +1,7 @@
 """The misses that are meant: files that checks usually leave alone, or that ask to be left."""
 
 import re
+import sys
 
 from unearned.checks.model.duties import Duty
 
@@ -31,10 +32,15 @@ _ONLY_COMMENTS = re.compile(r"(?>\s+|#(?![\[a-z]).*|//.*)*+")
 
 _SYSTEMS = r"win(dows|32)|darwin|mac_?os|osx|(free|open|net)bsd|wasm|plan9|solaris|android"
 _FOR_ANOTHER_SYSTEM = re.compile(rf"(?<![a-z])({_SYSTEMS})(?![a-z])")
+# mypy skips the rest of a file after such an assertion, but only where it is false.
+_ASSERTS_ANOTHER_SYSTEM = (
+    rf"^assert sys\.platform *(== *|\.startswith\()[\"'](?!{sys.platform})"
+    rf"|^assert sys\.platform *!= *[\"']{sys.platform}"
+)
 _TURNS_OFF = {
     Duty.TEST: r"^__test__ *= *False|^//go:build|^#!\[cfg|^ *#\[ignore",
     Duty.TYPE: r"^# *(mypy: *ignore-errors|type: *ignore|pyright: *basic)|@ts-nocheck"
-    r"|^assert sys\.platform\b",  # on any other system, mypy skips the rest of the file
+    f"|{_ASSERTS_ANOTHER_SYSTEM}",
     Duty.LINT: r"^# *((ruff|flake8): *noqa|pylint: *(skip-file|disable=all))|eslint-disable\s*\*/"
     r"|^# *shellcheck disable=all|biome-ignore-all|^//go:build|^//nolint|^#!\[(allow|cfg)"
     r"|NOLINTBEGIN",
