@@ -112,15 +112,16 @@ _AGAINST_AN_EMPTY_RUN = {
     "eslint": _DROP("--no-error-on-unmatched-pattern", "ESLint"),
 }
 
-_MOST_WORDS_BEFORE = 7  # as in `uv run --frozen --group dev python -m pytest`
+_MOST_WORDS_BEFORE = 7  # as in `uv run --frozen --python 3.13 python -m pytest`
 _ONLY_NAMES_IT = {"install", "add", "i", "show", "--version", "--help", "-V"}
+_BEFORE_PACKAGES = {"--with", "--group", "--only-group", "--extra"}
 _STARTS_NO_TOOL = (BASE_PROGRAMS | BUILT_INS | {"git"}) - STARTERS
 
 
 def _without_extra_packages(words: Sequence[str]) -> list[str]:
     """`uv run --with mypy pytest` installs mypy, and starts pytest."""
     pairs = zip(["", *words], words, strict=False)
-    return [word for before, word in pairs if "--with" not in (before, word)]
+    return [word for before, word in pairs if _BEFORE_PACKAGES.isdisjoint((before, word))]
 
 
 def _tools_started_by(words: Sequence[str]) -> Iterator[Tool]:
