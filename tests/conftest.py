@@ -8,17 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from unearned.checks.isolation.namespace import can_mount
 from unearned.checks.score import scorer
 from unearned.checks.score.overlap import SoloRun
 from unearned.system.threads import usable_cores
 
 pytest.register_assert_rewrite("support")
 
+import probing  # noqa: E402
 import support  # noqa: E402
 from layouts import lay_out  # noqa: E402
 
 IN_MEMORY = "/dev/shm"
+NEED_THE_SANDBOX = ("tests/checks/audit", "tests/checks/isolation", "tests/checks/probe")
 
 
 def pytest_configure():
@@ -34,6 +35,8 @@ def pytest_xdist_auto_num_workers():
 
 
 def pytest_runtest_setup(item):
+    if item.nodeid.startswith(NEED_THE_SANDBOX):
+        support.need(_allows_a_sandbox(), "a machine that allows the sandbox")
     if item.get_closest_marker("tools"):
         support.need(find_spec("disarm"), "the `tools` extra")
 
@@ -55,11 +58,6 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def own_path(isolated, tmp_path):
-    support.need(can_mount(str(tmp_path), str(tmp_path)), "a mount namespace")
-
-
-@pytest.fixture
 def sandbox(isolated, tmp_path, monkeypatch):
     """With a home folder of the test's own."""
     (tmp_path / "home").mkdir()
@@ -71,15 +69,20 @@ def sandbox(isolated, tmp_path, monkeypatch):
 @cache
 def _allows_a_sandbox():
     with tempfile.TemporaryDirectory() as folder:
-        return "no sandbox" not in support.cli("replay", "true", "--sandbox", "--in", folder).stderr
+        return "no sandbox" not in support.cli("replay", "true", "--in", folder).stderr
 
 
-@pytest.fixture(params=["own-path", "copy"])
-def way(request, isolated, monkeypatch):
+@pytest.fixture
+def no_sandbox(isolated, monkeypatch):
+    """For steps that count their runs, or otherwise tell the test through a real file."""
+    monkeypatch.setattr(probing, "WAY", ["--no-sandbox"])
+
+
+@pytest.fixture(params=["sandbox", "copy"])
+def way(request, isolated):
     """Each way to keep a step from the checkout."""
-    if request.param == "own-path":
-        request.getfixturevalue("own_path")
-    monkeypatch.setenv("UNEARNED_ISOLATION", request.param)
+    if request.param == "copy":
+        request.getfixturevalue("no_sandbox")
     return request.param
 
 

@@ -18,6 +18,7 @@ CAREFUL = 'text=$(cat src/*.js); test -n "$text"; ! grep debugger <<<"$text"'
 DEFECT = "echo 'debugger;' >> src/app.js"
 # It has the rights of an ordinary user, whoever runs the tests, and still owns their files.
 NOT_ROOT = ["unshare", "--map-user=1000", "--map-group=1000"]
+WAY = []  # the options that choose the isolation. The fixture `no_sandbox` sets them
 APP = {"src/app.js": "let a = 1;\n"}
 
 
@@ -48,12 +49,12 @@ def on_path(monkeypatch, name, text):
 
 
 def counting(step):
-    """`$run` is the number of this run."""
+    """`$run` is the number of this run. It needs `no_sandbox`."""
     return f"echo >> {Path('count').absolute()}; run=$(wc -l < {Path('count').absolute()})\n{step}"
 
 
 def replayed(folder, step, *options, **keywords):
-    done = cli("replay", step, "--in", folder, *options, **keywords)
+    done = cli("replay", step, "--in", folder, *WAY, *options, **keywords)
     assert done.returncode == 0, done.words
     return done
 
@@ -69,7 +70,7 @@ def under(wrapper, *args, **options):
 
 
 def probed(folder, step, *options, **keywords):
-    return cli_json("probe", step, "--in", folder, *options, **keywords)
+    return cli_json("probe", step, "--in", folder, *WAY, *options, **keywords)
 
 
 def faults(report):

@@ -44,7 +44,7 @@ ORDERS = {
         "report",
         "commands cli",
     ],
-    "checks": ["model", "score", "pipelines", "isolation", "probe", "audit"],
+    "checks": ["model", "pipelines", "isolation", "score", "probe", "audit"],
     "report": ["render", "drift_view", "checks bench", "documents", "writers"],
 }
 

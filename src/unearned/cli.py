@@ -19,27 +19,22 @@ Tells you whether a check's green was earned. To begin, in your repository:
   unearned map            finds the files that no check guards
 """
 _EXIT_CODES = """\
-exit  audit, probe, score         --run
-0     no unearned pass            a suite was measured, and none had an error
-1     an unearned pass            a suite had an error, or the gate failed
-2     no score, or a usage error  nothing was measured, or a usage error
+exit  audit, map, probe, score      --run
+0     no finding                    a suite was measured, and none had an error
+1     a finding                     a suite had an error, or the gate failed
+2     no answer, or a usage error   nothing was measured, or a usage error
 
-A check with no unearned pass may still be undecided. --fail-undecided makes
-that exit 2. `unearned COMMAND --help` shows the options of a command.
+What cannot be tried here is only listed. --fail-undecided makes that exit 2.
+`unearned COMMAND --help` shows the options of a command.
 """
-_NO_SANDBOX = """\
-A step runs many times, in a copy of its repository. Without --sandbox it keeps
-your network and your rights: a step that deploys would deploy.
+_SANDBOX = """\
+A step runs many times, with defects planted and programs taken away. The
+sandbox keeps that from your files, your services and your credentials.
 """
-_LIVE = """\
-With no file, or one with `live = true`, the workflows' jobs run in a sandbox.
-A step that a file lists keeps your network and your rights, unless it has
-`sandbox = true`.
-"""
-_MAP = """\
-Checks run in a sandbox. With --no-sandbox a --step keeps your network and your
-rights. It exits 1 on a finding, and 2 if no duty was measured.
-"""
+_RISKS = (
+    "for a machine that allows none. Steps then have your network and your rights: one may deploy, "
+    "send defects to your services, or delete files anywhere when a program or variable is gone"
+)
 # Importing the families to list them would slow every start. A test keeps this in step.
 _FAMILIES = """\
 families, by what the check reads:
@@ -72,7 +67,9 @@ class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         """It may quote an argument, which must stay text in a terminal or a CI log."""
         from unearned.report.render.blocks import visible
+        from unearned.system.secrets import learn_settings
 
+        learn_settings(os.environ.items())
         if message.endswith("required: COMMAND"):
             message += ". Put it before --json, which takes the next word for a file"
         super().error(visible(message))
@@ -155,7 +152,7 @@ def _add_check_outputs(parser: ArgumentParser, source: bool = True) -> None:
 
 def _add_fail_undecided(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--fail-undecided", action="store_true", help="exit 2 if a check is undecided"
+        "--fail-undecided", action="store_true", help="exit 2 if a check is undecided or not tried"
     )
 
 
@@ -177,18 +174,32 @@ def _add_score(parser: ArgumentParser) -> None:
     add("--strict", action="store_true", help="no score if a case or a named family is missed")
     add("--must-reject", action="append", metavar="CASE", help="score this advisory case")
     _add_fail_undecided(parser)
+    add(
+        "--no-sandbox",
+        action="store_false",
+        dest="sandbox",
+        help="let it write to your real files. Bad input may make it delete or change any of them",
+    )
     _add_pace(parser, "seconds for one run (default 60)")
     _add_check_outputs(parser)
 
 
+def _add_isolation(parser: ArgumentParser) -> None:
+    parser.epilog = _SANDBOX
+    online = "let set-up and a first run on the healthy tree reach the web, to install"
+    parser.add_argument("--online", action="store_true", help=online)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--sandbox", action="store_true", default=True, help="the default")
+    add("--no-sandbox", action="store_false", dest="sandbox", help=_RISKS)
+
+
 def _add_step(parser: ArgumentParser, count: str | None = None) -> None:
-    parser.epilog = _NO_SANDBOX
     add = parser.add_argument
     add("step", nargs=count, metavar="COMMAND", help="the step, as its workflow has it")
     add("--in", dest="folder", default=".", metavar="DIR", help="where it runs (default: here)")
     add("--shell", metavar="SHELL", help="as a workflow names it (default: bash -e)")
     add("--env", action="append", metavar="NAME=VALUE", help="a variable of the step")
-    add("--sandbox", action="store_true", help="with no network, and a machine it cannot change")
+    _add_isolation(parser)
 
 
 def _add_probe(parser: ArgumentParser) -> None:
@@ -212,22 +223,20 @@ def _add_replay(parser: ArgumentParser) -> None:
         "--check", metavar="NAME", help="in place of COMMAND: a live audit's check, with its set-up"
     )
     add("--file", metavar="FILE.toml", help="with --check: that audit's file, if it had one")
-    add("--online", action="store_true", help="with --check: as in that audit")
-    add("--keep-network", action="store_true", help="with --check: its last run is online too")
     add("--edit", action="append", metavar="LINE", help="a shell line to run in the copy first")
     add("--commit", action="append_const", dest="edit", const=None, help="commit the edits so far")
     add("--missing", default="", metavar="PROGRAM", help="this program is not installed")
     add("--killed", default="", metavar="PROGRAM", help="this program is killed when it starts")
     add("--unset", default="", metavar="NAME", help="this variable is unset")
-    add("--offline", action="store_true", help="the run has no network")
+    add("--offline", action="store_true", help="with --no-sandbox: the run has no network")
     add("--without", metavar="FILE:LINE", help="with --check: leave out the set-up step there")
     add("--timeout", type=float, metavar="S", help="seconds for the run (default 3600)")
 
 
 def _add_init(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", nargs="?", default=".", metavar="DIR", help="the repository (default: here)")
-    add("--live", action="store_true", help="list no steps: each audit reads the workflows afresh")
+    add("folder", nargs="?", metavar="DIR", help="the repository (default: the one around you)")
+    add("--live", action="store_true", help="the default: each audit reads the workflows afresh")
     add("--force", action="store_true", help="replace an unearned.toml that is there")
 
 
@@ -236,8 +245,7 @@ def _add_pipeline_options(parser: ArgumentParser) -> None:
     add(
         "--only", action="append", metavar="NAME", help="run this check or job, or what a glob fits"
     )
-    add("--online", action="store_true", help="let set-up steps and first runs use the network")
-    add("--no-sandbox", action="store_true", help="try only the checks that look safe; no set-up")
+    _add_isolation(parser)
 
 
 def _add_pipeline_outputs(parser: ArgumentParser) -> None:
@@ -246,7 +254,6 @@ def _add_pipeline_outputs(parser: ArgumentParser) -> None:
 
 
 def _add_audit(parser: ArgumentParser) -> None:
-    parser.epilog = _LIVE
     default = "default: unearned.toml, then pyproject.toml, then the workflows"
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE.toml", help=default)
@@ -260,7 +267,6 @@ def _add_audit(parser: ArgumentParser) -> None:
 
 
 def _add_map(parser: ArgumentParser) -> None:
-    parser.epilog = _MAP
     add = parser.add_argument
     add(
         "--step", action="append", metavar="COMMAND", help="a check, in place of those of the audit"
@@ -297,7 +303,7 @@ def _add_compare(parser: ArgumentParser) -> None:
 
 
 _COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
-    "init": ("write unearned.toml from your workflows and task files", _add_init),
+    "init": ("write unearned.toml, for your word on the checks of your CI", _add_init),
     "audit": ("try every check of your CI, or of unearned.toml", _add_audit),
     "map": ("find the files that no check guards", _add_map),
     "probe": ("find the accidents that turn one CI step green", _add_probe),
@@ -399,7 +405,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)
     command, args = _parse(sys.argv[1:] if argv is None else argv)
     from unearned.commands import console
+    from unearned.system.secrets import learn_settings
 
+    learn_settings(os.environ.items())
     try:
         console.catch_signals()
         code: int = import_module(f"unearned.commands.{command}").main(args)
@@ -418,7 +426,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             f"internal error: {explain(error)}. Set UNEARNED_DEBUG=1 for a traceback to report"
         )
         if os.environ.get("UNEARNED_DEBUG"):
-            sys.excepthook(type(error), error, error.__traceback__)
+            from traceback import format_exc
+
+            console.tell(format_exc())
     return ExitCode.NO_RESULT
 
 

@@ -20,6 +20,17 @@ class UnearnedError(ValueError):
     """Bad input. The message names the cause and the fix."""
 
 
+class NoSandbox(UnearnedError):
+    """This machine allows none."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        super().__init__(
+            f"no sandbox can be made: {cause}. {fix}. Or add --no-sandbox, if the steps are safe "
+            "to run with your network and your rights"
+        )
+        self.cause, self.fix = cause, fix
+
+
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C, carrying the report of the work that had finished."""
 

@@ -55,7 +55,7 @@ def test_twenty_five_checks_take_about_a_hundred_lines(monkeypatch):
     assert "To reproduce it" in Path("r.md").read_text(encoding="utf-8")
 
 
-def test_a_block_says_what_happened_where_and_what_to_do(own_path):
+def test_a_block_says_what_happened_where_and_what_to_do(sandbox):
     repository(APP, ".")
     audit_of([("lint", "step", CARELESS), ("broken", "step", "no-such-linter src")])
     assert_as_stored("audit-two-causes.txt", cli("audit").stdout)

@@ -97,7 +97,7 @@ JUNIT_10 = {
 }
 
 
-def test_the_whole_reports_of_an_audit(own_path):
+def test_the_whole_reports_of_an_audit(sandbox):
     tool("unearned")
     done = audited("".join(CHECKS.values()))
     assert_as_stored("audit.txt", done.stdout)

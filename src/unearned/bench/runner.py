@@ -8,6 +8,7 @@ from unearned.bench.artifacts.columns import parse_renamings
 from unearned.bench.artifacts.data import Memo, Renamings
 from unearned.bench.artifacts.locate import data_folder_warnings
 from unearned.bench.declarations import Subject, Suite
+from unearned.bench.pools import result_of, thread_pool, tuned_for_batches
 from unearned.bench.registry import Selection, matching, registered, selected
 from unearned.bench.subjects.pool import WorkerPool
 from unearned.bench.subjects.spec import parse_subject
@@ -23,7 +24,7 @@ from unearned.errors import (
 from unearned.protocol import Outcome
 from unearned.system.processes import Supervisor
 from unearned.system.progress import Progress
-from unearned.system.threads import result_of, thread_pool, tuned_for_batches, usable_cores
+from unearned.system.threads import usable_cores
 
 TIMEOUT = 30.0
 MAX_SHOWN = 1000

@@ -47,22 +47,20 @@ def main(args: Namespace) -> ExitCode:
     root, file = (
         find_audit() if args.file is None else (str(Path(args.file).parent), Path(args.file))
     )
-    options = Options(args.only or (), args.online, not args.no_sandbox, args.fail_undecided)
-    work = work_of(root, file, options._replace(plays=True, patches=args.patch is not None))
+    options = Options(args.only or (), args.online, args.sandbox, args.fail_undecided)
+    work = work_of(root, file, options._replace(plays=True, patch=args.patch))
     if args.patch is not None and not work.is_live:
         raise UnearnedError(
-            f"--patch repairs the workflows, and {file} holds only copies of their steps. Run "
-            "`unearned init --live --force`, or audit with no such file"
+            f"--patch repairs the workflows, and {file} holds only checks of your own. Put "
+            "`live = true` at its top"
         )
-    if not work.is_live and (args.online or args.no_sandbox):
-        console.tell(f"--online and --no-sandbox change nothing, since {file} has no `live = true`")
     if args.plan:
         require_no_result_files(args)
     outputs = Outputs(args, work.inputs())
     if args.plan:
         plan = audit_plan(work)
         outputs.write(Result("audit-plan", plan, audit_plan_blocks))
-        return ExitCode.FAILED if plan.logic.open_findings else ExitCode.OK
+        return plan.exit_code
     from unearned.checks.audit.auditor import audit  # a plan should not wait for all its modules
 
     view = partial(audit_blocks, verbose=args.verbose)

@@ -6,13 +6,12 @@ from pathlib import Path
 
 from unearned.checks.audit.audit_file import DEFAULT_FILE, audit_in
 from unearned.checks.audit.live.plan import live_checks
-from unearned.checks.audit.search import discover
+from unearned.checks.audit.work import find_audit
 from unearned.checks.pipelines.github import read_pipeline
 from unearned.checks.pipelines.play.steps import Stage
 from unearned.commands import console
 from unearned.errors import ExitCode, UnearnedError
-from unearned.report.checks.draft import draft, live_draft
-from unearned.report.checks.init_view import init_blocks, live_init_blocks
+from unearned.report.checks.draft import draft, init_blocks
 from unearned.system.files import atomic_writer
 from unearned.system.paths import work_tree_of
 
@@ -22,23 +21,14 @@ def _nothing_found(root: str) -> UnearnedError:
     if (top := work_tree_of(root)) != os.path.realpath(root):
         advice = f"The top of this repository is {os.path.relpath(top)}: try `unearned init` there"
     return UnearnedError(
-        f"no step was found in {root}: init reads .github/workflows, and the checks of a "
+        f"no check was found in {root}: init reads .github/workflows, and the checks of a "
         f"Makefile, package.json, tox.ini and .pre-commit-config.yaml. {advice}"
     )
 
 
-def _write_live(root: str, path: Path) -> ExitCode:
-    checks = live_checks(read_pipeline(root), Stage(root), is_online=False)
-    if not checks:
-        raise _nothing_found(root)
-    with atomic_writer(path) as stream:
-        stream.write(live_draft(checks, root))
-    console.show(live_init_blocks(len(checks), path))
-    return ExitCode.OK
-
-
 def main(args: Namespace) -> ExitCode:
-    root = args.folder
+    # A file in a subfolder would keep an audit there from finding the workflows.
+    root = find_audit()[0] if args.folder is None else args.folder
     if not os.path.isdir(root):
         raise UnearnedError(f"{root!r} is not a folder. Name the top of the repository")
     if not args.force and (existing := audit_in(Path(root))):
@@ -47,13 +37,10 @@ def main(args: Namespace) -> ExitCode:
             f"{existing} already lists your checks, and was kept. With --force, a new "
             f"{DEFAULT_FILE} will {effect} it"
         )
-    path = Path(root, DEFAULT_FILE)
-    if args.live:
-        return _write_live(root, path)
-    found = discover(root)
-    if not found.candidates:
-        raise UnearnedError("\n".join(found.unread)) if found.unread else _nothing_found(root)
+    checks, path = live_checks(read_pipeline(root), Stage(root), False), Path(root, DEFAULT_FILE)
+    if not checks:
+        raise _nothing_found(root)
     with atomic_writer(path) as stream:
-        stream.write(draft(found, root))
-    console.show(init_blocks(found, path))
+        stream.write(draft(checks, root))
+    console.show(init_blocks(checks, path))
     return ExitCode.OK

@@ -12,7 +12,6 @@ from unearned.checks.audit.result import AuditReport
 from unearned.checks.audit.steps import map_steps
 from unearned.checks.audit.work import Options, find_audit, work_of
 from unearned.checks.model.settings import StepSettings, checked
-from unearned.commands import console
 from unearned.commands.audit import run_and_report
 from unearned.commands.outputs import Outputs
 from unearned.errors import ExitCode, UnearnedError
@@ -29,7 +28,7 @@ def _of_steps(args: Namespace, base: StepSettings) -> Work:
     file = audit_in(Path(args.folder))
     accept = read_audit(file).accept if file else {}
     inputs = [*filter(None, [file]), *(path for step in steps for path in step.inputs())]
-    return partial(map_steps, args.folder, steps, accept, args.online), Outputs(args, inputs)
+    return partial(map_steps, args.folder, steps, accept), Outputs(args, inputs)
 
 
 def main(args: Namespace) -> ExitCode:
@@ -37,13 +36,12 @@ def main(args: Namespace) -> ExitCode:
         raise UnearnedError(f"{args.folder} is not a folder. Name the repository's")
     given = {"max_runs": args.max_runs, "timeout": args.timeout}
     settings = {name: value for name, value in given.items() if value is not None}
-    base = checked(StepSettings("-", "-", args.folder, sandbox=not args.no_sandbox, **settings))
+    base = StepSettings("-", "-", args.folder, sandbox=args.sandbox, online=args.online)
+    base = checked(base._replace(**settings))
     if args.step:
         run, outputs = _of_steps(args, base)
     else:
         options = Options(args.only or (), args.online, base.sandbox, False, True, settings)
         work = work_of(*find_audit(args.folder), options)
-        if not work.is_live:
-            console.tell(f"the steps of {work.file} run as it says, since it has no `live = true`")
         run, outputs = partial(audit, work), Outputs(args, work.inputs())
     return run_and_report("map", run, map_blocks, outputs)

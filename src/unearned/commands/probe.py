@@ -12,6 +12,7 @@ from unearned.commands.outputs import Outputs, require_no_result_files
 from unearned.errors import ExitCode, UnearnedError
 from unearned.report.checks.probe_view import plan_blocks, probe_blocks
 from unearned.report.writers import Result
+from unearned.system import secrets
 from unearned.system.paths import work_tree_of
 
 
@@ -23,8 +24,9 @@ def step_of(args: Namespace) -> StepSettings:
         if not equals:
             raise UnearnedError(f"--env {setting} has no value. Write --env NAME=VALUE")
         env[name] = value
+    secrets.learn_settings(env.items())
     settings = StepSettings(args.step, args.step, args.folder, env=env, shell=args.shell)
-    return settings._replace(timeout=args.timeout, sandbox=args.sandbox)
+    return settings._replace(timeout=args.timeout, sandbox=args.sandbox, online=args.online)
 
 
 def _written_at(settings: StepSettings) -> Location | None:

@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from unearned.checks.isolation.scenario import Run, Scenario
+from unearned.checks.model.attempt import printed_text
 from unearned.checks.model.edits import COMMIT, Shell
 from unearned.checks.model.location import parse_location
 from unearned.checks.model.settings import checked
@@ -28,14 +29,16 @@ def _of_live_check(
         raise UnearnedError(
             "--check takes its step, shell and variables from the workflow. Drop yours"
         )
+    if not args.sandbox:
+        raise UnearnedError("--check runs its job's set-up, which needs the sandbox. Name the step")
     if args.timeout is not None:
         require_timeout(args.timeout)
     file = None if args.file is None else Path(args.file)
-    options = Options([args.check], args.online or args.keep_network)
+    options = Options([args.check], args.online)
     work = work_of(str(file.parent) if file else args.folder, file, options)
     if args.without:
         work = work._replace(skipped=work.skipped | {parse_location(args.without)})
-    return replay_check(work, scenario, args.keep_network, args.timeout, reader, progress)
+    return replay_check(work, scenario, args.timeout, reader, progress)
 
 
 def _of_step(
@@ -43,10 +46,8 @@ def _of_step(
 ) -> tuple[Run, list[str]]:
     if args.step is None:
         raise UnearnedError("name the step to run, or with --check one of a live audit's checks")
-    if args.online or args.keep_network or args.file or args.without:
-        raise UnearnedError(
-            "--online, --keep-network, --file and --without go with --check. Drop them"
-        )
+    if args.file or args.without:
+        raise UnearnedError("--file and --without go with --check. Drop them")
     return replay(checked(step_of(args)), scenario, reader, progress)
 
 
@@ -68,9 +69,10 @@ def main(args: Namespace) -> int:
     with console.progress() as progress:
         run, notes = run_it(args, scenario, keep, progress)
     code = run.attempt.exit_code
-    text = output.decode(errors="backslashreplace").rstrip()
+    text = printed_text(bytes(output), _SHOWN_BYTES).rstrip()
     blocks: list[Block] = [Code(text)] if text else []
     ending = "timed out" if code is None else f"exited {code}"
+    notes += [f"{run.attempt.network}."] if run.attempt.network else []
     blocks += (Paragraph(note, "Note:") for note in notes)
     console.show([*blocks, Paragraph(f"The step {ending}.")])
     if code is None:

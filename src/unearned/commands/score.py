@@ -36,6 +36,7 @@ def main(args: Namespace) -> ExitCode:
         source=source_of(args),
         timeout=TIMEOUT if args.timeout is None else args.timeout,
         jobs=args.jobs or 0,
+        sandbox=args.sandbox,
         must_reject=tuple(args.must_reject or ()),
         **{option: getattr(args, option) for option in options},
     )

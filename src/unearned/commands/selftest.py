@@ -21,7 +21,7 @@ from unearned.checks.score.families import CORE
 from unearned.checks.score.scorer import score
 from unearned.commands import console
 from unearned.commands.listing import suites_of
-from unearned.errors import ExitCode
+from unearned.errors import ExitCode, NoSandbox
 from unearned.protocol import Outcome
 from unearned.report.render.blocks import Paragraph, Table
 from unearned.system.progress import Progress
@@ -71,7 +71,11 @@ def probe_proofs() -> Iterator[Proof]:
     with TemporaryDirectory() as folder:
         Path(folder, "src").mkdir()
         Path(folder, "src/words.txt").write_text("allowed\n", encoding="ascii")
-        blind, careless, careful = (probe(step, folder=folder, defects=defect) for step in _STEPS)
+        try:
+            blind, careless, careful = (probe(s, folder=folder, defects=defect) for s in _STEPS)
+        except NoSandbox as error:
+            yield Proof(None, "a probe needs the sandbox", f"{error.cause}. {error.fix}")
+            return
     yield Proof(
         blind.cannot_fail and blind.n is None, "a step that cannot fail gets no score", _seen(blind)
     )

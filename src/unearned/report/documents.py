@@ -194,6 +194,7 @@ def _score_record(report: "ScoreReport") -> Record:
         },
         "over_refusals": [result.case.name for result in report.results if result.is_over_refusal],
         "cases": [_case_record(result, report) for result in report.results],
+        "isolation": report.isolation,
         **(_probe_keys(report, report.probed) if report.probed else {}),
     }
 
@@ -245,6 +246,7 @@ def _audit_plan_keys(plan: "AuditPlan") -> Record:
         for job in plan.jobs
     ]
     return {
+        "exit_code": plan.exit_code,
         "runs": plan.logic.runs,
         "jobs": jobs,
         "not_audited": list(map(_not_audited_record, [*plan.not_audited, *plan.logic.not_played])),
@@ -299,6 +301,7 @@ def _map_keys(report: "AuditReport") -> Record:
         "not_run": report.not_run,
         "not_selected": report.not_selected,
         "not_audited": list(map(_not_audited_record, report.all_not_audited)),
+        "no_answer": report.unanswered,
         "no_sandbox": report.no_sandbox or None,
         "jobs": [job._asdict() for job in report.jobs],
         "runs": report.runs,
@@ -313,9 +316,14 @@ def _audit_keys(report: "AuditReport") -> Record:
         "live": report.is_live,
         "out_of_time": report.is_out_of_time,
         "repairs": [
-            {**fields_of(each, "name", "file", "change"), "proved": each.is_proved}
+            {
+                **fields_of(each, "name", "file", "change"),
+                "proved": not each.why_not,
+                "why_not": each.why_not or None,
+            }
             for each in (report.patch.repairs if report.patch else ())
         ],
+        "apply": report.patch.command if report.patch and report.patch.diff else None,
         "checks_audited": report.audited,
         "checks_found": report.found,
         **_logic_keys(report.logic),

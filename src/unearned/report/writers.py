@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 from unearned.report.render.blocks import Block
 from unearned.system.ci import room_in_summary
+from unearned.system.secrets import masked
 
 if TYPE_CHECKING:
     from unearned.checks.audit.result import AuditReport
@@ -40,6 +41,15 @@ class Result:
         return report if isinstance(report, AuditReport) else AuditReport("", [report])
 
 
+def _all_masked(value: Any) -> Any:
+    """A document of JSON. Its keys, and the values of our own enums, are no user's text."""
+    if isinstance(value, dict):
+        return {key: _all_masked(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_all_masked, value))
+    return masked(value) if type(value) is str else value
+
+
 def _write_markdown(result: Result, stream: TextIO) -> None:
     from unearned.report.render.markdown import render
 
@@ -58,14 +68,14 @@ def _write_json(result: Result, stream: TextIO) -> None:
     from unearned.history.records import dump
     from unearned.report.documents import document
 
-    dump(document(result.kind, result.report, result.drift), stream)
+    dump(_all_masked(document(result.kind, result.report, result.drift)), stream)
 
 
 def _write_sarif(result: Result, stream: TextIO) -> None:
     from unearned.history.records import dump
     from unearned.report.checks.sarif import sarif_log
 
-    dump(sarif_log(result.as_audit()), stream)
+    dump(_all_masked(sarif_log(result.as_audit())), stream)
 
 
 def _write_junit(result: Result, stream: TextIO) -> None:

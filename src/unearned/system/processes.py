@@ -92,9 +92,8 @@ class Child:
                 # Asked before the pipes are read, so that a child's last words are never missed.
                 # Their closing is not awaited: a grandchild may hold them for ever.
                 exited = self.exit_code is not None
-                if not selector.get_map():
-                    with suppress(subprocess.TimeoutExpired):
-                        self._process.wait(_POLL_SECONDS)
+                if not selector.get_map() and not exited:
+                    self._wait_a_little()
                 wait = _POLL_SECONDS if selector.get_map() and not exited else 0
                 for key, _ in selector.select(wait):
                     if key.fileobj is self._process.stdin:
@@ -112,6 +111,18 @@ class Child:
                     return "exited"
                 if monotonic() > deadline:
                     return "timeout"
+
+    def _wait_a_little(self) -> None:
+        """Python's own wait sleeps in steps, which a quick command would pay for in every run."""
+        try:
+            ending = os.pidfd_open(self._process.pid)
+        except (AttributeError, OSError):  # only Linux has it
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(_POLL_SECONDS)
+            return
+        with open(ending, "rb", buffering=0) as stream, selectors.PollSelector() as selector:
+            selector.register(stream, selectors.EVENT_READ)
+            selector.select(_POLL_SECONDS)
 
     def kill(self) -> None:
         leader = self._process.pid

@@ -1,12 +1,12 @@
 """Work in threads, and how many cores there are to do it on."""
 
-import gc
 import os
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from math import ceil
+from queue import Empty, SimpleQueue
+from threading import Thread
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ def usable_cores(cgroup: str = "/sys/fs/cgroup") -> int:
         with suppress(OSError, ValueError):  # no such file, or the quota is "max"
             words = []
             for name in names:
-                with open(os.path.join(cgroup, name), encoding="ascii") as stream:
+                with open(os.path.join(cgroup, name), "rb") as stream:
                     words += stream.read().split()
             quota, period = map(int, words)
             if quota > 0:
@@ -32,39 +32,31 @@ def usable_cores(cgroup: str = "/sys/fs/cgroup") -> int:
     return cores
 
 
-@contextmanager
-def thread_pool(size: int) -> Iterator[ThreadPoolExecutor]:
-    """Leaving it waits for nothing, so that Ctrl-C gets to end the children at once."""
-    pool = ThreadPoolExecutor(size)
-    try:
-        yield pool
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-
-
-@contextmanager
-def tuned_for_batches() -> Iterator[None]:
-    """Tunes the interpreter for threads that make millions of tuples, and feed other processes."""
-    thresholds, interval = gc.get_threshold(), sys.getswitchinterval()
-    # The tuples form no cycles, so to look for those as often as usual only costs time.
-    gc.set_threshold(max(thresholds[0], 1_000_000) if thresholds[0] else 0)
-    # After each system call a thread waits this long for a busy one, and its worker with it.
-    sys.setswitchinterval(min(interval, 0.0005))
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
-        sys.setswitchinterval(interval)
-
-
-def result_of(future: Future[R]) -> R:
-    # Waking now and then lets the main thread see a signal that another thread received.
-    while not future.done():
-        wait([future], timeout=0.1)
-    return future.result()
-
-
 def map_in_threads(work: Callable[[T], R], values: Iterable[T], jobs: int) -> list[R]:
-    with thread_pool(jobs) as pool:
-        futures = [pool.submit(work, value) for value in values]
-        return list(map(result_of, futures))
+    """An error or Ctrl-C waits for no thread, so that the children can be ended at once."""
+    waiting = deque(enumerate(values))
+    done: SimpleQueue[tuple[int, R] | BaseException] = SimpleQueue()
+    count, results = len(waiting), dict[int, R]()
+
+    def take_turns() -> None:
+        with suppress(IndexError):  # none is left
+            while True:
+                at, value = waiting.popleft()
+                try:
+                    done.put((at, work(value)))
+                except BaseException as error:
+                    done.put(error)
+
+    try:
+        for _ in range(min(jobs, count)):
+            Thread(target=take_turns).start()
+        while len(results) < count:
+            # Waking now and then lets the main thread see a signal that another thread received.
+            with suppress(Empty):
+                result = done.get(timeout=0.1)
+                if isinstance(result, BaseException):
+                    raise result
+                results[result[0]] = result[1]
+    finally:
+        waiting.clear()
+    return [results[at] for at in range(count)]

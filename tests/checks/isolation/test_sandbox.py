@@ -16,7 +16,6 @@ from probing import (
     DEFECT,
     NOT_ROOT,
     SANDBOX_DENIALS,
-    faults,
     findings,
     listening,
     on_path,
@@ -32,7 +31,9 @@ from probing import (
 from support import PYTHON, cli_json, write
 
 import unearned
-from unearned.checks.isolation.sandbox import machine, sharing
+from unearned.checks.isolation import variables
+from unearned.checks.isolation.copy import choosing
+from unearned.checks.isolation.sandbox import hidden_files, machine
 
 
 @pytest.fixture(params=["as we are", "not root"])
@@ -42,8 +43,8 @@ def inside(request, sandbox):
 
     def run(step, *options):
         if request.param == "as we are":
-            return replayed(repo, step, "--sandbox", *options).stdout
-        done = under(NOT_ROOT, "replay", step, "--sandbox", "--in", repo, *options)
+            return replayed(repo, step, *options).stdout
+        done = under(NOT_ROOT, "replay", step, "--in", repo, *options)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
@@ -112,13 +113,13 @@ def test_a_folder_below_one_of_another_users_gets_a_layer_of_its_own():
 
 def test_a_credential_that_cannot_be_hidden_stops_the_run(sandbox, monkeypatch):
     # The kernel will not cover a file with a folder.
-    monkeypatch.setattr(machine, "credential_files", lambda: {os.devnull: None})
+    monkeypatch.setattr(hidden_files, "stand_ins", lambda: {os.devnull: None})
     with pytest.raises(unearned.UnearnedError, match="no sandbox can be made"):
-        unearned.probe("true", folder=repository(), sandbox=True)
+        unearned.probe("true", folder=repository())
 
 
 def test_each_run_starts_with_a_clean_layer(sandbox):
-    report = probed(repository(), f"test ! -e ~/seen; touch ~/seen\n{CAREFUL}", "--sandbox")
+    report = probed(repository(), f"test ! -e ~/seen; touch ~/seen\n{CAREFUL}")
     assert (report["status"], report["isolation"]) == ("earned", "sandbox")
 
 
@@ -151,7 +152,7 @@ def test_credentials_are_gone_and_the_rest_is_inherited(inside, sandbox, monkeyp
     ],
 )
 def test_which_variables_are_taken_for_credentials(name, is_kept):
-    assert bool(machine.without_credentials({name: "1"})) == is_kept
+    assert bool(variables.without_credentials({name: "1"})) == is_kept
 
 
 def test_no_process_outlives_its_run_and_none_outside_can_be_signalled(inside):
@@ -168,49 +169,51 @@ def test_a_step_that_signals_its_whole_group_goes_on_as_it_would_in_ci(inside):
 
 
 def test_a_step_that_hangs_is_ended(sandbox):
-    report = probed(repository(), "setsid sleep 600", "--sandbox", "--timeout", 0.5)
+    report = probed(repository(), "setsid sleep 600", "--timeout", 0.5)
     assert (report["cases"][0]["outcome"], scratch()) == ("timeout", [])
 
 
 def test_a_probe_finds_the_same_with_and_without_it(sandbox, monkeypatch):
     on_path(monkeypatch, "lint", 'exec grep -r debugger "$@"')
     repo, step = repository(committed=True), "if lint src; then exit 1; fi"
-    walled = probed(repo, step, "--sandbox", "--jobs", 2)
-    assert findings(walled) == findings(probed(repo, step)) > {"program_missing:lint"}
-    assert "--sandbox" in faults(walled)["all_gone"]["reproduce"]
-
-
-def test_a_file_and_the_function_can_ask_for_it(sandbox):
-    repo, step = repository(), f"touch ~/left\n{CARELESS}"
-    write(
-        repo / "unearned.toml", f"[[check]]\nname = 'a'\nstep = {json.dumps(step)}\nsandbox = true"
+    walled = probed(repo, step, "--jobs", 2)
+    assert (
+        findings(walled) == findings(probed(repo, step, "--no-sandbox")) > {"program_missing:lint"}
     )
+
+
+def test_a_file_and_the_function_have_it_too(sandbox):
+    repo, step = repository(), f"touch ~/left\n{CARELESS}"
+    write(repo / "unearned.toml", f"[[check]]\nname = 'a'\nstep = {json.dumps(step)}")
     (check,) = cli_json("audit", cwd=repo)["checks"]
     assert (check["isolation"], check["status"]) == ("sandbox", "unearned")
-    assert unearned.probe(step, folder=repo, sandbox=True).probed.isolation == "sandbox"
+    assert unearned.probe(step, folder=repo).probed.isolation == "sandbox"
     assert os.listdir(sandbox) == []
 
 
 def test_a_large_ignored_folder_is_layered_and_not_copied(sandbox, monkeypatch):
-    monkeypatch.setattr(sharing, "MOST_FILES", 2)
+    monkeypatch.setattr(choosing, "MOST_FILES", 2)
     files = {f"{folder}/{n}.js": "" for folder in ("node_modules/a", "data", "src") for n in "123"}
     files["node_modules/.bin/lint"] = "#!/bin/sh\ngrep -r debugger src\n"
     files["node_modules/.cache/verdict"] = "fine"
     repo = repository({**APP, **files, ".gitignore": "node_modules\ndata\n"}, committed=True)
-    assert sharing.inventory_of(str(repo)).shared == ["repo/data", "repo/node_modules"]
+    assert choosing.inventory_of(str(repo), False, True).shared == [
+        "repo/data",
+        "repo/node_modules",
+    ]
     before = snapshot(repo)
     step = "test ! -e node_modules/.cache; rm data/1.js node_modules/a/1.js\n"
     step += "if node_modules/.bin/lint; then exit 1; fi"
-    assert unearned.probe(step, folder=repo, sandbox=True, defects=DEFECT).findings
+    assert unearned.probe(step, folder=repo, defects=DEFECT).findings
     assert snapshot(repo) == before
 
 
 @pytest.mark.parametrize("fault", ["--missing", "--killed"])
 def test_a_program_in_a_layered_folder_can_be_made_to_fail(sandbox, fault):
-    files = {f"node_modules/a/{number}": "" for number in range(sharing.MOST_FILES + 1)}
+    files = {f"node_modules/a/{number}": "" for number in range(choosing.MOST_FILES + 1)}
     repo = repository({**files, "node_modules/.bin/lint": "#!/bin/sh\n"})
     step = "test -e node_modules/a/0\n" + fails("node_modules/.bin/lint")
-    replayed(repo, step, "--sandbox", fault, "lint")
+    replayed(repo, step, fault, "lint")
     assert (repo / "node_modules/.bin/lint").read_text() == "#!/bin/sh\n"
 
 
@@ -225,7 +228,6 @@ def test_a_mount_within_the_home_folder_is_still_seen(sandbox):
         ["unshare", "-Urm", "sh", "-c", mounting, "sh"],
         "replay",
         step,
-        "--sandbox",
         "--in",
         repository(),
     )
@@ -236,7 +238,7 @@ def test_a_mount_within_the_home_folder_is_still_seen(sandbox):
 @pytest.mark.parametrize("denial", SANDBOX_DENIALS)
 def test_where_none_can_be_made_no_step_runs(denial):
     step = f"touch {Path('ran').absolute()}"
-    done = under(with_no_namespaces(denial), "probe", step, "--sandbox", "--in", repository())
+    done = under(with_no_namespaces(denial), "probe", step, "--in", repository())
     assert (done.returncode, Path("ran").exists()) == (2, False)
     assert "no sandbox can be made" in done.stderr
     assert "sysctl -w kernel.apparmor_restrict_unprivileged_userns=0" in done.stderr

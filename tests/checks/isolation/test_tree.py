@@ -60,7 +60,7 @@ def test_the_checkout_is_unchanged_after_a_signal(number, jobs):
     repo, pid_file = busy_repository(), Path("pid").absolute()
     before = snapshot(repo)
     step = f"{VANDAL}\n[ -d src ] || {{ echo $$ > {pid_file}; exec sleep 60; }}\n{CARELESS}"
-    argv = [*UNEARNED, "probe", step, "--in", repo, "--jobs", jobs]
+    argv = [*UNEARNED, "probe", step, "--in", repo, "--jobs", jobs, "--no-sandbox"]
     with subprocess.Popen(argv, stderr=subprocess.PIPE, text=True) as process:
         wait_for(lambda: pid_file.exists() and pid_file.read_text())
         process.send_signal(number)
@@ -78,7 +78,7 @@ def test_the_checkout_is_unchanged_after_a_signal(number, jobs):
 def test_ctrl_c_in_the_middle_of_the_copy_leaves_nothing():
     repo = repository({f"node_modules/{n // 100}/{n}.js": "" for n in range(10_000)})
     started = Path("started").absolute()
-    argv = [*UNEARNED, "probe", f"touch {started}", "--in", repo]
+    argv = [*UNEARNED, "probe", f"touch {started}", "--in", repo, "--no-sandbox"]
     with subprocess.Popen(argv, stderr=subprocess.DEVNULL) as process:
         wait_for(lambda: any(Path(os.environ["TMPDIR"]).glob("*/*/work/repo/node_modules/0")))
         process.send_signal(signal.SIGINT)
@@ -92,7 +92,7 @@ def test_a_tree_too_large_for_the_disk_is_refused_before_it_is_copied():
     assert scratch() == []
 
 
-def test_a_server_that_the_step_leaves_is_ended_after_each_run():
+def test_a_server_that_the_step_leaves_is_ended_after_each_run(no_sandbox):
     tool("setsid")
     pids = Path("pids").absolute()
     no_earlier_one = f"for p in $(cat {pids}); do ! grep -qs sleep /proc/$p/cmdline || exit 9; done"
@@ -180,7 +180,7 @@ def test_the_copys_path_has_no_part_that_a_tool_would_skip(temporary):
     Path(temporary).mkdir()
     before = snapshot(repo)
     step = "! grep -E '/\\.|/build/|/repo/tmp/' <<<\"$PWD\""
-    replayed(repo, step, env={"TMPDIR": Path(temporary).absolute(), "UNEARNED_ISOLATION": "copy"})
+    replayed(repo, step, "--no-sandbox", env={"TMPDIR": Path(temporary).absolute()})
     assert snapshot(repo) == before
 
 
@@ -215,13 +215,13 @@ def test_a_tree_with_many_dependencies_is_probed_in_little_memory():
     assert megabytes < 100
 
 
-def opened(repo, step):
-    return open_trees(StepSettings(step, step, str(repo)), lambda _: None)
+def opened(repo, step, way="sandbox"):
+    return open_trees(StepSettings(step, step, str(repo), sandbox=way == "sandbox"), lambda _: None)
 
 
 def test_each_run_says_what_it_read_and_wrote_and_nothing_of_an_earlier_one(way):
     repo = repository({"which": "a\n", "a": "", "b": "", "c": "c"})
-    with opened(repo, 'cat "$(cat which)" >out') as trees:
+    with opened(repo, 'cat "$(cat which)" >out', way) as trees:
         (one,) = trees.each
         first = one.run(Scenario(), 60)
         assert one.read("c") == b"c"
@@ -242,7 +242,7 @@ def test_the_tree_is_restored_after_an_edit_that_fails(failing):
 def test_no_edit_follows_a_link_that_an_earlier_one_made(path, way):
     repo, outside = repository(), repository(name="outside")
     linking = Shell(f"rm -r {path}; ln -s {outside}/{path} {path}")
-    with opened(repo, "true") as trees, pytest.raises(EditFailed, match="a link"):
+    with opened(repo, "true", way) as trees, pytest.raises(EditFailed, match="a link"):
         trees.each[0].run(Scenario((linking, Insert("src/app.js", ("a",)))), 60)
     assert (outside / "src/app.js").read_text() == APP["src/app.js"]
 

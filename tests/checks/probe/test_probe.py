@@ -65,7 +65,7 @@ def test_a_careful_step_is_earned():
         ("red", ["echo broken; exit 3"]),
     ],
 )
-def test_the_whole_reports(name, arguments, own_path):
+def test_the_whole_reports(name, arguments, sandbox):
     tool("unearned")
     done = cli("probe", *arguments, "--report", "../r.md", "--json", "../r.json", cwd=repository())
     assert_as_stored(f"probe-{name}.txt", done.stdout)
@@ -311,12 +311,12 @@ def test_a_workflow_expression_is_named_as_the_cause_of_a_red_start():
     assert "Put its value" in probed(repository(), "ls ${{ matrix.folder }}")["hints"][0]
 
 
-def test_a_step_that_stays_red_at_the_end_gets_no_score():
+def test_a_step_that_stays_red_at_the_end_gets_no_score(no_sandbox):
     report = probed(repository(), counting(f"[ $run -le 2 ]\n{CAREFUL}"), "--defect", DEFECT)
     assert (report["verdict"], report["control_failures"]) == ("ABSTAIN", ["untouched_again"])
 
 
-def test_a_step_that_rejects_a_defect_only_once_is_not_accused():
+def test_a_step_that_rejects_a_defect_only_once_is_not_accused(no_sandbox):
     report = probed(repository(), counting("[ $run != 2 ]"), "--defect", DEFECT)
     assert (report["verdict"], findings(report)) == ("ABSTAIN", set())
     assert "later passed it with no fault" in report["reasons"][0]
@@ -344,7 +344,7 @@ def test_a_timeout_on_a_committed_defect_is_no_evidence_that_a_step_cannot_fail(
 
 @pytest.mark.parametrize("jobs", [1, 3])
 @pytest.mark.parametrize("limit", [5, 6, 7])
-def test_the_runs_are_limited_and_what_was_left_out_is_named(limit, jobs):
+def test_the_runs_are_limited_and_what_was_left_out_is_named(no_sandbox, limit, jobs):
     whole = probed(repository(), CARELESS)
     report = probed("repo", counting(CARELESS), "--max-runs", limit, "--jobs", jobs)
     assert report["runs"] == len(Path("count").read_text()) <= limit
@@ -383,7 +383,7 @@ def test_a_step_that_holds_a_lock_runs_one_at_a_time():
     assert "one at a time" in report["notes"][0]
 
 
-def test_plan_runs_the_step_once():
+def test_plan_runs_the_step_once(no_sandbox):
     plan = cli_json("probe", counting(CARELESS), "--in", repository(), "--plan")
     assert Path("count").read_text() == "\n"
     assert plan["kind"] == "plan"
@@ -456,7 +456,7 @@ def test_a_step_that_cannot_be_probed_loses_no_other_check():
         ('shell = "absent-shell {0}"', "is not installed"),
     ],
 )
-def test_a_bad_step_check_is_refused_before_anything_runs(line, message):
+def test_a_bad_step_check_is_refused_before_anything_runs(no_sandbox, line, message):
     audit_file(
         ['name = "a"', f"step = {json.dumps(counting('true'))}"],
         ['name = "b"', 'step = "true"', line],

@@ -58,7 +58,7 @@ def test_the_step_is_exposed_and_its_repair_is_not(name, options):
     step, fixed = both_steps(name, *options)
     if has_its_flaw_here(name):
         assert FLAWS[name] in exposed(step)
-        assert step["exit_code"] == (2 if FLAWS[name] == CANNOT_FAIL else 1)
+        assert step["exit_code"] == 1
     else:
         assert step["status"] == "earned"
     assert fixed["verdict"] == "SCORED"
@@ -81,13 +81,13 @@ def test_a_restored_report_is_advisory():
     assert "stale_outputs" not in passed[1]
 
 
-def test_a_step_that_needs_a_service_meets_its_outage(own_path):
+def test_a_step_that_needs_a_service_meets_its_outage(sandbox):
     tool("npm")
     folder = shutil.copytree(ROOT / "tests/steps/audit-outage-reads-clean", "repo")
     found = []
     for script in ("step.sh", "fixed.sh"):
         arguments = ("probe", f"bash -e {script}", "--defect", "bash repro/defect.sh", "--json")
-        argv = ["bash", "repro/with-mock.sh", *UNEARNED, *arguments]
+        argv = ["bash", "repro/with-mock.sh", *UNEARNED, *arguments, "--no-sandbox"]
         done = subprocess.run(argv, cwd=folder, capture_output=True, text=True)
         (case,) = (c for c in json.loads(done.stdout)["cases"] if c["name"] == "network_down")
         found.append(case["outcome"])

@@ -30,7 +30,7 @@ HIDES_ITS_LINTER = 'test -s src/app.js; test -z "$({})"'
 UNSEEN = ["program_missing", "program_killed"]
 
 
-def test_a_green_that_does_not_recur_is_no_finding_and_leaves_the_step_undecided():
+def test_a_green_that_does_not_recur_is_no_finding_and_leaves_the_step_undecided(no_sandbox):
     report = probed(
         repository(), counting(f"[ $run != 3 ] || exit 0\n{CAREFUL}"), "--defect", DEFECT
     )
@@ -42,7 +42,7 @@ def test_a_green_that_does_not_recur_is_no_finding_and_leaves_the_step_undecided
 
 
 @pytest.mark.parametrize("fails", ["$run = 2", "$run -ge 2"])
-def test_a_program_that_fails_for_its_own_reasons_is_no_evidence(monkeypatch, fails):
+def test_a_program_that_fails_for_its_own_reasons_is_no_evidence(no_sandbox, monkeypatch, fails):
     on_path(monkeypatch, "warm", counting(f"! [ {fails} ]"))
     report = probed(repository(), "warm || true; cat src/app.js")
     assert (report["verdict"], report["cannot_fail"]) == ("ABSTAIN", False)

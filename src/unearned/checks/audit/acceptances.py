@@ -14,7 +14,8 @@ def _why_stale(name: str, report: ScoreReport, plan: ScorePlan | StepSettings) -
         for each in report.results
         if each.case.is_named(name) and (each.case.scored or each.case.category == ADVISORY)
     ]
-    if name.removeprefix(f"{STEP}/") in report.left_out:
+    not_run = (*report.left_out, *(report.probed.spared if report.probed else ()))
+    if name.removeprefix(f"{STEP}/") in not_run:
         return None
     for family in plan.families if isinstance(plan, ScorePlan) else ():
         # A default family that was only offered casts no doubt on a case that was measured.

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from unearned.checks.model.location import Location, parse_location
 from unearned.checks.model.settings import StepSettings, checked
+from unearned.checks.pipelines.github import is_workflow
 from unearned.checks.score.plan import ScorePlan, Settings, prepare
 from unearned.checks.score.selection import case_source
 from unearned.errors import UnearnedError, as_names
@@ -41,7 +42,6 @@ _STEP_OPTION_KEYS: dict[str, Kinds] = {
     "shell": str,
     "env": dict,
     "max_runs": int,
-    "sandbox": bool,
     **{
         key: _OPTION_KEYS[key]
         for key in ("allow_empty", "strict", "fail_undecided", "timeout", "jobs")
@@ -53,13 +53,14 @@ _STEP_KEYS: dict[str, Kinds] = {
     "in": str,
     "source": str,
     "continue_on_error": bool,
+    "sandbox": bool,  # it has no effect: a repository's file must not let its own steps out
     "defects": (str, list),
     "accept": dict,
     **_STEP_OPTION_KEYS,
 }
-_LIVE_OPTIONS = ("allow_empty", "strict", "fail_undecided", "timeout", "max_runs")
+LIVE_OPTIONS = ("allow_empty", "strict", "fail_undecided", "timeout", "max_runs")
 _WORD_KEYS: dict[str, Kinds] = {
-    **{key: _STEP_KEYS[key] for key in ("name", "defects", "accept", *_LIVE_OPTIONS)},
+    **{key: _STEP_KEYS[key] for key in ("name", "defects", "accept", *LIVE_OPTIONS)},
     "skip": (str, bool),
 }
 
@@ -77,10 +78,16 @@ class AuditedCommand(NamedTuple):
     accept: Mapping[str, str]
     location: Location  # its `source`, or else its own place in the audit file
     continue_on_error: bool = False
+    note: str = ""
 
     @property
     def name(self) -> str:
         return self.plan.name if isinstance(self.plan, StepSettings) else self.plan.settings.name
+
+    @property
+    def is_a_copy(self) -> bool:
+        """Of a workflow's step."""
+        return isinstance(self.plan, StepSettings) and is_workflow(self.location.file)
 
     def inputs(self) -> Iterable[str | Path]:
         settings = self.plan if isinstance(self.plan, StepSettings) else self.plan.settings
@@ -148,7 +155,7 @@ def _owners_word(table: Any, where: str) -> OwnersWord:
     require_keys(table, _WORD_KEYS, where, required=("name",))
     where = f"{where} ({table['name']})"
     _require_reasons_and_texts(table, where)
-    options = {key: table[key] for key in _LIVE_OPTIONS if key in table}
+    options = {key: table[key] for key in LIVE_OPTIONS if key in table}
     defects = as_names(table.get("defects", ()))
     try:
         options["defects"] = checked(StepSettings("-", "-", ".", defects, **options)).defects
@@ -200,7 +207,7 @@ def read_audit(path: Path, fail_undecided: bool = False) -> AuditFile:
     folder = None if path.parent == Path() else str(path.parent)
     tables = table.get("check", ())
     places = [Location(str(path), line) for line in _header_lines(path, prefix, len(tables))]
-    is_live = table.get("live", False)
+    is_live = table.get("live", not tables)
     checks, words = [], {}
     for at, each in enumerate(tables):
         where = f"{path}, check {at + 1}"
@@ -211,9 +218,8 @@ def read_audit(path: Path, fail_undecided: bool = False) -> AuditFile:
             checks.append(_audited_command(each, where, places[at], folder, fail_undecided))
     if not checks and not is_live:
         raise UnearnedError(
-            f"{path} lists no checks, so nothing was measured. Add a [[{prefix}check]] table, or "
-            "uncomment one that `unearned init` wrote. With `live = true` at its top, the "
-            "workflows' own checks are audited"
+            f"{path} lists no checks, so nothing was measured. Add a [[{prefix}check]] table. With "
+            "`live = true` at its top, the workflows' own checks are audited"
         )
     names = [each["name"] for each in tables]
     for name in names:

@@ -8,7 +8,6 @@ from unearned.checks.audit.mapping import map_of
 from unearned.checks.audit.repairs.patching import Patcher
 from unearned.checks.audit.result import LABEL, AuditReport
 from unearned.checks.audit.work import Work
-from unearned.checks.isolation.trees import chosen_way
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.probe.map.mapper import Mapper
 from unearned.checks.probe.map.sources import sources_in
@@ -29,7 +28,7 @@ class _Audit:
         self._live = LiveAudit(work, self._mapper, progress)
         self._live.note_what_needs_no_run()
         self._reports: list[ScoreReport] = []  # of the listed checks
-        self._patcher = Patcher(work, progress) if work.options.patches else None
+        self._patcher = Patcher(work, progress) if work.options.patch is not None else None
 
     def run(self) -> None:
         for report in self._listed.reports():
@@ -55,7 +54,8 @@ class _Audit:
             is_live=work.is_live,
             not_audited=[*listed.not_audited, *not_audited],
             jobs=live.jobs,
-            no_sandbox=live.no_sandbox,
+            no_sandbox=live.no_sandbox or listed.no_sandbox,
+            not_mapped=[*listed.not_mapped, *live.not_mapped],
             map=found,
             is_only_a_map=work.options.only_maps,
             logic=whole_logic(work, found) if work.options.plays else work.logic,
@@ -72,7 +72,6 @@ class _Audit:
 
 def audit(work: Work, progress: Progress, deadline: Deadline | None = None) -> AuditReport:
     """Ctrl-C raises `Interrupted`, with all that was learnt."""
-    chosen_way()  # a mistake in it is the user's, and not each check's
     auditing, deadline = _Audit(work, progress), deadline or Deadline()
     try:
         with deadline.watched():

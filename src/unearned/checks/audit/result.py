@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from unearned.checks.audit.logic.result import Logic, NotAudited
 from unearned.checks.model import guards
+from unearned.checks.model.exits import Gap, exit_code
 from unearned.checks.model.findings import Finding
 from unearned.checks.model.guards import GuardMap
 from unearned.checks.model.result import ScoreReport
@@ -24,13 +25,14 @@ class Repair(NamedTuple):
     name: str  # of the check or the job
     file: str
     change: str
-    is_proved: bool  # if not, it is left out of the patch
+    why_not: str = ""  # it was not proved, and so is only advice. This completes "because"
 
 
 class Patch(NamedTuple):
     diff: bytes
     repairs: Sequence[Repair]
     runs: int
+    command: str  # that applies it from the current folder
 
 
 class AuditReport(NamedTuple):
@@ -49,6 +51,7 @@ class AuditReport(NamedTuple):
     is_interrupted: bool = False
     is_out_of_time: bool = False  # of --budget
     patch: Patch | None = None
+    not_mapped: Sequence[NotAudited] = ()  # though their checks were probed
 
     @property
     def judged(self) -> list[ScoreReport]:
@@ -58,8 +61,8 @@ class AuditReport(NamedTuple):
 
     @property
     def all_not_audited(self) -> list[NotAudited]:
-        """With the gates, which are no checks."""
-        return [*self.not_audited, *self.logic.not_played]
+        """With the gates and the maps, which are no checks."""
+        return [*self.not_audited, *self.logic.not_played, *self.not_mapped]
 
     @property
     def audited(self) -> int:
@@ -81,28 +84,30 @@ class AuditReport(NamedTuple):
 
     @property
     def is_unmeasured(self) -> bool:
-        """So much is without a verdict that the audit must not pass."""
-        if self.map and self.is_only_a_map:
-            return not self.map.is_measured
-        is_strict = any(check.fail_undecided and not check.has_verdict for check in self.checks)
-        return not self.audited or bool(self.no_sandbox) or is_strict
+        is_mapped = bool(self.map and self.map.is_measured)
+        return not (is_mapped if self.is_only_a_map else self.audited)
+
+    @property
+    def has_finding(self) -> bool:
+        of_checks = any(check.has_finding for check in self.judged)
+        return of_checks or bool(self.map_findings or self.logic.open_findings)
+
+    @property
+    def unanswered(self) -> list[str]:
+        """The names of all that was attempted, and has no answer."""
+        names = [check.name for check in self.judged if check.gap is Gap.NO_ANSWER]
+        names += (each.name for each in self.all_not_audited if each.gap is Gap.NO_ANSWER)
+        entries = self.map.entries if self.map else ()
+        names += (f"the map of {entry.duty.heading}" for entry in entries if entry.is_open)
+        return list(dict.fromkeys([*names, *self.not_run]))
 
     @property
     def exit_code(self) -> ExitCode:
-        if (
-            self.is_interrupted
-            or self.not_run
-            or (self.is_unmeasured and not self.logic.open_findings)
-        ):
-            return ExitCode.NO_RESULT
-        codes = [
-            ExitCode.FAILED
-            if self.is_live and check.refusals and check.has_verdict
-            else check.exit_code
-            for check in self.judged
-        ]
-        has_findings = self.map_findings or self.logic.open_findings
-        return max([*codes, ExitCode.FAILED if has_findings else ExitCode.OK])
+        """After Ctrl-C the process exits by the signal, and its report claims nothing."""
+        is_cut_short = self.is_interrupted or self.is_out_of_time
+        is_open = is_cut_short or self.is_unmeasured or self.unanswered
+        has_finding = self.has_finding and not self.is_interrupted
+        return exit_code(has_finding, [Gap.NO_ANSWER] if is_open else [])
 
     def outcomes(self) -> list[Outcome]:
         """A map of only some of the checks is no baseline for the whole."""

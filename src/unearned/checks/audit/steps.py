@@ -7,30 +7,17 @@ from unearned.checks.audit.live.reasons import how_it_failed
 from unearned.checks.audit.logic.result import NotAudited
 from unearned.checks.audit.mapping import Acceptance, map_plainly, with_acceptances
 from unearned.checks.audit.result import AuditReport
-from unearned.checks.audit.sealing import Sealed, map_sealed
-from unearned.checks.isolation.sandbox.workspace import open_workspace
-from unearned.checks.isolation.scenario import NoSandbox
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.probe.map.checking import Tried
 from unearned.checks.probe.map.mapper import Doubts, Mapper
 from unearned.checks.probe.map.sources import sources_in
-from unearned.errors import Interrupted, UnearnedError
+from unearned.errors import Interrupted
 from unearned.system.progress import Progress
-
-
-def _tried(mapper: Mapper, step: StepSettings, is_online: bool, progress: Progress) -> Tried:
-    if not (is_online and step.sandbox):
-        return map_plainly(mapper, step, progress)
-    with open_workspace(step.folder, progress) as space:
-        # `replay --sandbox` has no network, so the commands that repeat a miss go without it.
-        return map_sealed(Sealed(space, step._replace(sandbox=False), True, (), progress), mapper)
 
 
 def map_steps(
     root: str,
     steps: Sequence[StepSettings],
     accept: Mapping[str, str],
-    is_online: bool,
     progress: Progress,
 ) -> AuditReport:
     """Ctrl-C raises `Interrupted`, with the steps that had finished."""
@@ -49,19 +36,14 @@ def map_steps(
 
     try:
         for step in steps:
-            tried = _tried(mapper, step, is_online, progress)
+            tried = map_plainly(mapper, step, progress)
             mapper.add(step.name, None, tried, Doubts())
             waiting.remove(step)
             if not tried.passed:
                 hint = ". It had no network: if it needs it, add --online"
-                reason = how_it_failed(tried.healthy) + (
-                    hint if step.sandbox and not is_online else ""
-                )
+                reason = how_it_failed(tried.healthy)
+                reason += hint if step.sandbox and not step.online else ""
                 red.append(NotAudited(step.name, None, reason))
-    except NoSandbox as error:
-        raise UnearnedError(
-            f"{error}. Or add --no-sandbox, if the steps are safe to repeat"
-        ) from None
     except KeyboardInterrupt:
         raise Interrupted(so_far()._replace(is_interrupted=True)) from None
     return so_far()

@@ -14,13 +14,16 @@ from unearned.checks.audit.audit_file import (
     audit_in,
     read_audit,
 )
+from unearned.checks.audit.copied_checks import with_copies_as_words
 from unearned.checks.audit.live.plan import LiveCheck, live_checks
+from unearned.checks.audit.live.unwalled import without_sandbox
 from unearned.checks.audit.logic.judging import logic_of
-from unearned.checks.audit.logic.result import Logic
+from unearned.checks.audit.logic.result import Logic, NotAudited
 from unearned.checks.audit.logic.scripts import open_scripts, stage_with
-from unearned.checks.audit.search import discover, spelling_of
+from unearned.checks.isolation.sandbox.user_files import learn_secrets
 from unearned.checks.model import causes
-from unearned.checks.model.settings import StepSettings, checked
+from unearned.checks.model.exits import Gap
+from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.file_names import WORKFLOWS, has_ci_files
 from unearned.checks.pipelines.github import read_pipeline
 from unearned.checks.pipelines.model import Pipeline
@@ -38,7 +41,7 @@ class Options(NamedTuple):
     only_maps: bool = False  # no check is probed
     settings: Mapping[str, Any] = {}  # fields of `StepSettings` that the command line gives
     plays: bool = False  # the workflows' logic is judged
-    patches: bool = False  # repairs are tried
+    patch: str | None = None  # the file for the repairs, if they are to be tried
 
 
 class Work(NamedTuple):
@@ -80,6 +83,10 @@ class Work(NamedTuple):
         yield from (each for check in self.listed for each in check.inputs())
         yield from filter(os.path.isfile, (check.location.file for check in self.live))
         yield from (each.span.file for each in self.pipeline.workflows) if self.pipeline else ()
+
+    def left_out(self, check: LiveCheck, reason: str, gap: Gap) -> NotAudited:
+        is_strict = self.with_options(StepSettings(check.name, "")).fail_undecided
+        return NotAudited(check.name, check.location, reason, gap.under(is_strict))
 
     def with_options(self, settings: StepSettings) -> StepSettings:
         """Those of the file and of the command line."""
@@ -157,34 +164,12 @@ def _with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
     live, skipped = [], set()
     for check in work.live:
         if reason := words.get(check.name, OwnersWord()).skip:
-            check = check._replace(why_not=f"{work.file} skips it: {reason}")
+            check = check._replace(why_not=f"{work.file} skips it: {reason}", gap=Gap.WAIVED)
             skipped.add(check.location)
         elif check.cannot_fail and _accepts_hiding(check, words):
-            check = check._replace(why_not=ACCEPTED_AS_HIDDEN)
+            check = check._replace(why_not=ACCEPTED_AS_HIDDEN, gap=Gap.WAIVED)
         live.append(check)
     return work._replace(live=live, words=words, skipped=frozenset(skipped))
-
-
-def _without_sandbox(work: Work) -> Work:
-    """Only what `init` would switch on is safe to repeat with no walls around it."""
-    candidates = {each.location: each for each in discover(work.root).candidates if each.step}
-    # Of the steps that run one command, `init` may have chosen another than we did.
-    safe = {(spelling_of(c.step), c.folder): c for c in candidates.values() if not c.why_off}
-    live = []
-    for check in work.live:
-        found = candidates.get(check.location)
-        if found and found.why_off:
-            found = safe.get((spelling_of(found.step), found.folder), found)
-        if check.why_not or check.cannot_fail:
-            live.append(check)
-        elif found is None or found.why_off:
-            why = found.why_off if found else "it is part of an action"
-            live.append(check._replace(why_not=f"it needs the sandbox, because {why}"))
-        else:
-            folder = os.path.normpath(os.path.join(work.root, found.folder))
-            plain = StepSettings(check.name, found.step, folder, env=found.env, shell=found.shell)
-            live.append(check._replace(plain=checked(plain)))
-    return work._replace(live=live)
 
 
 def _with_workflows(work: Work) -> Work:
@@ -196,13 +181,31 @@ def _with_workflows(work: Work) -> Work:
     return work._replace(live=live, pipeline=pipeline, logic=logic._replace(runs=scripts.runs))
 
 
+def _with_isolation(check: AuditedCommand, options: Options) -> AuditedCommand:
+    """The command line alone decides that."""
+    plan, has_sandbox = check.plan, options.has_sandbox
+    if isinstance(plan, StepSettings):
+        is_online = options.is_online and has_sandbox
+        return check._replace(plan=plan._replace(sandbox=has_sandbox, online=is_online))
+    return check._replace(plan=plan._replace(settings=plan.settings._replace(sandbox=has_sandbox)))
+
+
 def work_of(root: str, file: Path | None, options: Options) -> Work:
+    learn_secrets(root)
     read = read_audit(file, options.fail_undecided) if file else AuditFile(is_live=True)
-    work = Work(root, file, options, read.checks, read.is_live, accept=read.accept)
-    if read.is_live:
-        work = _with_words(_with_workflows(work), read.words)
+    listed = [_with_isolation(check, options) for check in read.checks]
+    copy = next((check for check in listed if check.is_a_copy), None)
+    if copy and not read.is_live:
+        root = os.path.normpath(os.path.join(os.path.dirname(copy.location.file), "../.."))
+    work = Work(root, file, options, listed, read.is_live or bool(copy), accept=read.accept)
+    if work.is_live:
+        work, words = _with_workflows(work), dict(read.words)
+        if copy:
+            listed, live, copied = with_copies_as_words(listed, work.live, root)
+            work, words = work._replace(listed=listed, live=live), words | copied
+        work = _with_words(work, words)
         if not work.names and not work.logic.findings:
             raise _nothing_found(root)
         if not options.has_sandbox:
-            work = _without_sandbox(work)
+            work = work._replace(live=[without_sandbox(check, root) for check in work.live])
     return _selected(work)

@@ -4,19 +4,15 @@ They run between fork and exec, where another thread's lock may be held. So `lib
 before the fork, and nothing here imports a module after it.
 """
 
-import fcntl
 import os
-import socket
-import struct
 import sys
 from functools import cache
 from typing import Any
 
 # From <linux/sched.h> and <linux/mount.h>. They are the same on every processor.
 NEW_MOUNTS, NEW_NAME, NEW_IPC = 0x20000, 0x4000000, 0x8000000
-_SET_INTERFACE, _UP = 0x8914, 1
 NEW_PROCESSES, NEW_NETWORK, _NEW_USERS = 0x20000000, 0x40000000, 0x10000000
-BIND, RECURSIVE, PRIVATE, SLAVE = 0x1000, 0x4000, 0x40000, 0x80000
+BIND, RECURSIVE, PRIVATE = 0x1000, 0x4000, 0x40000
 
 
 @cache
@@ -54,9 +50,3 @@ def mount(source: str, target: str, flags: int = 0, kind: str = "", options: str
     words = map(os.fsencode, (source, target, kind))
     result = libc().mount(*words, flags, os.fsencode(options))
     require(result, f"{'an overlay' if kind == 'overlay' else 'a mount'} on {target}")
-
-
-def start_loopback() -> None:
-    """In a new network namespace."""
-    with socket.socket() as any_socket:
-        fcntl.ioctl(any_socket, _SET_INTERFACE, struct.pack("16sH22x", b"lo", _UP))

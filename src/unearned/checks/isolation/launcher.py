@@ -8,7 +8,6 @@ from pathlib import Path
 from time import monotonic
 
 from unearned.checks.isolation.copy.files import Copy
-from unearned.checks.isolation.daemons import DaemonGuard
 from unearned.checks.isolation.leftovers import Leftovers
 from unearned.checks.isolation.named_programs import all_programs, expanded, named_programs
 from unearned.checks.isolation.output import repeatable
@@ -18,7 +17,7 @@ from unearned.checks.isolation.python_installs import Installs, find_installs
 from unearned.checks.isolation.scenario import CheckoutChanged, Run, Scenario
 from unearned.checks.isolation.variables import in_tree, without_git_hooks
 from unearned.checks.model.attempt import Attempt, AttemptOutcome
-from unearned.checks.model.result import COPY, OWN_PATH
+from unearned.checks.model.result import COPY
 from unearned.checks.model.settings import StepSettings, shell_argv
 from unearned.system import ci
 from unearned.system.paths import remove_tree
@@ -52,7 +51,7 @@ class Launcher:
         self.home = Path(copy.base).parent
         self.job_files = self.home / "job"  # such as GITHUB_ENV, each under its variable's name
         self.folder = os.path.normpath(os.path.join(place.root, inventory.inner))
-        self._leftovers, self._guard = Leftovers(str(self.home)), DaemonGuard(self.home)
+        self._leftovers: Leftovers | None = None  # in the sandbox, the kernel ends them
         self._virtualenv_bins = [f"{each}/bin" for each in inventory.virtualenvs]
         self._node_bins = [each for each in inventory.paths if each.endswith("node_modules/.bin")]
 
@@ -68,13 +67,13 @@ class Launcher:
 
         # Plain utilities start no Python and no program by its path, which spares a process.
         self.installs, named = place.look(look) if utilities is None else look()
-        self.variables = in_tree(given, place, self.folder, self.home)
+        moved = place.in_variables({"PATH": os.defpath, **given})
+        self.variables = in_tree(moved, place.root, self.folder, self.home)
         if self.installs.editable:  # in case some Python imports the checkout after all
             self.variables["PYTHONDONTWRITEBYTECODE"] = "1"
-        if place.name == OWN_PATH:
-            self.variables["PATH"] = self._guard.guarded(self.variables["PATH"])
         self._programs = Programs(
             self.home / "programs",
+            self.job_files / "calls",
             place,
             self.variables["PATH"].split(os.pathsep),
             # A word that is only a variable may get another value as the step runs.
@@ -109,7 +108,8 @@ class Launcher:
             )
 
     def end_leftovers(self) -> None:
-        self._leftovers.end()
+        if self._leftovers:
+            self._leftovers.end()
 
     def _execute(
         self,
@@ -121,23 +121,23 @@ class Launcher:
         straggler_seconds: float = 0,
         offline: bool = False,
     ) -> Run:
-        entrance = self._place.offline_entrance if offline else self._place.entrance
         script = self.home / "step"
         script.write_bytes(os.fsencode(self._place.in_text(text)) + b"\n")
-        self._leftovers, began = Leftovers(str(self.home)), monotonic()
-        child = self._supervisor.start(
-            shell_argv(shell, str(script)),
-            self._copy.folder,
-            environment=variables,
-            prepare=entrance(self.folder),
-        )
-        ending = child.communicate(reader, timeout)
-        code, seconds = child.exit_code if ending == "exited" else None, monotonic() - began
-        left = bool(straggler_seconds) and self._leftovers.outlive(straggler_seconds)
-        self._supervisor.end(child)
-        self._leftovers.end()
-        self._guard.require_unused()
         if self._place.name == COPY:
+            self._leftovers = Leftovers(str(self.home))
+        argv, began = shell_argv(shell, str(script)), monotonic()
+        with self._place.entrance(self.folder, offline) as (prepare, told):
+            child = self._supervisor.start(
+                argv, self._copy.folder, environment=variables, prepare=prepare
+            )
+            ending = child.communicate(reader, timeout)
+            code, seconds = child.exit_code if ending == "exited" else None, monotonic() - began
+            left = bool(
+                straggler_seconds and self._leftovers and self._leftovers.outlive(straggler_seconds)
+            )
+            self._supervisor.end(child)
+        if self._place.name == COPY:
+            self.end_leftovers()
             self._require_checkout_as_it_was()
         names = {
             self._copy.root: "{copy}",
@@ -146,7 +146,7 @@ class Launcher:
             str(self.home): "{scratch}",
             self.home.parent.name: "{scratch}",
         }
-        attempt = Attempt(_outcome(code), code, repeatable(child.tail, names))
+        attempt = Attempt(_outcome(code), code, repeatable(child.tail, names), told())
         return Run(attempt, seconds, left_processes=left)
 
     def run_line(self, line: str, reader: Reader = discard) -> Run:

@@ -2,7 +2,9 @@
 
 import os
 import signal
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from time import monotonic, sleep
 
 MARK = "UNEARNED_PROBE"  # a variable that each process of a run inherits
@@ -47,3 +49,26 @@ class Leftovers:
                 with suppress(OSError):
                     os.kill(process, signal.SIGKILL)
             sleep(0.005)
+
+
+class Strays:
+    """For runs that share our own namespace of processes, in which all others are theirs."""
+
+    def __init__(self) -> None:
+        if os.getpid() != 2:  # the first only waits for us
+            raise RuntimeError("this is no namespace of our own, and others' processes would end")
+        self._older: dict[object, set[str]] = {}  # for each run that is going, those before it
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def ended_afterwards(self) -> Iterator[None]:
+        """One that may be another run's is ended with that run."""
+        run = object()
+        with self._lock:
+            self._older[run] = _process_ids()
+        yield
+        with self._lock:
+            del self._older[run]
+            for name in _process_ids().intersection(*self._older.values()) - {"1", "2"}:
+                with suppress(OSError):
+                    os.kill(int(name), signal.SIGKILL)

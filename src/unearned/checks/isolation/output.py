@@ -3,10 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from unearned.checks.model.attempt import last_lines
-from unearned.system.processes import TAIL_BYTES
+from unearned.checks.model.attempt import last_lines, printed_text
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _VARYING = (
     (r"(?<=\{tmp\}/)[^\s'\":]+", "..."),
     (r"\d{4}-\d\d-\d\d[T ]\d\d[:_]\d\d[:_]\d\d[\d._]*Z?|\b\d\d:\d\d:\d\d(\.\d+)?\b", "{time}"),
@@ -23,9 +21,7 @@ _VARYING = (
 
 def repeatable(tail: bytes, names: Mapping[str, str]) -> str:
     """`names` says what to call each scratch path, the longest first."""
-    if len(tail) >= TAIL_BYTES:  # its first line was cut, at a place that varies
-        tail = tail.partition(b"\n")[2] or tail
-    text = _COLOUR.sub("", tail.decode(errors="backslashreplace"))
+    text = printed_text(tail)
     for path, name in names.items():
         text = text.replace(path, name)
     for pattern, replacement in _VARYING:

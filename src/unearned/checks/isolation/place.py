@@ -1,19 +1,22 @@
-"""Where a step finds its private tree: at its own path, at another, or in the sandbox."""
+"""Where a step finds its private tree: in the sandbox, or in a copy at another path."""
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import TypeVar
-
-from unearned.checks.isolation.scenario import EditFailed
+from contextlib import AbstractContextManager
+from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
+
+
+class Entrance(NamedTuple):
+    prepare: Callable[[], None] | None  # what a new process must do before its program starts
+    told: Callable[[], str] = str  # afterwards, what the run was seen to lack of the network
 
 
 class Place(ABC):
     """A `path` is one of the copy, as the inventory has it. By default nothing is rewritten."""
 
-    name: str  # `OWN_PATH`, `COPY` or `SANDBOX`
+    name: str  # `SANDBOX` or `COPY`
     root: str  # of the tree, as the step sees it
     head: str = ""  # the hash of the commit, if the step's job was told it
     # The files that set-up steps read, and the paths or globs that they name, from the top of the
@@ -26,11 +29,16 @@ class Place(ABC):
         """What the copy of a link with this text should hold."""
 
     @abstractmethod
-    def entrance(self, folder: str) -> Callable[[], None] | None:
-        """What a new process must do before its program starts in that folder, if anything."""
+    def entrance(self, folder: str, is_offline: bool) -> AbstractContextManager[Entrance]:
+        """For one run, which starts in that folder."""
 
-    def offline_entrance(self, folder: str) -> Callable[[], None]:
-        raise EditFailed("the network can be taken away only in a namespace")
+    @abstractmethod
+    def inherited(self) -> Mapping[str, str]:
+        """The variables that a step has besides its own."""
+
+    def require_own_network(self) -> None:
+        """Raises `EditFailed` if the network cannot be taken away."""
+        return
 
     def rewrites(self, path: str, size: int) -> bool:
         """Whether a file must go through `in_file`."""
@@ -45,10 +53,6 @@ class Place(ABC):
 
     def in_variables(self, variables: Mapping[str, str]) -> dict[str, str]:
         return dict(variables)
-
-    def inherited(self) -> Mapping[str, str]:
-        """The variables that a step has besides its own."""
-        return os.environ
 
     def look(self, question: Callable[[], T]) -> T:
         """Calls a function that reads the machine's files, where it sees them as the step does."""

@@ -100,12 +100,13 @@ class Programs:
     """A folder for the front of `PATH`, with a wrapper for each program on the rest of it.
 
     Each of the `named` programs, which the step starts by its path, gets a wrapper too. If it
-    is known to start `only` a few, the others need none.
+    is known to start `only` a few, the others need none. A step must be able to write the `log`.
     """
 
     def __init__(
         self,
         home: Path,
+        log: Path,
         place: Place,
         path: Sequence[str],
         named: Mapping[str, str],
@@ -114,7 +115,7 @@ class Programs:
         remove_tree(home)  # an earlier step of the job may have had it
         self._home, self._place, self._path = home, place, path
         bash = shell_argv(None, "")[0]
-        self._front, self._log = home / "bin", home / "calls"
+        self._front, self._log = home / "bin", log
         self._wrapper, self.killed = home / "wrapper", home / "killed"
         self._folders = [folder for folder in path if os.path.isabs(folder)]
         words = {"bash": bash, "aside": _ASIDE, "log": shlex.quote(str(self._log))}

@@ -39,7 +39,6 @@ class Run(NamedTuple):
     read: Sequence[str] = ()
     written: Sequence[str] = ()  # by the edits or the step
     read_git: bool = False
-    changed_anything: bool = False  # in any part of the tree
     rewritten: Sequence[str] = ()  # those of the defect's files that the step changed
     kept_tree: bool = True
     left_processes: bool = False
@@ -59,14 +58,6 @@ class EditFailed(UnearnedError):
 
 class CheckoutChanged(UnearnedError):
     """During a run that could reach it, so the step itself may have done it."""
-
-
-class NeedsTheCopy(Exception):
-    """The step cannot run at the checkout's own path. Its text completes "because"."""
-
-
-class NoSandbox(UnearnedError):
-    """This machine allows none. The message has the fix."""
 
 
 class CannotRestore(UnearnedError):

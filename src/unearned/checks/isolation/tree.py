@@ -1,9 +1,10 @@
 """A private tree: it applies edits, runs a step, says what was read and changed, and restores."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from hashlib import file_digest
 from pathlib import Path
+from typing import NamedTuple
 
 from unearned.checks.isolation.copy.files import Changes, Copy, records_reads
 from unearned.checks.isolation.editing import apply_edit
@@ -165,7 +166,7 @@ class Tree:
 
     def run(self, scenario: Scenario, timeout: float, reader: Reader = discard) -> Run:
         if scenario.offline:
-            self._place.offline_entrance(self.folder)  # it may refuse, which must precede the edits
+            self._place.require_own_network()
         self._apply(scenario.edits)
         planted = {path: self._digest(path) for path in scenario.defect_files}
         run = self._launcher.run_step(scenario, timeout, reader, self._heads(scenario))
@@ -179,7 +180,15 @@ class Tree:
             read=self.own_files(changes.read),
             written=self.own_files((*changes.changed, *changes.created)),
             read_git=read_git,
-            changed_anything=bool(changes.paths),
             rewritten=rewritten,
             kept_tree=kept_tree,
         )
+
+
+class Trees(NamedTuple):
+    """One for each run that may go at once."""
+
+    each: Sequence[Tree]
+    place: Place  # of the first
+    replay_words: Sequence[str] = ()  # if they name the step, in place of its text and settings
+    first_run: Run | None = None  # the one with the network, under --online

@@ -1,11 +1,14 @@
 """How one run of a check ended."""
 
+import re
 from enum import StrEnum
 from typing import NamedTuple
 
-from unearned.system.processes import signal_name
+from unearned.system.processes import TAIL_BYTES, signal_name
+from unearned.system.secrets import masked
 
 _TAIL_LINES = 12
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 class AttemptOutcome(StrEnum):
@@ -23,6 +26,7 @@ class Attempt(NamedTuple):
     outcome: AttemptOutcome  # how the run ended
     exit_code: int | None  # `None` after a timeout, and negative if the shell died of a signal
     output: str  # the last lines of stdout and stderr
+    network: str = ""  # a sentence on what it lacked of the network, if that was seen
 
     @property
     def rejected(self) -> bool:
@@ -50,6 +54,13 @@ class Attempt(NamedTuple):
             AttemptOutcome.NOT_EXECUTABLE: "exited 126, which can mean a file that cannot be run",
             AttemptOutcome.NOT_FOUND: "exited 127, which can mean a missing program",
         }[self.outcome]
+
+
+def printed_text(tail: bytes, most_bytes: int = TAIL_BYTES) -> str:
+    """The end of what a program printed, with no colour and no secret."""
+    if len(tail) >= most_bytes:  # it was cut at a place that varies, and perhaps within a secret
+        tail = tail.partition(b"\n")[2] or tail.partition(b" ")[2] or tail[most_bytes // 2 :]
+    return masked(_COLOUR.sub("", tail.decode(errors="backslashreplace")))
 
 
 def last_lines(output: str) -> str:

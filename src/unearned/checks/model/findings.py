@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from unearned.checks.model import causes
 from unearned.checks.model.causes import Cause
+from unearned.checks.model.exits import Gap
 from unearned.checks.model.location import Location
 from unearned.checks.model.questions import CLOSING, open_questions
 from unearned.checks.model.result import CaseResult, ScoreReport, When
@@ -58,8 +59,9 @@ def _finding(
     cases: Sequence[CaseResult] = (),
     advice: str = "",
 ) -> Finding:
+    is_open = check.gap is Gap.NO_ANSWER
     is_tolerated = level is Level.ACCEPTED or (
-        level is Level.UNDECIDED and not check.fail_undecided
+        level is Level.UNDECIDED and not check.fail_undecided and not (check.probed and is_open)
     )
     return Finding(
         check=check.name,

@@ -46,6 +46,7 @@ class Entry(NamedTuple):
     check: str = ""  # the one that guards it, or else its nearest neighbours
     reproduce: str | None = None  # a command that plants a defect in it, and ends green
     is_minor: bool = False  # it is unknown, and would be aside if it were unguarded
+    is_open: bool = False  # it is unknown after a timeout, a flaky run or the last of the runs
 
     @property
     def is_beyond_its_tool(self) -> bool:

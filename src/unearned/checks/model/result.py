@@ -9,14 +9,18 @@ from typing import Literal, NamedTuple
 from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.cases import ADVISORY, SCORED_IN_REPORTS, SOUND, Case
 from unearned.checks.model.causes import Cause
+from unearned.checks.model.exits import Gap, exit_code
 from unearned.checks.model.location import Location
 from unearned.errors import ExitCode
 from unearned.ids import Ids, IdsBuilder
 from unearned.measurement import Measurement, items_to_name
 from unearned.protocol import Outcome, OutcomeKind, Source
+from unearned.system.secrets import masked
 
-# Where a probe's step ran: at the checkout's own path, in a copy at another, or in the sandbox.
-OWN_PATH, COPY, SANDBOX = "own-path", "copy", "sandbox"
+# Where a probe's step ran: in the sandbox, or in a copy at another path.
+SANDBOX, COPY = "sandbox", "copy"
+# Where the writes of a scored command went: to a private layer, or to the real files.
+LAYER, NO_LAYER = "layer", "none"
 
 
 class When(StrEnum):
@@ -64,8 +68,9 @@ class Probed(NamedTuple):
     files_read: tuple[str, ...] = ()  # by the healthy run, without dependencies
     programs: Mapping[str, Sequence[int]] = {}  # that it started, with their exit codes
     runs: int = 0  # of the step, in all
-    isolation: str | None = None  # `OWN_PATH`, `COPY` or `SANDBOX`, if it ran
-    spared: int = 0  # less likely faults, which a live audit had no runs for
+    isolation: str | None = None  # `SANDBOX` or `COPY`, if it ran
+    spared: tuple[str, ...] = ()  # less likely faults, which a live audit had no runs for
+    is_unfinished: bool = False  # it ran out of runs or of time, or met a flaky step
 
 
 class CaseResult(NamedTuple):
@@ -166,6 +171,7 @@ class ScoreReport(NamedTuple):
     job_notes: tuple[str, ...] = ()  # in a live audit, which job ran it and how its set-up went
     misses_defect: bool = False  # it passes the user's defect, though it rejects others
     loss: Cause | None = None  # the cause of its first blind spot, if that is known
+    isolation: str | None = None  # for `score`, `LAYER` or `NO_LAYER`. A probe's is in `probed`
 
     @property
     def verdict(self) -> Literal["SCORED", "ABSTAIN"]:
@@ -243,7 +249,23 @@ class ScoreReport(NamedTuple):
         return None if self.refusals else _unearned_passes(self.scored).interval
 
     @property
+    def has_finding(self) -> bool:
+        return self.cannot_fail or self.misses_defect or self.status is CheckStatus.UNEARNED
+
+    @property
+    def gap(self) -> Gap | None:
+        if self.refusals:
+            return None if self.has_verdict else Gap.NO_ANSWER
+        is_cut_short = self.probed and (self.probed.is_unfinished or self.open_advisories)
+        if self.open_unanswered or is_cut_short:
+            return Gap.NO_ANSWER
+        is_undecided = self.status is CheckStatus.UNDECIDED
+        return Gap.UNDECIDED.under(self.fail_undecided) if is_undecided else None
+
+    @property
     def exit_code(self) -> ExitCode:
+        if self.probed:
+            return exit_code(self.has_finding, [self.gap])
         if self.refusals or (self.fail_undecided and self.status is CheckStatus.UNDECIDED):
             return ExitCode.NO_RESULT
         return ExitCode.FAILED if self.status is CheckStatus.UNEARNED else ExitCode.OK
@@ -276,9 +298,7 @@ class ScoreReport(NamedTuple):
 
     def outcome(self) -> Outcome:
         """The score as a baseline keeps it. The cases are our own, so it is never external."""
-        outcome = Outcome(
-            self.label, tier="verifier", external=False, subject=self.name, kind=OutcomeKind.SCORE
-        )
+        outcome = Outcome(self.label, "verifier", False, masked(self.name), kind=OutcomeKind.SCORE)
         if self.refusals:
             return outcome._replace(status="ERROR", reason="it got no score")
         sound = [result for result in self.results if result.case.category == SOUND]

@@ -11,6 +11,7 @@ from unearned.errors import UnearnedError, require_count, require_timeout
 from unearned.system.shell.syntax import files_named
 
 MAX_RUNS = 40
+FIRST_TIMEOUT = 3600.0
 # The healthy run, a defect, its confirmation, one fault and the closing run.
 _FEWEST_RUNS = 5
 _SCRIPT = "{0}"
@@ -35,7 +36,8 @@ class StepSettings(NamedTuple):
     timeout: float | None = None  # `None` for a multiple of the healthy run
     jobs: int = 1
     max_runs: int = MAX_RUNS
-    sandbox: bool = False
+    sandbox: bool = True
+    online: bool = False  # in the sandbox, its first run or its run as set-up has the network
     is_live: bool = False  # its faults have levels, and nobody is there to give it a defect
     only_builds: bool = False  # it is meant to reject only what cannot be built
 
@@ -106,4 +108,5 @@ def checked(settings: StepSettings) -> StepSettings:
         step=settings.step.replace("\r\n", "\n"),
         defects=tuple(dict.fromkeys(line.replace("\r\n", "\n") for line in settings.defects)),
         jobs=settings.jobs or 1,
+        online=settings.online and settings.sandbox,  # outside it, every run has the network
     )

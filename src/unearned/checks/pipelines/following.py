@@ -104,6 +104,7 @@ class FollowedStep:
         self.hazards: list[str] = []  # why it must not be repeated with no sandbox
         self.publishes = ""  # why it must not run at all
         self.may_publish = False  # a target that does may be among those that were not followed
+        self.is_whole = True  # if not, it may run tasks that are not among `tasks`
         with self._noting_what_is_lost():
             self._follow(step, [folder], via="")
 
@@ -112,11 +113,15 @@ class FollowedStep:
         try:
             yield
         except _Lost as reason:
-            self.hazards.append(str(reason))
+            self._note_lost(str(reason))
         except RecursionError:
-            self.hazards.append(_TOO_LONG)
+            self._note_lost(_TOO_LONG)
         except (UnearnedError, OSError) as error:
-            self.hazards.append(f"what it runs could not be read: {error}")
+            self._note_lost(f"what it runs could not be read: {error}")
+
+    def _note_lost(self, reason: str) -> None:
+        self.hazards.append(reason)
+        self.is_whole = False
 
     def note_name(self, name: str, whose: str) -> None:
         if effect := effects.effect_in_name(name):
@@ -151,7 +156,7 @@ class FollowedStep:
             looped.update(command.loop_variables)
             if unknown := _unknown_script(command, looped):
                 where = f", in {via}" if via else ""
-                self.hazards.append(f"it is not known which script {unknown} names{where}")
+                self._note_lost(f"it is not known which script {unknown} names{where}")
             if program in ("cd", "pushd") and operands:
                 # It may be in a subshell, so the earlier folders stay possible.
                 entered = self._entered(folders, operands[-1])
@@ -194,7 +199,7 @@ class FollowedStep:
             elif name == "unearned" and rest[:1] in (("audit",), ("probe",)):
                 raise _Lost(ITSELF)
             elif _UNREAD_RUNNER.fullmatch(name) and before in _BEFORE_A_PROGRAM:
-                self.hazards.append(f"it runs {name}, whose tasks were not read")
+                self._note_lost(f"it runs {name}, whose tasks were not read")
 
     def _follow_environments(self, name: str, words: Sequence[str], folders: Sequence[str]) -> None:
         chosen = ",".join(_option_values(words, ("-e", "-s", "--session")))
@@ -205,7 +210,7 @@ class FollowedStep:
                 self._follow_task(path, environment, script, os.path.dirname(path), via)
 
     def _note_unfollowed(self, makefile: Makefile) -> None:
-        self.hazards.append(f"its Makefile names targets with $({makefile.unfollowed[0]} ...)")
+        self._note_lost(f"its Makefile names targets with $({makefile.unfollowed[0]} ...)")
         for recipe in makefile.reached(makefile.targets()).values():
             found = (effect for each in commands_in(recipe) for effect in effects.effects_of(each))
             self.may_publish |= any(effect.kind == effects.PUBLISHES for effect in found)

@@ -2,8 +2,7 @@
 
 import re
 
-from unearned.checks.pipelines.model import Job, Step, Workflow
-from unearned.checks.pipelines.workflows import EXPRESSION
+from unearned.checks.pipelines.model import EXPRESSION, Job, Step, Workflow
 
 _BY_NAME = re.compile(
     r"(?i)nightly|experiment|optional(?!.dep)|pre-?release|canary|unstable|flaky|upstream|downstream"

@@ -87,6 +87,11 @@ class Unplayed(NamedTuple):
     name: str
     location: Location
     reason: str
+    is_elsewhere: bool = False  # in another repository, so it is not that we failed to read it
+
+
+class _Elsewhere(UnearnedError):
+    pass
 
 
 def events_of(workflow: Workflow) -> list[str]:
@@ -146,7 +151,7 @@ class _Expansion:
     def _callee(self, job: Job, files: Sequence[str]) -> Workflow:
         where, file = f"{job.span.file}, line {job.span.line}", called_file(job, self._root)
         if file is None:
-            raise UnearnedError(
+            raise _Elsewhere(
                 f"it calls {job.uses}, a workflow of another repository. Audit it in that one"
             )
         if file in files:
@@ -184,7 +189,8 @@ class _Expansion:
                 if self.count <= MAX_LEGS:
                     yield from self._calls(leg, files) if leg.job.uses else [leg]
         except UnearnedError as error:
-            yield Unplayed(start.job_name, start.job.span.location, str(error))
+            is_elsewhere = isinstance(error, _Elsewhere)
+            yield Unplayed(start.job_name, start.job.span.location, str(error), is_elsewhere)
 
 
 def _legs_of(pipeline: Pipeline, workflow: Workflow, job: Job) -> list[Leg | Unplayed]:

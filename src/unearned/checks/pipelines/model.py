@@ -3,6 +3,7 @@
 No expression has been evaluated. Each text knows its line, and one that was left out is empty.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from unearned.checks.model.location import Location
 from unearned.system.yaml_subset import Node, Text
 
 NOTHING = Text()
+EXPRESSION = re.compile(r"\$\{\{.*?(?:\}\}|\Z)", re.DOTALL)
 JobKey = tuple[str, str]  # its file and its id. Several jobs may share a line
 Table = Mapping[str, Node] | Text  # or one expression that gives a whole table
 

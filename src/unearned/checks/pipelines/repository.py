@@ -1,16 +1,14 @@
-"""Finds a repository's CI files, and reads the steps of each."""
+"""Finds a repository's task files, and reads the tasks of each."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from unearned.checks.pipelines import task_files, tox, workflows
+from unearned.checks.pipelines import task_files, tox
 from unearned.checks.pipelines.candidate import Candidate
 from unearned.checks.pipelines.file_names import PACKAGE, PRE_COMMIT_CONFIG
-from unearned.checks.pipelines.github import read_pipeline
 from unearned.checks.pipelines.makefile import makefile_in
-from unearned.checks.pipelines.play.steps import Stage
 from unearned.errors import UnearnedError
 
 Reader = Callable[[str], Iterable[Candidate]]
@@ -42,16 +40,3 @@ def read_tasks(root: str) -> Discovery:
         except RecursionError:
             unread.append(f"{path} is too long or too deeply nested to read")
     return Discovery(candidates, unread)
-
-
-def read_steps(root: str) -> Discovery:
-    """The steps of workflows come first."""
-    pipeline, tasks = read_pipeline(root), read_tasks(root)
-    candidates: list[Candidate] = []
-    unread = [each.reason for each in pipeline.unread]
-    for workflow in pipeline.workflows:
-        try:
-            candidates += workflows.workflow_steps(workflow, Stage(root))
-        except UnearnedError as error:
-            unread.append(str(error))
-    return Discovery([*candidates, *tasks.candidates], [*unread, *tasks.unread])

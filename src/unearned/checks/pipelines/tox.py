@@ -22,7 +22,6 @@ _COMMANDS = ("commands_pre", "commands", "commands_post")
 _POSARGS = re.compile(r"\{posargs(?::([^{}]*))?\}")
 _VALUES = {"{toxinidir}": ".", "{tox_root}": ".", "{/}": "/", "[]": ""}
 _VALUES |= {"{envpython}": "python", "{env_python}": "python"}
-_TOX_ONLY = re.compile(r"\{[^{}\s]+\}|^[\w!,.{}-]+:(?=\s)", re.MULTILINE)
 
 
 class Settings(NamedTuple):
@@ -120,26 +119,9 @@ def _settings(path: str, text: str) -> Settings:
     )
 
 
-def _task(settings: Settings, name: str, path: str) -> Candidate:
-    step, variables = settings.script(name), settings.value(name, "setenv", "set_env")
-    pairs = (line.partition("=") for line in variables.split("\n") if "=" in line)
-    folder = settings.value(name, "changedir", "change_dir") or "."
-    needed = _TOX_ONLY.search("\n".join((step, variables, folder)))
-    return Candidate(
-        name=f"tox {name}",
-        step=step,
-        location=Location(path, settings.lines[name]),
-        folder=folder,
-        env={name.strip(): value.strip() for name, _, value in pairs},
-        as_itself=f"tox -e {shlex.quote('py' if name == BASE else name)}",
-        notes=("These are its commands, without the environment that tox would install.",),
-        why_off=f"it needs {needed[0]}, which only tox understands" if needed else "",
-    )
-
-
 def tasks(path: str) -> Iterator[Candidate]:
-    """With no sandbox, tox must not install an environment, so its commands are taken out of it."""
     settings = read_settings(path)
     for name, own in settings.environments.items():
         if "commands" in own:
-            yield _task(settings, name, path)
+            step = f"tox -e {shlex.quote('py' if name == BASE else name)}"
+            yield Candidate(f"tox {name}", step, Location(path, settings.lines[name]))

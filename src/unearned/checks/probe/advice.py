@@ -15,6 +15,10 @@ DEFECT_HINT = (
     "Give it a defect that it should reject, as a shell line that edits the copy: "
     "--defect \"sed -i 's/a + b/a - b/' src/calc.py\", or `defects` in an audit."
 )
+SERVICE_HINT = (
+    "In the sandbox a run with a defect has no network. If the step's service may get defects, "
+    "probe it with --no-sandbox."
+)
 _SWALLOWERS = {
     r"\|\|(?!.*\b(exit [^0]|false\b))": (
         "`||` hides the failure before it. Remove it, or write `|| { ...; exit 1; }`."
@@ -32,10 +36,17 @@ def red_hint(settings: StepSettings, run: Run) -> str:
         return "If it is only slow, raise --timeout."
     if "${{" in settings.step:
         return "Only GitHub fills in a `${{ }}` expression. Put its value in its place."
+    if run.attempt.network and not settings.online:
+        return f"{run.attempt.network}. If that is to install something, add --online."
+    if run.attempt.network:
+        return (
+            f"{run.attempt.network}. If it needs a service that may get defects, use --no-sandbox."
+        )
     if settings.sandbox:
         return (
-            "The sandbox has no network and no credentials, and most of the machine is read-only "
-            "there. Install what the step needs first."
+            "The sandbox has no credentials and none of this machine's servers, and most of the "
+            "machine is read-only there. Install what the step needs first, or let it with "
+            "--online. A step that is safe to repeat with your rights can have --no-sandbox."
         )
     return (
         "Make the step pass here first, with its dependencies installed. If it does, the manual "

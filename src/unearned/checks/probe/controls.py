@@ -15,6 +15,7 @@ from unearned.checks.probe.defects.defect import Trial
 from unearned.checks.probe.defects.search import Search
 from unearned.checks.probe.evidence import Evidence, EvidenceSearch, may_be_imported_from_elsewhere
 from unearned.checks.probe.faults.fault import Fault
+from unearned.checks.probe.faults.machine_faults import uses_the_network
 from unearned.checks.probe.healthy import run_healthy
 from unearned.checks.probe.judge import FaultResult
 from unearned.checks.probe.losses import loss_in
@@ -43,11 +44,12 @@ class Controls:
     def __init__(self, runs: Runs, settings: StepSettings) -> None:
         self._runs, self._settings = runs, settings
         trees, lines = runs.trees, edit_lines(runs.tree)
-        self.replays = Replays(settings, lines, trees.replay_setting, trees.replay_words)
+        self.replays = Replays(settings, lines, trees.replay_words)
         self.report = reporting.blank_report(settings)
         self.seen: Observation | None = None
         self.rejected: Sequence[Trial] = ()
         self.greens: list[Green] = []  # that need no accident at all
+        self.is_unfinished = False
         self.lost: list[FaultResult] = []  # in a live audit, the parts of it that cannot fail
 
     def add(self, notes: Iterable[str] = (), left_out: Iterable[str] = ()) -> None:
@@ -109,6 +111,9 @@ class Controls:
     ) -> None:
         settings, evidence = self._settings, EvidenceSearch(self._runs, seen, spare=KEPT_BACK)
         telling = sorted(telling, key=lambda each: each.defect.crude)
+        lacks_a_service = settings.sandbox and (seen.run.attempt.network or uses_the_network(seen))
+        if lacks_a_service:  # it might reject them with that, unless its own program objects
+            telling = [trial for trial in telling if trial.failing or not trial.defect.is_users]
         found = next(
             evidence.found_by(cures(seen, settings.is_live and settings.sandbox), telling), None
         )
@@ -119,7 +124,10 @@ class Controls:
         reason = f"No defect was found that the step rejects ({len(search.trials)} tried)."
         if silent := sum(not trial.run.attempt.answered for trial in search.trials):
             reason += f" Timed out: {silent}."
-        self.refuse(Refusal(reason), *advice.swallowing_hints(settings), advice.DEFECT_HINT)
+        if lacks_a_service:
+            reason += " It is green with no network, though it seems to ask for that."
+        hints = [advice.SERVICE_HINT] if lacks_a_service else advice.swallowing_hints(settings)
+        self.refuse(Refusal(reason), *hints, advice.DEFECT_HINT)
 
     def _with_rejections(self, seen: Observation, search: Search, telling: Sequence[Trial]) -> None:
         """A step that rejects some defects may still have a part that cannot fail."""
@@ -135,6 +143,7 @@ class Controls:
                 self.lost.append(FaultResult(fault, scenario, trial.run, trial.defect))
             else:
                 blind_spots.append(found)
+        self.is_unfinished |= bool(evidence.unsettled)
         self.add(evidence.notes, (f"defect:{defect.name}" for defect in evidence.unsettled))
         # One that timed out stays in the report, since the step might have passed it.
         not_passed = (trial for trial in search.trials if not trial.run.passed)
@@ -173,6 +182,7 @@ class Controls:
         probed = Probed(tried, tuple(file.path for file in seen.read), seen.programs())
         self.report = self.report._replace(probed=probed)
         self.add(left_out=(f"defect:{defect.name}" for defect in defects[len(tried) :]))
+        self.is_unfinished = len(defects) > len(tried)
 
         unseen = runs.can_log and why_programs_are_unseen(runs.tree, seen, search.trials)
         telling = self._telling_trials(seen, search, is_python_known=not unseen)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from unearned.checks.isolation.scenario import Run, Scenario
-from unearned.checks.isolation.trees import leave_own_path_if_it_is_the_cause
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.probe.observation import Observation, observe
 from unearned.checks.probe.printed import Output
@@ -12,6 +11,7 @@ from unearned.checks.probe.runs import Runs
 from unearned.errors import UnearnedError
 
 _PURPOSE = "the untouched copy"
+_ONLY_ONLINE = "It passed with the network, and a run with a defect never has that"
 
 
 class HealthyRun(NamedTuple):
@@ -40,6 +40,13 @@ def _notes(runs: Runs, settings: StepSettings, run: Run, sees_reads: bool) -> It
         yield "The step names the checkout by its path. It was given the copy's instead."
 
 
+def _telling_red(red: Run, first: Run | None) -> Run:
+    """If it failed with the network too, that run shows why."""
+    if first is None or not first.passed:
+        return first or red
+    return red._replace(attempt=red.attempt._replace(network=_ONLY_ONLINE))
+
+
 def run_healthy(runs: Runs, settings: StepSettings) -> HealthyRun:
     tree, notes = runs.tree, list(runs.tree.inventory.notes)
     if unreadable := tree.unreadable:
@@ -54,12 +61,8 @@ def run_healthy(runs: Runs, settings: StepSettings) -> HealthyRun:
             "the step deletes the folder that it runs in, so nothing can be observed. Probe only "
             "the part of it that checks. The checkout was not touched"
         )
-    if run.attempt.rejected:
-        leave_own_path_if_it_is_the_cause(
-            runs.trees, settings, run, lambda copy: runs.afresh(Scenario(), _PURPOSE, copy)
-        )
     if not run.passed:
-        return HealthyRun(run, None, notes)
+        return HealthyRun(_telling_red(run, runs.trees.first_run), None, notes)
     runs.time_by(run)
     sees_reads = tree.records_reads()
     notes += _notes(runs, settings, run, sees_reads)

@@ -45,6 +45,7 @@ class Judge:
         self.results: list[FaultResult] = []
         self.left_out: list[str] = []
         self.notes: list[str] = []
+        self.is_out_of_runs = False  # for a fault that had to be tried
 
     def _try(self, fault: Fault, defect: Defect | None) -> FaultResult:
         scenario = fault.scenario(defect)
@@ -192,6 +193,7 @@ class Judge:
             self._record(self._decide(fault))
         except OutOfRuns:
             self.leave_out(fault)
+            self.is_out_of_runs |= fault.name in self.left_out
         except EditFailed as error:
             reason = str(error).partition("\n")[0]
             self.leave_out(fault, f"The fault {fault.name} could not be brought on: {reason}.")

@@ -61,7 +61,8 @@ def _losses(text: str, shell: str | None, program: str, run: Run) -> Iterator[Lo
 
 def _in_file(loss: Loss, path: str) -> Loss:
     is_for_make = loss.advice == PIPEFAIL and os.path.basename(path) in MAKEFILES
-    how = f" For make, that is `{'` and `'.join(MAKE_PIPEFAIL)}`." if is_for_make else ""
+    lines = "` and `".join(f"TARGET: {setting}" for setting in MAKE_PIPEFAIL)
+    how = f" For make, that is `{lines}`." if is_for_make else ""
     return loss._replace(advice=f"In {path}: {loss.advice}{how}")
 
 

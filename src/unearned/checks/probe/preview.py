@@ -31,6 +31,7 @@ class Preview(NamedTuple):
     seconds: float  # of the one run
     notes: Sequence[str]
     lines: EditLines
+    is_in_sandbox: bool
 
 
 def _preview(runs: Runs, settings: StepSettings) -> Preview:
@@ -57,8 +58,9 @@ def _preview(runs: Runs, settings: StepSettings) -> Preview:
         faults=faults,
         runs=min(count, settings.max_runs),
         seconds=run.seconds,
-        notes=[*notes, *runs.trees.notes],
+        notes=notes,
         lines=seen.lines,
+        is_in_sandbox=settings.sandbox,
     )
 
 

@@ -27,24 +27,24 @@ _CUT_SHORT = "The audit was cut short before all its accidents were tried."
 class Probing:
     """It goes in stages, so that the checks of an audit can take turns."""
 
-    def __init__(self, runs: Runs, settings: StepSettings, needs_network: bool = False) -> None:
-        """This runs the controls. `needs_network` says that it rejects nothing without."""
+    def __init__(self, runs: Runs, settings: StepSettings) -> None:
+        """This runs the controls."""
         self.runs, self._settings = runs, settings
         self.controls = controls = Controls(runs, settings)
         controls.run()
         may_lose = controls.seen and may_lose_a_status(controls.seen)
         self._judge = Judge(runs, controls.rejected, self._loss_in if may_lose else None)
         self._waiting: list[Fault] = []
-        self._spared = 0  # optional faults
+        self._spared: list[str] = []  # optional faults
         self.other_cases: list[CaseResult] = []  # that were tried in another workspace
-        self.other_runs = 0  # of the step, there or before these
+        self.other_runs = 0  # of the step, there
         self.is_open = bool(controls.rejected)
         if controls.seen and self.is_open:
             if not runs.survives_overlap():
                 controls.add(
                     ["The step failed when its runs overlapped, so they went one at a time."]
                 )
-            faults = faults_for(controls.seen, settings, controls.rejected, needs_network)
+            faults = faults_for(controls.seen, settings, controls.rejected)
             spared = met_by_set_up(controls.seen, faults)
             if names := ", ".join(fault.name for fault in spared if fault.when is not When.REMOTE):
                 controls.add([f"Not tried, since its set-up needs those files too: {names}."])
@@ -74,7 +74,7 @@ class Probing:
                 if self._has_runs_for(fault):
                     self._judge.try_one(fault, self._waiting[1:])
                 else:
-                    self._spared += 1
+                    self._spared.append(fault.name)
             except Flaky as flaky:
                 reason = (
                     f"The step rejected {flaky.defect.describe()} at first, and later passed it "
@@ -154,9 +154,12 @@ class Probing:
         if not report.refusals:
             report = self._with_faults(report)
         probed = (report.probed or Probed())._replace(
-            runs=self.count, isolation=trees.place.name, spared=self._spared
+            runs=self.count,
+            isolation=trees.place.name,
+            spared=tuple(self._spared),
+            is_unfinished=self.is_open or self._judge.is_out_of_runs or self.controls.is_unfinished,
         )
-        return report._replace(probed=probed, notes=(*report.notes, *trees.notes))
+        return report._replace(probed=probed)
 
 
 def probe_with(runs: Runs, settings: StepSettings) -> ScoreReport:
@@ -187,13 +190,14 @@ def probe(
     timeout: float | None = None,
     jobs: int = 1,
     max_runs: int = MAX_RUNS,
-    sandbox: bool = False,
+    sandbox: bool = True,
+    online: bool = False,
 ) -> ScoreReport:
     """How often a CI step stays green, after an accident, on a defect that it otherwise rejects.
 
-    The step runs many times in a copy of its repository. Without `sandbox`, a step that deploys
-    would deploy. The arguments are the options of `unearned probe`, with `folder` for `--in`. Bad
-    ones raise `UnearnedError`.
+    The step runs many times in the sandbox. With `sandbox=False`, a step that deploys would
+    deploy. The arguments are the options of `unearned probe`, with `folder` for `--in`. Bad ones
+    raise `UnearnedError`.
     """
     settings = StepSettings(
         name=step if name is None else name,
@@ -209,5 +213,6 @@ def probe(
         jobs=jobs,
         max_runs=max_runs,
         sandbox=sandbox,
+        online=online,
     )
     return run_probe(checked(settings))

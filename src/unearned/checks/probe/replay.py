@@ -19,12 +19,13 @@ class Replays(NamedTuple):
 
     settings: StepSettings
     lines: EditLines
-    before: str = ""  # variables for the command itself
     words: Sequence[str] = ()  # if they name the step, in place of its text and settings
 
     def _step_options(self) -> list[Sequence[str]]:
         settings = self.settings
-        options: list[Sequence[str]] = [("--sandbox",)] if settings.sandbox else []
+        options: list[Sequence[str]] = [] if settings.sandbox else [("--no-sandbox",)]
+        if settings.online:
+            options.append(("--online",))
         if settings.folder != ".":
             options.append(("--in", settings.folder))
         if settings.shell:
@@ -41,7 +42,7 @@ class Replays(NamedTuple):
                 options.append((f"--{option}", name))
         if scenario.offline:
             options.append(("--offline",))
-        start = f"{self.before}{program()} replay {shell_line(self.words or [self.settings.step])}"
+        start = f"{program()} replay {shell_line(self.words or [self.settings.step])}"
         return " \\\n  ".join([start, *map(shell_line, options)])
 
 
@@ -52,7 +53,7 @@ def replay_in(runs: Runs, scenario: Scenario, reader: Reader) -> tuple[Run, list
         for name in filter(None, (scenario.missing, scenario.killed))
         if not runs.tree.has_program(name)
     ]
-    return runs.tree.run(scenario, runs.timeout, reader), [*notes, *runs.trees.notes]
+    return runs.tree.run(scenario, runs.timeout, reader), notes
 
 
 def replay(

@@ -5,16 +5,15 @@ from contextlib import suppress
 from typing import TypeVar
 
 from unearned.checks.isolation.launcher import discard
-from unearned.checks.isolation.scenario import EditFailed, NeedsTheCopy, Run, Scenario
-from unearned.checks.isolation.tree import Tree
-from unearned.checks.isolation.trees import Trees, open_trees
-from unearned.checks.model.settings import StepSettings
+from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
+from unearned.checks.isolation.tree import Tree, Trees
+from unearned.checks.isolation.trees import open_trees
+from unearned.checks.model.settings import FIRST_TIMEOUT, StepSettings
 from unearned.system.processes import Reader
 from unearned.system.progress import Progress
 
 T = TypeVar("T")
 
-FIRST_TIMEOUT = 3600.0
 _TIMEOUT_FACTOR = 10
 _LEAST_TIMEOUT = 30.0
 KEPT_BACK = 2  # for the confirmation of a finding, and the closing control
@@ -25,13 +24,11 @@ class OutOfRuns(Exception):
 
 
 class Runs:
-    def __init__(
-        self, trees: Trees, settings: StepSettings, progress: Progress, spent: int = 0
-    ) -> None:
+    def __init__(self, trees: Trees, settings: StepSettings, progress: Progress) -> None:
         self.trees, self.tree, self._trees = trees, trees.each[0], list(trees.each)
         self._settings, self._progress = settings, progress
         self._done: dict[Scenario, Run] = {}
-        self.count = spent
+        self.count = len(trees.each) if trees.first_run else 0
         self.timeout = settings.timeout or FIRST_TIMEOUT
         self.can_log = True
 
@@ -105,12 +102,5 @@ class Runs:
 
 
 def with_runs(settings: StepSettings, progress: Progress, work: Callable[[Runs], T]) -> T:
-    """Does the work with private trees. If the step turns out to need the copy, it starts again."""
-    try:
-        with open_trees(settings, progress) as trees:
-            runs = Runs(trees, settings, progress)
-            return work(runs)
-    except NeedsTheCopy as reason:
-        why_copy = str(reason)
-    with open_trees(settings, progress, why_copy) as trees:
-        return work(Runs(trees, settings, progress, spent=runs.count))
+    with open_trees(settings, progress) as trees:
+        return work(Runs(trees, settings, progress))

@@ -1,20 +1,20 @@
 """Runs the command on one case, in a fresh folder, and says what came of it."""
 
-import os
 import re
 import shlex
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
-from unearned.checks.model.attempt import Attempt, AttemptOutcome, last_lines
+from unearned.checks.isolation.leftovers import Strays
+from unearned.checks.model.attempt import Attempt, AttemptOutcome, last_lines, printed_text
 from unearned.checks.model.cases import Case
 from unearned.checks.score.trees import write_files
-from unearned.system.paths import remove_tree, removed_afterwards
+from unearned.system.paths import remove_tree
 from unearned.system.processes import Supervisor, signal_name
 from unearned.system.shell.syntax import fill
 
@@ -85,6 +85,7 @@ class Launcher(NamedTuple):
     shell: str
     supervisor: Supervisor
     launches: list[tuple[float, float]]  # for each run, the times between which it began
+    strays: Strays | None  # where we have a namespace of processes to ourselves
 
     def attempt(self, command: Command, case: Case) -> Attempt:
         with self.supervisor.lock:  # so that nothing is written once the clean-up has begun
@@ -93,23 +94,24 @@ class Launcher(NamedTuple):
             write_files(case.files, folder)
         line = fill(command.line, shlex.quote(str(folder / case.input)), shlex.quote(str(folder)))
         search = _PatternSearch(command.patterns)
-        before = monotonic()
-        child = self.supervisor.start([self.shell, "-c", line], command.folder)
-        self.launches.append((before, monotonic()))
-        ending = child.communicate(search.feed, command.timeout)
-        code = child.exit_code if ending == "exited" else None
-        self.supervisor.end(child)
+        with self.strays.ended_afterwards() if self.strays else nullcontext():
+            before = monotonic()
+            child = self.supervisor.start([self.shell, "-c", line], command.folder)
+            self.launches.append((before, monotonic()))
+            ending = child.communicate(search.feed, command.timeout)
+            code = child.exit_code if ending == "exited" else None
+            self.supervisor.end(child)
         remove_tree(folder)
 
         # The folder's name is random, and reports must be the same from run to run.
-        output = child.tail.decode(errors="backslashreplace").replace(str(folder), "{dir}")
+        output = printed_text(child.tail).replace(str(folder), "{dir}")
         output = output.replace(folder.name, "{dir}").replace(self.root.name, "{tmp}")
         return Attempt(outcome_of(code, search.allows_pass()), code, last_lines(output))
 
 
 @contextmanager
-def open_launcher() -> Iterator[Launcher]:
-    root = Path(os.path.realpath(tempfile.mkdtemp()))
-    with removed_afterwards(root), Supervisor() as supervisor:
+def open_launcher(root: Path, is_in_a_layer: bool) -> Iterator[Launcher]:
+    strays = Strays() if is_in_a_layer else None
+    with Supervisor() as supervisor:
         # CI lines are written for bash, and dash has no `set -o pipefail`.
-        yield Launcher(root, shutil.which("bash") or "/bin/sh", supervisor, [])
+        yield Launcher(root, shutil.which("bash") or "/bin/sh", supervisor, [], strays)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from unearned.checks.model.cases import NEGATIVE, POSITIVE, SOUND, Case
 from unearned.checks.score.plan import Settings
 from unearned.checks.score.running import CaseRunner
+from unearned.checks.score.selection import DEFAULT_SOURCE
 from unearned.system.shell.syntax import shell_words
 
 # Runs that are shorter than both can miss each other by chance, and gain little from overlap.
@@ -107,10 +108,8 @@ def run_alone(runner: CaseRunner) -> SoloRun:
 
 def _right_when_together(runner: CaseRunner, cases: Sequence[Case], length: float) -> bool:
     runner.launcher.launches.clear()
-    # Controls that have still to run follow in the same queue, so that no core stands idle.
-    valid = (case for family in runner.plan.families for case in family.of(POSITIVE))
-    results = runner.run_afresh([*cases, *runner.not_yet_run(valid)])[: len(cases)]
-    launches = sorted(runner.launcher.launches)[: len(cases)]
+    results = runner.run_afresh(cases)
+    launches = sorted(runner.launcher.launches)
     # On a busy machine one run may be over before the next begins, and that shows nothing.
     if max(after for _, after in launches) - launches[0][0] > length / 2:
         return False
@@ -132,3 +131,15 @@ def survives_overlap(runner: CaseRunner, length: float) -> bool:
     one, other = [*shape.of(SOUND), control, control][:2]  # the sound ones have to run anyway
     groups = [[one, other, broken]] if runner.jobs > 2 else [[one, other], [broken, control]]
     return all(_right_when_together(runner, group, length) for group in groups)
+
+
+def run_ahead(runner: CaseRunner) -> None:
+    """A check seldom reads more than one of the default families, so the others' controls wait.
+
+    They run beside the closing control, which would otherwise leave the other cores idle.
+    """
+    first, *others = runner.plan.families
+    if runner.plan.settings.source == DEFAULT_SOURCE and runner.accepted_shapes([first]):
+        runner.run(first.cases)
+        valid = (case for family in others for case in family.of(POSITIVE))
+        runner.run_closing(first.of(POSITIVE)[:1], beside=runner.not_yet_run(valid))

@@ -30,6 +30,7 @@ class Settings(NamedTuple):
     timeout: float = TIMEOUT
     jobs: int = 0
     folder: str | None = None
+    sandbox: bool = True  # what it writes goes to a private layer, where the kernel allows one
 
     def named_files(self) -> list[Path]:
         return files_named(self.command, self.folder or "")

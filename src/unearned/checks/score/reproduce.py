@@ -5,6 +5,7 @@ import shlex
 
 from unearned.checks.model.cases import Case
 from unearned.checks.score.selection import CaseSource
+from unearned.system.secrets import masked
 from unearned.system.shell.quoting import can_be_pasted, escaped, program, shell_line
 from unearned.system.shell.syntax import fill, unquoted
 
@@ -18,7 +19,7 @@ def _line_for(case: Case, command: str, export: str) -> str:
     files = f"{export}/{shlex.quote(case.exported_folder)}"
     marked = f"{_CASES_MARK}/{case.exported_folder}"
     in_document = (shlex.quote(f"{marked}/{case.input}"), shlex.quote(marked))
-    line = fill(command, f"{files}/{shlex.quote(case.input)}", files, in_document)
+    line = fill(masked(command), f"{files}/{shlex.quote(case.input)}", files, in_document)
     if can_be_pasted(line) and _CASES_MARK not in line:
         return line
     return "eval " + export.join(map(escaped, line.split(_CASES_MARK)))

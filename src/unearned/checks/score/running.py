@@ -26,6 +26,7 @@ class CaseRunner:
         self.launcher = launcher
         self._progress = progress
         self._known: dict[Hashable, CaseResult] = {}
+        self._closing: list[CaseResult] = []  # controls that no run has come after
 
     def _reproduction(self, case: Case) -> str:
         settings = self.plan.settings
@@ -47,9 +48,16 @@ class CaseRunner:
     def run_afresh(self, cases: Sequence[Case]) -> list[CaseResult]:
         results = map_in_threads(self._run_one, cases, self.jobs)
         self.history += results
+        self._closing = []
         for result in results:
             self._known.setdefault(_as_seen(result.case), result)
         return results
+
+    def run_closing(self, cases: Sequence[Case], beside: Sequence[Case] = ()) -> list[CaseResult]:
+        """These begin after every other run has ended, but for those `beside` them."""
+        if [result.case for result in self._closing] != list(cases):
+            self._closing = self.run_afresh([*cases, *beside])[: len(cases)]
+        return self._closing
 
     def not_yet_run(self, cases: Iterable[Case]) -> list[Case]:
         inputs = {_as_seen(case): case for case in cases}

@@ -1,16 +1,22 @@
 """`score`: the controls first, then only the families that the subject earned."""
 
 import os
+import tempfile
 from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from functools import partial
+from pathlib import Path
 
+from unearned.checks.isolation.sandbox.private_layer import in_a_private_layer
+from unearned.checks.isolation.sandbox.user_files import learn_secrets
 from unearned.checks.model.cases import NEGATIVE, POSITIVE
 from unearned.checks.model.counting import unanswered_refusals
 from unearned.checks.model.questions import CLOSING_HINT
-from unearned.checks.model.result import ScoreReport
+from unearned.checks.model.result import LAYER, NO_LAYER, ScoreReport
 from unearned.checks.score import hints
 from unearned.checks.score.families import REAL, built_in
 from unearned.checks.score.launcher import open_launcher
-from unearned.checks.score.overlap import run_alone, survives_overlap, takes_a_lock
+from unearned.checks.score.overlap import run_ahead, run_alone, survives_overlap, takes_a_lock
 from unearned.checks.score.plan import TIMEOUT, ScorePlan, Settings, prepare
 from unearned.checks.score.running import CaseRunner
 from unearned.checks.score.selection import DEFAULT_SOURCE, case_source, cases_of
@@ -21,7 +27,8 @@ from unearned.checks.score.verdicts import (
     opening_refusals,
     run_controls,
 )
-from unearned.errors import UnearnedError, as_names
+from unearned.errors import NoSandbox, UnearnedError, as_names
+from unearned.system.paths import removed_afterwards
 from unearned.system.progress import Progress
 from unearned.system.threads import usable_cores
 
@@ -84,10 +91,10 @@ def _with_overlap_hint(report: ScoreReport, hint: str) -> ScoreReport:
     return report if report.control_failures else report._replace(hints=(hint, *report.hints))
 
 
-def run_score(plan: ScorePlan, progress: Progress = lambda _: None) -> ScoreReport:
-    # One more than the cores, since starting and ending a process is partly waiting.
-    jobs = plan.settings.jobs or usable_cores() + 1
-    with open_launcher() as launcher:
+def _score_in(root: Path, plan: ScorePlan, is_in_a_layer: bool, progress: Progress) -> ScoreReport:
+    # More than the cores, since starting and ending a process is partly waiting.
+    jobs = plan.settings.jobs or usable_cores() + 2
+    with open_launcher(root, is_in_a_layer) as launcher:
         runner = CaseRunner(plan, launcher, 1, progress)
         if jobs == 1 or takes_a_lock(plan.command.line):
             return _score(runner)
@@ -98,12 +105,33 @@ def run_score(plan: ScorePlan, progress: Progress = lambda _: None) -> ScoreRepo
             return _score(runner)
         runner.jobs = jobs
         if survives_overlap(runner, solo.length):
+            run_ahead(runner)
             return _score(runner)
         one_at_a_time = CaseRunner(plan, launcher, 1, progress)
         report = _score(one_at_a_time)
     if one_at_a_time.contradicts(runner):
         return _with_overlap_hint(report, hints.OVERLAP_HINT)
     return report
+
+
+def _new_folder() -> AbstractContextManager[Path]:
+    return removed_afterwards(Path(os.path.realpath(tempfile.mkdtemp())))
+
+
+def run_score(plan: ScorePlan, progress: Progress = lambda _: None) -> ScoreReport:
+    folder, notes = plan.settings.folder or ".", []
+    learn_secrets(folder)
+    with _new_folder() as root:
+        if plan.settings.sandbox:
+            work = partial(_score_in, root, plan, True)
+            try:
+                with _new_folder() as store:
+                    report = in_a_private_layer(work, folder, store, root, progress)
+                return report._replace(isolation=LAYER)
+            except NoSandbox as error:
+                notes = [f"No private layer can be made: {error.cause}. {error.fix}."]
+        report = _score_in(root, plan, False, progress)
+    return report._replace(isolation=NO_LAYER, notes=(*report.notes, *notes))
 
 
 def score(
@@ -124,6 +152,7 @@ def score(
     strict: bool = False,
     must_reject: str | Iterable[str] = (),
     fail_undecided: bool = False,
+    sandbox: bool = True,
 ) -> ScoreReport:
     """How often a shell command claims success on input that it cannot have checked.
 
@@ -145,5 +174,6 @@ def score(
         fail_undecided=fail_undecided,
         timeout=timeout,
         jobs=jobs,
+        sandbox=sandbox,
     )
     return run_score(prepare(settings))

@@ -66,7 +66,7 @@ def closing_refusals(
         valid.setdefault(shape.name, shape.of(POSITIVE)[0])
     refused = [result.case for result in results if result.is_over_refusal]
     refusals = []
-    for again in runner.run_afresh([*refused, *valid.values()]):
+    for again in runner.run_closing([*refused, *valid.values()]):
         passed_before = again.case.category == POSITIVE
         if again.passed != passed_before:
             reason = (

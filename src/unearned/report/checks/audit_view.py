@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.causes import UNDECIDED, Cause
 from unearned.checks.model.findings import Finding, Level, verdict_of, worst_first
-from unearned.checks.model.result import COPY, OWN_PATH, SANDBOX, CheckStatus, ScoreReport
+from unearned.checks.model.result import COPY, SANDBOX, CheckStatus, ScoreReport
 from unearned.checks.model.settings import short_name
 from unearned.report.checks import live_view, logic_view, map_view, probe_view, score_view
 from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
@@ -32,7 +32,8 @@ def _summary(report: AuditReport) -> Paragraph:
     lead = f"{plural(report.found, 'check')}:"
     if report.is_live:
         lead = f"Audited {report.audited} of {lead}"
-        text = text if parts else "nothing was measured."
+        if not parts:
+            text = "none has a verdict." if report.has_finding else "nothing was measured."
     if report.not_selected:
         text += f" --only left out {len(report.not_selected)} more."
     tone: Tone = "" if counts[CheckStatus.UNDECIDED] or report.not_audited else "good"
@@ -42,17 +43,18 @@ def _summary(report: AuditReport) -> Paragraph:
 def _isolation(checks: Sequence[ScoreReport]) -> Iterator[Block]:
     ways = {check.name: check.probed.isolation for check in checks if check.probed}
     sentences: list[str] = []
-    for way in (SANDBOX, OWN_PATH, COPY):
+    for way in (SANDBOX, COPY):
         if names := [short_name(name) for name, own in ways.items() if own == way]:
             where = probe_view.WHERE[way]
             others = f"These ran {where}: {', '.join(names)}."
             sentences.append(others if sentences else f"Steps ran {where}.")
+    sentences += dict.fromkeys(score_view.WRITES[c.isolation] for c in checks if c.isolation)
     if sentences:
         yield Paragraph(" ".join(sentences))
 
 
 def _spared(checks: Sequence[ScoreReport]) -> Iterator[Block]:
-    if count := sum(check.probed.spared for check in checks if check.probed):
+    if count := sum(len(check.probed.spared) for check in checks if check.probed):
         untried = plural(count, "less likely accident")
         yield Paragraph(f"Not tried, to save runs: {untried}. A higher `max_runs` tries them.")
 
@@ -134,6 +136,8 @@ def audit_blocks(
     blocks: list[Block] = [Heading(1, f"unearned audit: {report.path}"), _summary(report)]
     blocks += logic_view.summary(report.logic.own_findings)
     blocks += live_view.trouble_blocks(report)
+    if not report.is_live:
+        blocks.append(Paragraph(live_view.NO_WORKFLOW))
     if rows := [_row(check, compact) for check in report.judged]:
         blocks.append(Table(("Check", "Verdict", "Unearned passes", "Where"), rows, one_line=True))
     blocks += _findings(report, compact, compact and not verbose)

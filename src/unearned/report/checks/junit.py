@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.duties import Duty
+from unearned.checks.model.exits import Gap
 from unearned.checks.model.findings import Finding, Level, worst_first
 from unearned.checks.model.guards import Entry, Standing
 from unearned.report.render.blocks import inert, visible, visible_lines
@@ -61,6 +62,8 @@ def _add_duty(suite: Element, duty: Duty, entries: Sequence[Entry]) -> None:
             case, "failure", message=f"Unguarded: {plural(len(findings), 'file')}."
         )
         failure.text = "\n".join(visible(f"{entry.file}: {entry.reason}") for entry in findings)
+    elif unknown := next((entry for entry in entries if entry.is_open), None):
+        SubElement(case, "error", message=visible(f"No answer: {unknown.reason}."))
     elif all(entry.standing is not Standing.GUARDED for entry in entries):
         SubElement(case, "skipped", message="No file was shown to be guarded.")
 
@@ -76,9 +79,9 @@ def junit_xml(kind: str, report: AuditReport) -> str:
         _add_duty(suite, duty, entries)
     if report.is_only_a_map and report.is_unmeasured:
         SubElement(_add_case(suite, "map"), "error", message="No duty was measured.")
-    for name, _, reason in report.all_not_audited:
+    for name, _, reason, gap in report.all_not_audited:
         # With every test skipped, a reader of JUnit would show green.
-        tag = "error" if report.is_unmeasured else "skipped"
+        tag = "error" if report.is_unmeasured or gap is Gap.NO_ANSWER else "skipped"
         SubElement(_add_case(suite, name), tag, message=visible(f"Not audited: {reason}."))
     for name in report.not_run:
         SubElement(_add_case(suite, name), "error", message="The audit was interrupted before it.")

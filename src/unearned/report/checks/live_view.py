@@ -8,9 +8,11 @@ from unearned.checks.model.location import Location
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.model.settings import short_name
 from unearned.checks.pipelines.file_names import WORKFLOWS
-from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph
+from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph
 
 _LEFT_OPEN = "What was not tried is left open."
+_MOST_NAMED = 5
+NO_WORKFLOW = "No workflow was audited, since the file has no `live = true`."
 
 
 def place(location: Location | None, compact: bool) -> str:
@@ -20,7 +22,7 @@ def place(location: Location | None, compact: bool) -> str:
 def not_audited_blocks(entries: Sequence[NotAudited], compact: bool) -> Iterator[Block]:
     """Checks that share a reason share a line."""
     by_reason: dict[str, list[str]] = {}
-    for name, source, reason in entries:
+    for name, source, reason, _ in entries:
         where = f" ({place(source, compact)})" if source else ""
         by_reason.setdefault(reason, []).append(short_name(name) + where)
     if lines := [f"{', '.join(names)}: {reason}." for reason, names in by_reason.items()]:
@@ -34,7 +36,18 @@ def trouble_blocks(report: AuditReport) -> Iterator[Block]:
     if report.is_out_of_time:
         yield Paragraph(_LEFT_OPEN, "The time of --budget ran out.")
     if report.no_sandbox:
-        yield Paragraph(f"{report.no_sandbox}.", "No job ran:", "bad")
+        yield Paragraph(f"{report.no_sandbox}.", "No step ran:", "bad")
+    yield from _unanswered(report)
+
+
+def _unanswered(report: AuditReport) -> Iterator[Block]:
+    """Why it exits 2, where the count of checks does not show that."""
+    if report.unanswered and not (report.has_finding or report.is_unmeasured):
+        names = list(map(short_name, report.unanswered))
+        more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+        yield Paragraph(
+            f"{', '.join(names[:_MOST_NAMED])}{more}.", "No pass, for want of an answer:", "bad"
+        )
 
 
 def remote_blocks(checks: Sequence[ScoreReport]) -> Iterator[Block]:
@@ -53,14 +66,15 @@ def repair_blocks(patch: Patch | None) -> Iterator[Block]:
         return
     yield Heading(3, "The patch")
     lines = []
-    for name, file, change, is_proved in patch.repairs:
-        ending = "Proved, and in the patch." if is_proved else "It was not proved, and is left out."
+    for name, file, change, why_not in patch.repairs:
+        ending = f"Only advice, since {why_not}." if why_not else "Proved, and in the patch."
         lines.append(f"{short_name(name)}: {change}, in {file}. {ending}")
-    yield (
-        Bullets(lines)
-        if lines
-        else Paragraph("It is empty, since no repair could be written and tried.")
-    )
+    if lines:
+        yield Bullets(lines)
+    if patch.diff:
+        yield from (Paragraph("To apply it from here:"), Code(patch.command, shell=True))
+    else:
+        yield Paragraph("It is empty, since no repair was proved.")
 
 
 def job_blocks(jobs: Sequence[JobReport]) -> Iterator[Block]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from unearned.checks.audit.live.preview import AuditPlan
 from unearned.report.checks import logic_view
-from unearned.report.checks.live_view import not_audited_blocks, place
+from unearned.report.checks.live_view import NO_WORKFLOW, not_audited_blocks, place
 from unearned.report.render.blocks import Block, Code, Heading, Paragraph
 from unearned.report.render.figures import plural
 
@@ -17,6 +17,7 @@ def audit_plan_blocks(plan: AuditPlan, _drift: Sequence[Block], compact: bool) -
     blocks: list[Block] = [
         Heading(1, f"unearned audit --plan: {plan.path}"),
         Paragraph(text, "No check was run." if plan.logic.runs else "Nothing was run."),
+        *([] if plan.is_live else [Paragraph(NO_WORKFLOW)]),
         *logic_view.summary(plan.logic.findings),
         *logic_view.finding_blocks(plan.logic.findings, compact),
     ]

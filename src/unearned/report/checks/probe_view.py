@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from unearned.checks.model.result import (
     COPY,
-    OWN_PATH,
     SANDBOX,
     CaseResult,
     FaultDetail,
@@ -26,13 +25,10 @@ LIMITS = (
     "own, and model-labelled."
 )
 WHERE = {
-    OWN_PATH: "in a private tree at the checkout's own path",
-    COPY: "in a copy at another path",
+    COPY: "in a copy at another path, with no sandbox",
     SANDBOX: "in a sandbox",
 }
-_NO_SANDBOX = (
-    "A probe runs the step many times. Without --sandbox, a step that deploys would deploy."
-)
+_NO_SANDBOX = " With --no-sandbox, a step that deploys would deploy that often."
 
 
 def _by_cause(results: Sequence[CaseResult]) -> Iterator[tuple[FaultDetail, list[CaseResult]]]:
@@ -118,7 +114,7 @@ def plan_blocks(plan: "Preview", _drift: Sequence[Block], _compact: bool) -> lis
     estimate = f"It would take about {plan.runs} runs, or {_duration(plan.runs * plan.seconds)}."
     blocks: list[Block] = [
         Heading(1, f"unearned probe --plan: {short_name(plan.name)}"),
-        Paragraph(f"{estimate} {_NO_SANDBOX}", "Nothing was measured."),
+        Paragraph(estimate + ("" if plan.is_in_sandbox else _NO_SANDBOX), "Nothing was measured."),
         Paragraph(_observed(plan.files_read, plan.programs)),
         *(Paragraph(note, "Note:") for note in plan.notes),
     ]

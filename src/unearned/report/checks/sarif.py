@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.causes import Cause
+from unearned.checks.model.exits import Gap
 from unearned.checks.model.findings import Finding, Level, worst_first
 from unearned.checks.model.location import Location
 from unearned.history.records import Record
@@ -75,8 +76,8 @@ def _notifications(report: AuditReport) -> Iterator[Record]:
     for name in report.not_run:
         text = f"{name} was not run: the audit was interrupted."
         yield {"level": "error", "message": _message(text)}
-    for name, _, reason in report.all_not_audited:
-        level = "error" if report.is_unmeasured else "warning"
+    for name, _, reason, gap in report.all_not_audited:
+        level = "error" if report.is_unmeasured or gap is Gap.NO_ANSWER else "warning"
         yield {"level": level, "message": _message(f"{name} was not audited: {reason}.")}
 
 

@@ -4,7 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from unearned.checks.model.cases import ADVISORY, Case
 from unearned.checks.model.questions import open_questions
-from unearned.checks.model.result import CaseResult, CheckStatus, ScoreReport, distinct_inputs
+from unearned.checks.model.result import (
+    LAYER,
+    NO_LAYER,
+    CaseResult,
+    CheckStatus,
+    ScoreReport,
+    distinct_inputs,
+)
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph, Table
 from unearned.report.render.figures import bar, interval, plural, sentence
 from unearned.system.shell.syntax import has_placeholder
@@ -13,6 +20,10 @@ LIMITS = (
     "A score of 0 does not prove that a check is correct: it met only these few cases. The "
     "built-in ones are this project's own, and model-labelled."
 )
+WRITES = {
+    LAYER: "What a scored command wrote went to a private layer, which was thrown away.",
+    NO_LAYER: "A scored command ran with no private layer, so what it wrote stays.",
+}
 _WHAT_THE_RATE_IS = "unearned passes, with the exact 95% interval."
 _APPENDED = (
     "The command has no {input}, so this case's path was appended to it. If it also checks paths "
@@ -128,6 +139,8 @@ def body(report: ScoreReport, level: int, compact: bool) -> Iterator[Block]:
     yield from verdict(report, compact)
     if not compact or report.name != report.command:
         yield Paragraph(report.command, "Command:")
+    if report.isolation:
+        yield Paragraph(WRITES[report.isolation])
     yield from (Paragraph(note, "Note:") for note in report.notes)
     for result in report.findings:
         yield from _finding(result, level, report.command)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from unearned.system.ci import INLINE_COMMAND, LEADING_COMMAND
+from unearned.system.secrets import masked
 
 Tone = Literal["good", "bad", ""]
 NO_FIGURE = "-"  # a cell of a `Matrix` to which its column does not apply
@@ -67,8 +68,11 @@ _BLANK = frozenset(
 
 
 def visible(text: str) -> str:
-    """Spells out each character that would hide, reorder others, or drive a terminal or a log."""
-    text = INLINE_COMMAND.sub("<U+0023>", text)
+    """Spells out each character that would hide, reorder others, or drive a terminal or a log.
+
+    Every renderer and every message passes its texts through here, so secrets are masked too.
+    """
+    text = INLINE_COMMAND.sub("<U+0023>", masked(text))
     if text.isascii() and text.isprintable():
         return text
     return "".join(

@@ -40,6 +40,7 @@ def _item(text: str) -> str:
     """A long one, such as a list of files, opens on a click."""
     if len(text) <= 3 * _SHOWN_OF_EACH_END:
         return _each("li", [text])
+    text = visible(text)  # a secret that is cut would not be known for one
     ends = f"{text[:_SHOWN_OF_EACH_END]} [...] {text[-_SHOWN_OF_EACH_END:]}"
     return f"<li><details>{_each('summary', [ends])}{escape(text)}</details></li>"
 

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from unearned.system.ci import INLINE_COMMAND, LEADING_COMMAND
+from unearned.system.secrets import masked
 
 # A report spells out the first kind, and a prompt would take the second for its history.
 _ALTERED_ON_THE_WAY = re.compile(r"[^ -~\n]|![^ =\n]")
@@ -29,7 +30,7 @@ def escaped(text: str) -> str:
 
 
 def shell_line(texts: Iterable[str]) -> str:
-    return " ".join(shlex.quote(t) if can_be_pasted(t) else escaped(t) for t in texts)
+    return " ".join(shlex.quote(t) if can_be_pasted(t) else escaped(t) for t in map(masked, texts))
 
 
 @cache

@@ -4,7 +4,8 @@ The change under test is a new commit on top of the user's, with whatever they h
 A private copy of the repository stands in for GitHub, so a fetch works and a push harms nothing.
 """
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.contexts import BRANCH, PULL_REF, PULL_REQUEST
@@ -18,8 +19,16 @@ git() {
     -c commit.gpgSign=false -c log.showSignature=false -c protocol.file.allow=always \
     -c safe.bareRepository=all "$@"
 }
+# The user's own rules may be all that ignores what they have installed.
+ignore_what_is_installed() {
+  local rules=$(git rev-parse --git-path info/exclude)
+  mkdir -p "${rules%/*}"
+  printf '\n%s' "$INSTALLED" >>"$rules"
+}
+git rev-parse --git-dir >/dev/null 2>&1 || git init -q
+ignore_what_is_installed
+format=$(git config extensions.objectFormat || echo sha1)
 if ! git rev-parse -q --verify HEAD; then
-  git init -q
   git symbolic-ref HEAD refs/heads/main
   git add -A
   git commit -q --allow-empty -m "First commit"
@@ -50,7 +59,8 @@ git -C "$origin" config uploadpack.allowAnySHA1InWant true
 
 if [ -d .git/modules ]; then mv .git/modules "$TMPDIR/modules"; fi
 rm -rf .git
-git init -q --template=
+GIT_DEFAULT_HASH=$format git init -q --template=
+ignore_what_is_installed
 if [ -d "$TMPDIR/modules" ]; then mv "$TMPDIR/modules" .git/modules; fi
 git remote add origin "file://$origin"
 git config core.trustctime false
@@ -77,8 +87,8 @@ def own_checkout(tasks: Iterable[Task]) -> Task | None:
     return next((task for task in tasks if task.is_own_checkout and not task.false_condition), None)
 
 
-def checkout_step(task: Task | None, event: str, top: str) -> StepSettings:
-    """It writes `base`, `head` and `branch` as its outputs."""
+def checkout_step(task: Task | None, event: str, top: str, ignored: Sequence[str]) -> StepSettings:
+    """It writes `base`, `head` and `branch` as its outputs. The `ignored` paths stay so."""
     inputs = task.inputs if task else {}
     depth = inputs.get("fetch-depth", "1")
     env = {
@@ -87,5 +97,6 @@ def checkout_step(task: Task | None, event: str, top: str) -> StepSettings:
         "IS_PULL": "yes" if event.startswith(PULL_REQUEST) else "",
         "PULL_REF": PULL_REF,
         "PULL_BRANCH": BRANCH,
+        "INSTALLED": "".join(re.sub(r"[*?\[\\ ]", r"\\\g<0>", f"/{path}\n") for path in ignored),
     }
-    return StepSettings("the checkout", _SCRIPT, top, env=env, shell="bash", sandbox=True)
+    return StepSettings("the checkout", _SCRIPT, top, env=env, shell="bash")

@@ -42,7 +42,6 @@ class Reached(NamedTuple):
     check: LiveCheck
     settings: StepSettings | None  # `None` if it cannot be run after all
     why_not: str = ""
-    may_be_online: bool = False
 
 
 def ending_of(attempt: Attempt) -> str:
@@ -75,18 +74,20 @@ class JobRun:
         self._variables: dict[str, str] = {}
         self.notes: list[str] = []  # on its set-up so far
         self.failed: list[str] = []  # the names of set-up steps
+        self.lacked_a_secret = False  # a step of its set-up was left out for one
         self.passed: list[Task] = []  # the set-up steps that did, and that are no checks
         self.runs = 0  # of set-up steps
         self.built_from: set[str] = set()  # the paths that set-up steps and builds read
 
-    def _set_up(self, settings: StepSettings, is_online: bool) -> SetUp:
+    def _set_up(self, settings: StepSettings) -> SetUp:
         self._progress(f"set-up: {settings.name}")
-        self._sandbox.is_online = is_online
         return self._workspace.set_up(settings, _SET_UP_SECONDS)
 
     def _check_out(self) -> contexts.Runner:
         task, sandbox = self._checkout, self._sandbox
-        done = self._set_up(checkout_step(task, self._leg.event, sandbox.root), is_online=False)
+        done = self._set_up(
+            checkout_step(task, self._leg.event, sandbox.root, self._workspace.ignored)
+        )
         if not done.run.passed:
             raise UnearnedError(
                 f"git could not make its checkout, and {ending_of(done.run.attempt)}"
@@ -99,7 +100,7 @@ class JobRun:
         branch, base, sandbox.head = outputs["branch"], outputs["base"], outputs["head"]
         return contexts.Runner(self._top, branch, base, sandbox.head, sandbox.temporary, True)
 
-    def _settings(self, task: Task, walk: Walk) -> StepSettings:
+    def _settings(self, task: Task, walk: Walk, is_online: bool) -> StepSettings:
         variables = self._variables | walk.exported
         variables["PATH"] = os.pathsep.join([*walk.path, variables["PATH"]])
         self._sandbox.variables = variables
@@ -112,7 +113,7 @@ class JobRun:
             script, folder = going_there, self._root
         settings = StepSettings(task.name, script, folder, env=task.env, shell=task.shell)
         is_build = only_builds(task.name, task.script)
-        return settings._replace(sandbox=True, is_live=True, only_builds=is_build)
+        return settings._replace(online=is_online, is_live=True, only_builds=is_build)
 
     def _with_python(self, task: Task) -> Task:
         """Another Python has none of the user's packages, so it helps only with the network."""
@@ -125,10 +126,10 @@ class JobRun:
         self.notes.append(f"It asks for Python {wanted}, and ran with {tools.own_python()}.")
         return task
 
-    def _run_as_set_up(self, part: Part, walk: Walk, is_online: bool, was_tried: bool) -> None:
+    def _run_as_set_up(self, part: Part, walk: Walk, is_online: bool, was_tried: bool) -> bool:
         task = part.task
-        settings = self._settings(task, walk)
-        done = self._set_up(settings, is_online)
+        settings = self._settings(task, walk, is_online)
+        done = self._set_up(settings)
         self.runs += 1
         walk.note(done.job_files, done.run.passed)
         if part.role is Role.SET_UP and not task.is_hidden:
@@ -143,31 +144,49 @@ class JobRun:
             ending = ending_of(done.run.attempt)
             lead = "The" if is_online else "With no network, the"
             self.notes.append(f"{lead} set-up step `{task.name}` {ending}, and the job went on.")
+            if done.run.attempt.network:
+                self.notes.append(f"{done.run.attempt.network}.")
+        return done.run.passed
+
+    def _steps(self, skipped: Collection[object]) -> Iterator[tuple[Part, Walk, bool]]:
+        """Each as the job comes to it, and whether it may have the network."""
+        runner = self._check_out()
+        self._variables = make_runner(self._leg, runner, self._workspace.home / "runner")
+        walk = Walk(self._leg, self._root, runner, cache(read_action))
+        for found in walk.tasks():
+            task, role, why_not, _ = part_of(self._with_python(found))
+            if role is Role.PASSED_OVER or task.location in skipped:
+                continue
+            step = followed(self._root, task)
+            why_not = why_not or why_it_is_not_run(self._leg, task, step)
+            part = Part(task, role, why_not, is_guess=task.key in self._guesses)
+            yield part, walk, self._is_online and may_have_network(self._leg, part, step)
 
     def reaching(
         self, checks: Sequence[LiveCheck], skipped: Collection[object] = ()
     ) -> Iterator[Reached]:
         """`checks` are of this leg. A step at a `skipped` location does not even run as set-up."""
         waiting = {check.task.key: check for check in checks}
-        runner = self._check_out()
-        self._variables = make_runner(self._leg, runner, self._workspace.home / "runner")
-        walk = Walk(self._leg, self._root, runner, cache(read_action))
-        for found in walk.tasks():
-            task, role, why_not, _ = part = part_of(self._with_python(found))
-            if role is Role.PASSED_OVER or task.location in skipped:
-                continue
-            step = followed(self._root, task)
-            why_not = why_not or why_it_is_not_run(self._leg, task, step)
-            part = part._replace(is_guess=task.key in self._guesses)
-            is_online = self._is_online and may_have_network(self._leg, part, step)
+        for part, walk, is_online in self._steps(skipped):
+            task, role, why_not, _ = part
             if check := waiting.pop(task.key, None):
-                settings = None if why_not else self._settings(task, walk)
-                yield Reached(check, settings, why_not, is_online)
+                settings = None if why_not else self._settings(task, walk, is_online)
+                yield Reached(check, settings, why_not)
             elif why_not and task.script and not task.false_condition:
                 self.notes.append(f"The step `{task.name}` was left out, because {why_not}.")
+                needs_one = any(each.is_secret for each in task.unknowns)
+                self.lacked_a_secret |= needs_one and role is Role.SET_UP
             if not waiting:
                 return
             if not why_not:
                 self._run_as_set_up(part, walk, is_online, was_tried=check is not None)
         for check in waiting.values():
             yield Reached(check, None, "its job did not come to it")
+
+    def run_whole(self, skipped: Collection[object]) -> dict[tuple[int, ...], bool]:
+        """Every step that can be run, once. It gives their keys, and whether each passed."""
+        return {
+            part.task.key: self._run_as_set_up(part, walk, is_online, was_tried=False)
+            for part, walk, is_online in self._steps(skipped)
+            if not part.why_not
+        }

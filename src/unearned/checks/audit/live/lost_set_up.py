@@ -91,7 +91,7 @@ def lost_set_up_cases(
         without = work._replace(skipped=work.skipped | {task.location})
         try:
             with at_check(without, check, progress) as (step, _):
-                runs = step.runs(step.may_be_online)
+                runs = step.first_runs()
                 runs.timeout = probing.runs.timeout
                 result = _tried(runs, fault, seen, probing.controls.rejected[0].defect)
         except CheckoutChanged:

@@ -1,14 +1,15 @@
 """What a live audit will run, and what it will not. Making it runs no step."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from unearned.checks.audit.live.choosing import Choice, WalkedLeg, chosen_legs, standing
-from unearned.checks.audit.live.roles import followed, why_it_is_not_run
+from unearned.checks.audit.live.roles import followed, why_it_cannot_start, why_it_is_not_run
 from unearned.checks.audit.logic.parts import Parts
-from unearned.checks.audit.search import spelling_of
+from unearned.checks.model.exits import Gap
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.candidate import Candidate
@@ -22,11 +23,21 @@ from unearned.checks.pipelines.purpose import telling_parts
 from unearned.checks.pipelines.repository import read_tasks
 from unearned.checks.pipelines.walk import Task
 from unearned.errors import UnearnedError
+from unearned.system.shell.commands import without_comments
 from unearned.system.yaml_subset import Text
 
 _NEVER_RUNS = "its workflow never runs it"
 _ON_PURPOSE = "it has `continue-on-error`, and seems to be allowed to fail on purpose"
 _CHOOSES_THE_TASK = ("TOXENV", "NOXSESSION")
+# The ways to say "run the package's tests", which are one command.
+_PACKAGE_TEST = re.compile(r"\b(p?npm|yarn) (?:run(?:-script)? )?(?:test|t|tst)(?![\w:.-])")
+
+
+def spelling_of(script: str) -> str:
+    """Equal for two scripts that differ only in how they are written."""
+    lines = (" ".join(line.split()) for line in without_comments(script).split("\n"))
+    text = _PACKAGE_TEST.sub(r"\1 test", "\n".join(filter(None, lines)))
+    return re.sub(r"\b(pnpm|yarn) run ", r"\1 ", text)
 
 
 class LiveCheck(NamedTuple):
@@ -39,6 +50,7 @@ class LiveCheck(NamedTuple):
     plain: StepSettings | None = None  # with --no-sandbox, it is probed as this, with no set-up
     has_twins: bool = False  # other legs or jobs may run its command too, and it stands for them
     stand_in: str = ""  # what may fail in its place
+    gap: Gap = Gap.UNDECIDED  # if it is not run
 
     @property
     def location(self) -> Location:
@@ -57,8 +69,9 @@ class LiveCheck(NamedTuple):
         return task.problem or (script, task.folder, task.shell if "|" in script else None)
 
 
-def _unplayed(name: str, location: Location, reason: str) -> LiveCheck:
-    return LiveCheck(name, Task((), location, name, problem=f"{name} {reason}"), reason, name)
+def _unplayed(name: str, location: Location, reason: str, is_elsewhere: bool = False) -> LiveCheck:
+    task = Task((), location, name, problem=f"{name} {reason}")
+    return LiveCheck(name, task, reason, name, gap=Gap.UNDECIDED if is_elsewhere else Gap.NO_ANSWER)
 
 
 def _check(
@@ -81,6 +94,8 @@ def _check(
     elif task.is_hidden and is_hidden_on_purpose(leg.workflow, leg.job, written):
         why_not = why_not or _ON_PURPOSE
     check = LiveCheck(task.name, task, why_not, leg.job_name, walked, frozenset(words))
+    if why_not and why_not in (task.problem, why_it_cannot_start(task)):
+        return check._replace(gap=Gap.NO_ANSWER)
     return check if why_not else check._replace(stand_in=who_may_fail_for(task, leg, stage))
 
 
@@ -130,7 +145,7 @@ def _each_command_once(checks: Sequence[LiveCheck]) -> list[LiveCheck]:
 
 def _as_job(task: Candidate) -> list[Leg]:
     span = Span(task.location.file, task.location.line, task.location.line)
-    step = Step(span, name=Text(task.name), run=Text(task.as_itself or task.step))
+    step = Step(span, name=Text(task.name), run=Text(task.step))
     job = Job(span, "", steps=[step])
     return [Leg(Workflow(span, {}, NOTHING, [job]), job, PULL_REQUEST)]
 

@@ -9,8 +9,10 @@ from unearned.checks.audit.live.roles import Role, followed, why_it_is_not_run
 from unearned.checks.audit.logic.reporting import whole_logic
 from unearned.checks.audit.logic.result import Logic, NotAudited
 from unearned.checks.audit.work import Work
+from unearned.checks.model.exits import exit_code
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
+from unearned.errors import ExitCode
 
 
 class PlannedStep(NamedTuple):
@@ -33,6 +35,14 @@ class AuditPlan(NamedTuple):
     not_audited: Sequence[NotAudited]
     not_selected: Sequence[str]
     logic: Logic
+    is_live: bool
+    unread: Sequence[NotAudited]  # of those that are not audited
+
+    @property
+    def exit_code(self) -> ExitCode:
+        """It judges the logic of the workflows, and so must have read them all."""
+        gaps = [each.gap for each in (*self.logic.not_played, *self.unread)]
+        return exit_code(bool(self.logic.open_findings), gaps)
 
     @property
     def checks(self) -> int:
@@ -61,8 +71,8 @@ def _by_themselves(work: Work) -> Iterator[PlannedStep]:
     for listed in work.listed:
         plan = listed.plan
         command = plan.step if isinstance(plan, StepSettings) else plan.settings.command
-        is_walled = isinstance(plan, StepSettings) and plan.sandbox
-        note = "in the sandbox" if is_walled else "with no sandbox"
+        note = "in the sandbox" if isinstance(plan, StepSettings) else "in a private layer"
+        note = note if work.options.has_sandbox else "with no sandbox"
         yield PlannedStep(listed.name, listed.location, Role.CHECK, command, note)
     for check in work.live:
         if check.cannot_fail:
@@ -79,5 +89,9 @@ def audit_plan(work: Work) -> AuditPlan:
     for walked, checks in by_leg(work.live):
         steps = list(_steps(work, walked, checks))
         jobs.append(PlannedJob(walked.title, walked.leg.job_name or None, steps))
-    left = [NotAudited(c.name, c.location, c.why_not) for c in work.live if c.why_not]
-    return AuditPlan(work.path, jobs, left, work.not_selected, whole_logic(work))
+    left = [NotAudited(c.name, c.location, c.why_not, c.gap) for c in work.live if c.why_not]
+    broken = {check.name for check in work.live if check.task.problem}
+    unread = [each for each in left if each.name in broken]
+    return AuditPlan(
+        work.path, jobs, left, work.not_selected, whole_logic(work), work.is_live, unread
+    )

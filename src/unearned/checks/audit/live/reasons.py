@@ -1,5 +1,6 @@
 """Why a live check that was tried has no verdict, and what would change that."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from unearned.checks.audit.live import tools
@@ -8,13 +9,15 @@ from unearned.checks.audit.live.job import ending_of
 from unearned.checks.audit.live.plan import LiveCheck
 from unearned.checks.model.attempt import Attempt
 from unearned.checks.model.result import ScoreReport
+from unearned.checks.pipelines.play.steps import Stage
 from unearned.checks.pipelines.walk import CHECKOUT
 
 _SEALED = (
     "It does not look like a check, so it gets no network even with --online. If it is one, put "
     "`check` or `test` in its name"
 )
-_DEFECTS = "Give it `defects` in the file that `unearned init --live` writes"
+_ONLINE = "If that is to install something, add --online"
+_DEFECTS = "Give it `defects` in the file that `unearned init` writes"
 
 
 def what_its_job_lacked(walked: WalkedLeg) -> Iterator[str]:
@@ -58,9 +61,23 @@ def _of_the_network(check: LiveCheck, is_online: bool) -> list[str]:
 def why_it_is_red(red: Attempt, check: LiveCheck, failed: Sequence[str], is_online: bool) -> str:
     """`failed` names the set-up steps that did."""
     sentences = list(_of_a_red_step(red, check, failed))
+    if not red.answered:
+        return ". ".join([*sentences, "If it is only slow, give it a higher `timeout`"])
+    if red.network and not is_online:
+        return ". ".join([*sentences, red.network, *(_of_the_network(check, True) or [_ONLINE])])
+    sentences += filter(None, [red.network])
     if failed or not tools.missing_program(red.output, red.exit_code):
         sentences += _of_the_network(check, is_online)
     return ". ".join(sentences)
+
+
+def is_for_want_of_a_secret(red: Attempt, check: LiveCheck, root: str, in_set_up: bool) -> bool:
+    """`in_set_up` says that an earlier step needed one, and was left out."""
+    if not red.rejected:
+        return False
+    texts = f"{red.output}\n{Stage(root).scripts_of(check.task)}"
+    names = (name for name, value in check.task.unknown_env.items() if value.is_secret)
+    return in_set_up or any(re.search(rf"\b{re.escape(name)}\b", texts) for name in names)
 
 
 def why_no_verdict(

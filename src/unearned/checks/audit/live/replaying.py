@@ -1,11 +1,11 @@
 """Comes to one live check by itself, after a set-up of its own: to repeat or to vary a run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from unearned.checks.audit.live.job import JobRun
 from unearned.checks.audit.live.plan import LiveCheck, by_leg
-from unearned.checks.audit.sealing import Sealed, fill_caches
+from unearned.checks.audit.sealing import Sealed
 from unearned.checks.audit.work import Work
 from unearned.checks.isolation.sandbox.workspace import open_workspace
 from unearned.checks.isolation.scenario import Run, Scenario
@@ -25,18 +25,19 @@ def replay_words(work: Work, name: str) -> list[str]:
 
 
 @contextmanager
-def at_check(work: Work, check: LiveCheck, progress: Progress) -> Iterator[tuple[Sealed, JobRun]]:
+def at_check(
+    work: Work, check: LiveCheck, progress: Progress, files: Mapping[str, bytes] | None = None
+) -> Iterator[tuple[Sealed, JobRun]]:
+    """`files` take the place of the checkout's from the job's start."""
     reason = check.why_not or "it has `continue-on-error`, which needs no run to be seen"
     for walked, checks in by_leg([check]):
         with open_workspace(work.root, progress) as space:
+            space.replace_files(files or {})
             job = JobRun(walked, work.root, space, work.options.is_online, progress)
-            _, settings, reason, may_be_online = next(job.reaching(checks, work.skipped))
+            _, settings, reason = next(job.reaching(checks, work.skipped))
             if settings:
                 settings, words = settings._replace(name=check.name), replay_words(work, check.name)
-                yield (
-                    Sealed(space, work.with_options(settings), may_be_online, words, progress),
-                    job,
-                )
+                yield Sealed(space, work.with_options(settings), words, progress), job
                 return
     raise UnearnedError(f"{check.name} is not run, because {reason}")
 
@@ -44,7 +45,6 @@ def at_check(work: Work, check: LiveCheck, progress: Progress) -> Iterator[tuple
 def replay_check(
     work: Work,
     scenario: Scenario,
-    keeps_network: bool,
     timeout: float | None,
     reader: Reader,
     progress: Progress,
@@ -53,7 +53,5 @@ def replay_check(
         raise UnearnedError("--check needs the name of one check of the workflows")
     with at_check(work, work.live[0], progress) as (step, job):
         step = step._replace(settings=step.settings._replace(timeout=timeout))
-        if step.may_be_online:
-            fill_caches(step.workspace, step.settings, progress)
-        run, notes = replay_in(step.runs(step.may_be_online and keeps_network), scenario, reader)
+        run, notes = replay_in(step.first_runs(), scenario, reader)
         return run, [*job.notes, *notes]

@@ -15,10 +15,10 @@ from unearned.checks.pipelines.following import ITSELF, FollowedStep
 from unearned.checks.pipelines.legs import Leg
 from unearned.checks.pipelines.play.steps import Stage, who_may_fail_for
 from unearned.checks.pipelines.walk import CHECKOUT, Task
-from unearned.checks.pipelines.workflows import WINDOWS_SHELLS
 from unearned.errors import UnearnedError
 
 _REPORTS = re.compile(r"(?i)report|summary|comment|annotat|badge")
+_WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
 ALLOWED_TO_FAIL = "its job has `continue-on-error`, so the run is green even if it fails"
 
 
@@ -112,7 +112,7 @@ def why_it_does_not_run_here(leg: Leg, task: Task) -> str:
     if task.false_condition:
         condition = " ".join(task.false_condition.split())
         return f"its `if` is false in a healthy run on Linux: {condition:.200}"
-    if (task.shell or "").partition(" ")[0] in WINDOWS_SHELLS:
+    if (task.shell or "").partition(" ")[0] in _WINDOWS_SHELLS:
         return f"it is written for {task.shell}, and the sandbox is Linux"
     if task.is_background:
         return "it runs in the background, and no process outlives its step here"
@@ -146,6 +146,11 @@ def why_it_is_not_run(leg: Leg, task: Task, step: FollowedStep) -> str:
     for name, unknown in task.unknown_env.items():
         if not unknown.is_pending and step.uses_variable(name):
             return _needing(unknown)
+    return why_it_cannot_start(task)
+
+
+def why_it_cannot_start(task: Task) -> str:
+    """As when its shell is not installed."""
     try:
         checked(StepSettings(task.name, task.script, env=task.env, shell=task.shell))
     except UnearnedError as error:

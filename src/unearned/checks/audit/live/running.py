@@ -12,16 +12,21 @@ from unearned.checks.audit.live.doubts import doubts_about
 from unearned.checks.audit.live.job import JobRun
 from unearned.checks.audit.live.lost_set_up import lost_set_up_cases
 from unearned.checks.audit.live.plan import LiveCheck, by_leg
-from unearned.checks.audit.live.reasons import why_it_is_red, why_no_verdict
+from unearned.checks.audit.live.reasons import (
+    is_for_want_of_a_secret,
+    why_it_is_red,
+    why_no_verdict,
+)
 from unearned.checks.audit.live.replaying import replay_words
 from unearned.checks.audit.logic.result import NotAudited
 from unearned.checks.audit.mapping import map_plainly, of_cases
 from unearned.checks.audit.result import JobReport
-from unearned.checks.audit.sealing import Sealed, map_sealed, start_sealed
-from unearned.checks.audit.search import NOT_IN_WORKFLOWS
+from unearned.checks.audit.sealing import Sealed
 from unearned.checks.audit.work import Work
 from unearned.checks.isolation.sandbox.workspace import open_workspace
-from unearned.checks.isolation.scenario import CannotRestore, CheckoutChanged, NoSandbox
+from unearned.checks.isolation.scenario import CannotRestore, CheckoutChanged
+from unearned.checks.model.attempt import Attempt
+from unearned.checks.model.exits import Gap
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.walk import Task
@@ -29,11 +34,11 @@ from unearned.checks.probe.map.checking import Tried
 from unearned.checks.probe.map.mapper import Mapper
 from unearned.checks.probe.prober import Probing, run_probe
 from unearned.checks.probe.reporting import blank_report, unprobed
-from unearned.errors import Interrupted, UnearnedError
+from unearned.errors import Interrupted, NoSandbox, UnearnedError
 from unearned.system.progress import Progress
 
 _HIDDEN = "Its step has `continue-on-error: true`, and no later step fails in its place."
-_OR_WITHOUT = "Or add --no-sandbox, which tries only the checks that look safe to repeat"
+_NOT_IN_WORKFLOWS = "No workflow was seen to run it."
 _LIKELIEST = 3  # of each check's faults are tried before any check's others
 _MOST_OPEN_JOBS = 8  # each keeps a copy of the checkout
 
@@ -44,6 +49,7 @@ class SetUp(NamedTuple):
     notes: Sequence[str] = ()
     failed: Sequence[str] = ()
     passed: Sequence[Task] = ()
+    lacked_a_secret: bool = False
 
 
 class Started(NamedTuple):
@@ -53,7 +59,6 @@ class Started(NamedTuple):
     step: Sealed
     set_up: SetUp
     probing: Probing
-    is_online: bool
     go_back: Callable[[], None]  # to the state of its job
 
 
@@ -67,7 +72,9 @@ class LiveAudit:
         self.started: dict[str, Started] = {}
         self._reports: dict[str, ScoreReport] = {}  # of the others that were tried
         self._left: dict[str, str] = {}  # the reason for each that was not
+        self._gaps: dict[str, Gap] = {}  # of those, unless it is that they gave no answer
         self._mapped: set[str] = set()
+        self.not_mapped: list[NotAudited] = []  # in an audit, though their probes ran
         self._is_checkout_changed = False
 
     @property
@@ -89,13 +96,17 @@ class LiveAudit:
             reason = why_no_verdict(report, check, set_up.failed, is_online)
             report = report._replace(hints=(f"{reason[0].upper()}{reason[1:]}.",))
         if check.walked:
-            where = f"{check.walked.title}." if check.job else NOT_IN_WORKFLOWS
+            where = f"{check.walked.title}." if check.job else _NOT_IN_WORKFLOWS
             report = report._replace(job_notes=(where, *set_up.notes))
         word = work.words.get(check.name)
         accept = of_cases(word.accept if word else {}, self._mapper)
         accept = {key: why for key, why in accept.items() if not work.is_of_the_logic(key)}
         report = with_acceptances(report, accept, StepSettings(check.name, report.command))
         return report._replace(location=check.location), reason
+
+    def _note_red(self, check: LiveCheck, red: Attempt, set_up_lacked_a_secret: bool) -> None:
+        if is_for_want_of_a_secret(red, check, self._work.root, set_up_lacked_a_secret):
+            self._gaps[check.name] = Gap.UNDECIDED
 
     def results(self) -> tuple[list[ScoreReport], list[NotAudited]]:
         reports, not_audited = [], []
@@ -105,12 +116,14 @@ class LiveAudit:
             if report and not reason:
                 report, reason = self._told(check, report)
                 reports.append(report)
+                if started and report.results and not report.was_healthy:
+                    self._note_red(check, report.results[0].attempt, started.set_up.lacked_a_secret)
             if reason:
-                not_audited.append(NotAudited(check.name, check.location, reason))
+                gap = self._gaps.get(check.name, Gap.NO_ANSWER)
+                not_audited.append(self._work.left_out(check, reason, gap))
         return reports, not_audited
 
     def _map(self, check: LiveCheck, job: JobRun | None, attempt: Callable[[], Tried]) -> None:
-        """In an audit, its probe has already said why a check is red."""
         try:
             tried = attempt()
         except (NoSandbox, CannotRestore):
@@ -123,8 +136,12 @@ class LiveAudit:
             is_online = self._work.options.is_online or job is None
             failed = job.failed if job else ()
             reason = "" if tried.passed else why_it_is_red(tried.healthy, check, failed, is_online)
+            if job and self._work.options.only_maps:
+                self._note_red(check, tried.healthy, job.lacked_a_secret)
         if reason and self._work.options.only_maps:
             self._left[check.name] = reason
+        elif reason:
+            self.not_mapped.append(NotAudited(f"the map of {check.name}", check.location, reason))
         self._mapped.add(check.name)
 
     @contextmanager
@@ -140,17 +157,15 @@ class LiveAudit:
 
     def _start(self, check: LiveCheck, step: Sealed, job: JobRun) -> None:
         if self._work.options.only_maps:
-            self._map(check, job, partial(map_sealed, step, self._mapper))
+            self._map(check, job, lambda: self._mapper.try_check(step.first_runs(), step.settings))
             return
         with self._probing(check, step.settings):
-            probing, space = start_sealed(step), step.workspace
-            set_up = SetUp(tuple(job.notes), tuple(job.failed), tuple(job.passed))
-            is_online = space.sandbox.is_online  # only if the probe needed it
-            self.started[check.name] = Started(
-                check, step, set_up, probing, is_online, space.mark()
-            )
+            probing = Probing(step.first_runs(), step.settings)
+            lists = tuple(job.notes), tuple(job.failed), tuple(job.passed)
+            set_up = SetUp(*lists, job.lacked_a_secret)
+            self.started[check.name] = Started(check, step, set_up, probing, step.workspace.mark())
             if probing.controls.report.was_healthy:
-                runs = step.runs(is_online)
+                runs = step.more_runs()
                 self._map(check, job, partial(self._mapper.try_check, runs, step.settings))
 
     def _start_leg(self, walked: WalkedLeg, checks: Sequence[LiveCheck], stack: ExitStack) -> None:
@@ -162,21 +177,21 @@ class LiveAudit:
         space = stack.enter_context(open_workspace(work.root, progress))
         job = JobRun(walked, work.root, space, work.options.is_online, progress)
         try:
-            for check, settings, why_not, may_be_online in job.reaching(checks, work.skipped):
+            for check, settings, why_not in job.reaching(checks, work.skipped):
                 if settings is None:
-                    self._left[check.name] = why_not
+                    self._left[check.name], self._gaps[check.name] = why_not, Gap.UNDECIDED
                     continue
                 settings = work.with_options(settings._replace(name=check.name))
                 words, own = (
                     replay_words(work, check.name),
                     self._progress_of(check.job, check.name),
                 )
-                self._start(check, Sealed(space, settings, may_be_online, words, own), job)
+                self._start(check, Sealed(space, settings, words, own), job)
         finally:
             self.jobs.append(JobReport(walked.title, job.notes, job.runs))
 
     def _resume(self, started: Started, is_last_turn: bool) -> None:
-        check, step, set_up, probing, _, go_back = started
+        check, step, set_up, probing, go_back = started
         try:
             with self._probing(check, step.settings):
                 go_back()
@@ -214,7 +229,7 @@ class LiveAudit:
                     if not self.no_sandbox:
                         self._start_leg(walked, checks, stack)
                 except NoSandbox as error:
-                    self.no_sandbox = f"{error}. {_OR_WITHOUT}"
+                    self.no_sandbox = str(error)
                 except UnearnedError as error:
                     reason = str(error)
                 self._left |= {
@@ -228,7 +243,7 @@ class LiveAudit:
             self._finish_open_checks()
 
     def _without_sandbox(self, check: LiveCheck, plain: StepSettings) -> None:
-        settings = self._work.with_options(plain._replace(is_live=True))
+        settings = self._work.with_options(plain)
         progress = self._progress_of(check.job, check.name)
         if not self._work.options.only_maps:
             try:
@@ -246,9 +261,10 @@ class LiveAudit:
     def note_what_needs_no_run(self) -> None:
         for check in self._work.live:
             if check.why_not:
-                self._left[check.name] = check.why_not
+                self._left[check.name], self._gaps[check.name] = check.why_not, check.gap
             elif check.cannot_fail and self._work.options.only_maps:
                 self._left[check.name] = "it has `continue-on-error: true`, so it guards nothing"
+                self._gaps[check.name] = Gap.WAIVED
             elif check.cannot_fail:
                 report = blank_report(StepSettings(check.name, check.task.script))
                 self._reports[check.name] = report.unable_to_fail(_HIDDEN)._replace(

@@ -6,9 +6,11 @@ from itertools import chain
 
 from unearned.checks.audit.logic.parts import READS_RESULTS, Parts, only_reports, subjects_in
 from unearned.checks.audit.logic.stories import Slip
+from unearned.checks.model.exits import Gap
 from unearned.checks.pipelines.intent import label_of, may_fail_by_name
 from unearned.checks.pipelines.legs import Leg
 from unearned.checks.pipelines.model import Job, Workflow
+from unearned.checks.pipelines.play.endings import Ending, not_known
 from unearned.checks.pipelines.play.jobs import (
     CANCELLED,
     FAILURE,
@@ -28,7 +30,7 @@ from unearned.checks.pipelines.play.steps import play_job
 _MOST_FORGOTTEN = 3  # or half as many jobs as the gate sums up, if that is more
 
 
-def _is_allowed_to_fail(job: Job, gate: Job) -> bool:
+def is_allowed_to_fail(job: Job, gate: Job) -> bool:
     """On purpose."""
     allowed = " ".join(step.inputs.get("allowed-failures", "") for step in gate.steps)
     if job.id in re.findall(r"[\w-]+", allowed):
@@ -43,11 +45,11 @@ class GatePlay:
         self, workflow: Workflow, gates: Mapping[str, Job], event: str, parts: Parts
     ) -> None:
         self._workflow, self._gates, self._parts = workflow, gates, parts
-        self.why_not_played: dict[str, str] = {}  # of a gate that has an ending which is not known
-        self._play = Play(workflow, event, parts.stage.root, self._play_gate)
-        self._jobs = {job.id: job for job in self._play.jobs}
-        self._above = ancestors(self._play.jobs)
-        others = (job for job in self._play.jobs if job.id not in gates and not only_reports(job))
+        self.not_played: dict[str, Ending] = {}  # of a gate, the first that is not known
+        self.play = Play(workflow, event, parts.stage.root, self._play_gate)
+        self._jobs = {job.id: job for job in self.play.jobs}
+        self._above = ancestors(self.play.jobs)
+        others = (job for job in self.play.jobs if job.id not in gates and not only_reports(job))
         self._needed_by_others = {name for job in others for name in job.needs}
 
     def _play_gate(self, leg: Leg) -> Ended | None:
@@ -55,7 +57,7 @@ class GatePlay:
             return None
         ending, outputs = play_job(leg, self._parts.stage)
         if ending.passed is None:
-            self.why_not_played.setdefault(leg.job.id, ending.why_unknown)
+            self.not_played.setdefault(leg.job.id, ending)
         return Ended({True: SUCCESS, False: FAILURE, None: UNKNOWN}[ending.passed], outputs)
 
     def _is_check(self, name: str) -> bool:
@@ -66,10 +68,7 @@ class GatePlay:
         return name not in self._needed_by_others or bool(self._parts.checks(self._workflow, job))
 
     def _runs(self, name: str) -> bool:
-        return self._play.healthy[name].result != SKIPPED
-
-    def is_red_when_healthy(self, gate_id: str) -> bool:
-        return self._play.healthy[gate_id].result == FAILURE
+        return self.play.healthy[name].result != SKIPPED
 
     def is_relayed(self, gate: Job) -> bool:
         """Another gate sums it up, and is the one to judge."""
@@ -96,7 +95,7 @@ class GatePlay:
         texts: list[str] = [gate.condition, *gate.texts(), *gate.inputs.values()]
         for task in self._parts.tasks(self._workflow, gate):
             texts.append(self._parts.stage.scripts_of(task))
-        texts += (name for job in self._play.jobs if job.id != gate.id for name in job.needs)
+        texts += (name for job in self.play.jobs if job.id != gate.id for name in job.needs)
         return set(re.findall(r"[\w-]+", " ".join(texts).lower()))
 
     def _to_break(self, gate: Job) -> list[Job]:
@@ -106,7 +105,7 @@ class GatePlay:
         needs = dict.fromkeys(self._jobs[gate.id].needs)
         for name in needs | dict.fromkeys(self._jobs):
             job = self._jobs[name]
-            if name not in above or not self._runs(name) or _is_allowed_to_fail(job, gate):
+            if name not in above or not self._runs(name) or is_allowed_to_fail(job, gate):
                 continue
             if (
                 name in needs
@@ -122,7 +121,7 @@ class GatePlay:
         """The job itself, or a check that it keeps from running."""
         above = (name for name in self._jobs if name in self._above[gate.id])
         skipped = (name for name in above if self._runs(name) and run[name].result == SKIPPED)
-        needed = (name for name in skipped if not _is_allowed_to_fail(self._jobs[name], gate))
+        needed = (name for name in skipped if not is_allowed_to_fail(self._jobs[name], gate))
         is_seen = job.id in self._jobs[gate.id].needs
         names = chain([job.id], needed) if is_seen else chain(needed, [job.id])
         return next(filter(self._is_check, names), "")
@@ -131,7 +130,7 @@ class GatePlay:
         """One in which the gate is green or skipped, if that is so in each reading of the rules."""
         twins, runs = self._twins(gate), []
         for mishap in ways_of(job, result):
-            runs.append(self._play.run_with(mishap))
+            runs.append(self.play.run_with(mishap))
             if any(runs[-1][name].result in (FAILURE, UNKNOWN) for name in twins):
                 return None
         return runs[0]
@@ -144,12 +143,13 @@ class GatePlay:
         is_meant_to_be_red = reads and self._parts.can_be_red(self._workflow, gate)
         if is_meant_to_be_red and reach_of(self._workflow, self._parts.stage).never_runs(gate.id):
             return True  # its `if` lacks `always()`
-        runs = (self._play.run_with(Mishap(job.id)) for job in self._to_break(gate))
+        runs = (self.play.run_with(Mishap(job.id)) for job in self._to_break(gate))
         return any(run[gate.id].result in (FAILURE, UNKNOWN) for run in runs)
 
     def slips(self, gate: Job) -> Iterator[Slip]:
-        if self.is_red_when_healthy(gate.id):
-            self.why_not_played[gate.id] = "it is red here even when every job succeeds"
+        if self.play.healthy[gate.id].result == FAILURE:
+            why = "it is red here even when every job succeeds"
+            self.not_played[gate.id] = not_known(why, Gap.NO_ANSWER)
             return
         for job in self._to_break(gate):
             for result in (FAILURE, CANCELLED):
@@ -163,7 +163,7 @@ class GatePlay:
     def _should_be_needed(self, gate: Job, job: Job) -> bool:
         if not self._runs(job.id):
             return False
-        if _is_allowed_to_fail(job, gate) or job.continue_on_error.lower() == "true":
+        if is_allowed_to_fail(job, gate) or job.continue_on_error.lower() == "true":
             return False
         checks = self._parts.checks(self._workflow, job)
         return any(not task.is_hidden for task in checks) and self._is_its_business(gate, job)
@@ -173,10 +173,10 @@ class GatePlay:
         covered = set(self._gates).union(*(self._above[name] for name in self._gates))
         jobs = [
             job
-            for job in self._play.jobs
+            for job in self.play.jobs
             if job.id not in covered
             and self._above[job.id].isdisjoint(self._gates)
             and self._should_be_needed(gate, job)
         ]
         is_a_choice = len(jobs) > max(_MOST_FORGOTTEN, len(self._above[gate.id]) // 2)
-        return [] if is_a_choice else [j for j in jobs if not self._play.healthy[j.id].is_in_doubt]
+        return [] if is_a_choice else [j for j in jobs if not self.play.healthy[j.id].is_in_doubt]

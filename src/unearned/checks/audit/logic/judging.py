@@ -56,9 +56,9 @@ def _of_gates(workflow: Workflow, parts: Parts) -> Logic:
             for job in (job for job in play.left_out(gate) if job.id not in forgotten):
                 forgotten.add(job.id)
                 findings.append(stories.of_a_job_left_out(gate, job))
-            if why := play.why_not_played.get(gate.id):
-                reason = f"this gate could not be played, because {why}"
-                not_played.append(NotAudited(gate.id, gate.span.location, reason))
+            if ending := play.not_played.get(gate.id):
+                reason = f"this gate could not be played, because {ending.why_unknown}"
+                not_played.append(NotAudited(gate.id, gate.span.location, reason, ending.gap))
             else:
                 played.append(NamedJob(gate.id, gate.span.location))
         if all(map(play.is_relayed, waiting.values())):

@@ -25,7 +25,7 @@ _SUMS_UP = re.compile(
 )
 _SAYS_NOTHING = {"jobs", "job", "are", "is", "have", "the", "pr", "pull", "request", "merge", "and"}
 READS_RESULTS = re.compile(r"(?i)\bneeds\b(?![\w.-]*\.outputs)|\b(failure|cancelled|success)\(")
-_PREPARES = re.compile("checkout|harden|setup|install")
+PREPARES = re.compile("checkout|harden|setup|install")
 
 
 def sums_up_by_name(job: Job) -> bool:
@@ -88,14 +88,13 @@ def _only_says_that_all_is_well(job: Job, tasks: Sequence[Task]) -> bool:
         return False
     if sums_up_by_name(job):
         return True
-    if re.search(r"(?i)always\(|failure\(", job.condition) or _DOES_MORE.search(says):
-        return False
-    return not re.search("echo|printf", says) or any(map(_SUMS_UP.fullmatch, words_of_name(says)))
+    return not re.search(r"(?i)always\(|failure\(", job.condition) and not _DOES_MORE.search(says)
 
 
 class Parts:
-    def __init__(self, pipeline: Pipeline, stage: Stage) -> None:
-        self.pipeline, self.stage = pipeline, stage
+    def __init__(self, pipeline: Pipeline, stage: Stage, gate: JobKey | None = None) -> None:
+        """`gate` is known to be one, though it may not look so halfway through its repair."""
+        self.pipeline, self.stage, self._gate = pipeline, stage, gate
         self._by_file = {os.path.normpath(each.span.file): each for each in pipeline.workflows}
         self._tasks: dict[JobKey, Sequence[Task]] = {}
         self._checks: dict[JobKey, Sequence[Task]] = {}
@@ -139,10 +138,12 @@ class Parts:
     def _reports(self, task: Task) -> bool:
         if task.script:
             return bool(followed(self.stage.root, task).publishes)
-        is_plumbing = _PREPARES.search(task.action) or "github-script" in task.action
+        is_plumbing = PREPARES.search(task.action) or "github-script" in task.action
         return actions.is_passed_over(task) and not is_plumbing
 
     def is_gate(self, workflow: Workflow, job: Job) -> bool:
+        if job.key == self._gate:
+            return True
         if not job.needs or job.deploys or job.matrix is not None or job.has_services:
             return False
         is_named_so = sums_up_by_name(job) and not _DOES_MORE.search(label_of(job))

@@ -91,4 +91,6 @@ def whole_logic(work: Work, found: GuardMap | None = None) -> Logic:
     )
     findings = [*work.logic.findings, *map(_of_a_hidden_check, hidden), *_of_filters(work, found)]
     selected = [finding for finding in findings if _is_selected(finding, work)]
-    return _with_acceptances(work.logic._replace(findings=selected), work)
+    is_strict = work.options.fail_undecided
+    not_played = [each._replace(gap=each.gap.under(is_strict)) for each in work.logic.not_played]
+    return _with_acceptances(work.logic._replace(findings=selected, not_played=not_played), work)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from unearned.checks.model.causes import Cause
+from unearned.checks.model.exits import Gap
 from unearned.checks.model.findings import Finding, Level
 from unearned.checks.model.location import Location
 
@@ -48,6 +49,7 @@ class NotAudited(NamedTuple):
     name: str
     source: Location | None
     reason: str  # with what would change that
+    gap: Gap = Gap.NO_ANSWER
 
 
 class Logic(NamedTuple):

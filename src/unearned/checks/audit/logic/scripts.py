@@ -10,6 +10,7 @@ from unearned.checks.audit.live import tools
 from unearned.checks.audit.live.roles import followed, why_it_is_not_run
 from unearned.checks.audit.live.runner import make_runner
 from unearned.checks.isolation.sandbox.workspace import Keep, Workspace, open_workspace
+from unearned.checks.model.exits import Gap
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.pipelines.contexts import Runner
 from unearned.checks.pipelines.effects import CONNECTS, INSTALLS
@@ -31,6 +32,7 @@ class Scripts:
     def __init__(self, root: str, has_sandbox: bool, stack: ExitStack) -> None:
         self._root, self._stack = root, stack
         self._trouble = "" if has_sandbox else "--no-sandbox was given"
+        self._gap = Gap.NO_ANSWER if has_sandbox else Gap.UNDECIDED  # of such trouble
         self._spaces: dict[bool, tuple[str, Workspace]] = {}
         self._endings: dict[object, Ending] = {}
         self._slow: dict[object, Ending] = {}  # steps that are not tried with other values
@@ -58,9 +60,11 @@ class Scripts:
         attempt = done.run.attempt
         if program := tools.missing_program(attempt.output, attempt.exit_code):
             how = tools.how_to_get(program)
-            return not_known(f"{its_step(task)} needs {program}, which is not here. {how}")
+            why = f"{its_step(task)} needs {program}, which is not here. {how}"
+            return not_known(why, Gap.NO_ANSWER)
         if not attempt.answered:
-            self._slow[task.location] = not_known(f"{its_step(task)} ran for {_SECONDS} seconds")
+            why = f"{its_step(task)} ran for {_SECONDS} seconds"
+            self._slow[task.location] = not_known(why, Gap.NO_ANSWER)
             return self._slow[task.location]
         return Ending(done.run.passed, done.job_files)
 
@@ -76,7 +80,9 @@ class Scripts:
                 return self._run(leg, task)
         except UnearnedError as error:
             self._trouble = str(error)
-        return not_known(f"{its_step(task)} must be run in the sandbox, and {self._trouble}")
+        return not_known(
+            f"{its_step(task)} must be run in the sandbox, and {self._trouble}", self._gap
+        )
 
     def __call__(self, leg: Leg, task: Task) -> Ending:
         given = task.location, leg.event, task.script, *task.env.items()

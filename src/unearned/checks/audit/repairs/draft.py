@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from difflib import unified_diff
+from difflib import SequenceMatcher, unified_diff
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +13,16 @@ from unearned.checks.pipelines.model import Pipeline
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
+class NotProved(Exception):
+    """A repair stays advice. The text completes "since"."""
+
+
 def _as_saved(path: str) -> str:
     return os.fsdecode(Path(path).read_bytes())
+
+
+def _name(path: str, top: str) -> str:
+    return os.path.relpath(os.path.realpath(path), top)
 
 
 def _lines(text: str) -> list[str]:
@@ -34,8 +42,23 @@ class Draft(NamedTuple):
         return Draft({**self.changed, path: text})
 
     def to_save(self, path: str) -> str:
-        own = _LINE_END.search(_as_saved(path))
-        return self.text(path).replace("\n", own[0] if own else "\n")
+        """Each line keeps its own end, and a new one gets that of the line before it."""
+        saved = _as_saved(path)
+        old, new, ends = (
+            _LINE_END.split(saved),
+            self.text(path).split("\n"),
+            _LINE_END.findall(saved),
+        )
+        ends = [*ends, *ends[-1:]] or ["\n"]  # the last line has none
+        new_ends: list[str] = []
+        for kind, start, stop, first, last in SequenceMatcher(None, old, new, False).get_opcodes():
+            own = ends[start:stop] if kind != "insert" else [ends[max(start - 1, 0)]]
+            new_ends += (own[min(at, len(own) - 1)] for at in range(last - first))
+        return "".join(line + end for line, end in zip(new, [*new_ends[:-1], ""], strict=True))
+
+    def files(self, top: str) -> dict[str, bytes]:
+        """By their paths in the work tree `top`."""
+        return {_name(path, top): os.fsencode(self.to_save(path)) for path in self.changed}
 
     def pipeline(self, real: Pipeline) -> Pipeline:
         """A workflow that an edit has broken raises `UnearnedError`."""
@@ -47,7 +70,7 @@ class Draft(NamedTuple):
 
     def _diff_lines(self, top: str) -> Iterator[str]:
         for path in sorted(self.changed):
-            name = os.path.relpath(os.path.realpath(path), top)
+            name = _name(path, top)
             yield f"diff --git a/{name} b/{name}\n"
             old, new = _lines(_as_saved(path)), _lines(self.to_save(path))
             for line in unified_diff(old, new, f"a/{name}", f"b/{name}"):

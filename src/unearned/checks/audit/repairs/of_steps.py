@@ -1,15 +1,18 @@
 """The edits that may repair a check. Each goes with the advice that a finding gives."""
 
+import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from unearned.checks.audit.repairs.draft import Draft
 from unearned.checks.audit.repairs.yaml_edits import CannotEdit, entry_in, required_entry
 from unearned.checks.model import causes
-from unearned.checks.pipelines.file_names import MAKEFILES
+from unearned.checks.pipelines.file_names import MAKEFILES, PACKAGE
+from unearned.checks.pipelines.following import FollowedStep
 from unearned.checks.pipelines.model import Job, Step
+from unearned.checks.pipelines.packages import Package
 from unearned.checks.pipelines.walk import CHECKOUT
 from unearned.checks.probe.defects.cures import WHOLE_HISTORY
 from unearned.checks.probe.faults.arrivals import deep_globs
@@ -26,6 +29,7 @@ class Target(NamedTuple):
     job: Job
     step: Step
     seen: Observation
+    followed: FollowedStep
 
     def path_of(self, path: str) -> str:
         """From that of an observation, in which "" stands for the step itself."""
@@ -38,6 +42,24 @@ class Proposal(NamedTuple):
     file: str
     text: str
     change: str
+    tasks: Collection[str] = ("",)  # the targets or package scripts that it changes, if not all
+
+
+def tasks_in(file: str, step: FollowedStep) -> set[str]:
+    real = os.path.realpath(file)
+    return {name for path, name in step.tasks if os.path.realpath(path) == real}
+
+
+def _recipes(target: Target, file: str) -> Iterator[tuple[str, slice]]:
+    """The lines of each rule that the check reaches. Others' are not for its repair to touch."""
+    lines = target.draft.text(file).split("\n")
+    for name in sorted(tasks_in(file, target.followed) - {""}):
+        header = re.compile(rf"(?!\t)([^:#=]* )?{re.escape(name)}( [^:#=]*)?::?(?![^;]*=)")
+        for start in (at for at, line in enumerate(lines) if header.match(line)):
+            end = start + 1
+            while end < len(lines) and (lines[end][:1] in "\t#" or lines[end - 1].endswith("\\")):
+                end += 1
+            yield name, slice(start, end)
 
 
 def _pipefail_in_the_step(text: str, step: Step) -> str:
@@ -54,19 +76,34 @@ def _pipefail_in_the_step(text: str, step: Step) -> str:
     return entry.with_lines(at, at + 1, [line])
 
 
+def _pipefail_in_recipes(target: Target, file: str) -> Iterator[Proposal]:
+    lines = target.draft.text(file).split("\n")
+    piped = {
+        own.start: name
+        for name, own in _recipes(target, file)
+        if has_a_bare_pipe("\n".join(lines[own][1:])) or re.search(r";.*\|", lines[own.start])
+    }
+    for at in sorted(piped, reverse=True):
+        lines[at:at] = [f"{piped[at]}: {setting}" for setting in MAKE_PIPEFAIL]
+    if piped:
+        names = sorted(set(piped.values()))
+        yield Proposal(file, "\n".join(lines), f"`pipefail` for {', '.join(names)}", names)
+
+
 def _pipefail(target: Target) -> Iterator[Proposal]:
     draft, change = target.draft, "`set -o pipefail`"
     if has_a_bare_pipe(target.step.run, target.step.shell):
         file = target.path_of("")
         shell = entry_in(draft.text(file), target.step.span, "shell")
-        if shell and shell.inline == "sh":
-            yield Proposal(file, shell.with_value("bash"), "`shell: bash`, which has `pipefail`")
+        if target.step.shell == "sh" or (target.job.container and not target.step.shell):
+            run = required_entry(draft.text(file), target.step.span, "run")
+            text = shell.with_value("bash") if shell else run.followed_by("shell: bash")
+            yield Proposal(file, text, "`shell: bash`, which has `pipefail`")
         else:
             yield Proposal(file, _pipefail_in_the_step(draft.text(file), target.step), change)
     for path, text in target.seen.shell_texts.items():
         if os.path.basename(path) in MAKEFILES and has_a_bare_pipe(text) and "SHELL" not in text:
-            file = target.path_of(path)
-            yield Proposal(file, "\n".join([*MAKE_PIPEFAIL, "", draft.text(file)]), "`pipefail`")
+            yield from _pipefail_in_recipes(target, target.path_of(path))
     for script in (file for file in target.seen.read if file.kind == ("shell", Role.SCRIPT)):
         file = target.path_of(script.path)
         text = draft.text(file)
@@ -75,22 +112,51 @@ def _pipefail(target: Target) -> Iterator[Proposal]:
             yield Proposal(file, f"{top[0]}set -o pipefail\n{text[top.end() :]}", change)
 
 
+def _with_quotes(text: str, globs: Collection[str], quote: str) -> str:
+    for glob in globs:
+        text = re.sub(rf"(?<=[\s=]){re.escape(glob)}(?![\w*])", rf"{quote}\g<0>{quote}", text)
+    return text
+
+
+def _quoted_in_a_package(
+    target: Target, file: str, globs: Collection[str]
+) -> tuple[str, list[str]]:
+    """Windows knows no single quotes, and runs package scripts too."""
+    text, scripts, names = target.draft.text(file), Package(file).scripts, []
+    for name in sorted(tasks_in(file, target.followed) & scripts.keys()):
+        key = re.escape(json.dumps(name, ensure_ascii=False))
+        value = re.escape(json.dumps(scripts[name], ensure_ascii=False))
+        if (old := re.search(rf"{key}\s*:\s*{value}", text)) and (
+            new := _with_quotes(old[0], globs, r'\\"')
+        ) != old[0]:
+            text = text.replace(old[0], new)
+            names.append(name)
+    return text, names
+
+
+def _quoted_in_lines(
+    target: Target, path: str, globs: Collection[str], quote: str
+) -> tuple[str, list[str]]:
+    file, span = target.path_of(path), target.step.span
+    lines, names = target.draft.text(file).split("\n"), []
+    parts = [("", slice(0, None) if path else slice(span.line - 1, span.last_line))]
+    for name, own in _recipes(target, file) if os.path.basename(path) in MAKEFILES else parts:
+        new = [_with_quotes(line, globs, quote) for line in lines[own]]
+        names += [name] if new != lines[own] else []
+        lines[own] = new
+    return "\n".join(lines), names
+
+
 def _quoted_globs(target: Target) -> Iterator[Proposal]:
     for path, shell_text in target.seen.shell_texts.items():
-        file = target.path_of(path)
-        lines = target.draft.text(file).split("\n")
-        span = target.step.span
-        own = slice(0, None) if path else slice(span.line - 1, span.last_line)
-        # Windows knows no single quotes, and runs package scripts too.
-        for quote in (r'\\"',) if path.endswith(".json") else ("'", '"'):
-            new = list(lines)
-            for glob in deep_globs(shell_text):
-                bare = re.compile(rf"(?<=[\s=]){re.escape(glob)}(?![\w*])")
-                new[own] = [bare.sub(rf"{quote}\g<0>{quote}", each) for each in new[own]]
-            if new != lines:
-                yield Proposal(
-                    file, "\n".join(new), f"quotes around {', '.join(deep_globs(shell_text))}"
-                )
+        file, globs = target.path_of(path), list(deep_globs(shell_text))
+        if os.path.basename(path) == PACKAGE:
+            edited = [_quoted_in_a_package(target, file, globs)]
+        else:
+            edited = [_quoted_in_lines(target, path, globs, quote) for quote in "'\""]
+        for text, names in edited:
+            if names:
+                yield Proposal(file, text, f"quotes around {', '.join(globs)}", names)
 
 
 def _phony(target: Target) -> Iterator[Proposal]:
@@ -101,11 +167,10 @@ def _phony(target: Target) -> Iterator[Proposal]:
         line = " ".join([".PHONY:", *names])
         if names and (listed := re.search(r"(?m)^\.PHONY:[^\\#\n]*$", text)):
             new = f"{text[: listed.end()]} {' '.join(names)}{text[listed.end() :]}"
-            yield Proposal(file, new, f"`{line}`")
+            yield Proposal(file, new, f"`{line}`", names)
         elif names and (rule := re.search(rf"(?m)(^#.*\n)*^({'|'.join(names)})\b.*:", text)):
-            yield Proposal(
-                file, f"{text[: rule.start()]}{line}\n{text[rule.start() :]}", f"`{line}`"
-            )
+            new = f"{text[: rule.start()]}{line}\n{text[rule.start() :]}"
+            yield Proposal(file, new, f"`{line}`", names)
 
 
 def _whole_history(target: Target) -> Iterator[Proposal]:

@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
-from unearned.checks.audit.logic.gates import GatePlay
 from unearned.checks.audit.logic.judging import of_workflow
 from unearned.checks.audit.logic.parts import Parts
 from unearned.checks.audit.logic.paths import Guarded, Paths
 from unearned.checks.audit.logic.result import WorkflowFinding
 from unearned.checks.audit.repairs.draft import Draft
+from unearned.checks.audit.repairs.gate_proof import Harm, Played, harms_of
 from unearned.checks.audit.repairs.yaml_edits import (
     CannotEdit,
     entry_above,
@@ -18,14 +19,19 @@ from unearned.checks.audit.repairs.yaml_edits import (
     required_entry,
 )
 from unearned.checks.model import causes
+from unearned.checks.pipelines.contexts import PUSH
+from unearned.checks.pipelines.effects import PUBLISHES, effect_in_name
 from unearned.checks.pipelines.model import Job, Pipeline, Workflow
+from unearned.checks.pipelines.play.endings import ALLS_GREEN
 from unearned.checks.pipelines.play.filters import filters_before_a_merge, matches
 from unearned.checks.pipelines.play.steps import Stage
 from unearned.errors import UnearnedError
 
-_MOST_EDITS = 4  # of one gate or filter
+_MOST_EDITS = 5  # of one gate or filter
 _FAILED, _CANCELLED = (f"contains(needs.*.result, '{each}')" for each in ("failure", "cancelled"))
-_VERDICT = ("- name: Fail if a needed job did", f"  if: {_FAILED} || {_CANCELLED}", "  run: exit 1")
+_VERDICT_NAME, _SKIPS = "Fail if a needed job did", "allowed-skips"
+_VERDICT = (f"- name: {_VERDICT_NAME}", f"  if: {_FAILED} || {_CANCELLED}", "  run: exit 1")
+_NO_EDIT = "no edit that was tried put an end to the finding"
 _STATUS_FUNCTION = re.compile(r"(?i)\b(success|failure|cancelled|always)\(")
 
 Change = tuple[str, str]  # a new text of the workflow, and what was changed
@@ -56,9 +62,29 @@ def _with_cancelled(text: str, gate: Job) -> str:
     return "\n".join(lines)
 
 
-def _changes_of_a_gate(
-    text: str, gate: Job, findings: Sequence[WorkflowFinding]
+def _with_a_verdict(text: str, gate: Job, is_first: bool) -> Change:
+    steps = required_entry(text, gate.span, "steps")
+    return steps.with_inner(*_VERDICT, first=is_first), "a step that fails if a needed job did"
+
+
+def _with_skips(text: str, gate: Job, names: Collection[str]) -> Change:
+    step = next((step for step in gate.steps if f"{ALLS_GREEN}@" in step.uses), None)
+    if step is None or not names:
+        raise CannotEdit
+    listed, old = ", ".join(sorted(names)), step.inputs.get(_SKIPS)
+    if old is None:
+        new = required_entry(text, step.span, "with").with_inner(f"{_SKIPS}: {listed}")
+    elif re.fullmatch(r"[\w, -]+", old):
+        new = entry_above(text, old.line, _SKIPS).with_value(f"{old}, {listed}")
+    else:
+        raise CannotEdit
+    return new, f"{listed} in `{_SKIPS}`"
+
+
+def _changes_for_findings(
+    text: str, gate: Job, findings: Sequence[WorkflowFinding], was_skipped: bool
 ) -> Iterator[Change]:
+    """If it `was_skipped` after a failure, its other steps must still not run then."""
     found = {finding.cause for finding in findings}
     with suppress(CannotEdit):
         if causes.GATE_SKIPPED in found:
@@ -69,8 +95,15 @@ def _changes_of_a_gate(
         else:
             if causes.GATE_PASSES_FAILURE not in found:
                 yield _with_cancelled(text, gate), "a test for `cancelled`"
-            steps = required_entry(text, gate.span, "steps")
-            yield steps.with_inner(*_VERDICT), "a step that fails if a needed job did"
+            yield _with_a_verdict(text, gate, is_first=was_skipped)
+
+
+def _changes_for_harms(text: str, gate: Job, harms: Sequence[Harm]) -> Iterator[Change]:
+    with suppress(CannotEdit):
+        if skipped := {name for harm in harms for name in harm.skipped}:
+            yield _with_skips(text, gate, skipped)
+        elif gate.steps and gate.steps[0].name != _VERDICT_NAME:
+            yield _with_a_verdict(text, gate, is_first=True)
 
 
 def _change_of_filters(text: str, workflow: Workflow, lost: Sequence[str]) -> Change:
@@ -93,55 +126,71 @@ def _change_of_filters(text: str, workflow: Workflow, lost: Sequence[str]) -> Ch
     raise CannotEdit
 
 
+class Tried(NamedTuple):
+    draft: Draft
+    changes: Sequence[str] = ()
+    why_not: str = ""  # it is only advice
+
+
+def _deploys_on_more(old: Workflow, new: Workflow) -> str:
+    """A filter may be there to hold back a deployment too."""
+    if old.triggers.get(PUSH) == new.triggers.get(PUSH):
+        return ""
+    jobs = (job for job in new.jobs if job.deploys or effect_in_name(job.id) == PUBLISHES)
+    return next((f"more pushes would then set off `{job.id}`" for job in jobs), "")
+
+
 class WorkflowRepairs:
-    """Each method gives a draft in which nothing is left of the fault, and what was changed."""
+    """Each method seeks a draft in which nothing is left of the fault, and no harm is done."""
 
     def __init__(self, pipeline: Pipeline, stage: Stage, guarded: Guarded) -> None:
         self._pipeline, self._stage, self._guarded = pipeline, stage, guarded
 
-    def _read(self, draft: Draft, file: str) -> tuple[Workflow, Parts]:
+    def _read(self, draft: Draft, file: str, gate_id: str = "") -> Played:
         pipeline = draft.pipeline(self._pipeline)
         workflow = next(each for each in pipeline.workflows if each.span.file == file)
-        return workflow, Parts(pipeline, self._stage)
+        return Played(workflow, Parts(pipeline, self._stage, (file, gate_id)))
 
-    def _is_sound(self, workflow: Workflow, parts: Parts, gate_id: str) -> bool:
-        """It must not turn red in a healthy run, on any event."""
-        gates = parts.gates(workflow)
-        plays = (GatePlay(workflow, gates, event, parts) for event in workflow.triggers)
-        return not any(play.is_red_when_healthy(gate_id) for play in plays)
+    def _further(
+        self, before: Played, so_far: Tried, gate_id: str, accepted: Collection[str]
+    ) -> Tried:
+        file = before.workflow.span.file
+        after, text = self._read(so_far.draft, file, gate_id), so_far.draft.text(file)
+        logic, gate = of_workflow(*after), after.job(gate_id)
+        own = [f for f in logic.findings if f.job == gate_id and f.about not in accepted]
+        if own:
+            best = so_far._replace(why_not=_NO_EDIT)
+            was_skipped = gate.condition != before.job(gate_id).condition
+            changes = _changes_for_findings(text, gate, own, was_skipped)
+        elif not any(each.job == gate_id for each in logic.gates):
+            return so_far._replace(why_not="the gate could then not be played")
+        elif harms := list(harms_of(before, after, gate_id)):
+            best = so_far._replace(why_not=harms[0].text)
+            changes = _changes_for_harms(text, gate, harms)
+        else:
+            return so_far
+        for new, change in changes if len(so_far.changes) < _MOST_EDITS else ():
+            with suppress(UnearnedError):  # the edit has broken the file
+                more = Tried(so_far.draft.with_text(file, new), [*so_far.changes, change])
+                tried = self._further(before, more, gate_id, accepted) if new != text else best
+                if not tried.why_not:
+                    return tried
+                best = tried if best.why_not is _NO_EDIT else best
+        return best
 
-    def of_gate(
-        self, draft: Draft, file: str, gate_id: str, accepted: Sequence[str], edits: int = 0
-    ) -> tuple[Draft, list[str]] | None:
+    def of_gate(self, draft: Draft, file: str, gate_id: str, accepted: Collection[str]) -> Tried:
         """`accepted` are the jobs that it may leave out."""
-        try:
-            workflow, parts = self._read(draft, file)
-        except UnearnedError:
-            return None
-        logic = of_workflow(workflow, parts)
-        own = [
-            each for each in logic.findings if each.job == gate_id and each.about not in accepted
-        ]
-        if not own:
-            was_played = any(gate.job == gate_id for gate in logic.gates)
-            return (draft, []) if was_played and self._is_sound(workflow, parts, gate_id) else None
-        gate = next(job for job in workflow.jobs if job.id == gate_id)
-        for text, change in _changes_of_a_gate(draft.text(file), gate, own):
-            if text != draft.text(file) and edits < _MOST_EDITS:
-                rest = self.of_gate(draft.with_text(file, text), file, gate_id, accepted, edits + 1)
-                if rest:
-                    return rest[0], [change, *rest[1]]
-        return None
+        return self._further(self._read(draft, file, gate_id), Tried(draft), gate_id, accepted)
 
-    def of_filters(self, draft: Draft, file: str) -> tuple[Draft, list[str]] | None:
-        changes: list[str] = []
+    def of_filters(self, draft: Draft, file: str) -> Tried:
+        old, changes = self._read(draft, file).workflow, list[str]()
         with suppress(CannotEdit, UnearnedError):
             while len(changes) <= _MOST_EDITS:
                 workflow, parts = self._read(draft, file)
                 finding = next(Paths(parts).findings(workflow, self._guarded), None)
                 if finding is None:
-                    return draft, changes
+                    return Tried(draft, changes, _deploys_on_more(old, workflow))
                 text, change = _change_of_filters(draft.text(file), workflow, finding.missing)
                 draft = draft.with_text(file, text)
                 changes.append(change)
-        return None
+        return Tried(draft, changes, _NO_EDIT)

@@ -1,42 +1,47 @@
 """Tries a repair for each finding that has one, and keeps those that are proved."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 
 from unearned.checks.audit.live.plan import LiveCheck, live_checks
 from unearned.checks.audit.live.replaying import at_check
+from unearned.checks.audit.live.roles import followed
 from unearned.checks.audit.live.running import Started
 from unearned.checks.audit.logic.reporting import guarded_by_job
 from unearned.checks.audit.logic.result import WorkflowFinding
 from unearned.checks.audit.logic.scripts import open_scripts, stage_with
-from unearned.checks.audit.repairs.draft import Draft
+from unearned.checks.audit.repairs.draft import Draft, NotProved
 from unearned.checks.audit.repairs.of_steps import BY_ADVICE, Proposal, Target
 from unearned.checks.audit.repairs.of_workflows import WorkflowRepairs
+from unearned.checks.audit.repairs.step_proof import StepProof, place_of
 from unearned.checks.audit.repairs.yaml_edits import CannotEdit
 from unearned.checks.audit.result import AuditReport, Patch, Repair
-from unearned.checks.audit.sealing import fill_caches
 from unearned.checks.audit.work import Work
 from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.model import causes
-from unearned.checks.model.edits import COMMIT, Edit, Overwrite
 from unearned.checks.model.guards import GuardMap, Standing
 from unearned.checks.model.result import CheckStatus
-from unearned.checks.pipelines.github import is_workflow
 from unearned.checks.pipelines.model import Pipeline
 from unearned.checks.pipelines.play.steps import Stage
 from unearned.checks.probe.controls import Green
 from unearned.checks.probe.map.mapper import Mapper
 from unearned.errors import UnearnedError
-from unearned.system.paths import work_tree_of
+from unearned.system.paths import is_within, work_tree_of
 from unearned.system.progress import Progress
+from unearned.system.shell.quoting import shell_line
 
 _MOST_GREENS = 2  # that one repair is tried on
 
 
 def _place(check: LiveCheck) -> object:
-    leg = check.walked.leg if check.walked else None
-    return leg and (leg.job.key, leg.job_name, leg.event, leg.values, check.task.key)
+    return check.walked and (place_of(check.walked.leg), check.task.key)
+
+
+def _command(path: str, top: str) -> str:
+    """In a subfolder, `git apply` passes over the files outside it, and succeeds."""
+    if top == os.path.realpath("."):
+        return shell_line(["git", "apply", os.path.join(".", path) if path[:1] == "-" else path])
+    return shell_line(["git", "-C", os.path.relpath(top), "apply", os.path.abspath(path)])
 
 
 class Patcher:
@@ -48,10 +53,14 @@ class Patcher:
         self._top = work_tree_of(work.root)
         self._draft = Draft()
         self._repairs: list[Repair] = []
+        self._started: Mapping[str, Started] = {}
+        self._proof = StepProof(work, self._pipeline, progress)
         self._runs = 0
 
     def patch(self) -> Patch:
-        return Patch(self._draft.diff(self._top), self._repairs, self._runs)
+        command = _command(self._work.options.patch or "", self._top)
+        runs = self._runs + self._proof.runs
+        return Patch(self._draft.diff(self._top), self._repairs, runs, command)
 
     def _as_drafted(self, check: LiveCheck, draft: Draft) -> LiveCheck:
         work = self._work
@@ -62,29 +71,45 @@ class Patcher:
             return same._replace(name=check.name)
         raise UnearnedError("the check is no longer there")
 
-    def _edits(self, draft: Draft) -> Iterator[Edit]:
-        for file in (file for file in draft.changed if not is_workflow(file)):
-            path = os.path.relpath(os.path.realpath(file), self._top)
-            yield Overwrite((path,), tuple(draft.to_save(file).removesuffix("\n").split("\n")))
-
-    def _is_proved(self, started: Started, draft: Draft, greens: Sequence[Scenario]) -> bool:
+    def _require_red(self, started: Started, draft: Draft, greens: Sequence[Scenario]) -> None:
         """In a job set up anew, the healthy tree is green, and a run that was green is red."""
-        check, edits = self._as_drafted(started.check, draft), tuple(self._edits(draft))
-        with at_check(self._work, check, self._progress) as (step, job):
-            if step.may_be_online:
-                fill_caches(step.workspace, step.settings, self._progress)
-            runs = step.runs(started.is_online)
+        check = self._as_drafted(started.check, draft)
+        work = self._work._replace(skipped=frozenset(self._proof.skipped_in(draft)))
+        with at_check(work, check, self._progress, draft.files(self._top)) as (step, job):
+            runs, purpose = step.first_runs(), f"a repair of {check.name}"
             runs.timeout = started.probing.runs.timeout
-            commit = (COMMIT,) if edits and COMMIT in greens[0].edits else ()
-            repaired = (
-                each._replace(edits=(*edits, *each.edits)) for each in greens[:_MOST_GREENS]
-            )
-            purpose = f"a repair of {check.name}"
-            is_proved = runs.afresh(Scenario((*edits, *commit)), purpose).passed and any(
-                runs.afresh(scenario, purpose).attempt.rejected for scenario in repaired
-            )
-        self._runs += job.runs + step.may_be_online + runs.count
-        return is_proved
+            is_green = runs.afresh(Scenario(), purpose).passed
+            tried = (runs.afresh(each, purpose) for each in greens[:_MOST_GREENS])
+            is_red = is_green and any(run.attempt.rejected for run in tried)
+        self._runs += job.runs + runs.count
+        if not is_green:
+            raise NotProved("the check is then not green on the healthy tree")
+        if not is_red:
+            raise NotProved("the check then still does not fail where it should")
+
+    def _readers(self, file: str) -> set[object]:
+        """The legs with a check that was seen to read it, as a linter of YAML reads a workflow."""
+        path, places = os.path.relpath(os.path.realpath(file), self._top), set()
+        for started in self._started.values():
+            seen, walked = started.probing.controls.seen, started.check.walked
+            if seen and walked and path in seen.run.read:
+                places.add(place_of(walked.leg))
+        return places
+
+    def _why_not(self, started: Started, proposal: Proposal, greens: Sequence[Scenario]) -> str:
+        draft = self._draft.with_text(proposal.file, proposal.text)
+        if not is_within(os.path.realpath(proposal.file), self._top):
+            return "that file lies outside the repository"
+        try:
+            legs = self._proof.legs_to_run(self._draft, proposal, self._readers(proposal.file))
+            self._require_red(started, draft, greens)
+            for leg in legs:
+                self._proof.require_green(leg, draft)
+        except NotProved as reason:
+            return str(reason)
+        except UnearnedError as error:
+            return f"it could not be tried: {error}"
+        return ""
 
     def _proposals(self, started: Started, advice: str) -> list[Proposal]:
         walked, seen = (
@@ -94,7 +119,9 @@ class Patcher:
         if walked is None or seen is None or not started.check.job:
             return []
         job = walked.leg.job
-        target = Target(self._draft, job, job.steps[started.check.task.key[0]], seen)
+        task = started.check.task
+        step = followed(self._work.root, task)
+        target = Target(self._draft, job, job.steps[task.key[0]], seen, step)
         try:
             return list(BY_ADVICE[advice](target))
         except CannotEdit:
@@ -102,19 +129,18 @@ class Patcher:
 
     def _repair(self, started: Started, advice: str, greens: Sequence[Scenario]) -> None:
         tried = None
-        for file, text, change in self._proposals(started, advice):
-            draft, is_proved = self._draft.with_text(file, text), False
-            with suppress(UnearnedError):  # the edit has broken something
-                is_proved = self._is_proved(started, draft, greens)
-            tried = Repair(started.check.name, file, change, is_proved)
-            if is_proved:
-                self._draft = draft
+        for proposal in self._proposals(started, advice):
+            why_not = self._why_not(started, proposal, greens)
+            tried = Repair(started.check.name, proposal.file, proposal.change, why_not)
+            if not why_not:
+                self._draft = self._draft.with_text(proposal.file, proposal.text)
                 break
         self._repairs += filter(None, [tried])
 
     def repair_checks(
         self, report: AuditReport, started: Mapping[str, Started], mapper: Mapper
     ) -> None:
+        self._started = started
         missed = report.map.of(Standing.FINDING) if report.map else []
         for check in (check for check in report.judged if check.name in started):
             own = started[check.name]
@@ -139,6 +165,8 @@ class Patcher:
                 else:
                     accepted = list(work.words[job].accept) if job in work.words else []
                     repaired = repairs.of_gate(self._draft, file, job, accepted)
-                self._draft, changes = repaired or (self._draft, ["the usual repair"])
-                self._repairs.append(Repair(job, file, ", and ".join(changes), bool(repaired)))
+                draft, changes, why_not = repaired
+                self._draft = self._draft if why_not else draft
+                change = ", and ".join(changes) or "the usual repair"
+                self._repairs.append(Repair(job, file, change, why_not))
         self._runs += scripts.runs

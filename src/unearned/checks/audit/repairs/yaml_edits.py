@@ -71,10 +71,10 @@ class Entry(NamedTuple):
             raise CannotEdit
         return line
 
-    def with_inner(self, *lines: str) -> str:
+    def with_inner(self, *lines: str, first: bool = False) -> str:
         """With more keys or items in its block."""
-        indent = " " * _indent(self._first_within())
-        return self.with_lines(self.end, self.end, [indent + line for line in lines])
+        indent, at = " " * _indent(self._first_within()), self.first + 1 if first else self.end
+        return self.with_lines(at, at, [indent + line for line in lines])
 
     def with_items(self, items: Sequence[str]) -> str:
         """Its value is a list, or one word that stands for a list."""

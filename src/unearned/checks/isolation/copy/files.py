@@ -166,7 +166,7 @@ class Copy:
         changed = [
             path
             for source, place in self.inventory.places.items()
-            for path, status in walk(source, place)
+            for path, status in walk(source, place, left_out=self.inventory.left_out)
             if unseen.pop(path, None) != _fingerprint(status)
         ]
         paths = sorted([*changed, *unseen], key=self.inventory.is_git_data)

@@ -3,8 +3,9 @@
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
+from copy import copy
 from pathlib import Path
 
 from unearned.system.paths import is_within, work_tree_of
@@ -55,7 +56,10 @@ def may_be_listed(folder: str) -> bool:
 
 
 def walk(
-    source: str, place: str, is_left_empty: Callable[[str], bool] = lambda _: False
+    source: str,
+    place: str,
+    is_left_empty: Callable[[str], bool] = lambda _: False,
+    left_out: Collection[str] = (),
 ) -> Iterator[tuple[str, os.stat_result]]:
     """Paths in the copy, each folder before what it holds. Sockets and devices are left out."""
     pending = [(source, place)]
@@ -70,7 +74,7 @@ def walk(
         if stat.S_IFMT(status.st_mode) in (stat.S_IFDIR, stat.S_IFREG, stat.S_IFLNK):
             yield path, status
         for name in sorted(names, reverse=True):
-            if not is_cache(original, name):
+            if not is_cache(original, name) and f"{original}/{name}" not in left_out:
                 pending.append((f"{original}/{name}", f"{path}/{name}"))
 
 
@@ -94,8 +98,15 @@ class Inventory:
     Paths are relative to the folder that holds the copies of them all.
     """
 
-    def __init__(self, folder: str, is_shared: Callable[[str], bool] = lambda _: False) -> None:
+    def __init__(
+        self,
+        folder: str,
+        is_shared: Callable[[str], bool] = lambda _: False,
+        left_out: Collection[str] = (),
+    ) -> None:
         """`is_shared` says whether the copy can do without the files of a folder."""
+        self.left_out = left_out  # real paths, which the copy lacks altogether
+        self.ignored: list[str] = []  # the folders that it has though git ignores them
         self.root = work_tree_of(folder)
         self.inner = os.path.relpath(os.path.realpath(folder), self.root)
         name = _plain_name(self.root)
@@ -110,6 +121,12 @@ class Inventory:
         self.shared: list[str] = []  # they are empty in the copy
         self._is_shared = is_shared
         self._add(self.root, self.top)
+
+    def twin(self) -> "Inventory":
+        """One whose lists can be changed apart."""
+        twin = copy(self)
+        vars(twin).update((name, copy(value)) for name, value in vars(self).items())
+        return twin
 
     def place_of(self, original: str) -> str | None:
         for source, place in self.places.items():
@@ -144,7 +161,7 @@ class Inventory:
     def _add(self, source: str, place: str) -> None:
         self.places[source] = place
         links, git_files = [], []
-        for path, status in walk(source, place, self._is_left_empty):
+        for path, status in walk(source, place, self._is_left_empty, self.left_out):
             self.paths.append(path)
             self.size += status.st_size + _BLOCK_BYTES
             folder, _, name = path.rpartition("/")

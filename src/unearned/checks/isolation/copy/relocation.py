@@ -1,16 +1,23 @@
-"""The fallback: the copy at a path of its own, with the checkout's path rewritten to it."""
+"""With no sandbox: the copy at a path of its own, with the checkout's path rewritten to it."""
 
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterable, Mapping
+import subprocess
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+from unearned.checks.isolation import kernel
 from unearned.checks.isolation.copy import python_hook
 from unearned.checks.isolation.copy.inventory import Inventory, git_folder_named_in
 from unearned.checks.isolation.copy.spellings import replacer
-from unearned.checks.isolation.place import Place
+from unearned.checks.isolation.place import Entrance, Place
+from unearned.checks.isolation.sandbox.relay import start_loopback
+from unearned.checks.isolation.scenario import EditFailed
+from unearned.checks.isolation.variables import of_a_fresh_runner
 from unearned.checks.model.result import COPY
+from unearned.checks.model.settings import StepSettings
 
 _MAX_REWRITTEN_BYTES = 8 << 20
 # Scripts and build files, and what tools generate with absolute paths in it.
@@ -21,16 +28,22 @@ _HOLDS_PATHS = re.compile(
 _WORK_TREE = re.compile(rb"(?im)^(\s*worktree\s*=\s*)(.*?)\s*$")
 
 
+def _leave_the_network() -> None:
+    kernel.unshare(kernel.NEW_NETWORK)
+    start_loopback()
+
+
 class OtherPath(Place):
     name = COPY
 
-    def __init__(
-        self, inventory: Inventory, base: str, texts: Iterable[str], home: str, decoy: Place | None
-    ) -> None:
-        """`texts` are the step, its defects and its variables, and `home` is its `$HOME`."""
+    def __init__(self, inventory: Inventory, base: str, settings: StepSettings) -> None:
         self._inventory, self._base = inventory, base
         self.root = f"{base}/{inventory.top}"
-        self._decoy = decoy  # another tree, which then hides the checkout from this one
+        self._inherited = of_a_fresh_runner(os.environ) if settings.is_live else dict(os.environ)
+        variables = {**self._inherited, **settings.env}
+        as_typed = os.path.join(os.environ.get("PWD", ""), settings.folder)
+        texts = (settings.step, *settings.defects, *variables.values(), as_typed)
+        home = variables.get("HOME") or "/nowhere"
         self._in_bytes = replacer(inventory, texts, home, self._moved)
         self._hook = Path(base).with_name("python")
         self._hook.mkdir()
@@ -92,5 +105,15 @@ class OtherPath(Place):
             "UNEARNED_COPY": self.root,
         }
 
-    def entrance(self, folder: str) -> Callable[[], None] | None:
-        return self._decoy.entrance(folder) if self._decoy else None
+    def inherited(self) -> Mapping[str, str]:
+        return self._inherited
+
+    def require_own_network(self) -> None:
+        try:
+            kernel.libc()
+            subprocess.run(["/bin/sh", "-c", ":"], preexec_fn=_leave_the_network, check=True)
+        except (AttributeError, OSError, subprocess.SubprocessError):
+            raise EditFailed("the network can be taken away only in a namespace") from None
+
+    def entrance(self, folder: str, is_offline: bool) -> AbstractContextManager[Entrance]:
+        return nullcontext(Entrance(_leave_the_network if is_offline else None))

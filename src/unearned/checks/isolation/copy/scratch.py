@@ -3,13 +3,18 @@
 import os
 import re
 import shutil
+import subprocess
 import tempfile
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
+from unearned.checks.isolation.copy.choosing import inventory_of
 from unearned.checks.isolation.copy.inventory import SKIPPED_NAMES, Inventory
+from unearned.checks.isolation.sandbox.user_files import learn_secrets
 from unearned.errors import UnearnedError
 from unearned.system.paths import removed_afterwards
+from unearned.system.progress import Progress
 
 _ROOM_FOR_OUTPUT = 1.1
 
@@ -34,7 +39,7 @@ def _temporary_folder(inventory: Inventory) -> str:
     )
 
 
-def scratch_folder(inventory: Inventory, copies: int) -> AbstractContextManager[Path]:
+def _scratch_folder(inventory: Inventory, copies: int) -> AbstractContextManager[Path]:
     folder = _temporary_folder(inventory)
     needed, free = int(inventory.size * copies * _ROOM_FOR_OUTPUT), shutil.disk_usage(folder).free
     if needed > free:
@@ -43,3 +48,36 @@ def scratch_folder(inventory: Inventory, copies: int) -> AbstractContextManager[
             "MB free. Set TMPDIR to a larger disk, or move out what the step does not need"
         )
     return removed_afterwards(Path(tempfile.mkdtemp(prefix="unearned-", dir=folder)))
+
+
+@contextmanager
+def _explaining_errors(folder: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        where = f" ({error.filename:.200})" if isinstance(error.filename, str) else ""
+        raise UnearnedError(
+            f"cannot keep a private copy of {os.path.abspath(folder)}: {error.strerror}"
+            f"{where}. Mend that, or move out what the step does not need"
+        ) from None
+    except subprocess.SubprocessError:
+        raise UnearnedError(
+            "the kernel refused a namespace that it had allowed before. Run again"
+        ) from None
+
+
+@contextmanager
+def open_scratch(
+    folder: str, is_fresh: bool, has_layers: bool, copies: int, progress: Progress
+) -> Iterator[tuple[Inventory, list[str]]]:
+    """What is to be copied, and an empty folder for each copy."""
+    with _explaining_errors(folder):
+        progress("listing the files")
+        learn_secrets(folder)
+        inventory = inventory_of(folder, is_fresh, has_layers)
+        with _scratch_folder(inventory, copies) as scratch:
+            bases = [f"{scratch}/copy-{number}/work" for number in range(copies)]
+            for base in bases:
+                os.makedirs(base)
+            progress(f"copying {len(inventory.paths):,} files")
+            yield inventory, bases

@@ -9,7 +9,7 @@ import errno
 import os
 import signal
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
@@ -20,6 +20,7 @@ _SIGNAL_AT_PARENTS_DEATH, _DUMPABLE, _DROP_RIGHT, _NO_NEW_RIGHTS = 1, 4, 24, 38
 _MOUNT_SETATTR, _HERE, _WITH_THOSE_BELOW, _READ_ONLY = 442, -100, 0x8000, 1
 # Root still owns every file, changes its ids, signals its children and listens on any port.
 _RIGHTS_KEPT = (0, 1, 3, 4, 5, 6, 7, 10)
+USUAL_SIGNALS = range(1, 32)
 _DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 _DEVICE_LINKS = {"fd": "/proc/self/fd", "ptmx": "pts/ptmx"} | {
     name: f"/proc/self/fd/{number}" for number, name in enumerate(("stdin", "stdout", "stderr"))
@@ -33,13 +34,14 @@ class Mount(NamedTuple):
     sources: Sequence[str] = ()  # an overlay's lower folders, the highest first
     upper: str = ""  # where an overlay's writes go. Its work folder has `.work` after that name
     is_optional: bool = False  # a layer may fail and stay read-only, and a cover may find nothing
+    is_writable: bool = True
 
 
 class Walls(NamedTuple):
     store: str  # a relative source or `upper` lies in it
     mounts: Sequence[Mount]  # in the order in which they are made
-    is_online: bool
-    alias: tuple[str, str]  # the tree's path, and a second one for it unless that is empty
+    make_network: Callable[[], None] | None  # in a namespace. With `None` it has the machine's
+    alias: tuple[str, str] = ("", "")  # the tree's path, and a second one for it if any
 
 
 def _control(option: int, value: int) -> int:
@@ -118,7 +120,8 @@ def _build(walls: Walls) -> None:
             if not mount.is_optional:
                 os.makedirs(mount.target, exist_ok=True)  # in an empty folder of our own
             _lay(mount, [held.get(source, source) for source in mount.sources])
-            writable.append(_held(mount.target))
+            if mount.is_writable:
+                writable.append(_held(mount.target))
         except OSError as error:
             # What should be hidden may stay uncovered only if no step can come to it either.
             is_harmless = mount.upper or error.errno in (errno.ENOENT, errno.EACCES)
@@ -152,13 +155,13 @@ def _go_on_in_a_child() -> None:
 
 def enter(walls: Walls, folder: str) -> None:
     # A step's `kill 0` reaches the two that wait, which have the handlers of this program.
-    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    blocked = signal.pthread_sigmask(signal.SIG_BLOCK, USUAL_SIGNALS)
     kinds = kernel.NEW_MOUNTS | kernel.NEW_PROCESSES | kernel.NEW_IPC | kernel.NEW_NAME
-    kernel.unshare(kinds if walls.is_online else kinds | kernel.NEW_NETWORK)
+    kernel.unshare(kinds | kernel.NEW_NETWORK if walls.make_network else kinds)
     _go_on_in_a_child()
     _build(walls)
-    if not walls.is_online:
-        kernel.start_loopback()
+    if walls.make_network:
+        walls.make_network()
     os.chdir(folder)
     _control(_DUMPABLE, 0)  # or /proc/1/environ would show the variables that were taken away
     _go_on_in_a_child()

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
 from unearned.checks.isolation.sandbox.entering import Mount
@@ -12,7 +13,7 @@ class Layer:
     """One folder: what set-up steps left over the real one, and over that what a run writes."""
 
     def __init__(self, store: str, name: str, target: str, real: str, is_optional: bool) -> None:
-        self._store, self._name, self._target = store, name, target
+        self._store, self._name, self.target = store, name, target
         self.lower, self._is_optional = [real], is_optional
         self._mode = stat.S_IMODE(os.stat(real).st_mode)
         self._upper = Path(store, name)
@@ -24,12 +25,16 @@ class Layer:
         work = Path(f"{self._upper}.work")  # a volatile overlay will not use one twice
         remove_tree(work)
         work.mkdir()
-        return Mount(self._target, tuple(self.lower), self._name, self._is_optional)
+        return Mount(self.target, tuple(self.lower), self._name, self._is_optional)
 
-    def hide(self, name: str) -> None:
+    def hide(self, names: Iterable[str]) -> None:
         """In an overlay, a device with the number 0 stands for a file that was removed."""
-        self._upper.mkdir(exist_ok=True)
-        os.mknod(self._upper / name, stat.S_IFCHR)
+        for name in sorted(names):
+            path = self._upper / name
+            if any(folder.is_char_device() for folder in path.parents):  # it is hidden already
+                continue
+            path.parent.mkdir(parents=True, exist_ok=True)
+            os.mknod(path, stat.S_IFCHR)
         self.keep()
 
     def keep(self) -> None:

@@ -1,90 +1,48 @@
-"""The sandbox as a place: the checkout's own path, inside walls."""
+"""The sandbox as a place: the tree at the checkout's own path, inside walls."""
 
 import os
-import pickle
-import subprocess
-import sys
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
 
-from unearned.checks.isolation import kernel
 from unearned.checks.isolation.copy.inventory import Inventory
-from unearned.checks.isolation.namespace import OwnPath
-from unearned.checks.isolation.sandbox import machine
+from unearned.checks.isolation.place import Entrance, Place
+from unearned.checks.isolation.sandbox import hidden_files, machine
+from unearned.checks.isolation.sandbox.addresses import Routes, routes_in
+from unearned.checks.isolation.sandbox.asking import answer_within, require_linux
 from unearned.checks.isolation.sandbox.entering import Mount, Walls, enter
 from unearned.checks.isolation.sandbox.layers import Layer
-from unearned.checks.isolation.scenario import NoSandbox
+from unearned.checks.isolation.sandbox.relay import CLOSED_VARIABLES, OPEN_VARIABLES, Relay
+from unearned.checks.isolation.variables import (
+    PROXY_VARIABLE,
+    of_a_fresh_runner,
+    without_credentials,
+)
 from unearned.checks.model.result import SANDBOX
 from unearned.system.paths import is_within
 
 T = TypeVar("T")
 
-# Told this, these tools use their caches, and do not try the network again and again.
-_OFFLINE = {
-    "UV_OFFLINE": "1",
-    "npm_config_offline": "true",
-    "CARGO_NET_OFFLINE": "true",
-    "GOPROXY": "off",
-    "PIP_RETRIES": "0",
-}
-# Each setting of the kernel, the value with which it forbids a sandbox, and one that allows it.
-_SETTINGS = (
-    ("kernel.apparmor_restrict_unprivileged_userns", "1", "0"),
-    ("kernel.unprivileged_userns_clone", "0", "1"),
-    ("user.max_user_namespaces", "0", "10000"),
-)
-_USUAL_FIX = (
-    "On Ubuntu 24.04, run `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`. Start "
-    "a container with --privileged"
-)
 
-
-def _refusal(error: OSError) -> NoSandbox:
-    fix = _USUAL_FIX
-    for name, forbids, allows in _SETTINGS:
-        setting = Path("/proc/sys", *name.split("."))
-        if os.access(setting, os.R_OK) and setting.read_text("ascii").strip() == forbids:
-            fix = f"Run `sudo sysctl -w {name}={allows}`"
-    if "overlay" in str(error.filename):
-        fix = "Set TMPDIR to a folder on a tmpfs or a local disk, and not in a container's image"
-    what = error.filename or "a namespace"
-    return NoSandbox(f"no sandbox can be made: the kernel refused {what} ({error.strerror}). {fix}")
-
-
-def _answer_within(entrance: Callable[[], None], question: Callable[[], T]) -> T:
-    def answer() -> None:
-        try:
-            entrance()
-            result: object = question()
-        except OSError as error:
-            result = error
-        with open(1, "wb") as stream:
-            pickle.dump(result, stream)
-        os._exit(0)
-
-    # Its program never starts: the answer is given in the new process, before that.
-    done = subprocess.run(["/bin/sh"], preexec_fn=answer, stdout=subprocess.PIPE, check=True)
-    result: T = pickle.loads(done.stdout)
-    if isinstance(result, OSError):
-        raise _refusal(result)
-    return result
-
-
-class Sandbox(OwnPath):
-    """`base` holds the copy. The folder above it is the step's to write in, but for `tmp`."""
+class Sandbox(Place):
+    """`base` holds the copy. Of the folder above it, a step may write only to `tmp` and `job`."""
 
     name = SANDBOX
 
-    def __init__(self, inventory: Inventory, base: str) -> None:
-        if sys.platform != "linux":
-            raise NoSandbox("no sandbox can be made, since that needs Linux. Run this on Linux")
-        if not os.path.exists("/proc/self/mountinfo"):
-            raise _refusal(FileNotFoundError(0, "it is not mounted", "/proc"))
-        super().__init__(inventory, base)
-        kernel.libc()
-        self.is_online = False
+    def __init__(self, inventory: Inventory, base: str, is_fresh: bool) -> None:
+        """If it `is_fresh`, as a runner is, it has none of the user's personal settings."""
+        require_linux()
+        self._inventory, self._base, self.root = inventory, base, inventory.root
+        self._covered = {
+            original: place
+            for original, place in sorted(inventory.places.items())  # a folder before its parts
+            if place == inventory.top or place in inventory.git_folders
+        }
+        self._is_online = False
+        own = of_a_fresh_runner(os.environ) if is_fresh else without_credentials(os.environ)
+        self._own = {name: text for name, text in own.items() if not PROXY_VARIABLE.fullmatch(name)}
         self.variables: Mapping[str, str] = {}  # of the job that the step is in
         self.alias = ""  # a second path for the tree
         self._home = os.path.dirname(base)
@@ -93,18 +51,20 @@ class Sandbox(OwnPath):
         for folder in (f"{self._store}/view", self.temporary):
             os.makedirs(folder)
         self._count = 0
-        folders = machine.writable_folders(self.root)
+        folders = machine.writable_folders(os.path.dirname(self.root))
+        folders = [folder for folder in folders if not is_within(folder, self.root)]
         self._machine = [self._layer(folder, folder, is_optional=True) for folder in folders]
         self._temporary = self._layer(self.temporary, self.temporary, is_optional=False)
         self._shared: dict[str, Layer] = {}  # by their paths in the copy
-        for path in inventory.shared:
-            self.share(path, inventory.original_of(path))
         sockets = (s for s in machine.sockets() if not is_within(s, self.root))
         self._hidden = [Mount(path, [os.devnull], is_optional=True) for path in sorted(sockets)]
-        self._hidden += [self._stand_in(*each) for each in machine.credential_files().items()]
-        _answer_within(
-            self._entrance("/", []), os.getpid
-        )  # so that a refusal comes before any work
+        self._hidden += [self._stand_in(*each) for each in hidden_files.stand_ins().items()]
+        self._answer([], os.getpid)  # so that a refusal comes before any work
+        for path in inventory.shared:
+            self.share(path, inventory.original_of(path))
+        if is_fresh:
+            named = [path for text in self._own.values() for path in text.split(os.pathsep)]
+            self._hide(hidden_files.personal_settings(self.root, named))
 
     def _new_name(self) -> str:
         self._count += 1
@@ -124,12 +84,33 @@ class Sandbox(OwnPath):
         Path(self._store, name).write_bytes(content)
         return Mount(path, [name], is_optional=True)
 
+    def _hide(self, paths: Iterable[str]) -> None:
+        """Where there is no layer to remove one in, it is empty."""
+        left = set(paths)
+        for layer in reversed(self._machine):  # an inner one comes after the one that holds it
+            own = {path for path in left if is_within(os.path.dirname(path), layer.target)}
+            layer.hide(os.path.relpath(path, layer.target) for path in own)
+            left -= own
+        for path in sorted(filter(os.path.exists, left)):
+            self._hidden.append(self._stand_in(path, None if os.path.isdir(path) else b""))
+
+    def _is_covering(self, path: str) -> bool:
+        return any(is_within(path, place) for place in self._covered.values())
+
+    def link_text(self, path: str, text: str) -> str:
+        target = self._inventory.redirected.get(path)
+        if target is None or (self._is_covering(path) and self._is_covering(target)):
+            return text
+        if self._is_covering(target):
+            return self._inventory.original_of(target)
+        return os.path.join(self._base, target)
+
     def share(self, path: str, real: str) -> None:
         """A large folder of the tree gets a layer, so that it need not be copied or scanned."""
         target = self._inventory.original_of(path)
         self._shared[path] = self._layer(target, real, is_optional=False)
         if path.endswith("/node_modules") and os.path.lexists(f"{real}/.cache"):
-            self._shared[path].hide(".cache")  # it could carry a verdict over from the checkout
+            self._shared[path].hide([".cache"])  # it could carry a verdict over from the checkout
 
     def _shared_in_place(self) -> Iterable[Layer]:
         """An edit may have moved the folder that one of them lies in."""
@@ -138,31 +119,51 @@ class Sandbox(OwnPath):
             if os.path.isdir(point) and os.path.realpath(point) == point:
                 yield layer
 
-    def _entrance(self, folder: str, tree: list[Mount]) -> Callable[[], None]:
+    def _tree(self) -> list[Mount]:
+        """The checkout, and any git folder that it has elsewhere, are covered by their copies."""
+        base, places = self._base, self._inventory.places.values()
+        linked = (f"{base}/{os.path.dirname(place)}" for place in places if "/" in place)
+        mounts = [Mount(each, [each], is_optional=True) for each in (f"{self._home}/job", *linked)]
+        mounts += (Mount(real, [f"{base}/{place}"]) for real, place in self._covered.items())
+        return mounts + [layer.mount() for layer in self._shared_in_place()]
+
+    def _walls(self, tree: list[Mount], make_network: Callable[[], None]) -> Walls:
         mounts = [layer.mount() for layer in self._machine]
         mounts += self._hidden
-        mounts += [Mount(os.path.dirname(self._home)), Mount(self._home, [self._home])]
-        mounts += [self._temporary.mount(), *tree]
-        walls = Walls(self._store, mounts, self.is_online, (self.root, self.alias))
-        return partial(enter, walls, folder)
+        # `rm -rf /tmp/*` must not take away the wrappers that later runs need.
+        home = Mount(self._home, [self._home], is_writable=False)
+        mounts += [Mount(os.path.dirname(self._home)), home, self._temporary.mount(), *tree]
+        return Walls(self._store, mounts, make_network, (self.root, self.alias))
 
-    def entrance(self, folder: str) -> Callable[[], None]:
-        tree = [Mount(original, [copy]) for copy, original in self.covers()]
-        return self._entrance(folder, tree + [layer.mount() for layer in self._shared_in_place()])
-
-    def offline_entrance(self, folder: str) -> Callable[[], None]:
-        was_online, self.is_online = self.is_online, False
-        try:
-            return self.entrance(folder)
-        finally:
-            self.is_online = was_online
-
-    def inherited(self) -> Mapping[str, str]:
-        offline = {} if self.is_online else _OFFLINE
-        return {**machine.without_credentials(os.environ), **self.variables, **offline}
+    def _answer(self, tree: list[Mount], question: Callable[[], T]) -> T:
+        entrance = partial(enter, self._walls(tree, lambda: None), "/")
+        return answer_within(entrance, lambda _: question())
 
     def look(self, question: Callable[[], T]) -> T:
-        return _answer_within(self.entrance("/"), question)
+        return self._answer(self._tree(), question)
+
+    @cached_property
+    def _routes(self) -> Routes:
+        return routes_in(os.environ, hidden_files.package_settings())
+
+    @contextmanager
+    def online(self) -> Iterator[None]:
+        """Within it, the relay is open. That is for runs on the healthy tree alone."""
+        self._is_online = True
+        try:
+            yield
+        finally:
+            self._is_online = False
+
+    @contextmanager
+    def entrance(self, folder: str, is_offline: bool) -> Iterator[Entrance]:
+        with Relay(self._routes if self._is_online else None) as relay:
+            walls = self._walls(self._tree(), relay.make_network)
+            yield Entrance(partial(enter, walls, folder), relay.told)
+
+    def inherited(self) -> Mapping[str, str]:
+        of_the_relay = OPEN_VARIABLES if self._is_online else CLOSED_VARIABLES
+        return {**self._own, **self.variables, **of_the_relay}
 
     def keep(self, with_dependencies: bool) -> None:
         """What the runs since the last `restore` wrote stays for all later ones."""
@@ -180,12 +181,12 @@ class Sandbox(OwnPath):
         lowers = [
             (each, list(each.lower)) for each in (*self._machine, self._temporary, *shared.values())
         ]
-        settings = self.is_online, self.variables, self.set_up_inputs, self.set_up_operands
+        settings = self.variables, self.set_up_inputs, self.set_up_operands
 
         def go_back() -> None:
             self._shared = dict(shared)
             for layer, lower in lowers:
                 layer.lower = list(lower)
-            self.is_online, self.variables, self.set_up_inputs, self.set_up_operands = settings
+            self.variables, self.set_up_inputs, self.set_up_operands = settings
 
         return go_back

@@ -1,26 +1,27 @@
 """The tree and the machine of one job. Unlike a probe's runs, its set-up steps leave their mark."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
+from unearned.checks.isolation.copy.choosing import can_be_shared
 from unearned.checks.isolation.copy.files import Changes, Copy
-from unearned.checks.isolation.copy.inventory import DEPENDENCY_NAMES, is_cache
-from unearned.checks.isolation.copy.scratch import scratch_folder
+from unearned.checks.isolation.copy.inventory import DEPENDENCY_NAMES, Inventory, is_cache
+from unearned.checks.isolation.copy.scratch import open_scratch
 from unearned.checks.isolation.launcher import Launcher, discard
 from unearned.checks.isolation.sandbox.sandbox import Sandbox
-from unearned.checks.isolation.sandbox.sharing import can_be_shared, inventory_of
 from unearned.checks.isolation.scenario import Run, Scenario
-from unearned.checks.isolation.tree import Tree
-from unearned.checks.isolation.trees import Trees, explaining_errors
-from unearned.checks.model.settings import StepSettings
+from unearned.checks.isolation.tree import Tree, Trees
+from unearned.checks.model.settings import FIRST_TIMEOUT, StepSettings
 from unearned.system.processes import Supervisor
 from unearned.system.progress import Progress
 
 _MOST_JOB_FILE_BYTES = 1 << 20
+_SAYS_WHAT_TO_INSTALL = re.compile(r"(^|/)(pyproject\.toml|setup\.cfg|[\w-]*requirements[\w./-]*)$")
 
 
 class Keep(Enum):
@@ -56,10 +57,16 @@ def _job_files(folder: Path) -> dict[str, str]:
 
 
 class Workspace:
-    def __init__(self, copy: Copy, sandbox: Sandbox, supervisor: Supervisor) -> None:
-        self._copy, self._inventory, self._supervisor = copy, copy.inventory, supervisor
-        self.sandbox = sandbox
-        self.home = Path(copy.base).parent  # a step can read what is put there
+    def __init__(
+        self, inventory: Inventory, base: str, is_fresh: bool, supervisor: Supervisor
+    ) -> None:
+        """Raises `NoSandbox` before anything is copied."""
+        inventory = inventory.twin()  # its set-up adds to it
+        self.sandbox = Sandbox(inventory, base, is_fresh)
+        self._copy = Copy(inventory, base, self.sandbox)
+        self._inventory, self._supervisor = inventory, supervisor
+        self.home = Path(base).parent  # a step can read what is put there
+        self.ignored = inventory.ignored
 
     def has_folder(self, folder: str) -> bool:
         """Whether a step can be started there. It is named as outside the sandbox."""
@@ -74,7 +81,29 @@ class Workspace:
         """For a probe of one step. Each of its runs starts from what the set-up has left."""
         self._go_to(settings.folder)
         tree = Tree(self._copy, self.sandbox, settings, self._supervisor)
-        return Trees([tree], self.sandbox, replay_words=replay_words)
+        return Trees([tree], self.sandbox, replay_words)
+
+    def trees_after_a_first_run(
+        self, settings: StepSettings, progress: Progress, replay_words: Sequence[str] = ()
+    ) -> Trees:
+        """If the step is `online`, it first runs with the network. What it installs then stays."""
+        if not settings.online:
+            return self.trees(settings, replay_words)
+        progress("a first run with the network")
+        run = self.set_up(settings, settings.timeout or FIRST_TIMEOUT, Keep.DEPENDENCIES).run
+        self.sandbox.set_up_inputs |= set(filter(_SAYS_WHAT_TO_INSTALL.search, run.read))
+        return self.trees(settings, replay_words)._replace(first_run=run)
+
+    def replace_files(self, contents: Mapping[str, bytes]) -> None:
+        """For good. They are plain files, by their paths in the work tree."""
+        for path, content in contents.items():
+            target = Path(self._copy.root, path)
+            mode = target.stat().st_mode
+            target.unlink()
+            target.write_bytes(content)
+            target.chmod(mode)
+        if contents:
+            self._keep(self._copy.changes(), Keep.ALL, passed=True)
 
     def mark(self) -> Callable[[], None]:
         """Gives a function that brings back this state of the job, for a check that resumes.
@@ -139,8 +168,9 @@ class Workspace:
 
     def set_up(self, settings: StepSettings, timeout: float, keep: Keep = Keep.ALL) -> SetUp:
         self._go_to(settings.folder)
-        launcher = Launcher(self._copy, self.sandbox, settings, self._supervisor)
-        run = launcher.run_step(Scenario(), timeout, discard)
+        with self.sandbox.online() if settings.online else nullcontext():
+            launcher = Launcher(self._copy, self.sandbox, settings, self._supervisor)
+            run = launcher.run_step(Scenario(), timeout, discard)
         changes = self._copy.changes()
         if keep is Keep.NOTHING:
             self._copy.restore(changes)
@@ -153,13 +183,9 @@ class Workspace:
 
 @contextmanager
 def open_workspace(folder: str, progress: Progress) -> Iterator[Workspace]:
-    """Raises `NoSandbox` before anything is copied."""
-    with explaining_errors(folder):
-        progress("listing the files")
-        inventory = inventory_of(folder)
-        with scratch_folder(inventory, 1) as scratch, Supervisor() as supervisor:
-            base = f"{scratch}/copy-0/work"
-            Path(base).mkdir(parents=True)
-            sandbox = Sandbox(inventory, base)
-            progress(f"copying {len(inventory.paths):,} files")
-            yield Workspace(Copy(inventory, base, sandbox), sandbox, supervisor)
+    """For a job of a workflow, which sees what a fresh runner would."""
+    with (
+        open_scratch(folder, True, True, 1, progress) as (inventory, (base,)),
+        Supervisor() as supervisor,
+    ):
+        yield Workspace(inventory, base, True, supervisor)

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from unearned.checks.model.exits import Gap
 from unearned.checks.pipelines import actions
 from unearned.checks.pipelines.walk import Task
 from unearned.system.shell.commands import without_comments
@@ -25,10 +26,11 @@ class Ending(NamedTuple):
     passed: bool | None  # `None` if it is not known
     job_files: Mapping[str, str] | None = None  # what it wrote to GITHUB_ENV and the like, if known
     why_unknown: str = ""  # completes "because"
+    gap: Gap = Gap.UNDECIDED
 
 
-def not_known(why: str) -> Ending:
-    return Ending(None, None, why)
+def not_known(why: str, gap: Gap = Gap.UNDECIDED) -> Ending:
+    return Ending(None, None, why, gap)
 
 
 def _of_a_plain_script(script: str) -> Ending | None:
@@ -85,7 +87,7 @@ def _of_alls_green(inputs: Mapping[str, str]) -> Ending:
 def ending_of(task: Task) -> Ending | None:
     """`None` for a script that must be run."""
     if task.problem:
-        return not_known(task.problem)
+        return not_known(task.problem, Gap.NO_ANSWER)
     if task.script:
         return _of_a_plain_script(task.script)
     if task.action.endswith(ALLS_GREEN):

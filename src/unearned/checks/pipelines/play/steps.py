@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from unearned.checks.model.exits import Gap
 from unearned.checks.pipelines import actions, purpose
 from unearned.checks.pipelines.contexts import Runner
 from unearned.checks.pipelines.expressions.values import Value
@@ -106,9 +107,10 @@ def play_job(leg: Leg, stage: Stage) -> tuple[Ending, Value]:
         if own.passed or task.is_hidden:
             continue
         if own.passed is False and not task.is_in_doubt:
-            return own, {}
+            return own, walk.outputs()
         doubt = f"only GitHub knows whether {its_step(task)} runs"
-        ending = not_known(ending.why_unknown or own.why_unknown or doubt)
+        if ending.passed or own.gap is Gap.NO_ANSWER:
+            ending = not_known(own.why_unknown or doubt, own.gap)
     return ending, walk.outputs()
 
 

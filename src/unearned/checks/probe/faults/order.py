@@ -22,14 +22,9 @@ def _with_advice(fault: Fault, seen: Observation) -> Fault:
     return fault._replace(advice=advice_on_an_empty_run(seen.tools))
 
 
-def faults_for(
-    seen: Observation,
-    settings: StepSettings,
-    rejected: Sequence[Trial],
-    needs_network: bool = False,
-) -> list[Fault]:
+def faults_for(seen: Observation, settings: StepSettings, rejected: Sequence[Trial]) -> list[Fault]:
     """The likeliest first. The sorts take turns, so that none uses up the runs of the others."""
-    needs_network |= not settings.sandbox and machine_faults.uses_the_network(seen)
+    needs_network = not settings.sandbox and machine_faults.uses_the_network(seen)
     sorts: list[Iterable[Fault]] = [
         arrival_faults(seen, rejected),
         stale_name_faults(seen, rejected),

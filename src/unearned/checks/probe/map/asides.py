@@ -1,9 +1,9 @@
 """The misses that are meant: files that checks usually leave alone, or that ask to be left."""
 
 import re
-import sys
 
 from unearned.checks.model.duties import Duty
+from unearned.checks.probe.map.platforms import is_for_another_system
 
 HELPERS = "test helpers"
 SAYS_SO = "excluded by the file itself"
@@ -32,15 +32,9 @@ _ONLY_COMMENTS = re.compile(r"(?>\s+|#(?![\[a-z]).*|//.*)*+")
 
 _SYSTEMS = r"win(dows|32)|darwin|mac_?os|osx|(free|open|net)bsd|wasm|plan9|solaris|android"
 _FOR_ANOTHER_SYSTEM = re.compile(rf"(?<![a-z])({_SYSTEMS})(?![a-z])")
-# mypy skips the rest of a file after such an assertion, but only where it is false.
-_ASSERTS_ANOTHER_SYSTEM = (
-    rf"^assert sys\.platform *(== *|\.startswith\()[\"'](?!{sys.platform})"
-    rf"|^assert sys\.platform *!= *[\"']{sys.platform}"
-)
 _TURNS_OFF = {
     Duty.TEST: r"^__test__ *= *False|^//go:build|^#!\[cfg|^ *#\[ignore",
-    Duty.TYPE: r"^# *(mypy: *ignore-errors|type: *ignore|pyright: *basic)|@ts-nocheck"
-    f"|{_ASSERTS_ANOTHER_SYSTEM}",
+    Duty.TYPE: r"^# *(mypy: *ignore-errors|type: *ignore|pyright: *basic)|@ts-nocheck",
     Duty.LINT: r"^# *((ruff|flake8): *noqa|pylint: *(skip-file|disable=all))|eslint-disable\s*\*/"
     r"|^# *shellcheck disable=all|biome-ignore-all|^//go:build|^//nolint|^#!\[(allow|cfg)"
     r"|NOLINTBEGIN",
@@ -51,10 +45,13 @@ _SKIPS_BY_SYSTEM = re.compile(
     r"(?i)(skip|only|\bif\b)[^\n]*\n?[^\n]*"
     r"(platform|os\.name|version_info|process\.version|GOOS|windows|pypy|darwin|macos)"
 )
+_FOR_TYPES = r"((typing|mypy|pyright)([_-]tests?)?|type[_-]?(check(s|er|ing)?|tests?))"
 _HELPER = re.compile(
     r"(^|/)(?!test_)_?\w*(helpers?|utils?|base|common|conftest|support|shared|mixins?)"
-    r"(\.\w+$|/[^/.]*(?<!_test)\.\w+$)|(^|/)(typing|type_?check\w*)/"
+    rf"(\.\w+$|/[^/.]*(?<!_test)\.\w+$)|(^|/){_FOR_TYPES}/"
 )
+# These are written for the type checker, and do not show that it is meant for the other tests.
+TESTS_OF_TYPES = re.compile(rf"(^|/)(tests?|testing)/(.*/)?{_FOR_TYPES}/")
 
 
 def why_aside(name: str, text: str) -> str:
@@ -70,6 +67,8 @@ def why_aside(name: str, text: str) -> str:
 def why_aside_from(duty: Duty, name: str, family: str, text: str, may_skip: bool) -> str:
     """`may_skip` says that a runner read the file, and may have skipped its tests."""
     if re.search(_TURNS_OFF[duty], text, re.MULTILINE):
+        return SAYS_SO
+    if duty is Duty.TYPE and family == "python" and is_for_another_system(text):
         return SAYS_SO
     is_compiled = family in ("go", "rust", "c") and duty is not Duty.FORMAT
     if (is_compiled or may_skip) and _FOR_ANOTHER_SYSTEM.search(name.lower()):

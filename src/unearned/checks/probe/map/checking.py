@@ -150,10 +150,7 @@ class _Check:
     def misses(
         self, by_duty: Mapping[Duty, Sorted], performs: Collection[tuple[Duty, str]], skips: bool
     ) -> dict[tuple[Duty, str], Miss]:
-        trees = self._runs.trees
-        replays = Replays(
-            self._settings, self._seen.lines, trees.replay_setting, trees.replay_words
-        )
+        replays = Replays(self._settings, self._seen.lines, self._runs.trees.replay_words)
         reader = MissReader(self._seen, self._settings.step, self.tools, skips)
         found = {}
         for duty, result in by_duty.items():

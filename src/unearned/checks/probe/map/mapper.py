@@ -1,7 +1,6 @@
 """Joins what each check guards into the map of the whole pipeline, and gives each miss a level."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,16 +9,15 @@ from unearned.checks.model.duties import Duty
 from unearned.checks.model.guards import NONE_OF_ITS_KIND, Entry, GuardMap, MappedCheck, Standing
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings, short_name
+from unearned.checks.probe.map.asides import TESTS_OF_TYPES
 from unearned.checks.probe.map.checking import Tried, try_check
 from unearned.checks.probe.map.misses import Miss
+from unearned.checks.probe.map.search import NO_ANSWERS
 from unearned.checks.probe.map.sources import Source
 from unearned.checks.probe.runs import Runs
 from unearned.system.paths import is_within
 
 _COMPILED = ("go", "rust", "c")
-
-# These are written for the type checker, and do not show that it is meant for the other tests.
-_TESTS_OF_TYPES = re.compile(r"(^|/)(tests?|testing)/(.*/)?(typing|type|mypy|pyright)[\w-]*/")
 
 
 class Doubts(NamedTuple):
@@ -97,8 +95,8 @@ class _Kind:
             folder: self._guards[source.path]
             for source in guarded
             for folder in _folders_above(source.name)
-            if not (duty is Duty.TYPE and _TESTS_OF_TYPES.search(source.name))
-            or _TESTS_OF_TYPES.search(f"{folder}/")
+            if not (duty is Duty.TYPE and TESTS_OF_TYPES.search(source.name))
+            or TESTS_OF_TYPES.search(f"{folder}/")
         }
         self._tops = {source.name.partition("/")[0] for source in guarded}
 
@@ -118,6 +116,12 @@ class _Kind:
         return next(
             (f"`{short_name(name)}` may cover it, and was not audited" for name in names), ""
         )
+
+    def _is_open(self, source: Source) -> bool:
+        """A check that is there for this duty was asked about it, and gave no answer."""
+        tried = (c.tried for c in self._checks if (self._duty, source.family) in c.tried.performs)
+        results = filter(None, (each.by_duty.get(self._duty) for each in tried))
+        return not source.aside and any(r.unknown.get(source.path) in NO_ANSWERS for r in results)
 
     def _unguarded(self, source: Source) -> Entry:
         duty, key = self._duty, (self._duty, source.path)
@@ -148,9 +152,8 @@ class _Kind:
                 check = self._guards[source.path]
                 yield Entry(source.name, self._duty, Standing.GUARDED, check=check)
             elif reason := self._why_unknown(source):
-                yield Entry(
-                    source.name, self._duty, Standing.UNKNOWN, reason, is_minor=bool(source.aside)
-                )
+                entry = Entry(source.name, self._duty, Standing.UNKNOWN, reason)
+                yield entry._replace(is_minor=bool(source.aside), is_open=self._is_open(source))
             else:
                 yield self._unguarded(source)
 

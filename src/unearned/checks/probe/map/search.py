@@ -18,6 +18,7 @@ RAN_OUT = "ran out of runs"
 TIMED_OUT = "timed out"
 DID_NOT_RECUR = "failed once, and not when that was repeated"
 OTHER_REASON = "rejected the defects for another reason"
+NO_ANSWERS = (RAN_OUT, TIMED_OUT, DID_NOT_RECUR)
 _MOST_TIMEOUTS = 2
 _TO_CONFIRM = 2  # runs that the first defect leaves to the second
 

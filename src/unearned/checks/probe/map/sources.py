@@ -1,7 +1,6 @@
 """The files that a map is of: those that git tracks, in a language that defects can be put in."""
 
 import os
-import subprocess
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from unearned.checks.probe.kinds import Role, classify
 from unearned.checks.probe.map.asides import why_aside
 from unearned.checks.probe.map.own_tests import own_tests
 from unearned.checks.probe.map.style import text_of
-from unearned.errors import UnearnedError
+from unearned.system import git
 from unearned.system.paths import work_tree_of
 
 MOST_BYTES = 1 << 20  # a larger file is not written by hand, and is left out
@@ -35,16 +34,6 @@ class Source(NamedTuple):
     @property
     def family(self) -> str:
         return family_of(self.language)
-
-
-def _tracked(root: str, *patterns: str) -> list[str]:
-    variables = {name: text for name, text in os.environ.items() if not name.startswith("GIT_")}
-    argv = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--", *patterns]
-    done = subprocess.run(argv, cwd=root, env=variables, capture_output=True, check=False)
-    if done.returncode:
-        said = os.fsdecode(done.stderr).strip().partition("\n")[0]
-        raise UnearnedError(f"git could not list the tracked files of {root}: {said}")
-    return os.fsdecode(done.stdout).split("\0")[:-1]
 
 
 def _all_files(root: str) -> Iterator[str]:
@@ -82,9 +71,9 @@ def is_among_tests(name: str) -> bool:
 def sources_in(root: str) -> list[Source]:
     """Outside git, every file counts but those of dependencies."""
     top, real = work_tree_of(root), os.path.realpath(root)
-    is_in_git = os.path.exists(os.path.join(top, ".git"))
-    names = sorted(set(_tracked(root) if is_in_git else _all_files(root)))
-    marked = set(_tracked(root, *_MARKED) if is_in_git else ())
+    is_in_git = git.is_in_git(top)
+    names = sorted(set(git.listed_files(root) if is_in_git else _all_files(root)))
+    marked = set(git.listed_files(root, "--", *_MARKED) if is_in_git else ())
     sources: list[Source] = []
     for name in names:
         whole = os.path.join(real, name)

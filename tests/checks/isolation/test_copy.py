@@ -1,4 +1,4 @@
-"""At its own path no spelling reaches the checkout. In the fallback, the usual ones do not."""
+"""In the sandbox no spelling reaches the checkout. In the plain copy, the usual ones do not."""
 
 import json
 import os
@@ -9,12 +9,10 @@ from probing import (
     APP,
     CAREFUL,
     CARELESS,
-    DEFECT,
     DENIALS,
     NOT_ROOT,
     counting,
     faults,
-    findings,
     on_path,
     probed,
     replayed,
@@ -32,7 +30,6 @@ from unearned.checks.isolation.trees import open_trees
 from unearned.checks.model.settings import StepSettings
 from unearned.errors import UnearnedError
 
-IN_COPY = {"UNEARNED_ISOLATION": "copy"}
 NOTES = {**APP, "notes.txt": "precious\n"}
 
 
@@ -41,27 +38,26 @@ def computed(repo):
     return f'"$(cat {write("where", str(repo))})"'
 
 
-def test_the_step_is_at_the_checkouts_path_and_keeps_its_rights_outside(own_path):
+def test_in_the_sandbox_the_step_is_at_the_checkouts_path():
     repo = repository(NOTES)
     before = snapshot(repo)
-    step = f'test "$(pwd -P)" = {computed(repo)}; rm {computed(repo)}/notes.txt; echo >>../log\n'
+    step = f'test "$(pwd -P)" = {computed(repo)}; rm {computed(repo)}/notes.txt\n'
     report = probed(repo, step + CAREFUL)
-    assert (report["status"], report["isolation"], report["notes"]) == ("earned", "own-path", [])
-    assert len(Path("log").read_text()) == report["runs"]
+    assert (report["status"], report["isolation"], report["notes"]) == ("earned", "sandbox", [])
     assert snapshot(repo) == before
 
 
-def test_so_it_is_for_a_user_who_is_not_root(own_path):
+def test_so_it_is_for_a_user_who_is_not_root():
     repo = repository(NOTES)
     before = snapshot(repo)
     no_rights = "grep -q '^CapEff:[[:space:]]*0*$' /proc/self/status; test $(id -u) = 1000"
     step = f"{no_rights}; rm {computed(repo)}/notes.txt\n{CARELESS}"
     report = json.loads(under(NOT_ROOT, "probe", step, "--in", repo, "--jobs", 2, "--json").stdout)
-    assert (report["isolation"], report["exit_code"]) == ("own-path", 1)
+    assert (report["isolation"], report["exit_code"]) == ("sandbox", 1)
     assert snapshot(repo) == before
 
 
-def test_no_mount_spreads_where_the_machine_shares_its_mounts(own_path):
+def test_no_mount_spreads_where_the_machine_shares_its_mounts():
     repo = repository(NOTES)
     afterwards = f'"$@" && test -f {repo}/notes.txt && ! grep {repo} /proc/self/mountinfo'
     sharing = ["unshare", "-Urm", "--propagation", "shared", "sh", "-c", afterwards, "sh"]
@@ -69,48 +65,26 @@ def test_no_mount_spreads_where_the_machine_shares_its_mounts(own_path):
 
 
 @pytest.mark.parametrize("denial", DENIALS)
-def test_with_no_namespace_the_copy_is_used_and_the_report_says_so(denial):
-    machine = with_no_namespaces(denial)
-    report = json.loads(under(machine, "probe", CARELESS, "--in", repository(), "--json").stdout)
+def test_the_copy_needs_no_namespace_and_its_commands_repeat_the_flag(denial):
+    arguments = ("probe", CARELESS, "--no-sandbox", "--in", repository(), "--json")
+    report = json.loads(under(with_no_namespaces(denial), *arguments).stdout)
     assert (report["isolation"], report["exit_code"]) == ("copy", 1)
-    assert report["notes"][-1].endswith("because this machine allows no mount namespace.")
-    strict = {**os.environ, "UNEARNED_ISOLATION": "own-path"}
-    done = under(machine, "probe", CARELESS, "--in", "repo", env=strict)
-    assert (done.returncode, "allows no mount namespace" in done.stderr) == (2, True)
+    assert "--no-sandbox" in faults(report)["all_gone"]["reproduce"]
 
 
-def outside_any_namespace():
-    return f"test $(readlink /proc/self/ns/mnt) = '{os.readlink('/proc/self/ns/mnt')}'"
-
-
-def test_a_step_that_fails_only_in_the_namespace_gets_the_copy(own_path):
-    report = probed(repository(), f"touch log; {outside_any_namespace()}\n{CARELESS}")
-    assert (report["isolation"], findings(report)) == ("copy", {"folder_renamed:src", "all_gone"})
-    assert "it fails in a mount namespace" in report["notes"][-1]
-    assert faults(report)["all_gone"]["reproduce"].startswith("UNEARNED_ISOLATION=copy ")
-
-
-def test_a_step_that_is_just_red_is_not_let_out_to_the_checkout(own_path):
-    repo = repository(NOTES)
-    before = snapshot(repo)
-    report = probed(repo, f"rm {computed(repo)}/notes.txt; false")
-    assert (report["isolation"], report["control_failures"]) == ("own-path", ["untouched"])
-    assert snapshot(repo) == before
-
-
-def test_a_step_that_starts_docker_gets_a_path_that_a_daemon_can_see(own_path, monkeypatch):
-    repo = repository()
-    on_path(monkeypatch, "docker", f'echo "$PWD" >>{Path("given").absolute()}')
-    report = probed(repo, f"docker run\n{CAREFUL}", "--defect", DEFECT)
-    assert (report["isolation"], "it starts docker" in report["notes"][-1]) == ("copy", True)
-    assert "in a copy at another path" in replayed(repo, "docker run").words
-    assert str(repo) not in Path("given").read_text().split()
-
-
-def test_the_variable_takes_only_the_two_ways():
-    write("unearned.toml", '[[check]]\nname = "a"\nstep = "true"\n')
-    for command in (["probe", "true"], ["audit"]):
-        assert "Set it to own-path or copy" in refused(*command, env={"UNEARNED_ISOLATION": "1"})
+def test_nothing_moves_out_of_the_sandbox_by_itself(monkeypatch):
+    repo, mark = repository(), Path("ran").absolute()
+    on_path(monkeypatch, "docker", f"touch {mark}")
+    outside = f"test $(readlink /proc/self/ns/mnt) = '{os.readlink('/proc/self/ns/mnt')}'"
+    step = f"docker run; {outside}\n{CARELESS}"
+    report = probed(repo, step, env={"UNEARNED_ISOLATION": "copy"})
+    write(repo / "unearned.toml", f"[[check]]\nname='a'\nstep={json.dumps(step)}\nsandbox=false")
+    (check,) = cli_json("audit", cwd=repo)["checks"]
+    for each in (report, check):
+        assert (each["isolation"], each["control_failures"]) == ("sandbox", ["untouched"])
+    assert not mark.exists()
+    assert cli_json("audit", "--no-sandbox", cwd=repo)["checks"][0]["isolation"] == "copy"
+    assert mark.exists()
 
 
 @pytest.mark.parametrize(
@@ -173,7 +147,7 @@ def test_a_short_path_is_rewritten_only_where_it_is_a_path(text, is_the_path):
 def test_the_copy_stops_at_the_first_change_to_the_checkout_and_names_the_file(change):
     repo = repository(NOTES)
     step = counting(f"{change.format(computed(repo))}\n{CAREFUL}")
-    assert f"{repo}/notes.txt" in refused("probe", step, "--in", repo, env=IN_COPY)
+    assert f"{repo}/notes.txt" in refused("probe", step, "--in", repo, "--no-sandbox")
     assert Path("count").read_text() == "\n"
 
 
@@ -182,13 +156,13 @@ def test_an_audit_stops_there_too_and_writes_its_report():
     steps = {"a": CAREFUL, "b": f"rm {computed(repo)}/notes.txt", "c": counting("true")}
     tables = (f"[[check]]\nname = '{n}'\nstep = {json.dumps(s)}\n" for n, s in steps.items())
     write(repo / "unearned.toml", "".join(tables))
-    first, second, third = cli_json("audit", cwd=repo, env=IN_COPY)["checks"]
+    first, second, third = cli_json("audit", "--no-sandbox", cwd=repo)["checks"]
     assert [each["status"] for each in (first, second, third)] == ["earned", "no_score", "no_score"]
     assert f"{repo}/notes.txt changed in the checkout" in second["reasons"][0]
     assert not Path("count").exists()
 
 
-def test_a_file_that_its_owner_saves_during_a_probe_never_reaches_the_tree(own_path):
+def test_a_file_that_its_owner_saves_during_a_probe_never_reaches_the_tree():
     repo = repository(NOTES)
     settings = StepSettings("a", "grep -q precious notes.txt; rm src/app.js", str(repo))
     with open_trees(settings, lambda _: None) as trees:
