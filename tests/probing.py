@@ -121,6 +121,14 @@ def listening(family=socket.AF_INET, address=("127.0.0.1", 0)):
         server.shutdown()
 
 
+@contextmanager
+def own_index(monkeypatch):
+    """Like `listening`, but named as the user's package index, so that `--online` reaches it."""
+    with listening() as (address, visits):
+        monkeypatch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{address[1]}/simple")
+        yield address, visits
+
+
 def visit(address, word="hello"):
     """A line of bash that fails unless that loopback server answers."""
     return f"(exec 3<>/dev/tcp/127.0.0.1/{address[1]} && echo {word} >&3 && read -r <&3)"

@@ -41,10 +41,10 @@ def test_twenty_five_checks_take_about_a_hundred_lines(monkeypatch):
     write("words", "")
     audit_of((f"{LONG} {number}", *kinds[number % len(kinds)]) for number in range(25))
     lines = cli("audit", "--report", "r.md", "--json", "r.json").stdout.splitlines()
-    assert 60 < len(lines) <= 110
+    assert 60 < len(lines) <= 112
     assert max(map(len, lines)) <= 80
     for number, (row, check) in enumerate(
-        zip(lines[4:29], json.loads(Path("r.json").read_text())["checks"], strict=True)
+        zip(lines[5:30], json.loads(Path("r.json").read_text())["checks"], strict=True)
     ):
         status = "cannot fail" if check.get("cannot_fail") else check["status"].replace("_", " ")
         assert f": {number} {status} " in " ".join(row.split())
@@ -77,7 +77,7 @@ def test_the_terminals_real_width_is_used(width):
 def test_only():
     names = ["a [x]", "b1", "b2"]
     audit_of((name, "command", f"touch '{name}'; {GATE}") for name in names)
-    audit = cli_json("audit", "--only", "b2", "--only", "a [x]")
+    audit = cli_json("audit", "--only", "b2", "--only", "a [x]", "--no-sandbox")
     assert [check["name"] for check in audit["checks"]] == ["a [x]", "b2"]
     assert (audit["not_selected"], Path("b1").exists()) == (["b1"], False)
     assert "2 checks: 2 unearned. --only left out 1 more." in cli("audit", "--only", "b*").words

@@ -72,7 +72,7 @@ def are_green():
     [
         ("earned", [], [True, True], set(), []),
         ("accepted", [], [True, True], set(), ["system-out"]),
-        ("undecided", [], [True, False], {"warning"}, ["skipped"]),
+        ("undecided", [], [False, False], {"error"}, ["error"]),
         ("undecided", ["--fail-undecided"], [False, False], {"error"}, ["error"]),
         ("unearned", [], [False, False], {"error"}, ["failure"]),
         ("cannot fail", [], [False, False], {"error"}, ["failure"]),
@@ -123,7 +123,8 @@ def test_a_score_or_a_probe_with_no_score_is_not_green(command):
 
 def test_an_interrupted_audit_is_not_green():
     write("unearned.toml", CHECKS["accepted"] + check("slow", "command", "touch begun; sleep 600"))
-    with subprocess.Popen([*UNEARNED, "audit", *REPORTS], stdout=subprocess.DEVNULL) as process:
+    argv = [*UNEARNED, "audit", *REPORTS, "--no-sandbox"]
+    with subprocess.Popen(argv, stdout=subprocess.DEVNULL) as process:
         wait_for(Path("begun").exists)
         process.send_signal(signal.SIGINT)
     assert are_green() == [False, False]

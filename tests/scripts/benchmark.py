@@ -90,7 +90,7 @@ def speed(pairs):
     loop = [sys.executable, "-c", PLAIN_LOOP, place("ucd").path / "UnicodeData.txt"]
     listing = ([PEER, "corpus"], "cases")
     met = [
-        paired("score", ([UNEARNED, *subject], "2/8"), ([PEER, *subject], "25.0%"), 0.65, pairs),
+        paired("score", ([UNEARNED, *subject], "2/8"), ([PEER, *subject], "25.0%"), 0.7, pairs),
         paired("fixed-point-census", (census, "0 of 299,382"), (loop, "0 of 299,382"), 1.3, pairs),
         paired("--list", ([UNEARNED, "--list"], "can run"), listing, 1.0, 3 * pairs),
         paired("--version", ([UNEARNED, "--version"], "unearned"), listing, 1.0, 3 * pairs),
@@ -244,10 +244,10 @@ def probe_cost(is_brief):
     on_disk = probe_runs(None, [DEPENDENCY_FILES] * (1 if is_brief else 3))
     wall, runs, small_mb = map(median, zip(*on_disk, strict=True))
     print(
-        f"{DEPENDENCY_FILES:,} files: {wall / runs:.2f} times its runs (at most 1.3), {wall:.1f} s "
+        f"{DEPENDENCY_FILES:,} files: {wall / runs:.2f} times its runs (at most 1.2), {wall:.1f} s "
         f"beside {runs:.1f} s, {small_mb:.0f} MB (under 100)"
     )
-    met = is_cheap and wall / runs <= 1.3 and small_mb < 100
+    met = is_cheap and wall / runs <= 1.2 and small_mb < 100
     if is_brief:
         return met
     # On a disk, the small copy is removed before it is written back and the large one after, which

@@ -80,8 +80,8 @@ def test_a_file_saved_on_windows(encoding):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "lists no checks"),
-        ("check = []", "lists no checks"),
+        ("live = false", "lists no checks"),
+        ("live = false\ncheck = []", "lists no checks"),
         ("checks = []", "unknown key 'checks'. Did you mean check?"),
         (CHECK + "famly = 'junit'", "unknown key 'famly'. Did you mean family?"),
         (CHECK + "strict = 'yes'", "'strict' must be true or false"),
@@ -103,7 +103,7 @@ def test_no_file():
     assert "no check was found" in refused("audit")
     write("pyproject.toml", "[tool.other]\n")
     assert "no check was found" in refused("audit")
-    assert "[[tool.unearned.check]]" in refused("audit", "pyproject.toml")
+    assert "no check was found" in refused("audit", "pyproject.toml")
 
 
 def test_ctrl_c_keeps_the_checks_that_finished():
@@ -111,7 +111,7 @@ def test_ctrl_c_keeps_the_checks_that_finished():
         "unearned.toml",
         CHECK + '[[check]]\nname = "slow"\ncommand = "touch begun; sleep 600; true"\n',
     )
-    argv = [*UNEARNED, "audit", "--json", "r.json", "--update-baseline"]
+    argv = [*UNEARNED, "audit", "--json", "r.json", "--update-baseline", "--no-sandbox"]
     with subprocess.Popen(argv, stdout=subprocess.DEVNULL) as process:
         wait_for(Path("begun").exists)
         process.send_signal(signal.SIGINT)

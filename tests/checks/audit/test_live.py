@@ -17,7 +17,7 @@ from probing import (
     faults,
     findings,
     git,
-    listening,
+    own_index,
     repository,
     scratch,
     snapshot,
@@ -78,15 +78,18 @@ def test_the_whole_report():
     assert report["runs"] == sum(check["runs"] for check in probed_and_mapped) + 2
     assert [list(each) for each in report["not_audited"]] == [["name", "source", "reason"]] * 2
     suite = ElementTree.parse("a.xml").find("testsuite").attrib
-    assert (suite["tests"], suite["failures"], suite["skipped"]) == ("5", "2", "2")
+    assert (suite["tests"], suite["failures"], suite["skipped"]) == ("5", "2", "1")
+    assert suite["errors"] == "1"
     (invocation,) = json.loads(Path("a.sarif").read_text())["runs"][0]["invocations"]
     assert len(invocation["toolExecutionNotifications"]) == 2
 
 
-def test_what_was_not_audited_fails_only_if_nothing_else_was():
-    repo = project(workflow(a=job(LINT), b=job(run("no-such-linter"))))
-    assert audited(repo)["exit_code"] == 0
-    assert audited(repo, "--fail-undecided")["exit_code"] == 2
+def test_what_was_not_audited_fails_unless_it_never_can_be_here():
+    jobs = {"a": job(LINT), "b": job(run("no-such-linter")), "c": job("uses: example/scanner@v1")}
+    repo = project(workflow(**jobs))
+    assert audited(repo)["exit_code"] == 2
+    assert audited(repo, "--only", "a", "--only", "c")["exit_code"] == 0
+    assert audited(repo, "--only", "a", "--only", "c", "--fail-undecided")["exit_code"] == 2
     assert audited(repo, "--only", "b", "--junit", "../a.xml")["exit_code"] == 2
     assert ElementTree.parse("a.xml").getroot().attrib["errors"] == "1"
 
@@ -230,8 +233,8 @@ def test_a_check_of_what_a_pull_request_changes_sees_the_planted_commit():
     assert "git_shallow" in findings(audited(repo)["checks"][0])
 
 
-def test_the_network_is_only_for_set_up_and_a_first_run_and_only_if_asked_for():
-    with listening() as (address, visits):
+def test_the_network_is_only_for_set_up_and_a_first_run_and_only_if_asked_for(monkeypatch):
+    with own_index(monkeypatch) as (address, visits):
         install = run(f"{visit(address, 'set-up')}; touch ~/installed", name="Install")
         cached = (
             f"test -e ~/cache || {visit(address, 'check')}; touch ~/cache; test ! -e out; touch out"
@@ -245,17 +248,18 @@ def test_the_network_is_only_for_set_up_and_a_first_run_and_only_if_asked_for():
         assert visits == [b"set-up\n", b"check\n", b"extra\n"]
 
 
-def test_a_check_that_needs_the_network_keeps_it():
-    with listening() as (address, _):
+def test_a_check_that_needs_the_network_in_every_run_gets_no_verdict(monkeypatch):
+    with own_index(monkeypatch) as (address, visits):
         repo = project(workflow(a=job(run(f"{visit(address)}\n{CARELESS}", name="Lint"))))
-        (check,) = audited(repo, "--online")["checks"]
-        assert "every run of it had the network" in check["notes"][0]
-        command = faults(check)["all_gone"]["reproduce"]
-        assert subprocess.run(["bash", "-c", command], cwd=repo).returncode == 0
+        report = audited(repo, "--online")
+        assert (report["exit_code"], visits) == (2, [b"hello\n"])
+        assert "network" in str(report["no_answer"] + report["not_audited"] + report["checks"])
 
 
-def test_what_publishes_or_needs_a_secret_never_runs_and_neither_does_what_is_not_needed():
-    with listening() as (address, visits):
+def test_what_publishes_or_needs_a_secret_never_runs_and_neither_does_what_is_not_needed(
+    monkeypatch,
+):
+    with own_index(monkeypatch) as (address, visits):
         call = visit(address)
         jobs = {
             "a": job(
@@ -466,8 +470,8 @@ def test_an_accident_that_the_set_up_would_catch_is_no_finding(guard):
     assert check["notes"][0].endswith("too: folder_renamed:src, file_renamed:javascript.")
 
 
-def test_what_may_well_deploy_is_not_given_the_network():
-    with listening() as (address, visits):
+def test_what_may_well_deploy_is_not_given_the_network(monkeypatch):
+    with own_index(monkeypatch) as (address, visits):
         ship = {"ship.sh": f"#!/bin/bash\ncat src/app.js; {visit(address)}\n"}
         jobs = {"a": job(run("./ship.sh")), "deploy": job(run("./ship.sh; make"))}
         ship[".github/workflows/b.yml"] = workflow(on="release", b=job(run("./ship.sh"), LINT))

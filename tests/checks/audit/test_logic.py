@@ -26,7 +26,8 @@ def gate(*steps, if_="always()", needs="lint, test", head=""):
 def plan(repo, *options):
     done = cli("audit", "--plan", "--json", *options, cwd=repo)
     document = json.loads(done.stdout)
-    assert done.returncode == int(bool(document["workflow_findings"]))
+    assert done.returncode == document["exit_code"]
+    assert (done.returncode == 1) == bool(document["workflow_findings"])
     return document
 
 
@@ -277,9 +278,7 @@ def test_a_check_that_never_runs_or_is_hidden_is_never_earned(sandbox, jobs, cau
     cli("init", cwd=repo)
     write(Path(repo, CI), workflow(**jobs))
     stored = json.loads(cli("audit", "--json", cwd=repo).stdout)
-    (check,) = stored["checks"]
-    assert (check["status"], check["runs"], stored["exit_code"]) == ("no_score", 0, 2)
-    assert check["cannot_fail"] == (cause == "cannot-fail")
+    assert (found(stored), stored["exit_code"]) == ([("lint", cause)], 1)
     Path(repo, "unearned.toml").unlink()
     live = json.loads(cli("audit", "--json", cwd=repo).stdout)
     assert (found(live), live["exit_code"]) == ([("lint", cause)], 1)
@@ -487,7 +486,8 @@ def test_each_finding_can_be_accepted_and_an_old_acceptance_is_named(sandbox):
     repo = project(FAULTY, {"unearned.toml": ACCEPTING})
     assert len(plan(repo)["workflow_logic"]["accepted"]) == 4
     report = json.loads(cli("audit", "--json", "--sarif", Path("s").absolute(), cwd=repo).stdout)
-    assert (report["exit_code"], found(report)) == (0, [])
+    # The project has none of its checks' tools, so an acceptance leaves no answer, and no finding.
+    assert (report["exit_code"], found(report)) == (2, [])
     assert json.loads(Path("s").read_text())["runs"][0]["results"] == []
     write(Path(repo, CI), FAULTY.replace("needs: [lint, test]", "needs: [lint, test, types]"))
     stale = plan(repo)["workflow_logic"]["stale_acceptances"]
@@ -517,6 +517,7 @@ def test_a_workflow_that_cannot_be_played_loses_no_check(jobs, reason):
     document = plan(project(workflow(lint=LINT, **jobs)))
     assert reason in document["not_audited"][-1]["reason"]
     assert [each["job"] for each in document["jobs"]] == ["lint"]
+    assert document["exit_code"] == 2
 
 
 @pytest.mark.parametrize(

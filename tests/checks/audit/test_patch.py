@@ -83,7 +83,7 @@ def test_pipefail_in_a_script_with_no_last_line_end_and_in_a_workflow_with_retur
             "+        run: set -o pipefail; for f in src/*; do seek $f | cat; done",
         ),
         ("seek src | cat\n        shell: sh", "+        shell: bash"),
-        ("make", "+SHELL := bash"),
+        ("make", "+lint: SHELL := bash"),
     ],
 )
 def test_pipefail_in_a_loop_under_sh_and_under_make(monkeypatch, step, line):
@@ -203,12 +203,13 @@ def test_a_gate_in_a_file_with_other_line_ends(line_end):
     assert f"{line_end}    if: always(){line_end}".encode() in Path("repo", CI).read_bytes()
 
 
-def test_a_gate_that_would_turn_red_on_another_event_is_left_as_it_is():
+def test_a_gate_is_allowed_to_skip_a_job_that_another_event_leaves_out():
     text = CHECKS.replace("on: pull_request", "on: [push, pull_request]")
     text += "    if: github.event_name == 'pull_request'\n"
     text += f"  gate:\n    needs: test\n    if: always()\n{ALLS_GREEN}"
     changes, report = patched(text)
-    assert (changes, [each["proved"] for each in report["repairs"]]) == ([], [False])
+    assert [each["proved"] for each in report["repairs"]] == [True]
+    assert any("allowed-skips: lint" in line for line in changes)
 
 
 @pytest.mark.parametrize(
@@ -233,4 +234,4 @@ def test_a_patch_needs_a_live_audit_that_runs():
     assert "--plan measures nothing" in refused("audit", "--plan", "--patch", "a.patch", cwd=repo)
     assert "would be overwritten" in refused("audit", "--patch", CI, cwd=repo)
     write(repo / "unearned.toml", '[[check]]\nname = "a"\nstep = "true"\n')
-    assert "init --live" in refused("audit", "--patch", "a.patch", cwd=repo)
+    assert "live = true" in refused("audit", "--patch", "a.patch", cwd=repo)

@@ -9,6 +9,9 @@ from pathlib import Path
 import pytest
 from probing import on_path, probed, repository
 
+# What a step saw is read from a file outside its copy.
+pytestmark = pytest.mark.usefixtures("no_sandbox")
+
 # Its exit code says which signal it got, unless it is told to leave that one alone.
 LISTENER = """\
 import signal, sys, time

@@ -143,7 +143,7 @@ CHECKS = {
         ("clean accepted", 0),
         ("clean finding accepted", 1),
         ("clean no_score", 2),
-        ("clean finding no_score", 2),
+        ("clean finding no_score", 1),
     ],
 )
 def test_an_audit_exits_as_its_worst_check_does(checks, exit_code):

@@ -6,13 +6,13 @@ import pytest
 from support import write
 
 from unearned.checks.pipelines.github import read_workflow
+from unearned.checks.pipelines.legs import any_leg
 from unearned.checks.pipelines.play.endings import ending_of
 from unearned.checks.pipelines.play.filters import Filter, filters_before_a_merge, matches
 from unearned.checks.pipelines.play.jobs import Mishap, Play, ways_of
 from unearned.checks.pipelines.play.reach import reach_of
-from unearned.checks.pipelines.play.steps import Stage
+from unearned.checks.pipelines.play.steps import Stage, who_may_fail_for
 from unearned.checks.pipelines.walk import Task
-from unearned.checks.pipelines.workflows import stand_in_for
 from unearned.errors import UnearnedError
 
 STEP = "steps: [run: pytest]"
@@ -270,7 +270,10 @@ FAILED = "steps.lint.outcome == 'failure'"
 def test_whether_a_later_step_may_fail_in_the_place_of_a_check(steps, may_fail):
     workflow = read(a=f"steps: {json.dumps(steps)}")
     (job,) = workflow.jobs
-    assert bool(stand_in_for(workflow, job, job.steps[0], Stage("."))) == may_fail
+    first = job.steps[0]
+    check = Task((0,), first.span.location, "", first.run, ids=(first.id,) if first.id else ())
+    check = check._replace(folder=".", is_hidden=bool(first.continue_on_error))
+    assert bool(who_may_fail_for(check, any_leg(workflow, job), Stage("."))) == may_fail
 
 
 @pytest.mark.parametrize(

@@ -161,7 +161,7 @@ def test_a_lost_exit_code_has_its_own_cause(monkeypatch, step, cause, options):
 def test_a_step_that_rejects_other_defects_only_misses_the_users(defect, hint):
     repo, step = repository({**APP, "other.js": ""}), "cat src/*.js | (! grep debugger)"
     done = cli("probe", step, "--in", repo, "--defect", defect)
-    assert (done.returncode, "This step misses your defect." in done.words) == (2, True)
+    assert (done.returncode, "This step misses your defect." in done.words) == (1, True)
     assert hint in done.words
     assert "cannot fail" not in done.words.lower()
     assert "pipe" not in done.words.replace(str(Path.cwd()), "")

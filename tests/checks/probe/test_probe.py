@@ -212,7 +212,7 @@ def test_a_step_that_cannot_fail_gets_no_score_and_the_evidence(step, options, e
     report = probed(repository(), step, *options)
     assert (report["cannot_fail"], report["exit_code"], report["unearned_passes"]) == (
         True,
-        2,
+        1,
         None,
     )
     assert evidence in report["reasons"][0]
@@ -375,7 +375,7 @@ def test_jobs_change_no_result():
     assert together["cases"] == alone["cases"]
 
 
-def test_a_step_that_holds_a_lock_runs_one_at_a_time():
+def test_a_step_that_holds_a_lock_runs_one_at_a_time(no_sandbox):
     lock = Path("lock").absolute()
     step = f"mkdir {lock}; sleep 0.4; rmdir {lock}\n{CARELESS}"
     report = probed(repository(), step, "--jobs", 2, "--defect", DEFECT)
@@ -384,13 +384,13 @@ def test_a_step_that_holds_a_lock_runs_one_at_a_time():
 
 
 def test_plan_runs_the_step_once(no_sandbox):
-    plan = cli_json("probe", counting(CARELESS), "--in", repository(), "--plan")
+    plan = cli_json("probe", counting(CARELESS), "--in", repository(), "--plan", "--no-sandbox")
     assert Path("count").read_text() == "\n"
     assert plan["kind"] == "plan"
     assert {each["name"] for each in plan["faults"]} >= NOTHING_TO_SEARCH
-    words = cli("probe", CARELESS, "--in", "repo", "--plan").words
+    words = cli("probe", CARELESS, "--in", "repo", "--plan", "--no-sandbox").words
     assert "It would take about" in words
-    assert "Without --sandbox, a step that deploys would deploy" in words
+    assert "With --no-sandbox, a step that deploys would deploy" in words
 
 
 def test_the_step_runs_in_its_folder_in_a_copy_of_the_whole_work_tree():

@@ -84,7 +84,7 @@ def test_no_score_when_no_scored_case_answered():
 
 @pytest.mark.parametrize("child", ["sleep 600", "timeout 600 sleep 600", "yes"])
 def test_a_child_that_holds_the_pipes_is_not_awaited_and_is_ended(child):
-    report = score("x", f"{child} & echo $! >> pids; {GATE}", timeout=120)
+    report = score("x", f"{child} & echo $! >> pids; {GATE}", timeout=120, sandbox=False)
     assert is_the_worked_example(report)
     wait_for(lambda: not any(map(alive, Path("pids").read_text().split())))
 
@@ -176,6 +176,7 @@ def test_a_signal_ends_every_child_and_leaves_nothing(number, tmp_path):
     # It is right on the controls, so that two runs hang at once.
     stubborn = checker("! grep -q build {input}", hang)
     argv = [*OVERLAPPING, "score", "--family", "graph", "--subject", stubborn, "--jobs", "2"]
+    argv.append("--no-sandbox")
     environment = {**os.environ, "TMPDIR": str(temporary)}
     with subprocess.Popen(
         argv,
@@ -214,7 +215,7 @@ def test_a_ctrl_c_that_python_drops_still_ends_the_run():
 
 def test_a_run_under_nohup_outlives_a_hangup():
     held = f"touch started; until test -e released; do sleep 0.05; done; {GATE}"
-    argv = ["nohup", *UNEARNED, "score", "--family", "graph", "--subject", held]
+    argv = ["nohup", *UNEARNED, "score", "--family", "graph", "--subject", held, "--no-sandbox"]
     with subprocess.Popen(argv, stdout=subprocess.PIPE, text=True) as process:
         wait_for(Path("started").exists)
         process.send_signal(signal.SIGHUP)
@@ -235,7 +236,7 @@ def test_the_library_leaves_an_ignored_sigchld_as_it_found_it():
     try:
         assert is_the_worked_example(score("x", GATE))
         with ThreadPoolExecutor() as pool, pytest.raises(UnearnedError, match="SIGCHLD"):
-            pool.submit(score, "x", GATE).result()
+            pool.submit(score, "x", GATE, sandbox=False).result()
     finally:
         assert signal.signal(signal.SIGCHLD, before) == signal.SIG_IGN
 

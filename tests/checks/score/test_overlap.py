@@ -25,7 +25,7 @@ def by_the_clock(monkeypatch):
 
 def most_at_once(command, **options):
     logged = f"echo + >> log; {command}; code=$?; echo - >> log; exit $code"
-    assert passes(score("x", logged, families="graph", **options)) == FINDINGS
+    assert passes(score("x", logged, families="graph", sandbox=False, **options)) == FINDINGS
     marks = Path("log").read_text().split()
     return max(marks[:end].count("+") - marks[:end].count("-") for end in range(len(marks)))
 

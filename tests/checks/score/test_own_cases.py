@@ -83,6 +83,7 @@ def test_format_names_the_parser_and_names_are_kept():
         "lock.bad",
         "--format",
         "json",
+        "--no-sandbox",
     )
     assert (report["unearned_passes"], report["cases_scored"]) == (0, 6)
     passed = {

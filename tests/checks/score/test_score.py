@@ -70,6 +70,7 @@ def test_controls_run_first_and_unearned_families_are_not_scored():
         "x",
         f"(basename {{input}}; cat {{input}}) | tr -d '\\n' >> log; echo >> log; {GATE}",
         jobs=1,
+        sandbox=False,
     )
     runs = Path("log").read_text().splitlines()
     assert len(runs) == 4 + 7 + 2 + 1  # the controls, the distinct scored inputs, the sound ones
@@ -80,7 +81,10 @@ def test_controls_run_first_and_unearned_families_are_not_scored():
 
 def test_each_run_gets_a_fresh_copy_under_a_neutral_path():
     report = score(
-        "x", f"echo {{input}} >> log; {GATE}; code=$?; rm -r {{dir}}; exit $code", repeat=2
+        "x",
+        f"echo {{input}} >> log; {GATE}; code=$?; rm -r {{dir}}; exit $code",
+        repeat=2,
+        sandbox=False,
     )
     paths = Path("log").read_text().splitlines()
     assert (report.unearned, report.n) == (2, 8)

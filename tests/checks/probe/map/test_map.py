@@ -11,7 +11,7 @@ from probing import (
     NOT_ROOT,
     SANDBOX_DENIALS,
     git,
-    listening,
+    own_index,
     repository,
     scratch,
     snapshot,
@@ -243,15 +243,17 @@ def test_only_the_folder_that_is_named_is_mapped():
     assert levels(mapped(repo / "one", "ruff check src/a.py")) == {"src/b.py": "finding"}
 
 
-def test_a_step_has_the_network_only_when_it_is_given():
+def test_a_step_has_the_network_only_when_it_is_given(monkeypatch):
     repo = project({"src/a.py": CODE})
-    with listening() as (address, visits):
-        step = f"{visit(address)}; ruff check"
+    with own_index(monkeypatch) as (address, visits):
+        step = f"test -e ~/cache || {visit(address)}; touch ~/cache; ruff check"
         sealed = mapped(repo, step)
         assert (sealed["exit_code"], visits) == (2, [])
         assert "--online" in sealed["not_audited"][0]["reason"]
-        for option in ("--online", "--no-sandbox"):
-            assert guarded(mapped(repo, step, options=[option])) == {"src/a.py"}
+        assert guarded(mapped(repo, step, options=["--online"])) == {"src/a.py"}
+        assert len(visits) == 1
+        step = f"{visit(address)}; ruff check"
+        assert guarded(mapped(repo, step, options=["--no-sandbox"])) == {"src/a.py"}
 
 
 def test_with_no_sandbox_no_step_runs():

@@ -19,9 +19,11 @@ _DOES_MORE = re.compile(
     r"(?i)deploy|publish|releas|notif|slack|alert|cover|cancel|clean|upload|comment|label|trigger"
     r"|rerun|retry|automerge|auto-merge|approv|teardown"
 )
+# A name may run such words together, as `allgood` does.
 _SUMS_UP = re.compile(
-    r"all|ci|checks?|success(ful)?|succeeded|status|results?|required?|gate(keeper)?|pass(ed|es|ing)?"
-    r"|ok(ay)?|done|green|good|completed?|finish(ed)?|final(ize)?|conclusion|summary|mergeable"
+    r"(all|ci|checks?|success(ful)?|succeeded|status|results?|required?|gate(keeper)?"
+    r"|pass(ed|es|ing)?|ok(ay)?|done|green|good|fine|completed?|finish(ed)?|final(ize)?"
+    r"|conclusion|summary|mergeable){1,3}"
 )
 _SAYS_NOTHING = {"jobs", "job", "are", "is", "have", "the", "pr", "pull", "request", "merge", "and"}
 READS_RESULTS = re.compile(r"(?i)\bneeds\b(?![\w.-]*\.outputs)|\b(failure|cancelled|success)\(")
@@ -88,7 +90,9 @@ def _only_says_that_all_is_well(job: Job, tasks: Sequence[Task]) -> bool:
         return False
     if sums_up_by_name(job):
         return True
-    return not re.search(r"(?i)always\(|failure\(", job.condition) and not _DOES_MORE.search(says)
+    if re.search(r"(?i)always\(|failure\(", job.condition) or _DOES_MORE.search(says):
+        return False
+    return not re.search("echo|printf", says) or any(map(_SUMS_UP.fullmatch, words_of_name(says)))
 
 
 class Parts:
