@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import socket
 import ssl
 import subprocess
 import tarfile
@@ -16,9 +17,10 @@ from urllib.parse import urlsplit
 
 import pytest
 from probing import CAREFUL, DEFECT, replayed, repository, snapshot
-from support import PYTHON, cli, tool, write
+from support import PYTHON, cli, need, tool, write
 
 from unearned.checks.isolation.sandbox.addresses import Routes, routes_in, why_refused
+from unearned.checks.isolation.sandbox.web import is_own
 from unearned.checks.isolation.variables import is_for_packages
 
 HOST = "packages.example.invalid"
@@ -152,9 +154,13 @@ class Handler(BaseHTTPRequestHandler):
         self.close_connection = True
 
 
+class ServerOfVersion6(ThreadingHTTPServer):
+    address_family = socket.AF_INET6
+
+
 @contextmanager
-def serving():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+def serving(kind=ThreadingHTTPServer, host="127.0.0.1"):
+    with kind((host, 0), Handler) as server:
         server.asked, server.files, server.tls = [], {}, None
         server.address = f"127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -236,6 +242,19 @@ def test_an_index_in_the_users_own_file_is_reached(server, sandbox):
     write(sandbox / ".npmrc", f"registry={url}\n")
     with_the_defect_caught(f"{get(url)} || true", "--online")
     assert requests_to(server) == ["GET /"]
+
+
+def test_an_index_on_the_loopback_of_version_6_is_reached():
+    need(is_own("::1"), "a machine with IPv6")
+    with serving(ServerOfVersion6, "::1") as server:
+        url = f"http://[::1]:{server.server_port}/"
+        step = f"{get(url, 'no_proxy=*')} || true"
+        replayed(repository(), step, "--online", env={"PIP_INDEX_URL": url})
+    assert requests_to(server) == ["GET /"]
+
+
+def test_an_index_whose_address_cannot_be_had_stops_no_run():
+    replayed(repository(), "true", "--online", env={"PIP_INDEX_URL": "http://127.0.0.256:3141/"})
 
 
 def test_without_the_option_not_even_the_index_is_reached(server):

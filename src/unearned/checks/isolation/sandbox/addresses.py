@@ -33,9 +33,13 @@ class Routes(NamedTuple):
     @property
     def loopback_indexes(self) -> list[Endpoint]:
         """A tool asks for these directly, so the relay stands in for each at its own address."""
-        return sorted(
-            each for each in self.indexes if re.fullmatch(r"localhost|127[\d.]+", each[0])
-        )
+        return sorted(each for each in self.indexes if _is_loopback(each[0]))
+
+
+def _is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return host == "::1" or IPv4Address(host).is_loopback
+    return host == "localhost"
 
 
 def endpoint_of(url: SplitResult) -> Endpoint:

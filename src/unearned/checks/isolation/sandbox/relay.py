@@ -54,7 +54,9 @@ class Relay:
         # By the address in the sandbox, the index that it stands for. The first is the proxy.
         self._ports: dict[Endpoint, Endpoint | None] = {_ADDRESS: None}
         for host, port in routes.loopback_indexes if routes else ():
-            self._ports.setdefault((host.replace("localhost", "127.0.0.1"), port), (host, port))
+            address = host.replace("localhost", "127.0.0.1")
+            if web.is_own(address):  # a machine may have no IPv6
+                self._ports.setdefault((address, port), (host, port))
         self._ours, self._theirs = socket.socketpair()
         self._clients: set[socket.socket] = set()
         self._accepting = threading.Thread(target=self._accept, daemon=True)
@@ -63,7 +65,10 @@ class Relay:
     def make_network(self) -> None:
         """Between fork and exec, in the new namespace."""
         start_loopback()
-        listeners = [socket.create_server(address, backlog=1024) for address in self._ports]
+        listeners = [
+            socket.create_server(address, family=web.family_of(address[0]), backlog=1024)
+            for address in self._ports
+        ]
         numbers = array("i", [listener.fileno() for listener in listeners])
         self._theirs.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers)])
 

@@ -33,10 +33,13 @@ def _send_head(peer: socket.socket, *lines: str) -> None:
     peer.sendall("\r\n".join([*lines, "", ""]).encode("latin-1"))
 
 
+def family_of(address: str) -> socket.AddressFamily:
+    return socket.AF_INET6 if ":" in address else socket.AF_INET
+
+
 def is_own(address: str) -> bool:
     """Only an address of this machine can be bound to. Nothing is sent."""
-    family = socket.AF_INET6 if ":" in address else socket.AF_INET
-    with suppress(OSError), socket.socket(family, socket.SOCK_DGRAM) as trial:
+    with suppress(OSError), socket.socket(family_of(address), socket.SOCK_DGRAM) as trial:
         trial.bind((address, 0))
         return True
     return False
