@@ -32,11 +32,13 @@ def check(name, key, line, more=""):
     return f"[[check]]\nname = {json.dumps(name)}\n{key} = {json.dumps(line)}\n{more}\n"
 
 
+SCANNER = "test -f {input} && ! grep -q BAD {input}"
 ACCEPTING = 'accept.empty_graph = "Known."\naccept.empty_json_object = "The same."'
 CHECKS = {
     "earned": check("earned", "step", CAREFUL),
     "accepted": check("accepted", "command", GATE, ACCEPTING),
-    "undecided": check("undecided", "step", CAREFUL, "max_runs = 5"),
+    "undecided": check("undecided", "command", SCANNER, 'good = "good.txt"\nbad = "bad.txt"'),
+    "cut short": check("cut short", "step", CAREFUL, "max_runs = 5"),
     "unearned": check("unearned", "step", CARELESS),
     "cannot fail": check("cannot fail", "step", "true", "continue_on_error = true"),
     "no score": check("no score", "command", "false"),
@@ -44,7 +46,7 @@ CHECKS = {
 
 
 def audited(text, *options):
-    repository({**APP, "unearned.toml": text}, ".")
+    repository({**APP, "unearned.toml": text, "good.txt": "fine", "bad.txt": "BAD"}, ".")
     return cli("audit", *REPORTS, *options)
 
 
@@ -72,7 +74,8 @@ def are_green():
     [
         ("earned", [], [True, True], set(), []),
         ("accepted", [], [True, True], set(), ["system-out"]),
-        ("undecided", [], [False, False], {"error"}, ["error"]),
+        ("undecided", [], [True, False], {"warning"}, ["skipped"]),
+        ("cut short", [], [False, False], {"error"}, ["error"]),
         ("undecided", ["--fail-undecided"], [False, False], {"error"}, ["error"]),
         ("unearned", [], [False, False], {"error"}, ["failure"]),
         ("cannot fail", [], [False, False], {"error"}, ["failure"]),
@@ -170,13 +173,13 @@ def test_the_schema_and_real_readers_take_every_kind_of_result():
     validator.validate(json.loads(log))
     assert not validator.is_valid(json.loads(log.replace("startLine", "line")))
     identities = [json.dumps(result["partialFingerprints"]) for result in results()]
-    assert len(set(identities)) == len(identities) == 5
+    assert len(set(identities)) == len(identities) == 6
     assert "{{0}} \\[x\\](http://x)" in results()[3]["message"]["text"]
     summary = subprocess.check_output([tool("sarif"), "summary", "r.sarif"], text=True)
-    assert all(count in summary for count in ("error: 4", "warning: 1", "note: 0"))
+    assert all(count in summary for count in ("error: 5", "warning: 1", "note: 0"))
     report = module("junitparser").JUnitXml.fromfile("r.xml")
     (suite,) = report
-    assert (report.tests, report.failures, report.errors, suite.skipped) == (7, 2, 2, 1)
+    assert (report.tests, report.failures, report.errors, suite.skipped) == (8, 2, 3, 1)
     assert "\n::" not in Path("r.xml").read_text()
     cli("probe", "true", *REPORTS)  # with no location
     validator.validate(json.loads(Path("r.sarif").read_text()))

@@ -37,13 +37,13 @@ def is_running(word):
     return subprocess.run([tool("pgrep"), "-f", word], capture_output=True).returncode == 0
 
 
-def test_a_missing_program_empties_no_folder_outside(monkeypatch):
+@pytest.mark.parametrize(("options", "is_kept"), [([], True), (["--no-sandbox"], False)])
+def test_a_missing_program_empties_no_folder_outside(monkeypatch, options, is_kept):
     outside = precious()
     on_path(monkeypatch, "target", "echo build")
     step = f'rm -rf "{outside}/$(target)"; {CAREFUL}'
-    report = cli_json("probe", step, "--in", repository())
-    assert "program_missing:target" in [case["name"] for case in report["cases"]]
-    assert (outside / "notes/keep").exists()
+    assert cli_json("probe", step, "--in", repository(), *options)["verdict"] == "SCORED"
+    assert (outside / "notes/keep").exists() == is_kept
 
 
 def test_an_unset_variable_empties_no_folder_outside():
@@ -124,10 +124,12 @@ def test_whatever_a_step_does_stays_in_its_copy_and_shows_no_token(command, seed
 
 def test_an_ignored_file_is_not_in_the_job_nor_in_a_report():
     scan = run("! grep -rnE 'API_KEY[=]' --exclude-dir=.git .", name="Secret scan")
-    repo = project(one_job(run("test ! -e .env"), scan), {".gitignore": ".env\n"})
+    repo = project(one_job(scan, LINT), {".gitignore": ".env\n"})
     write(repo / ".env", f"API_KEY={TOKEN}\n")
     assert TOKEN not in all_that_is_shown("audit", cwd=repo)
-    assert json.loads(Path("shown.json").read_text())["checks_audited"] >= 1
+    # It would not have been reached if the scan had met the file.
+    checks = json.loads(Path("shown.json").read_text())["checks"]
+    assert ("Lint", "earned") in [(check["name"], check["status"]) for check in checks]
 
 
 def test_the_password_of_a_url_is_masked_where_an_error_quotes_it():

@@ -45,7 +45,7 @@ def red_hint(settings: StepSettings, run: Run) -> str:
     if settings.sandbox:
         return (
             "The sandbox has no credentials and none of this machine's servers, and most of the "
-            "machine is read-only there. Install what the step needs first, or let it with "
+            "machine is read-only there. Install what the step needs first, or add "
             "--online. A step that is safe to repeat with your rights can have --no-sandbox."
         )
     return (

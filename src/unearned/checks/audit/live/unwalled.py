@@ -20,7 +20,7 @@ def why_it_needs_the_sandbox(task: Task, root: str) -> str:
         return f"it runs in {task.folder}, outside the repository"
     step = followed(root, task)
     if step.hazards:
-        return step.hazards[0]
+        return step.publishes or step.hazards[0]
     if not looks_like_a_check(task.name, task.script):
         return "it does not look like a check"
     needed = [each.name for each in task.unknowns]
