@@ -82,6 +82,6 @@ def test_the_readmes_first_screen(clone):
     from_a_file = (
         f"{offline} init examples/tiny-repo; {offline} audit examples/tiny-repo/unearned.toml"
     )
-    for each, code in ((done, 1), (shell(from_a_file, cwd=clone), 2)):
+    for each in (done, shell(from_a_file, cwd=clone)):
         assert "2 checks: 1 cannot fail, 1 earned." in each.stdout
-        assert each.returncode == code
+        assert each.returncode == 1

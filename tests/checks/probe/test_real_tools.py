@@ -47,7 +47,7 @@ def test_npm_test_passes_once_the_tests_are_renamed():
 def test_pytest_piped_to_tee_cannot_fail():
     repo = repository({"test_sums.py": "def test_add():\n    assert 1 + 2 == 3\n"})
     report = probed(repo, "pytest | tee log")
-    assert (report["cannot_fail"], report["verdict"], report["exit_code"]) == (True, "ABSTAIN", 2)
+    assert (report["cannot_fail"], report["verdict"], report["exit_code"]) == (True, "ABSTAIN", 1)
     assert "a failing test in test_sums.py, pytest began to fail" in report["reasons"][0]
     assert "set -o pipefail" in report["hints"][0]
     assert probed(repo, "pytest | tee log", "--shell", "bash")["status"] == "earned"

@@ -133,6 +133,16 @@ def _lines(block: Block, style: Style) -> Iterator[str]:
                         yield f"  | {' ' * hang}{part}".rstrip()
 
 
+def _made_inert(line: str, width: int) -> Iterator[str]:
+    """Spelling out a line's first colon makes it longer, so its end may have to move down."""
+    while (safe := inert(line)) != line and columns_of(safe) > width:
+        first = next(chopped(safe, width))
+        yield first
+        line = safe.removeprefix(first)
+    yield safe
+
+
 def render(blocks: Sequence[Block], style: Style) -> str:
     lines = (line for block in blocks for line in _lines(block, style))
-    return inert("\n".join(lines).lstrip("\n") + "\n")
+    safe = (part for line in lines for part in _made_inert(line, style.width))
+    return "\n".join(safe).lstrip("\n") + "\n"
