@@ -201,3 +201,10 @@ def test_a_workflow_that_cannot_be_read_is_no_pass(options):
     repo = project(one_job(LINT), {".github/workflows/b.yml": "on: push\njobs:\n\tb: {}\n"})
     done = cli("audit", *options, cwd=repo)
     assert (done.returncode, "b.yml" in done.words) == (2, True)
+
+
+def test_a_check_that_the_budget_cut_short_is_not_asked_for_defects():
+    # It is quick until an accident takes its file away.
+    step = run("test -e src/app.js || sleep 600; ! grep debugger src/app.js", name="Lint")
+    done = cli("audit", "--budget", 8, cwd=project(one_job(step)))
+    assert (done.returncode, "Give it `defects`" in done.words) == (2, False)

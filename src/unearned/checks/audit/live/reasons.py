@@ -8,6 +8,7 @@ from unearned.checks.audit.live.choosing import WalkedLeg
 from unearned.checks.audit.live.job import ending_of
 from unearned.checks.audit.live.plan import LiveCheck
 from unearned.checks.model.attempt import Attempt
+from unearned.checks.model.questions import CLOSING
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.pipelines.play.steps import Stage
 from unearned.checks.pipelines.walk import CHECKOUT
@@ -87,6 +88,6 @@ def why_no_verdict(
     if control and control.case.name == "untouched":
         return why_it_is_red(control.attempt, check, failed, is_online)
     sentences = [reason[0].lower() + reason[1:].rstrip(".")]
-    if control is None and report.runs:
+    if control is None and report.runs and CLOSING not in report.left_out:
         sentences += [_DEFECTS, *_of_the_network(check, is_online)]
     return ". ".join(sentences)
