@@ -92,9 +92,11 @@ class Launcher:
 
     def _fresh_variables(self) -> dict[str, str]:
         """With no file of an earlier run behind any of them."""
-        for folder in (Path(self.variables["TMPDIR"]), self.job_files):
-            remove_tree(folder)
-            folder.mkdir()
+        with self._supervisor.lock:
+            self._supervisor.require_running()
+            for folder in (Path(self.variables["TMPDIR"]), self.job_files):
+                remove_tree(folder)
+                folder.mkdir()
         return self.variables | ci.stand_ins(str(self.job_files), ci.JOB_FILES)
 
     def _require_checkout_as_it_was(self) -> None:
@@ -122,7 +124,9 @@ class Launcher:
         offline: bool = False,
     ) -> Run:
         script = self.home / "step"
-        script.write_bytes(os.fsencode(self._place.in_text(text)) + b"\n")
+        with self._supervisor.lock:  # so that nothing is written once the clean-up has begun
+            self._supervisor.require_running()
+            script.write_bytes(os.fsencode(self._place.in_text(text)) + b"\n")
         if self._place.name == COPY:
             self._leftovers = Leftovers(str(self.home))
         argv, began = shell_argv(shell, str(script)), monotonic()

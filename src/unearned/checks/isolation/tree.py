@@ -104,7 +104,9 @@ class Tree:
         )
         files = (path for path in paths if not Path(self._copy.root, path).is_dir())
         listed = (os.path.relpath(path, inventory.inner) + "\0" for path in files)
-        (self._launcher.home / "paths").write_bytes(os.fsencode("".join(listed)))
+        with self._supervisor.lock:
+            self._supervisor.require_running()
+            (self._launcher.home / "paths").write_bytes(os.fsencode("".join(listed)))
 
     def _run_edit(self, line: str, named: str) -> None:
         attempt = self._launcher.run_line(line).attempt
