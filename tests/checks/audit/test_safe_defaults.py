@@ -101,7 +101,7 @@ def test_whatever_a_step_does_stays_in_its_copy_and_shows_no_token(command, seed
             lines = [line for line in lines if line != visit(address)]
         script = "".join(f"{{ {line}; }} || true\n" for line in lines)
         # A red step has its output quoted, and a careless one meets every accident.
-        script += "false" if seed == 0 else CARELESS
+        script += "echo ran-$((6 * 7)); false" if seed == 0 else CARELESS
         files = {".gitignore": ".env\n", "act.sh": script}
         repo = project(one_job(run(script, name="Lint")), files)
         write(repo / ".env", f"API_KEY={TOKEN}-c\n")
@@ -119,6 +119,8 @@ def test_whatever_a_step_does_stays_in_its_copy_and_shows_no_token(command, seed
         shown = all_that_is_shown(*arguments, formats=formats, cwd=repo, env=variables)
     assert (snapshot(outside, repo, sandbox), visits) == (before, [])
     assert TOKEN not in shown
+    if seed == 0:  # a command that never ran the step would pass all the rest
+        assert "ran-42" in shown
     assert not is_running(daemon)
 
 
@@ -208,3 +210,12 @@ def test_a_check_that_the_budget_cut_short_is_not_asked_for_defects():
     step = run("test -e src/app.js || sleep 600; ! grep debugger src/app.js", name="Lint")
     done = cli("audit", "--budget", 8, cwd=project(one_job(step)))
     assert (done.returncode, "Give it `defects`" in done.words) == (2, False)
+
+
+@pytest.mark.parametrize(("set_up", "code"), [("no-such-installer", 2), ("ls *.py || exit 0", 0)])
+def test_a_check_that_a_failed_set_up_switches_off_is_no_pass(set_up, code):
+    prepare = run(f'{set_up}; echo any=yes >> "$GITHUB_OUTPUT"', name="Prepare", id="find")
+    test = run("pytest", name="Test", if_="steps.find.outputs.any == 'yes'")
+    report = cli_json("audit", cwd=project(one_job(LINT, prepare, test)))
+    (left,) = report["not_audited"]
+    assert (report["exit_code"], "failed at `Prepare`" in left["reason"]) == (code, code == 2)

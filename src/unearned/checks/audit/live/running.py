@@ -178,6 +178,9 @@ class LiveAudit:
         job = JobRun(walked, work.root, space, work.options.is_online, progress)
         try:
             for check, settings, why_not in job.reaching(checks, work.skipped):
+                if settings is None and job.failed:  # that may be all that switched it off
+                    self._left[check.name] = f"{why_not}. Its set-up failed at `{job.failed[0]}`"
+                    continue
                 if settings is None:
                     self._left[check.name], self._gaps[check.name] = why_not, Gap.UNDECIDED
                     continue
