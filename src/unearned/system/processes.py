@@ -5,8 +5,8 @@ import selectors
 import signal
 import subprocess
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from time import monotonic
 from typing import IO, Literal, Self
 
@@ -166,12 +166,16 @@ class Supervisor:
         if os.name != "posix":
             raise UnearnedError("running subjects needs a POSIX system. On Windows, use WSL")
         self._children: set[Child] = set()
-        self.lock = threading.RLock()
+        self._lock = threading.RLock()
         self._over = False
 
-    def require_running(self) -> None:
-        if self._over:
-            raise Stopped
+    @contextmanager
+    def while_running(self) -> Iterator[None]:
+        """So that nothing is started or written once the clean-up has begun."""
+        with self._lock:
+            if self._over:
+                raise Stopped
+            yield
 
     def start(
         self,
@@ -183,8 +187,7 @@ class Supervisor:
         prepare: Callable[[], None] | None = None,
     ) -> Child:
         """`prepare` runs in the new process before its program. It must take no lock."""
-        with self.lock:
-            self.require_running()
+        with self.while_running():
             child = Child(argv, cwd, interactive, environment, prepare)
             self._children.add(child)
             return child
@@ -192,10 +195,11 @@ class Supervisor:
     def end(self, child: Child) -> None:
         child.kill()
         child.close()
-        with self.lock:
+        with self._lock:
             self._children.discard(child)
             # A child that the supervisor killed must not be taken for one that crashed.
-            self.require_running()
+            if self._over:
+                raise Stopped
 
     def __enter__(self) -> Self:
         # While SIGCHLD is ignored, as a parent may leave it, every child seems to exit 0.
@@ -211,7 +215,7 @@ class Supervisor:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self.lock:
+        with self._lock:
             self._over = True
             for child in self._children:
                 child.kill()

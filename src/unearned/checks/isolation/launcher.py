@@ -92,8 +92,7 @@ class Launcher:
 
     def _fresh_variables(self) -> dict[str, str]:
         """With no file of an earlier run behind any of them."""
-        with self._supervisor.lock:
-            self._supervisor.require_running()
+        with self._supervisor.while_running():
             for folder in (Path(self.variables["TMPDIR"]), self.job_files):
                 remove_tree(folder)
                 folder.mkdir()
@@ -124,8 +123,7 @@ class Launcher:
         offline: bool = False,
     ) -> Run:
         script = self.home / "step"
-        with self._supervisor.lock:  # so that nothing is written once the clean-up has begun
-            self._supervisor.require_running()
+        with self._supervisor.while_running():
             script.write_bytes(os.fsencode(self._place.in_text(text)) + b"\n")
         if self._place.name == COPY:
             self._leftovers = Leftovers(str(self.home))

@@ -104,8 +104,7 @@ class Tree:
         )
         files = (path for path in paths if not Path(self._copy.root, path).is_dir())
         listed = (os.path.relpath(path, inventory.inner) + "\0" for path in files)
-        with self._supervisor.lock:
-            self._supervisor.require_running()
+        with self._supervisor.while_running():
             (self._launcher.home / "paths").write_bytes(os.fsencode("".join(listed)))
 
     def _run_edit(self, line: str, named: str) -> None:
@@ -128,16 +127,14 @@ class Tree:
                     self._list_paths_to_commit()
                     self._run_edit(_COMMIT, "the commit")
                 else:
-                    with self._supervisor.lock:
-                        self._supervisor.require_running()
+                    with self._supervisor.while_running():
                         apply_edit(edit, self._copy.root)
         except EditFailed:
             self.restore()
             raise
 
     def restore(self) -> Changes:
-        with self._supervisor.lock:  # so that nothing is written once the clean-up has begun
-            self._supervisor.require_running()
+        with self._supervisor.while_running():
             changes = self._copy.changes()
             self._copy.restore(changes)
             self._place.restore()

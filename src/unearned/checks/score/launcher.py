@@ -88,8 +88,7 @@ class Launcher(NamedTuple):
     strays: Strays | None  # where we have a namespace of processes to ourselves
 
     def attempt(self, command: Command, case: Case) -> Attempt:
-        with self.supervisor.lock:  # so that nothing is written once the clean-up has begun
-            self.supervisor.require_running()
+        with self.supervisor.while_running():
             folder = Path(tempfile.mkdtemp(dir=self.root))
             write_files(case.files, folder)
         line = fill(command.line, shlex.quote(str(folder / case.input)), shlex.quote(str(folder)))
