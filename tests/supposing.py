@@ -1,15 +1,15 @@
 """Made-up observations and runs, for testing a probe's reasoning with no process."""
 
+from unearned.checks.guards.defects.defect import Defect
 from unearned.checks.isolation.scenario import Call, Run
 from unearned.checks.isolation.trees import Trees
+from unearned.checks.jobs.observation import Observation
+from unearned.checks.jobs.runs import Runs
+from unearned.checks.knowledge.kinds import classify
 from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.edit_lines import EditLines
 from unearned.checks.model.edits import Shell
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.probe.defects.defect import Defect
-from unearned.checks.probe.kinds import classify
-from unearned.checks.probe.observation import Observation
-from unearned.checks.probe.runs import Runs
 
 GREEN = Run(Attempt(AttemptOutcome.PASSED, 0, ""))
 RED = Run(Attempt(AttemptOutcome.REJECTED, 1, ""))

@@ -16,9 +16,9 @@ from support import EXAMPLES, ROOT, VACUOUS, cached, cli, cli_json, module, tool
 from unearned.bench.subjects.spec import parse_subject
 from unearned.bench.suites import BUILT_IN
 from unearned.checks.audit.audit_file import read_audit
+from unearned.checks.ci.github.actions import KNOWN
 from unearned.checks.model import causes
 from unearned.checks.model.cases import MUST_REJECT, SCORED_CATEGORIES
-from unearned.checks.pipelines.actions import KNOWN
 from unearned.checks.score.families import CORE, REAL, built_in
 from unearned.system.yaml_subset import parse_yaml
 from unearned.version import VERSION

@@ -44,7 +44,10 @@ ORDERS = {
         "report",
         "commands cli",
     ],
-    "checks": ["model", "pipelines", "isolation", "score", "probe", "audit"],
+    "checks": [
+        *("model", "knowledge", "tasks", "isolation", "ci", "score", "jobs"),
+        *("guards", "gates", "accidents", "repairs", "audit"),
+    ],
     "report": ["render", "drift_view", "checks bench", "documents", "writers"],
 }
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from unearned.bench.checks import collides, detects, equals, merges, preserves
     from unearned.bench.declarations import Check, Item, Need, Provenance, Suite
     from unearned.bench.runner import run
-    from unearned.checks.probe.prober import probe
+    from unearned.checks.accidents.prober import probe
     from unearned.checks.score.scorer import score
     from unearned.errors import UnearnedError
     from unearned.stats import clopper_pearson
@@ -40,7 +40,7 @@ __all__ = [
 # Names load on first use, so that each command pays only for the modules that it needs.
 _HOMES = {
     "checks.score.scorer": ("score",),
-    "checks.probe.prober": ("probe",),
+    "checks.accidents.prober": ("probe",),
     "bench.artifacts.corpus": ("read_corpus",),
     "bench.artifacts.data": ("Data",),
     "errors": ("UnearnedError",),

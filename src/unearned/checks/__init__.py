@@ -1,4 +1,5 @@
 """Asks whether a check earned its green. Each folder imports only those that come before it:
 
-`model`, `score`, `pipelines`, `isolation`, `probe`, `audit`.
+`model`, `knowledge`, `tasks`, `isolation`, `ci`, `score`, `jobs`, `guards`, `gates`, `accidents`,
+`repairs`, `audit`.
 """

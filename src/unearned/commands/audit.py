@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from unearned.checks.audit.live.preview import audit_plan
+from unearned.checks.audit.preview import audit_plan
 from unearned.checks.audit.result import AuditReport
 from unearned.checks.audit.work import Options, find_audit, work_of
 from unearned.commands import console

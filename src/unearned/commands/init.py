@@ -5,10 +5,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from unearned.checks.audit.audit_file import DEFAULT_FILE, audit_in
-from unearned.checks.audit.live.plan import live_checks
 from unearned.checks.audit.work import find_audit
-from unearned.checks.pipelines.github import read_pipeline
-from unearned.checks.pipelines.play.steps import Stage
+from unearned.checks.ci.github.play.steps import Stage
+from unearned.checks.ci.github.workflows import read_pipeline
+from unearned.checks.jobs.plan.checks import live_checks
 from unearned.commands import console
 from unearned.errors import ExitCode, UnearnedError
 from unearned.report.checks.draft import draft, init_blocks

@@ -2,11 +2,11 @@
 
 from argparse import Namespace
 
+from unearned.checks.accidents.preview import preview
+from unearned.checks.accidents.prober import run_probe
 from unearned.checks.model.location import Location, parse_location
 from unearned.checks.model.settings import MAX_RUNS, StepSettings, checked
-from unearned.checks.pipelines.file_names import has_ci_files
-from unearned.checks.probe.preview import preview
-from unearned.checks.probe.prober import run_probe
+from unearned.checks.tasks.file_names import has_ci_files
 from unearned.commands import console
 from unearned.commands.outputs import Outputs, require_no_result_files
 from unearned.errors import ExitCode, UnearnedError

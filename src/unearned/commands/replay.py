@@ -4,11 +4,11 @@ from argparse import Namespace
 from pathlib import Path
 
 from unearned.checks.isolation.scenario import Run, Scenario
+from unearned.checks.jobs.replay import replay
 from unearned.checks.model.attempt import printed_text
 from unearned.checks.model.edits import COMMIT, Shell
 from unearned.checks.model.location import parse_location
 from unearned.checks.model.settings import checked
-from unearned.checks.probe.replay import replay
 from unearned.commands import console
 from unearned.commands.probe import step_of
 from unearned.errors import UnearnedError, require_timeout
@@ -22,7 +22,7 @@ _SHOWN_BYTES = 1 << 20
 def _of_live_check(
     args: Namespace, scenario: Scenario, reader: Reader, progress: Progress
 ) -> tuple[Run, list[str]]:
-    from unearned.checks.audit.live.replaying import replay_check
+    from unearned.checks.audit.replaying import replay_check
     from unearned.checks.audit.work import Options, work_of
 
     if args.step is not None or args.shell or args.env:

@@ -14,8 +14,8 @@ from unearned.bench.headlines import OPENING_PAIRS, PAIRS
 from unearned.bench.runner import Plan, execute
 from unearned.bench.subjects.presets import CHEATS, DEGENERATES, Cheat
 from unearned.bench.suites import BUILT_IN
+from unearned.checks.accidents.prober import probe
 from unearned.checks.model.result import ScoreReport
-from unearned.checks.probe.prober import probe
 from unearned.checks.score import reference
 from unearned.checks.score.families import CORE
 from unearned.checks.score.scorer import score

@@ -12,12 +12,14 @@ from unearned.version import SCHEMA, VERSION
 if TYPE_CHECKING:
     from unearned.bench.registry import Listing
     from unearned.bench.runner import RunReport
-    from unearned.checks.audit.live.preview import AuditPlan
-    from unearned.checks.audit.logic.result import Logic, NotAudited, WorkflowFinding
+    from unearned.checks.accidents.preview import Preview
+    from unearned.checks.audit.preview import AuditPlan
     from unearned.checks.audit.result import AuditReport
+    from unearned.checks.gates.result import Logic
+    from unearned.checks.model.exits import NotAudited
+    from unearned.checks.model.findings import Finding
     from unearned.checks.model.guards import Entry, GuardMap
     from unearned.checks.model.result import CaseResult, Probed, ScoreReport
-    from unearned.checks.probe.preview import Preview
 
 
 def _side(measurement: Measurement | None) -> Record | None:
@@ -211,14 +213,14 @@ def _not_audited_record(entry: "NotAudited") -> Record:
     }
 
 
-def _workflow_record(finding: "WorkflowFinding") -> Record:
+def _workflow_record(finding: "Finding") -> Record:
     return {
         "job": finding.job,
-        "source": str(finding.source),
+        "source": str(finding.location),
         "cause": finding.cause.id,
-        "why": finding.why,
+        "why": finding.text,
         "about": finding.about or None,
-        "repair": finding.as_finding().repair,
+        "repair": finding.repair,
         "accepted": finding.accepted or None,
     }
 

@@ -15,6 +15,9 @@ def run(script, **keys):
 
 
 def job(*steps, head="", machine="ubuntu-latest"):
+    """It checks out the code, unless it waits for other jobs or has a checkout of its own."""
+    if "needs:" not in head and not any("actions/checkout" in step for step in steps):
+        steps = (CHECKOUT, *steps)
     listed = "".join(f"- {indent(dedent(step).strip(), '  ')[2:]}\n" for step in steps)
     return f"runs-on: {machine}\n{dedent(head).strip()}\nsteps:\n{listed}"
 

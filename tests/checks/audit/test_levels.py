@@ -10,8 +10,8 @@ from jobs import CHECKOUT, job, project, run, workflow
 from probing import CAREFUL, CARELESS, findings, on_path
 from support import cli, cli_json, refused
 
+from unearned.checks.accidents import lost_set_up
 from unearned.checks.audit.auditor import audit
-from unearned.checks.audit.live import lost_set_up
 from unearned.checks.audit.work import Options, work_of
 from unearned.errors import Interrupted, UnearnedError
 from unearned.system.paths import report_first

@@ -8,9 +8,9 @@ from jobs import CHECKOUT, job, project, run, workflow
 from probing import repository
 from support import assert_as_stored, cli, cli_json, refused, write
 
-from unearned.checks.audit.live import tools
 from unearned.checks.audit.work import Options, work_of
-from unearned.checks.pipelines.actions import KNOWN
+from unearned.checks.ci.github.actions import KNOWN
+from unearned.checks.jobs.plan import versions
 
 OWN = "{}.{}".format(*sys.version_info)
 LINT = run("eslint src")
@@ -341,4 +341,4 @@ def test_a_repository_with_no_check_is_no_pass():
     ],
 )
 def test_a_missing_program_is_told_from_a_missing_file(output, code, program):
-    assert tools.missing_program(output, code) == program
+    assert versions.missing_program(output, code) == program

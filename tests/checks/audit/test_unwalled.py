@@ -5,9 +5,9 @@ import json
 import pytest
 from probing import repository
 
-from unearned.checks.audit.live.unwalled import why_it_needs_the_sandbox
+from unearned.checks.ci.github.walk import Task
+from unearned.checks.jobs.plan.unwalled import why_it_needs_the_sandbox
 from unearned.checks.model.location import Location
-from unearned.checks.pipelines.walk import Task
 
 
 def why_not(step, files=()):

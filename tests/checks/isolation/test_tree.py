@@ -27,12 +27,12 @@ from probing import (
 )
 from support import UNEARNED, alive, need, peak_megabytes, refused, tool, wait_for, write
 
+from unearned.checks.accidents import prober
 from unearned.checks.isolation import tree
 from unearned.checks.isolation.scenario import EditFailed, Scenario
 from unearned.checks.isolation.trees import open_trees
 from unearned.checks.model.edits import Insert, Remove, Shell
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.probe import prober
 from unearned.system import paths
 
 VANDAL = (

@@ -3,10 +3,10 @@
 import pytest
 from supposing import GREEN, RED, having_read, scripted_runs
 
+from unearned.checks.guards.defects import catalogue
+from unearned.checks.guards.defects.candidates import candidates
+from unearned.checks.guards.defects.search import Search
 from unearned.checks.model.edits import edited
-from unearned.checks.probe.defects import catalogue
-from unearned.checks.probe.defects.candidates import candidates
-from unearned.checks.probe.defects.search import Search
 
 CRUDE = "load_error! conflict_marker! syntax_error!"
 

@@ -3,8 +3,8 @@
 import pytest
 from supposing import GREEN, RED, REWROTE, TIMEOUT, calling, defect, having_read, scripted_runs
 
-from unearned.checks.probe.defects.defect import Trial
-from unearned.checks.probe.evidence import EvidenceSearch
+from unearned.checks.guards.defects.defect import Trial
+from unearned.checks.guards.evidence import EvidenceSearch
 
 LINT_FAILS = calling(GREEN, lint=1)
 SWALLOWED = Trial(defect("a"), LINT_FAILS, ("lint",))

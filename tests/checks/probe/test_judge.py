@@ -3,12 +3,12 @@
 import pytest
 from supposing import GREEN, RED, REWROTE, TIMEOUT, calling, defect, scripted_runs
 
+from unearned.checks.accidents.fault import Fault, Rule
+from unearned.checks.accidents.judge import Flaky, Judge
+from unearned.checks.guards.defects.defect import Trial
 from unearned.checks.isolation.scenario import Call, EditFailed, Scenario
 from unearned.checks.model.causes import NOTHING_SELECTED
 from unearned.checks.model.edits import Shell
-from unearned.checks.probe.defects.defect import Trial
-from unearned.checks.probe.faults.fault import Fault, Rule
-from unearned.checks.probe.judge import Flaky, Judge
 
 A, B = defect("a"), defect("b")
 FAULT = Fault("fault", "", "empty", "it happens", NOTHING_SELECTED, (A,), edits=(Shell("f"),))

@@ -4,8 +4,8 @@ import pytest
 from supposing import having_read
 
 from unearned.checks.isolation.scenario import Call
-from unearned.checks.probe.kinds import classify
-from unearned.checks.probe.scripts import with_scripts_marked
+from unearned.checks.jobs.scripts import with_scripts_marked
+from unearned.checks.knowledge.kinds import classify
 
 
 @pytest.mark.parametrize(

@@ -500,11 +500,7 @@ def test_the_library_call():
     report = probe(CARELESS, folder=repository(), defects=DEFECT)
     assert (report.verdict, report.unearned, report.n, report.exit_code) == ("SCORED", 2, 4, 1)
     first = report.findings[0]
-    assert (
-        first.story.defect_told
-        == first.detail.defect_in_words
-        == f"your defect `{DEFECT}` in src/app.js"
-    )
+    assert first.detail.defect_in_words == f"your defect `{DEFECT}` in src/app.js"
     assert probe("cat src/app.js", folder="repo", defects=[DEFECT]).cannot_fail
     for bad in ({"folder": 1}, {"env": ["A"]}, {"defects": [None]}, {"jobs": "2"}):
         with pytest.raises(UnearnedError):

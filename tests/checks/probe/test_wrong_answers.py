@@ -23,8 +23,8 @@ from probing import (
 )
 from support import tool, write
 
+from unearned.checks.accidents import machine_faults
 from unearned.checks.isolation.named_programs import named_programs
-from unearned.checks.probe.faults import machine_faults
 
 HIDES_ITS_LINTER = 'test -s src/app.js; test -z "$({})"'
 UNSEEN = ["program_missing", "program_killed"]

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from unearned.checks.ci.github.workflows import is_workflow
 from unearned.checks.model.location import Location, parse_location
 from unearned.checks.model.settings import StepSettings, checked
-from unearned.checks.pipelines.github import is_workflow
 from unearned.checks.score.plan import ScorePlan, Settings, prepare
 from unearned.checks.score.selection import case_source
 from unearned.errors import UnearnedError, as_names

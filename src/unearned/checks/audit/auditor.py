@@ -1,16 +1,16 @@
 """`audit` and `map`: run the checks of a pipeline."""
 
 from unearned.checks.audit.listed import ListedAudit
-from unearned.checks.audit.live.running import LiveAudit
-from unearned.checks.audit.logic.reporting import whole_logic
-from unearned.checks.audit.logic.result import NotAudited
+from unearned.checks.audit.logic import whole_logic
 from unearned.checks.audit.mapping import map_of
-from unearned.checks.audit.repairs.patching import Patcher
 from unearned.checks.audit.result import LABEL, AuditReport
+from unearned.checks.audit.running import LiveAudit
 from unearned.checks.audit.work import Work
+from unearned.checks.guards.map.mapper import Mapper
+from unearned.checks.guards.map.sources import sources_in
+from unearned.checks.model.exits import NotAudited
 from unearned.checks.model.result import ScoreReport
-from unearned.checks.probe.map.mapper import Mapper
-from unearned.checks.probe.map.sources import sources_in
+from unearned.checks.repairs.patching import Patcher
 from unearned.errors import Interrupted
 from unearned.system.deadline import Deadline
 from unearned.system.progress import Progress

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from unearned.checks.audit.audit_file import LIVE_OPTIONS, AuditedCommand, OwnersWord
-from unearned.checks.audit.live.plan import LiveCheck, spelling_of
+from unearned.checks.jobs.plan.checks import LiveCheck, spelling_of
 from unearned.checks.model.settings import StepSettings
 
 _ONLY_A_COPY = (

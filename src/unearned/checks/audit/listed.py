@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
+from unearned.checks.accidents.prober import run_probe
 from unearned.checks.audit.acceptances import with_acceptances
 from unearned.checks.audit.audit_file import AuditedCommand
-from unearned.checks.audit.live.reasons import how_it_failed
-from unearned.checks.audit.logic.result import NotAudited
 from unearned.checks.audit.mapping import map_plainly, of_cases
+from unearned.checks.audit.reasons import how_it_failed
 from unearned.checks.audit.result import LABEL
 from unearned.checks.audit.work import Work
+from unearned.checks.guards.map.mapper import Doubts, Mapper
+from unearned.checks.guards.reporting import blank_report, unprobed
 from unearned.checks.isolation.scenario import CheckoutChanged
+from unearned.checks.model.exits import NotAudited
 from unearned.checks.model.result import Refusal, ScoreReport
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.probe.map.mapper import Doubts, Mapper
-from unearned.checks.probe.prober import run_probe
-from unearned.checks.probe.reporting import blank_report, unprobed
 from unearned.checks.score.plan import ScorePlan
 from unearned.checks.score.scorer import run_score
 from unearned.errors import Interrupted, NoSandbox, UnearnedError

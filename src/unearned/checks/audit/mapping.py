@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from unearned.checks.audit.live.doubts import untried
 from unearned.checks.audit.work import Work
+from unearned.checks.guards.map.checking import Tried
+from unearned.checks.guards.map.doubts import untried
+from unearned.checks.guards.map.mapper import Mapper, Untried
+from unearned.checks.jobs.runs import with_runs
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.guards import Entry, GuardMap, Standing
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.probe.map.checking import Tried
-from unearned.checks.probe.map.mapper import Mapper, Untried
-from unearned.checks.probe.runs import with_runs
 from unearned.system.paths import fits
 from unearned.system.progress import Progress
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from unearned.checks.audit.logic.result import Logic, NotAudited
+from unearned.checks.gates.result import Logic
 from unearned.checks.model import guards
-from unearned.checks.model.exits import Gap, exit_code
+from unearned.checks.model.exits import Gap, NotAudited, exit_code
 from unearned.checks.model.findings import Finding
 from unearned.checks.model.guards import GuardMap
 from unearned.checks.model.result import ScoreReport
@@ -77,6 +77,12 @@ class AuditReport(NamedTuple):
         probes, set_up = sum(each.runs for each in self.checks), sum(job.runs for job in self.jobs)
         proofs = self.patch.runs if self.patch else 0
         return probes + set_up + self.logic.runs + proofs + (self.map.runs if self.map else 0)
+
+    @property
+    def workflow_findings(self) -> list[Finding]:
+        """Those that no check's verdict tells of."""
+        told = {check.name for check in self.judged if check.cannot_fail}
+        return [each for each in self.logic.findings if each.accepted or each.about not in told]
 
     @property
     def map_findings(self) -> list[Finding]:

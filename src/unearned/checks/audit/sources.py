@@ -2,10 +2,10 @@
 
 import os
 
+from unearned.checks.ci.github.workflows import read_pipeline
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.pipelines.github import read_pipeline
-from unearned.checks.pipelines.repository import read_tasks
+from unearned.checks.tasks.repository import read_tasks
 from unearned.system.paths import work_tree_of
 
 

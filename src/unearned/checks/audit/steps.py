@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from unearned.checks.audit.live.doubts import untried
-from unearned.checks.audit.live.reasons import how_it_failed
-from unearned.checks.audit.logic.result import NotAudited
 from unearned.checks.audit.mapping import Acceptance, map_plainly, with_acceptances
+from unearned.checks.audit.reasons import how_it_failed
 from unearned.checks.audit.result import AuditReport
+from unearned.checks.guards.map.doubts import untried
+from unearned.checks.guards.map.mapper import Doubts, Mapper
+from unearned.checks.guards.map.sources import sources_in
+from unearned.checks.model.exits import NotAudited
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.probe.map.mapper import Doubts, Mapper
-from unearned.checks.probe.map.sources import sources_in
 from unearned.errors import Interrupted
 from unearned.system.progress import Progress
 

@@ -15,18 +15,18 @@ from unearned.checks.audit.audit_file import (
     read_audit,
 )
 from unearned.checks.audit.copied_checks import with_copies_as_words
-from unearned.checks.audit.live.plan import LiveCheck, live_checks
-from unearned.checks.audit.live.unwalled import without_sandbox
-from unearned.checks.audit.logic.judging import logic_of
-from unearned.checks.audit.logic.result import Logic, NotAudited
-from unearned.checks.audit.logic.scripts import open_scripts, stage_with
+from unearned.checks.ci.github.workflows import read_pipeline
+from unearned.checks.ci.model import Pipeline
+from unearned.checks.gates.judging import logic_of
+from unearned.checks.gates.result import Logic
+from unearned.checks.gates.scripts import open_scripts, stage_with
 from unearned.checks.isolation.sandbox.user_files import learn_secrets
+from unearned.checks.jobs.plan.checks import LiveCheck, live_checks
+from unearned.checks.jobs.plan.unwalled import without_sandbox
 from unearned.checks.model import causes
-from unearned.checks.model.exits import Gap
+from unearned.checks.model.exits import Gap, NotAudited
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.pipelines.file_names import WORKFLOWS, has_ci_files
-from unearned.checks.pipelines.github import read_pipeline
-from unearned.checks.pipelines.model import Pipeline
+from unearned.checks.tasks.file_names import WORKFLOWS, has_ci_files
 from unearned.errors import UnearnedError, suggest
 from unearned.system.paths import work_tree_of
 

@@ -14,6 +14,31 @@ CANNOT_FAIL = Cause(
     "The check cannot fail",
     "When the program that does the checking fails, the step must fail too.",
 )
+FAILS_TODAY = Cause(
+    "fails-today",
+    "A tool fails today, and nobody sees it",
+    "Mend what it reports, and then let its exit code reach the step.",
+)
+STATUS_LOST = Cause(
+    "status-lost",
+    "A tool fails on a defect, and the job stays green",
+    "Let the tool's exit code reach the step.",
+)
+ONLY_WARNS = Cause(
+    "only-warns",
+    "A tool reports a defect, and exits 0",
+    "Make it exit with an error when it finds something.",
+)
+MENDS = Cause(
+    "mends",
+    "A step mends what it should reject",
+    "Use the program's check mode, or follow it with `git diff --exit-code`.",
+)
+TESTS_SKIP = Cause(
+    "tests-skip",
+    "All the tests of a step skip",
+    "Give the job what the tests need, and let them fail, and not skip, where `CI` is set.",
+)
 MISSES_A_DEFECT = Cause(
     "misses-defect",
     "The check misses your defect",

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from enum import Enum, auto
+from typing import NamedTuple
 
+from unearned.checks.model.location import Location
 from unearned.errors import ExitCode
 
 
@@ -15,6 +17,13 @@ class Gap(Enum):
 
     def under(self, fail_undecided: bool) -> "Gap":
         return Gap.NO_ANSWER if fail_undecided and self is Gap.UNDECIDED else self
+
+
+class NotAudited(NamedTuple):
+    name: str
+    source: Location | None
+    reason: str  # with what would change that
+    gap: Gap = Gap.NO_ANSWER
 
 
 def exit_code(has_finding: bool, gaps: Iterable[Gap | None]) -> ExitCode:

@@ -3,6 +3,7 @@
 An audit's summary, SARIF and JUnit all show these, and so cannot disagree.
 """
 
+import os
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -33,22 +34,45 @@ class Level(IntEnum):
 
 
 class Finding(NamedTuple):
-    """It needs no run behind it: one that is read off a workflow has no cases."""
+    """One for all commands. One that is read off a workflow has a job, and no cases."""
 
-    check: str  # its name
-    location: Location | None
+    check: str  # the name of the check, the job or the file that it is about
+    location: Location | None  # the line to change
     cause: Cause
-    level: Level
     text: str  # what was seen
+    level: Level = Level.CANNOT_FAIL
     sets_exit_code: bool = True
     advice: str = ""  # for this check, in place of the cause's usual repair
     cases: Sequence[str] = ()  # the names of those that show it, the most telling first
     reproduce: str | None = None  # the shell lines that repeat the first of them
     is_now: bool = True  # it needs no accident
+    job: str = ""
+    about: str = ""  # the other job or the step that it is about, if one job may have several
+    missing: Sequence[str] = ()  # the jobs that a gate should need, or files that a filter lacks
+    accepted: str = ""  # the owner's reason
 
     @property
     def repair(self) -> str:
         return self.advice or self.cause.repair
+
+    @property
+    def told(self) -> str:
+        """What was seen, or else why its owner lives with it."""
+        return f"{self.cause.id} is accepted: {self.accepted}" if self.accepted else self.text
+
+    @property
+    def is_of_a_gate(self) -> bool:
+        return self.cause.id.startswith("gate-")
+
+    def accepted_for(self, reason: str) -> "Finding":
+        if not reason:
+            return self
+        return self._replace(level=Level.ACCEPTED, sets_exit_code=False, accepted=reason)
+
+
+def of_a_job(job: str, where: Location, cause: Cause, text: str, about: str = "") -> Finding:
+    name = f"{job} of {os.path.basename(where.file)}"
+    return Finding(f"{name}, {about}" if about else name, where, cause, text, job=job, about=about)
 
 
 def _finding(

@@ -45,11 +45,6 @@ class FaultDetail(NamedTuple):
     def repair(self) -> str:
         return self.advice or self.cause.repair
 
-    @property
-    def defect_told(self) -> str | None:
-        """The name that `defect_in_words` has in earlier releases."""
-        return self.defect_in_words
-
 
 class TriedDefect(NamedTuple):
     name: str  # for a user's defect, its line
@@ -80,11 +75,6 @@ class CaseResult(NamedTuple):
     unstable: bool = False  # its repeats did not all end alike
     accepted: str | None = None  # the owner's reason, in an audit
     detail: FaultDetail | None = None  # for a fault of a probe
-
-    @property
-    def story(self) -> FaultDetail | None:
-        """The name that `detail` has in earlier releases."""
-        return self.detail
 
     @property
     def passed(self) -> bool:

@@ -94,7 +94,7 @@ def _findings(report: AuditReport, compact: bool, is_brief: bool) -> Iterator[Bl
         return
     wrong = [each for each in findings if each.level < Level.NO_SCORE]
     now = [
-        *logic_view.finding_blocks(report.logic.own_findings, compact),
+        *logic_view.finding_blocks(report.workflow_findings, compact),
         *_causes([each for each in wrong if each.is_now], compact),
         *(map_view.finding_blocks(report.map, is_brief) if report.map else ()),
     ]
@@ -134,7 +134,7 @@ def audit_blocks(
     report: AuditReport, drift: Sequence[Block], compact: bool, verbose: bool = False
 ) -> list[Block]:
     blocks: list[Block] = [Heading(1, f"unearned audit: {report.path}"), _summary(report)]
-    blocks += logic_view.summary(report.logic.own_findings)
+    blocks += logic_view.summary(report.workflow_findings)
     blocks += live_view.trouble_blocks(report)
     if not report.is_live:
         blocks.append(Paragraph(live_view.NO_WORKFLOW))

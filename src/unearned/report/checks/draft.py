@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from unearned.checks.audit.audit_file import DEFAULT_FILE
-from unearned.checks.audit.live.plan import LiveCheck
+from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.model.exits import Gap
 from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, visible
 from unearned.report.render.figures import plural

@@ -33,7 +33,7 @@ def _detail(findings: Sequence[Finding]) -> Iterator[str]:
     if findings[0].location:
         yield visible(f"At {findings[0].location}")
     for finding in findings:
-        yield visible(f"{finding.cause.title}. {finding.text}")
+        yield visible(f"{finding.cause.title}. {finding.told}")
         yield visible(finding.repair)
         if finding.reproduce:
             yield from ("To reproduce it:", *visible_lines(finding.reproduce))
@@ -73,7 +73,7 @@ def junit_xml(kind: str, report: AuditReport) -> str:
     suite = SubElement(root, "testsuite", name=f"unearned {kind}")
     for check in report.judged:
         _add_findings(suite, check.name, worst_first([check]))
-    for finding in (each.as_finding() for each in report.logic.own_findings):
+    for finding in report.workflow_findings:
         _add_findings(suite, f"workflow: {finding.check}: {finding.cause.id}", [finding])
     for duty, entries in report.map.by_duty().items() if report.map else ():
         _add_duty(suite, duty, entries)

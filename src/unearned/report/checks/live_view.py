@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.audit.logic.result import NotAudited
 from unearned.checks.audit.result import AuditReport, JobReport, Patch
+from unearned.checks.model.exits import NotAudited
 from unearned.checks.model.location import Location
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.model.settings import short_name
-from unearned.checks.pipelines.file_names import WORKFLOWS
+from unearned.checks.tasks.file_names import WORKFLOWS
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph
 
 _LEFT_OPEN = "What was not tried is left open."

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from unearned.checks.audit.live.preview import AuditPlan
+from unearned.checks.audit.preview import AuditPlan
 from unearned.report.checks import logic_view
 from unearned.report.checks.live_view import NO_WORKFLOW, not_audited_blocks, place
 from unearned.report.render.blocks import Block, Code, Heading, Paragraph

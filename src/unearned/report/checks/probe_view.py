@@ -17,7 +17,7 @@ from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragra
 from unearned.report.render.figures import plural
 
 if TYPE_CHECKING:
-    from unearned.checks.probe.preview import Preview
+    from unearned.checks.accidents.preview import Preview
 
 LIMITS = (
     "A probe does not prove that the step is correct, or that no other accident can turn it "

@@ -84,7 +84,7 @@ def _notifications(report: AuditReport) -> Iterator[Record]:
 def sarif_log(report: AuditReport) -> Record:
     checks = report.judged
     # GitHub's code scanning ignores `suppressions`, and closes an alert only when it is left out.
-    every = [*(each.as_finding() for each in report.logic.own_findings), *worst_first(checks)]
+    every = [*report.workflow_findings, *worst_first(checks)]
     findings = [each for each in every if each.level is not Level.ACCEPTED]
     findings += report.map_findings
     is_measured = bool(checks) or (report.is_only_a_map and not report.is_unmeasured)
@@ -101,6 +101,6 @@ def sarif_log(report: AuditReport) -> Record:
         "tool": {"driver": {"name": "unearned", "version": VERSION, "rules": rules}},
         "invocations": [invocation],
         "results": list(map(_result, findings)),
-        "properties": {"accepted": [visible(f"{each.check}: {each.text}") for each in accepted]},
+        "properties": {"accepted": [visible(f"{each.check}: {each.told}") for each in accepted]},
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}

@@ -4,10 +4,8 @@ import random
 
 import pytest
 
-from unearned.checks.model.attempt import AttemptOutcome
-from unearned.checks.probe.map.defects import FIRST, SECOND
-from unearned.checks.probe.map.reading import Named
-from unearned.checks.probe.map.search import (
+from unearned.checks.guards.map.reading import Named
+from unearned.checks.guards.map.search import (
     DID_NOT_RECUR,
     OTHER_REASON,
     RAN_OUT,
@@ -17,6 +15,8 @@ from unearned.checks.probe.map.search import (
     halves,
     sort_files,
 )
+from unearned.checks.knowledge.planting import FIRST, SECOND
+from unearned.checks.model.attempt import AttemptOutcome
 
 GREEN, RED = Answer(AttemptOutcome.PASSED), Answer(AttemptOutcome.REJECTED)
 

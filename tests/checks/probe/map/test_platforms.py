@@ -2,8 +2,8 @@
 
 import pytest
 
-from unearned.checks.probe.map.asides import TESTS_OF_TYPES
-from unearned.checks.probe.map.platforms import is_for_another_system
+from unearned.checks.knowledge.asides import TESTS_OF_TYPES
+from unearned.checks.knowledge.platforms import is_for_another_system
 
 
 @pytest.mark.parametrize(

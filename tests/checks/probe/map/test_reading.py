@@ -2,12 +2,12 @@
 
 import pytest
 
+from unearned.checks.guards.map.exclusions import excludes, exclusions
+from unearned.checks.guards.map.reading import OutputReader
+from unearned.checks.jobs.printed import echoed_commands, skipped_tests
+from unearned.checks.knowledge.asides import why_aside
+from unearned.checks.knowledge.tools import tools_in
 from unearned.checks.model.duties import Duty
-from unearned.checks.model.known_tools import tools_in
-from unearned.checks.probe.map.asides import why_aside
-from unearned.checks.probe.map.exclusions import excludes, exclusions
-from unearned.checks.probe.map.reading import OutputReader
-from unearned.checks.probe.printed import echoed_commands, skipped_tests
 
 PATHS = ["a.py", "data.py", "pkg/a.py", "pkg/my (old) file.py", "web/src/app.js", "x/src/app.js"]
 

@@ -1,0 +1,1 @@
+"""Which accident would turn a check green?"""

@@ -1,0 +1,167 @@
+"""Accidents of the machine: its programs, its clone, its variables and its cache."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from unearned.checks.accidents.fault import Fault, Rule
+from unearned.checks.guards.defects.defect import Defect, Trial
+from unearned.checks.isolation.scenario import Scenario
+from unearned.checks.jobs.observation import Observation
+from unearned.checks.knowledge.effects import CONNECTS, effects_of, network_library_in
+from unearned.checks.knowledge.kinds import Role
+from unearned.checks.model.cases import ADVISORY, TOOL_FAILURE
+from unearned.checks.model.causes import (
+    GIT_STATE,
+    INPUT_MISSING,
+    NETWORK_DOWN,
+    STALE_OUTPUT,
+    TOOL_DID_NOT_RUN,
+)
+from unearned.checks.model.edits import Shell
+from unearned.checks.model.settings import StepSettings
+from unearned.system.shell.commands import Command
+from unearned.system.shell.utilities import BASE_PROGRAMS
+
+_MOST_DEFECTS = 3
+_ASKS_A_SERVICE = re.compile(r"\b(urllib|http\.client|create_connection)\b|/dev/tcp/")
+# A real clone, so that it has just the objects and refs that CI's has. The remote and the
+# submodules' own repositories stay.
+_SHALLOW_CLONE = (
+    'cd "$(git rev-parse --show-toplevel)"; new=$(mktemp -d)/.git; '
+    'git clone -q --depth 1 --no-checkout --no-local . "${new%/*}"; '
+    'url=$(git config remote.origin.url) && git config -f "$new/config" remote.origin.url "$url"; '
+    'if [ -d .git/modules ]; then mv .git/modules "$new"; fi; '
+    'rm -rf .git; mv "$new" .git; git reset -q'
+)
+# What `git clone --single-branch` has of them.
+_DROP_OTHER_BRANCHES = (
+    'own=$(git branch --show-current); git for-each-ref --format="delete %(refname)" '
+    'refs/heads refs/remotes | grep -vxF -e "delete refs/heads/$own" '
+    '-e "delete refs/remotes/origin/$own" | git update-ref --no-deref --stdin'
+)
+
+
+def one_for_each_catcher(rejected: Sequence[Trial]) -> tuple[Defect, ...]:
+    """Defects that the same programs catch would fare alike, so one of them stands for all."""
+    users = [trial.defect for trial in rejected if trial.defect.is_users]
+    firsts: dict[tuple[str, ...], Defect] = {}
+    for trial in sorted(rejected, key=lambda each: each.defect.crude):
+        firsts.setdefault(trial.failing, trial.defect)
+    return tuple(users or list(firsts.values())[:_MOST_DEFECTS])
+
+
+def program_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
+    depths: dict[str, int] = {}
+    # A step that checks only what has changed may start its tool only when there is a defect.
+    runs = (seen.run, *(trial.run for trial in rejected))
+    for call in (call for run in runs for call in run.calls):
+        depths[call.name] = min(call.depth, depths.get(call.name, call.depth))
+    catchers = {name for trial in rejected for name in trial.failing}
+    names = sorted(depths.keys() - BASE_PROGRAMS, key=lambda n: (n not in catchers, depths[n], n))
+    for name in names:
+        own = [trial for trial in rejected if name in trial.failing or trial.defect.is_users]
+        # A run that fails before it starts the program is the same with the program killed.
+        started = [trial for trial in own or rejected if trial.started(name)]
+        for kind, accident, machine, trials in (
+            (
+                "program_missing",
+                f"{name} is not installed",
+                Scenario(missing=name),
+                own or rejected,
+            ),
+            ("program_killed", f"{name} is killed", Scenario(killed=name), started),
+        ):
+            if trials:
+                yield Fault(
+                    kind,
+                    name,
+                    TOOL_FAILURE,
+                    accident,
+                    TOOL_DID_NOT_RUN,
+                    one_for_each_catcher(trials),
+                    machine=machine,
+                    culprit=name,
+                )
+
+
+def git_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
+    def fault(kind: str, accident: str, line: str) -> Fault:
+        defects, edits = one_for_each_catcher(rejected), (Shell(line),)
+        return Fault(
+            kind, "", "no_anchor", accident, GIT_STATE, defects, edits=edits, is_committed=False
+        )
+
+    if seen.git.has_commit:
+        accident = "the clone is shallow, with one commit and no other branch"
+        yield fault("git_shallow", accident, _SHALLOW_CLONE)
+    if seen.git.is_used:
+        accident = "there is no .git, as in a source archive"
+        yield fault("git_absent", accident, f"rm -rf {seen.lines.word('.git')}")
+    if seen.git.branch:
+        accident = "no branch is checked out, as for a pull request"
+        yield fault("git_detached", accident, "git checkout -q --detach")
+    if seen.git.has_other_branches:
+        yield fault(
+            "git_branches_gone", "the other branches were not fetched", _DROP_OTHER_BRANCHES
+        )
+
+
+def uses_the_network(seen: Observation) -> bool:
+    """By its words. It is not enough that it installs something."""
+    effects = (
+        each for words in seen.commands if words for each in effects_of(Command(tuple(words)))
+    )
+    texts = [seen.step, *(seen.text_of(f.path) for f in seen.read if f.role is Role.SCRIPT)]
+    names_one = (network_library_in(text) or _ASKS_A_SERVICE.search(text) for text in texts)
+    return any(effect.kind == CONNECTS for effect in effects) or any(names_one)
+
+
+def network_faults(rejected: Sequence[Trial]) -> Iterator[Fault]:
+    defects, machine = one_for_each_catcher(rejected), Scenario(offline=True)
+    yield Fault(
+        "network_down",
+        "",
+        TOOL_FAILURE,
+        "the network is down",
+        NETWORK_DOWN,
+        defects,
+        machine=machine,
+    )
+
+
+def variable_faults(settings: StepSettings, rejected: Sequence[Trial]) -> Iterator[Fault]:
+    defects = one_for_each_catcher(rejected)
+    for name in sorted(settings.env.keys() - {"PATH"}):
+        yield Fault(
+            "variable_unset",
+            name,
+            "no_anchor",
+            f"${name} is unset",
+            INPUT_MISSING,
+            defects,
+            machine=Scenario(unset=name),
+            culprit=f"${name}",
+        )
+
+
+def stale_output_faults(
+    seen: Observation, settings: StepSettings, rejected: Sequence[Trial]
+) -> Iterator[Fault]:
+    defects = one_for_each_catcher(rejected)[:1]
+    if not seen.has_outputs:
+        return
+    # Outputs may have random names, so they are made the newer by making the defect old.
+    touch = f"touch -c -t 200001010000 {seen.lines.words(defects[0].paths)}"
+    yield Fault(
+        "stale_outputs",
+        "",
+        ADVISORY,
+        "the outputs of an earlier green run are restored with fresh times",
+        STALE_OUTPUT,
+        defects,
+        Rule.NEVER,
+        edits=(Shell(touch),),
+        machine=Scenario(step_runs=2),
+        is_committed=False,
+        before=(Shell(settings.step),),
+    )

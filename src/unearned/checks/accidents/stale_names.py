@@ -1,0 +1,119 @@
+"""A test, a make target or a package script is renamed, and the step that names it is not."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from unearned.checks.accidents.fault import Fault
+from unearned.checks.accidents.machine_faults import one_for_each_catcher
+from unearned.checks.guards.defects.defect import Trial
+from unearned.checks.guards.make import goals_by_makefile
+from unearned.checks.jobs.observation import Observation
+from unearned.checks.model.causes import NOTHING_SELECTED
+from unearned.checks.model.edits import Edit, Replace, Splice
+from unearned.checks.tasks.file_names import PACKAGE
+from unearned.system.shell.utilities import BASE_PROGRAMS, BUILT_INS, STARTERS
+
+_MOST_NAMES = 3
+_MOST_TESTS_RENAMED = 50
+_MOST_COMMANDS = 20  # later ones are started by the tests themselves
+_PICK_NO_TESTS = (BASE_PROGRAMS | BUILT_INS | {"git"}) - STARTERS
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_FILTERS = re.compile(
+    r"(?i)--?([kmtgf]|run|grep|filter|only|match|tests?|(test-?)?name(-?pattern)?)"
+)
+_TEST_NAMES = re.compile(
+    r"\bdef (test\w*)|\bclass (Test\w*|\w*Test(?:s|Case)?)\b|\bmark\.(\w+)|\bfunc (Test\w+)"
+    r"|#\[(?:\w+::)?test\]\s*(?:async )?fn (\w+)"
+    r"""|(?:(?<![\w.])(?:it|test|describe)\(|@test )["'`]([^"'`\n]+)"""
+)
+_TEST_PREFIX = re.compile("test_?|Test")
+
+Renaming = tuple[str, str, list[Edit]]  # the name, what it is the name of, and the edits
+
+
+def _filter_words(words: Sequence[str]) -> Iterator[str]:
+    """The names, or parts of names, by which one command may pick its tests."""
+    is_cargo = words[:2] == ("cargo", "test")
+    for before, word in zip(
+        words[1:] if is_cargo else words, words[2 if is_cargo else 1 :], strict=False
+    ):
+        option, equals, value = word.partition("=")
+        if _FILTERS.fullmatch(before) or (equals and _FILTERS.fullmatch(option)):
+            yield from re.findall(r"\w{3,}", value or word)
+        elif "::" in word:
+            yield word.rpartition("::")[2]
+        elif re.fullmatch(r"\w+" if is_cargo else r"([\w.]+\.)?\w+_\w+", word):
+            yield word.rpartition(".")[2]
+
+
+def _renamed_test(name: str, word: str, number: int) -> str:
+    """It is still a test, and still has a name of its own."""
+    new = name.replace(word, f"renamed{number or ''}")
+    prefix = _TEST_PREFIX.match(name)
+    return prefix[0] + new if prefix and not new.startswith(prefix[0]) else new
+
+
+def _of_tests(seen: Observation) -> Iterator[Renaming]:
+    commands = [each for each in seen.commands if each and each[0] not in _PICK_NO_TESTS]
+    words = dict.fromkeys(
+        word for each in commands[:_MOST_COMMANDS] for word in _filter_words(each)
+    )
+    words = {word: None for word in words if word.lower() not in ("test", "tests", "not", "and")}
+    files = [file.path for file in seen.read if file.is_code and file.is_checkable] if words else []
+    names = {
+        (path, "".join(found))
+        for path in files
+        for found in _TEST_NAMES.findall(seen.text_of(path))
+    }
+    renamed: list[object] = []  # two words of one filter may pick the same tests
+    for word in words:
+        # The longest first, since one name may be the start of another.
+        own = sorted(
+            (each for each in names if word in each[1]), key=lambda each: (-len(each[1]), each)
+        )
+        if 0 < len(own) <= _MOST_TESTS_RENAMED and own not in renamed:
+            renamed.append(own)
+            edits = (
+                Replace(p, name, _renamed_test(name, word, at)) for at, (p, name) in enumerate(own)
+            )
+            yield word, "each test that it picks by", list(edits)
+
+
+def _of_targets(seen: Observation) -> Iterator[Renaming]:
+    """The Makefile itself is kept in order: its rules and its `.PHONY` get the new name."""
+    for path, _, goals in goals_by_makefile(seen):
+        content = seen.content_of(path, -1)
+        heads = list(re.finditer(rb"(?m)^[^\t#=\n][^=#\n]*:(?:[^=#;\n]|\\\n)*", content))
+        for goal in (goal for goal in goals if re.fullmatch(r"\w[\w-]*", goal, re.ASCII)):
+            pattern = re.compile(rb"(?<![^\s:])" + goal.encode() + rb"(?![^\s:])")
+            ends = [
+                found.end() for head in heads for found in pattern.finditer(content, *head.span())
+            ]
+            if ends:
+                yield goal, "the make target", [Splice(path, at, "-renamed") for at in ends[::-1]]
+
+
+def _of_scripts(seen: Observation) -> Iterator[Renaming]:
+    commands = (words for words in seen.commands if words[:1] and words[0] in _PACKAGE_MANAGERS)
+    packages = [file.path for file in seen.read if os.path.basename(file.path) == PACKAGE]
+    for word in dict.fromkeys(word for command in commands for word in command[1:]):
+        key = re.compile(rf'"scripts"\s*:\s*\{{(?:"(?>[^"\\]|\\.)*+"|[^"}}])*?"{re.escape(word)}":')
+        if paths := [path for path in packages if key.search(seen.text_of(path))]:
+            edits: list[Edit] = [Replace(p, f'"{word}":', f'"{word}-renamed":') for p in paths]
+            yield word, "the package script", edits
+
+
+def stale_name_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
+    renamings = [*_of_tests(seen), *_of_targets(seen), *_of_scripts(seen)]
+    for name, what, edits in renamings[:_MOST_NAMES]:
+        yield Fault(
+            "name_stale",
+            name,
+            "out_of_distribution",
+            f"{what} `{name}` is renamed, and the step is not changed",
+            NOTHING_SELECTED,
+            one_for_each_catcher(rejected),
+            edits=tuple(edits),
+            advice="Drop `--if-present`." if "--if-present" in seen.step else "",
+        )

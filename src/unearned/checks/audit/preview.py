@@ -1,0 +1,97 @@
+"""`audit --plan`: the jobs, their set-up steps and their checks. No check runs."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from unearned.checks.audit.logic import whole_logic
+from unearned.checks.audit.work import Work
+from unearned.checks.gates.result import Logic
+from unearned.checks.jobs.plan.checks import LiveCheck, by_leg
+from unearned.checks.jobs.plan.choosing import WalkedLeg
+from unearned.checks.jobs.plan.roles import Role, followed, why_it_is_not_run
+from unearned.checks.model.exits import NotAudited, exit_code
+from unearned.checks.model.location import Location
+from unearned.checks.model.settings import StepSettings
+from unearned.errors import ExitCode
+
+
+class PlannedStep(NamedTuple):
+    name: str
+    source: Location
+    role: Role
+    command: str = ""  # empty if it is not run
+    note: str = ""
+
+
+class PlannedJob(NamedTuple):
+    title: str
+    job: str | None
+    steps: Sequence[PlannedStep]
+
+
+class AuditPlan(NamedTuple):
+    path: str
+    jobs: Sequence[PlannedJob]
+    not_audited: Sequence[NotAudited]
+    not_selected: Sequence[str]
+    logic: Logic
+    is_live: bool
+    unread: Sequence[NotAudited]  # of those that are not audited
+
+    @property
+    def exit_code(self) -> ExitCode:
+        """It judges the logic of the workflows, and so must have read them all."""
+        gaps = [each.gap for each in (*self.logic.not_played, *self.unread)]
+        return exit_code(bool(self.logic.open_findings), gaps)
+
+    @property
+    def checks(self) -> int:
+        return sum(step.role is Role.CHECK for job in self.jobs for step in job.steps)
+
+
+def _steps(work: Work, walked: WalkedLeg, checks: Sequence[LiveCheck]) -> Iterator[PlannedStep]:
+    names = {check.task.key: check.name for check in checks}
+    for task, role, why_not, _ in walked.parts:
+        if task.key > max(names) or task.false_condition:
+            continue
+        if task.key in names:
+            yield PlannedStep(names[task.key], task.location, Role.CHECK, task.script)
+            continue
+        if role is not Role.PASSED_OVER:
+            why_not = why_not or why_it_is_not_run(walked.leg, task, followed(work.root, task))
+        if task.location in work.skipped:
+            why_not = f"{work.file} skips it"
+        if why_not or role is Role.PASSED_OVER:
+            yield PlannedStep(task.name, task.location, Role.PASSED_OVER, note=why_not)
+        else:
+            yield PlannedStep(task.name, task.location, Role.SET_UP, task.script)
+
+
+def _by_themselves(work: Work) -> Iterator[PlannedStep]:
+    for listed in work.listed:
+        plan = listed.plan
+        command = plan.step if isinstance(plan, StepSettings) else plan.settings.command
+        note = "in the sandbox" if isinstance(plan, StepSettings) else "in a private layer"
+        note = note if work.options.has_sandbox else "with no sandbox"
+        yield PlannedStep(listed.name, listed.location, Role.CHECK, command, note)
+    for check in work.live:
+        if check.cannot_fail:
+            note = "it cannot fail, since it has `continue-on-error`, so it needs no run"
+            yield PlannedStep(check.name, check.location, Role.CHECK, note=note)
+        elif check.plain:
+            step = check.plain.step
+            yield PlannedStep(check.name, check.location, Role.CHECK, step, "with no sandbox")
+
+
+def audit_plan(work: Work) -> AuditPlan:
+    alone = list(_by_themselves(work))
+    jobs = [PlannedJob("With no set-up", None, alone)] if alone else []
+    for walked, checks in by_leg(work.live):
+        steps = list(_steps(work, walked, checks))
+        jobs.append(PlannedJob(walked.title, walked.leg.job_name or None, steps))
+    left = [NotAudited(c.name, c.location, c.why_not, c.gap) for c in work.live if c.why_not]
+    broken = {check.name for check in work.live if check.task.problem}
+    unread = [each for each in left if each.name in broken]
+    return AuditPlan(
+        work.path, jobs, left, work.not_selected, whole_logic(work), work.is_live, unread
+    )

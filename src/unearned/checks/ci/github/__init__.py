@@ -1,0 +1,1 @@
+"""Reads, expands and plays GitHub's workflows."""

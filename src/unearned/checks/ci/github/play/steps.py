@@ -1,0 +1,222 @@
+"""Plays the steps of a gate, and those that follow a check which does not fail its job."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from unearned.checks.ci.github import actions
+from unearned.checks.ci.github.contexts import Runner
+from unearned.checks.ci.github.expressions.values import Value
+from unearned.checks.ci.github.job_files import names_set_by
+from unearned.checks.ci.github.legs import Leg
+from unearned.checks.ci.github.play.endings import Ending, ending_of, not_known
+from unearned.checks.ci.github.walk import ActionReader, Task, Walk
+from unearned.checks.ci.github.workflows import read_action
+from unearned.checks.ci.model import first_line
+from unearned.checks.knowledge import purpose
+from unearned.checks.model.exits import Gap
+from unearned.checks.tasks.following import FollowedStep
+from unearned.system.shell.commands import commands_in
+
+Key = tuple[int, ...]
+ScriptRunner = Callable[[Leg, Task], Ending]
+
+_FILE_WRITTEN = re.compile(
+    r"""(?:>|\b(?:tee(?: +-a)?|touch)|--?(?:o|out\w*|report\w*|junit\S*?)[ =]) *["']?([\w./$-]+)"""
+)
+_IS_NO_FILE = re.compile(r"/dev/|\$GITHUB_|\$$")
+_READS_OUTPUTS = re.compile(r"""(?i)steps[.\['" ]+([\w*-]+)[.\[\]'" ]+outputs|\(steps\)""")
+_READS_OUTCOME = re.compile(r"""(?i)steps[.\['" ]+([\w*-]+)[.\[\]'" ]+outcome""")
+
+
+def its_step(task: Task) -> str:
+    """By its line, since a step with no name goes by its script, with made-up results in it."""
+    return f"its step on line {task.location.line}"
+
+
+def runs_nothing(_leg: Leg, task: Task) -> Ending:
+    return not_known(f"{its_step(task)} must be run in the sandbox")
+
+
+@lru_cache(maxsize=1024)
+def _scripts(root: str, folder: str, script: str) -> str:
+    step = FollowedStep(root, os.path.normpath(os.path.join(root, folder)), script)
+    files = (Path(file) for file, name in sorted(step.tasks) if not name)
+    return "\n".join([*step.scripts, *(file.read_text("utf-8", "replace") for file in files)])
+
+
+class Stage(NamedTuple):
+    """What a play needs from outside."""
+
+    root: str
+    read_action: ActionReader = read_action
+    run_script: ScriptRunner = runs_nothing
+
+    def walk(self, leg: Leg) -> Walk:
+        return Walk(
+            leg, self.root, Runner(self.root, head="0" * 40, is_real=True), self.read_action
+        )
+
+    def scripts_of(self, task: Task) -> str:
+        """Its own, and those of the repository that it runs."""
+        return _scripts(self.root, task.folder, task.script)
+
+    def note(self, walk: Walk, task: Task, ending: Ending) -> None:
+        if ending.job_files is not None and not task.is_in_doubt:
+            walk.note(ending.job_files, ending.passed)
+            return
+        is_unknown_action = task.uses and not actions.is_passed_over(task)
+        names = task.env if is_unknown_action else names_set_by(self.scripts_of(task))
+        walk.note_unseen(task, None if task.is_in_doubt else ending.passed, names)
+
+
+def files_written_by(script: str) -> set[str]:
+    return {name for name in _FILE_WRITTEN.findall(script) if not _IS_NO_FILE.match(name)}
+
+
+def _names_any(text: str, names: set[str]) -> bool:
+    return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) for name in names)
+
+
+def _reads(pattern: re.Pattern[str], ids: set[str], text: str) -> bool:
+    read = {name.lower() or "*" for name in pattern.findall(text)}
+    return bool(ids) and not read.isdisjoint({"*", *(each.lower() for each in ids)})
+
+
+def _tasks_that_run(walk: Walk, check: Key = ()) -> Iterator[Task]:
+    """Each with the variables that the steps before it have set. The check is taken to run."""
+    for task in (task for task in walk.tasks() if not task.false_condition):
+        is_in_doubt = task.is_in_doubt and task.key != check
+        yield task._replace(env={**walk.exported, **task.env}, is_in_doubt=is_in_doubt)
+
+
+def play_job(leg: Leg, stage: Stage) -> tuple[Ending, Value]:
+    """With its outputs."""
+    if leg.job.uses:
+        return not_known(f"it calls {leg.job.uses}. Only a job's own steps are played"), {}
+    walk, ending, files = stage.walk(leg), Ending(True), set[str]()
+    for task in _tasks_that_run(walk):
+        own = ending_of(task)
+        if own is None and _names_any(task.script, files):  # each script runs by itself
+            own = not_known(f"{its_step(task)} reads a file that another one writes")
+        own = own or stage.run_script(leg, task)
+        files |= files_written_by(task.script)
+        stage.note(walk, task, own)
+        if own.passed or task.is_hidden:
+            continue
+        if own.passed is False and not task.is_in_doubt:
+            return own, walk.outputs()
+        doubt = f"only GitHub knows whether {its_step(task)} runs"
+        if ending.passed or own.gap is Gap.NO_ANSWER:
+            ending = not_known(own.why_unknown or doubt, own.gap)
+    return ending, walk.outputs()
+
+
+class _Traces:
+    """What a failed check, and the steps that act on its failure, may have left behind."""
+
+    def __init__(self) -> None:
+        self.ids: set[str] = set()  # of steps whose outputs are not known
+        self._names: set[str] = set()  # of files and variables
+
+    def add(self, task: Task, scripts: str, ending: Ending) -> None:
+        self._names |= files_written_by(task.script)
+        if ending.job_files is None or task.is_in_doubt:
+            self.ids |= set(task.ids)
+            self._names |= names_set_by(scripts)
+
+    def are_named_in(self, text: str) -> bool:
+        return _names_any(text, self._names)
+
+    def are_read_in(self, text: str) -> bool:
+        return self.are_named_in(text) or _reads(_READS_OUTPUTS, self.ids, text)
+
+
+def _what_it_is_given(task: Task) -> object:
+    return task.script, task.inputs, task.env, task.is_in_doubt
+
+
+def _passing(task: Task) -> Ending:
+    return Ending(True, (ending_of(task) or Ending(True)).job_files)
+
+
+def _healthy(check: Task, leg: Leg, stage: Stage) -> Mapping[Key, object]:
+    walk, given = stage.walk(leg), {}
+    for task in _tasks_that_run(walk, check.key):
+        given[task.key] = _what_it_is_given(task)
+        stage.note(walk, task, _passing(task))
+    return given
+
+
+def _after_a_failure(leg: Leg, task: Task, is_traced: bool, stage: Stage) -> Ending:
+    if ending := ending_of(task):
+        return ending
+    if not purpose.can_fail_on_purpose(task.script):
+        return Ending(True)
+    if is_traced or purpose.runs_a_tool(task.script):
+        return not_known("it depends on what the check did")
+    return stage.run_script(leg, task)
+
+
+def _but_for_options(script: str) -> list[list[str]]:
+    return [[w for w in command.words if not w.startswith("-")] for command in commands_in(script)]
+
+
+def _step_that_repeats(check: Task, leg: Leg) -> str:
+    """One run annotates or reports, and a second, with other options, decides."""
+    words = _but_for_options(check.script)
+    for step in leg.job.steps[check.key[0] + 1 :] if check.is_hidden and words else ():
+        if (
+            not step.continue_on_error
+            and not step.condition
+            and _but_for_options(step.run) == words
+        ):
+            return f"the later step `{first_line(step.name or step.run)}`"
+    return ""
+
+
+def _job_that_reads(traces: _Traces, leg: Leg, stage: Stage) -> str:
+    outputs = " ".join(leg.job.outputs.values())
+    if _reads(_READS_OUTCOME, traces.ids, outputs) or traces.are_read_in(outputs):
+        return "a job that reads its job's outputs"
+    for job in (job for job in leg.workflow.jobs if leg.job.id in job.needs):
+        scripts = (_scripts(stage.root, ".", step.run) for step in job.steps)
+        if any(traces.are_named_in(text) and purpose.can_fail_on_purpose(text) for text in scripts):
+            return f"the job `{job.id}`"
+    return ""
+
+
+def who_may_fail_for(check: Task, leg: Leg, stage: Stage) -> str:
+    """What may fail in the place of a check that does not fail its job itself. Empty if nothing.
+
+    The job is played as if the check had met a defect. Only the steps that this reaches matter:
+    those that now run or are given other values, and those that read what it may have written.
+    """
+    if repeated := _step_that_repeats(check, leg):
+        return repeated
+    if not (check.ids or files_written_by(check.script) or names_set_by(stage.scripts_of(check))):
+        return ""
+    healthy, walk, traces = _healthy(check, leg, stage), stage.walk(leg), _Traces()
+    for task in _tasks_that_run(walk, check.key):
+        is_traced = task.key > check.key and traces.are_read_in(
+            f"{task.written}\n{stage.scripts_of(task)}"
+        )
+        if task.key == check.key:
+            ending = Ending(not task.is_hidden)
+        elif task.key > check.key and (
+            is_traced or healthy.get(task.key) != _what_it_is_given(task)
+        ):
+            ending = _after_a_failure(leg, task, is_traced, stage)
+            if not ending.passed and not task.is_hidden:
+                return f"the later step `{task.name}`"
+        else:
+            stage.note(walk, task, _passing(task))
+            continue
+        traces.add(task, stage.scripts_of(task), ending)
+        stage.note(walk, task, ending)
+        if is_traced:  # whatever it passes on is not known either
+            traces.add(task, stage.scripts_of(task), Ending(None))
+    return _job_that_reads(traces, leg, stage)

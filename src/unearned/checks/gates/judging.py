@@ -1,0 +1,124 @@
+"""Plays each workflow of a repository, and gathers what is wrong with its logic."""
+
+import os
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from unearned.checks.ci.github.contexts import MERGE_QUEUE, PULL_REQUEST, PUSH
+from unearned.checks.ci.github.play.filters import filters_before_a_merge
+from unearned.checks.ci.github.play.jobs import in_order
+from unearned.checks.ci.github.play.steps import Stage
+from unearned.checks.ci.model import Pipeline, Workflow
+from unearned.checks.gates import conditions, stories
+from unearned.checks.gates.gates import GatePlay
+from unearned.checks.gates.parts import Parts
+from unearned.checks.gates.result import Logic, NamedJob
+from unearned.checks.model import causes
+from unearned.checks.model.exits import NotAudited
+from unearned.checks.model.findings import Finding
+from unearned.errors import UnearnedError
+
+MOST_JOBS = 500  # of one workflow
+_MOST_MENDED = 10
+_EVENTS = (PULL_REQUEST, MERGE_QUEUE, f"{PULL_REQUEST}_target", PUSH)
+
+
+def _own_events(workflow: Workflow) -> list[str]:
+    events = filters_before_a_merge(workflow) if workflow.triggers else [PULL_REQUEST]
+    return [event for event in _EVENTS if event in events]
+
+
+def _events(workflow: Workflow, parts: Parts) -> list[str]:
+    """Those on which one of its gates may be a required check."""
+    workflows = parts.pipeline.workflows
+    if events := _own_events(workflow):
+        return events
+    if not any(map(_own_events, workflows)):  # then it is pushes that are checked
+        return [PUSH] if PUSH in workflow.triggers else []
+    for caller in workflows:
+        callees = filter(None, map(parts.callee, caller.jobs))
+        if any(each.span == workflow.span for each in callees) and not parts.gates(caller):
+            events += _own_events(caller)
+    return events
+
+
+def _of_gates(workflow: Workflow, parts: Parts) -> Logic:
+    """Each is judged on the first event in which it takes part."""
+    gates = parts.gates(workflow)
+    waiting = dict(gates)
+    findings: list[Finding] = []
+    not_played, played, forgotten = [], [], set()
+    for event in _events(workflow, parts) if gates else ():
+        play = GatePlay(workflow, gates, event, parts)
+        for gate in list(waiting.values()):
+            if play.is_relayed(gate) or not play.takes_part(gate):
+                continue
+            del waiting[gate.id]
+            findings += stories.of_slips(gate, list(play.slips(gate)))
+            for job in (job for job in play.left_out(gate) if job.id not in forgotten):
+                forgotten.add(job.id)
+                findings.append(stories.of_a_job_left_out(gate, job))
+            if ending := play.not_played.get(gate.id):
+                reason = f"this gate could not be played, because {ending.why_unknown}"
+                not_played.append(NotAudited(gate.id, gate.span.location, reason, ending.gap))
+            else:
+                played.append(NamedJob(gate.id, gate.span.location))
+        if all(map(play.is_relayed, waiting.values())):
+            break
+    return Logic(findings, not_played, played)
+
+
+def _of_conditions(workflow: Workflow, parts: Parts) -> Logic:
+    logic = _of_gates(workflow, parts)
+    return logic._replace(findings=[*logic.findings, *conditions.never_run(workflow, parts)])
+
+
+def _with_always_true(
+    findings: Sequence[Finding], workflow: Workflow, parts: Parts
+) -> list[Finding]:
+    """A finding that is gone once an `if` says what was meant is the fault of that `if`."""
+    findings = list(findings)
+    for where, meant in islice(conditions.mended(workflow), _MOST_MENDED if findings else 0):
+        try:
+            after = _of_conditions(meant, Parts(parts.pipeline, parts.stage))
+        except UnearnedError:  # it was not meant as an expression
+            continue
+        left = {(each.check, each.cause) for each in after.findings}
+        others = (each for each in findings if each.cause is not causes.ALWAYS_TRUE)
+        if gone := [each for each in others if (each.check, each.cause) not in left]:
+            findings = [each for each in findings if each not in gone]
+            findings.append(conditions.as_always_true(gone[0], where))
+    return findings
+
+
+def of_workflow(workflow: Workflow, parts: Parts) -> Logic:
+    name = os.path.basename(workflow.span.file)
+    try:
+        if len(workflow.jobs) > MOST_JOBS:
+            raise UnearnedError(f"it has over {MOST_JOBS} jobs. Split it")
+        in_order(workflow)
+        logic = _of_conditions(workflow, parts)
+    except UnearnedError as error:
+        reason = f"its logic could not be played: {error}"
+        return Logic(not_played=[NotAudited(name, workflow.span.location, reason)])
+    return logic._replace(findings=_with_always_true(logic.findings, workflow, parts))
+
+
+def _allowed_to_fail(pipeline: Pipeline) -> Iterator[NamedJob]:
+    for job in (job for workflow in pipeline.workflows for job in workflow.jobs):
+        if job.continue_on_error.lower() not in ("", "false"):
+            yield NamedJob(job.id, stories.at(job, job.continue_on_error))
+
+
+def logic_of(pipeline: Pipeline, stage: Stage) -> Logic:
+    """All but what its filters leave out."""
+    parts = Parts(pipeline, stage)
+    found = [of_workflow(workflow, parts) for workflow in pipeline.workflows]
+    findings = [finding for logic in found for finding in logic.findings]
+    at_fault = {(finding.job, finding.location) for finding in findings}
+    return Logic(
+        findings=findings,
+        not_played=[each for logic in found for each in logic.not_played],
+        gates=[each for logic in found for each in logic.gates],
+        allowed_to_fail=[job for job in _allowed_to_fail(pipeline) if job not in at_fault],
+    )

@@ -1,0 +1,1 @@
+"""Does a check reject what it should, and in which files?"""

@@ -1,0 +1,99 @@
+"""What to try next, when a probe has no score."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from unearned.checks.guards.defects.defect import Trial
+from unearned.checks.guards.losses import PIPEFAIL, WAIT_FOR_ALL, has_a_bare_pipe
+from unearned.checks.isolation.scenario import Run
+from unearned.checks.jobs.observation import Observation
+from unearned.checks.model.causes import BARE_WAIT
+from unearned.checks.model.settings import StepSettings
+from unearned.system.shell.syntax import unquoted
+
+DEFECT_HINT = (
+    "Give it a defect that it should reject, as a shell line that edits the copy: "
+    "--defect \"sed -i 's/a + b/a - b/' src/calc.py\", or `defects` in an audit."
+)
+SERVICE_HINT = (
+    "In the sandbox a run with a defect has no network. If the step's service may get defects, "
+    "probe it with --no-sandbox."
+)
+_SWALLOWERS = {
+    r"\|\|(?!.*\b(exit [^0]|false\b))": (
+        "`||` hides the failure before it. Remove it, or write `|| { ...; exit 1; }`."
+    ),
+    r"\bset \+e": "After `set +e`, only the last command can fail the step. Remove it.",
+    WAIT_FOR_ALL: BARE_WAIT.repair,
+    r"(?m)-exec\b[^+\n]*$": "`find` ignores a failure under `-exec ... \\;`. End it with `{} +`.",
+    r"--exit-zero": "`--exit-zero` hides every failure. Remove it.",
+    r"--if-present": "`--if-present` passes when the script does not exist. Remove it.",
+}
+
+
+def red_hint(settings: StepSettings, run: Run) -> str:
+    if not run.attempt.answered:
+        return "If it is only slow, raise --timeout."
+    if "${{" in settings.step:
+        return "Only GitHub fills in a `${{ }}` expression. Put its value in its place."
+    if run.attempt.network and not settings.online:
+        return f"{run.attempt.network}. If that is to install something, add --online."
+    if run.attempt.network:
+        return (
+            f"{run.attempt.network}. If it needs a service that may get defects, use --no-sandbox."
+        )
+    if settings.sandbox:
+        return (
+            "The sandbox has no credentials and none of this machine's servers, and most of the "
+            "machine is read-only there. Install what the step needs first, or add "
+            "--online. A step that is safe to repeat with your rights can have --no-sandbox."
+        )
+    return (
+        "Make the step pass here first, with its dependencies installed. If it does, the manual "
+        "says how its private tree differs from the checkout."
+    )
+
+
+def installed_note(path: str) -> str:
+    return (
+        f"The step did not read {path}. It may be importing an installed copy of this project, and "
+        "then it cannot see a defect there. Install the project with `pip install -e .`, and run "
+        "Python without -I or -E."
+    )
+
+
+def cannot_fail_hints(
+    settings: StepSettings, seen: Observation, trials: Sequence[Trial]
+) -> Iterator[str]:
+    read = {file.path for file in seen.read}
+    for defect in (trial.defect for trial in trials if trial.defect.is_users):
+        if read.isdisjoint(defect.paths) and defect.file.path in seen.plain_paths:
+            yield (
+                f"The healthy run did not read {defect.file.path}. If the step is not meant to "
+                "check that file, give it another defect."
+            )
+    yield from swallowing_hints(settings)
+    if any(not trial.run.kept_defect for trial in trials):
+        yield "Use the program's check mode, or follow it with `git diff --exit-code`."
+    yield (
+        "Look in the step, and in the scripts and make targets that it runs, for what loses an "
+        "exit code: a pipe, `||`, `set +e`, or a `-` before a recipe's line."
+    )
+
+
+def why_it_misses(seen: Observation, trial: Trial) -> str:
+    """A user's defect, in a step that rejects others."""
+    path = trial.defect.file.path
+    if trial.failing or trial.run.rewritten:
+        return "Look for what loses the exit code of that program, or mends the file."
+    if not any(file.path in trial.defect.paths for file in seen.read):
+        return f"It did not read {path}. Give it that file, or give it another defect."
+    return f"It reads {path}, and no program of it objects. Add a rule against that defect."
+
+
+def swallowing_hints(settings: StepSettings) -> Iterator[str]:
+    """For each thing in the step's own text that can hide a failure."""
+    operators = unquoted(settings.step)
+    if has_a_bare_pipe(settings.step, settings.shell):
+        yield PIPEFAIL
+    yield from (hint for pattern, hint in _SWALLOWERS.items() if re.search(pattern, operators))

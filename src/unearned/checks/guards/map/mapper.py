@@ -1,0 +1,216 @@
+"""Joins what each check guards into the map of the whole pipeline, and gives each miss a level."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from unearned.checks.guards.map.checking import Tried, try_check
+from unearned.checks.guards.map.misses import Miss
+from unearned.checks.guards.map.search import NO_ANSWERS
+from unearned.checks.guards.map.sources import Source
+from unearned.checks.isolation.scenario import Scenario
+from unearned.checks.jobs.runs import Runs
+from unearned.checks.knowledge.asides import TESTS_OF_TYPES
+from unearned.checks.model.duties import Duty
+from unearned.checks.model.guards import NONE_OF_ITS_KIND, Entry, GuardMap, MappedCheck, Standing
+from unearned.checks.model.location import Location
+from unearned.checks.model.settings import StepSettings, short_name
+from unearned.system.paths import is_within
+
+_COMPILED = ("go", "rust", "c")
+
+
+class Doubts(NamedTuple):
+    """How a check may do more in CI than it did here. Each text follows the check's name."""
+
+    skips: str = ""  # tests that skipped here may run there, and other code may be compiled
+    shards: str = ""  # other tests may run there
+    built_from: frozenset[str] = frozenset()  # the paths that earlier steps of its job read
+    handed_on: str = ""  # it may be meant to stay green
+
+
+class Untried(NamedTuple):
+    """A check that gave no answer, and what it may cover."""
+
+    name: str
+    duties: frozenset[tuple[Duty, str]]  # each with a family of languages, or "" for any
+    folders: Sequence[str] = ("",)  # or files, from the folder that is mapped
+
+    def may_cover(self, source: Source, duty: Duty) -> bool:
+        if self.duties.isdisjoint({(duty, source.family), (duty, "")}):
+            return False
+        return any(not folder or is_within(source.name, folder) for folder in self.folders)
+
+
+class _Mapped(NamedTuple):
+    name: str
+    location: Location | None
+    tried: Tried
+    doubts: Doubts
+
+
+def _folders_above(name: str) -> Iterator[str]:
+    """From the nearest to its top folder. The files at the very top have one of their own."""
+    folder = os.path.dirname(name)
+    yield folder
+    while "/" in folder:
+        folder = os.path.dirname(folder)
+        yield folder
+
+
+def _doubt(check: _Mapped, source: Source, duty: Duty, miss: Miss, languages: set[str]) -> str:
+    """`languages` are those of the files that are guarded."""
+    doubts = check.doubts
+    if doubts.handed_on and check.tried.guards_nothing:
+        return doubts.handed_on
+    if doubts.shards and duty is Duty.TEST:
+        return doubts.shards
+    if doubts.skips and (miss.may_skip or (source.family in _COMPILED and duty != Duty.FORMAT)):
+        return doubts.skips
+    if source.path in doubts.built_from and not miss.was_read and source.language not in languages:
+        return "may work on what an earlier step built from it, which had no defect"
+    return ""
+
+
+class _Kind:
+    """The files of one family of languages, under one duty."""
+
+    def __init__(
+        self,
+        duty: Duty,
+        sources: Sequence[Source],
+        checks: Sequence[_Mapped],
+        untried: Sequence[Untried],
+    ) -> None:
+        self._duty, self._sources, self._checks, self._untried = duty, sources, checks, untried
+        self._guards = {
+            path: check.name
+            for check in checks
+            if duty in check.tried.by_duty
+            for path in check.tried.by_duty[duty].guarded
+        }
+        guarded = [source for source in sources if source.path in self._guards]
+        self._languages = {source.language for source in guarded}
+        self._guard_of_folder = {
+            folder: self._guards[source.path]
+            for source in guarded
+            for folder in _folders_above(source.name)
+            if not (duty is Duty.TYPE and TESTS_OF_TYPES.search(source.name))
+            or TESTS_OF_TYPES.search(f"{folder}/")
+        }
+        self._tops = {source.name.partition("/")[0] for source in guarded}
+
+    def _why_unknown(self, source: Source) -> str:
+        duty = self._duty
+        for check in self._checks:
+            result, miss = (
+                check.tried.by_duty.get(duty),
+                check.tried.misses.get((duty, source.path)),
+            )
+            if result is None or source.path not in result.missed:
+                reason = result.unknown.get(source.path) if result else None
+                return f"`{short_name(check.name)}` {reason or 'could not be tried on it'}"
+            if miss and (doubt := _doubt(check, source, duty, miss, self._languages)):
+                return f"`{short_name(check.name)}` {doubt}"
+        names = (check.name for check in self._untried if check.may_cover(source, duty))
+        return next(
+            (f"`{short_name(name)}` may cover it, and was not audited" for name in names), ""
+        )
+
+    def _is_open(self, source: Source) -> bool:
+        """A check that is there for this duty was asked about it, and gave no answer."""
+        tried = (c.tried for c in self._checks if (self._duty, source.family) in c.tried.performs)
+        results = filter(None, (each.by_duty.get(self._duty) for each in tried))
+        return not source.aside and any(r.unknown.get(source.path) in NO_ANSWERS for r in results)
+
+    def _unguarded(self, source: Source) -> Entry:
+        duty, key = self._duty, (self._duty, source.path)
+        misses = {c.name: c.tried.misses[key] for c in self._checks if key in c.tried.misses}
+        guards = map(self._guard_of_folder.get, _folders_above(source.name))
+        neighbour = next(filter(None, guards), None)
+        name = neighbour if neighbour in misses else next(iter(misses))
+        if aside := next((miss.aside for miss in misses.values() if miss.aside), ""):
+            return Entry(source.name, duty, Standing.ASIDE, aside, name)
+        standing, reason = Standing.QUESTION, NONE_OF_ITS_KIND
+        if neighbour:
+            verb = "runs" if duty is Duty.TEST else "checks"
+            standing = Standing.FINDING
+            reason = (
+                f"`{short_name(neighbour)}` {verb} files nearby, but passes {duty.defect} here."
+            )
+        elif source.name.partition("/")[0] in self._tops:
+            reason = "In its top folder, only the tests of the types are checked."
+        elif self._languages:
+            reason = f"No check rejects {duty.defect} anywhere in its top folder."
+        if self._languages and any(miss.may_skip for miss in misses.values()):
+            reason += " The tests may all skip."
+        return Entry(source.name, duty, standing, reason, neighbour or name, misses[name].reproduce)
+
+    def entries(self) -> Iterator[Entry]:
+        for source in self._sources:
+            if source.path in self._guards:
+                check = self._guards[source.path]
+                yield Entry(source.name, self._duty, Standing.GUARDED, check=check)
+            elif reason := self._why_unknown(source):
+                entry = Entry(source.name, self._duty, Standing.UNKNOWN, reason)
+                yield entry._replace(is_minor=bool(source.aside), is_open=self._is_open(source))
+            else:
+                yield self._unguarded(source)
+
+
+class Mapper:
+    """Is given the checks one by one, each while its tree is there."""
+
+    def __init__(self, root: str, sources: Sequence[Source], is_alone: bool) -> None:
+        self._root, self.sources, self._is_alone = root, sources, is_alone
+        self._checks: list[_Mapped] = []
+
+    @property
+    def names(self) -> set[str]:
+        """Of the checks that gave an answer."""
+        return {check.name for check in self._checks if check.tried.passed}
+
+    def green_behind(self, entry: Entry) -> Scenario | None:
+        """The run in which the check of an unguarded file's neighbours passed its defect."""
+        paths = {source.name: source.path for source in self.sources}
+        misses = (check.tried.misses for check in self._checks if check.name == entry.check)
+        miss = next(misses, {}).get((entry.duty, paths[entry.file]))
+        return miss and miss.scenario
+
+    def duties_of(self, name: str) -> set[Duty]:
+        return {duty for c in self._checks if c.name == name for duty, _ in c.tried.performs}
+
+    def _wanted(self) -> Mapping[Duty, Sequence[Source]]:
+        wanted = {}
+        for duty in Duty:
+            results = (check.tried.by_duty.get(duty) for check in self._checks)
+            guarded = {path for result in results if result for path in result.guarded}
+            own = (source for source in self.sources if duty in source.duties)
+            wanted[duty] = [source for source in own if source.path not in guarded]
+        return wanted
+
+    def try_check(self, runs: Runs, settings: StepSettings) -> Tried:
+        """The result counts once it is added."""
+        return try_check(runs, settings, self.sources, self._wanted(), self._is_alone)
+
+    def add(self, name: str, location: Location | None, tried: Tried, doubts: Doubts) -> None:
+        self._checks.append(_Mapped(name, location, tried, doubts))
+
+    def result(self, untried: Iterable[Untried]) -> GuardMap:
+        checks, untried = [each for each in self._checks if each.tried.passed], list(untried)
+        entries: list[Entry] = []
+        for duty, family in {kind for check in checks for kind in check.tried.performs}:
+            sources = [s for s in self.sources if s.family == family and duty in s.duties]
+            entries += _Kind(duty, sources, checks, untried).entries()
+        entries.sort(key=lambda entry: (list(Duty).index(entry.duty), entry.file))
+        mapped = [
+            MappedCheck(
+                name,
+                location,
+                {duty: each.runs for duty, each in tried.by_duty.items() if each.runs},
+                tried.runs,
+                tried.skipped_tests,
+            )
+            for name, location, tried, _ in self._checks
+        ]
+        return GuardMap(self._root, entries, mapped)

@@ -1,0 +1,1 @@
+"""The one runner: a job's healthy run, and trials of it."""

@@ -1,0 +1,200 @@
+"""What the healthy run showed: the files that the step reads, and the programs that it starts."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from unearned.checks.isolation.python_installs import Installs
+from unearned.checks.isolation.scenario import Call, Run
+from unearned.checks.isolation.tree import Tree
+from unearned.checks.jobs.printed import echoed_commands, skipped_tests
+from unearned.checks.jobs.scripts import shell_lines_of, with_scripts_marked
+from unearned.checks.knowledge.kinds import File, Role, classify
+from unearned.checks.knowledge.tools import Tool, all_tools_in
+from unearned.checks.model.edit_lines import EditLines
+from unearned.checks.model.edits import Insert, appending
+from unearned.system.shell.commands import commands_in
+from unearned.system.shell.utilities import BASE_PROGRAMS
+
+_HEAD_BYTES = 2048
+_TEXT_BYTES = 1 << 20
+# For these, an exit code other than 0 is often an answer, and no failure.
+_ASKERS = frozenset({"grep", "egrep", "fgrep", "test", "[", "cmp", "which", "git", "false", "expr"})
+SIGPIPE = 141
+
+
+class Git(NamedTuple):
+    is_used: bool = False
+    has_commit: bool = False
+    branch: str = ""  # empty if the head is detached
+    has_other_branches: bool = False
+    has_one_commit: bool = False  # it is a clone of depth 1
+
+
+class Observation(NamedTuple):
+    run: Run
+    content_of: Callable[[str, int], bytes]  # at most so many bytes of a file, or with -1 all
+    lines: EditLines
+    inner: str = "."  # the step's folder, relative to the work tree
+    read: Sequence[File] = ()
+    unread: Sequence[File] = ()
+    plain_paths: frozenset[str] = frozenset()  # every file of the project that is no link
+    all_paths: frozenset[str] = frozenset()  # with its links and folders
+    has_outputs: bool = False  # it writes files that are neither sources nor a tool's hidden cache
+    git: Git = Git()
+    installs: Installs = Installs()
+    # Unread files, and the program that was given them and took only its first.
+    passed_over: Mapping[File, str] = {}
+    set_up_inputs: frozenset[str] = frozenset()  # the files that its job's set-up read
+    set_up_operands: frozenset[str] = frozenset()  # the paths and globs that it named
+    step: str = ""
+    checkout: str = ""  # the real folder
+    commands: Sequence[Sequence[str]] = ()  # that it names, starts or echoes, each as its words
+    tools: Sequence[Tool] = ()
+    skipped_tests: int | None = None  # if its runner says
+    # Under "" the step, and then the shell lines of the scripts and build files that it read.
+    shell_texts: Mapping[str, str] = {}
+
+    def text_of(self, path: str) -> str:
+        return self.content_of(path, _TEXT_BYTES).decode(errors="replace")
+
+    def appending(self, path: str, lines: Iterable[str]) -> Insert:
+        return appending(path, self.content_of(path, -1), tuple(lines))
+
+    def programs(self) -> dict[str, list[int]]:
+        """Their exit codes. The utilities that other programs use for themselves are left out."""
+        codes: dict[str, set[int]] = {}
+        for call in self.run.calls:
+            if call.depth == 0 or call.name not in BASE_PROGRAMS:
+                ended = () if call.exit_code in (None, SIGPIPE) else (call.exit_code or 0,)
+                codes.setdefault(call.name, set()).update(ended)
+        return {name: sorted(codes[name]) for name in sorted(codes)}
+
+    def began_to_fail(self, run: Run) -> list[str]:
+        return sorted(_failing(run.calls) - _failing(self.run.calls))
+
+
+def _failing(calls: Iterable[Call]) -> set[str]:
+    return {call.name for call in calls if call.exit_code not in (None, 0, SIGPIPE)} - _ASKERS
+
+
+def _is_in_git(tree: Tree) -> bool:
+    return f"{tree.inventory.top}/.git" in tree.inventory.git_folders
+
+
+def _git_state(tree: Tree, run: Run) -> Git:
+    if not _is_in_git(tree) or not (run.read_git or any(call.name == "git" for call in run.calls)):
+        return Git()
+    answer = tree.answer_to(
+        "git rev-parse --verify --quiet HEAD; git symbolic-ref --quiet HEAD || echo\n"
+        "git for-each-ref --format='%(refname)' refs/heads refs/remotes"
+    )
+    if not answer:
+        return Git(is_used=True)
+    commit, head, *refs = answer.splitlines()
+    branch = head.removeprefix("refs/heads/")
+    own = {head, f"refs/remotes/origin/{branch}", "refs/remotes/origin/HEAD"}
+    has_one_commit = commit.encode() in tree.read(".git/shallow")
+    return Git(True, True, branch, not own.issuperset(refs), has_one_commit)
+
+
+def _not_ignored(tree: Tree) -> set[str] | None:
+    """`None` outside git."""
+    if not _is_in_git(tree):
+        return None
+    listing = tree.answer_to(
+        f"cd ./{os.path.relpath('.', tree.inventory.inner)}\n"
+        "git ls-files -z --others --exclude-standard; git ls-files -z --recurse-submodules"
+    )
+    return None if listing is None else set(listing.split("\0"))
+
+
+def edit_lines(tree: Tree) -> EditLines:
+    return EditLines(tree.inventory.inner, tree.own_files(tree.inventory.paths))
+
+
+def _is_generated(file: File, not_ignored: set[str] | None, written: set[str]) -> bool:
+    if file.path in written and not file.is_code:  # a formatter rewrites code that it checks
+        return True
+    if file.role not in (Role.PLAIN, Role.TESTS, Role.CONFIG, Role.BUILD):
+        return False
+    if not_ignored is None:
+        return file.path.startswith(("target/", "build/"))
+    return file.path not in not_ignored
+
+
+def _passed_over(
+    calls: Iterable[Call], root: str, read: Sequence[File], unread: Sequence[File]
+) -> dict[File, str]:
+    """A program such as `node --check` is given several files, and reads only the first."""
+    by_path = {os.path.join(root, file.path): file for file in (*read, *unread)}
+    was_read = set(read)
+    found: dict[File, str] = {}
+    for call in calls:
+        if call.name == "git" or call.name in BASE_PROGRAMS - {"sh", "bash"}:
+            continue
+        paths = (os.path.normpath(os.path.join(call.folder, each)) for each in call.arguments)
+        given = [by_path[path] for path in paths if path in by_path]
+        given = [file for file in given if file.is_checkable and file.kind == given[0].kind]
+        # If it read more than the first, it is likely to be set to ignore the others.
+        if given and given[0] in was_read and was_read.isdisjoint(given[1:]):
+            found |= dict.fromkeys(given[1:], call.name)
+    return dict(sorted(found.items()))
+
+
+def _shell_texts(seen: Observation, read: Iterable[File]) -> dict[str, str]:
+    texts = {"": seen.step}
+    for file in read:
+        if file.kind == ("shell", Role.SCRIPT):
+            texts[file.path] = seen.text_of(file.path)
+        elif file.role is Role.BUILD and not file.is_code:
+            texts[file.path] = shell_lines_of(file, seen.text_of(file.path))
+    return texts
+
+
+def observe(tree: Tree, run: Run, printed: Sequence[str], sees_reads: bool) -> Observation:
+    commands: list[Sequence[str]] = [command.words for command in commands_in(tree.step)]
+    commands += ((call.name, *call.arguments) for call in run.calls)
+    commands += echoed_commands(printed)
+    paths = tree.own_plain_files()
+    not_ignored, written = _not_ignored(tree), set(run.written)
+    read_paths = set(run.read) if sees_reads else (not_ignored or set(paths))
+    read: list[File] = []
+    unread: list[File] = []
+    for path in paths:
+        is_read = path in read_paths
+        is_worth_opening = is_read or "." not in os.path.basename(path)
+        file = classify(path, tree.read(path, _HEAD_BYTES) if is_worth_opening else b"")
+        if _is_generated(file, not_ignored, written):
+            file = file._replace(role=Role.GENERATED)
+        (read if is_read else unread).append(file)
+    sources = {file.path for file in (*read, *unread) if file.role is not Role.GENERATED}
+    hidden_or_cache = ("/.", "/__pycache__")
+    outputs = [
+        path
+        for path in run.written
+        if path not in sources and not any(part in f"/{path}" for part in hidden_or_cache)
+    ]
+    seen = Observation(
+        run=run,
+        content_of=tree.read,
+        lines=edit_lines(tree),
+        inner=tree.inventory.inner,
+        read=read,
+        unread=unread,
+        plain_paths=frozenset(paths),
+        all_paths=frozenset(tree.own_files(tree.inventory.paths)),
+        has_outputs=bool(outputs),
+        git=_git_state(tree, run),
+        installs=tree.installs,
+        passed_over=_passed_over(run.calls, tree.root, read, unread),
+        set_up_inputs=tree.set_up_inputs,
+        set_up_operands=tree.set_up_operands,
+        step=tree.step,
+        checkout=tree.inventory.root,
+        commands=commands,
+        tools=all_tools_in(commands),
+        skipped_tests=skipped_tests(printed),
+    )
+    marked = with_scripts_marked(read, run.calls, tree.step, tree.folder, tree.root, seen.text_of)
+    return seen._replace(read=marked, shell_texts=_shell_texts(seen, marked))

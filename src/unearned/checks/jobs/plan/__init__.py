@@ -1,0 +1,1 @@
+"""Which jobs, legs and steps are to be run."""

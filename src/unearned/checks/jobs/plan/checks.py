@@ -1,0 +1,208 @@
+"""What a live audit will run, and what it will not. Making it runs no step."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from unearned.checks.ci.github.contexts import MERGE_QUEUE, PULL_REQUEST, PUSH
+from unearned.checks.ci.github.intent import is_hidden_on_purpose
+from unearned.checks.ci.github.legs import Leg, Unplayed, legs_by_job
+from unearned.checks.ci.github.play.reach import Reach, reach_of
+from unearned.checks.ci.github.play.steps import Stage, who_may_fail_for
+from unearned.checks.ci.github.walk import Task
+from unearned.checks.ci.model import NOTHING, Job, Pipeline, Span, Step, Workflow
+from unearned.checks.gates.parts import Parts
+from unearned.checks.jobs.plan.choosing import Choice, WalkedLeg, chosen_legs, standing
+from unearned.checks.jobs.plan.roles import followed, why_it_cannot_start, why_it_is_not_run
+from unearned.checks.knowledge.purpose import telling_parts
+from unearned.checks.model.exits import Gap
+from unearned.checks.model.location import Location
+from unearned.checks.model.settings import StepSettings
+from unearned.checks.tasks.candidate import Candidate
+from unearned.checks.tasks.repository import read_tasks
+from unearned.errors import UnearnedError
+from unearned.system.shell.commands import without_comments
+from unearned.system.yaml_subset import Text
+
+_NEVER_RUNS = "its workflow never runs it"
+_ON_PURPOSE = "it has `continue-on-error`, and seems to be allowed to fail on purpose"
+_CHOOSES_THE_TASK = ("TOXENV", "NOXSESSION")
+# The ways to say "run the package's tests", which are one command.
+_PACKAGE_TEST = re.compile(r"\b(p?npm|yarn) (?:run(?:-script)? )?(?:test|t|tst)(?![\w:.-])")
+
+
+def spelling_of(script: str) -> str:
+    """Equal for two scripts that differ only in how they are written."""
+    lines = (" ".join(line.split()) for line in without_comments(script).split("\n"))
+    text = _PACKAGE_TEST.sub(r"\1 test", "\n".join(filter(None, lines)))
+    return re.sub(r"\b(pnpm|yarn) run ", r"\1 ", text)
+
+
+class LiveCheck(NamedTuple):
+    name: str
+    task: Task
+    why_not: str = ""  # it is not run. This completes "because"
+    job: str = ""  # empty for a task that no workflow runs
+    walked: WalkedLeg | None = None  # `None` for a whole job or file that cannot be had
+    words: frozenset[str] = frozenset()  # that say what it checks
+    plain: StepSettings | None = None  # with --no-sandbox, it is probed as this, with no set-up
+    has_twins: bool = False  # other legs or jobs may run its command too, and it stands for them
+    stand_in: str = ""  # what may fail in its place
+    gap: Gap = Gap.UNDECIDED  # if it is not run
+
+    @property
+    def location(self) -> Location:
+        return self.task.location
+
+    @property
+    def guards(self) -> bool:
+        """Only the jobs of a pull request, a merge queue or a push keep a defect out."""
+        return self.walked is None or self.walked.leg.event in (PULL_REQUEST, MERGE_QUEUE, PUSH)
+
+    @property
+    def cannot_fail(self) -> bool:
+        """By `continue-on-error`, so it needs no run."""
+        return self.task.is_hidden and not self.why_not
+
+    @property
+    def identity(self) -> object:
+        """Equal for two steps that run one command. The shell matters only to a pipe."""
+        task = self.task
+        script = spelling_of(task.script) or task.action
+        return task.problem or (script, task.folder, task.shell if "|" in script else None)
+
+
+def _unplayed(name: str, location: Location, reason: str, is_elsewhere: bool = False) -> LiveCheck:
+    task = Task((), location, name, problem=f"{name} {reason}")
+    return LiveCheck(name, task, reason, name, gap=Gap.UNDECIDED if is_elsewhere else Gap.NO_ANSWER)
+
+
+def _check(
+    walked: WalkedLeg, choice: Choice, stage: Stage, reach: Mapping[str, Reach]
+) -> LiveCheck:
+    task, leg, why_not = choice.part.task, walked.leg, choice.part.why_not
+    words = set(choice.words)
+    if task.script and not task.problem:
+        step = followed(stage.root, task)
+        why_not = why_it_is_not_run(leg, task, step) or why_not
+        for name, value in choice.variables.items():
+            if name in _CHOOSES_THE_TASK or step.uses_variable(name):
+                words |= telling_parts(value)
+    written = leg.job.steps[task.key[0]]
+    own = (
+        reach.get(file, Reach()).never_runs(job, written) for file, job in (*leg.calls, leg.job.key)
+    )
+    if any(own):
+        why_not = _NEVER_RUNS
+    elif task.is_hidden and is_hidden_on_purpose(leg.workflow, leg.job, written):
+        why_not = why_not or _ON_PURPOSE
+    check = LiveCheck(task.name, task, why_not, leg.job_name, walked, frozenset(words))
+    if why_not and why_not in (task.problem, why_it_cannot_start(task)):
+        return check._replace(gap=Gap.NO_ANSWER)
+    return check if why_not else check._replace(stand_in=who_may_fail_for(task, leg, stage))
+
+
+def _found(
+    jobs: Iterable[list[Leg] | Unplayed],
+    stage: Stage,
+    is_online: bool,
+    reach: Mapping[str, Reach],
+) -> Iterator[LiveCheck]:
+    """`reach` is by the file of each workflow."""
+    for legs in jobs:
+        if isinstance(legs, Unplayed):
+            yield _unplayed(*legs)
+            continue
+        try:
+            chosen = chosen_legs(legs, stage, is_online)
+        except UnearnedError as error:
+            yield _unplayed(legs[0].job_name, legs[0].job.span.location, str(error))
+            continue
+        for walked in chosen:
+            for choice in walked.choices:
+                # A step that may fail, and does not look like a check, is none.
+                if not (choice.part.is_guess and choice.part.task.is_hidden):
+                    yield _check(walked, choice, stage, reach)
+
+
+def _each_command_once(checks: Sequence[LiveCheck]) -> list[LiveCheck]:
+    """Of the steps that run one command, the first that can be audited stands for all."""
+    seen: dict[object, set[str]] = {}
+    steps = set()  # the legs of one of these were told apart when they were chosen
+    kept = []
+    for at, check in sorted(enumerate(checks), key=lambda c: standing(c[1].task, c[1].why_not)):
+        step = check.identity, check.job, check.location, check.task.key
+        is_new = check.identity not in seen or not check.words <= seen[check.identity]
+        if is_new or (step in steps and not check.why_not):
+            steps.add(step)
+            seen.setdefault(check.identity, set()).update(check.words)
+            kept.append(at)
+    counts = Counter(check.identity for check in checks)
+    return [
+        check._replace(
+            has_twins=counts[check.identity] > 1 or bool(check.walked and check.walked.leg.values)
+        )
+        for check in map(checks.__getitem__, sorted(kept))
+    ]
+
+
+def _as_job(task: Candidate) -> list[Leg]:
+    span = Span(task.location.file, task.location.line, task.location.line)
+    step = Step(span, name=Text(task.name), run=Text(task.step))
+    job = Job(span, "", steps=[step])
+    return [Leg(Workflow(span, {}, NOTHING, [job]), job, PULL_REQUEST)]
+
+
+def _of_tasks(root: str, is_online: bool) -> Iterator[LiveCheck]:
+    tasks = read_tasks(root)
+    yield from _found(map(_as_job, tasks.candidates), Stage(root), is_online, {})
+    yield from (_unplayed("a task file", Location(root), reason) for reason in tasks.unread)
+
+
+def _with_unique_names(checks: Sequence[LiveCheck]) -> Iterator[LiveCheck]:
+    """A name that two checks share gets that of its job, and what sets its leg apart."""
+    names = Counter(check.name for check in checks)
+    in_job = Counter((check.name, check.job) for check in checks)
+    taken: Counter[str] = Counter()
+    first_values: dict[tuple[str, str], dict[str, str]] = {}
+    for check in checks:
+        values = check.walked.leg.values if check.walked else {}
+        first = first_values.setdefault((check.name, check.job), values)
+        words = [check.job] if names[check.name] > in_job[check.name, check.job] else []
+        words += [value for key, value in values.items() if first.get(key) != value]
+        name = f"{check.name} ({', '.join(words)})" if any(words) else check.name
+        taken[name] += 1
+        yield check._replace(name=f"{name} {taken[name]}" if taken[name] > 1 else name)
+
+
+def live_checks(pipeline: Pipeline, stage: Stage, is_online: bool) -> list[LiveCheck]:
+    """Those of one leg are together, in their order."""
+    root = pipeline.root
+    reach = {workflow.span.file: reach_of(workflow, stage) for workflow in pipeline.workflows}
+    parts = Parts(pipeline, stage)
+    jobs = (
+        legs
+        for legs in legs_by_job(pipeline)
+        if isinstance(legs, Unplayed) or not parts.is_gate(legs[0].workflow, legs[0].job)
+    )
+    checks = list(_found(jobs, stage, is_online, reach))
+    for file, reason in pipeline.unread:
+        checks.append(_unplayed(os.path.basename(file), Location(file), reason))
+    if all(check.why_not for check in checks):
+        # A task that a workflow does run, with a secret perhaps, must not come in by this door.
+        steps = (part.task for each in checks if each.walked for part in each.walked.parts)
+        taken = {(file, name) for s in steps for file, name in followed(root, s).tasks if name}
+        tasks = _of_tasks(root, is_online)
+        checks += (each for each in tasks if taken.isdisjoint(followed(root, each.task).tasks))
+    return list(_with_unique_names(_each_command_once(checks)))
+
+
+def by_leg(checks: Iterable[LiveCheck]) -> Iterator[tuple[WalkedLeg, list[LiveCheck]]]:
+    """Those that must be run in the sandbox."""
+    legs: dict[int, tuple[WalkedLeg, list[LiveCheck]]] = {}
+    for check in checks:
+        if check.walked and not check.why_not and not check.cannot_fail and not check.plain:
+            legs.setdefault(id(check.walked), (check.walked, []))[1].append(check)
+    return iter(legs.values())

@@ -1,0 +1,159 @@
+"""What each step of a job is to an audit, and what keeps one from being run."""
+
+import os
+import re
+from collections.abc import Sequence
+from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from unearned.checks.ci.github import actions
+from unearned.checks.ci.github.contexts import PULL_REQUEST, PUSH, Runner
+from unearned.checks.ci.github.expressions.values import Unknown
+from unearned.checks.ci.github.legs import Leg
+from unearned.checks.ci.github.play.steps import Stage, who_may_fail_for
+from unearned.checks.ci.github.walk import CHECKOUT, Task
+from unearned.checks.knowledge import effects, purpose
+from unearned.checks.model.settings import StepSettings, checked
+from unearned.checks.tasks.following import ITSELF, FollowedStep
+from unearned.errors import UnearnedError
+
+_REPORTS = re.compile(r"(?i)report|summary|comment|annotat|badge")
+_WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
+ALLOWED_TO_FAIL = "its job has `continue-on-error`, so the run is green even if it fails"
+
+
+class Role(StrEnum):
+    CHECK = "check"
+    SET_UP = "set-up"
+    PASSED_OVER = "passed over"
+
+
+class Part(NamedTuple):
+    task: Task  # a known action has become its command
+    role: Role
+    why_not: str = ""  # it cannot be run. This completes "because"
+    is_guess: bool = False  # it is taken for a check only because its job has no other
+
+
+@lru_cache(maxsize=4096)
+def _is_check(name: str, script: str) -> bool:
+    if name in script and effects.effect_in_name(name) == effects.INSTALLS:
+        name = ""  # it has none, and the `ci` of `ci/install.sh` says nothing
+    return purpose.looks_like_a_check(name, script) or purpose.looks_like_a_build(name, script)
+
+
+def part_of(task: Task) -> Part:
+    if task.problem:
+        return Part(task, Role.CHECK, task.problem)
+    if task.script:
+        # A step that only reports is meant never to fail, whatever its name says.
+        name = "" if task.is_hidden and _REPORTS.search(task.name) else task.name
+        return Part(task, Role.CHECK if _is_check(name, task.script) else Role.SET_UP)
+    if not task.uses or actions.is_passed_over(task):
+        return Part(task, Role.PASSED_OVER)
+    try:
+        return Part(actions.as_command(task), Role.CHECK)
+    except actions.NoCommand as reason:
+        return Part(task, Role.CHECK, str(reason))
+
+
+def _is_gate(leg: Leg, tasks: Sequence[Task]) -> bool:
+    """It has none of the repository's files, and reads how the other jobs ended."""
+    texts = [leg.job.condition, *(text for step in leg.job.steps for text in step.texts())]
+    reads_results = any(re.search(r"(?i)\bneeds\b(?![\w.-]*\.outputs)", text) for text in texts)
+    has_files = any(t.is_own_checkout or t.action.endswith("/download-artifact") for t in tasks)
+    return reads_results and not has_files
+
+
+def _as_it_counts(task: Task, leg: Leg, stage: Stage) -> Task:
+    is_a_hidden_check = task.is_hidden and part_of(task).role is Role.CHECK
+    is_handed_on = is_a_hidden_check and who_may_fail_for(task, leg, stage)
+    return task._replace(is_hidden=False) if is_handed_on else task
+
+
+def parts_of(leg: Leg, tasks: Sequence[Task], stage: Stage) -> list[Part]:
+    tasks = [_as_it_counts(task, leg, stage) for task in tasks]
+    parts = list(map(part_of, tasks))
+    if _is_gate(leg, tasks):
+        return [part if part.task.problem else Part(part.task, Role.PASSED_OVER) for part in parts]
+    checkouts = [task for task in tasks if task.action == CHECKOUT and not task.false_condition]
+    if checkouts and not any(task.is_own_checkout for task in checkouts):
+        reason = f"its job checks out only {checkouts[0].inputs['repository']}. Audit it there"
+        return [part._replace(why_not=part.why_not or reason) for part in parts]
+    if leg.event in (PULL_REQUEST, PUSH) and not any(part.role is Role.CHECK for part in parts):
+        for at, task in reversed(list(enumerate(tasks))):
+            if not task.false_condition and purpose.does_work(task.name, task.script):
+                parts[at] = Part(task, Role.CHECK, is_guess=True)
+                break
+    return parts
+
+
+def _needing(unknown: Unknown) -> str:
+    if unknown.is_secret:
+        return f"it needs a secret ({unknown.name}), so it is never run"
+    return (
+        f"it needs the value of {unknown.name}, which only GitHub knows. Give the step to "
+        "`unearned probe`, with a value in its place"
+    )
+
+
+def why_it_does_not_run_here(leg: Leg, task: Task) -> str:
+    """What the workflow alone shows."""
+    if leg.job.deploys:
+        return "its job has an `environment`, so it may deploy and is never run"
+    for name in (*leg.callers, leg.job.id):
+        is_for_publishing = effects.effect_in_name(name) == effects.PUBLISHES
+        if is_for_publishing and not _is_check(name, name):
+            return f"its job, {name}, probably deploys or publishes, so it is never run"
+    if not leg.is_linux:
+        return f"it runs only on {leg.machine}, and the sandbox is Linux"
+    if leg.may_fail(Runner(".")):
+        return ALLOWED_TO_FAIL
+    if task.false_condition:
+        condition = " ".join(task.false_condition.split())
+        return f"its `if` is false in a healthy run on Linux: {condition:.200}"
+    if (task.shell or "").partition(" ")[0] in _WINDOWS_SHELLS:
+        return f"it is written for {task.shell}, and the sandbox is Linux"
+    if task.is_background:
+        return "it runs in the background, and no process outlives its step here"
+    return next((_needing(each) for each in task.unknowns if not each.is_pending), "")
+
+
+def followed(root: str, task: Task) -> FollowedStep:
+    step = FollowedStep(root, os.path.normpath(os.path.join(root, task.folder)), task.script)
+    if task.name not in task.script and not task.uses:
+        step.note_name(task.name, "its name")
+    return step
+
+
+def may_have_network(leg: Leg, part: Part, step: FollowedStep) -> bool:
+    """Words cannot show that a step is harmless. One that may well deploy stays sealed."""
+    if step.may_publish or part.is_guess:
+        return False
+    # A release or a nightly job does more than check, and its set-up may be any of that.
+    only_installs = not purpose.does_work("", part.task.script)
+    return leg.event in (PULL_REQUEST, PUSH) or part.role is Role.CHECK or only_installs
+
+
+def why_it_is_not_run(leg: Leg, task: Task, step: FollowedStep) -> str:
+    """With what its commands show."""
+    if step.publishes:
+        return f"{step.publishes}, so it is never run"
+    if reason := why_it_does_not_run_here(leg, task):
+        return reason
+    if ITSELF in step.hazards:
+        return ITSELF
+    for name, unknown in task.unknown_env.items():
+        if not unknown.is_pending and step.uses_variable(name):
+            return _needing(unknown)
+    return why_it_cannot_start(task)
+
+
+def why_it_cannot_start(task: Task) -> str:
+    """As when its shell is not installed."""
+    try:
+        checked(StepSettings(task.name, task.script, env=task.env, shell=task.shell))
+    except UnearnedError as error:
+        return str(error)
+    return ""

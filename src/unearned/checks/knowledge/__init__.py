@@ -1,0 +1,1 @@
+"""What is known of tools, languages and files. It runs nothing."""

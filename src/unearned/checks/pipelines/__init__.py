@@ -1,1 +1,0 @@
-"""Reads a repository's CI files. It runs nothing."""

@@ -1,1 +1,0 @@
-"""`probe`: plants defects, causes faults, and judges what a green means."""

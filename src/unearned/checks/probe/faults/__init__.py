@@ -1,1 +1,0 @@
-"""The accidents that a probe causes."""
