@@ -259,6 +259,7 @@ def _add_audit(parser: ArgumentParser) -> None:
     add("file", nargs="?", metavar="FILE.toml", help=default)
     _add_pipeline_options(parser)
     add("--plan", action="store_true", help="play the workflows and show their jobs; run no check")
+    add("--accidents", action="store_true", help="also find what one change could break")
     add("--budget", type=float, metavar="SECONDS", help="stop then, and report what was learnt")
     add("--patch", metavar="FILE", help="write the repairs that are proved, for `git apply`")
     add("-v", "--verbose", action="store_true", help="show each finding's output and command")

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from unearned.checks.isolation.scenario import Run, Scenario
-from unearned.checks.jobs.replay import replay
+from unearned.checks.jobs.replay import replay, replay_in
 from unearned.checks.model.attempt import printed_text
 from unearned.checks.model.edits import COMMIT, Shell
 from unearned.checks.model.location import parse_location
@@ -22,7 +22,7 @@ _SHOWN_BYTES = 1 << 20
 def _of_live_check(
     args: Namespace, scenario: Scenario, reader: Reader, progress: Progress
 ) -> tuple[Run, list[str]]:
-    from unearned.checks.audit.replaying import replay_check
+    from unearned.checks.jobs.arrival import at_check
     from unearned.checks.audit.work import Options, work_of
 
     if args.step is not None or args.shell or args.env:
@@ -38,7 +38,13 @@ def _of_live_check(
     work = work_of(str(file.parent) if file else args.folder, file, options)
     if args.without:
         work = work._replace(skipped=work.skipped | {parse_location(args.without)})
-    return replay_check(work, scenario, args.timeout, reader, progress)
+    checks = [*work.live] or work.other_steps
+    if len(checks) != 1:
+        raise UnearnedError("--check needs the name of one check of the workflows")
+    with at_check(work.site, checks[0], progress, args.timeout) as (runs, job):
+        runs.timeout = args.timeout or runs.timeout
+        run, notes = replay_in(runs, scenario, reader)
+        return run, [*job.notes_before(checks[0].task.key), *notes]
 
 
 def _of_step(
@@ -68,9 +74,11 @@ def main(args: Namespace) -> int:
     run_it = _of_step if args.check is None else _of_live_check
     with console.progress() as progress:
         run, notes = run_it(args, scenario, keep, progress)
-    code = run.attempt.exit_code
+    code = 0 if run.passed else run.attempt.exit_code  # `continue-on-error` may hide its own
     text = printed_text(bytes(output), _SHOWN_BYTES).rstrip()
     blocks: list[Block] = [Code(text)] if text else []
+    step = run.stopped_at or run.caught_by
+    notes += [f"It is the step `{step}` of its job that went red."] if step else []
     ending = "timed out" if code is None else f"exited {code}"
     notes += [f"{run.attempt.network}."] if run.attempt.network else []
     blocks += (Paragraph(note, "Note:") for note in notes)

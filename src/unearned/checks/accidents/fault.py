@@ -55,13 +55,13 @@ class Fault(NamedTuple):
     def scenario(self, defect: Defect | None) -> Scenario:
         if defect is None:
             commit = (COMMIT,) if self.is_committed else ()
-            return self.machine._replace(edits=(*self.edits, *commit))
+            return self.machine._replace(edits=(*self.edits, *commit), whole=True)
         edits = (*defect.edits, *self.edits)
         # One commit for both: a step may look at the last commit alone.
         if defect.committed and self.is_committed:
-            edits = (defect.edit, *self.edits, COMMIT)
+            edits = (defect.edit, *defect.more, *self.edits, COMMIT)
         files = tuple(map(self.moved, defect.paths))
-        return self.machine._replace(edits=(*self.before, *edits), defect_files=files)
+        return self.machine._replace(edits=(*self.before, *edits), defect_files=files, whole=True)
 
     def first_scenario(self) -> Scenario:
         return self.scenario(self.defects[0] if self.defects else None)

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from unearned.checks.jobs.replay import Replays
+from unearned.checks.model.cases import ADVISORY, step_case
+from unearned.checks.model.result import CaseResult, FaultDetail
 from unearned.checks.accidents.effect import Effect, effect_of
 from unearned.checks.accidents.fault import Fault, Rule
 from unearned.checks.guards.defects.defect import Defect, Trial
@@ -202,3 +205,18 @@ class Judge:
 def _least_red(results: Sequence[FaultResult]) -> FaultResult:
     """A run with no answer may have hidden a finding, so it speaks for them all."""
     return min(results, key=lambda each: (each.run.attempt.answered, not each.run.passed))
+
+
+def fault_case(replays: Replays, result: FaultResult, is_scored: bool = True) -> CaseResult:
+    fault = result.fault
+    case = step_case(fault.name, fault.category, fault.accident)
+    case = case._replace(fault=fault.kind, zero_items=fault.zero_items)
+    if not is_scored:
+        case = case._replace(category=ADVISORY, zero_items=False)
+    if result.doubt:
+        case = case._replace(category=ADVISORY, why=f"{case.why}; {result.doubt}", zero_items=False)
+    missed = result.defect if result.run.passed else None
+    name, in_words = (missed.name, missed.describe()) if missed else (None, None)
+    detail = FaultDetail(name, in_words, fault.cause, fault.culprit, fault.advice, fault.when)
+    reproduce = replays.command(result.scenario)
+    return CaseResult(case, result.run.attempt, reproduce, result.unstable, detail=detail)

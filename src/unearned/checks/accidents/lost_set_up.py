@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from unearned.checks.accidents.fault import Fault
-from unearned.checks.accidents.judge import FaultResult
+from unearned.checks.accidents.judge import FaultResult, fault_case
 from unearned.checks.accidents.prober import Probing
-from unearned.checks.audit.replaying import at_check
+from unearned.checks.jobs.arrival import at_check
+from unearned.checks.jobs.job import JobRun
+from unearned.checks.jobs.plan.roles import Role as StepRole
 from unearned.checks.audit.work import Work
 from unearned.checks.ci.github.walk import Task
 from unearned.checks.guards import reporting
@@ -50,9 +52,8 @@ def _may_skip(seen: Observation) -> bool:
 
 
 def _with_skips(runs: Runs, scenario: Scenario, purpose: str) -> tuple[Run, int]:
-    output = Output()
-    run = runs.afresh(scenario, purpose, reader=output)
-    return run, skipped_tests(output.lines()) or 0
+    run = runs.afresh(scenario, purpose)
+    return run, skipped_tests(run.printed) or 0
 
 
 def _tried(runs: Runs, fault: Fault, seen: Observation, defect: Defect) -> FaultResult | None:
@@ -80,18 +81,19 @@ def _tried(runs: Runs, fault: Fault, seen: Observation, defect: Defect) -> Fault
 
 
 def lost_set_up_cases(
-    work: Work, check: LiveCheck, set_up: Sequence[Task], probing: Probing, progress: Progress
+    job: JobRun, check: LiveCheck, probing: Probing, progress: Progress
 ) -> Iterator[CaseResult]:
     seen = probing.controls.seen
     if seen is None or not _may_skip(seen):
         return
+    steps = (step for key, step in job.steps.items() if key < check.task.key and step.run.passed)
+    set_up = [step.task for step in steps if step.part.role is StepRole.SET_UP]
     for task in [task for task in set_up if _can_be_lost(task, seen)][-_MOST_STEPS:]:
         accident = f"the set-up step `{task.name}` is lost"
         fault = Fault("set_up_lost", task.name, "no_anchor", accident, SET_UP_LOST)
-        without = work._replace(skipped=work.skipped | {task.location})
+        without = job.site._replace(skipped={*job.site.skipped, task.location})
         try:
-            with at_check(without, check, progress) as (step, _):
-                runs = step.first_runs()
+            with at_check(without, check, progress) as (runs, _):
                 runs.timeout = probing.runs.timeout
                 result = _tried(runs, fault, seen, probing.controls.rejected[0].defect)
         except CheckoutChanged:
@@ -101,5 +103,5 @@ def lost_set_up_cases(
             continue
         probing.other_runs += runs.count
         if result:
-            words = [*runs.trees.replay_words, "--without", str(task.location)]
-            yield reporting.fault_case(probing.controls.replays._replace(words=words), result)
+            words = [*probing.runs.trees.replay_words, "--without", str(task.location)]
+            yield fault_case(probing.controls.replays._replace(words=words), result)

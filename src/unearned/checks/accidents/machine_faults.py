@@ -23,7 +23,6 @@ from unearned.system.shell.commands import Command
 from unearned.system.shell.utilities import BASE_PROGRAMS
 
 _MOST_DEFECTS = 3
-_ASKS_A_SERVICE = re.compile(r"\b(urllib|http\.client|create_connection)\b|/dev/tcp/")
 # A real clone, so that it has just the objects and refs that CI's has. The remote and the
 # submodules' own repositories stay.
 _SHALLOW_CLONE = (
@@ -104,16 +103,6 @@ def git_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
         yield fault(
             "git_branches_gone", "the other branches were not fetched", _DROP_OTHER_BRANCHES
         )
-
-
-def uses_the_network(seen: Observation) -> bool:
-    """By its words. It is not enough that it installs something."""
-    effects = (
-        each for words in seen.commands if words for each in effects_of(Command(tuple(words)))
-    )
-    texts = [seen.step, *(seen.text_of(f.path) for f in seen.read if f.role is Role.SCRIPT)]
-    names_one = (network_library_in(text) or _ASKS_A_SERVICE.search(text) for text in texts)
-    return any(effect.kind == CONNECTS for effect in effects) or any(names_one)
 
 
 def network_faults(rejected: Sequence[Trial]) -> Iterator[Fault]:

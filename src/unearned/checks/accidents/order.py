@@ -10,7 +10,7 @@ from unearned.checks.accidents.fault import Fault
 from unearned.checks.accidents.levels import with_levels
 from unearned.checks.accidents.stale_names import stale_name_faults
 from unearned.checks.guards.defects.defect import Trial
-from unearned.checks.jobs.observation import Observation
+from unearned.checks.jobs.observation import Observation, uses_the_network
 from unearned.checks.knowledge.tools import advice_on_an_empty_run
 from unearned.checks.model.causes import NOTHING_SELECTED
 from unearned.checks.model.settings import StepSettings
@@ -24,7 +24,7 @@ def _with_advice(fault: Fault, seen: Observation) -> Fault:
 
 def faults_for(seen: Observation, settings: StepSettings, rejected: Sequence[Trial]) -> list[Fault]:
     """The likeliest first. The sorts take turns, so that none uses up the runs of the others."""
-    needs_network = not settings.sandbox and machine_faults.uses_the_network(seen)
+    needs_network = not settings.sandbox and uses_the_network(seen)
     sorts: list[Iterable[Fault]] = [
         arrival_faults(seen, rejected),
         stale_name_faults(seen, rejected),
@@ -50,4 +50,4 @@ def faults_for(seen: Observation, settings: StepSettings, rejected: Sequence[Tri
         ):
             by_name[fault.name] = first._replace(defects=(*first.defects, *fault.defects))
     faults = [_with_advice(fault, seen) for fault in by_name.values()]
-    return with_levels(faults, seen) if settings.is_live else faults
+    return with_levels(faults, seen) if settings.of_a_workflow else faults

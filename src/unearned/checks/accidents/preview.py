@@ -36,7 +36,7 @@ class Preview(NamedTuple):
 
 def _preview(runs: Runs, settings: StepSettings) -> Preview:
     users = [users_defect(runs.tree, line) for line in settings.defects]
-    run, seen, notes, _ = run_healthy(runs, settings)
+    run, seen, notes = run_healthy(runs, settings)
     if seen is None:
         raise UnearnedError(
             "the step does not pass in the untouched copy, so there is nothing to plan. Make it "

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 
+from unearned.checks.jobs.job import ending_of
+from unearned.checks.jobs.healthy import run_healthy
+from unearned.checks.guards.map.sources import sources_in
 from unearned.checks.accidents.fault import Fault
-from unearned.checks.accidents.judge import Flaky, Judge
+from unearned.checks.accidents.judge import Flaky, Judge, fault_case
 from unearned.checks.accidents.order import faults_for
-from unearned.checks.accidents.set_up import met_by_set_up
 from unearned.checks.guards import reporting
-from unearned.checks.guards.controls import Controls, Green, ending_of
+from unearned.checks.guards.controls import Controls, Doubts, Green
 from unearned.checks.guards.losses import Loss, loss_in, may_lose_a_status
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.jobs.runs import Runs, with_runs
@@ -27,28 +29,23 @@ _CUT_SHORT = "The audit was cut short before all its accidents were tried."
 class Probing:
     """It goes in stages, so that the checks of an audit can take turns."""
 
-    def __init__(self, runs: Runs, settings: StepSettings) -> None:
-        """This runs the controls."""
-        self.runs, self._settings = runs, settings
-        self.controls = controls = Controls(runs, settings)
-        controls.run()
+    def __init__(self, controls: Controls, runs: Runs, settings: StepSettings) -> None:
+        """The controls have run."""
+        self.runs, self._settings, self.controls = runs, settings, controls
         may_lose = controls.seen and may_lose_a_status(controls.seen)
         self._judge = Judge(runs, controls.rejected, self._loss_in if may_lose else None)
         self._waiting: list[Fault] = []
         self._spared: list[str] = []  # optional faults
         self.other_cases: list[CaseResult] = []  # that were tried in another workspace
         self.other_runs = 0  # of the step, there
-        self.is_open = bool(controls.rejected)
-        if controls.seen and self.is_open:
+        seen = controls.seen
+        # A shallow checkout brings its accident on by itself.
+        if seen and controls.rejected and (settings.accidents or seen.git.has_one_commit):
             if not runs.survives_overlap():
-                controls.add(
-                    ["The step failed when its runs overlapped, so they went one at a time."]
-                )
-            faults = faults_for(controls.seen, settings, controls.rejected)
-            spared = met_by_set_up(controls.seen, faults)
-            if names := ", ".join(fault.name for fault in spared if fault.when is not When.REMOTE):
-                controls.add([f"Not tried, since its set-up needs those files too: {names}."])
-            self._waiting = [fault for fault in faults if fault not in spared]
+                controls.add(["The step failed when its runs overlapped, so they went one at a time."])
+            faults = faults_for(seen, settings, controls.rejected)
+            self._waiting = [each for each in faults if settings.accidents or each.when is When.NOW]
+        self.is_open = bool(controls.rejected) and (settings.accidents or bool(self._waiting))
 
     @property
     def count(self) -> int:
@@ -101,7 +98,7 @@ class Probing:
         if not closing.passed:
             reason = (
                 f"The step passed in the untouched copy at first, but at the end it "
-                f"{ending_of(closing)}. So nothing shows that it was working under the faults."
+                f"{ending_of(closing.attempt._replace(output=""))}. So nothing shows that it was working under the faults."
             )
             control = reporting.healthy_control(self.controls.replays, closing, CLOSING)
             self._end_with(Refusal(reason, control))
@@ -119,11 +116,11 @@ class Probing:
 
     def _cases(self) -> Sequence[CaseResult]:
         """Remote faults are not scored, unless it has no others and rejected them all."""
-        results, cases = [*self.controls.lost, *self._judge.results], []
-        must_do = all(each.fault.when is When.REMOTE and not each.run.passed for each in results)
+        results, cases = self._judge.results, list(self.controls.wrong_now)
+        must_do = not cases and all(each.fault.when is When.REMOTE and not each.run.passed for each in results)
         for result in results:
             is_scored = result.fault.when is not When.REMOTE or must_do
-            cases.append(reporting.fault_case(self.controls.replays, result, is_scored))
+            cases.append(fault_case(self.controls.replays, result, is_scored))
         cases += self.other_cases
         return allowing_empty(cases) if self._settings.allow_empty else cases
 
@@ -135,7 +132,7 @@ class Probing:
         )
         if self.is_open:
             left_out += [*(each.name for each in self._waiting if not each.is_optional), CLOSING]
-        refusals = unanswered_refusals(cases, strict)
+        refusals = unanswered_refusals([*report.results, *cases], strict)
         if refusals and self.is_open:
             defect = self.controls.rejected[0].defect.describe()
             refusals = [Refusal(f"It rejects {defect}. {_CUT_SHORT}")]
@@ -156,6 +153,7 @@ class Probing:
         probed = (report.probed or Probed())._replace(
             runs=self.count,
             isolation=trees.place.name,
+            has_accidents=self._settings.accidents,
             spared=tuple(self._spared),
             is_unfinished=self.is_open or self._judge.is_out_of_runs or self.controls.is_unfinished,
         )
@@ -164,7 +162,9 @@ class Probing:
 
 def probe_with(runs: Runs, settings: StepSettings) -> ScoreReport:
     """Once its controls have run, Ctrl-C raises `Interrupted`, with what is known."""
-    probing = Probing(runs, settings)
+    controls = Controls(runs, settings, lambda: sources_in(settings.folder), Doubts())
+    controls.run(run_healthy(runs, settings))
+    probing = Probing(controls, runs, settings)
     try:
         probing.finish()
     except KeyboardInterrupt:

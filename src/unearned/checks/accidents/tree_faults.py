@@ -280,7 +280,7 @@ def nothing_left_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterato
         NOTHING_SELECTED,
         rule=Rule.ALWAYS,
         edits=(Remove(paths),),
-        is_committed=seen.git.is_used,
+        is_committed=seen.commits,
         zero_items=True,
         further=Remove(tuple(sorted(rest))) if rest else None,
         witnesses=_witnesses(seen, rejected, {*paths, *rest}),

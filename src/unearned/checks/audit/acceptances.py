@@ -8,7 +8,10 @@ from unearned.checks.model.settings import StepSettings
 from unearned.checks.score.plan import ScorePlan
 
 
-def _why_stale(name: str, report: ScoreReport, plan: ScorePlan | StepSettings) -> str | None:
+_WRONG_NOW = ("status_lost", "only_warns", "mends", "fails_today", "tests_skip", "new_files_unseen")
+
+
+def _why_stale(name: str, report: ScoreReport, plan: object) -> str | None:
     named = [
         each
         for each in report.results
@@ -22,6 +25,8 @@ def _why_stale(name: str, report: ScoreReport, plan: ScorePlan | StepSettings) -
         missed = family.name in report.not_earned or not (named or family.name in report.claims)
         if missed and any(case.is_named(name) for case in family.cases):
             return None
+    if not named and report.probed and not report.probed.has_accidents:
+        return None if name.partition(":")[0] not in _WRONG_NOW else "the check no longer has it"
     if not named:
         return "no scored case has that name"
     # A case that timed out or crashed may pass again on the next run.
@@ -29,7 +34,7 @@ def _why_stale(name: str, report: ScoreReport, plan: ScorePlan | StepSettings) -
 
 
 def with_acceptances(
-    report: ScoreReport, accept: Mapping[str, str], plan: ScorePlan | StepSettings
+    report: ScoreReport, accept: Mapping[str, str], plan: object
 ) -> ScoreReport:
     if report.refusals:
         return report  # nothing excuses a failed control, and nothing is known to be stale

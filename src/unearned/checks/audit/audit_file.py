@@ -76,7 +76,7 @@ class OwnersWord(NamedTuple):
 class AuditedCommand(NamedTuple):
     plan: ScorePlan | StepSettings
     accept: Mapping[str, str]
-    location: Location  # its `source`, or else its own place in the audit file
+    location: Location | None  # its `source`, or else its own place in the audit file
     continue_on_error: bool = False
     note: str = ""
 
@@ -87,11 +87,12 @@ class AuditedCommand(NamedTuple):
     @property
     def is_a_copy(self) -> bool:
         """Of a workflow's step."""
-        return isinstance(self.plan, StepSettings) and is_workflow(self.location.file)
+        file = self.location.file if self.location else ""
+        return isinstance(self.plan, StepSettings) and is_workflow(file)
 
     def inputs(self) -> Iterable[str | Path]:
         settings = self.plan if isinstance(self.plan, StepSettings) else self.plan.settings
-        return [self.location.file, *settings.inputs()]
+        return [*([self.location.file] if self.location else []), *settings.inputs()]
 
 
 class AuditFile(NamedTuple):

@@ -1,5 +1,21 @@
 """`audit` and `map`: run the checks of a pipeline."""
 
+from collections.abc import Iterator
+from unearned.checks.audit.acceptances import with_acceptances
+from unearned.checks.audit.audit_file import OwnersWord
+from unearned.checks.audit.duties import not_performed
+from unearned.checks.audit.logic import guarded_by_job
+from unearned.checks.audit.mapping import of_cases
+from unearned.checks.audit.result import JobReport
+from unearned.checks.audit.steps import every_step
+from unearned.checks.gates.judging import logic_of
+from unearned.checks.gates.result import Logic
+from unearned.checks.gates.scripts import open_scripts, stage_with
+from unearned.checks.guards.controls import Green
+from unearned.checks.model import causes
+from unearned.checks.model.guards import GuardMap, Standing
+from unearned.checks.model.result import CheckStatus
+from unearned.checks.repairs.patching import Mendable
 from unearned.checks.audit.listed import ListedAudit
 from unearned.checks.audit.logic import whole_logic
 from unearned.checks.audit.mapping import map_of
@@ -23,42 +39,89 @@ class _Audit:
         self._work = work
         self._has_map = work.is_live or work.options.only_maps
         sources = sources_in(work.root) if self._has_map else []
-        self._mapper = Mapper(work.root, sources, is_alone=len(work.names) == 1)
+        self._mapper = Mapper(work.root, sources, is_alone=len(work.names) == 1 and not work.is_live)
         self._listed = ListedAudit(work, self._mapper if self._has_map else None, progress)
         self._live = LiveAudit(work, self._mapper, progress)
-        self._live.note_what_needs_no_run()
-        self._reports: list[ScoreReport] = []  # of the listed checks
-        self._patcher = Patcher(work, progress) if work.options.patch is not None else None
+        self._patcher: Patcher | None = None
+        if work.options.patch is not None and work.pipeline:
+            self._patcher = Patcher(work.site, work.pipeline, work.options.patch, progress)
+
+    def _play_again(self) -> None:
+        """A run may have shown a job to be a check, which a gate should then need."""
+        work, started = self._work, self._live.started.values()
+        found = [s for s in started if s.check.is_a_guess or s.check in work.other_steps]
+        probings = ((each.check.walked, each.examination.probing) for each in found)
+        jobs = {leg.leg.job.key for leg, probing in probings if leg and probing and probing.controls.rejected}
+        if jobs and work.logic.gates and work.pipeline:
+            with open_scripts(work.root, work.options.has_sandbox) as scripts:
+                logic = logic_of(work.pipeline, stage_with(work.root, scripts), jobs)
+            self._work = work._replace(logic=logic._replace(runs=work.logic.runs + scripts.runs))
 
     def run(self) -> None:
-        for report in self._listed.reports():
-            self._reports.append(report)
+        self._listed.run()
         self._live.run()
+        self._play_again()
         if self._patcher:
-            self._patcher.repair_checks(self.so_far(), self._live.started, self._mapper)
+            self._patcher.repair_checks(list(self._mendable(self.so_far())))
+
+    def _mendable(self, report: AuditReport) -> Iterator[Mendable]:
+        missed = report.map.of(Standing.FINDING) if report.map else []
+        for check in (check for check in report.judged if check.name in self._live.started):
+            own, _, examination = self._live.started[check.name]
+            probing, seen = examination.probing, examination.healthy.seen
+            if probing is None or seen is None or own.plain:
+                continue
+            greens = [] if check.status is CheckStatus.ACCEPTED else probing.greens
+            # A glob that the shell has already caught is why files are unguarded today.
+            entries = [entry for entry in missed if entry.check == check.name][:1]
+            scenarios = filter(None, map(self._mapper.green_behind, entries))
+            greens += (Green(scenario, causes.GLOB.repair) for scenario in scenarios)
+            yield Mendable(own, seen, greens, probing.runs.timeout)
+
+    def _with_its_owners_word(self, report: ScoreReport) -> ScoreReport:
+        work, plan = self._work, None
+        accept = work.words.get(report.name, OwnersWord()).accept
+        accept = {key: why for key, why in accept.items() if not work.is_of_the_logic(key)}
+        for listed in (each for each in work.listed if each.name == report.name):
+            accept, plan = dict(listed.accept), listed.plan
+        cases = of_cases(accept, self._mapper if self._has_map else None)
+        return with_acceptances(report, cases, plan)._replace(label=LABEL)
+
+    def _logic(self, found: GuardMap | None) -> Logic:
+        work, live = self._work, self._live
+        if not work.options.plays:
+            return work.logic
+        findings = [*live.findings, *work.logic.findings]
+        findings += not_performed(work, self._mapper, {*self._mapper.names, *live.set_up})
+        return whole_logic(work._replace(logic=work.logic._replace(findings=findings)), found)
 
     def so_far(self, is_out_of_time: bool = False) -> AuditReport:
         work, listed, live = self._work, self._listed, self._live
         reports, not_audited = live.results()
         if is_out_of_time:
-            self._reports += listed.left_for(f"It was not run, because {_NO_TIME}.")
+            listed.leave(work.listed, f"It was not run, because {_NO_TIME}.")
             waiting = (check for check in work.live if check.name not in live.done)
             not_audited += (NotAudited(check.name, check.location, _NO_TIME) for check in waiting)
-        found = map_of(work, self._mapper) if self._has_map else None
+        found = map_of(work, self._mapper, live.set_up) if self._has_map else None
         told = listed.done | live.done | {each.name for each in not_audited}
+        reasons = {c.location: "--only left it out" for c in work.all_live if c.name in work.not_selected}
+        reasons |= {c.location: "its `continue-on-error` needs no run" for c in work.live if c.cannot_fail}
+        reasons |= {each.source: each.reason for each in not_audited if each.source}
+        tried = [each.check for each in live.started.values()]
         return AuditReport(
             path=work.path,
-            checks=[report._replace(label=LABEL) for report in (*self._reports, *reports)],
+            checks=list(map(self._with_its_owners_word, (*listed.reports, *reports))),
             not_run=[name for name in work.names if name not in told],
             not_selected=work.not_selected,
             is_live=work.is_live,
             not_audited=[*listed.not_audited, *not_audited],
-            jobs=live.jobs,
+            jobs=[JobReport(job.walked.title, list(job.notes), job.runs) for job in live.jobs],
+            steps=every_step(work.pipeline, live.jobs, tried, reasons) if work.pipeline else (),
             no_sandbox=live.no_sandbox or listed.no_sandbox,
             not_mapped=[*listed.not_mapped, *live.not_mapped],
             map=found,
             is_only_a_map=work.options.only_maps,
-            logic=whole_logic(work, found) if work.options.plays else work.logic,
+            logic=self._logic(found),
             is_out_of_time=is_out_of_time,
         )
 
@@ -66,7 +129,10 @@ class _Audit:
         """A workflow's own repairs need no run, so there is always time for them."""
         if self._patcher is None:
             return report
-        self._patcher.repair_workflows(report.logic.open_findings, report.map)
+        work = self._work
+        accepted = {name: list(word.accept) for name, word in work.words.items()}
+        guarded, has_sandbox = guarded_by_job(work, report.map), work.options.has_sandbox
+        self._patcher.repair_workflows(report.logic.open_findings, guarded, accepted, has_sandbox)
         return report._replace(patch=self._patcher.patch())
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from unearned.checks.audit.audit_file import LIVE_OPTIONS, AuditedCommand, OwnersWord
 from unearned.checks.jobs.plan.checks import LiveCheck, spelling_of
+from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
 
 _ONLY_A_COPY = (
@@ -16,7 +17,8 @@ _ONLY_A_COPY = (
 def _likeness(copy: AuditedCommand, plan: StepSettings, check: LiveCheck, root: str) -> list[bool]:
     """By its script, or else by its name, since the step may have changed or moved."""
     task, names = check.task, (check.name, check.task.name, f"{check.task.name} ({check.job})")
-    is_in_its_file = os.path.realpath(task.location.file) == os.path.realpath(copy.location.file)
+    file, line = copy.location or Location("")
+    is_in_its_file = os.path.realpath(task.location.file) == os.path.realpath(file)
     is_in_its_folder = os.path.realpath(f"{root}/{task.folder}") == os.path.realpath(plan.folder)
     has_its_script = is_in_its_folder and spelling_of(task.script) == spelling_of(plan.step)
     has_its_name = is_in_its_file and plan.name in names
@@ -25,7 +27,7 @@ def _likeness(copy: AuditedCommand, plan: StepSettings, check: LiveCheck, root: 
     return [
         has_its_name,
         has_its_script,
-        is_in_its_file and task.location.line == copy.location.line,
+        is_in_its_file and task.location.line == line,
     ]
 
 

@@ -1,6 +1,12 @@
 """Runs the checks that an audit file lists. Each runs by itself, with no set-up."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
+from functools import partial
+from unearned.checks.audit.examining import Examination
+from unearned.checks.guards.controls import Doubts
+from unearned.checks.guards.map.sources import sources_in
+from unearned.checks.isolation.trees import open_trees
+from unearned.checks.jobs.runs import Runs
 
 from unearned.checks.accidents.prober import run_probe
 from unearned.checks.audit.acceptances import with_acceptances
@@ -9,7 +15,7 @@ from unearned.checks.audit.mapping import map_plainly, of_cases
 from unearned.checks.audit.reasons import how_it_failed
 from unearned.checks.audit.result import LABEL
 from unearned.checks.audit.work import Work
-from unearned.checks.guards.map.mapper import Doubts, Mapper
+from unearned.checks.guards.map.mapper import Mapper
 from unearned.checks.guards.reporting import blank_report, unprobed
 from unearned.checks.isolation.scenario import CheckoutChanged
 from unearned.checks.model.exits import NotAudited
@@ -20,19 +26,9 @@ from unearned.checks.score.scorer import run_score
 from unearned.errors import Interrupted, NoSandbox, UnearnedError
 from unearned.system.progress import Progress
 
+_NO_NETWORK = ". It had no network: if it needs it, add --online"
 _IGNORED = "The file says that it has `continue-on-error`, so it was not run."
 _IGNORED_HINT = "Remove that setting from CI, and `continue_on_error` from the check."
-
-
-def _probe(check: AuditedCommand, settings: StepSettings, progress: Progress) -> ScoreReport:
-    if check.continue_on_error:
-        return blank_report(settings).unable_to_fail(_IGNORED)._replace(hints=(_IGNORED_HINT,))
-    try:
-        return run_probe(settings, progress)
-    except (CheckoutChanged, NoSandbox):
-        raise
-    except UnearnedError as error:  # it shows only once the step runs, and the others go on
-        return unprobed(settings, f"It could not be probed: {error}.")
 
 
 def _not_run(check: AuditedCommand, reason: str) -> ScoreReport:
@@ -47,70 +43,75 @@ class ListedAudit:
         self._work, self._mapper, self._progress = work, mapper, progress
         self.not_audited: list[NotAudited] = []  # those that have no report
         self.not_mapped: list[NotAudited] = []  # in an audit, though their probes ran
+        self.reports: list[ScoreReport] = []
         self.done: set[str] = set()
         self.no_sandbox = ""
 
-    def _map(self, check: AuditedCommand, progress: Progress) -> str:
-        """Says why it could not be, if so."""
-        step = check.plan
-        if self._mapper is None or not isinstance(step, StepSettings) or check.continue_on_error:
-            return ""
-        try:
-            tried = map_plainly(self._mapper, self._work.with_options(step), progress)
-        except (CheckoutChanged, NoSandbox):
-            raise
-        except UnearnedError as error:
-            return f"it could not be mapped: {error}"
-        self._mapper.add(check.name, check.location, tried, Doubts())
-        return "" if tried.passed else how_it_failed(tried.healthy)
-
-    def _run(self, check: AuditedCommand, place: str) -> Iterator[ScoreReport]:
-        def progress(text: str) -> None:
-            self._progress(f"{place} {check.name}: {text}")
-
-        if self._work.options.only_maps:
-            if reason := self._map(check, progress):
-                self.not_audited.append(NotAudited(check.name, check.location, reason))
-            self.done.add(check.name)
-            return
-        if isinstance(check.plan, ScorePlan):
-            report = run_score(check.plan, progress)
-        else:
-            try:
-                report = _probe(check, check.plan, progress)
-            except Interrupted as interrupt:
-                self.done.add(check.name)
-                yield interrupt.report._replace(location=check.location)
-                raise
-        self.done.add(check.name)
-        report = report._replace(
-            location=check.location, job_notes=tuple(filter(None, [check.note]))
-        )
-        yield with_acceptances(report, of_cases(check.accept, self._mapper), check.plan)
-        if report.was_healthy and (reason := self._map(check, progress)):
+    def _examine(self, check: AuditedCommand, settings: StepSettings, progress: Progress) -> None:
+        mapper, only_maps = self._mapper, self._work.options.only_maps
+        settings = self._work.with_options(settings) if only_maps else settings
+        with open_trees(settings, progress) as trees:
+            examination = Examination(Runs(trees, settings, progress), settings, Doubts())
+            run, seen, _ = examination.healthy
+            if not only_maps:
+                sources = mapper.sources if mapper else None
+                probing = examination.plant_defects(lambda: list(sources or sources_in(settings.folder)))
+                try:
+                    probing.finish()
+                finally:  # after Ctrl-C it has what is known
+                    self._add(check, probing.report())
+            reason = examination.map(mapper, check.location) if mapper and seen else ""
+        if only_maps and seen is None:
+            hint = _NO_NETWORK if settings.sandbox and not settings.online else ""
+            reason = how_it_failed(run.attempt) + hint
+        if reason and only_maps:
+            self.not_audited.append(NotAudited(check.name, check.location, reason))
+        elif reason:
             self.not_mapped.append(NotAudited(f"the map of {check.name}", check.location, reason))
 
-    def left_for(self, reason: str) -> Iterator[ScoreReport]:
-        for check in (check for check in self._work.listed if check.name not in self.done):
-            self.done.add(check.name)
-            yield _not_run(check, reason)
+    def _tell(self, place: str, text: str) -> None:
+        self._progress(f"{place}: {text}")
 
-    def reports(self) -> Iterator[ScoreReport]:
+    def _add(self, check: AuditedCommand, report: ScoreReport) -> None:
+        self.done.add(check.name)
+        notes = tuple(filter(None, [check.note]))
+        self.reports.append(report._replace(location=check.location, job_notes=notes))
+
+    def _run(self, check: AuditedCommand, progress: Progress) -> None:
+        plan, only_maps = check.plan, self._work.options.only_maps
+        if isinstance(plan, StepSettings) and not check.continue_on_error:
+            self._examine(check, plan, progress)
+        elif isinstance(plan, StepSettings) and not only_maps:
+            report = blank_report(plan).unable_to_fail(_IGNORED)
+            self._add(check, report._replace(hints=(_IGNORED_HINT,)))
+        elif isinstance(plan, ScorePlan) and not only_maps:
+            self._add(check, run_score(plan, progress))
+        self.done.add(check.name)
+
+    def leave(self, checks: Iterable[AuditedCommand], reason: str) -> None:
+        """Those of which nothing is known yet."""
+        for check in [check for check in checks if check.name not in self.done]:
+            if self._work.options.only_maps:
+                self.done.add(check.name)
+                self.not_audited.append(NotAudited(check.name, check.location, reason.rstrip(".")))
+            else:
+                self._add(check, _not_run(check, reason))
+
+    def run(self) -> None:
         checks = self._work.listed
         for at, check in enumerate(checks):
+            progress = partial(self._tell, f"[{at + 1}/{len(checks)}] {check.name}")
             try:
-                yield from self._run(check, f"[{at + 1}/{len(checks)}]")
+                self._run(check, progress)
             except NoSandbox as error:
                 self.no_sandbox = str(error)
                 self.done.add(check.name)
                 reason = "no sandbox could be made"
                 self.not_audited.append(NotAudited(check.name, check.location, reason))
-            except CheckoutChanged as error:  # the next would be measured on a damaged checkout
-                if self._work.options.only_maps:
+            except UnearnedError as error:  # it shows only once the step runs, and the others go on
+                if isinstance(check.plan, ScorePlan):
                     raise
-                if check.name not in self.done:
-                    yield _not_run(check, f"It could not be probed: {error}.")
-                self.done.add(check.name)
-                reason = f"It was not run, because the checkout changed while {check.name} ran."
-                yield from self.left_for(reason)
-                return
+                self.leave([check], f"It could not be probed: {error}.")
+                if isinstance(error, CheckoutChanged):  # the next would meet a damaged checkout
+                    self.leave(checks, f"It was not run, because the checkout changed while {check.name} ran.")
+                    return

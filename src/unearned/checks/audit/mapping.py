@@ -4,6 +4,9 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from collections.abc import Collection, Sequence
+from unearned.checks.jobs.plan.checks import LiveCheck
+from unearned.checks.knowledge.planting import Source
 from unearned.checks.audit.work import Work
 from unearned.checks.guards.map.checking import Tried
 from unearned.checks.guards.map.doubts import untried
@@ -23,11 +26,6 @@ class Acceptance(NamedTuple):
 
     def covers(self, entry: Entry) -> bool:
         return entry.duty in self.duties and fits(self.glob, entry.file)
-
-
-def map_plainly(mapper: Mapper, settings: StepSettings, progress: Progress) -> Tried:
-    """A step that has no set-up."""
-    return with_runs(settings, progress, lambda runs: mapper.try_check(runs, settings))
 
 
 def names_a_file(mapper: Mapper | None, key: str) -> bool:
@@ -63,26 +61,26 @@ def _acceptances(work: Work, mapper: Mapper) -> Iterator[Acceptance]:
             yield Acceptance(key, accept[key], frozenset(mapper.duties_of(name)))
 
 
-def _untried(work: Work, mapper: Mapper) -> Iterator[Untried]:
-    root, sources, tried = work.root, mapper.sources, mapper.names
-    for check in work.all_live:
-        # One that cannot fail guards nothing, and needs no run to show it.
-        if check.name not in tried and not check.cannot_fail:
-            task = check.task
-            yield from untried(check.name, task.script, task.folder, root, sources, task.uses)
+def covers_of(checks: Iterable[LiveCheck], work: Work, sources: Sequence[Source]) -> Iterator[Untried]:
+    for name, task in ((check.name, check.task) for check in checks):
+        yield from untried(name, task.script, task.folder, work.root, sources, task.uses)
+
+
+def covers_of_listed(work: Work, tried: Collection[str], sources: Sequence[Source]) -> Iterator[Untried]:
     for listed in work.all_listed:
         step = listed.plan
-        if (
-            isinstance(step, StepSettings)
-            and step.name not in tried
-            and not listed.continue_on_error
-        ):
-            folder = os.path.relpath(step.folder, root)
-            yield from untried(step.name, step.step, folder, root, sources)
+        if isinstance(step, StepSettings) and step.name not in tried and not listed.continue_on_error:
+            folder = os.path.relpath(step.folder, work.root)
+            yield from untried(step.name, step.step, folder, work.root, sources)
 
 
-def map_of(work: Work, mapper: Mapper) -> GuardMap:
-    found = mapper.result(_untried(work, mapper))
+def map_of(work: Work, mapper: Mapper, set_up: Collection[str]) -> GuardMap:
+    """`set_up` names the steps that turned out to be no checks."""
+    known, sources = {*mapper.names, *set_up}, mapper.sources
+    # One that cannot fail guards nothing, and needs no run to show it.
+    others = (c for c in work.all_live if c.name not in known and c.guards and not c.cannot_fail)
+    found = mapper.result([*covers_of(others, work, sources), *covers_of_listed(work, known, sources)])
     accepted = with_acceptances(found, _acceptances(work, mapper))
     # A check that was left out may be the one that an acceptance is for.
-    return accepted._replace(stale_acceptances=()) if work.not_selected else accepted
+    is_whole = not work.not_selected and all(check.location for check in work.listed)
+    return accepted if is_whole else accepted._replace(stale_acceptances=())

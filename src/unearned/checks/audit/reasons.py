@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from unearned.checks.guards.map.doubts import what_its_job_lacked
 from unearned.checks.ci.github.play.steps import Stage
 from unearned.checks.ci.github.walk import CHECKOUT
 from unearned.checks.jobs.job import ending_of
@@ -19,21 +20,6 @@ _SEALED = (
 )
 _ONLINE = "If that is to install something, add --online"
 _DEFECTS = "Give it `defects` in the file that `unearned init` writes"
-
-
-def what_its_job_lacked(walked: WalkedLeg) -> Iterator[str]:
-    job = walked.leg.job
-    if job.has_services:
-        yield "Its job has services, which the sandbox does not start"
-    if job.container:
-        yield "Its job has a container, and this machine stood in for it"
-    for task in (part.task for part in walked.parts if not part.task.false_condition):
-        if task.action.endswith("/download-artifact"):
-            yield "Its job downloads what another job made, which is not there"
-        elif task.action == CHECKOUT and not task.is_own_checkout:
-            yield f"Its job checks out {task.inputs['repository']}, which is not there"
-        elif task.action == CHECKOUT and task.inputs.get("submodules", "false") != "false":
-            yield "Its job needs submodules. Get them with `git submodule update --init`"
 
 
 def how_it_failed(red: Attempt) -> str:
@@ -53,8 +39,7 @@ def _of_a_red_step(red: Attempt, check: LiveCheck, failed: Sequence[str]) -> Ite
 
 
 def _of_the_network(check: LiveCheck, is_online: bool) -> list[str]:
-    parts = check.walked.parts if check.walked else ()
-    if any(part.is_guess and part.task.key == check.task.key for part in parts):
+    if check.is_a_guess:
         return [_SEALED]
     return [] if is_online else ["There was no network: if its job needs it, add --online"]
 
@@ -82,12 +67,10 @@ def is_for_want_of_a_secret(red: Attempt, check: LiveCheck, root: str, in_set_up
 
 
 def why_no_verdict(
-    report: ScoreReport, check: LiveCheck, failed: Sequence[str], is_online: bool
+    report: ScoreReport, check: LiveCheck, is_online: bool
 ) -> str:
     reason, control = report.refusals[0]
-    if control and control.case.name == "untouched":
-        return why_it_is_red(control.attempt, check, failed, is_online)
     sentences = [reason[0].lower() + reason[1:].rstrip(".")]
-    if control is None and report.runs and CLOSING not in report.left_out:
+    if control is None and report.runs and not report.is_a_question and CLOSING not in report.left_out:
         sentences += [_DEFECTS, *_of_the_network(check, is_online)]
     return ". ".join(sentences)

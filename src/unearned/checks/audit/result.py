@@ -3,6 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from unearned.checks.audit.steps import StepReport
+from unearned.checks.repairs.draft import Patch
+from unearned.checks.model.findings import Level, urgency, worst_first
+from unearned.checks.model import causes
+from unearned.checks.model.findings import FINDINGS_LABEL, outcome_of
 from unearned.checks.gates.result import Logic
 from unearned.checks.model import guards
 from unearned.checks.model.exits import Gap, NotAudited, exit_code
@@ -21,20 +26,6 @@ class JobReport(NamedTuple):
     runs: int  # of set-up steps
 
 
-class Repair(NamedTuple):
-    name: str  # of the check or the job
-    file: str
-    change: str
-    why_not: str = ""  # it was not proved, and so is only advice. This completes "because"
-
-
-class Patch(NamedTuple):
-    diff: bytes
-    repairs: Sequence[Repair]
-    runs: int
-    command: str  # that applies it from the current folder
-
-
 class AuditReport(NamedTuple):
     path: str  # of its file, or else of the workflows
     checks: Sequence[ScoreReport]
@@ -44,6 +35,7 @@ class AuditReport(NamedTuple):
     # The live checks that have no verdict. Those that were tried are among `checks` too.
     not_audited: Sequence[NotAudited] = ()
     jobs: Sequence[JobReport] = ()
+    steps: Sequence[StepReport] = ()  # every `run:` step of the workflows
     no_sandbox: str = ""  # why none could be made, and the fix
     map: GuardMap | None = None  # of a live audit
     is_only_a_map: bool = False
@@ -89,6 +81,11 @@ class AuditReport(NamedTuple):
         return self.map.findings() if self.map else []
 
     @property
+    def findings(self) -> list[Finding]:
+        """Of every kind, with what is open or accepted. The most urgent come first."""
+        return sorted([*self.workflow_findings, *worst_first(self.judged), *self.map_findings], key=urgency)
+
+    @property
     def is_unmeasured(self) -> bool:
         is_mapped = bool(self.map and self.map.is_measured)
         return not (is_mapped if self.is_only_a_map else self.audited)
@@ -118,10 +115,14 @@ class AuditReport(NamedTuple):
     def outcomes(self) -> list[Outcome]:
         """A map of only some of the checks is no baseline for the whole."""
         of_map = self.map.outcomes() if self.map and not self.not_selected else []
-        return [check.outcome() for check in self.checks] + of_map
+        is_whole = self.is_live and not self.is_only_a_map and not self.not_selected
+        of_findings = [outcome_of(self.findings)] if is_whole and (self.has_finding or not self.is_unmeasured) else []
+        return [check.outcome() for check in self.checks] + of_map + of_findings
 
     def expects(self, row: Outcome) -> bool:
         """Whether it is news that this report lacks a row of the baseline."""
+        if row.suite == FINDINGS_LABEL:
+            return self.is_live and not self.is_only_a_map and not self.not_selected
         if row.suite == guards.LABEL:
             return self.map is not None and not self.not_selected
         return (

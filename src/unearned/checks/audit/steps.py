@@ -1,49 +1,72 @@
-"""`map --step`: the map of steps that the command line gives."""
+"""The steps that are no checks by their looks: which may turn out to be, and what came of each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from unearned.checks.audit.mapping import Acceptance, map_plainly, with_acceptances
-from unearned.checks.audit.reasons import how_it_failed
-from unearned.checks.audit.result import AuditReport
-from unearned.checks.guards.map.doubts import untried
-from unearned.checks.guards.map.mapper import Doubts, Mapper
-from unearned.checks.guards.map.sources import sources_in
-from unearned.checks.model.exits import NotAudited
-from unearned.checks.model.settings import StepSettings
-from unearned.errors import Interrupted
-from unearned.system.progress import Progress
+from unearned.checks.ci.model import Pipeline, first_line
+from unearned.checks.jobs.job import JobRun
+from unearned.checks.jobs.plan.checks import LiveCheck, by_leg
+from unearned.checks.jobs.plan.roles import Role
+from unearned.checks.knowledge.purpose import does_work
+from unearned.checks.model.location import Location
+
+NOT_RUN = "not run"
+_NO_CHECK = "its job has no check that is run here, and that no other job has"
 
 
-def map_steps(
-    root: str,
-    steps: Sequence[StepSettings],
-    accept: Mapping[str, str],
-    progress: Progress,
-) -> AuditReport:
-    """Ctrl-C raises `Interrupted`, with the steps that had finished."""
-    mapper, waiting = Mapper(root, sources_in(root), is_alone=len(steps) == 1), list(steps)
-    red: list[NotAudited] = []
+class StepReport(NamedTuple):
+    name: str
+    source: Location
+    job: str
+    role: str  # `check`, `set-up` or `NOT_RUN`
+    reason: str = ""  # why it was not run. This completes "because"
 
-    def so_far() -> AuditReport:
-        others = (step for step in steps if step.name not in mapper.names)
-        covers = (c for s in others for c in untried(s.name, s.step, ".", root, mapper.sources))
-        found = with_acceptances(
-            mapper.result(covers), (Acceptance(*each) for each in accept.items())
-        )
-        left = [step.name for step in waiting]
-        found = found._replace(stale_acceptances=())  # they may be for the workflows' checks
-        return AuditReport(root, (), left, not_audited=red, map=found, is_only_a_map=True)
 
-    try:
-        for step in steps:
-            tried = map_plainly(mapper, step, progress)
-            mapper.add(step.name, None, tried, Doubts())
-            waiting.remove(step)
-            if not tried.passed:
-                hint = ". It had no network: if it needs it, add --online"
-                reason = how_it_failed(tried.healthy)
-                reason += hint if step.sandbox and not step.online else ""
-                red.append(NotAudited(step.name, None, reason))
-    except KeyboardInterrupt:
-        raise Interrupted(so_far()._replace(is_interrupted=True)) from None
-    return so_far()
+def other_steps(checks: Sequence[LiveCheck]) -> Iterator[LiveCheck]:
+    """Those of the same legs that do more than install or print. A run shows if they check."""
+    names, identities = {check.name for check in checks}, {check.identity for check in checks}
+    for walked, own in by_leg(checks):
+        for task, role, why_not, *_ in walked.parts:
+            step = LiveCheck(task.name, task, job=own[0].job, walked=walked, has_twins=own[0].has_twins)
+            is_idle = why_not or task.false_condition or task.is_hidden or not does_work("", task.script)
+            if role is not Role.SET_UP or is_idle or step.identity in identities:
+                continue
+            name = task.name
+            while name in names:
+                name = f"{name} ({step.job})"
+            names.add(name)
+            identities.add(step.identity)
+            yield step._replace(name=name)
+
+
+def _of_jobs(jobs: Sequence[JobRun], checks: set[object]) -> Iterator[StepReport]:
+    for job in jobs:
+        name = job.walked.leg.job_name
+        for task in (step.task for step in job.steps.values()):
+            is_check = (id(job.walked), task.key) in checks
+            yield StepReport(task.name, task.location, name, Role.CHECK if is_check else Role.SET_UP)
+    for job in jobs:
+        for task, _, why_not, *_ in job.left_out.values():
+            if task.script:
+                yield StepReport(task.name, task.location, job.walked.leg.job_name, NOT_RUN, why_not)
+
+
+def every_step(
+    pipeline: Pipeline,
+    jobs: Sequence[JobRun],
+    tried: Sequence[LiveCheck],
+    reasons: Mapping[Location, str],
+) -> list[StepReport]:
+    """Each `run:` step once. `reasons` are those of the checks that were not audited."""
+    checks: set[object] = {(id(check.walked), check.task.key) for check in tried}
+    found: dict[Location, StepReport] = {}
+    for step in sorted(_of_jobs(jobs, checks), key=lambda each: each.role != Role.CHECK):
+        found.setdefault(step.source, step)
+    for check in (check for check in tried if check.plain):
+        found[check.location] = StepReport(check.name, check.location, check.job, Role.CHECK)
+    for job in (job for workflow in pipeline.workflows for job in workflow.jobs):
+        for written in (step for step in job.steps if step.run):
+            where, name = written.span.location, first_line(written.name or written.run)
+            reason = reasons.get(where, _NO_CHECK)
+            found.setdefault(where, StepReport(name, where, job.id, NOT_RUN, reason))
+    return [found[where] for where in sorted(found)]

@@ -6,6 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from unearned.checks.audit.steps import other_steps
+from unearned.checks.jobs.job import Site
 from unearned.checks.audit.audit_file import (
     DEFAULT_FILE,
     AuditedCommand,
@@ -40,6 +42,7 @@ class Options(NamedTuple):
     fail_undecided: bool = False
     only_maps: bool = False  # no check is probed
     settings: Mapping[str, Any] = {}  # fields of `StepSettings` that the command line gives
+    accidents: bool = False  # are tried on the workflows' checks too
     plays: bool = False  # the workflows' logic is judged
     patch: str | None = None  # the file for the repairs, if they are to be tried
 
@@ -59,9 +62,24 @@ class Work(NamedTuple):
     all_live: Sequence[LiveCheck] = ()
     pipeline: Pipeline | None = None  # of a live audit
     logic: Logic = Logic()
+    other_steps: Sequence[LiveCheck] = ()  # of the same jobs. A run may show them to be checks
+
+    @property
+    def site(self) -> Site:
+        return Site(self.root, self.options.is_online, self.skipped)
+
+    def replay_words(self, name: str) -> list[str]:
+        words = [f"--check={name}"] if name.startswith("-") else ["--check", name]
+        if self.file:
+            words += ["--file", str(self.file)]
+        elif self.root != ".":
+            words += ["--in", self.root]
+        return [*words, "--online"] if self.options.is_online else words
 
     @property
     def path(self) -> str:
+        if any(check.location is None for check in self.listed):  # the command line gave them
+            return self.root
         workflows = os.path.normpath(os.path.join(self.root, WORKFLOWS))
         return str(self.file or (workflows if os.path.isdir(workflows) else self.root))
 
@@ -91,6 +109,8 @@ class Work(NamedTuple):
     def with_options(self, settings: StepSettings) -> StepSettings:
         """Those of the file and of the command line."""
         settings = settings._replace(**self.words.get(settings.name, OwnersWord()).options)
+        if settings.of_a_workflow:
+            settings = settings._replace(accidents=self.options.accidents)
         is_strict = settings.fail_undecided or self.options.fail_undecided
         return settings._replace(fail_undecided=is_strict, **self.options.settings)
 
@@ -118,13 +138,14 @@ def _advice(name: str, names: Sequence[str], work: Work) -> str:
 
 def _wanted(work: Work) -> set[str]:
     """A pattern is a check's name or a job's id or, if it is neither, a glob for names."""
-    names, wanted = work.names, set()
+    live = [*work.live, *work.other_steps]
+    names, wanted = [*work.names, *(step.name for step in work.other_steps)], set()
     for pattern in work.options.only:
         matched = [name for name in names if name == pattern]
-        matched = matched or [c.name for c in work.live if pattern in (c.job, *c.job.split("/"))]
+        matched = matched or [c.name for c in live if pattern in (c.job, *c.job.split("/"))]
         matched = matched or [name for name in names if fnmatchcase(name, pattern)]
         if not matched:
-            raise UnearnedError(f"no check is named {pattern!r}. {_advice(pattern, names, work)}")
+            raise UnearnedError(f"no check is named {pattern!r}. {_advice(pattern, work.names, work)}")
         wanted.update(matched)
     return wanted or set(names)
 
@@ -134,6 +155,7 @@ def _selected(work: Work) -> Work:
     return work._replace(
         listed=[check for check in work.listed if check.name in wanted],
         live=[check for check in work.live if check.name in wanted],
+        other_steps=[step for step in work.other_steps if step.name in wanted],
         not_selected=[name for name in work.names if name not in wanted],
         all_listed=work.listed,
         all_live=work.live,
@@ -146,6 +168,10 @@ def _accepts_hiding(check: LiveCheck, words: Mapping[str, OwnersWord]) -> bool:
 
 
 def _with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
+    # A step that its owner speaks of is a check.
+    named = [step for step in work.other_steps if step.name in words]
+    others = [step for step in work.other_steps if step.name not in words]
+    work = work._replace(live=[*work.live, *named], other_steps=others)
     names = [check.name for check in work.live]
     for name in (name for name in words if name not in names):
         if name not in work.job_ids:
@@ -195,7 +221,7 @@ def work_of(root: str, file: Path | None, options: Options) -> Work:
     read = read_audit(file, options.fail_undecided) if file else AuditFile(is_live=True)
     listed = [_with_isolation(check, options) for check in read.checks]
     copy = next((check for check in listed if check.is_a_copy), None)
-    if copy and not read.is_live:
+    if copy and copy.location and not read.is_live:
         root = os.path.normpath(os.path.join(os.path.dirname(copy.location.file), "../.."))
     work = Work(root, file, options, listed, read.is_live or bool(copy), accept=read.accept)
     if work.is_live:
@@ -203,9 +229,19 @@ def work_of(root: str, file: Path | None, options: Options) -> Work:
         if copy:
             listed, live, copied = with_copies_as_words(listed, work.live, root)
             work, words = work._replace(listed=listed, live=live), words | copied
-        work = _with_words(work, words)
+        taken = {check.name for check in work.listed}
+        others = [step for step in other_steps(work.live) if step.name not in taken]
+        work = _with_words(work._replace(other_steps=others), words)
         if not work.names and not work.logic.findings:
             raise _nothing_found(root)
         if not options.has_sandbox:
-            work = work._replace(live=[without_sandbox(check, root) for check in work.live])
+            plain = [without_sandbox(check, root) for check in work.live]
+            work = work._replace(live=plain, other_steps=())
     return _selected(work)
+
+
+def work_of_steps(root: str, steps: Sequence[StepSettings]) -> Work:
+    """For `map --step`. Of an audit file, only the files that it accepts count."""
+    file, listed = audit_in(Path(root)), [AuditedCommand(step, {}, None) for step in steps]
+    accept = read_audit(file).accept if file else {}
+    return Work(root, file, Options(only_maps=True), listed, accept=accept, all_listed=listed)

@@ -62,6 +62,13 @@ def installed_note(path: str) -> str:
     )
 
 
+def stale_note(path: str) -> str:
+    return (
+        f"An earlier step of its job works on {path}, and could not run again with a defect there. "
+        "So the step may never have met that defect."
+    )
+
+
 def cannot_fail_hints(
     settings: StepSettings, seen: Observation, trials: Sequence[Trial]
 ) -> Iterator[str]:

@@ -1,65 +1,126 @@
 """The evidence that a step, or a part of it, cannot fail. It counts only if it recurs."""
 
+import os
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from unearned.checks.guards.defects.cures import Cure
 from unearned.checks.guards.defects.defect import Defect, Trial
-from unearned.checks.guards.losses import Loss
-from unearned.checks.isolation.scenario import EditFailed, Scenario
+from unearned.checks.guards.defects.warnings import warning_in
+from unearned.checks.guards.losses import loss_in
+from unearned.checks.isolation.scenario import Call, EditFailed, Run, Scenario
+from unearned.checks.jobs.calls import checkers_of, failed_calls, failing_checkers
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.runs import OutOfRuns, Runs
+from unearned.checks.knowledge.kinds import Role
+from unearned.checks.knowledge.tools import Tool
+from unearned.checks.model import causes
+from unearned.checks.model.causes import Cause
+from unearned.checks.model.edits import Create, Shell
+from unearned.checks.model.settings import StepSettings
+from unearned.system.secrets import masked
+from unearned.system.shell.utilities import BASE_PROGRAMS
+
+HIDDEN_HINT = "Remove that line, or let a later step fail when this one's outcome is `failure`."
 
 
 class Evidence(NamedTuple):
-    trial: Trial
+    defect: Defect | None  # `None` if the healthy tree shows it
+    run: Run
     text: str
-    loss: Loss | None = None
+    cause: Cause | None = None
+    subject: str = ""  # the program that it is about
+    advice: str = ""
+    is_sure: bool = False  # it is a finding even where the step rejects other defects
 
 
-def may_be_imported_from_elsewhere(
-    seen: Observation, defect: Defect, is_python_known: bool
-) -> bool:
-    read = {file.path for file in seen.read}
-    is_unread = all(file.language == "python" and file.path not in read for file in defect.files)
-    return is_unread and (seen.installs.exist or not is_python_known)
+def _is_a_tool(call: Call, seen: Observation) -> bool:
+    """A known checker, or a script of the repository."""
+    scripts = {os.path.basename(file.path) for file in seen.read if file.role is Role.SCRIPT}
+    if any(os.path.basename(word) in scripts for word in call.arguments[:2]):
+        return True
+    return call.name not in BASE_PROGRAMS and bool(checkers_of(call))
 
 
-def _text_of(seen: Observation, trial: Trial) -> str | None:
-    """Why this defect should have made the step fail, if that is beyond doubt."""
-    defect = trial.defect
-    if not trial.run.passed:
-        return None
-    if trial.failing:
-        programs = " and ".join(trial.failing)
-        return f"With {defect.describe()}, {programs} began to fail, and the step stayed green."
-    if trial.run.rewritten:
-        return f"With {defect.describe()}, the step rewrote the file and stayed green."
-    if program := seen.passed_over.get(defect.file):
-        return f"It passed {defect.describe()}: {program} reads only the first of its files."
-    return f"It passed {defect.describe()}." if defect.is_users else None
+def _new_outputs(seen: Observation, trial: Trial) -> list[str]:
+    """The files that a new one made it write, beside tracked ones that it always writes."""
+    edit = trial.defect.edit
+    if not isinstance(edit, Create) or not seen.git.is_used:
+        return []
+    kinds = {(os.path.dirname(f.path), os.path.splitext(f.path)[1]) for f in (*seen.read, *seen.unread) if f.path in seen.run.written}
+    new = sorted(set(trial.run.written) - {*seen.run.written, edit.path})
+    return [path for path in new if (os.path.dirname(path), os.path.splitext(path)[1]) in kinds]
 
 
 class EvidenceSearch:
-    def __init__(self, runs: Runs, seen: Observation, spare: int) -> None:
+    def __init__(self, runs: Runs, seen: Observation, settings: StepSettings, spare: int) -> None:
         """It may use `spare` of the runs that are kept back."""
-        self._runs, self._seen, self._spare = runs, seen, spare
+        self._runs, self._seen, self._settings, self._spare = runs, seen, settings, spare
         self.unsettled: list[Defect] = []  # the step may be missing these, and may not
+        self.caught: list[Trial] = []  # a later step of its job rejects these
         self.notes: list[str] = []
 
+    def _tool_for(self, defect: Defect) -> Tool | None:
+        own = [tool for tool in self._seen.tools if tool.defect == defect.recipe]
+        return next((tool for tool in own if tool.family == defect.file.language), own[0] if own else None)
+
+    def _lost(self, defect: Defect | None, run: Run, programs: Sequence[str], text: str) -> Evidence:
+        loss = loss_in(self._seen, self._settings, run, programs)
+        is_a_tool = any(_is_a_tool(call, self._seen) for call in failed_calls(run) if call.name in programs)
+        advice, cause = loss or ("", None)
+        return Evidence(defect, run, text, cause, " and ".join(programs), advice, is_a_tool or bool(loss))
+
+    def _shown_by(self, trial: Trial) -> Evidence | None:
+        """Why this defect should have made the job fail, if that is beyond doubt."""
+        defect, run, tool = trial.defect, trial.run, self._tool_for(trial.defect)
+        if not run.passed:
+            return None
+        found, told = Evidence(defect, run, ""), f"With {defect.describe()},"
+        name, strict = (tool.name, tool.strict) if tool else ("the step", "")
+        if run.was_hidden:
+            text = f"{told} it failed, and `continue-on-error` kept its job green."
+            return found._replace(text=text, advice=HIDDEN_HINT, is_sure=True)
+        if trial.failing:
+            text = f"{told} {' and '.join(trial.failing)} began to fail, and the step stayed green."
+            return self._lost(defect, run, trial.failing, text)
+        if run.mended_by:
+            text = f"{told} the earlier step `{run.mended_by}` rewrote the file, and this one passed."
+            return Evidence(defect, run, text, causes.MENDS, name, is_sure=tool is not None)
+        if run.rewritten:
+            text = f"{told} the step rewrote the file and stayed green."
+            return Evidence(defect, run, text, causes.MENDS, name, strict, tool is not None)
+        if trial.warning:
+            text = f"{told} {name} only warns, and exits 0. It says: {masked(trial.warning):.160}"
+            return Evidence(defect, run, text, causes.ONLY_WARNS, name, strict, True)
+        if new := _new_outputs(self._seen, trial):
+            text = f"With a new file beside {defect.file.path}, it wrote {new[0]} and stayed green, though that file was not committed."
+            return Evidence(defect, run, text, causes.NEW_FILES_UNSEEN, "git", is_sure=True)
+        if program := self._seen.passed_over.get(defect.file):
+            text = f"It passed {defect.describe()}: {program} reads only the first of its files."
+            return found._replace(text=text)
+        return found._replace(text=f"It passed {defect.describe()}.") if defect.is_users else None
+
     def _repeated(self, trial: Trial) -> Trial:
-        """With only what both runs showed."""
-        runs, defect = self._runs, trial.defect
+        """With only what both runs showed. This time the whole job runs."""
+        runs, seen, defect = self._runs, self._seen, trial.defect
         again = runs.again(defect.scenario(runs.can_log), defect.describe(), self._spare)
-        failing = [name for name in self._seen.began_to_fail(again) if name in trial.failing]
+        failing = [name for name in seen.began_to_fail(again) if name in trial.failing]
         if failing and again.passed:
             # A program may have begun to fail for good, as at a rate limit, and not on the defect.
             healthy = runs.again(Scenario(logged=True), "the untouched copy", self._spare)
-            anyway = self._seen.began_to_fail(healthy) if healthy.passed else failing
+            anyway = seen.began_to_fail(healthy) if healthy.passed else failing
             failing = [name for name in failing if name not in anyway]
+        warning = trial.warning
+        if warning and not (failing or self._tool_for(defect)):
+            # A build may name each file that is newer than its output.
+            touching = Shell(f"touch -c {seen.lines.word(defect.file.path)}")
+            touched = runs.once(Scenario((touching,)), "a newer file", self._spare)
+            is_for_the_defect = warning_in(seen, defect, again) and not warning_in(seen, defect, touched)
+            warning = warning if is_for_the_defect else ""
         rewritten = again.rewritten if trial.run.rewritten else ()
-        return Trial(defect, again._replace(rewritten=rewritten), tuple(failing))
+        return Trial(defect, again._replace(rewritten=rewritten), tuple(failing), warning)
 
     def _is_cured(self, cure: Cure, defect: Defect) -> bool:
         runs, alone = self._runs, defect.scenario(logged=False)
@@ -76,27 +137,50 @@ class EvidenceSearch:
         likeliest = {(trial.defect.file.kind, trial.defect.crude): trial for trial in passed[::-1]}
         for cure in cures:
             with suppress(OutOfRuns, EditFailed):
-                for trial in list(likeliest.values())[::-1]:
-                    if self._is_cured(cure, trial.defect):
-                        text = f"It passed {trial.defect.describe()}, and rejects that only once "
-                        yield Evidence(trial, f"{text}{cure.state}.", Loss(cure.advice, cure.cause))
+                for defect, run, *_ in list(likeliest.values())[::-1]:
+                    if self._is_cured(cure, defect):
+                        text = f"It passed {defect.describe()}, and rejects that only once {cure.state}."
+                        yield Evidence(defect, run, text, cure.cause, advice=cure.advice)
                         return
 
+    def found_today(self) -> Iterator[Evidence]:
+        """A tool fails on the healthy tree, and the step does not count on that."""
+        seen, runs = self._seen, self._runs
+        passing = {t for call in seen.run.calls if call.exit_code == 0 for t in checkers_of(call)}
+        calls = [call for call in failed_calls(seen.run) if _is_a_tool(call, seen)]
+        calls = [call for call in calls if passing.isdisjoint(checkers_of(call))]
+        if not calls or seen.run.attempt.network:
+            return
+        call = calls[0]
+        with suppress(OutOfRuns):
+            forgiven = Scenario(logged=True, forgiven=call.name)
+            again = runs.again(forgiven, f"with {call.name} made to pass", self._spare)
+            if again.passed and call in failed_calls(again):
+                command = masked(" ".join((call.name, *call.arguments)))
+                text = f"With no defect at all, `{command:.100}` exits {call.exit_code}, and its job is green."
+                found = self._lost(None, seen.run, [call.name], text)
+                tools = failing_checkers(seen.run)
+                yield found._replace(cause=causes.FAILS_TODAY, subject=tools[0].name if tools else call.name)
+
     def found_in(self, trials: Sequence[Trial]) -> Iterator[Evidence]:
-        """One for each of the user's defects, and one for each set of programs that fail."""
+        """One for each of the user's defects, and one for each cause and program."""
         shown: set[object] = set()
         for trial in trials:
-            part = trial.defect if trial.defect.is_users else trial.failing
-            if part in shown or not _text_of(self._seen, trial):
+            first = self._shown_by(trial)
+            part = trial.defect if trial.defect.is_users else first and (first.cause, first.subject)
+            if first is None or part in shown:
                 continue
             try:
                 repeated = self._repeated(trial)
             except OutOfRuns:
                 self.unsettled.append(trial.defect)
                 continue
-            if text := _text_of(self._seen, repeated):
+            if found := self._shown_by(repeated):
                 shown.add(part)
-                yield Evidence(repeated, text)
+                yield found
+            elif repeated.run.caught_by and repeated.rejected:
+                shown.add(part)
+                self.caught.append(repeated)
             elif not repeated.run.passed:
                 self.unsettled.append(trial.defect)
                 self.notes.append(

@@ -1,6 +1,9 @@
 """Turns what a probe saw into the cases of the one score."""
 
-from unearned.checks.accidents.judge import FaultResult
+from unearned.checks.guards.evidence import Evidence
+from unearned.checks.model import causes
+from unearned.checks.model.cases import MUST_REJECT, TOOL_FAILURE
+from unearned.checks.model.result import When
 from unearned.checks.guards.defects.defect import Defect, Trial
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.jobs.observation import Observation
@@ -19,6 +22,7 @@ from unearned.checks.model.settings import StepSettings
 
 LABEL = "probe"  # what a baseline calls its suite
 CLAIM = "the step fails on a tree with a defect that it rejects, whatever accident befalls the run"
+PLAIN_CLAIM = "the job fails on the defects that each tool of the step is there to reject"
 
 
 def healthy_control(replays: Replays, run: Run, name: str = "untouched") -> CaseResult:
@@ -26,24 +30,23 @@ def healthy_control(replays: Replays, run: Run, name: str = "untouched") -> Case
     return CaseResult(case, run.attempt, replays.command(Scenario()))
 
 
-def defect_control(replays: Replays, defect: Defect, run: Run) -> CaseResult:
-    case = step_case(f"defect:{defect.name}", NEGATIVE, f"there is {defect.describe()}")
+def defect_control(replays: Replays, defect: Defect, run: Run, is_scored: bool = False) -> CaseResult:
+    """Where no accident is tried, the defects are what is scored."""
+    category = MUST_REJECT if is_scored else NEGATIVE
+    case = step_case(f"defect:{defect.name}", category, f"there is {defect.describe()}")
     return CaseResult(case, run.attempt, replays.command(defect.scenario(logged=False)))
 
 
-def fault_case(replays: Replays, result: FaultResult, is_scored: bool = True) -> CaseResult:
-    fault = result.fault
-    case = step_case(fault.name, fault.category, fault.accident)
-    case = case._replace(fault=fault.kind, zero_items=fault.zero_items)
-    if not is_scored:
-        case = case._replace(category=ADVISORY, zero_items=False)
-    if result.doubt:
-        case = case._replace(category=ADVISORY, why=f"{case.why}; {result.doubt}", zero_items=False)
-    missed = result.defect if result.run.passed else None
-    name, in_words = (missed.name, missed.describe()) if missed else (None, None)
-    detail = FaultDetail(name, in_words, fault.cause, fault.culprit, fault.advice, fault.when)
-    reproduce = replays.command(result.scenario)
-    return CaseResult(case, result.run.attempt, reproduce, result.unstable, detail=detail)
+def evidence_case(replays: Replays, found: Evidence) -> CaseResult:
+    """A part of the step that cannot fail."""
+    defect, cause = found.defect, found.cause or causes.STATUS_LOST
+    is_lost = cause in (causes.BARE_WAIT, causes.LAST_STATUS)
+    kind = (causes.STATUS_LOST if is_lost else cause).id.replace("-", "_")
+    case = step_case(f"{kind}:{found.subject}", TOOL_FAILURE, found.text)._replace(fault=kind)
+    name, words = (defect.name, defect.describe()) if defect else (None, None)
+    detail = FaultDetail(name, words, cause, found.subject, found.advice, When.NOW, False)
+    scenario = defect.scenario(logged=False) if defect else Scenario()
+    return CaseResult(case, found.run.attempt, replays.command(scenario), detail=detail)
 
 
 def tried_defect(seen: Observation, trial: Trial) -> TriedDefect:
@@ -54,7 +57,7 @@ def tried_defect(seen: Observation, trial: Trial) -> TriedDefect:
         else ""
     )
     outcome = trial.run.attempt.outcome
-    return TriedDefect(defect.name, defect.file.path, seen.lines.line(edit), outcome, shown)
+    return TriedDefect(defect.name, defect.file.path, "; ".join(map(seen.lines.line, (edit, *defect.more))), outcome, shown)
 
 
 def blank_report(settings: StepSettings) -> ScoreReport:

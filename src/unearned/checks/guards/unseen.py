@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.guards.defects.defect import Trial
+from unearned.checks.guards.defects.defect import Defect, Trial
 from unearned.checks.isolation.named_programs import named_programs
 from unearned.checks.isolation.tree import Tree
 from unearned.checks.jobs.observation import Observation
@@ -85,3 +85,11 @@ def source_imported_from_elsewhere(seen: Observation, rejected: Sequence[Trial])
         return None
     sources = [file.path for file in seen.unread if file.kind == ("python", Role.PLAIN)]
     return next(_installed_paths(seen, sources), None)
+
+
+def may_be_imported_from_elsewhere(
+    seen: Observation, defect: Defect, is_python_known: bool
+) -> bool:
+    read = {file.path for file in seen.read}
+    is_unread = all(file.language == "python" and file.path not in read for file in defect.files)
+    return is_unread and (seen.installs.exist or not is_python_known)

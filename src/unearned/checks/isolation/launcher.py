@@ -51,6 +51,7 @@ class Launcher:
         self.home = Path(copy.base).parent
         self.job_files = self.home / "job"  # such as GITHUB_ENV, each under its variable's name
         self.folder = os.path.normpath(os.path.join(place.root, inventory.inner))
+        self._folder_in_copy = copy.folder  # another step of the job may have another
         self._leftovers: Leftovers | None = None  # in the sandbox, the kernel ends them
         self._virtualenv_bins = [f"{each}/bin" for each in inventory.virtualenvs]
         self._node_bins = [each for each in inventory.paths if each.endswith("node_modules/.bin")]
@@ -130,7 +131,7 @@ class Launcher:
         argv, began = shell_argv(shell, str(script)), monotonic()
         with self._place.entrance(self.folder, offline) as (prepare, told):
             child = self._supervisor.start(
-                argv, self._copy.folder, environment=variables, prepare=prepare
+                argv, self._folder_in_copy, environment=variables, prepare=prepare
             )
             ending = child.communicate(reader, timeout)
             code, seconds = child.exit_code if ending == "exited" else None, monotonic() - began
@@ -191,6 +192,8 @@ class Launcher:
         variables.pop(scenario.unset, None)
         if scenario.missing:  # npx would otherwise download it
             variables |= {"npm_config_offline": "true", "npm_config_yes": "false"}
+        if scenario.forgiven:
+            variables["UNEARNED_FORGIVEN"] = scenario.forgiven
         is_logged = scenario.logged or scenario.missing or scenario.killed
         # The wrappers also put the Python hook back, if the step sets `PYTHONPATH` itself.
         if not is_logged and not self.installs.editable:

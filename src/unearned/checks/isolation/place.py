@@ -19,10 +19,6 @@ class Place(ABC):
     name: str  # `SANDBOX` or `COPY`
     root: str  # of the tree, as the step sees it
     head: str = ""  # the hash of the commit, if the step's job was told it
-    # The files that set-up steps read, and the paths or globs that they name, from the top of the
-    # tree. Without one of these, CI might stop before it came to the check.
-    set_up_inputs: frozenset[str] = frozenset()
-    set_up_operands: frozenset[str] = frozenset()
 
     @abstractmethod
     def link_text(self, path: str, text: str) -> str:

@@ -6,6 +6,8 @@ import shlex
 import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
 from unearned.checks.isolation.place import Place
@@ -46,6 +48,7 @@ if [[ $_signal && $_code == $((128 + $(kill -l "$_signal"))) ]]; then
   trap - "$_signal"
   kill -"$_signal" $$
 fi
+[[ $_name != "$UNEARNED_FORGIVEN" ]] || exit 0
 exit "$_code"
 """
 # It logs its start, which shows that the fault took effect.
@@ -112,36 +115,37 @@ class Programs:
         named: Mapping[str, str],
         only: Collection[str] | None,
     ) -> None:
-        remove_tree(home)  # an earlier step of the job may have had it
-        self._home, self._place, self._path = home, place, path
-        bash = shell_argv(None, "")[0]
+        self._home, self._place, self._path, self._only = home, place, path, only
         self._front, self._log = home / "bin", log
         self._wrapper, self.killed = home / "wrapper", home / "killed"
         self._folders = [folder for folder in path if os.path.isabs(folder)]
-        words = {"bash": bash, "aside": _ASIDE, "log": shlex.quote(str(self._log))}
-        write_script(self._wrapper, _WRAPPER.format(folders=shlex.join(self._folders), **words))
+        bash = shell_argv(None, "")[0]
+        words = {"bash": bash, "aside": _ASIDE, "log": shlex.quote(str(log))}
+        self._script = _WRAPPER.format(folders=shlex.join(self._folders), **words)
+        write_script(self._wrapper, self._script)
         write_script(self.killed, _KILLED.format(**words))
-        self._front.mkdir()
-        self._only, self._is_all_wrapped = only, False
+        # The steps of a job share it, since a build may have noted a wrapper as its compiler.
+        self._front.mkdir(exist_ok=True)
+        self._names = cache(lambda only: place.look(lambda: _names_in(self._folders, only)))
         self._named: dict[str, Path] = {}
-        for number, (word, program) in enumerate(named.items()):
-            name = os.path.basename(program)
+        for word, program in named.items():
+            folder, name = f"named-{sha256(os.fsencode(program)).hexdigest():.16}", os.path.basename(program)
             real = f'#!{bash} -p\nexec {shlex.quote(program)} "$@"\n'
-            write_script(home / f"named-{number}{_ASIDE}" / name, real)
-            self._named[word] = home / f"named-{number}" / name
-            self._named[word].parent.mkdir()
-            self._named[word].symlink_to(self._wrapper)
+            write_script(home / f"{folder}{_ASIDE}" / name, real)
+            self._named[word] = home / folder / name
+            self._named[word].parent.mkdir(exist_ok=True)
+            with suppress(FileExistsError):
+                self._named[word].symlink_to(self._wrapper)
 
     def _wrap(self, only: Collection[str] | None) -> None:
         """With hard links, which cost far less to make and to remove than a thousand new files."""
-        names = self._place.look(lambda: _names_in(self._folders, only))
-        home = os.open(self._home, os.O_RDONLY)
-        try:
-            for name in names:
-                with suppress(FileExistsError):
-                    os.link("wrapper", f"bin/{name}", src_dir_fd=home, dst_dir_fd=home)
-        finally:
-            os.close(home)
+        write_script(self._wrapper, self._script)  # another step may have had another `PATH`
+        names = self._names(None if only is None else frozenset(only))
+        present = set(os.listdir(self._front))
+        for name in names - present:
+            os.link(self._wrapper, self._front / name)
+        for name in present - names if only is None else ():
+            os.unlink(self._front / name)
 
     def is_named(self, name: str) -> bool:
         return any(wrapper.name == name for wrapper in self._named.values())
@@ -181,11 +185,8 @@ class Programs:
         self, virtualenv_bins: Sequence[Path], node_bins: Sequence[Path], missing: str, killed: str
     ) -> Iterator[str]:
         """Gives the `PATH` for one run. The folders named are within the copy."""
-        if not self._is_all_wrapped:
-            # For a missing program, folders are taken off `PATH`, and the wrappers stand for them.
-            only = None if missing or killed else self._only
-            self._wrap(only)
-            self._is_all_wrapped = only is None
+        # For a missing program, folders are taken off `PATH`, and the wrappers stand for them.
+        self._wrap(None if missing or killed else self._only)
         self._log.write_bytes(b"")
         named = (wrapper.parent for wrapper in self._named.values())
         with ExitStack() as stack:

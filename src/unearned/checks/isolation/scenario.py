@@ -12,11 +12,13 @@ class Scenario(NamedTuple):
     edits: tuple[Edit, ...] = ()
     missing: str = ""  # a program
     killed: str = ""  # a program
+    forgiven: str = ""  # a program that runs, and is then made to exit 0
     unset: str = ""  # a variable
     offline: bool = False  # it has no network but a loopback of its own
     logged: bool = False  # whether its programs are wanted. They always are if one is broken
     defect_files: tuple[str, ...] = ()  # where the defect lies after the edits
     step_runs: int = 1  # an edit may run the step too
+    whole: bool = False  # if the step is green, all the rest of its job runs
     again: bool = False  # an earlier run of the same scenario does not stand for this one
 
 
@@ -40,6 +42,12 @@ class Run(NamedTuple):
     written: Sequence[str] = ()  # by the edits or the step
     read_git: bool = False
     rewritten: Sequence[str] = ()  # those of the defect's files that the step changed
+    printed: Sequence[str] = ()
+    stopped_at: str = ""  # an earlier step of its job that went red, so that this one never ran
+    caught_by: str = ""  # a later step that went red, after this one was green
+    mended_by: str = ""  # an earlier step that changed the defect's files
+    was_hidden: bool = False  # it was red, and `continue-on-error` kept its job green
+    is_stale: bool = False  # an earlier step works on the edited files, and could not run again
     kept_tree: bool = True
     left_processes: bool = False
 

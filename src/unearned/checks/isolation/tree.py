@@ -1,7 +1,7 @@
 """A private tree: it applies edits, runs a step, says what was read and changed, and restores."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import file_digest
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +28,18 @@ GIT_COMMITTER_DATE=$date git -c user.name=unearned -c user.email=unearned@exampl
 """
 
 
+class Planted(NamedTuple):
+    """A tree that has its edits, as the other steps of the job are given it."""
+
+    run_step: Callable[[], Run]
+    changed: Callable[[], list[str]]  # all the paths that are not as they were
+    rewritten: Callable[[], list[str]]  # those of the defect's files that have changed since
+
+
+def _alone(planted: Planted) -> Run:
+    return planted.run_step()
+
+
 class Tree:
     """It serves one run at a time, and each run finds it as the checkout was.
 
@@ -42,8 +54,8 @@ class Tree:
         self.inventory, self.root, self.folder = copy.inventory, place.root, self._launcher.folder
         self.step = place.in_text(settings.step)
         self.variables, self.installs = self._launcher.variables, self._launcher.installs
-        self.has_program = self._launcher.has_program
-        self.set_up_inputs, self.set_up_operands = place.set_up_inputs, place.set_up_operands
+        self.has_program, self.run_step = self._launcher.has_program, self._launcher.run_step
+        self.job_files = self._launcher.job_files
         self.end_leftovers, self.look = self._launcher.end_leftovers, place.look
 
     @property
@@ -66,6 +78,10 @@ class Tree:
 
     def own_plain_files(self) -> list[str]:
         return self.own_files(self._copy.regular_files())
+
+    def has(self, path: str) -> bool:
+        """Now, within a run."""
+        return os.path.lexists(f"{self._copy.root}/{path}")
 
     def read(self, path: str, size: int = -1) -> bytes:
         """A file as each run finds it. It is empty for a link, and for what is not there."""
@@ -133,12 +149,10 @@ class Tree:
             self.restore()
             raise
 
-    def restore(self) -> Changes:
+    def restore(self, changes: Changes | None = None) -> None:
         with self._supervisor.while_running():
-            changes = self._copy.changes()
-            self._copy.restore(changes)
+            self._copy.restore(changes or self._copy.changes())
             self._place.restore()
-        return changes
 
     def files_changed_by(self, edit: Edit) -> tuple[list[str], list[str]]:
         """In content or mode, the project's first, and those that it removed."""
@@ -163,15 +177,8 @@ class Tree:
             return "", ""
         return head, (self.answer_to("git rev-parse HEAD") or head).strip()
 
-    def run(self, scenario: Scenario, timeout: float, reader: Reader = discard) -> Run:
-        if scenario.offline:
-            self._place.require_own_network()
-        self._apply(scenario.edits)
-        planted = {path: self._digest(path) for path in scenario.defect_files}
-        run = self._launcher.run_step(scenario, timeout, reader, self._heads(scenario))
-        rewritten = [path for path, digest in planted.items() if self._digest(path) != digest]
-        kept_tree = os.path.isdir(self._copy.folder) and not self._is_emptied()
-        changes = self.restore()
+    def with_changes(self, run: Run, changes: Changes) -> Run:
+        """Before they are undone or kept."""
         read_git = any(
             path.endswith("/index") and self.inventory.is_git_data(path) for path in changes.read
         )
@@ -179,9 +186,32 @@ class Tree:
             read=self.own_files(changes.read),
             written=self.own_files((*changes.changed, *changes.created)),
             read_git=read_git,
-            rewritten=rewritten,
-            kept_tree=kept_tree,
+            kept_tree=os.path.isdir(self._copy.folder) and not self._is_emptied(),
         )
+
+    def run(
+        self,
+        scenario: Scenario,
+        timeout: float,
+        reader: Reader = discard,
+        job: Callable[[Planted], Run] = _alone,
+    ) -> Run:
+        """`job` runs the step, and any others before and after it."""
+        if scenario.offline:
+            self._place.require_own_network()
+        self._apply(scenario.edits)
+        digests = {path: self._digest(path) for path in scenario.defect_files}
+        planted = Planted(
+            lambda: self.run_step(scenario, timeout, reader, self._heads(scenario)),
+            lambda: self.own_files(self._copy.changes().paths),
+            lambda: [path for path, digest in digests.items() if self._digest(path) != digest],
+        )
+        run = job(planted)._replace(rewritten=planted.rewritten())
+        with self._supervisor.while_running():
+            changes = self._copy.changes()
+            run = self.with_changes(run, changes)
+        self.restore(changes)
+        return run
 
 
 class Trees(NamedTuple):

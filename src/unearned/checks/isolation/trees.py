@@ -17,7 +17,7 @@ from unearned.system.progress import Progress
 def open_trees(settings: StepSettings, progress: Progress) -> Iterator[Trees]:
     """Nothing moves out of the sandbox by itself: where none can be made, it raises `NoSandbox`."""
     secrets.learn_settings(settings.env.items())
-    folder, is_fresh, count = settings.folder, settings.is_live, settings.jobs
+    folder, is_fresh, count = settings.folder, settings.of_a_workflow, settings.jobs
     with (
         open_scratch(folder, is_fresh, settings.sandbox, count, progress) as (inventory, bases),
         ExitStack() as leftovers,  # ended after the supervisor's children

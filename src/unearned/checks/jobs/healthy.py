@@ -20,7 +20,6 @@ class HealthyRun(NamedTuple):
     run: Run
     seen: Observation | None
     notes: list[str]
-    printed: Sequence[str] = ()
 
 
 def _notes(runs: Runs, settings: StepSettings, run: Run, sees_reads: bool) -> Iterator[str]:
@@ -52,10 +51,10 @@ def run_healthy(runs: Runs, settings: StepSettings) -> HealthyRun:
     if unreadable := tree.unreadable:
         others = f" and {len(unreadable) - 1:,} more" if len(unreadable) > 1 else ""
         notes.append(f"You may not read {unreadable[0]}{others}, and nor could the step.")
-    reader = Output()
-    run = runs.afresh(Scenario(logged=True), _PURPOSE, reader=reader)
-    if run.attempt.rejected and run.kept_tree:
-        run, runs.can_log = runs.afresh(Scenario(), _PURPOSE, reader=reader), False
+    run = runs.healthy or runs.afresh(Scenario(logged=True), _PURPOSE)
+    if run.attempt.rejected and run.kept_tree and not runs.healthy:
+        run, runs.can_log = runs.afresh(Scenario(), _PURPOSE), False
+    runs.healthy = run
     if not run.kept_tree:
         raise UnearnedError(
             "the step deletes the folder that it runs in, so nothing can be observed. Probe only "
@@ -66,5 +65,4 @@ def run_healthy(runs: Runs, settings: StepSettings) -> HealthyRun:
     runs.time_by(run)
     sees_reads = tree.records_reads()
     notes += _notes(runs, settings, run, sees_reads)
-    printed = reader.lines()
-    return HealthyRun(run, observe(tree, run, printed, sees_reads), notes, printed)
+    return HealthyRun(run, observe(tree, run, sees_reads, runs.job), notes)

@@ -1,6 +1,12 @@
 """What the healthy run showed: the files that the step reads, and the programs that it starts."""
 
 import os
+import re
+from unearned.checks.jobs.calls import SIGPIPE, failing_programs
+from unearned.checks.jobs.trial import Trials
+from unearned.checks.model.duties import Duty
+from unearned.checks.knowledge.effects import CONNECTS, effects_of, network_library_in
+from unearned.system.shell.commands import Command
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -16,11 +22,9 @@ from unearned.checks.model.edits import Insert, appending
 from unearned.system.shell.commands import commands_in
 from unearned.system.shell.utilities import BASE_PROGRAMS
 
+_ASKS_A_SERVICE = re.compile(r"\b(urllib|http\.client|create_connection)\b|/dev/tcp/")
 _HEAD_BYTES = 2048
 _TEXT_BYTES = 1 << 20
-# For these, an exit code other than 0 is often an answer, and no failure.
-_ASKERS = frozenset({"grep", "egrep", "fgrep", "test", "[", "cmp", "which", "git", "false", "expr"})
-SIGPIPE = 141
 
 
 class Git(NamedTuple):
@@ -45,8 +49,7 @@ class Observation(NamedTuple):
     installs: Installs = Installs()
     # Unread files, and the program that was given them and took only its first.
     passed_over: Mapping[File, str] = {}
-    set_up_inputs: frozenset[str] = frozenset()  # the files that its job's set-up read
-    set_up_operands: frozenset[str] = frozenset()  # the paths and globs that it named
+    commits: bool = False  # its job uses git, so a defect must be committed, as in CI
     step: str = ""
     checkout: str = ""  # the real folder
     commands: Sequence[Sequence[str]] = ()  # that it names, starts or echoes, each as its words
@@ -71,11 +74,7 @@ class Observation(NamedTuple):
         return {name: sorted(codes[name]) for name in sorted(codes)}
 
     def began_to_fail(self, run: Run) -> list[str]:
-        return sorted(_failing(run.calls) - _failing(self.run.calls))
-
-
-def _failing(calls: Iterable[Call]) -> set[str]:
-    return {call.name for call in calls if call.exit_code not in (None, 0, SIGPIPE)} - _ASKERS
+        return sorted(failing_programs(run) - failing_programs(self.run))
 
 
 def _is_in_git(tree: Tree) -> bool:
@@ -152,13 +151,34 @@ def _shell_texts(seen: Observation, read: Iterable[File]) -> dict[str, str]:
     return texts
 
 
-def observe(tree: Tree, run: Run, printed: Sequence[str], sees_reads: bool) -> Observation:
+def _handed_to_it(job: Trials | None, tools: Sequence[Tool]) -> set[str]:
+    """The files that reach it through an earlier step. A static check gains nothing by an install."""
+    if job is None:
+        return set()
+    is_static = bool(tools) and all(tool.has_duty and tool.duty is not Duty.TEST for tool in tools)
+    paths = job.built_from if is_static else job.built_from | job.installed_from
+    return {path for path in paths if classify(path, b"").is_code}
+
+
+def uses_the_network(seen: Observation) -> bool:
+    """By its words. It is not enough that it installs something."""
+    effects = (
+        each for words in seen.commands if words for each in effects_of(Command(tuple(words)))
+    )
+    texts = [seen.step, *(seen.text_of(f.path) for f in seen.read if f.role is Role.SCRIPT)]
+    names_one = (network_library_in(text) or _ASKS_A_SERVICE.search(text) for text in texts)
+    return any(effect.kind == CONNECTS for effect in effects) or any(names_one)
+
+
+def observe(tree: Tree, run: Run, sees_reads: bool, job: Trials | None) -> Observation:
     commands: list[Sequence[str]] = [command.words for command in commands_in(tree.step)]
     commands += ((call.name, *call.arguments) for call in run.calls)
-    commands += echoed_commands(printed)
+    commands += echoed_commands(run.printed)
+    tools, git = all_tools_in(commands), _git_state(tree, run)
+    handed = _handed_to_it(job, tools)
     paths = tree.own_plain_files()
     not_ignored, written = _not_ignored(tree), set(run.written)
-    read_paths = set(run.read) if sees_reads else (not_ignored or set(paths))
+    read_paths = {*run.read, *handed} if sees_reads else (not_ignored or set(paths))
     read: list[File] = []
     unread: list[File] = []
     for path in paths:
@@ -185,16 +205,15 @@ def observe(tree: Tree, run: Run, printed: Sequence[str], sees_reads: bool) -> O
         plain_paths=frozenset(paths),
         all_paths=frozenset(tree.own_files(tree.inventory.paths)),
         has_outputs=bool(outputs),
-        git=_git_state(tree, run),
-        installs=tree.installs,
+        git=git,
+        installs=Installs() if job and handed & job.installed_from else tree.installs,
         passed_over=_passed_over(run.calls, tree.root, read, unread),
-        set_up_inputs=tree.set_up_inputs,
-        set_up_operands=tree.set_up_operands,
+        commits=git.is_used or bool(job and job.uses_git),
         step=tree.step,
         checkout=tree.inventory.root,
         commands=commands,
-        tools=all_tools_in(commands),
-        skipped_tests=skipped_tests(printed),
+        tools=tools,
+        skipped_tests=skipped_tests(run.printed),
     )
     marked = with_scripts_marked(read, run.calls, tree.step, tree.folder, tree.root, seen.text_of)
     return seen._replace(read=marked, shell_texts=_shell_texts(seen, marked))

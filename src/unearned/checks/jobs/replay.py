@@ -53,7 +53,7 @@ def replay_in(runs: Runs, scenario: Scenario, reader: Reader) -> tuple[Run, list
         for name in filter(None, (scenario.missing, scenario.killed))
         if not runs.tree.has_program(name)
     ]
-    return runs.tree.run(scenario, runs.timeout, reader), notes
+    return runs.afresh(scenario._replace(whole=True), "the step", reader), notes
 
 
 def replay(

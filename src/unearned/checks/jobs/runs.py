@@ -1,7 +1,12 @@
 """The runs of one probe: each scenario once, within the budget, in as many copies as there are."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from copy import copy
+from unearned.checks.jobs.trial import LEAST_TIMEOUT, TIMEOUT_FACTOR, Trials
+from unearned.checks.jobs.job import JobRun, Key
+from unearned.checks.jobs.printed import Output
+from unearned.checks.model.attempt import AttemptOutcome
 from typing import TypeVar
 
 from unearned.checks.isolation.launcher import discard
@@ -14,8 +19,7 @@ from unearned.system.progress import Progress
 
 T = TypeVar("T")
 
-_TIMEOUT_FACTOR = 10
-_LEAST_TIMEOUT = 30.0
+_SLOWER_WHEN_RED = 3  # a runner takes its time to describe a thousand failures
 KEPT_BACK = 2  # for the confirmation of a finding, and the closing control
 
 
@@ -24,13 +28,16 @@ class OutOfRuns(Exception):
 
 
 class Runs:
-    def __init__(self, trees: Trees, settings: StepSettings, progress: Progress) -> None:
+    def __init__(self, trees: Trees, settings: StepSettings, progress: Progress, job: Trials | None = None) -> None:
+        """With no `job`, the step is a job by itself."""
         self.trees, self.tree, self._trees = trees, trees.each[0], list(trees.each)
         self._settings, self._progress = settings, progress
         self._done: dict[Scenario, Run] = {}
         self.count = len(trees.each) if trees.first_run else 0
         self.timeout = settings.timeout or FIRST_TIMEOUT
         self.can_log = True
+        self.job, self._inner = job, self.tree.inventory.inner if job else ""
+        self.healthy: Run | None = None
 
     @property
     def left(self) -> int:
@@ -40,39 +47,62 @@ class Runs:
     def jobs(self) -> int:
         return len(self._trees)
 
-    def move_to(self, trees: Trees) -> None:
-        """Other checks have used the workspace, and it is back in this one's state."""
-        self.trees, self.tree, self._trees = trees, trees.each[0], list(trees.each)
+    def resume(self) -> None:
+        """Other checks have used the job's workspace since."""
+        if self.job:
+            self.job.check.go_back()
+            self.tree.inventory.inner = self._inner
+
+    def anew(self) -> "Runs":
+        """With a budget of their own. What is known already costs nothing."""
+        other = copy(self)
+        other.count = 0
+        return other
 
     def time_by(self, healthy: Run) -> None:
         if self._settings.timeout is None:
-            self.timeout = max(_LEAST_TIMEOUT, _TIMEOUT_FACTOR * healthy.seconds)
+            self.timeout = max(LEAST_TIMEOUT, TIMEOUT_FACTOR * healthy.seconds)
 
-    def afresh(
-        self, scenario: Scenario, purpose: str, tree: Tree | None = None, reader: Reader = discard
-    ) -> Run:
+    def _trial(self, tree: Tree, scenario: Scenario, reader: Reader | None = None) -> Run:
+        output, timeout = Output(), self.timeout
+        if len(scenario.defect_files) > 1 and self._settings.timeout is None:
+            timeout *= _SLOWER_WHEN_RED
+        if self.job:
+            run = self.job.run(tree, scenario, timeout, reader or output)
+        else:
+            run = tree.run(scenario, timeout, reader or output)
+        attempt, healthy = run.attempt, self.healthy
+        asked_anew = attempt.network and healthy and not healthy.attempt.network
+        if attempt.rejected and asked_anew and not (scenario.missing or scenario.killed):
+            attempt = attempt._replace(outcome=AttemptOutcome.NO_NETWORK)
+        return run._replace(attempt=attempt, printed=output.lines())
+
+    def afresh(self, scenario: Scenario, purpose: str, reader: Reader | None = None) -> Run:
         """For the controls, which are never left out."""
         self.count += scenario.step_runs
         self._progress(f"run {self.count} of at most {self._settings.max_runs}: {purpose}")
-        return (tree or self.tree).run(scenario, self.timeout, reader)
+        return self._trial(self.tree, scenario, reader)
 
-    def once(self, scenario: Scenario, purpose: str, spare: int = 0) -> Run:
+    def unless_known(self, scenario: Scenario, purpose: str) -> Run:
         if scenario not in self._done:
-            if scenario.step_runs > self.left + spare:
-                raise OutOfRuns
             self._done[scenario] = self.afresh(scenario, purpose)
         return self._done[scenario]
 
+    def once(self, scenario: Scenario, purpose: str, spare: int = 0) -> Run:
+        if scenario not in self._done and scenario.step_runs > self.left + spare:
+            raise OutOfRuns
+        return self.unless_known(scenario, purpose)
+
     def again(self, scenario: Scenario, purpose: str, spare: int) -> Run:
         """A second sight of what a run has shown. It may use `spare` of the runs kept back."""
-        return self.once(scenario._replace(again=True), f"again: {purpose}", spare)
+        return self.once(scenario._replace(again=True, whole=True), f"again: {purpose}", spare)
 
     def _together(self, scenarios: list[Scenario]) -> list[Run | None]:
         from unearned.system.threads import map_in_threads
 
         def run(pair: tuple[Tree, Scenario]) -> Run | None:
             with suppress(EditFailed):  # it is reported when the scenario is asked for
-                return pair[0].run(pair[1], self.timeout)
+                return self._trial(*pair)
             return None
 
         self.count += sum(scenario.step_runs for scenario in scenarios)
@@ -104,3 +134,17 @@ class Runs:
 def with_runs(settings: StepSettings, progress: Progress, work: Callable[[Runs], T]) -> T:
     with open_trees(settings, progress) as trees:
         return work(Runs(trees, settings, progress))
+
+
+def runs_within(
+    job: JobRun, key: Key, settings: StepSettings, replay_words: Sequence[str], progress: Progress
+) -> Runs:
+    """Of one step of a job that has had its healthy run. That run counts as their first."""
+    step = job.steps[key]
+    step.go_back()
+    trees = job.workspace.trees(settings, replay_words)._replace(first_run=step.first_run)
+    runs = Runs(trees, settings, progress, Trials(job, key))
+    runs.count, job.runs = step.runs, job.runs - step.runs
+    if step.is_observed or not step.run.passed:
+        runs.healthy = step.run
+    return runs

@@ -20,6 +20,7 @@ class AttemptOutcome(StrEnum):
     SIGNAL = "signal"
     NOT_EXECUTABLE = "not_executable"
     NOT_FOUND = "not_found"
+    NO_NETWORK = "no_network"  # a step went red after it had asked for the network in vain
 
 
 class Attempt(NamedTuple):
@@ -39,7 +40,7 @@ class Attempt(NamedTuple):
     @property
     def exited_unanswered(self) -> bool:
         """With a code that a shell uses for its own errors, though a tool may use it too."""
-        return not self.answered and (self.exit_code or 0) > 0
+        return not self.answered and not self.network and (self.exit_code or 0) > 0
 
     def describe(self) -> str:
         """What was seen. A tool may exit 127 or 129 on purpose, so no cause is stated as a fact."""
@@ -50,6 +51,7 @@ class Attempt(NamedTuple):
             AttemptOutcome.PASSED: "passed it",
             AttemptOutcome.REJECTED: f"rejected it ({how})",
             AttemptOutcome.TIMEOUT: "timed out",
+            AttemptOutcome.NO_NETWORK: "failed for want of the network",
             AttemptOutcome.SIGNAL: f"{signalled} {signal_name(code)}",
             AttemptOutcome.NOT_EXECUTABLE: "exited 126, which can mean a file that cannot be run",
             AttemptOutcome.NOT_FOUND: "exited 127, which can mean a missing program",

@@ -76,7 +76,7 @@ class Case(NamedTuple):
     def digest(self) -> str:
         """Equal for equal inputs, whatever the input itself is called."""
         files = sorted((name.removeprefix(self.input), data) for name, data in self.files.items())
-        return sha256(repr(self.name if self.fault else files).encode()).hexdigest()
+        return sha256(repr(self.name if self.family == STEP else files).encode()).hexdigest()
 
 
 def step_case(name: str, category: str, why: str) -> Case:

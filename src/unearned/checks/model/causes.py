@@ -34,6 +34,21 @@ MENDS = Cause(
     "A step mends what it should reject",
     "Use the program's check mode, or follow it with `git diff --exit-code`.",
 )
+NEW_FILES_UNSEEN = Cause(
+    "new-files-unseen",
+    "A check of generated files misses one that was never committed",
+    'Look for new files too: `test -z "$(git status --porcelain)"`. `git diff` does not see them.',
+)
+SWITCHED_OFF = Cause(
+    "switched-off",
+    "A program fails today, and its empty answer switches a check off",
+    "Mend that command, and let its failure stop the step: use `shell: bash`, and no `|| true`.",
+)
+NOT_PERFORMED = Cause(
+    "not-performed",
+    "A check is set up, and no pull request or push runs it",
+    "Run it in a job of a pull request. If it is no longer wanted, delete its settings.",
+)
 TESTS_SKIP = Cause(
     "tests-skip",
     "All the tests of a step skip",
@@ -199,6 +214,13 @@ OF_WORKFLOWS = (
     ALWAYS_TRUE,
     PATHS,
     CANNOT_FAIL,
+)
+
+# All that need no accident. A map has figures of its own.
+WRONG_NOW = (
+    *(FAILS_TODAY, SWITCHED_OFF, STATUS_LOST, ONLY_WARNS, MENDS, TESTS_SKIP, NEW_FILES_UNSEEN),
+    *(MISSES_A_DEFECT, BARE_WAIT, LAST_STATUS, GIT_STATE, NOT_PHONY, NOT_PERFORMED),
+    *OF_WORKFLOWS,
 )
 
 # For a case of `score`, by its category.

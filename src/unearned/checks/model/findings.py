@@ -8,12 +8,18 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+from unearned.ids import IdsBuilder
+from unearned.measurement import Measurement
+from unearned.protocol import Outcome, OutcomeKind
+from unearned.system.secrets import masked
 from unearned.checks.model import causes
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.exits import Gap
 from unearned.checks.model.location import Location
 from unearned.checks.model.questions import CLOSING, open_questions
 from unearned.checks.model.result import CaseResult, ScoreReport, When
+
+FINDINGS_LABEL = "audit:findings"  # what a baseline calls their suite
 
 
 class Level(IntEnum):
@@ -130,7 +136,9 @@ def _unearned(check: ScoreReport, cause: Cause, passes: list[CaseResult]) -> Fin
     passes = sorted(passes, key=lambda each: each.case.zero_items)
     first, names = passes[0], ", ".join(dict.fromkeys(each.case.name for each in passes))
     text = f"It passed {names}."
-    if first.detail:
+    if first.detail and not first.detail.is_accident:
+        text = " ".join(each.case.why for each in passes)
+    elif first.detail:
         missed = f" {first.detail.defect_in_words}" if first.detail.defect_in_words else ""
         text = f"It passed{missed} when {first.case.why} [{names}]."
     level = Level.UNEARNED_ON_NOTHING if first.case.zero_items else Level.UNEARNED
@@ -163,11 +171,32 @@ def findings_of(check: ScoreReport) -> Iterator[Finding]:
         yield _finding(check, causes.ACCEPTED, Level.ACCEPTED, text, accepted)
 
 
+def urgency(finding: Finding) -> tuple[bool, Level]:
+    return finding.cause not in (causes.FAILS_TODAY, causes.SWITCHED_OFF), finding.level
+
+
 def worst_first(checks: Sequence[ScoreReport]) -> list[Finding]:
     findings = (finding for check in checks for finding in findings_of(check))
-    return sorted(findings, key=lambda finding: finding.level)
+    return sorted(findings, key=urgency)
 
 
 def verdict_of(check: ScoreReport) -> str:
     findings = worst_first([check])
     return findings[0].level.verdict if findings else "earned"
+
+
+def outcome_of(findings: Sequence[Finding]) -> Outcome:
+    """What is wrong now, as a baseline keeps it. Any two audits can be compared by it.
+
+    Each cause has a figure of its own, so that one which is mended hides none that is new.
+    """
+    wrong = [each for each in findings if each.is_now and each.level < Level.NO_SCORE]
+    measurements = []
+    for cause in causes.WRONG_NOW:
+        names = IdsBuilder()
+        names.extend(sorted({masked(each.check) for each in wrong if each.cause is cause}))
+        items = names.build()
+        figure = Measurement(cause.id, items.size(), items.size() + 1, cause.title, "lower")
+        measurements.append(figure._replace(items=items))
+    outcome = Outcome(FINDINGS_LABEL, "verifier", False, "wrong now", kind=OutcomeKind.SCORE)
+    return outcome._replace(measurements=tuple(measurements)).fingerprinted()

@@ -59,6 +59,7 @@ class MappedCheck(NamedTuple):
     runs: Mapping[Duty, int]  # of each duty that had a search of its own
     all_runs: int  # with the healthy one, and the one that the other duties share
     skipped_tests: int | None  # if its runner says
+    tested: Sequence[str] = ()  # the code that it read while it ran tests
 
 
 def _ids(entries: Iterable[Entry]) -> Ids:

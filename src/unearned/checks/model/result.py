@@ -40,6 +40,7 @@ class FaultDetail(NamedTuple):
     culprit: str  # the program or input at fault, if the cause has one
     advice: str = ""  # for this step, in place of the cause's usual repair
     when: When = When.ONE_CHANGE
+    is_accident: bool = True  # if not, its case says in a sentence what is wrong today
 
     @property
     def repair(self) -> str:
@@ -65,6 +66,7 @@ class Probed(NamedTuple):
     runs: int = 0  # of the step, in all
     isolation: str | None = None  # `SANDBOX` or `COPY`, if it ran
     spared: tuple[str, ...] = ()  # less likely faults, which a live audit had no runs for
+    has_accidents: bool = True  # if not, its cases are its planted defects
     is_unfinished: bool = False  # it ran out of runs or of time, or met a flaky step
 
 
@@ -160,6 +162,7 @@ class ScoreReport(NamedTuple):
     location: Location | None = None  # where the check is written, if that is known
     job_notes: tuple[str, ...] = ()  # in a live audit, which job ran it and how its set-up went
     misses_defect: bool = False  # it passes the user's defect, though it rejects others
+    is_a_question: bool = False  # it may be unable to fail, and only its owner can tell
     loss: Cause | None = None  # the cause of its first blind spot, if that is known
     isolation: str | None = None  # for `score`, `LAYER` or `NO_LAYER`. A probe's is in `probed`
 
@@ -245,6 +248,8 @@ class ScoreReport(NamedTuple):
     @property
     def gap(self) -> Gap | None:
         if self.refusals:
+            if self.is_a_question:
+                return Gap.UNDECIDED.under(self.fail_undecided)
             return None if self.has_verdict else Gap.NO_ANSWER
         is_cut_short = self.probed and (self.probed.is_unfinished or self.open_advisories)
         if self.open_unanswered or is_cut_short:
@@ -262,7 +267,7 @@ class ScoreReport(NamedTuple):
 
     def unable_to_fail(self, evidence: str, control: CaseResult | None = None) -> "ScoreReport":
         return self._replace(
-            results=(*self.results, control) if control else self.results,
+            results=self.results if control in (None, *self.results) else (*self.results, *filter(None, [control])),
             refusals=(Refusal(f"This step cannot fail. {evidence}", control),),
             cannot_fail=True,
             blind_spots=(evidence,),

@@ -38,7 +38,8 @@ class StepSettings(NamedTuple):
     max_runs: int = MAX_RUNS
     sandbox: bool = True
     online: bool = False  # in the sandbox, its first run or its run as set-up has the network
-    is_live: bool = False  # its faults have levels, and nobody is there to give it a defect
+    of_a_workflow: bool = False  # it sees what a fresh runner would, and its accidents have levels
+    accidents: bool = True
     only_builds: bool = False  # it is meant to reject only what cannot be built
 
     def inputs(self) -> list[Path]:

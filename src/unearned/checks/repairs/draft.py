@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher, unified_diff
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +11,20 @@ from unearned.checks.ci.github.workflows import read_workflow
 from unearned.checks.ci.model import Pipeline
 
 _LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Repair(NamedTuple):
+    name: str  # of the check or the job
+    file: str
+    change: str
+    why_not: str = ""  # it was not proved, and so is only advice. This completes "because"
+
+
+class Patch(NamedTuple):
+    diff: bytes
+    repairs: Sequence[Repair]
+    runs: int
+    command: str  # that applies it from the current folder
 
 
 class NotProved(Exception):

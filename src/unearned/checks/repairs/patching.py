@@ -3,11 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from unearned.checks.audit.logic import guarded_by_job
-from unearned.checks.audit.replaying import at_check
-from unearned.checks.audit.result import AuditReport, Patch, Repair
-from unearned.checks.audit.running import Started
-from unearned.checks.audit.work import Work
+from contextlib import suppress
+from itertools import product
+from typing import NamedTuple
+from unearned.checks.gates.paths import Guarded
+from unearned.checks.jobs.arrival import at_check
+from unearned.checks.jobs.job import Site
+from unearned.checks.jobs.observation import Observation
+from unearned.checks.repairs.draft import Patch, Repair
 from unearned.checks.ci.github.play.steps import Stage
 from unearned.checks.ci.model import Pipeline
 from unearned.checks.gates.scripts import open_scripts, stage_with
@@ -44,42 +47,46 @@ def _command(path: str, top: str) -> str:
     return shell_line(["git", "-C", os.path.relpath(top), "apply", os.path.abspath(path)])
 
 
+class Mendable(NamedTuple):
+    """A check that has run, with the runs that should have been red."""
+
+    check: LiveCheck
+    seen: Observation
+    greens: Sequence[Green]
+    timeout: float
+
+
 class Patcher:
     """Each repair is made on top of those before it, so the patch as a whole has been tried."""
 
-    def __init__(self, work: Work, progress: Progress) -> None:
-        self._work, self._progress = work, progress
-        self._pipeline = work.pipeline or Pipeline(work.root, (), ())
-        self._top = work_tree_of(work.root)
+    def __init__(self, site: Site, pipeline: Pipeline, path: str, progress: Progress) -> None:
+        self._site, self._pipeline, self._path, self._progress = site, pipeline, path, progress
+        self._top = work_tree_of(site.root)
         self._draft = Draft()
         self._repairs: list[Repair] = []
-        self._started: Mapping[str, Started] = {}
-        self._proof = StepProof(work, self._pipeline, progress)
+        self._checks: Sequence[Mendable] = ()
+        self._proof = StepProof(site, pipeline, progress)
         self._runs = 0
 
     def patch(self) -> Patch:
-        command = _command(self._work.options.patch or "", self._top)
-        runs = self._runs + self._proof.runs
+        runs, command = self._runs + self._proof.runs, _command(self._path, self._top)
         return Patch(self._draft.diff(self._top), self._repairs, runs, command)
 
     def _as_drafted(self, check: LiveCheck, draft: Draft) -> LiveCheck:
-        work = self._work
-        checks = live_checks(
-            draft.pipeline(self._pipeline), Stage(work.root), work.options.is_online
-        )
+        site = self._site
+        checks = live_checks(draft.pipeline(self._pipeline), Stage(site.root), site.is_online)
         for same in (each for each in checks if _place(each) == _place(check)):
             return same._replace(name=check.name)
         raise UnearnedError("the check is no longer there")
 
-    def _require_red(self, started: Started, draft: Draft, greens: Sequence[Scenario]) -> None:
+    def _require_red(self, started: Mendable, draft: Draft, greens: Sequence[Scenario]) -> None:
         """In a job set up anew, the healthy tree is green, and a run that was green is red."""
         check = self._as_drafted(started.check, draft)
-        work = self._work._replace(skipped=frozenset(self._proof.skipped_in(draft)))
-        with at_check(work, check, self._progress, draft.files(self._top)) as (step, job):
-            runs, purpose = step.first_runs(), f"a repair of {check.name}"
-            runs.timeout = started.probing.runs.timeout
-            is_green = runs.afresh(Scenario(), purpose).passed
-            tried = (runs.afresh(each, purpose) for each in greens[:_MOST_GREENS])
+        site = self._site._replace(skipped=self._proof.skipped_in(draft))
+        with at_check(site, check, self._progress, files=draft.files(self._top)) as (runs, job):
+            runs.timeout, runs.healthy = started.timeout, job.steps[check.task.key].run
+            is_green = runs.healthy.passed
+            tried = (runs.afresh(each, f"a repair of {check.name}") for each in greens[:_MOST_GREENS])
             is_red = is_green and any(run.attempt.rejected for run in tried)
         self._runs += job.runs + runs.count
         if not is_green:
@@ -89,14 +96,11 @@ class Patcher:
 
     def _readers(self, file: str) -> set[object]:
         """The legs with a check that was seen to read it, as a linter of YAML reads a workflow."""
-        path, places = os.path.relpath(os.path.realpath(file), self._top), set()
-        for started in self._started.values():
-            seen, walked = started.probing.controls.seen, started.check.walked
-            if seen and walked and path in seen.run.read:
-                places.add(place_of(walked.leg))
-        return places
+        path = os.path.relpath(os.path.realpath(file), self._top)
+        legs = (each.check.walked for each in self._checks if path in each.seen.run.read)
+        return {place_of(walked.leg) for walked in legs if walked}
 
-    def _why_not(self, started: Started, proposal: Proposal, greens: Sequence[Scenario]) -> str:
+    def _why_not(self, started: Mendable, proposal: Proposal, greens: Sequence[Scenario]) -> str:
         draft = self._draft.with_text(proposal.file, proposal.text)
         if not is_within(os.path.realpath(proposal.file), self._top):
             return "that file lies outside the repository"
@@ -111,23 +115,20 @@ class Patcher:
             return f"it could not be tried: {error}"
         return ""
 
-    def _proposals(self, started: Started, advice: str) -> list[Proposal]:
-        walked, seen = (
-            self._as_drafted(started.check, self._draft).walked,
-            started.probing.controls.seen,
-        )
-        if walked is None or seen is None or not started.check.job:
+    def _proposals(self, started: Mendable, advice: str) -> list[Proposal]:
+        task, walked = started.check.task, None
+        with suppress(UnearnedError):  # a step that only a run showed to be a check has no proof
+            walked = self._as_drafted(started.check, self._draft).walked
+        if walked is None or not started.check.job:
             return []
-        job = walked.leg.job
-        task = started.check.task
-        step = followed(self._work.root, task)
-        target = Target(self._draft, job, job.steps[task.key[0]], seen, step)
+        job, step = walked.leg.job, followed(self._site.root, task)
+        target = Target(self._draft, job, job.steps[task.key[0]], started.seen, step)
         try:
             return list(BY_ADVICE[advice](target))
         except CannotEdit:
             return []
 
-    def _repair(self, started: Started, advice: str, greens: Sequence[Scenario]) -> None:
+    def _repair(self, started: Mendable, advice: str, greens: Sequence[Scenario]) -> None:
         tried = None
         for proposal in self._proposals(started, advice):
             why_not = self._why_not(started, proposal, greens)
@@ -137,36 +138,27 @@ class Patcher:
                 break
         self._repairs += filter(None, [tried])
 
-    def repair_checks(
-        self, report: AuditReport, started: Mapping[str, Started], mapper: Mapper
-    ) -> None:
-        self._started = started
-        missed = report.map.of(Standing.FINDING) if report.map else []
-        for check in (check for check in report.judged if check.name in started):
-            own = started[check.name]
-            greens = [] if check.status is CheckStatus.ACCEPTED else own.probing.greens
-            # A glob that the shell has already caught is why files are unguarded today.
-            entries = [entry for entry in missed if entry.check == check.name][:1]
-            greens += (Green(s, causes.GLOB.repair) for s in map(mapper.green_behind, entries) if s)
-            for advice in BY_ADVICE:
-                if scenarios := [green.scenario for green in greens if advice in green.advice]:
-                    self._repair(own, advice, scenarios)
+    def repair_checks(self, checks: Sequence[Mendable]) -> None:
+        self._checks = checks
+        for check, advice in product(checks, BY_ADVICE):
+            if scenarios := [green.scenario for green in check.greens if advice in green.advice]:
+                self._repair(check, advice, scenarios)
 
-    def repair_workflows(self, findings: Sequence[Finding], found: GuardMap | None) -> None:
-        work = self._work
+    def repair_workflows(self, findings: Sequence[Finding], guarded: Guarded, accepted: Mapping[str, Sequence[str]], has_sandbox: bool) -> None:
+        """`accepted` has, for each gate, the jobs that it may leave out."""
+        root = self._site.root
         mendable = (each for each in findings if each.cause is causes.PATHS or each.is_of_a_gate)
         faulty = dict.fromkeys(
             (f.location.file, f.job, f.cause is causes.PATHS) for f in mendable if f.location
         )
-        with open_scripts(work.root, work.options.has_sandbox) as scripts:
-            stage = stage_with(work.root, scripts)
-            repairs = WorkflowRepairs(self._pipeline, stage, guarded_by_job(work, found))
+        with open_scripts(root, has_sandbox) as scripts:
+            stage = stage_with(root, scripts)
+            repairs = WorkflowRepairs(self._pipeline, stage, guarded)
             for file, job, is_a_filter in faulty:
                 if is_a_filter:
                     repaired = repairs.of_filters(self._draft, file)
                 else:
-                    accepted = list(work.words[job].accept) if job in work.words else []
-                    repaired = repairs.of_gate(self._draft, file, job, accepted)
+                    repaired = repairs.of_gate(self._draft, file, job, accepted.get(job, ()))
                 draft, changes, why_not = repaired
                 self._draft = self._draft if why_not else draft
                 change = ", and ".join(changes) or "the usual repair"

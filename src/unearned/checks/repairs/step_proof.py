@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from unearned.checks.audit.work import Work
+from unearned.checks.jobs.job import Site
 from unearned.checks.ci.github.contexts import Runner
 from unearned.checks.ci.github.expressions.values import Partial, Unknown
 from unearned.checks.ci.github.legs import Leg, legs_by_job
@@ -62,7 +62,7 @@ def _walked(pipeline: Pipeline) -> Iterator[Walked]:
             # One that is allowed to fail is run like any other, and should not begin to.
             leg = leg._replace(job=leg.job._replace(continue_on_error=NOTHING))
             if not leg.is_linux:
-                system = "Windows" if "win" in leg.machine.lower() else "macOS"
+                system = "Windows" if re.search(r"(?i)\bwin", leg.machine) else "macOS"
                 leg = leg._replace(supposed={"runner": Partial(Unknown("runner"), {"os": system})})
             walk = Walk(leg, root, Runner(os.path.realpath(root)), read_action)
             with suppress(UnearnedError):  # the audit names that job as one that it cannot read
@@ -91,8 +91,8 @@ def _why_beyond_us(leg: Leg, task: Task, root: str) -> str:
 
 
 class StepProof:
-    def __init__(self, work: Work, pipeline: Pipeline, progress: Progress) -> None:
-        self._work, self._pipeline, self._progress = work, pipeline, progress
+    def __init__(self, site: Site, pipeline: Pipeline, progress: Progress) -> None:
+        self._site, self._pipeline, self._progress = site, pipeline, progress
         self._today: dict[int, Mapping[Key, bool]] = {}  # by the place of each leg in that list
         self.runs = 0
 
@@ -104,17 +104,17 @@ class StepProof:
         """The steps that their owner skips, at the lines that the draft has moved them to."""
         pairs = zip(self._real, _walked(draft.pipeline(self._pipeline)), strict=True)
         tasks = (each for real, new in pairs for each in zip(real.tasks, new.tasks, strict=True))
-        return {new.location for real, new in tasks if real.location in self._work.skipped}
+        return {new.location for real, new in tasks if real.location in self._site.skipped}
 
     def _run(self, walked: Walked, draft: Draft) -> Mapping[Key, bool]:
-        work, leg = self._work, walked.leg
-        whole = WalkedLeg(leg, parts_of(leg, walked.tasks, Stage(work.root)), ())
-        with open_workspace(work.root, self._progress) as space:
-            space.replace_files(draft.files(work_tree_of(work.root)))
-            job = JobRun(whole, work.root, space, work.options.is_online, self._progress)
-            passed = job.run_whole(self.skipped_in(draft))
+        site, leg = self._site, walked.leg
+        whole = WalkedLeg(leg, parts_of(leg, walked.tasks, Stage(site.root)), ())
+        with open_workspace(site.root, self._progress) as space:
+            space.replace_files(draft.files(work_tree_of(site.root)))
+            job = JobRun(whole, site._replace(skipped=self.skipped_in(draft)), space, self._progress)
+            job.run({})
         self.runs += job.runs
-        return passed
+        return {key: step.run.passed for key, step in job.steps.items()}
 
     def require_green(self, leg: Sharing, draft: Draft) -> None:
         """A step that does not share the lines may be red here, if it is so without the edit."""
@@ -134,7 +134,7 @@ class StepProof:
         self, before: Draft, proposal: Proposal, readers: Collection[object]
     ) -> list[Sharing]:
         """`readers` are the places of the legs that were seen to read the file."""
-        root, after = self._work.root, before.with_text(proposal.file, proposal.text)
+        root, after = self._site.root, before.with_text(proposal.file, proposal.text)
         both = (_walked(draft.pipeline(self._pipeline)) for draft in (before, after))
         legs: dict[object, Sharing] = {}
         idle, active = dict[Location, Task](), set[Location]()
@@ -149,7 +149,7 @@ class StepProof:
                     raise NotProved(f"`{task.name}` of the job {new.leg.job_name} {reason}")
             if sharing or place_of(new.leg) in readers:
                 legs.setdefault(new.what_runs, Sharing(at, new, {task.key for task in sharing}))
-        for location in idle.keys() - active:
+        for location in sorted(idle.keys() - active):
             raise NotProved(
                 f"`{idle[location].name}` shares those lines, and its `if` is false here"
             )

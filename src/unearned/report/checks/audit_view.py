@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from unearned.checks.audit.steps import NOT_RUN
+from unearned.checks.model.causes import FAILS_TODAY
+from unearned.checks.model.findings import urgency
 from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.causes import UNDECIDED, Cause
 from unearned.checks.model.findings import Finding, Level, verdict_of, worst_first
@@ -15,13 +18,19 @@ from unearned.report.render.figures import interval, plural
 # How many checks the terminal's blocks describe in all. They only name the others.
 _MOST_DESCRIBED = 12
 _ALLOW_EMPTY = "If it may pass with nothing to check, set `allow_empty = true`."
-_MORE = "--verbose adds each finding's output, and a command that repeats it."
+_MORE = "--verbose adds every step, each finding's output, and a command that repeats it."
+_ACCIDENTS = "--accidents also finds what one change, such as a rename, could turn green."
 
 
-def _row(check: ScoreReport, compact: bool) -> tuple[str, str, str, str]:
-    figure = "-" if check.refusals else f"{check.unearned}/{check.n} {interval(check.interval)}"
-    where = live_view.place(check.location, compact)
-    return short_name(check.name), verdict_of(check), figure, where
+def _table(checks: Sequence[ScoreReport], compact: bool) -> Table:
+    """A rate says something only of accidents or of inputs."""
+    has_rates = any(not c.refusals and (not c.probed or c.probed.has_accidents) for c in checks)
+    rows = []
+    for check in checks:
+        figure = "-" if check.refusals else f"{check.unearned}/{check.n} {interval(check.interval)}"
+        where = live_view.place(check.location, compact)
+        rows.append((short_name(check.name), verdict_of(check), *[figure] * has_rates, where))
+    return Table(("Check", "Verdict", *["Unearned passes"] * has_rates, "Where"), rows, one_line=True)
 
 
 def _summary(report: AuditReport) -> Paragraph:
@@ -36,6 +45,8 @@ def _summary(report: AuditReport) -> Paragraph:
             text = "none has a verdict." if report.has_finding else "nothing was measured."
     if report.not_selected:
         text += f" --only left out {len(report.not_selected)} more."
+    if left := sum(step.role == NOT_RUN for step in report.steps):
+        text += f" Of {plural(len(report.steps), 'step')}, {left} did not run."
     tone: Tone = "" if counts[CheckStatus.UNDECIDED] or report.not_audited else "good"
     return Paragraph(text, lead, "bad" if report.exit_code else tone)
 
@@ -59,13 +70,13 @@ def _spared(checks: Sequence[ScoreReport]) -> Iterator[Block]:
         yield Paragraph(f"Not tried, to save runs: {untried}. A higher `max_runs` tries them.")
 
 
-def _cause(cause: Cause, findings: Sequence[Finding], described: int) -> Iterator[Block]:
+def _cause(cause: Cause, findings: Sequence[Finding], described: int, compact: bool) -> Iterator[Block]:
     repairs = list(dict.fromkeys(finding.repair for finding in findings[:described]))
     lines = []
     for finding in findings[:described]:
         name = short_name(finding.check)
         own_repair = f" {finding.repair}" if len(repairs) > 1 else ""
-        lines.append(f"{name} ({finding.location}): {finding.text}{own_repair}")
+        lines.append(f"{name} ({live_view.place(finding.location, compact)}): {finding.text}{own_repair}")
     if others := [short_name(each.check) for each in findings[described:]]:
         lines.append(f"Also: {', '.join(others)}.")
     yield from (Heading(3, cause.title), Bullets(lines))
@@ -83,7 +94,7 @@ def _causes(findings: Sequence[Finding], compact: bool) -> Iterator[Block]:
         by_cause.setdefault(UNDECIDED if is_open else finding.cause, []).append(finding)
     for cause, own in by_cause.items():
         described = max(_MOST_DESCRIBED // len(by_cause), 1) if compact else len(own)
-        yield from _cause(cause, own, described)
+        yield from _cause(cause, own, described, compact)
 
 
 def _findings(report: AuditReport, compact: bool, is_brief: bool) -> Iterator[Block]:
@@ -94,8 +105,9 @@ def _findings(report: AuditReport, compact: bool, is_brief: bool) -> Iterator[Bl
         return
     wrong = [each for each in findings if each.level < Level.NO_SCORE]
     now = [
-        *logic_view.finding_blocks(report.workflow_findings, compact),
-        *_causes([each for each in wrong if each.is_now], compact),
+        *_causes([each for each in wrong if each.cause is FAILS_TODAY], compact),
+        *logic_view.finding_blocks(sorted(report.workflow_findings, key=urgency), compact),
+        *_causes([each for each in wrong if each.is_now and each.cause is not FAILS_TODAY], compact),
         *(map_view.finding_blocks(report.map, is_brief) if report.map else ()),
     ]
     near = list(_causes([each for each in wrong if not each.is_now], compact))
@@ -138,8 +150,8 @@ def audit_blocks(
     blocks += live_view.trouble_blocks(report)
     if not report.is_live:
         blocks.append(Paragraph(live_view.NO_WORKFLOW))
-    if rows := [_row(check, compact) for check in report.judged]:
-        blocks.append(Table(("Check", "Verdict", "Unearned passes", "Where"), rows, one_line=True))
+    if report.judged:
+        blocks.append(_table(report.judged, compact))
     blocks += _findings(report, compact, compact and not verbose)
     blocks += _stale_acceptances(report.judged)
     if report.map and report.map.entries:
@@ -154,6 +166,10 @@ def audit_blocks(
     blocks += live_view.not_audited_blocks(report.all_not_audited, compact)
     blocks += logic_view.other_blocks(report.logic, compact)
     blocks += [*live_view.job_blocks(report.jobs), *_spared(report.judged), *drift]
-    if compact and not verbose and report.checks:
-        return [*blocks, Paragraph(""), *_isolation(report.checks), Paragraph(_MORE)]
-    return [*blocks, *_details(report.checks, compact)]
+    if any(check.probed and not check.probed.has_accidents for check in report.checks):
+        blocks += [Paragraph(""), Paragraph(_ACCIDENTS)]
+    elif compact and not verbose and report.checks:
+        blocks.append(Paragraph(""))
+    if compact and not verbose:
+        return [*blocks, *_isolation(report.checks), *[Paragraph(_MORE)] * bool(report.checks)]
+    return [*blocks, *live_view.step_blocks(report.steps, compact), *_details(report.checks, compact)]

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.audit.result import AuditReport, JobReport, Patch
+from unearned.checks.audit.steps import StepReport
+from unearned.checks.repairs.draft import Patch
+from unearned.checks.audit.result import AuditReport, JobReport
 from unearned.checks.model.exits import NotAudited
 from unearned.checks.model.location import Location
 from unearned.checks.model.result import ScoreReport
@@ -80,3 +82,12 @@ def repair_blocks(patch: Patch | None) -> Iterator[Block]:
 def job_blocks(jobs: Sequence[JobReport]) -> Iterator[Block]:
     if lines := list(dict.fromkeys(" ".join([f"{job.title}.", *job.notes]) for job in jobs)):
         yield from (Heading(3, "What was run"), Bullets(lines))
+
+
+def step_blocks(steps: Sequence[StepReport], compact: bool) -> Iterator[Block]:
+    lines = []
+    for name, source, _, role, reason in steps:
+        because = f", because {reason}" if reason else ""
+        lines.append(f"{short_name(name)} ({place(source, compact)}): {role}{because}.")
+    if lines:
+        yield from (Heading(2, "Every step"), Bullets(lines))

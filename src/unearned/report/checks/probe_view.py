@@ -45,12 +45,12 @@ def _passes(detail: FaultDetail, results: Sequence[CaseResult], level: int) -> I
     first = results[0]
     kind = "Unearned" if first.is_finding else "Advisory"
     yield Heading(level, f"{'Accepted' if first.accepted else kind} pass: {first.case.name}")
-    if detail.defect_in_words:
+    if detail.defect_in_words and detail.is_accident:
         yield Paragraph(f"{detail.defect_in_words}.", "The step rejects:")
     why = f"{first.case.why}."
     if first.case.zero_items:
         why += " If that is fine, use --allow-empty."
-    yield Paragraph(why, "It passed when:")
+    yield Paragraph(why, "It passed when:") if detail.is_accident else Paragraph(first.case.why)
     if first.accepted:
         yield Paragraph(first.accepted, "Accepted because:")
     yield from score_view.evidence(first)

@@ -84,9 +84,8 @@ def _notifications(report: AuditReport) -> Iterator[Record]:
 def sarif_log(report: AuditReport) -> Record:
     checks = report.judged
     # GitHub's code scanning ignores `suppressions`, and closes an alert only when it is left out.
-    every = [*report.workflow_findings, *worst_first(checks)]
+    every = report.findings
     findings = [each for each in every if each.level is not Level.ACCEPTED]
-    findings += report.map_findings
     is_measured = bool(checks) or (report.is_only_a_map and not report.is_unmeasured)
     has_result = (is_measured and not report.no_sandbox) or bool(report.logic.open_findings)
     accepted = [each for each in every if each.level is Level.ACCEPTED]

@@ -56,7 +56,8 @@ def _refusals(report: ScoreReport, compact: bool) -> Iterator[Block]:
 def _headline(report: ScoreReport) -> Iterator[Block]:
     tried = f"{plural(len(report.scored), 'input')} that it should reject"
     if report.probed:
-        tried = f"{plural(len(report.scored), 'accident')} in which it should fail"
+        kind = "accident" if report.probed.has_accidents else "trial"
+        tried = f"{plural(len(report.scored), kind)} in which it should fail"
     text = f"Of {tried}, it passed {report.unearned or 'none'}."
     if report.unanswered:
         text += f" It gave no answer on {len(report.unanswered)}."

@@ -88,7 +88,7 @@ def by_kind(
         is_named_by_role = file.role not in (Role.PLAIN, Role.REPORT)
         kind = f"{file.language}_{file.role}" if is_named_by_role else file.language
         yield [
-            Defect(f"{name}:{kind}", what, edit, (file,), crude=crude, committed=seen.git.is_used)
+            Defect(f"{name}:{kind}", what, edit, (file,), crude=crude, committed=seen.commits)
             for name, what, edit, crude in recipes(seen, file)
         ]
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
+from unearned.checks.guards.defects.warnings import warning_in
 from unearned.checks.guards.defects import catalogue
 from unearned.checks.guards.defects.candidates import (
     aimed,
@@ -17,7 +18,7 @@ from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.runs import OutOfRuns, Runs
 from unearned.checks.knowledge.kinds import File, Role
-from unearned.checks.model.edits import COMMIT, Edit, Overwrite, Splice
+from unearned.checks.model.edits import COMMIT, Create, Edit, Overwrite, Splice
 from unearned.system.shell.utilities import BASE_PROGRAMS
 
 _MOST_KINDS = 4  # with a rejected defect each
@@ -38,13 +39,18 @@ def _together(defects: Sequence[Defect], is_logged: bool) -> Scenario:
     return Scenario(tuple(edits), logged=is_logged, defect_files=tuple(paths))
 
 
+def trial_of(seen: Observation, defect: Defect, run: Run) -> Trial:
+    return Trial(defect, run, tuple(seen.began_to_fail(run)), warning_in(seen, defect, run))
+
+
 class Search:
-    def __init__(self, runs: Runs, seen: Observation, is_live: bool = False) -> None:
-        self._runs, self._seen, self._is_live = runs, seen, is_live
+    def __init__(self, runs: Runs, seen: Observation, is_thrifty: bool = False) -> None:
+        """If it `is_thrifty`, no accident is to follow, and one rejected defect will do."""
+        self._runs, self._seen, self._is_thrifty = runs, seen, is_thrifty
         self.trials: list[Trial] = []
         self._tried: set[Defect] = set()
         self._kept_for_faults = runs.left // 2
-        self._most_kinds = _MOST_KINDS
+        self._most_kinds = 1 if is_thrifty else _MOST_KINDS
 
     @property
     def rejected(self) -> list[Trial]:
@@ -52,11 +58,11 @@ class Search:
 
     def _trial(self, defect: Defect) -> Trial:
         run = self._runs.once(defect.scenario(self._runs.can_log), defect.describe())
-        return Trial(defect, run, tuple(self._seen.began_to_fail(run)))
+        return trial_of(self._seen, defect, run)
 
     def _users_trial(self, defect: Defect) -> Trial:
         """Committed first, as CI meets it: `git diff --exit-code` rejects any edit that is not."""
-        if self._seen.git.is_used:
+        if self._seen.commits:
             with suppress(EditFailed):
                 committed = self._trial(defect._replace(committed=True))
                 if not committed.run.passed:
@@ -85,6 +91,8 @@ class Search:
         swallowed = [trial for trial in self.trials if trial.run.passed]
         known = {name for trial in swallowed for name in trial.failing}
         rewrites = run.rewritten and not any(trial.run.rewritten for trial in swallowed)
+        if run.was_hidden:
+            return True
         return not run.passed or bool(rewrites) or not known >= set(self._seen.began_to_fail(run))
 
     def _suspects(self, defects: Sequence[Defect]) -> Sequence[Defect]:
@@ -94,7 +102,7 @@ class Search:
             run = self._runs.once(_together(defects, self._runs.can_log), f"{len(defects)} defects")
         except EditFailed:
             return defects[:1]
-        if self._is_news(run):
+        if self._is_news(run) or any(warning_in(self._seen, each, run) for each in defects):
             output = run.attempt.output
             return [
                 each for each in defects if os.path.basename(each.file.path) in output
@@ -136,11 +144,10 @@ class Search:
 
         def is_worth_breaking(defect: Defect) -> bool:
             """To break a data file that the step loads says little about what it checks."""
-            may_add = defect.file.is_code and not self._is_live
-            return self._lacks_its_kind(defect) and (may_add or not self.rejected)
+            return self._lacks_its_kind(defect) and (defect.file.is_code or not self.rejected)
 
         # A file that cannot be parsed may hide others, so with runs to spare each goes by itself.
-        for kind in () if self._is_live else kinds:
+        for kind in () if self._is_thrifty else kinds:
             for defect in (each for each in kind if each.crude and each.file.is_code):
                 if is_worth_breaking(defect):
                     self._is_rejected(defect)
@@ -186,17 +193,16 @@ class Search:
     def _try_until_one_is_rejected(self, kinds: Sequence[Sequence[Defect]]) -> None:
         for defect in aimed(self._seen, kinds):
             self._is_rejected(defect)
-        if self._is_live:  # its map tells of the other kinds
-            self._most_kinds = 2
         self._find_one_in_each(kinds)
         if self.rejected:
             return
-        if swallowed := [trial.defect for trial in self.trials if trial.failing]:
+        if any(trial.warning for trial in self.trials):
+            return
+        if swallowed := [t.defect for t in self.trials if t.failing and t.run.passed]:
             # A loop may exit as its last turn does, and then the step can fail after all.
             self._try_in_last_of(self._seen.read, swallowed[0])
             return
-        if self._is_live:  # nobody is there to give it a defect
-            self._try_last_resorts()
+        self._try_last_resorts()
         if not self.rejected:
             self._find_one_in_each(self._likeliest_unread())
 
@@ -215,13 +221,42 @@ class Search:
             # Each tool of the step should have a defect that is its own to catch.
             proven = {trial.defect.file for trial in self.rejected if not trial.defect.crude}
             others = [each for each in _flat(kinds) if each.file in proven and not each.crude]
-            # A known tool has had its own, and has only to show that nothing else is swallowed.
-            is_known = self._is_live and any(
-                is_for_a_known_tool(self._seen, t.defect) for t in self.rejected
-            )
-            if is_known and not self._hides_a_failure(others):
-                return
-            self._find_while(others, lambda _: self._has_idle_programs())
+            if not self._is_thrifty or self._hides_a_failure(others):
+                self._find_while(others, lambda _: self._has_idle_programs())
+
+    def try_beside_the_known_tools(self) -> None:
+        """Those of code have had their defects. The step may start others, or scripts."""
+        seen, kinds = self._seen, candidates(self._seen)
+        with suppress(OutOfRuns):
+            asked = {trial.defect.recipe for trial in self.trials}
+            for defect in aimed(seen, kinds):
+                if not (defect.file.is_code and defect.recipe in asked):
+                    self._is_rejected(defect)
+            others = [d for d in _flat(kinds) if not d.crude and not is_for_a_known_tool(seen, d)]
+            if any(f.role is Role.SCRIPT for f in seen.read) and self._hides_a_failure(others):
+                self._find_one([each for each in others if each not in self._tried])
+
+    def try_a_new_file(self) -> None:
+        """For a step that writes files anew, and asks git whether any has changed."""
+        seen = self._seen
+        if not (seen.git.is_used and seen.plain_paths.intersection(seen.run.written)):
+            return
+        files = [file for file in seen.read if file.role is Role.PLAIN]
+        with suppress(OutOfRuns):
+            for defect in _flat(list(by_kind(seen, files, catalogue.last_resorts))[:2]):
+                if isinstance(defect.edit, Create):
+                    self._is_rejected(defect)
+
+    def try_quickly(self) -> bool:
+        """Whether a step that is not known to be a check notices any defect in what it read."""
+        defects = _flat(candidates(self._seen)[:_MOST_KINDS])
+        with suppress(OutOfRuns, EditFailed):
+            plain = [defect for defect in defects if not defect.crude or defect.file.is_code]
+            if plain:
+                run = self._runs.once(_together(plain, self._runs.can_log), f"{len(plain)} defects")
+                is_told = any(warning_in(self._seen, each, run) for each in plain)
+                return bool(is_told or self._seen.began_to_fail(run) or not run.passed) and not run.stopped_at
+        return False
 
     def try_what_breaks_a_build(self) -> None:
         """One that only packs its files, as that of a Python package does, checks its settings."""

@@ -2,11 +2,16 @@
 
 import os
 import re
+from collections import Counter
+from unearned.checks.guards.map import idle_tests
+from unearned.checks.guards.planting import Planting
+from unearned.checks.jobs.calls import failed_calls, failing_checkers
+from unearned.checks.jobs.healthy import HealthyRun
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from unearned.checks.guards.map.misses import Miss, MissReader
+from unearned.checks.guards.map.misses import SKIPS, Miss, MissReader
 from unearned.checks.guards.map.reading import OutputReader
 from unearned.checks.guards.map.search import Answer, Group, Questions, Sorted, sort_files
 from unearned.checks.guards.map.sources import Source
@@ -25,12 +30,20 @@ from unearned.checks.model.settings import StepSettings
 from unearned.errors import UnearnedError
 
 _FEW_RUNS = 6  # for a duty that a check only touches, as a test runner that compiles does types
-_SLOWER_WHEN_RED = 3  # a runner takes its time to describe a thousand failures
 _RUNS_OTHERS = re.compile("pre.commit|prek|tox|nox")  # tools of which we may not see all
 _COMPILERS = re.compile(r"(g?cc|[cg]\+\+|clang(\+\+)?|cargo|go)(-\d+)?")
+_GOES_ON_AFTER_A_FAILURE = re.compile(r"\||set \+e")
+_FEW_COMMANDS = 5  # more failures of one program are those of a loop over the files
 _NOT_PLANTED = "had no such file to plant a defect in, after the set-up of its job"
 
 Wanted = Mapping[Duty, Sequence[Source]]
+
+
+class Idle(NamedTuple):
+    """The tests of one file that a check never runs."""
+
+    tests: Mapping[int, str] = {}  # their places, and their names with their lines
+    miss: Miss | None = None
 
 
 class Tried(NamedTuple):
@@ -43,6 +56,9 @@ class Tried(NamedTuple):
     by_duty: Mapping[Duty, Sorted] = {}
     misses: Mapping[tuple[Duty, str], Miss] = {}  # in the duties that it performs
     skipped_tests: int | None = None
+    idle: Mapping[str, Idle] = {}  # for each file whose single tests it was asked about
+    out_of_reach: frozenset[str] = frozenset()  # the files of earlier steps that saw no defect
+    tested: Sequence[str] = ()  # the code that it read while it ran tests
 
     @property
     def passed(self) -> bool:
@@ -64,60 +80,34 @@ def _possible_duties(
     is_build = is_build or any(map(_COMPILERS.fullmatch, programs))
     if any(map(_RUNS_OTHERS.fullmatch, leads.split())) or not (tools or is_build):
         return set(Duty)
-    return {Duty.TEST} if not tools or re.search(r"(?<![a-z])tests?\b", leads) else set()
+    of_a_build = {Duty.TYPE} if is_build else set()
+    has_tests = not tools or re.search(r"(?<![a-z])tests?\b", leads)
+    return of_a_build | {Duty.TEST} if has_tests else of_a_build
 
 
 class _Check:
-    def __init__(
-        self,
-        runs: Runs,
-        settings: StepSettings,
-        seen: Observation,
-        healthy: Sequence[str],
-        sources: Sequence[Source],
-    ) -> None:
-        self._runs, self._settings, self._seen = runs, settings, seen
-        self._sources = {source.path: source for source in sources}
-        self._read = {file.path for file in seen.read}
-        calls = seen.run.calls
-        self._commands = seen.commands
-        self.tools = tools_in(self._commands)
+    def __init__(self, planting: Planting, settings: StepSettings) -> None:
+        self._planting, self._settings, seen = planting, settings, planting.seen
+        self._seen, self._sources, self._planter = seen, planting.sources, planting.planter
+        self.tools = tools_in(seen.commands)
         self.own = {tool.duty for tool in self.tools}
-        self.possible = _possible_duties(self._commands, self.tools, settings.only_builds)
-        folders = {seen.inner, *(os.path.relpath(call.folder, runs.tree.root) for call in calls)}
-        numbered = {source.number: source.path for source in sources}
-        self._reader = OutputReader(numbered, folders, healthy)
-        self._planter = cache(lambda path: Planter(self._sources[path], runs.tree.read(path)))
-
-    def _scenario(self, additions: Mapping[str, Iterable[Addition]]) -> Scenario:
-        edits: list[Edit] = []
-        for path, own in additions.items():
-            edits += self._planter(path).edits(own)
-        if self._seen.git.is_used:  # as CI meets it: a check may look only at what a commit changed
-            edits.append(COMMIT)
-        return Scenario(tuple(edits), defect_files=tuple(additions))
-
-    def _run(self, scenario: Scenario, what: str, output: Output) -> Run:
-        purpose = f"map: {what} in {len(scenario.defect_files):,} of its files"
-        try:
-            return self._runs.afresh(scenario, purpose, reader=output)
-        except EditFailed as error:
-            raise UnearnedError(f"a defect could not be planted, since {error}") from None
+        self.possible = _possible_duties(seen.commands, self.tools, settings.only_builds)
+        self._may_swallow = any(map(_GOES_ON_AFTER_A_FAILURE.search, seen.shell_texts.values()))
+        self._replays = Replays(settings, seen.lines, planting.runs.trees.replay_words)
+        self._miss_reader = MissReader(seen, settings.step, self.tools, bool(seen.skipped_tests))
 
     def _with_defect(self, duty: Duty, group: Group, which: int) -> Answer:
-        scenario = self._scenario({path: self._planter(path).defect(duty, which) for path in group})
-        output = Output()
-        run = self._run(scenario, duty.defect, output)
+        run = self._planting.run(self._planting.with_defect(duty, group, which), duty.defect)
         if not run.attempt.rejected:
             return Answer(run.attempt.outcome)
-        named = self._reader.named(output.lines(), duty, set(group))
-        # A formatter under pre-commit fails by mending files, and need not say which.
-        mentioned = list(dict.fromkeys([*named.mentioned, *run.rewritten]))
-        return Answer(run.attempt.outcome, named._replace(mentioned=mentioned))
+        failures = Counter((call.depth, call.name) for call in failed_calls(run))
+        went_on = self._may_swallow and 1 < max(failures.values(), default=0) <= _FEW_COMMANDS
+        went_on |= self._may_swallow and len(failing_checkers(run)) > 1
+        return Answer(run.attempt.outcome, self._planting.named(run, duty, group), went_on)
 
     def _passes_a_harmless_edit(self, group: Group) -> bool:
-        scenario = self._scenario({path: self._planter(path).harmless() for path in group})
-        return self._run(scenario, "a comment", Output()).passed
+        scenario = self._planting.scenario({path: self._planter(path).harmless() for path in group})
+        return self._planting.run(scenario, "a comment").passed
 
     def passes_all(self, groups: Mapping[Duty, Group]) -> bool:
         """One run settles the duties that are not its own, as it mostly does none of them."""
@@ -126,14 +116,14 @@ class _Check:
             for path in group:
                 for which in (SECOND,) if duty is Duty.TEST else (FIRST, SECOND):
                     additions.setdefault(path, []).extend(self._planter(path).defect(duty, which))
-        return self._run(self._scenario(additions), "every other defect", Output()).passed
+        return self._planting.run(self._planting.scenario(additions), "every other defect").passed
 
     def sort(self, duty: Duty, group: Group, limit: int) -> Sorted:
         is_its_duty = duty in self.own | self.possible
         questions = Questions(
             with_defect=lambda paths, which: self._with_defect(duty, paths, which),
             passes_a_harmless_edit=self._passes_a_harmless_edit,
-            kind_of=lambda path: (path in self._read, bool(self._sources[path].aside)),
+            kind_of=lambda path: (path in self._planting.read, bool(self._sources[path].aside)),
             # No tool but a formatter minds the blank lines of the format's defect.
             is_the_only_duty=duty is Duty.FORMAT or (is_its_duty and self.own <= {duty}),
             is_its_duty=is_its_duty,
@@ -147,19 +137,35 @@ class _Check:
             found |= {(duty, self._sources[path].family) for path in by_duty[duty].guarded}
         return frozenset(found)
 
+    def _miss(self, path: str, duty: Duty, scenario: Scenario) -> Miss:
+        scenario = scenario._replace(logged=False)
+        command = self._replays.command(scenario)
+        return self._miss_reader.miss(self._sources[path], duty, scenario, command)
+
     def misses(
-        self, by_duty: Mapping[Duty, Sorted], performs: Collection[tuple[Duty, str]], skips: bool
+        self, by_duty: Mapping[Duty, Sorted], performs: Collection[tuple[Duty, str]]
     ) -> dict[tuple[Duty, str], Miss]:
-        replays = Replays(self._settings, self._seen.lines, self._runs.trees.replay_words)
-        reader = MissReader(self._seen, self._settings.step, self.tools, skips)
-        found = {}
-        for duty, result in by_duty.items():
-            for source in map(self._sources.__getitem__, result.missed):
-                if (duty, source.family) in performs:
-                    first = {source.path: self._planter(source.path).defect(duty, FIRST)}
-                    scenario = self._scenario(first)
-                    command = replays.command(scenario)
-                    found[duty, source.path] = reader.miss(source, duty, scenario, command)
+        return {
+            (duty, path): self._miss(path, duty, self._planting.with_defect(duty, [path], FIRST))
+            for duty, result in by_duty.items()
+            for path in result.missed
+            if (duty, self._sources[path].family) in performs
+        }
+
+    def idle(self, guarded: Collection[str], open_tests: idle_tests.Tests, limit: int) -> dict[str, Idle]:
+        """In the files that it was just seen to run, and of the tests that no check has run."""
+        asked, room = {p: own for p, own in open_tests.items() if p in self._planting.read}, idle_tests.MOST_TESTS
+        for path in sorted(guarded, key=lambda each: (not SKIPS.search(self._seen.text_of(each)), each)):
+            tests = self._planter(path).tests()
+            places = [at for at, test in enumerate(tests) if not test.is_off]
+            if 1 < len(places) <= room and not self._sources[path].aside:
+                asked[path], room = places, room - len(places)
+        found = dict.fromkeys(asked, Idle())
+        for path, places_ in idle_tests.never_run(self._planting, asked, limit).items():
+            tests = self._planter(path).tests()
+            names = {at: f"{tests[at].name} (line {tests[at].line})" for at in places_}
+            scenario = idle_tests.failing(self._planting, {path: places_})
+            found[path] = Idle(names, self._miss(path, Duty.TEST, scenario))
         return found
 
 
@@ -178,19 +184,23 @@ def _sort_all(
 
 
 def try_check(
-    runs: Runs, settings: StepSettings, sources: Sequence[Source], wanted: Wanted, is_alone: bool
+    runs: Runs,
+    settings: StepSettings,
+    healthy: HealthyRun,
+    sources: Sequence[Source],
+    wanted: Wanted,
+    open_tests: idle_tests.Tests,
+    is_alone: bool,
 ) -> Tried:
     """`wanted` has the files that no earlier check guards.
 
     Unless it `is_alone`, it is tried for every duty, since a file is unguarded only if no check at
     all rejects its defect.
     """
-    run, seen, _, healthy = run_healthy(runs, settings)
+    run, seen, _ = healthy
     if seen is None:
         return Tried(run.attempt, runs.count)
-    if settings.timeout is None:
-        runs.timeout *= _SLOWER_WHEN_RED
-    check = _Check(runs, settings, seen, healthy, sources)
+    check = _Check(Planting(runs, seen, sources), settings)
     groups, absent = {}, {}
     for duty in check.own | check.possible if is_alone else Duty:
         paths = [source.path for source in wanted[duty]]
@@ -201,6 +211,14 @@ def try_check(
     for duty, result in by_duty.items():
         result.unknown.update(dict.fromkeys(absent[duty], _NOT_PLANTED))
     performs = check.performs(by_duty)
-    skipped = seen.skipped_tests if any(duty is Duty.TEST for duty, _ in performs) else None
-    misses = check.misses(by_duty, performs, bool(skipped))
-    return Tried(run.attempt, runs.count, performs, by_duty, misses, skipped)
+    tried = Tried(run.attempt, runs.count, performs, by_duty, check.misses(by_duty, performs))
+    tried = tried._replace(out_of_reach=runs.job.out_of_reach.difference(run.read) if runs.job else frozenset())
+    runs_tests = any(duty is Duty.TEST for duty, _ in performs)
+    if not runs_tests and Duty.TEST not in check.possible:
+        return tried
+    guarded = by_duty[Duty.TEST].guarded if Duty.TEST in by_duty else set()
+    idle = check.idle(guarded, open_tests, settings.max_runs - runs.count)
+    if runs_tests:
+        code = [file.path for file in seen.read if file.is_code and file.is_checkable]
+        tried = tried._replace(skipped_tests=seen.skipped_tests, tested=code)
+    return tried._replace(runs=runs.count, idle=idle)

@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.audit.reasons import what_its_job_lacked
-from unearned.checks.guards.handing_on import doubts_of_a_stand_in
-from unearned.checks.guards.map.mapper import Doubts, Untried
+from unearned.checks.guards.controls import Doubts
+from unearned.checks.jobs.trial import Trials
+from unearned.checks.jobs.plan.roles import followed
+from unearned.checks.jobs.plan.choosing import WalkedLeg
+from unearned.checks.ci.github.walk import CHECKOUT, Task
+from unearned.checks.guards.map.mapper import Untried
 from unearned.checks.guards.map.sources import Source
-from unearned.checks.jobs.job import JobRun
 from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.knowledge.purpose import looks_like_a_check
 from unearned.checks.knowledge.tools import tools_in
@@ -33,6 +35,7 @@ _CHECKS_NO_CODE = re.compile(
 )
 _OTHER_LINTER = re.compile(r"(?i)(action|markdown|md|ya?ml|hado|commit|json|pub)-?lint\w*")
 _SHARD = re.compile(r"(?i)shard|--split|--partition|--group[= ]\d|chunk|node_index")
+_TAKES_CHANGES = re.compile("commit|pull-request|autofix|suggest|lite-action|push")
 _INSTALLS_PACKAGES = re.compile(r"\bapt(-get)? ")
 
 
@@ -88,16 +91,38 @@ def untried(
     yield Untried(name, frozenset((duty, "") for duty in duties), [folder])
 
 
-def doubts_about(check: LiveCheck, job: JobRun | None) -> Doubts:
+def what_its_job_lacked(walked: WalkedLeg) -> Iterator[str]:
+    job = walked.leg.job
+    if job.has_services:
+        yield "Its job has services, which the sandbox does not start"
+    if job.container:
+        yield "Its job has a container, and this machine stood in for it"
+    for task in (part.task for part in walked.parts if not part.task.false_condition):
+        if task.action.endswith("/download-artifact"):
+            yield "Its job downloads what another job made, which is not there"
+        elif task.action == CHECKOUT and not task.is_own_checkout:
+            yield f"Its job checks out {task.inputs['repository']}, which is not there"
+        elif task.action == CHECKOUT and task.inputs.get("submodules", "false") != "false":
+            yield "Its job needs submodules. Get them with `git submodule update --init`"
+
+
+def _may_commit(task: Task, root: str) -> bool:
+    return bool(_TAKES_CHANGES.search(task.action) or followed(root, task).publishes)
+
+
+def doubts_about(check: LiveCheck, trials: Trials | None, failed: Sequence[str], root: str) -> Doubts:
+    """`failed` names the set-up steps that did."""
     if check.walked is None:
         return Doubts()
     task, tasks = check.task, [part.task for part in check.walked.parts]
-    doubts = doubts_of_a_stand_in(check.stand_in)
-    doubts = doubts._replace(built_from=frozenset(job.built_from if job else ()))
+    later = (each for each in tasks if each.key > task.key)
+    doubts = Doubts(may_mend=not check.guards or any(_may_commit(each, root) for each in later))
+    if check.stand_in and not (trials and trials.has_run(check.stand_in.key)):
+        doubts = doubts._replace(handed_on=f"stays green, but {check.stand_in.text} may fail in its place")
     installs = any(_INSTALLS_PACKAGES.search(each.script) for each in tasks)
     if check.has_twins:
         doubts = doubts._replace(skips="passes it over here, and has other legs that were not run")
-    elif job is None or job.failed or installs or any(what_its_job_lacked(check.walked)):
+    elif trials is None or failed or installs or any(what_its_job_lacked(check.walked)):
         doubts = doubts._replace(skips="passes it over here, where its job was not set up in full")
     if check.has_twins and _SHARD.search(" ".join([task.written, *check.walked.leg.values])):
         doubts = doubts._replace(shards="runs one shard of the tests, and the others were not run")

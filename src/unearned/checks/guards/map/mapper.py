@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from unearned.checks.guards.controls import Doubts
+from unearned.checks.jobs.healthy import HealthyRun
 from unearned.checks.guards.map.checking import Tried, try_check
 from unearned.checks.guards.map.misses import Miss
 from unearned.checks.guards.map.search import NO_ANSWERS
@@ -17,16 +19,8 @@ from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings, short_name
 from unearned.system.paths import is_within
 
+_MOST_NAMED = 5
 _COMPILED = ("go", "rust", "c")
-
-
-class Doubts(NamedTuple):
-    """How a check may do more in CI than it did here. Each text follows the check's name."""
-
-    skips: str = ""  # tests that skipped here may run there, and other code may be compiled
-    shards: str = ""  # other tests may run there
-    built_from: frozenset[str] = frozenset()  # the paths that earlier steps of its job read
-    handed_on: str = ""  # it may be meant to stay green
 
 
 class Untried(NamedTuple):
@@ -67,7 +61,7 @@ def _doubt(check: _Mapped, source: Source, duty: Duty, miss: Miss, languages: se
         return doubts.shards
     if doubts.skips and (miss.may_skip or (source.family in _COMPILED and duty != Duty.FORMAT)):
         return doubts.skips
-    if source.path in doubts.built_from and not miss.was_read and source.language not in languages:
+    if source.path in check.tried.out_of_reach and source.language not in languages:
         return "may work on what an earlier step built from it, which had no defect"
     return ""
 
@@ -140,17 +134,36 @@ class _Kind:
             )
         elif source.name.partition("/")[0] in self._tops:
             reason = "In its top folder, only the tests of the types are checked."
+        elif duty is Duty.TEST and not self._languages and misses[name].was_read:
+            standing = Standing.FINDING
+            reason = f"`{short_name(name)}` passes with each test here made to fail."
         elif self._languages:
             reason = f"No check rejects {duty.defect} anywhere in its top folder."
-        if self._languages and any(miss.may_skip for miss in misses.values()):
+        if standing is Standing.FINDING and any(miss.may_skip for miss in misses.values()):
             reason += " The tests may all skip."
         return Entry(source.name, duty, standing, reason, neighbour or name, misses[name].reproduce)
+
+    def _guarded(self, source: Source) -> Entry:
+        """Unless it has tests that no check runs, and nothing leaves that in doubt."""
+        entry = Entry(source.name, self._duty, Standing.GUARDED, check=self._guards[source.path])
+        asked = [(c, c.tried.idle[source.path]) for c in self._checks if source.path in c.tried.idle]
+        if self._duty is not Duty.TEST or not asked or not asked[-1][1].miss:
+            return entry
+        tests, miss = asked[-1][1].tests, asked[-1][1].miss
+        is_in_doubt = any(c.doubts.skips or c.doubts.shards for c, _ in asked)
+        if is_in_doubt or any(each.may_cover(source, Duty.TEST) for each in self._untried):
+            return entry
+        if any(idle.miss and idle.miss.aside for _, idle in asked):
+            return entry
+        more = f" and {len(tests) - _MOST_NAMED:,} more" if len(tests) > _MOST_NAMED else ""
+        names = ", ".join(list(tests.values())[:_MOST_NAMED]) + more
+        reason = f"`{short_name(entry.check)}` runs this file, but no check runs {names}."
+        return entry._replace(standing=Standing.FINDING, reason=reason, reproduce=miss.reproduce)
 
     def entries(self) -> Iterator[Entry]:
         for source in self._sources:
             if source.path in self._guards:
-                check = self._guards[source.path]
-                yield Entry(source.name, self._duty, Standing.GUARDED, check=check)
+                yield self._guarded(source)
             elif reason := self._why_unknown(source):
                 entry = Entry(source.name, self._duty, Standing.UNKNOWN, reason)
                 yield entry._replace(is_minor=bool(source.aside), is_open=self._is_open(source))
@@ -169,6 +182,16 @@ class Mapper:
     def names(self) -> set[str]:
         """Of the checks that gave an answer."""
         return {check.name for check in self._checks if check.tried.passed}
+
+    @property
+    def performed(self) -> set[tuple[Duty, str]]:
+        """Each duty and family that a check is there for, or was not seen to leave undone."""
+        family = {source.path: source.family for source in self.sources}
+        found = {kind for check in self._checks for kind in check.tried.performs}
+        for duty, result in (each for c in self._checks for each in c.tried.by_duty.items()):
+            found |= {(duty, family[path]) for path in result.guarded}
+            found |= {(duty, family[p]) for p, why in result.unknown.items() if why in NO_ANSWERS}
+        return found
 
     def green_behind(self, entry: Entry) -> Scenario | None:
         """The run in which the check of an unguarded file's neighbours passed its defect."""
@@ -189,12 +212,12 @@ class Mapper:
             wanted[duty] = [source for source in own if source.path not in guarded]
         return wanted
 
-    def try_check(self, runs: Runs, settings: StepSettings) -> Tried:
-        """The result counts once it is added."""
-        return try_check(runs, settings, self.sources, self._wanted(), self._is_alone)
-
-    def add(self, name: str, location: Location | None, tried: Tried, doubts: Doubts) -> None:
-        self._checks.append(_Mapped(name, location, tried, doubts))
+    def add(self, runs: Runs, settings: StepSettings, healthy: HealthyRun, location: Location | None, doubts: Doubts) -> Tried:
+        idle = {path: each.tests for c in self._checks for path, each in c.tried.idle.items()}
+        open_tests = {path: list(tests) for path, tests in idle.items() if tests}
+        tried = try_check(runs, settings, healthy, self.sources, self._wanted(), open_tests, self._is_alone)
+        self._checks.append(_Mapped(settings.name, location, tried, doubts))
+        return tried
 
     def result(self, untried: Iterable[Untried]) -> GuardMap:
         checks, untried = [each for each in self._checks if each.tried.passed], list(untried)
@@ -203,6 +226,7 @@ class Mapper:
             sources = [s for s in self.sources if s.family == family and duty in s.duties]
             entries += _Kind(duty, sources, checks, untried).entries()
         entries.sort(key=lambda entry: (list(Duty).index(entry.duty), entry.file))
+        names = {source.path: source.name for source in self.sources}
         mapped = [
             MappedCheck(
                 name,
@@ -210,6 +234,7 @@ class Mapper:
                 {duty: each.runs for duty, each in tried.by_duty.items() if each.runs},
                 tried.runs,
                 tried.skipped_tests,
+                [names[path] for path in tried.tested if path in names],
             )
             for name, location, tried, _ in self._checks
         ]

@@ -28,6 +28,7 @@ Group = Sequence[str]
 class Answer(NamedTuple):
     outcome: AttemptOutcome
     named: Named = Named()
+    went_on: bool = False  # after a command had failed, so what that one names proves nothing
 
 
 class Questions(NamedTuple):
@@ -67,6 +68,7 @@ class _Search:
         self._disturbed: list[str] = []  # rejected, but not for the defect that was meant
         self._minds_any_edit: bool | None = None
         self._trusts_names: bool | None = None
+        self._went_on = False  # in the latest run of a group
 
     def _ask(self, group: Group, defect: int) -> Answer:
         self.runs += 1
@@ -99,7 +101,7 @@ class _Search:
     def _after_names(self, named: Group, group: Group, defect: int, is_first: bool) -> list[Group]:
         taken = set(named)
         rest = [path for path in group if path not in taken]
-        if not self._can_be_believed(named, group, defect):
+        if (self._went_on and len(group) > 1) or not self._can_be_believed(named, group, defect):
             middle = (len(named) + 1) // 2
             return [part for part in (named[:middle], named[middle:], rest) if part]
         self.guarded |= taken
@@ -141,7 +143,7 @@ class _Search:
         self._disturbed = []
         while groups and self.runs < self._limit - kept_back and self._timeouts < _MOST_TIMEOUTS:
             group = list(groups.popleft())
-            outcome, named = self._ask(group, defect)
+            outcome, named, self._went_on = self._ask(group, defect)
             if outcome is AttemptOutcome.PASSED:
                 green.update(group)
             elif outcome is AttemptOutcome.REJECTED:

@@ -176,17 +176,17 @@ class Sandbox(Place):
             layer.restore()
 
     def mark(self) -> Callable[[], None]:
-        """Gives a function that brings back the layers and the settings that it has now."""
+        """Gives a function that brings back the layers and the variables that it has now."""
         shared = dict(self._shared)
         lowers = [
             (each, list(each.lower)) for each in (*self._machine, self._temporary, *shared.values())
         ]
-        settings = self.variables, self.set_up_inputs, self.set_up_operands
+        variables = self.variables
 
         def go_back() -> None:
             self._shared = dict(shared)
             for layer, lower in lowers:
                 layer.lower = list(lower)
-            self.variables, self.set_up_inputs, self.set_up_operands = settings
+            self.variables = variables
 
         return go_back

@@ -12,22 +12,24 @@ from unearned.checks.isolation.copy.choosing import can_be_shared
 from unearned.checks.isolation.copy.files import Changes, Copy
 from unearned.checks.isolation.copy.inventory import DEPENDENCY_NAMES, Inventory, is_cache
 from unearned.checks.isolation.copy.scratch import open_scratch
-from unearned.checks.isolation.launcher import Launcher, discard
+from unearned.checks.isolation.launcher import discard
 from unearned.checks.isolation.sandbox.sandbox import Sandbox
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.isolation.tree import Tree, Trees
 from unearned.checks.model.settings import FIRST_TIMEOUT, StepSettings
+from unearned.system.ci import JOB_FILES
 from unearned.system.processes import Supervisor
 from unearned.system.progress import Progress
 
 _MOST_JOB_FILE_BYTES = 1 << 20
-_SAYS_WHAT_TO_INSTALL = re.compile(r"(^|/)(pyproject\.toml|setup\.cfg|[\w-]*requirements[\w./-]*)$")
+
 
 
 class Keep(Enum):
     """What stays of a run's changes to the tree. If any may, those to the machine stay too."""
 
     ALL = auto()
+    ALL_IF_GREEN = auto()
     DEPENDENCIES = auto()
     NOTHING = auto()
 
@@ -35,6 +37,7 @@ class Keep(Enum):
 class SetUp(NamedTuple):
     run: Run
     job_files: Mapping[str, str]  # what it wrote to GITHUB_ENV and the like
+    created: Sequence[str] = ()  # files and folders of the project
 
 
 def _folders_of(path: str) -> Iterator[str]:
@@ -47,10 +50,10 @@ def _is_in_a_cache(path: str) -> bool:
     return any(is_cache(*os.path.split(folder)) for folder in _folders_of(path))
 
 
-def _job_files(folder: Path) -> dict[str, str]:
+def job_files_in(folder: Path) -> dict[str, str]:
     texts = {}
     for path in folder.glob("*"):
-        if path.is_file() and not path.is_symlink():
+        if path.name in JOB_FILES and path.is_file() and not path.is_symlink():
             with suppress(OSError), path.open("rb") as stream:
                 texts[path.name] = os.fsdecode(stream.read(_MOST_JOB_FILE_BYTES))
     return texts
@@ -83,16 +86,13 @@ class Workspace:
         tree = Tree(self._copy, self.sandbox, settings, self._supervisor)
         return Trees([tree], self.sandbox, replay_words)
 
-    def trees_after_a_first_run(
-        self, settings: StepSettings, progress: Progress, replay_words: Sequence[str] = ()
-    ) -> Trees:
+    def trees_after_a_first_run(self, settings: StepSettings, progress: Progress) -> Trees:
         """If the step is `online`, it first runs with the network. What it installs then stays."""
         if not settings.online:
-            return self.trees(settings, replay_words)
+            return self.trees(settings)
         progress("a first run with the network")
         run = self.set_up(settings, settings.timeout or FIRST_TIMEOUT, Keep.DEPENDENCIES).run
-        self.sandbox.set_up_inputs |= set(filter(_SAYS_WHAT_TO_INSTALL.search, run.read))
-        return self.trees(settings, replay_words)._replace(first_run=run)
+        return self.trees(settings)._replace(first_run=run)
 
     def replace_files(self, contents: Mapping[str, bytes]) -> None:
         """For good. They are plain files, by their paths in the work tree."""
@@ -166,19 +166,31 @@ class Workspace:
         self.sandbox.keep(with_dependencies=passed or keep is Keep.DEPENDENCIES)
         self.sandbox.restore()
 
-    def set_up(self, settings: StepSettings, timeout: float, keep: Keep = Keep.ALL) -> SetUp:
-        self._go_to(settings.folder)
+    def set_up(
+        self,
+        settings: StepSettings,
+        timeout: float,
+        keep: Keep = Keep.ALL,
+        is_logged: bool = False,
+        reader: Reader = discard,
+    ) -> SetUp:
         with self.sandbox.online() if settings.online else nullcontext():
-            launcher = Launcher(self._copy, self.sandbox, settings, self._supervisor)
-            run = launcher.run_step(Scenario(), timeout, discard)
+            (tree,) = self.trees(settings).each
+            run = tree.run_step(Scenario(logged=is_logged), timeout, reader)
         changes = self._copy.changes()
-        if keep is Keep.NOTHING:
-            self._copy.restore(changes)
-            self.sandbox.restore()
+        run = tree.with_changes(run, changes)
+        if keep is Keep.NOTHING or (keep is Keep.ALL_IF_GREEN and not run.passed):
+            tree.restore(changes)
         else:
             self._keep(changes, keep, run.passed)
-        read = [path.removeprefix(f"{self._inventory.top}/") for path in changes.read]
-        return SetUp(run._replace(read=read), _job_files(launcher.job_files))
+        return SetUp(run, job_files_in(tree.job_files), tree.own_files(changes.created))
+
+    def go_on(self, settings: StepSettings, scenario: Scenario, timeout: float, reader: Reader) -> SetUp:
+        """Runs another step within a trial. What it writes stays until that trial ends."""
+        inner = self._inventory.inner
+        (tree,) = self.trees(settings).each
+        self._inventory.inner = inner
+        return SetUp(tree.run_step(scenario, timeout, reader), job_files_in(tree.job_files))
 
 
 @contextmanager

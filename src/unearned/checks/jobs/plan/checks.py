@@ -57,6 +57,11 @@ class LiveCheck(NamedTuple):
         return self.task.location
 
     @property
+    def is_a_guess(self) -> bool:
+        parts = self.walked.parts if self.walked else ()
+        return any(part.is_guess and part.task.key == self.task.key for part in parts)
+
+    @property
     def guards(self) -> bool:
         """Only the jobs of a pull request, a merge queue or a push keep a defect out."""
         return self.walked is None or self.walked.leg.event in (PULL_REQUEST, MERGE_QUEUE, PUSH)

@@ -43,4 +43,4 @@ def without_sandbox(check: LiveCheck, root: str) -> LiveCheck:
         return check._replace(why_not=f"it needs the sandbox, because {reason}")
     folder = os.path.normpath(os.path.join(root, task.folder))
     plain = StepSettings(check.name, task.script, folder, env=task.env, shell=task.shell)
-    return check._replace(plain=checked(plain._replace(sandbox=False, is_live=True)))
+    return check._replace(plain=checked(plain._replace(sandbox=False, of_a_workflow=True)))

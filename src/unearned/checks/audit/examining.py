@@ -1,0 +1,51 @@
+"""Asks the questions of one step, whether it is a workflow's, its owner's or the command line's."""
+
+from collections.abc import Callable
+
+from unearned.checks.accidents.prober import Probing
+from unearned.checks.guards.controls import Controls, Doubts
+from unearned.checks.guards.defects.search import Search
+from unearned.checks.guards.map.mapper import Mapper
+from unearned.checks.isolation.scenario import CannotRestore, CheckoutChanged
+from unearned.checks.jobs.healthy import run_healthy
+from unearned.checks.jobs.runs import Runs
+from unearned.checks.knowledge.planting import Source
+from unearned.checks.model.location import Location
+from unearned.checks.model.settings import StepSettings
+from unearned.errors import NoSandbox, UnearnedError
+
+# After one of these, no further run of that tree would mean anything.
+ENDS_THE_JOB = (NoSandbox, CannotRestore, CheckoutChanged)
+
+
+class Examination:
+    """The healthy run serves every question, and no trial is made twice."""
+
+    def __init__(self, runs: Runs, settings: StepSettings, doubts: Doubts) -> None:
+        self.runs, self.settings, self._doubts = runs, settings, doubts
+        self.healthy = run_healthy(runs, settings)
+        self.probing: Probing | None = None
+
+    def may_be_a_check(self) -> bool:
+        """It starts a known checker, or notices a defect in a file that it read."""
+        seen = self.healthy.seen
+        if seen is None:
+            return False
+        return any(tool.checks for tool in seen.tools) or Search(self.runs, seen).try_quickly()
+
+    def plant_defects(self, sources: Callable[[], list[Source]]) -> Probing:
+        controls = Controls(self.runs, self.settings, sources, self._doubts)
+        controls.run(self.healthy)
+        self.probing = Probing(controls, self.runs, self.settings)
+        return self.probing
+
+    def map(self, mapper: Mapper, location: Location | None) -> str:
+        """It says why it could not be, if so."""
+        runs = self.runs.anew() if self.probing else self.runs
+        try:
+            mapper.add(runs, self.settings, self.healthy, location, self._doubts)
+        except ENDS_THE_JOB:
+            raise
+        except UnearnedError as error:
+            return f"it could not be mapped: {error}"
+        return ""

@@ -1,0 +1,40 @@
+"""Finds the single tests that never run, in files whose other tests do.
+
+Each test is made to fail with a mark of its own. A test whose mark is printed has run. The others
+have not, if the check is green twice with only those made to fail.
+"""
+
+from collections.abc import Collection, Mapping
+
+from unearned.checks.guards.planting import Planting
+from unearned.checks.isolation.scenario import Scenario
+from unearned.checks.knowledge.planting import TEST_MARKER
+
+Tests = Mapping[str, Collection[int]]  # by the path of each file, their places in it
+MOST_TESTS = 2000  # in one run. A runner takes long to describe each failure
+_MOST_ROUNDS = 3  # a runner that stops at its first failure would need one for each test
+
+
+def failing(planting: Planting, tests: Tests) -> Scenario:
+    return planting.scenario(
+        {path: planting.planter(path).failing(sorted(own)) for path, own in tests.items()}
+    )
+
+
+def never_run(planting: Planting, tests: Tests, limit: int) -> Tests:
+    """Empty in any doubt."""
+    for _ in range(min(_MOST_ROUNDS, limit - 1)):
+        if not tests:
+            break
+        scenario = failing(planting, tests)
+        run = planting.run(scenario, "a mark in each test")
+        if run.passed:
+            again = planting.run(scenario._replace(again=True), "a mark in each test")
+            return tests if again.passed and not run.is_stale else {}
+        marks = {tuple(map(int, mark)) for line in run.printed for mark in TEST_MARKER.findall(line)}
+        number = {path: planting.sources[path].number for path in tests}
+        left = {path: [at for at in own if (number[path], at) not in marks] for path, own in tests.items()}
+        if sum(map(len, left.values())) == sum(map(len, tests.values())):
+            break
+        tests = {path: own for path, own in left.items() if own}
+    return {}
