@@ -48,7 +48,9 @@ def main(args: Namespace) -> ExitCode:
         find_audit() if args.file is None else (str(Path(args.file).parent), Path(args.file))
     )
     options = Options(args.only or (), args.online, args.sandbox, args.fail_undecided)
-    work = work_of(root, file, options._replace(plays=True, accidents=args.accidents, patch=args.patch))
+    work = work_of(
+        root, file, options._replace(plays=True, accidents=args.accidents, patch=args.patch)
+    )
     if args.patch is not None and not work.is_live:
         raise UnearnedError(
             f"--patch repairs the workflows, and {file} holds only checks of your own. Put "

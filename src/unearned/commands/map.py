@@ -2,20 +2,16 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-from unearned.checks.audit.audit_file import audit_in, read_audit
 from unearned.checks.audit.auditor import audit
-from unearned.checks.audit.result import AuditReport
-from unearned.checks.audit.work import Work, work_of_steps, Options, find_audit, work_of
+from unearned.checks.audit.work import Options, Work, find_audit, work_of, work_of_steps
 from unearned.checks.model.settings import StepSettings, checked
 from unearned.commands.audit import run_and_report
 from unearned.commands.outputs import Outputs
 from unearned.errors import ExitCode, UnearnedError
 from unearned.report.checks.map_view import map_blocks
-from unearned.system.progress import Progress
+
 
 def _of_steps(args: Namespace, base: StepSettings) -> Work:
     if args.only:

@@ -22,8 +22,8 @@ _SHOWN_BYTES = 1 << 20
 def _of_live_check(
     args: Namespace, scenario: Scenario, reader: Reader, progress: Progress
 ) -> tuple[Run, list[str]]:
-    from unearned.checks.jobs.arrival import at_check
     from unearned.checks.audit.work import Options, work_of
+    from unearned.checks.jobs.arrival import at_check
 
     if args.step is not None or args.shell or args.env:
         raise UnearnedError(

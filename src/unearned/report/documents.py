@@ -317,7 +317,9 @@ def _audit_keys(report: "AuditReport") -> Record:
         **_map_keys(report),
         "live": report.is_live,
         "steps": [
-{**step._asdict(), "source": str(step.source), "reason": step.reason or None} for step in report.steps],
+            {**step._asdict(), "source": str(step.source), "reason": step.reason or None}
+            for step in report.steps
+        ],
         "out_of_time": report.is_out_of_time,
         "repairs": [
             {

@@ -3,17 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from unearned.checks.jobs.replay import Replays
-from unearned.checks.model.cases import ADVISORY, step_case
-from unearned.checks.model.result import CaseResult, FaultDetail
 from unearned.checks.accidents.effect import Effect, effect_of
 from unearned.checks.accidents.fault import Fault, Rule
 from unearned.checks.guards.defects.defect import Defect, Trial
 from unearned.checks.guards.losses import Loss
 from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
+from unearned.checks.jobs.replay import Replays
 from unearned.checks.jobs.runs import OutOfRuns, Runs
+from unearned.checks.model.cases import ADVISORY, step_case
 from unearned.checks.model.causes import TOOL_DID_NOT_RUN
-from unearned.checks.model.result import When
+from unearned.checks.model.result import CaseResult, FaultDetail, When
 
 LossFinder = Callable[[Scenario, Run], Loss | None]
 _INSTALLED = (

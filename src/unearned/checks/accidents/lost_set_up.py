@@ -1,23 +1,21 @@
 """A set-up step is lost, and the tests that needed it skip. Each trial sets the job up anew."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from unearned.checks.accidents.fault import Fault
 from unearned.checks.accidents.judge import FaultResult, fault_case
 from unearned.checks.accidents.prober import Probing
-from unearned.checks.jobs.arrival import at_check
-from unearned.checks.jobs.job import JobRun
-from unearned.checks.jobs.plan.roles import Role as StepRole
-from unearned.checks.audit.work import Work
 from unearned.checks.ci.github.walk import Task
-from unearned.checks.guards import reporting
 from unearned.checks.guards.defects.defect import Defect
 from unearned.checks.guards.map.misses import SKIPS
 from unearned.checks.isolation.scenario import CheckoutChanged, Run, Scenario
+from unearned.checks.jobs.arrival import at_check
+from unearned.checks.jobs.job import JobRun
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.plan.checks import LiveCheck
-from unearned.checks.jobs.printed import Output, skipped_tests
+from unearned.checks.jobs.plan.roles import Role as StepRole
+from unearned.checks.jobs.printed import skipped_tests
 from unearned.checks.jobs.runs import Runs
 from unearned.checks.knowledge.effects import only_installs
 from unearned.checks.knowledge.kinds import Role

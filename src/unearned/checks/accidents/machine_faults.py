@@ -1,14 +1,11 @@
 """Accidents of the machine: its programs, its clone, its variables and its cache."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from unearned.checks.accidents.fault import Fault, Rule
 from unearned.checks.guards.defects.defect import Defect, Trial
 from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.jobs.observation import Observation
-from unearned.checks.knowledge.effects import CONNECTS, effects_of, network_library_in
-from unearned.checks.knowledge.kinds import Role
 from unearned.checks.model.cases import ADVISORY, TOOL_FAILURE
 from unearned.checks.model.causes import (
     GIT_STATE,
@@ -19,7 +16,6 @@ from unearned.checks.model.causes import (
 )
 from unearned.checks.model.edits import Shell
 from unearned.checks.model.settings import StepSettings
-from unearned.system.shell.commands import Command
 from unearned.system.shell.utilities import BASE_PROGRAMS
 
 _MOST_DEFECTS = 3

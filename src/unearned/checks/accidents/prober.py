@@ -3,16 +3,16 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 
-from unearned.checks.jobs.job import ending_of
-from unearned.checks.jobs.healthy import run_healthy
-from unearned.checks.guards.map.sources import sources_in
 from unearned.checks.accidents.fault import Fault
 from unearned.checks.accidents.judge import Flaky, Judge, fault_case
 from unearned.checks.accidents.order import faults_for
 from unearned.checks.guards import reporting
 from unearned.checks.guards.controls import Controls, Doubts, Green
 from unearned.checks.guards.losses import Loss, loss_in, may_lose_a_status
+from unearned.checks.guards.map.sources import sources_in
 from unearned.checks.isolation.scenario import Run, Scenario
+from unearned.checks.jobs.healthy import run_healthy
+from unearned.checks.jobs.job import ending_of
 from unearned.checks.jobs.runs import Runs, with_runs
 from unearned.checks.model.counting import allowing_empty, unanswered_refusals
 from unearned.checks.model.questions import CLOSING, CLOSING_HINT
@@ -42,7 +42,9 @@ class Probing:
         # A shallow checkout brings its accident on by itself.
         if seen and controls.rejected and (settings.accidents or seen.git.has_one_commit):
             if not runs.survives_overlap():
-                controls.add(["The step failed when its runs overlapped, so they went one at a time."])
+                controls.add(
+                    ["The step failed when its runs overlapped, so they went one at a time."]
+                )
             faults = faults_for(seen, settings, controls.rejected)
             self._waiting = [each for each in faults if settings.accidents or each.when is When.NOW]
         self.is_open = bool(controls.rejected) and (settings.accidents or bool(self._waiting))
@@ -96,9 +98,10 @@ class Probing:
         closing = self.runs.afresh(Scenario(), "the untouched copy again")
         self.is_open = False
         if not closing.passed:
+            ending = ending_of(closing.attempt._replace(output=""))
             reason = (
                 f"The step passed in the untouched copy at first, but at the end it "
-                f"{ending_of(closing.attempt._replace(output=""))}. So nothing shows that it was working under the faults."
+                f"{ending_of(closing.attempt._replace(output=''))}. So nothing shows that it was working under the faults."
             )
             control = reporting.healthy_control(self.controls.replays, closing, CLOSING)
             self._end_with(Refusal(reason, control))
@@ -117,7 +120,9 @@ class Probing:
     def _cases(self) -> Sequence[CaseResult]:
         """Remote faults are not scored, unless it has no others and rejected them all."""
         results, cases = self._judge.results, list(self.controls.wrong_now)
-        must_do = not cases and all(each.fault.when is When.REMOTE and not each.run.passed for each in results)
+        must_do = not cases and all(
+            each.fault.when is When.REMOTE and not each.run.passed for each in results
+        )
         for result in results:
             is_scored = result.fault.when is not When.REMOTE or must_do
             cases.append(fault_case(self.controls.replays, result, is_scored))

@@ -4,9 +4,7 @@ from collections.abc import Mapping
 
 from unearned.checks.model.cases import ADVISORY, STEP
 from unearned.checks.model.result import ScoreReport
-from unearned.checks.model.settings import StepSettings
 from unearned.checks.score.plan import ScorePlan
-
 
 _WRONG_NOW = ("status_lost", "only_warns", "mends", "fails_today", "tests_skip", "new_files_unseen")
 
@@ -33,9 +31,7 @@ def _why_stale(name: str, report: ScoreReport, plan: object) -> str | None:
     return "the check no longer passes it" if all(r.attempt.rejected for r in named) else None
 
 
-def with_acceptances(
-    report: ScoreReport, accept: Mapping[str, str], plan: object
-) -> ScoreReport:
+def with_acceptances(report: ScoreReport, accept: Mapping[str, str], plan: object) -> ScoreReport:
     if report.refusals:
         return report  # nothing excuses a failed control, and nothing is known to be stale
     results = tuple(

@@ -1,32 +1,28 @@
 """`audit` and `map`: run the checks of a pipeline."""
 
 from collections.abc import Iterator
+
 from unearned.checks.audit.acceptances import with_acceptances
 from unearned.checks.audit.audit_file import OwnersWord
 from unearned.checks.audit.duties import not_performed
-from unearned.checks.audit.logic import guarded_by_job
-from unearned.checks.audit.mapping import of_cases
-from unearned.checks.audit.result import JobReport
+from unearned.checks.audit.listed import ListedAudit
+from unearned.checks.audit.logic import guarded_by_job, whole_logic
+from unearned.checks.audit.mapping import map_of, of_cases
+from unearned.checks.audit.result import LABEL, AuditReport, JobReport
+from unearned.checks.audit.running import LiveAudit
 from unearned.checks.audit.steps import every_step
+from unearned.checks.audit.work import Work
 from unearned.checks.gates.judging import logic_of
 from unearned.checks.gates.result import Logic
 from unearned.checks.gates.scripts import open_scripts, stage_with
 from unearned.checks.guards.controls import Green
-from unearned.checks.model import causes
-from unearned.checks.model.guards import GuardMap, Standing
-from unearned.checks.model.result import CheckStatus
-from unearned.checks.repairs.patching import Mendable
-from unearned.checks.audit.listed import ListedAudit
-from unearned.checks.audit.logic import whole_logic
-from unearned.checks.audit.mapping import map_of
-from unearned.checks.audit.result import LABEL, AuditReport
-from unearned.checks.audit.running import LiveAudit
-from unearned.checks.audit.work import Work
 from unearned.checks.guards.map.mapper import Mapper
 from unearned.checks.guards.map.sources import sources_in
+from unearned.checks.model import causes
 from unearned.checks.model.exits import NotAudited
-from unearned.checks.model.result import ScoreReport
-from unearned.checks.repairs.patching import Patcher
+from unearned.checks.model.guards import GuardMap, Standing
+from unearned.checks.model.result import CheckStatus, ScoreReport
+from unearned.checks.repairs.patching import Mendable, Patcher
 from unearned.errors import Interrupted
 from unearned.system.deadline import Deadline
 from unearned.system.progress import Progress
@@ -39,7 +35,9 @@ class _Audit:
         self._work = work
         self._has_map = work.is_live or work.options.only_maps
         sources = sources_in(work.root) if self._has_map else []
-        self._mapper = Mapper(work.root, sources, is_alone=len(work.names) == 1 and not work.is_live)
+        self._mapper = Mapper(
+            work.root, sources, is_alone=len(work.names) == 1 and not work.is_live
+        )
         self._listed = ListedAudit(work, self._mapper if self._has_map else None, progress)
         self._live = LiveAudit(work, self._mapper, progress)
         self._patcher: Patcher | None = None
@@ -51,7 +49,11 @@ class _Audit:
         work, started = self._work, self._live.started.values()
         found = [s for s in started if s.check.is_a_guess or s.check in work.other_steps]
         probings = ((each.check.walked, each.examination.probing) for each in found)
-        jobs = {leg.leg.job.key for leg, probing in probings if leg and probing and probing.controls.rejected}
+        jobs = {
+            leg.leg.job.key
+            for leg, probing in probings
+            if leg and probing and probing.controls.rejected
+        }
         if jobs and work.logic.gates and work.pipeline:
             with open_scripts(work.root, work.options.has_sandbox) as scripts:
                 logic = logic_of(work.pipeline, stage_with(work.root, scripts), jobs)
@@ -104,8 +106,12 @@ class _Audit:
             not_audited += (NotAudited(check.name, check.location, _NO_TIME) for check in waiting)
         found = map_of(work, self._mapper, live.set_up) if self._has_map else None
         told = listed.done | live.done | {each.name for each in not_audited}
-        reasons = {c.location: "--only left it out" for c in work.all_live if c.name in work.not_selected}
-        reasons |= {c.location: "its `continue-on-error` needs no run" for c in work.live if c.cannot_fail}
+        reasons = {
+            c.location: "--only left it out" for c in work.all_live if c.name in work.not_selected
+        }
+        reasons |= {
+            c.location: "its `continue-on-error` needs no run" for c in work.live if c.cannot_fail
+        }
         reasons |= {each.source: each.reason for each in not_audited if each.source}
         tried = [each.check for each in live.started.values()]
         return AuditReport(

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from unearned.checks.audit.mapping import covers_of, covers_of_listed
 from unearned.checks.audit.work import Work
+from unearned.checks.ci.github.contexts import MERGE_QUEUE, PULL_REQUEST, PUSH
 from unearned.checks.guards.map.doubts import untried
 from unearned.checks.guards.map.mapper import Mapper
 from unearned.checks.jobs.plan.checks import LiveCheck
@@ -15,25 +16,40 @@ from unearned.checks.model import causes
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.findings import Finding
 from unearned.checks.model.location import Location
-from unearned.checks.tasks.file_names import OTHER_PIPELINES, PRE_COMMIT_CONFIG
+from unearned.checks.tasks.file_names import PRE_COMMIT_CONFIG
 
 Kind = tuple[Duty, str]  # with a family of languages, or "" for any
 # A plugin lets a linter check the format, and a runner of TypeScript check the types.
 _MAY_ALSO = {Duty.LINT: Duty.FORMAT, Duty.TEST: Duty.TYPE}
+# Those of other CI systems, which are not read, and may perform any duty.
+_OTHER_PIPELINES = (
+    *(".circleci", ".buildkite", ".travis.yml", ".gitlab-ci.yml", ".cirrus.yml", ".drone.yml"),
+    *("azure-pipelines.yml", "Jenkinsfile", "appveyor.yml", ".appveyor.yml", ".woodpecker"),
+)
 _OFTEN_NO_TESTS = ("shell", "c")  # a script or a `main` among the tests may be run by hand
+
+
+def _is_before_a_merge(step: LiveCheck) -> bool:
+    """One that guards nothing for another reason has a finding of its own."""
+    event = step.walked.leg.event if step.walked else PULL_REQUEST
+    return event.removesuffix("_target") in (PULL_REQUEST, MERGE_QUEUE, PUSH)
 
 
 def _may_be_performed(work: Work, sources: Sequence[Source], known: Collection[str]) -> set[Kind]:
     """By the words of the steps that no run has answered for. In doubt, too much."""
     steps: list[LiveCheck] = [c for c in (*work.all_live, *work.other_steps) if c.name not in known]
-    steps = [step for step in steps if step.is_before_a_merge]
+    steps = [step for step in steps if _is_before_a_merge(step)]
     covers = [*covers_of(steps, work, sources), *covers_of_listed(work, known, sources)]
     if os.path.exists(os.path.join(work.root, PRE_COMMIT_CONFIG)):  # pre-commit.ci may run it
         covers += untried("", "pre-commit run", ".", work.root, sources)
     kinds = {kind for cover in covers for kind in cover.duties}
     kinds |= {(_MAY_ALSO[d], f) for d, f in kinds if d in _MAY_ALSO and f in ("", "javascript")}
     for step in steps:
-        if step.is_a_guess or step in work.other_steps or only_builds(step.task.name, step.task.script):
+        if (
+            step.is_a_guess
+            or step in work.other_steps
+            or only_builds(step.task.name, step.task.script)
+        ):
             kinds |= {(duty, "") for duty in Duty}
     return kinds
 
@@ -44,18 +60,28 @@ def _set_up(root: str, sources: Sequence[Source]) -> Iterator[tuple[Kind, str, s
         tests = [s.name for s in sources if s.family == family and Duty.TEST in s.duties]
         if tests and family not in _OFTEN_NO_TESTS:
             more = f" and {len(tests) - 1:,} more" if len(tests) > 1 else ""
-            yield (Duty.TEST, family), tests[0], f"No pull request or push runs the tests of {tests[0]}{more}."
+            text = f"No pull request or push runs the tests of {tests[0]}{more}."
+            yield (Duty.TEST, family), tests[0], text
     for tool, file in set_up_in(root):
-        if tool.has_duty and any(s.family == tool.family and tool.duty in s.duties for s in sources):
-            text = f"{file} sets {tool.name} up, but no pull request or push fails on {tool.duty.defect}."
+        if tool.has_duty and any(
+            s.family == tool.family and tool.duty in s.duties for s in sources
+        ):
+            text = f"{file} sets {tool.name} up, but no pull request or push fails on "
+            text += f"{tool.duty.defect}."
             yield (tool.duty, tool.family), file, text
 
 
 def not_performed(work: Work, mapper: Mapper, known: Collection[str] = ()) -> Iterator[Finding]:
     """`known` names the steps that have been run, and whose duties the map so has."""
-    has_other_ci = any(os.path.exists(os.path.join(work.root, name)) for name in OTHER_PIPELINES)
+    has_other_ci = any(os.path.exists(os.path.join(work.root, name)) for name in _OTHER_PIPELINES)
     pipeline = work.pipeline
-    if work.not_selected or has_other_ci or not pipeline or not pipeline.workflows or pipeline.unread:
+    if (
+        work.not_selected
+        or has_other_ci
+        or not pipeline
+        or not pipeline.workflows
+        or pipeline.unread
+    ):
         return
     sources = [source for source in mapper.sources if not source.aside]
     done = mapper.performed | _may_be_performed(work, mapper.sources, known)

@@ -2,28 +2,25 @@
 
 from collections.abc import Iterable
 from functools import partial
-from unearned.checks.audit.examining import Examination
-from unearned.checks.guards.controls import Doubts
-from unearned.checks.guards.map.sources import sources_in
-from unearned.checks.isolation.trees import open_trees
-from unearned.checks.jobs.runs import Runs
 
-from unearned.checks.accidents.prober import run_probe
-from unearned.checks.audit.acceptances import with_acceptances
 from unearned.checks.audit.audit_file import AuditedCommand
-from unearned.checks.audit.mapping import map_plainly, of_cases
+from unearned.checks.audit.examining import Examination
 from unearned.checks.audit.reasons import how_it_failed
 from unearned.checks.audit.result import LABEL
 from unearned.checks.audit.work import Work
+from unearned.checks.guards.controls import Doubts
 from unearned.checks.guards.map.mapper import Mapper
+from unearned.checks.guards.map.sources import sources_in
 from unearned.checks.guards.reporting import blank_report, unprobed
 from unearned.checks.isolation.scenario import CheckoutChanged
+from unearned.checks.isolation.trees import open_trees
+from unearned.checks.jobs.runs import Runs
 from unearned.checks.model.exits import NotAudited
 from unearned.checks.model.result import Refusal, ScoreReport
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.score.plan import ScorePlan
 from unearned.checks.score.scorer import run_score
-from unearned.errors import Interrupted, NoSandbox, UnearnedError
+from unearned.errors import NoSandbox, UnearnedError
 from unearned.system.progress import Progress
 
 _NO_NETWORK = ". It had no network: if it needs it, add --online"
@@ -55,7 +52,9 @@ class ListedAudit:
             run, seen, _ = examination.healthy
             if not only_maps:
                 sources = mapper.sources if mapper else None
-                probing = examination.plant_defects(lambda: list(sources or sources_in(settings.folder)))
+                probing = examination.plant_defects(
+                    lambda: list(sources or sources_in(settings.folder))
+                )
                 try:
                     probing.finish()
                 finally:  # after Ctrl-C it has what is known
@@ -113,5 +112,8 @@ class ListedAudit:
                     raise
                 self.leave([check], f"It could not be probed: {error}.")
                 if isinstance(error, CheckoutChanged):  # the next would meet a damaged checkout
-                    self.leave(checks, f"It was not run, because the checkout changed while {check.name} ran.")
+                    self.leave(
+                        checks,
+                        f"It was not run, because the checkout changed while {check.name} ran.",
+                    )
                     return

@@ -1,22 +1,18 @@
 """The map of an audit: which checks go into it, and what their owner has accepted."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from collections.abc import Collection, Sequence
-from unearned.checks.jobs.plan.checks import LiveCheck
-from unearned.checks.knowledge.planting import Source
 from unearned.checks.audit.work import Work
-from unearned.checks.guards.map.checking import Tried
 from unearned.checks.guards.map.doubts import untried
 from unearned.checks.guards.map.mapper import Mapper, Untried
-from unearned.checks.jobs.runs import with_runs
+from unearned.checks.jobs.plan.checks import LiveCheck
+from unearned.checks.knowledge.planting import Source
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.guards import Entry, GuardMap, Standing
 from unearned.checks.model.settings import StepSettings
 from unearned.system.paths import fits
-from unearned.system.progress import Progress
 
 
 class Acceptance(NamedTuple):
@@ -61,15 +57,23 @@ def _acceptances(work: Work, mapper: Mapper) -> Iterator[Acceptance]:
             yield Acceptance(key, accept[key], frozenset(mapper.duties_of(name)))
 
 
-def covers_of(checks: Iterable[LiveCheck], work: Work, sources: Sequence[Source]) -> Iterator[Untried]:
+def covers_of(
+    checks: Iterable[LiveCheck], work: Work, sources: Sequence[Source]
+) -> Iterator[Untried]:
     for name, task in ((check.name, check.task) for check in checks):
         yield from untried(name, task.script, task.folder, work.root, sources, task.uses)
 
 
-def covers_of_listed(work: Work, tried: Collection[str], sources: Sequence[Source]) -> Iterator[Untried]:
+def covers_of_listed(
+    work: Work, tried: Collection[str], sources: Sequence[Source]
+) -> Iterator[Untried]:
     for listed in work.all_listed:
         step = listed.plan
-        if isinstance(step, StepSettings) and step.name not in tried and not listed.continue_on_error:
+        if (
+            isinstance(step, StepSettings)
+            and step.name not in tried
+            and not listed.continue_on_error
+        ):
             folder = os.path.relpath(step.folder, work.root)
             yield from untried(step.name, step.step, folder, work.root, sources)
 
@@ -79,7 +83,9 @@ def map_of(work: Work, mapper: Mapper, set_up: Collection[str]) -> GuardMap:
     known, sources = {*mapper.names, *set_up}, mapper.sources
     # One that cannot fail guards nothing, and needs no run to show it.
     others = (c for c in work.all_live if c.name not in known and c.guards and not c.cannot_fail)
-    found = mapper.result([*covers_of(others, work, sources), *covers_of_listed(work, known, sources)])
+    found = mapper.result(
+        [*covers_of(others, work, sources), *covers_of_listed(work, known, sources)]
+    )
     accepted = with_acceptances(found, _acceptances(work, mapper))
     # A check that was left out may be the one that an acceptance is for.
     is_whole = not work.not_selected and all(check.location for check in work.listed)

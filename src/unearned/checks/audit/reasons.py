@@ -3,13 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.guards.map.doubts import what_its_job_lacked
 from unearned.checks.ci.github.play.steps import Stage
-from unearned.checks.ci.github.walk import CHECKOUT
+from unearned.checks.guards.map.doubts import what_its_job_lacked
 from unearned.checks.jobs.job import ending_of
 from unearned.checks.jobs.plan import versions
 from unearned.checks.jobs.plan.checks import LiveCheck
-from unearned.checks.jobs.plan.choosing import WalkedLeg
 from unearned.checks.model.attempt import Attempt
 from unearned.checks.model.questions import CLOSING
 from unearned.checks.model.result import ScoreReport
@@ -66,11 +64,14 @@ def is_for_want_of_a_secret(red: Attempt, check: LiveCheck, root: str, in_set_up
     return in_set_up or any(re.search(rf"\b{re.escape(name)}\b", texts) for name in names)
 
 
-def why_no_verdict(
-    report: ScoreReport, check: LiveCheck, is_online: bool
-) -> str:
+def why_no_verdict(report: ScoreReport, check: LiveCheck, is_online: bool) -> str:
     reason, control = report.refusals[0]
     sentences = [reason[0].lower() + reason[1:].rstrip(".")]
-    if control is None and report.runs and not report.is_a_question and CLOSING not in report.left_out:
+    if (
+        control is None
+        and report.runs
+        and not report.is_a_question
+        and CLOSING not in report.left_out
+    ):
         sentences += [_DEFECTS, *_of_the_network(check, is_online)]
     return ". ".join(sentences)

@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from unearned.checks.audit.steps import StepReport
-from unearned.checks.repairs.draft import Patch
-from unearned.checks.model.findings import Level, urgency, worst_first
-from unearned.checks.model import causes
-from unearned.checks.model.findings import FINDINGS_LABEL, outcome_of
 from unearned.checks.gates.result import Logic
 from unearned.checks.model import guards
 from unearned.checks.model.exits import Gap, NotAudited, exit_code
-from unearned.checks.model.findings import Finding
+from unearned.checks.model.findings import (
+    FINDINGS_LABEL,
+    Finding,
+    outcome_of,
+    urgency,
+    worst_first,
+)
 from unearned.checks.model.guards import GuardMap
 from unearned.checks.model.result import ScoreReport
+from unearned.checks.repairs.draft import Patch
 from unearned.errors import ExitCode
 from unearned.protocol import Outcome
 
@@ -83,7 +86,9 @@ class AuditReport(NamedTuple):
     @property
     def findings(self) -> list[Finding]:
         """Of every kind, with what is open or accepted. The most urgent come first."""
-        return sorted([*self.workflow_findings, *worst_first(self.judged), *self.map_findings], key=urgency)
+        return sorted(
+            [*self.workflow_findings, *worst_first(self.judged), *self.map_findings], key=urgency
+        )
 
     @property
     def is_unmeasured(self) -> bool:
@@ -116,7 +121,11 @@ class AuditReport(NamedTuple):
         """A map of only some of the checks is no baseline for the whole."""
         of_map = self.map.outcomes() if self.map and not self.not_selected else []
         is_whole = self.is_live and not self.is_only_a_map and not self.not_selected
-        of_findings = [outcome_of(self.findings)] if is_whole and (self.has_finding or not self.is_unmeasured) else []
+        of_findings = (
+            [outcome_of(self.findings)]
+            if is_whole and (self.has_finding or not self.is_unmeasured)
+            else []
+        )
         return [check.outcome() for check in self.checks] + of_map + of_findings
 
     def expects(self, row: Outcome) -> bool:

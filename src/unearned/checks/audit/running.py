@@ -56,7 +56,9 @@ class LiveAudit:
         self.set_up: set[str] = set()  # steps that looked like checks, and turned out to be none
         self.findings: list[Finding] = []  # of set-up steps
         self.not_mapped: list[NotAudited] = []  # in an audit, though they had their defects
-        self._reports: dict[str, ScoreReport] = {}  # of those that needed no run, or could have none
+        self._reports: dict[
+            str, ScoreReport
+        ] = {}  # of those that needed no run, or could have none
         self._left: dict[str, tuple[str, Gap]] = {}  # the reason for each that was not tried
         self._note_what_needs_no_run()
 
@@ -139,7 +141,9 @@ class LiveAudit:
         is_idle = controls.noticed_nothing or controls.report.is_a_question
         return is_idle and not must_check and not settings.defects
 
-    def _examine(self, check: LiveCheck, job: JobRun | None, runs: Runs, settings: StepSettings) -> None:
+    def _examine(
+        self, check: LiveCheck, job: JobRun | None, runs: Runs, settings: StepSettings
+    ) -> None:
         """An error shows only once the step runs, and the other checks go on."""
         failed = job.failed_before(check.task.key) if job else []
         doubts = doubts_about(check, runs.job, failed, self._work.root)
@@ -164,8 +168,9 @@ class LiveAudit:
             reason = "no pull request or push runs it, so it guards nothing"
             self._left[check.name] = reason, Gap.WAIVED
         elif check.guards and examination.healthy.seen:
-            if reason := examination.map(self._mapper, check.location):
-                self.not_mapped.append(NotAudited(f"the map of {check.name}", check.location, reason))
+            reason = examination.map(self._mapper, check.location)
+            entry = NotAudited(f"the map of {check.name}", check.location, reason)
+            self.not_mapped += [entry] if reason else []
 
     def _start(self, check: LiveCheck, job: JobRun) -> None:
         key, work = check.task.key, self._work
@@ -175,10 +180,15 @@ class LiveAudit:
             runs = runs_within(job, key, settings, work.replay_words(check.name), progress)
             self._examine(check, job, runs, settings)
         elif check not in work.other_steps:
-            reason = job.left_out[key].why_not if key in job.left_out else "its job did not come to it"
+            reason = (
+                job.left_out[key].why_not if key in job.left_out else "its job did not come to it"
+            )
             self._left[check.name] = reason, Gap.UNDECIDED
             if failed := job.failed_before(key):  # that may be all that switched it off
-                self._left[check.name] = f"{reason}. Its set-up failed at `{failed[0]}`", Gap.NO_ANSWER
+                self._left[check.name] = (
+                    f"{reason}. Its set-up failed at `{failed[0]}`",
+                    Gap.NO_ANSWER,
+                )
 
     def _start_leg(self, walked: WalkedLeg, checks: Sequence[LiveCheck], stack: ExitStack) -> None:
         work = self._work
@@ -186,7 +196,9 @@ class LiveAudit:
         def progress(text: str) -> None:
             self._progress_of(walked.leg.job_name)(text)
 
-        job = JobRun(walked, work.site, stack.enter_context(open_workspace(work.root, progress)), progress)
+        job = JobRun(
+            walked, work.site, stack.enter_context(open_workspace(work.root, progress)), progress
+        )
         self.jobs.append(job)
         foreseen = (check for check in checks if check not in work.other_steps)
         job.run({c.task.key: work.with_options(StepSettings(c.name, "")).timeout for c in foreseen})
@@ -203,7 +215,9 @@ class LiveAudit:
             probing.runs.resume()
             probing.try_faults(_LIKELIEST)
             if is_last_turn and job and probing.is_open and examination.settings.accidents:
-                for case in lost_set_up_cases(job, check, probing, self._progress_of(check.job, check.name)):
+                for case in lost_set_up_cases(
+                    job, check, probing, self._progress_of(check.job, check.name)
+                ):
                     probing.other_cases.append(case)
             if is_last_turn:
                 probing.finish()
@@ -217,7 +231,11 @@ class LiveAudit:
 
     def _open_checks(self) -> list[Started]:
         ended = self._left.keys() | self._reports.keys()
-        probings = ((each, each.examination.probing) for name, each in self.started.items() if name not in ended)
+        probings = (
+            (each, each.examination.probing)
+            for name, each in self.started.items()
+            if name not in ended
+        )
         return [each for each, probing in probings if probing and probing.is_open]
 
     def _finish_open_checks(self) -> None:

@@ -27,8 +27,12 @@ def other_steps(checks: Sequence[LiveCheck]) -> Iterator[LiveCheck]:
     names, identities = {check.name for check in checks}, {check.identity for check in checks}
     for walked, own in by_leg(checks):
         for task, role, why_not, *_ in walked.parts:
-            step = LiveCheck(task.name, task, job=own[0].job, walked=walked, has_twins=own[0].has_twins)
-            is_idle = why_not or task.false_condition or task.is_hidden or not does_work("", task.script)
+            step = LiveCheck(
+                task.name, task, job=own[0].job, walked=walked, has_twins=own[0].has_twins
+            )
+            is_idle = (
+                why_not or task.false_condition or task.is_hidden or not does_work("", task.script)
+            )
             if role is not Role.SET_UP or is_idle or step.identity in identities:
                 continue
             name = task.name
@@ -44,11 +48,15 @@ def _of_jobs(jobs: Sequence[JobRun], checks: set[object]) -> Iterator[StepReport
         name = job.walked.leg.job_name
         for task in (step.task for step in job.steps.values()):
             is_check = (id(job.walked), task.key) in checks
-            yield StepReport(task.name, task.location, name, Role.CHECK if is_check else Role.SET_UP)
+            yield StepReport(
+                task.name, task.location, name, Role.CHECK if is_check else Role.SET_UP
+            )
     for job in jobs:
         for task, _, why_not, *_ in job.left_out.values():
             if task.script:
-                yield StepReport(task.name, task.location, job.walked.leg.job_name, NOT_RUN, why_not)
+                yield StepReport(
+                    task.name, task.location, job.walked.leg.job_name, NOT_RUN, why_not
+                )
 
 
 def every_step(

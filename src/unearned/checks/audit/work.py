@@ -6,8 +6,6 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from unearned.checks.audit.steps import other_steps
-from unearned.checks.jobs.job import Site
 from unearned.checks.audit.audit_file import (
     DEFAULT_FILE,
     AuditedCommand,
@@ -17,12 +15,14 @@ from unearned.checks.audit.audit_file import (
     read_audit,
 )
 from unearned.checks.audit.copied_checks import with_copies_as_words
+from unearned.checks.audit.steps import other_steps
 from unearned.checks.ci.github.workflows import read_pipeline
 from unearned.checks.ci.model import Pipeline
 from unearned.checks.gates.judging import logic_of
 from unearned.checks.gates.result import Logic
 from unearned.checks.gates.scripts import open_scripts, stage_with
 from unearned.checks.isolation.sandbox.user_files import learn_secrets
+from unearned.checks.jobs.job import Site
 from unearned.checks.jobs.plan.checks import LiveCheck, live_checks
 from unearned.checks.jobs.plan.unwalled import without_sandbox
 from unearned.checks.model import causes
@@ -145,7 +145,9 @@ def _wanted(work: Work) -> set[str]:
         matched = matched or [c.name for c in live if pattern in (c.job, *c.job.split("/"))]
         matched = matched or [name for name in names if fnmatchcase(name, pattern)]
         if not matched:
-            raise UnearnedError(f"no check is named {pattern!r}. {_advice(pattern, work.names, work)}")
+            raise UnearnedError(
+                f"no check is named {pattern!r}. {_advice(pattern, work.names, work)}"
+            )
         wanted.update(matched)
     return wanted or set(names)
 

@@ -98,7 +98,9 @@ class Controls:
                 self.add(left_out=[f"defect:{tool.defect}"])
                 return
             if trials and is_its_red(tool, trials[-1]):  # then a warning on the first is its choice
-                search.trials = [t for t in search.trials if t.defect.recipe != tool.defect or t.rejected]
+                search.trials = [
+                    t for t in search.trials if t.defect.recipe != tool.defect or t.rejected
+                ]
                 search.trials.append(trials[-1])
             elif trials:
                 self._idle[tool] = trials
@@ -115,13 +117,17 @@ class Controls:
         else:
             self._ask_each_tool(seen, search)
             trials = search.trials
-            if seen.skipped_tests or any(t.rejected or t.failing or t.warning or t.run.rewritten for t in trials):
+            if seen.skipped_tests or any(
+                t.rejected or t.failing or t.warning or t.run.rewritten for t in trials
+            ):
                 search.try_beside_the_known_tools()
             else:
                 search.try_catalogue()
         search.try_a_new_file()
 
-    def _telling_trials(self, seen: Observation, search: Search, is_python_known: bool) -> list[Trial]:
+    def _telling_trials(
+        self, seen: Observation, search: Search, is_python_known: bool
+    ) -> list[Trial]:
         """Without the passes of defects in files that the step may have taken from elsewhere."""
         hidden = [
             trial
@@ -144,8 +150,18 @@ class Controls:
         for tool, trials in self._idle.items():
             is_green = all(trial.run.passed and not trial.run.is_stale for trial in trials)
             if tool.duty is Duty.TEST and seen.skipped_tests and is_green:
-                text = f"{tool.name} skips {seen.skipped_tests:,}, and passes with every test made to fail."
-                return [Evidence(trials[0].defect, trials[0].run, text, causes.TESTS_SKIP, tool.name, is_sure=True)]
+                text = f"{tool.name} passes with every test made to fail."
+                text += f" It says that it skipped {seen.skipped_tests:,}."
+                return [
+                    Evidence(
+                        trials[0].defect,
+                        trials[0].run,
+                        text,
+                        causes.TESTS_SKIP,
+                        tool.name,
+                        is_sure=True,
+                    )
+                ]
         return []
 
     def _why_only_a_question(self, found: Evidence) -> str:
@@ -164,7 +180,9 @@ class Controls:
 
     def _note_green(self, found: Evidence, advice: str) -> None:
         if found.defect:
-            self.greens.append(Green(found.defect.scenario(logged=False)._replace(whole=True), advice))
+            self.greens.append(
+                Green(found.defect.scenario(logged=False)._replace(whole=True), advice)
+            )
 
     def _cannot_fail(self, seen: Observation, search: Search, found: Evidence) -> None:
         defect, control = found.defect, self.report.results[0]
@@ -176,7 +194,9 @@ class Controls:
             control = reporting.defect_control(self.replays, defect, found.run)
         if defect and defect.is_users and self._rejects_others(seen):
             report = self.report.missing_a_defect(found.text, control)
-            hints = [advice.why_it_misses(seen, next(t for t in search.trials if t.defect == defect))]
+            hints = [
+                advice.why_it_misses(seen, next(t for t in search.trials if t.defect == defect))
+            ]
         else:
             report = self.report.unable_to_fail(found.text, control)
             hints = list(advice.cannot_fail_hints(self._settings, seen, search.trials))
@@ -194,28 +214,41 @@ class Controls:
         if lacks_a_service:
             reason += " It is green with no network, though it seems to ask for that."
         self.noticed_nothing = not silent
-        hints = [advice.SERVICE_HINT] if lacks_a_service else advice.swallowing_hints(self._settings)
+        hints = (
+            [advice.SERVICE_HINT] if lacks_a_service else advice.swallowing_hints(self._settings)
+        )
         self.refuse(Refusal(reason), *hints, advice.DEFECT_HINT)
 
-    def _with_rejections(self, seen: Observation, search: Search, found: Sequence[Evidence]) -> None:
+    def _with_rejections(
+        self, seen: Observation, search: Search, found: Sequence[Evidence]
+    ) -> None:
         """A step that rejects some defects may still have a part that cannot fail."""
         questions, loss = [], None
         for each in found:
             self._note_green(each, each.advice)
             doubt = self._why_only_a_question(each)
             if each.is_sure and not doubt:
-                advice_ = each.advice or ("" if each.cause else next(advice.swallowing_hints(self._settings), ""))
-                self.wrong_now.append(reporting.evidence_case(self.replays, each._replace(advice=advice_)))
+                advice_ = each.advice or (
+                    "" if each.cause else next(advice.swallowing_hints(self._settings), "")
+                )
+                self.wrong_now.append(
+                    reporting.evidence_case(self.replays, each._replace(advice=advice_))
+                )
             else:
                 questions.append(f"{each.text} {doubt}".strip())
                 loss = loss or each.cause
         if not found and all(trial.defect.crude for trial in search.rejected):
             # That a file which cannot be parsed stops it says nothing of its own work.
-            questions += (f"{tool.name} passed {tool.duty.defect} in every file." for tool in self._idle)
+            questions += (
+                f"{tool.name} passed {tool.duty.defect} in every file." for tool in self._idle
+            )
         # One that timed out stays in the report, since the step might have passed it.
         shown = (t for t in search.trials if t.rejected or not t.run.attempt.answered)
         is_scored = not self._settings.accidents
-        controls = {t.defect.name: reporting.defect_control(self.replays, t.defect, t.run, is_scored) for t in shown}
+        controls = {
+            t.defect.name: reporting.defect_control(self.replays, t.defect, t.run, is_scored)
+            for t in shown
+        }
         self.report = self.report._replace(
             claims={STEP: reporting.CLAIM if self._settings.accidents else reporting.PLAIN_CLAIM},
             results=(*self.report.results, *controls.values()),
@@ -230,7 +263,9 @@ class Controls:
         telling = sorted(telling, key=lambda each: each.defect.crude)
         earned = {trial.defect.recipe for trial in search.rejected}
         telling = [t._replace(warning="") if t.defect.recipe in earned else t for t in telling]
-        lacks_a_service = settings.sandbox and bool(seen.run.attempt.network or uses_the_network(seen))
+        lacks_a_service = settings.sandbox and bool(
+            seen.run.attempt.network or uses_the_network(seen)
+        )
         found = list(evidence.found_today())
         if search.rejected:
             found += evidence.found_in(telling)
@@ -262,7 +297,9 @@ class Controls:
         self.report = self.report._replace(results=(control,), notes=tuple(notes))
         if seen is None:
             ending = ending_of(run.attempt._replace(output=""))
-            reason = f"The step {ending} before any defect was planted, so there is nothing to test."
+            reason = (
+                f"The step {ending} before any defect was planted, so there is nothing to test."
+            )
             self.refuse(Refusal(reason, control), advice.red_hint(settings, run))
             return
         search = Search(runs, seen, is_thrifty=not settings.accidents)

@@ -1,7 +1,6 @@
 """The evidence that a step, or a part of it, cannot fail. It counts only if it recurs."""
 
 import os
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -49,7 +48,11 @@ def _new_outputs(seen: Observation, trial: Trial) -> list[str]:
     edit = trial.defect.edit
     if not isinstance(edit, Create) or not seen.git.is_used:
         return []
-    kinds = {(os.path.dirname(f.path), os.path.splitext(f.path)[1]) for f in (*seen.read, *seen.unread) if f.path in seen.run.written}
+    kinds = {
+        (os.path.dirname(f.path), os.path.splitext(f.path)[1])
+        for f in (*seen.read, *seen.unread)
+        if f.path in seen.run.written
+    }
     new = sorted(set(trial.run.written) - {*seen.run.written, edit.path})
     return [path for path in new if (os.path.dirname(path), os.path.splitext(path)[1]) in kinds]
 
@@ -64,13 +67,21 @@ class EvidenceSearch:
 
     def _tool_for(self, defect: Defect) -> Tool | None:
         own = [tool for tool in self._seen.tools if tool.defect == defect.recipe]
-        return next((tool for tool in own if tool.family == defect.file.language), own[0] if own else None)
+        return next(
+            (tool for tool in own if tool.family == defect.file.language), own[0] if own else None
+        )
 
-    def _lost(self, defect: Defect | None, run: Run, programs: Sequence[str], text: str) -> Evidence:
+    def _lost(
+        self, defect: Defect | None, run: Run, programs: Sequence[str], text: str
+    ) -> Evidence:
         loss = loss_in(self._seen, self._settings, run, programs)
-        is_a_tool = any(_is_a_tool(call, self._seen) for call in failed_calls(run) if call.name in programs)
+        is_a_tool = any(
+            _is_a_tool(call, self._seen) for call in failed_calls(run) if call.name in programs
+        )
         advice, cause = loss or ("", None)
-        return Evidence(defect, run, text, cause, " and ".join(programs), advice, is_a_tool or bool(loss))
+        return Evidence(
+            defect, run, text, cause, " and ".join(programs), advice, is_a_tool or bool(loss)
+        )
 
     def _shown_by(self, trial: Trial) -> Evidence | None:
         """Why this defect should have made the job fail, if that is beyond doubt."""
@@ -86,7 +97,9 @@ class EvidenceSearch:
             text = f"{told} {' and '.join(trial.failing)} began to fail, and the step stayed green."
             return self._lost(defect, run, trial.failing, text)
         if run.mended_by:
-            text = f"{told} the earlier step `{run.mended_by}` rewrote the file, and this one passed."
+            text = (
+                f"{told} the earlier step `{run.mended_by}` rewrote the file, and this one passed."
+            )
             return Evidence(defect, run, text, causes.MENDS, name, is_sure=tool is not None)
         if run.rewritten:
             text = f"{told} the step rewrote the file and stayed green."
@@ -95,7 +108,10 @@ class EvidenceSearch:
             text = f"{told} {name} only warns, and exits 0. It says: {masked(trial.warning):.160}"
             return Evidence(defect, run, text, causes.ONLY_WARNS, name, strict, True)
         if new := _new_outputs(self._seen, trial):
-            text = f"With a new file beside {defect.file.path}, it wrote {new[0]} and stayed green, though that file was not committed."
+            text = (
+                f"With a new file beside {defect.file.path}, it wrote {new[0]} and stayed green, "
+                "though that file was not committed."
+            )
             return Evidence(defect, run, text, causes.NEW_FILES_UNSEEN, "git", is_sure=True)
         if program := self._seen.passed_over.get(defect.file):
             text = f"It passed {defect.describe()}: {program} reads only the first of its files."
@@ -117,7 +133,9 @@ class EvidenceSearch:
             # A build may name each file that is newer than its output.
             touching = Shell(f"touch -c {seen.lines.word(defect.file.path)}")
             touched = runs.once(Scenario((touching,)), "a newer file", self._spare)
-            is_for_the_defect = warning_in(seen, defect, again) and not warning_in(seen, defect, touched)
+            is_for_the_defect = warning_in(seen, defect, again) and not warning_in(
+                seen, defect, touched
+            )
             warning = warning if is_for_the_defect else ""
         rewritten = again.rewritten if trial.run.rewritten else ()
         return Trial(defect, again._replace(rewritten=rewritten), tuple(failing), warning)
@@ -139,8 +157,10 @@ class EvidenceSearch:
             with suppress(OutOfRuns, EditFailed):
                 for defect, run, *_ in list(likeliest.values())[::-1]:
                     if self._is_cured(cure, defect):
-                        text = f"It passed {defect.describe()}, and rejects that only once {cure.state}."
-                        yield Evidence(defect, run, text, cure.cause, advice=cure.advice)
+                        text = f"It passed {defect.describe()}, and rejects that only once "
+                        yield Evidence(
+                            defect, run, f"{text}{cure.state}.", cure.cause, advice=cure.advice
+                        )
                         return
 
     def found_today(self) -> Iterator[Evidence]:
@@ -157,10 +177,12 @@ class EvidenceSearch:
             again = runs.again(forgiven, f"with {call.name} made to pass", self._spare)
             if again.passed and call in failed_calls(again):
                 command = masked(" ".join((call.name, *call.arguments)))
-                text = f"With no defect at all, `{command:.100}` exits {call.exit_code}, and its job is green."
+                text = f"With no defect, `{command:.100}` exits {call.exit_code}. The job is green."
                 found = self._lost(None, seen.run, [call.name], text)
                 tools = failing_checkers(seen.run)
-                yield found._replace(cause=causes.FAILS_TODAY, subject=tools[0].name if tools else call.name)
+                yield found._replace(
+                    cause=causes.FAILS_TODAY, subject=tools[0].name if tools else call.name
+                )
 
     def found_in(self, trials: Sequence[Trial]) -> Iterator[Evidence]:
         """One for each of the user's defects, and one for each cause and program."""

@@ -1,14 +1,18 @@
 """Turns what a probe saw into the cases of the one score."""
 
-from unearned.checks.guards.evidence import Evidence
-from unearned.checks.model import causes
-from unearned.checks.model.cases import MUST_REJECT, TOOL_FAILURE
-from unearned.checks.model.result import When
 from unearned.checks.guards.defects.defect import Defect, Trial
+from unearned.checks.guards.evidence import Evidence
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.replay import Replays
-from unearned.checks.model.cases import ADVISORY, NEGATIVE, POSITIVE, step_case
+from unearned.checks.model import causes
+from unearned.checks.model.cases import (
+    MUST_REJECT,
+    NEGATIVE,
+    POSITIVE,
+    TOOL_FAILURE,
+    step_case,
+)
 from unearned.checks.model.edits import Insert, Splice, diff
 from unearned.checks.model.result import (
     CaseResult,
@@ -17,6 +21,7 @@ from unearned.checks.model.result import (
     Refusal,
     ScoreReport,
     TriedDefect,
+    When,
 )
 from unearned.checks.model.settings import StepSettings
 
@@ -30,7 +35,9 @@ def healthy_control(replays: Replays, run: Run, name: str = "untouched") -> Case
     return CaseResult(case, run.attempt, replays.command(Scenario()))
 
 
-def defect_control(replays: Replays, defect: Defect, run: Run, is_scored: bool = False) -> CaseResult:
+def defect_control(
+    replays: Replays, defect: Defect, run: Run, is_scored: bool = False
+) -> CaseResult:
     """Where no accident is tried, the defects are what is scored."""
     category = MUST_REJECT if is_scored else NEGATIVE
     case = step_case(f"defect:{defect.name}", category, f"there is {defect.describe()}")
@@ -57,7 +64,13 @@ def tried_defect(seen: Observation, trial: Trial) -> TriedDefect:
         else ""
     )
     outcome = trial.run.attempt.outcome
-    return TriedDefect(defect.name, defect.file.path, "; ".join(map(seen.lines.line, (edit, *defect.more))), outcome, shown)
+    return TriedDefect(
+        defect.name,
+        defect.file.path,
+        "; ".join(map(seen.lines.line, (edit, *defect.more))),
+        outcome,
+        shown,
+    )
 
 
 def blank_report(settings: StepSettings) -> ScoreReport:

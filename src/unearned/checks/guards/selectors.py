@@ -17,8 +17,12 @@ from unearned.system.shell.utilities import BASE_PROGRAMS
 
 def _empty_answers(step: Ran) -> set[str]:
     """As a condition names each."""
-    outputs, variables = (pairs_in(step.done.job_files.get(name, "")) for name in ("GITHUB_OUTPUT", "GITHUB_ENV"))
-    names = {f"steps.{own}.outputs.{name}": v for own in step.task.ids for name, v in outputs.items()}
+    outputs, variables = (
+        pairs_in(step.done.job_files.get(name, "")) for name in ("GITHUB_OUTPUT", "GITHUB_ENV")
+    )
+    names = {
+        f"steps.{own}.outputs.{name}": v for own in step.task.ids for name, v in outputs.items()
+    }
     names |= {f"env.{name}": value for name, value in variables.items()}
     return {name for name, value in names.items() if value.strip() in ("", "[]")}
 
@@ -26,9 +30,13 @@ def _empty_answers(step: Ran) -> set[str]:
 def _is_skipped_by_outputs(leg: Leg, job: JobRun, answers: set[str]) -> bool:
     own = job.walked.leg.job
     outputs = [name for name, text in own.outputs.items() if any(each in text for each in answers)]
-    if leg.job.span.file != own.span.file or not any(f"needs.{own.id}.outputs.{name}" in leg.job.condition for name in outputs):
+    if leg.job.span.file != own.span.file or not any(
+        f"needs.{own.id}.outputs.{name}" in leg.job.condition for name in outputs
+    ):
         return False
-    needs: dict[str, Value] = {name: {"result": "success", "outputs": Unknown(name)} for name in leg.job.needs}
+    needs: dict[str, Value] = {
+        name: {"result": "success", "outputs": Unknown(name)} for name in leg.job.needs
+    }
     needs[own.id] = {"result": "success", "outputs": dict(job.outputs)}
     templates = leg._replace(supposed={"needs": needs}).templates(Runner(job.site.root))
     return templates.holds(leg.job.condition) is False
@@ -54,4 +62,6 @@ def switched_off(job: JobRun, checks: Sequence[LiveCheck]) -> Iterator[Finding]:
                 f"In `{step.task.name}`, `{command:.100}` exits {calls[0].exit_code}, and the step "
                 f"stays green. Its empty answer skips `{check.name}` of the job `{check.job}`."
             )
-            yield of_a_job(job.walked.leg.job.id, step.task.location, causes.SWITCHED_OFF, text, step.task.name)
+            yield of_a_job(
+                job.walked.leg.job.id, step.task.location, causes.SWITCHED_OFF, text, step.task.name
+            )

@@ -129,7 +129,10 @@ class Programs:
         self._names = cache(lambda only: place.look(lambda: _names_in(self._folders, only)))
         self._named: dict[str, Path] = {}
         for word, program in named.items():
-            folder, name = f"named-{sha256(os.fsencode(program)).hexdigest():.16}", os.path.basename(program)
+            folder, name = (
+                f"named-{sha256(os.fsencode(program)).hexdigest():.16}",
+                os.path.basename(program),
+            )
             real = f'#!{bash} -p\nexec {shlex.quote(program)} "$@"\n'
             write_script(home / f"{folder}{_ASIDE}" / name, real)
             self._named[word] = home / folder / name

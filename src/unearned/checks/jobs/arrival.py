@@ -21,7 +21,10 @@ def at_check(
     replay_words: Sequence[str] = (),
 ) -> Iterator[tuple[Runs, JobRun]]:
     """`files` take the place of the checkout's from the job's start."""
-    reason, key = check.why_not or "it has `continue-on-error`, which needs no run to be seen", check.task.key
+    reason, key = (
+        check.why_not or "it has `continue-on-error`, which needs no run to be seen",
+        check.task.key,
+    )
     for walked, _ in by_leg([check]):
         with open_workspace(site.root, progress) as space:
             space.replace_files(files or {})
@@ -31,5 +34,7 @@ def at_check(
                 settings = job.steps[key].settings._replace(name=check.name)
                 yield runs_within(job, key, settings, replay_words, progress), job
                 return
-            reason = job.left_out[key].why_not if key in job.left_out else "its job did not come to it"
+            reason = (
+                job.left_out[key].why_not if key in job.left_out else "its job did not come to it"
+            )
     raise UnearnedError(f"{check.name} is not run, because {reason}")

@@ -1,11 +1,10 @@
 """The first control: the step must pass on the untouched tree, and shows there what it does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.jobs.observation import Observation, observe
-from unearned.checks.jobs.printed import Output
 from unearned.checks.jobs.runs import Runs
 from unearned.checks.model.settings import StepSettings
 from unearned.errors import UnearnedError

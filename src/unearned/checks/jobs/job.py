@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from unearned.checks.ci.github.expressions.values import Value
 from unearned.checks.ci.github import contexts
+from unearned.checks.ci.github.expressions.values import Value
 from unearned.checks.ci.github.job_files import pairs_in
 from unearned.checks.ci.github.walk import Task, Walk
 from unearned.checks.ci.github.workflows import read_action
@@ -88,7 +88,9 @@ def _effects_of(task: Task, root: str) -> set[str]:
 
 
 class JobRun:
-    def __init__(self, leg: WalkedLeg, site: Site, workspace: Workspace, progress: Progress) -> None:
+    def __init__(
+        self, leg: WalkedLeg, site: Site, workspace: Workspace, progress: Progress
+    ) -> None:
         self.walked, self.site, self.workspace, self._progress = leg, site, workspace, progress
         self._sandbox = workspace.sandbox
         self._guesses = {part.task.key for part in leg.parts if part.is_guess}
@@ -127,7 +129,9 @@ class JobRun:
             sandbox.alias = f"{self._top}/{path}"
         outputs = pairs_in(done.job_files["GITHUB_OUTPUT"])
         branch, base, sandbox.head = outputs["branch"], outputs["base"], outputs["head"]
-        self._runner = contexts.Runner(self._top, branch, base, sandbox.head, sandbox.temporary, True)
+        self._runner = contexts.Runner(
+            self._top, branch, base, sandbox.head, sandbox.temporary, True
+        )
         self._variables = make_runner(leg, self._runner, self.workspace.home / "runner")
 
     def settings_of(self, task: Task, walk: Walk) -> StepSettings:
@@ -143,7 +147,9 @@ class JobRun:
         if not self.workspace.has_folder(folder):  # it is outside the tree, or the shell says why
             script, folder = going_there, self.site.root
         settings = StepSettings(task.name, script, folder, env=task.env, shell=task.shell)
-        return settings._replace(of_a_workflow=True, only_builds=only_builds(task.name, task.script))
+        return settings._replace(
+            of_a_workflow=True, only_builds=only_builds(task.name, task.script)
+        )
 
     def _with_python(self, task: Task) -> Task:
         """Another Python has none of the user's packages, so it helps only with the network."""
@@ -197,7 +203,9 @@ class JobRun:
             wheels.keep_wheels(settings, workspace)
         is_observed, runs = is_logged and not settings.online, self.runs - before
         settings = settings._replace(online=False)
-        return Ran(part, settings, variables, go_back, done, runs, may_install, is_observed, first_run)
+        return Ran(
+            part, settings, variables, go_back, done, runs, may_install, is_observed, first_run
+        )
 
     def _note_red(self, step: Ran, is_online: bool) -> None:
         lead, attempt = "The" if is_online else "With no network, the", step.run.attempt
@@ -214,7 +222,9 @@ class JobRun:
             task, is_tried = part.task, part.task.key in timeouts
             if part.why_not:
                 self.left_out[task.key] = part
-                if task.script and not (is_tried or task.false_condition or part.why_not == _SKIPPED):
+                if task.script and not (
+                    is_tried or task.false_condition or part.why_not == _SKIPPED
+                ):
                     note = f"The step `{task.name}` was left out, because {part.why_not}."
                     self.notes[note] = task.key
                 continue

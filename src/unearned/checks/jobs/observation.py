@@ -2,24 +2,23 @@
 
 import os
 import re
-from unearned.checks.jobs.calls import SIGPIPE, failing_programs
-from unearned.checks.jobs.trial import Trials
-from unearned.checks.model.duties import Duty
-from unearned.checks.knowledge.effects import CONNECTS, effects_of, network_library_in
-from unearned.system.shell.commands import Command
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from unearned.checks.isolation.python_installs import Installs
 from unearned.checks.isolation.scenario import Call, Run
 from unearned.checks.isolation.tree import Tree
+from unearned.checks.jobs.calls import SIGPIPE, failing_programs
 from unearned.checks.jobs.printed import echoed_commands, skipped_tests
 from unearned.checks.jobs.scripts import shell_lines_of, with_scripts_marked
+from unearned.checks.jobs.trial import Trials
+from unearned.checks.knowledge.effects import CONNECTS, effects_of, network_library_in
 from unearned.checks.knowledge.kinds import File, Role, classify
 from unearned.checks.knowledge.tools import Tool, all_tools_in
+from unearned.checks.model.duties import Duty
 from unearned.checks.model.edit_lines import EditLines
 from unearned.checks.model.edits import Insert, appending
-from unearned.system.shell.commands import commands_in
+from unearned.system.shell.commands import Command, commands_in
 from unearned.system.shell.utilities import BASE_PROGRAMS
 
 _ASKS_A_SERVICE = re.compile(r"\b(urllib|http\.client|create_connection)\b|/dev/tcp/")
@@ -152,7 +151,7 @@ def _shell_texts(seen: Observation, read: Iterable[File]) -> dict[str, str]:
 
 
 def _handed_to_it(job: Trials | None, tools: Sequence[Tool]) -> set[str]:
-    """The files that reach it through an earlier step. A static check gains nothing by an install."""
+    """The files that reach it through an earlier step. A static check uses no installed copy."""
     if job is None:
         return set()
     is_static = bool(tools) and all(tool.has_duty and tool.duty is not Duty.TEST for tool in tools)

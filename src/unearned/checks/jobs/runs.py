@@ -3,16 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from copy import copy
-from unearned.checks.jobs.trial import LEAST_TIMEOUT, TIMEOUT_FACTOR, Trials
-from unearned.checks.jobs.job import JobRun, Key
-from unearned.checks.jobs.printed import Output
-from unearned.checks.model.attempt import AttemptOutcome
 from typing import TypeVar
 
-from unearned.checks.isolation.launcher import discard
 from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
 from unearned.checks.isolation.tree import Tree, Trees
 from unearned.checks.isolation.trees import open_trees
+from unearned.checks.jobs.job import JobRun, Key
+from unearned.checks.jobs.printed import Output
+from unearned.checks.jobs.trial import LEAST_TIMEOUT, TIMEOUT_FACTOR, Trials
+from unearned.checks.model.attempt import AttemptOutcome
 from unearned.checks.model.settings import FIRST_TIMEOUT, StepSettings
 from unearned.system.processes import Reader
 from unearned.system.progress import Progress
@@ -28,7 +27,9 @@ class OutOfRuns(Exception):
 
 
 class Runs:
-    def __init__(self, trees: Trees, settings: StepSettings, progress: Progress, job: Trials | None = None) -> None:
+    def __init__(
+        self, trees: Trees, settings: StepSettings, progress: Progress, job: Trials | None = None
+    ) -> None:
         """With no `job`, the step is a job by itself."""
         self.trees, self.tree, self._trees = trees, trees.each[0], list(trees.each)
         self._settings, self._progress = settings, progress

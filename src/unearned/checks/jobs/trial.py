@@ -7,7 +7,7 @@ worked on an edited file run again. So the check gets what a real commit would h
 import fnmatch
 import os
 import shlex
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -114,12 +114,16 @@ class Trials:
                 paths.update(step.run.written)
                 yield step
 
-    def _go_on(self, step: Ran | None, settings: StepSettings, scenario: Scenario, reader: Reader) -> SetUp:
+    def _go_on(
+        self, step: Ran | None, settings: StepSettings, scenario: Scenario, reader: Reader
+    ) -> SetUp:
         job = self._job
         job.runs += 1
         seconds = max(LEAST_TIMEOUT, TIMEOUT_FACTOR * (step or self.check).run.seconds)
         is_logged = scenario.logged and step is not None and step.is_observed
-        settings = settings._replace(env={**settings.env, **wheels.offline_variables(job.workspace)})
+        settings = settings._replace(
+            env={**settings.env, **wheels.offline_variables(job.workspace)}
+        )
         return job.workspace.go_on(settings, Scenario(logged=is_logged), seconds, reader)
 
     def _again(self, step: Ran, scenario: Scenario, reader: Reader) -> Run:
@@ -128,10 +132,19 @@ class Trials:
         if step.task.key in self._from_scratch:
             tops = sorted(path for path in made if os.path.dirname(path) not in made)
             line = shlex.join(["rm", "-rf", "--", *tops])
-            self._go_on(None, StepSettings(line, line, work_tree_of(settings.folder)), scenario, reader)
+            self._go_on(
+                None, StepSettings(line, line, work_tree_of(settings.folder)), scenario, reader
+            )
         return self._go_on(step, settings, scenario, reader).run
 
-    def _rest(self, run: Run, tree: Tree, chosen: Collection[Key] | None, scenario: Scenario, reader: Reader) -> Run:
+    def _rest(
+        self,
+        run: Run,
+        tree: Tree,
+        chosen: Collection[Key] | None,
+        scenario: Scenario,
+        reader: Reader,
+    ) -> Run:
         """The job goes on after a green check. With `chosen`, only those of its steps may run."""
         job, own_files = self._job, job_files_in(tree.job_files)
         walk, calls = job.new_walk(), list(run.calls)
@@ -148,13 +161,15 @@ class Trials:
                 calls += done.run.calls
                 if not done.run.passed and not part.task.is_hidden:
                     self._red = key
-                    return run._replace(attempt=done.run.attempt, calls=calls, caught_by=part.task.name)
+                    return run._replace(
+                        attempt=done.run.attempt, calls=calls, caught_by=part.task.name
+                    )
             elif step and not part.why_not:
                 walk.note(step.done.job_files, step.run.passed)
         return run
 
     def _later_steps(self, run: Run, planted: Planted, scenario: Scenario) -> list[Key] | None:
-        """`None` for all. If the check noticed nothing, those that read the defect answer for it."""
+        """`None` for all. If the check noticed nothing, those that read the defect are spared."""
         is_news = run.was_hidden or failing_programs(run) - failing_programs(self.check.run)
         if scenario.whole or is_news or planted.rewritten():
             return None
@@ -165,9 +180,15 @@ class Trials:
             if not checkers_in(step.run) and set(step.run.read).isdisjoint(scenario.defect_files)
         ]
 
-    def _play(self, tree: Tree, scenario: Scenario, reader: Reader, way: Way | None, planted: Planted) -> Run:
+    def _play(
+        self, tree: Tree, scenario: Scenario, reader: Reader, way: Way | None, planted: Planted
+    ) -> Run:
         """With a `way`, it takes that one whatever the edits."""
-        reached = [self._job.steps[key] for key in way.earlier] if way else list(self._reached_by(planted, tree))
+        reached = (
+            [self._job.steps[key] for key in way.earlier]
+            if way
+            else list(self._reached_by(planted, tree))
+        )
         earlier = [step for step in reached if step.task.key not in self._unfit]
         self._way, self._red, mended_by = Way(tuple(s.task.key for s in earlier)), self._key, ""
         for step in earlier:
@@ -183,7 +204,9 @@ class Trials:
             mends = self._job.mends.get(self._key) or (planted.rewritten() and not mended_by)
             self._job.mends[self._key] = bool(mends)
         if run.attempt.rejected and self.check.task.is_hidden and (scenario.edits or way):
-            run = run._replace(attempt=run.attempt._replace(outcome=AttemptOutcome.PASSED), was_hidden=True)
+            run = run._replace(
+                attempt=run.attempt._replace(outcome=AttemptOutcome.PASSED), was_hidden=True
+            )
         later = list(way.later) if way else self._later_steps(run, planted, scenario)
         if not run.passed or not any(part.task.key > self._key for part in self._job.walked.parts):
             return run
@@ -192,7 +215,11 @@ class Trials:
     def _is_for_the_edits(self, tree: Tree, timeout: float) -> bool:
         """If the same steps are red with no edit too, the one at fault is put right or left out."""
         way, red = self._way, self._red
-        if way in self._sound or (red == self._key and not way.earlier) or red not in self._job.steps:
+        if (
+            way in self._sound
+            or (red == self._key and not way.earlier)
+            or red not in self._job.steps
+        ):
             return True
         self._job.runs += 1
         play = partial(self._play, tree, Scenario(), lambda _: None, way)
@@ -202,7 +229,9 @@ class Trials:
         at_fault = {self._red} if self._red != self._key else set(way.earlier)
         for key in at_fault:
             made_any = key < self._key and self._job.steps[key].done.created
-            (self._from_scratch if made_any and key not in self._from_scratch else self._unfit).add(key)
+            (self._from_scratch if made_any and key not in self._from_scratch else self._unfit).add(
+                key
+            )
         return not at_fault
 
     def run(self, tree: Tree, scenario: Scenario, timeout: float, reader: Reader) -> Run:

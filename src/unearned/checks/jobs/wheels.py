@@ -12,9 +12,10 @@ from unearned.checks.model.settings import StepSettings
 _SECONDS = 600
 # The log names the packages of each build's own environment too. What pip built is not fetched.
 _FETCH = r"""
-built=$(sed -n 's/.* Created wheel for [^ ]* filename=\([^-]*-[^-]*\)-.*/\1/p' "$LOG" | tr A-Z_ a-z-)
+named() { tr 'A-Z_ ' 'a-z-\n' | sort -u; }
+built=$(sed -n 's/.* Created wheel for [^ ]* filename=\([^-]*-[^-]*\)-.*/\1/p' "$LOG" | named)
 test "$built"
-sed -n 's/.* Successfully installed //p' "$LOG" | tr 'A-Z_ ' 'a-z-\n' | sort -u | grep -vxF "$built" |
+sed -n 's/.* Successfully installed //p' "$LOG" | named | grep -vxF "$built" |
   sed 's/\(.*\)-/\1==/' |
   xargs -r python -m pip download -q --no-deps --only-binary :all: -d "${GITHUB_ENV%/*}/wheels"
 """

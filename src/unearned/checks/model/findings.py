@@ -8,16 +8,16 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from unearned.ids import IdsBuilder
-from unearned.measurement import Measurement
-from unearned.protocol import Outcome, OutcomeKind
-from unearned.system.secrets import masked
 from unearned.checks.model import causes
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.exits import Gap
 from unearned.checks.model.location import Location
 from unearned.checks.model.questions import CLOSING, open_questions
 from unearned.checks.model.result import CaseResult, ScoreReport, When
+from unearned.ids import IdsBuilder
+from unearned.measurement import Measurement
+from unearned.protocol import Outcome, OutcomeKind
+from unearned.system.secrets import masked
 
 FINDINGS_LABEL = "audit:findings"  # what a baseline calls their suite
 

@@ -267,7 +267,9 @@ class ScoreReport(NamedTuple):
 
     def unable_to_fail(self, evidence: str, control: CaseResult | None = None) -> "ScoreReport":
         return self._replace(
-            results=self.results if control in (None, *self.results) else (*self.results, *filter(None, [control])),
+            results=self.results
+            if control in (None, *self.results)
+            else (*self.results, *filter(None, [control])),
             refusals=(Refusal(f"This step cannot fail. {evidence}", control),),
             cannot_fail=True,
             blind_spots=(evidence,),

@@ -2,28 +2,24 @@
 
 import os
 from collections.abc import Mapping, Sequence
-
 from contextlib import suppress
 from itertools import product
 from typing import NamedTuple
+
+from unearned.checks.ci.github.play.steps import Stage
+from unearned.checks.ci.model import Pipeline
 from unearned.checks.gates.paths import Guarded
+from unearned.checks.gates.scripts import open_scripts, stage_with
+from unearned.checks.guards.controls import Green
+from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.jobs.arrival import at_check
 from unearned.checks.jobs.job import Site
 from unearned.checks.jobs.observation import Observation
-from unearned.checks.repairs.draft import Patch, Repair
-from unearned.checks.ci.github.play.steps import Stage
-from unearned.checks.ci.model import Pipeline
-from unearned.checks.gates.scripts import open_scripts, stage_with
-from unearned.checks.guards.controls import Green
-from unearned.checks.guards.map.mapper import Mapper
-from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.jobs.plan.checks import LiveCheck, live_checks
 from unearned.checks.jobs.plan.roles import followed
 from unearned.checks.model import causes
 from unearned.checks.model.findings import Finding
-from unearned.checks.model.guards import GuardMap, Standing
-from unearned.checks.model.result import CheckStatus
-from unearned.checks.repairs.draft import Draft, NotProved
+from unearned.checks.repairs.draft import Draft, NotProved, Patch, Repair
 from unearned.checks.repairs.of_steps import BY_ADVICE, Proposal, Target
 from unearned.checks.repairs.of_workflows import WorkflowRepairs
 from unearned.checks.repairs.step_proof import StepProof, place_of
@@ -86,7 +82,9 @@ class Patcher:
         with at_check(site, check, self._progress, files=draft.files(self._top)) as (runs, job):
             runs.timeout, runs.healthy = started.timeout, job.steps[check.task.key].run
             is_green = runs.healthy.passed
-            tried = (runs.afresh(each, f"a repair of {check.name}") for each in greens[:_MOST_GREENS])
+            tried = (
+                runs.afresh(each, f"a repair of {check.name}") for each in greens[:_MOST_GREENS]
+            )
             is_red = is_green and any(run.attempt.rejected for run in tried)
         self._runs += job.runs + runs.count
         if not is_green:
@@ -144,7 +142,13 @@ class Patcher:
             if scenarios := [green.scenario for green in check.greens if advice in green.advice]:
                 self._repair(check, advice, scenarios)
 
-    def repair_workflows(self, findings: Sequence[Finding], guarded: Guarded, accepted: Mapping[str, Sequence[str]], has_sandbox: bool) -> None:
+    def repair_workflows(
+        self,
+        findings: Sequence[Finding],
+        guarded: Guarded,
+        accepted: Mapping[str, Sequence[str]],
+        has_sandbox: bool,
+    ) -> None:
         """`accepted` has, for each gate, the jobs that it may leave out."""
         root = self._site.root
         mendable = (each for each in findings if each.cause is causes.PATHS or each.is_of_a_gate)

@@ -7,7 +7,6 @@ from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from unearned.checks.jobs.job import Site
 from unearned.checks.ci.github.contexts import Runner
 from unearned.checks.ci.github.expressions.values import Partial, Unknown
 from unearned.checks.ci.github.legs import Leg, legs_by_job
@@ -16,7 +15,7 @@ from unearned.checks.ci.github.walk import Task, Walk
 from unearned.checks.ci.github.workflows import read_action
 from unearned.checks.ci.model import NOTHING, Pipeline
 from unearned.checks.isolation.sandbox.workspace import open_workspace
-from unearned.checks.jobs.job import JobRun
+from unearned.checks.jobs.job import JobRun, Site
 from unearned.checks.jobs.plan.choosing import WalkedLeg
 from unearned.checks.jobs.plan.roles import Role, followed, part_of, parts_of, why_it_is_not_run
 from unearned.checks.model.location import Location
@@ -111,7 +110,9 @@ class StepProof:
         whole = WalkedLeg(leg, parts_of(leg, walked.tasks, Stage(site.root)), ())
         with open_workspace(site.root, self._progress) as space:
             space.replace_files(draft.files(work_tree_of(site.root)))
-            job = JobRun(whole, site._replace(skipped=self.skipped_in(draft)), space, self._progress)
+            job = JobRun(
+                whole, site._replace(skipped=self.skipped_in(draft)), space, self._progress
+            )
             job.run({})
         self.runs += job.runs
         return {key: step.run.passed for key, step in job.steps.items()}

@@ -3,12 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.audit.steps import NOT_RUN
-from unearned.checks.model.causes import FAILS_TODAY
-from unearned.checks.model.findings import urgency
 from unearned.checks.audit.result import AuditReport
-from unearned.checks.model.causes import UNDECIDED, Cause
-from unearned.checks.model.findings import Finding, Level, verdict_of, worst_first
+from unearned.checks.audit.steps import NOT_RUN
+from unearned.checks.model.causes import FAILS_TODAY, UNDECIDED, Cause
+from unearned.checks.model.findings import Finding, Level, urgency, verdict_of, worst_first
 from unearned.checks.model.result import COPY, SANDBOX, CheckStatus, ScoreReport
 from unearned.checks.model.settings import short_name
 from unearned.report.checks import live_view, logic_view, map_view, probe_view, score_view
@@ -30,7 +28,9 @@ def _table(checks: Sequence[ScoreReport], compact: bool) -> Table:
         figure = "-" if check.refusals else f"{check.unearned}/{check.n} {interval(check.interval)}"
         where = live_view.place(check.location, compact)
         rows.append((short_name(check.name), verdict_of(check), *[figure] * has_rates, where))
-    return Table(("Check", "Verdict", *["Unearned passes"] * has_rates, "Where"), rows, one_line=True)
+    return Table(
+        ("Check", "Verdict", *["Unearned passes"] * has_rates, "Where"), rows, one_line=True
+    )
 
 
 def _summary(report: AuditReport) -> Paragraph:
@@ -70,13 +70,17 @@ def _spared(checks: Sequence[ScoreReport]) -> Iterator[Block]:
         yield Paragraph(f"Not tried, to save runs: {untried}. A higher `max_runs` tries them.")
 
 
-def _cause(cause: Cause, findings: Sequence[Finding], described: int, compact: bool) -> Iterator[Block]:
+def _cause(
+    cause: Cause, findings: Sequence[Finding], described: int, compact: bool
+) -> Iterator[Block]:
     repairs = list(dict.fromkeys(finding.repair for finding in findings[:described]))
     lines = []
     for finding in findings[:described]:
         name = short_name(finding.check)
         own_repair = f" {finding.repair}" if len(repairs) > 1 else ""
-        lines.append(f"{name} ({live_view.place(finding.location, compact)}): {finding.text}{own_repair}")
+        lines.append(
+            f"{name} ({live_view.place(finding.location, compact)}): {finding.text}{own_repair}"
+        )
     if others := [short_name(each.check) for each in findings[described:]]:
         lines.append(f"Also: {', '.join(others)}.")
     yield from (Heading(3, cause.title), Bullets(lines))
@@ -107,7 +111,9 @@ def _findings(report: AuditReport, compact: bool, is_brief: bool) -> Iterator[Bl
     now = [
         *_causes([each for each in wrong if each.cause is FAILS_TODAY], compact),
         *logic_view.finding_blocks(sorted(report.workflow_findings, key=urgency), compact),
-        *_causes([each for each in wrong if each.is_now and each.cause is not FAILS_TODAY], compact),
+        *_causes(
+            [each for each in wrong if each.is_now and each.cause is not FAILS_TODAY], compact
+        ),
         *(map_view.finding_blocks(report.map, is_brief) if report.map else ()),
     ]
     near = list(_causes([each for each in wrong if not each.is_now], compact))
@@ -172,4 +178,8 @@ def audit_blocks(
         blocks.append(Paragraph(""))
     if compact and not verbose:
         return [*blocks, *_isolation(report.checks), *[Paragraph(_MORE)] * bool(report.checks)]
-    return [*blocks, *live_view.step_blocks(report.steps, compact), *_details(report.checks, compact)]
+    return [
+        *blocks,
+        *live_view.step_blocks(report.steps, compact),
+        *_details(report.checks, compact),
+    ]

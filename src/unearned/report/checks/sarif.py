@@ -9,7 +9,7 @@ from urllib.parse import quote
 from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.exits import Gap
-from unearned.checks.model.findings import Finding, Level, worst_first
+from unearned.checks.model.findings import Finding, Level
 from unearned.checks.model.location import Location
 from unearned.history.records import Record
 from unearned.report.render.blocks import visible

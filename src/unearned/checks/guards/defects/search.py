@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
-from unearned.checks.guards.defects.warnings import warning_in
 from unearned.checks.guards.defects import catalogue
 from unearned.checks.guards.defects.candidates import (
     aimed,
@@ -14,6 +13,7 @@ from unearned.checks.guards.defects.candidates import (
     unread_candidates,
 )
 from unearned.checks.guards.defects.defect import Defect, Trial
+from unearned.checks.guards.defects.warnings import warning_in
 from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.runs import OutOfRuns, Runs
@@ -255,7 +255,10 @@ class Search:
             if plain:
                 run = self._runs.once(_together(plain, self._runs.can_log), f"{len(plain)} defects")
                 is_told = any(warning_in(self._seen, each, run) for each in plain)
-                return bool(is_told or self._seen.began_to_fail(run) or not run.passed) and not run.stopped_at
+                return (
+                    bool(is_told or self._seen.began_to_fail(run) or not run.passed)
+                    and not run.stopped_at
+                )
         return False
 
     def try_what_breaks_a_build(self) -> None:

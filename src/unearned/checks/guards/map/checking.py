@@ -3,31 +3,24 @@
 import os
 import re
 from collections import Counter
-from unearned.checks.guards.map import idle_tests
-from unearned.checks.guards.planting import Planting
-from unearned.checks.jobs.calls import failed_calls, failing_checkers
-from unearned.checks.jobs.healthy import HealthyRun
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from unearned.checks.guards.map import idle_tests
 from unearned.checks.guards.map.misses import SKIPS, Miss, MissReader
-from unearned.checks.guards.map.reading import OutputReader
 from unearned.checks.guards.map.search import Answer, Group, Questions, Sorted, sort_files
 from unearned.checks.guards.map.sources import Source
-from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
-from unearned.checks.jobs.healthy import run_healthy
-from unearned.checks.jobs.observation import Observation
-from unearned.checks.jobs.printed import Output
+from unearned.checks.guards.planting import Planting
+from unearned.checks.isolation.scenario import Scenario
+from unearned.checks.jobs.calls import failed_calls, failing_checkers
+from unearned.checks.jobs.healthy import HealthyRun
 from unearned.checks.jobs.replay import Replays
 from unearned.checks.jobs.runs import Runs
-from unearned.checks.knowledge.planting import FIRST, SECOND, Addition, Planter
+from unearned.checks.knowledge.planting import FIRST, SECOND, Addition
 from unearned.checks.knowledge.tools import Tool, tools_in
 from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.duties import Duty
-from unearned.checks.model.edits import COMMIT, Edit
 from unearned.checks.model.settings import StepSettings
-from unearned.errors import UnearnedError
 
 _FEW_RUNS = 6  # for a duty that a check only touches, as a test runner that compiles does types
 _RUNS_OTHERS = re.compile("pre.commit|prek|tox|nox")  # tools of which we may not see all
@@ -152,10 +145,17 @@ class _Check:
             if (duty, self._sources[path].family) in performs
         }
 
-    def idle(self, guarded: Collection[str], open_tests: idle_tests.Tests, limit: int) -> dict[str, Idle]:
+    def idle(
+        self, guarded: Collection[str], open_tests: idle_tests.Tests, limit: int
+    ) -> dict[str, Idle]:
         """In the files that it was just seen to run, and of the tests that no check has run."""
-        asked, room = {p: own for p, own in open_tests.items() if p in self._planting.read}, idle_tests.MOST_TESTS
-        for path in sorted(guarded, key=lambda each: (not SKIPS.search(self._seen.text_of(each)), each)):
+        asked, room = (
+            {p: own for p, own in open_tests.items() if p in self._planting.read},
+            idle_tests.MOST_TESTS,
+        )
+        for path in sorted(
+            guarded, key=lambda each: (not SKIPS.search(self._seen.text_of(each)), each)
+        ):
             tests = self._planter(path).tests()
             places = [at for at, test in enumerate(tests) if not test.is_off]
             if 1 < len(places) <= room and not self._sources[path].aside:
@@ -212,7 +212,9 @@ def try_check(
         result.unknown.update(dict.fromkeys(absent[duty], _NOT_PLANTED))
     performs = check.performs(by_duty)
     tried = Tried(run.attempt, runs.count, performs, by_duty, check.misses(by_duty, performs))
-    tried = tried._replace(out_of_reach=runs.job.out_of_reach.difference(run.read) if runs.job else frozenset())
+    tried = tried._replace(
+        out_of_reach=runs.job.out_of_reach.difference(run.read) if runs.job else frozenset()
+    )
     runs_tests = any(duty is Duty.TEST for duty, _ in performs)
     if not runs_tests and Duty.TEST not in check.possible:
         return tried

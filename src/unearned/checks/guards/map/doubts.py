@@ -4,14 +4,14 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.guards.controls import Doubts
-from unearned.checks.jobs.trial import Trials
-from unearned.checks.jobs.plan.roles import followed
-from unearned.checks.jobs.plan.choosing import WalkedLeg
 from unearned.checks.ci.github.walk import CHECKOUT, Task
+from unearned.checks.guards.controls import Doubts
 from unearned.checks.guards.map.mapper import Untried
 from unearned.checks.guards.map.sources import Source
 from unearned.checks.jobs.plan.checks import LiveCheck
+from unearned.checks.jobs.plan.choosing import WalkedLeg
+from unearned.checks.jobs.plan.roles import followed
+from unearned.checks.jobs.trial import Trials
 from unearned.checks.knowledge.purpose import looks_like_a_check
 from unearned.checks.knowledge.tools import tools_in
 from unearned.checks.model.duties import Duty
@@ -110,7 +110,9 @@ def _may_commit(task: Task, root: str) -> bool:
     return bool(_TAKES_CHANGES.search(task.action) or followed(root, task).publishes)
 
 
-def doubts_about(check: LiveCheck, trials: Trials | None, failed: Sequence[str], root: str) -> Doubts:
+def doubts_about(
+    check: LiveCheck, trials: Trials | None, failed: Sequence[str], root: str
+) -> Doubts:
     """`failed` names the set-up steps that did."""
     if check.walked is None:
         return Doubts()
@@ -118,7 +120,9 @@ def doubts_about(check: LiveCheck, trials: Trials | None, failed: Sequence[str],
     later = (each for each in tasks if each.key > task.key)
     doubts = Doubts(may_mend=not check.guards or any(_may_commit(each, root) for each in later))
     if check.stand_in and not (trials and trials.has_run(check.stand_in.key)):
-        doubts = doubts._replace(handed_on=f"stays green, but {check.stand_in.text} may fail in its place")
+        doubts = doubts._replace(
+            handed_on=f"stays green, but {check.stand_in.text} may fail in its place"
+        )
     installs = any(_INSTALLS_PACKAGES.search(each.script) for each in tasks)
     if check.has_twins:
         doubts = doubts._replace(skips="passes it over here, and has other legs that were not run")

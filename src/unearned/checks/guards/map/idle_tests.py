@@ -31,9 +31,14 @@ def never_run(planting: Planting, tests: Tests, limit: int) -> Tests:
         if run.passed:
             again = planting.run(scenario._replace(again=True), "a mark in each test")
             return tests if again.passed and not run.is_stale else {}
-        marks = {tuple(map(int, mark)) for line in run.printed for mark in TEST_MARKER.findall(line)}
+        marks = {
+            tuple(map(int, mark)) for line in run.printed for mark in TEST_MARKER.findall(line)
+        }
         number = {path: planting.sources[path].number for path in tests}
-        left = {path: [at for at in own if (number[path], at) not in marks] for path, own in tests.items()}
+        left = {
+            path: [at for at in own if (number[path], at) not in marks]
+            for path, own in tests.items()
+        }
         if sum(map(len, left.values())) == sum(map(len, tests.values())):
             break
         tests = {path: own for path, own in left.items() if own}

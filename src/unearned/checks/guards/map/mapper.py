@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from unearned.checks.guards.controls import Doubts
-from unearned.checks.jobs.healthy import HealthyRun
 from unearned.checks.guards.map.checking import Tried, try_check
 from unearned.checks.guards.map.misses import Miss
 from unearned.checks.guards.map.search import NO_ANSWERS
 from unearned.checks.guards.map.sources import Source
 from unearned.checks.isolation.scenario import Scenario
+from unearned.checks.jobs.healthy import HealthyRun
 from unearned.checks.jobs.runs import Runs
 from unearned.checks.knowledge.asides import TESTS_OF_TYPES
 from unearned.checks.model.duties import Duty
@@ -146,7 +146,9 @@ class _Kind:
     def _guarded(self, source: Source) -> Entry:
         """Unless it has tests that no check runs, and nothing leaves that in doubt."""
         entry = Entry(source.name, self._duty, Standing.GUARDED, check=self._guards[source.path])
-        asked = [(c, c.tried.idle[source.path]) for c in self._checks if source.path in c.tried.idle]
+        asked = [
+            (c, c.tried.idle[source.path]) for c in self._checks if source.path in c.tried.idle
+        ]
         if self._duty is not Duty.TEST or not asked or not asked[-1][1].miss:
             return entry
         tests, miss = asked[-1][1].tests, asked[-1][1].miss
@@ -212,10 +214,19 @@ class Mapper:
             wanted[duty] = [source for source in own if source.path not in guarded]
         return wanted
 
-    def add(self, runs: Runs, settings: StepSettings, healthy: HealthyRun, location: Location | None, doubts: Doubts) -> Tried:
+    def add(
+        self,
+        runs: Runs,
+        settings: StepSettings,
+        healthy: HealthyRun,
+        location: Location | None,
+        doubts: Doubts,
+    ) -> Tried:
         idle = {path: each.tests for c in self._checks for path, each in c.tried.idle.items()}
         open_tests = {path: list(tests) for path, tests in idle.items() if tests}
-        tried = try_check(runs, settings, healthy, self.sources, self._wanted(), open_tests, self._is_alone)
+        tried = try_check(
+            runs, settings, healthy, self.sources, self._wanted(), open_tests, self._is_alone
+        )
         self._checks.append(_Mapped(settings.name, location, tried, doubts))
         return tried
 

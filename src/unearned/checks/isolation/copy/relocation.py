@@ -39,7 +39,9 @@ class OtherPath(Place):
     def __init__(self, inventory: Inventory, base: str, settings: StepSettings) -> None:
         self._inventory, self._base = inventory, base
         self.root = f"{base}/{inventory.top}"
-        self._inherited = of_a_fresh_runner(os.environ) if settings.is_live else dict(os.environ)
+        self._inherited = (
+            of_a_fresh_runner(os.environ) if settings.of_a_workflow else dict(os.environ)
+        )
         variables = {**self._inherited, **settings.env}
         as_typed = os.path.join(os.environ.get("PWD", ""), settings.folder)
         texts = (settings.step, *settings.defects, *variables.values(), as_typed)

@@ -1,7 +1,6 @@
 """The tree and the machine of one job. Unlike a probe's runs, its set-up steps leave their mark."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from enum import Enum, auto
@@ -18,11 +17,10 @@ from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.isolation.tree import Tree, Trees
 from unearned.checks.model.settings import FIRST_TIMEOUT, StepSettings
 from unearned.system.ci import JOB_FILES
-from unearned.system.processes import Supervisor
+from unearned.system.processes import Reader, Supervisor
 from unearned.system.progress import Progress
 
 _MOST_JOB_FILE_BYTES = 1 << 20
-
 
 
 class Keep(Enum):
@@ -185,7 +183,9 @@ class Workspace:
             self._keep(changes, keep, run.passed)
         return SetUp(run, job_files_in(tree.job_files), tree.own_files(changes.created))
 
-    def go_on(self, settings: StepSettings, scenario: Scenario, timeout: float, reader: Reader) -> SetUp:
+    def go_on(
+        self, settings: StepSettings, scenario: Scenario, timeout: float, reader: Reader
+    ) -> SetUp:
         """Runs another step within a trial. What it writes stays until that trial ends."""
         inner = self._inventory.inner
         (tree,) = self.trees(settings).each
