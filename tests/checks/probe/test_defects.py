@@ -8,6 +8,7 @@ from unearned.checks.guards.defects.candidates import candidates
 from unearned.checks.guards.defects.search import Search
 from unearned.checks.model.edits import edited
 
+GO_TEST = "func TestA(t *testing.T) {}"
 CRUDE = "load_error! conflict_marker! syntax_error!"
 
 
@@ -20,10 +21,10 @@ def recipes(path, text):
     ("path", "text", "names"),
     [
         ("a.py", "", f"lint_error type_error format_error fake_secret {CRUDE}"),
-        ("test_a.js", "it('a')", f"failing_test lint_error format_error fake_secret {CRUDE}"),
+        ("test_a.js", "it('a', f)", f"failing_test lint_error format_error fake_secret {CRUDE}"),
         ("test_a.js", "a.test(b)", f"lint_error format_error fake_secret {CRUDE}"),
-        ("a.rs", "", f"failing_test lint_error format_error fake_secret {CRUDE}"),
-        ("a_test.go", '"testing"', f"failing_test lint_error format_error fake_secret {CRUDE}"),
+        ("a.rs", "#[test]\nfn a() {}", f"failing_test lint_error format_error fake_secret {CRUDE}"),
+        ("a_test.go", GO_TEST, f"failing_test lint_error format_error fake_secret {CRUDE}"),
         ("a_test.go", "", f"lint_error format_error fake_secret {CRUDE}"),
         ("a.sh", "", "lint_error format_error fake_secret conflict_marker! syntax_error!"),
         ("a.json", "{}", "format_error conflict_marker! syntax_error!"),
@@ -35,25 +36,32 @@ def test_the_defects_for_a_file_with_the_crude_ones_marked(path, text, names):
     assert " ".join(each.name + "!" * each.crude for each in recipes(path, text)) == names
 
 
-PLANTED = "def test_planted_failure() -> None:\n    raise AssertionError\n"
-IN_CLASS = "    def test_planted_failure(self) -> None:\n        raise AssertionError\n"
-ONE_TEST, ONE_METHOD = (
-    "def test_a():\n    pass\n",
-    "class T:\n    def test_a(self):\n        pass\n",
-)
+ONE_TEST = "def test_a():\n    pass\n"
+SKIPPED = "@skip\ndef test_off():\n    pass\n"
+PLANTED = f'{ONE_TEST}\n    raise AssertionError("planted_0_1")\n'
 
 
 @pytest.mark.parametrize(
     ("text", "planted"),
-    [
-        (ONE_TEST, f"{ONE_TEST}\n\n{PLANTED}"),
-        (ONE_TEST.rstrip(), f"{ONE_TEST}\n\n{PLANTED}"),
-        (f"{ONE_TEST}main()\n", f"{ONE_TEST}\n\n{PLANTED}main()\n"),
-        (f"{ONE_METHOD}main()\n", f"{ONE_METHOD}\n{IN_CLASS}main()\n"),
-    ],
+    [(ONE_TEST, PLANTED), (ONE_TEST.rstrip(), PLANTED), (f"{ONE_TEST}a()\n", f"{PLANTED}a()\n")],
 )
-def test_a_failing_test_follows_the_files_last_one(text, planted):
-    assert edited(recipes("test_a.py", text)[0].edit, text.encode()).decode() == planted
+def test_the_first_test_that_is_not_skipped_fails(text, planted):
+    edit = recipes("test_a.py", SKIPPED + text)[0].edit
+    assert edited(edit, (SKIPPED + text).encode()).decode() == SKIPPED + planted
+
+
+def test_a_lint_error_in_javascript_has_something_for_any_linter():
+    planted = edited(recipes("a.js", "")[0].edit, b"")
+    assert b"debugger" in planted
+    assert b"eval(" in planted
+
+
+def test_the_defects_for_a_script_that_reads_data():
+    seen = having_read({"data/a.csv": "a\nb"})
+    edits = {each.name: each.edit for each in catalogue.last_resorts(seen, seen.read[0])}
+    after = {name: edited(edit, b"a\nb") for name, edit in edits.items()}
+    assert after == {"line_repeated": b"a\nb\nb\n", "emptied": b"", "new_file": b"a\nb\n"}
+    assert edits["new_file"].path == "data/a_planted.csv"
 
 
 @pytest.mark.parametrize("text", ["def helper(): pass\n", "def test_a(:\n"])

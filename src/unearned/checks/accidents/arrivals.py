@@ -13,19 +13,14 @@ from unearned.checks.guards.defects.defect import Trial
 from unearned.checks.guards.make import targets_that_are_not_phony
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.knowledge.kinds import File, Role
+from unearned.checks.knowledge.languages import LANGUAGES
 from unearned.checks.model.causes import GLOB, NOT_PHONY, NOTHING_SELECTED
-from unearned.checks.model.duties import family_of
 from unearned.checks.model.edits import Create, Move
 from unearned.system.shell.commands import without_comments
 from unearned.system.shell.syntax import unquoted
 
 _NEW = "out_of_distribution"
 DEEP_GLOB = re.compile(r"""(?<![^\s=;&|(])[\w./-]*\*\*/[\w./*?{},-]+""")
-_JAVASCRIPT_TEST = re.compile(r"(?<![\w.])(test|it)\(")
-_IMPORTS_A_RUNNER = re.compile(
-    r"\b(const|let|var|import)\s[\w\s,{}*:]+?(=\s*require\(|from\s*)"
-    r"""["'](node:test|vitest|ava|tape?|@jest/globals)["']\)?(\.\w+)?"""
-)
 _MOST_COMPARED = 20
 _IGNORE_FILE = re.compile(r"\.[\w-]*ignore")
 
@@ -46,13 +41,10 @@ def _harmless_like(seen: Observation, files: Sequence[File]) -> tuple[str, ...]:
     """A copy of the shortest. A copy of a test would catch the defect, so a test is a new one."""
     file = min(files[:_MOST_COMPARED], key=lambda each: len(seen.text_of(each.path)))
     text = seen.text_of(file.path)
-    if file.kind == ("python", Role.TESTS):
-        return ("def test_added() -> None:", "    pass")
-    if file.role is not Role.TESTS or family_of(file.language) != "javascript":
-        return tuple(text.splitlines())
-    style, runner = _JAVASCRIPT_TEST.search(text), _IMPORTS_A_RUNNER.search(text)
-    opening = style[1] if style else 'require("node:test")'
-    return (*(runner[0].split("\n") if runner else ()), f'{opening}("added", () => {{}});')
+    language = LANGUAGES.get(file.language)
+    if file.role is Role.TESTS and language and language.passing_test:
+        text = language.passing_test(text)
+    return tuple(text.splitlines())
 
 
 def _nested_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:

@@ -9,6 +9,7 @@ from unearned.checks.accidents.machine_faults import one_for_each_catcher
 from unearned.checks.guards.defects.defect import Trial
 from unearned.checks.guards.make import goals_by_makefile
 from unearned.checks.jobs.observation import Observation
+from unearned.checks.knowledge.languages import LANGUAGES
 from unearned.checks.model.causes import NOTHING_SELECTED
 from unearned.checks.model.edits import Edit, Replace, Splice
 from unearned.checks.tasks.file_names import PACKAGE
@@ -21,11 +22,6 @@ _PICK_NO_TESTS = (BASE_PROGRAMS | BUILT_INS | {"git"}) - STARTERS
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _FILTERS = re.compile(
     r"(?i)--?([kmtgf]|run|grep|filter|only|match|tests?|(test-?)?name(-?pattern)?)"
-)
-_TEST_NAMES = re.compile(
-    r"\bdef (test\w*)|\bclass (Test\w*|\w*Test(?:s|Case)?)\b|\bmark\.(\w+)|\bfunc (Test\w+)"
-    r"|#\[(?:\w+::)?test\]\s*(?:async )?fn (\w+)"
-    r"""|(?:(?<![\w.])(?:it|test|describe)\(|@test )["'`]([^"'`\n]+)"""
 )
 _TEST_PREFIX = re.compile("test_?|Test")
 
@@ -60,11 +56,12 @@ def _of_tests(seen: Observation) -> Iterator[Renaming]:
         word for each in commands[:_MOST_COMMANDS] for word in _filter_words(each)
     )
     words = {word: None for word in words if word.lower() not in ("test", "tests", "not", "and")}
-    files = [file.path for file in seen.read if file.is_code and file.is_checkable] if words else []
+    files = [f for f in seen.read if f.language in LANGUAGES and f.is_checkable] if words else []
     names = {
-        (path, "".join(found))
-        for path in files
-        for found in _TEST_NAMES.findall(seen.text_of(path))
+        (file.path, "".join(found))
+        for file in files
+        if (pattern := LANGUAGES[file.language].test_names)
+        for found in re.findall(pattern, seen.text_of(file.path))
     }
     renamed: list[object] = []  # two words of one filter may pick the same tests
     for word in words:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from unearned.checks.guards.map.sources import Source
+from unearned.checks.knowledge.planting import Source
 
 _PYTHON = re.compile(r"(?m)^[ \t]*(?:from +([\w.]+) +import +(\([^)]*|.*)|import +([\w.]+))")
 _JAVASCRIPT = re.compile(r"""(?:\bfrom|\bimport|\brequire) *\(? *["'](\.\.?/[^"'\n]*)""")

@@ -9,8 +9,9 @@ from unearned.checks.gates.imports import Imports
 from unearned.checks.gates.parts import Parts
 from unearned.checks.guards.map.doubts import untried
 from unearned.checks.guards.map.mapper import Untried
-from unearned.checks.guards.map.sources import Source, sources_in
+from unearned.checks.guards.map.sources import sources_in
 from unearned.checks.jobs.plan.roles import Role, part_of
+from unearned.checks.knowledge.planting import Source
 from unearned.checks.model import causes
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.findings import Finding, of_a_job

@@ -2,7 +2,8 @@
 
 import re
 
-from unearned.checks.knowledge.platforms import is_for_another_system
+from unearned.checks.knowledge.languages import LANGUAGES
+from unearned.checks.knowledge.languages.language import text_of
 from unearned.checks.model.duties import Duty
 
 HELPERS = "test helpers"
@@ -23,6 +24,11 @@ _BY_PATH = {
     "settings files": r"/(setup|conf|noxfile|versioneer|\w*hatch_build)\.py$|/\.[^/]*$"
     r"|\.(config|conf)(\.\w+)?\.[cm]?[jt]s$|/(gulp|grunt)file\.js$",
 }
+_TESTS = "/(?:tests?|testing|specs?|__tests__)/"
+# Tests that lie here are not the project's own. A sample project has a folder of tests too.
+_OF_OTHERS = re.compile(
+    rf"/_*(([^/]*[_-])?fixtures?|test[_-]?data|vendor(ed)?|node_modules)_*/|{_TESTS}.+{_TESTS}"
+)
 _GENERATED = re.compile(
     r"(?im)^\W*(#|//|\*|\"\"\").*"
     r"(@generated|do not edit|(auto-?|automatically )generated|generated (by|from|with|automatic))"
@@ -32,15 +38,6 @@ _ONLY_COMMENTS = re.compile(r"(?>\s+|#(?![\[a-z]).*|//.*)*+")
 
 _SYSTEMS = r"win(dows|32)|darwin|mac_?os|osx|(free|open|net)bsd|wasm|plan9|solaris|android"
 _FOR_ANOTHER_SYSTEM = re.compile(rf"(?<![a-z])({_SYSTEMS})(?![a-z])")
-_TURNS_OFF = {
-    Duty.TEST: r"^__test__ *= *False|^//go:build|^#!\[cfg|^ *#\[ignore",
-    Duty.TYPE: r"^# *(mypy: *ignore-errors|type: *ignore|pyright: *basic)|@ts-nocheck",
-    Duty.LINT: r"^# *((ruff|flake8): *noqa|pylint: *(skip-file|disable=all))|eslint-disable\s*\*/"
-    r"|^# *shellcheck disable=all|biome-ignore-all|^//go:build|^//nolint|^#!\[(allow|cfg)"
-    r"|NOLINTBEGIN",
-    Duty.FORMAT: r"(fmt|clang-format):? off|yapf: *disable|@noprettier|@noformat|rustfmt::skip"
-    r"|biome-ignore-all|(dprint|deno-fmt)-ignore-file",
-}
 _SKIPS_BY_SYSTEM = re.compile(
     r"(?i)(skip|only|\bif\b)[^\n]*\n?[^\n]*"
     r"(platform|os\.name|version_info|process\.version|GOOS|windows|pypy|darwin|macos)"
@@ -54,10 +51,14 @@ _HELPER = re.compile(
 TESTS_OF_TYPES = re.compile(rf"(^|/)(tests?|testing)/(.*/)?{_FOR_TYPES}/")
 
 
-def why_aside(name: str, text: str) -> str:
+def why_aside(name: str, text: str, holds_tests: bool = False) -> str:
     """For every duty. It is empty for a file that is meant to be checked."""
+    path = f"/{name.lower()}"
+    is_own_test = holds_tests and not _OF_OTHERS.search(path)
+    if is_own_test:  # tests/ui and tests/docs are named for what they test
+        path = re.sub(f"({_TESTS}).*/", r"\1", path)
     for kind, pattern in _BY_PATH.items():
-        if re.search(pattern, f"/{name.lower()}"):
+        if re.search(pattern, path) and not (is_own_test and kind == "fixtures"):
             return kind
     if _GENERATED.search(text[:_HEAD]):
         return "generated"
@@ -66,11 +67,12 @@ def why_aside(name: str, text: str) -> str:
 
 def why_aside_from(duty: Duty, name: str, family: str, text: str, may_skip: bool) -> str:
     """`may_skip` says that a runner read the file, and may have skipped its tests."""
-    if re.search(_TURNS_OFF[duty], text, re.MULTILINE):
+    language = LANGUAGES[family]
+    if duty in language.switches and re.search(language.switches[duty], text, re.MULTILINE):
         return SAYS_SO
-    if duty is Duty.TYPE and family == "python" and is_for_another_system(text):
+    if duty is Duty.TYPE and language.ends_early(text_of(text.encode())):
         return SAYS_SO
-    is_compiled = family in ("go", "rust", "c") and duty is not Duty.FORMAT
+    is_compiled = language.is_compiled and duty is not Duty.FORMAT
     if (is_compiled or may_skip) and _FOR_ANOTHER_SYSTEM.search(name.lower()):
         return OTHER_SYSTEM
     if may_skip and _SKIPS_BY_SYSTEM.search(text):

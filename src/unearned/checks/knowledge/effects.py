@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from unearned.checks.knowledge.tools import tools_in
 from unearned.system.shell.commands import Command, words_of_name
 from unearned.system.shell.interpreters import is_interpreter
 
@@ -73,7 +74,6 @@ _TELLING_WORDS = {
     PUBLISHES: {"deploy", "publish", "upload", "push"},
     CONNECTS: {"download", "linkcheck", "docker"},
 }
-_TAKE_ONLY_FILES = ("mypy", "ruff", "pytest", "pylint", "flake8", "black", "eslint", "shellcheck")
 _ONLY_CHECKS = ("goreleaser", "check")
 _ADDRESS = re.compile(r"(\S+=)?(https?|ssh|s3|gs)://(?!localhost\b|127\.0\.0\.1\b)")
 _CHANGES_HOME = re.compile(
@@ -144,12 +144,13 @@ def _effects_of_unknown_program(command: Command) -> Iterator[Effect]:
 
 
 def effects_of(command: Command) -> Iterator[Effect]:
+    takes_only_files = bool(tools_in([command.words[:1]]))  # as pytest and mypy do
     for position, (word, name) in enumerate(zip(command.words, command.names, strict=True)):
         if _ADDRESS.match(word):
             yield Effect(CONNECTS, word)
         # A program may be given a path such as tests/docker.
         is_operand = position > 0 and "/" in word and "bin/" not in word
-        if not is_operand and not (position and command.names[0] in _TAKE_ONLY_FILES):
+        if not is_operand and not (position and takes_only_files):
             program = re.sub(r"(?<=^pip)[\d.]+$", "", name)
             yield from _effects_of_program(program, command.words[position + 1 :])
     yield from _effects_of_unknown_program(command)

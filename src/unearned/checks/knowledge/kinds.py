@@ -5,6 +5,8 @@ from enum import StrEnum
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from unearned.checks.knowledge.languages import LANGUAGES
+
 
 class Role(StrEnum):
     """The values appear in the names of cases."""
@@ -43,14 +45,7 @@ class File(NamedTuple):
         return self.role in (Role.PLAIN, Role.TESTS, Role.REPORT)
 
 
-_CODE = {
-    "python": ".py .pyi",
-    "javascript": ".js .mjs .cjs .jsx",
-    "typescript": ".ts .mts .cts .tsx",
-    "shell": ".sh .bash .ksh",
-    "go": ".go",
-    "rust": ".rs",
-    "c": ".c .h .cc .cpp .cxx .hpp",
+_CODE = {name: language.suffixes for name, language in LANGUAGES.items()} | {
     "ruby": ".rb",
     "java": ".java",
     "kotlin": ".kt",
@@ -59,7 +54,6 @@ _CODE = {
     "php": ".php",
     "perl": ".pl .pm",
     "lua": ".lua",
-    "bats": ".bats",
 }
 _DATA = {"json": ".json", "yaml": ".yaml .yml", "toml": ".toml", "markdown": ".md .markdown"}
 _LANGUAGES = {
@@ -67,7 +61,6 @@ _LANGUAGES = {
     for language, suffixes in (_CODE | _DATA).items()
     for suffix in suffixes.split()
 }
-_INTERPRETERS = {"shell": rb"(ba|da|k)?sh", "python": rb"python[\d.]*", "javascript": rb"node"}
 
 # By the family that knows the format.
 _REPORTS = {
@@ -106,9 +99,9 @@ def _language(path: str, head: bytes) -> str:
     suffix = PurePosixPath(path).suffix.lower()
     if suffix in _LANGUAGES:
         return _LANGUAGES[suffix]
-    for language, program in _INTERPRETERS.items():
-        if re.match(rb"#!.*[/ ]" + program + rb"\b", head):
-            return language
+    for name, language in LANGUAGES.items():
+        if language.interpreter and re.match(rf"#!.*[/ ]{language.interpreter}\b".encode(), head):
+            return name
     return suffix.removeprefix(".") or "text"
 
 
@@ -123,3 +116,7 @@ def classify(path: str, head: bytes) -> File:
             if re.match(opening, head):
                 return File(path, report, Role.REPORT)
     return File(path, language, role)
+
+
+def is_among_tests(name: str) -> bool:
+    return classify(name, b"#!/bin/sh").role is Role.TESTS

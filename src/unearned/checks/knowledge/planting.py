@@ -1,95 +1,52 @@
 """The two defects of each duty. The second confirms a miss, in case the first's rule is off.
 
-None but a failing test changes what the code does, since a step may run the files that it checks.
+A defect is written as its file is, or a formatter would reject it first. None but a failing test
+changes what the code does, since a step may run the files that it checks. The file's own tests are
+made to fail: a new one could be collected where they are not, and the other way round.
 """
 
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from statistics import mode
 from typing import NamedTuple
 
-from unearned.checks.guards.map.sources import Source, is_among_tests
-from unearned.checks.knowledge.own_tests import Spot, own_tests
-from unearned.checks.knowledge.style import Style, style_of, text_of
+from unearned.checks.knowledge.kinds import is_among_tests
+from unearned.checks.knowledge.languages import LANGUAGES, family_of
+from unearned.checks.knowledge.languages.language import Language, text_of
+from unearned.checks.knowledge.languages.language import OwnTest as OwnTest
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.edits import Insert, Splice, inserting
 
 FIRST, SECOND = 0, 1
-MARKER = re.compile(r"(?i)planted_?(\d+)")
+MARKER = re.compile(r"(?i)planted_?(\d+)")  # with the file's number
+TEST_MARKER = re.compile(r"planted_(\d+)_(\d+)")  # and the test's index
 # What tools say of these defects, and never of the lines themselves, which they may print too.
+_IN_ANY_LANGUAGE = {
+    Duty.TEST: r"planted_[\d_]+'? failed(?!\")|\bFAIL(ED)?\b(?!\(\"planted)|not ok",
+    Duty.TYPE: "(?i)incompatible (types|return)|not assignable",
+    Duty.LINT: "(?i)unused|never used|undefined|self-?assign|uninit|unreachable code",
+    Duty.FORMAT: "(?i)reformat|unformatted",
+}
 DIAGNOSTICS = {
-    Duty.TEST: r"AssertionError: planted|not valid JSON|JSON (at position|Parse error)"
-    r'|planted_\d+\'? failed(?!")|left: "planted|\bFAIL(ED)?\b|not ok',
-    Duty.TYPE: r"(?i)incompatible (types|return)|not assignable|invalid-(assignment|return)"
-    r"|bad-(assignment|return)",
-    Duty.LINT: r"(?i)unused|never used|undefined|no-(undef|debugger|eval)|noDebugger|self-?assign"
-    r"|uninit|unreachable code|'debugger' statement|\b(F401|F8\d\d|E7\d\d|B006|SC\d{4})\b",
-    Duty.FORMAT: r"(?i)reformat|unformatted|clang-formatted|^Diff in|^\[warn\]|prettier/prettier"
-    r"|\bE[23]\d\d\b|multi(ple-empty-lines|-spaces)",
+    duty: "|".join([words, *(each.diagnostics.get(duty, "(?!)") for each in LANGUAGES.values())])
+    for duty, words in _IN_ANY_LANGUAGE.items()
 }
+_INDENT = re.compile(r"(?m)^([ \t]*+)\S.*[:{]\r?\n(?=\1(\t| {2,8})[^\s*])")
 
-_JAVASCRIPT_LINT = (
-    "\nfunction planted{n}() {\n\tdebugger;\n}\n",
-    '\nfunction planted{n}Again() {\n\tvar left = eval("1");\n\treturn planted{n}Missing;\n}\n',
-)
-_LINT = {
-    "python": (
-        "\n\ndef planted_{n}() -> None:  # pragma: no cover\n\timport os\n\n\tleft = 1\n",
-        "\n\ndef planted_{n}_again(items: object = []) -> object:  # pragma: no cover\n\ttry:\n"
-        "\t\treturn planted_{n}_missing == None  # type: ignore\n\texcept:\n\t\treturn items\n",
-    ),
-    "javascript": _JAVASCRIPT_LINT,
-    "typescript": tuple(
-        text.replace("\treturn", "\t// @ts-ignore\n\treturn") for text in _JAVASCRIPT_LINT
-    ),
-    "shell": (
-        "planted_{n}() { cat $@; }\n",
-        "planted_{n}_again() { for f in $(ls *.txt); do cd $f; done; }\n",
-    ),
-    "go": (
-        "\nfunc planted{n}(n int) int {\n\tn = n\n\treturn n\n}\n",
-        "\nfunc planted{n}Again(b bool) bool {\n\treturn b == true\n\treturn b\n}\n",
-    ),
-    "rust": (
-        "\nfn planted_{n}() {\n\tlet left = 1;\n}\n",
-        "\nfn planted_{n}_again(n: u8) -> bool {\n\treturn n == n;\n}\n",
-    ),
-    # A header may be included twice.
-    "c": (
-        "\n#ifndef PLANTED_{n}\n#define PLANTED_{n}\nstatic int planted_{n}(void) {\n"
-        "\tint left, unset;\n\treturn unset;\n}\n#endif\n",
-        "\n#ifndef PLANTED_{n}_AGAIN\n#define PLANTED_{n}_AGAIN\n"
-        "static int planted_{n}_again(void) {\n\tint *none = 0;\n\treturn *none;\n}\n#endif\n",
-    ),
-}
-_TYPE = {
-    "python": (
-        "\n\nPLANTED_{n}: str = 1\n",
-        "\n\ndef planted_{n}_typed() -> str:  # pragma: no cover\n\treturn 1\n",
-    ),
-    "typescript": (
-        "\nexport const planted{n}Text: string = 1;\n",
-        "\nexport function planted{n}Typed(): string {\n\treturn 1;\n}\n",
-    ),
-}
-_ILL_SPACED = {
-    "python": "PLANTED_{n}_LIST   = [ 1,2 ]\n",
-    "javascript": "Array.isArray(   [1,2]  )  ;\n",
-    "shell": "planted_{n}_spaced()   {   :   ; }\n",
-    "go": "var   _   =   1\n",
-    "rust": "const   _ : u8=1 ;\n",
-    "c": "extern   int   planted_{n}_spaced ;\n",
-}
-# In JavaScript and Rust, the code after a plain `throw` or `panic!` would not compile.
-_FAILING = {
-    "python": 'raise AssertionError("planted_{n}")',
-    "javascript": 'JSON.parse("planted_{n}");',
-    "shell": 'echo "planted_{n}" failed; exit 1',
-    "bats": "false planted_{n}",
-    "go": '{subject}.Fatal("planted_{n}", "failed")',
-    "rust": 'assert_eq!("planted_{n}", "");',
-    "c": "{ volatile int planted_{n} = 1; if (planted_{n}) __builtin_trap(); }",
-}
-_SHELL_HEAD = re.compile(r"(?>[ \t\r]*(?:#.*)?\n)*+")
+
+class Source(NamedTuple):
+    path: str  # from the top of the work tree
+    name: str  # from the folder that is mapped
+    number: int  # which its defects carry, so that a check's output shows whose they were
+    language: str
+    duties: frozenset[Duty] = frozenset()  # that it can have
+    aside: str = ""  # what kind of file it is, if that is one that checks usually leave alone
+
+    @property
+    def family(self) -> str:
+        return family_of(self.language)
 
 
 class Addition(NamedTuple):
@@ -97,66 +54,98 @@ class Addition(NamedTuple):
     text: str
 
 
+def _style(text: str, language: Language) -> dict[str, str]:
+    """What a template has, and what this file has in its place."""
+
+    def count(pattern: str) -> int:
+        return len(re.findall(pattern, text))
+
+    indents = [step for _, step in _INDENT.findall(text)]
+    style = {"\t": mode(indents) if indents else language.indent}
+    if language.has_two_quotes and count(r"[(\[= ]'") > count(r'[(\[= ]"(?!")'):
+        style['"'] = "'"
+    if language.has_optional_semicolons and count(r"[)'\"]\r?\n") > count(r";\r?\n"):
+        style[";\n"] = "\n"
+    return style
+
+
 class Planter:
     """Writes the defects of one file."""
 
     def __init__(self, source: Source, content: bytes) -> None:
         self._source, self._content, self._text = source, content, text_of(content)
-        self._style: Style = style_of(self._text, source.language)
+        self._language = LANGUAGES[source.language]
+        self._newline = "\r\n" if b"\r\n" in content else "\n"
 
-    def _written(self, template: str) -> str:
-        return self._style.written(template, self._source.number)
+    @cached_property
+    def _replacements(self) -> dict[str, str]:
+        return {"{n}": str(self._source.number), **_style(self._text, self._language)}
 
-    def _at_the_end(self, template: str) -> Addition:
+    @cached_property
+    def _tests(self) -> Sequence[OwnTest]:
+        name = self._source.name
+        return self._language.tests_in(name, self._text, is_among_tests(name))
+
+    def _addition(self, at: int, template: str, before: str = "") -> Addition:
+        for old, new in self._replacements.items():
+            template = template.replace(old, new)
+        text = before + template
         if not self._text.strip():
-            template = template.lstrip("\n")
-        elif not self._text.endswith("\n"):
-            template = f"\n{template}"
-        return Addition(len(self._text), self._written(template))
+            text = text.lstrip("\n")
+        elif at == len(self._text) and not self._text.endswith("\n"):
+            text = f"\n{text}"
+        return Addition(at, text.replace("\n", self._newline))
 
     def _code(self, template: str) -> Addition:
-        """A script exits as its last command does, so in shell nothing may follow that."""
-        head = _SHELL_HEAD.match(self._text) if self._source.language == "shell" else None
-        if head and head.end() < len(self._text):
-            return Addition(head.end(), self._written(template))
-        if not re.search(r"(?m)^(import|export)\b", self._text):  # it must not become a module
-            template = template.replace("export ", "")
-        return self._at_the_end(template)
+        return self._addition(*self._language.place(self._text, template))
 
     def _comment(self, blank_lines: int) -> Addition:
-        mark = "#" if self._source.family in ("python", "shell", "bats") else "//"
-        comment = "/* planted */" if self._source.language == "c" else f"{mark} planted"
-        return self._at_the_end("\n" * blank_lines + f"{comment}\n")
+        comment = self._language.comment.format("planted")
+        return self._addition(len(self._text), "\n" * blank_lines + f"{comment}\n")
 
-    def _failing_at(self, spot: Spot) -> Addition:
-        statement = _FAILING[self._source.family].replace("{subject}", spot.subject)
-        if spot.after != "\n":
-            statement = statement.removesuffix(";")
-        is_past_the_end = spot.at == len(self._text) and not self._text.endswith("\n")
-        before = ("\n" * is_past_the_end + spot.before).replace("\n", self._style.newline)
-        return Addition(spot.at, before + self._written(statement + spot.after))
+    def duties(self) -> list[Duty]:
+        """Those that it has a defect for."""
+        duties = [Duty.TEST] if any(test.spot for test in self._tests) else []
+        duties += self._language.defects
+        if self._source.name.endswith(self._language.untyped_suffixes):
+            duties.remove(Duty.TYPE)
+        return [*duties, Duty.FORMAT] if self._language.ill_spaced else duties
 
-    def _failing_tests(self, which: int) -> Iterator[Addition]:
-        """At first one test fails, to keep the output short. Then all of them do."""
-        source = self._source
-        tests = own_tests(source.name, source.family, is_among_tests(source.name), self._text)
-        yield from map(self._failing_at, tests.spots if which == SECOND else tests.spots[:1])
-        if tests.has_others and (which == SECOND or not tests.spots):
-            yield self._code(f"{_FAILING[source.family]}\n")
+    def has_named_tests(self) -> bool:
+        """A mere script, or a program with a `main`, may be a sample that tests are given."""
+        return any(test.name for test in self._tests)
+
+    def tests(self) -> Sequence[OwnTest]:
+        """A script that is a test goes by the name of its file."""
+        name = os.path.basename(self._source.name)
+        return [test._replace(name=test.name or name) for test in self._tests]
+
+    def failing(self, indexes: Iterable[int]) -> list[Addition]:
+        """Each of these tests then fails with a `TEST_MARKER`, unless it has no body."""
+        return [
+            self._addition(spot.at, spot.template.replace("{i}", str(index)), spot.before)
+            for index in indexes
+            if (spot := self._tests[index].spot)
+        ]
+
+    def _doubts_that_it_runs(self, index: int) -> tuple[bool, bool]:
+        test, skips = self._tests[index], self._language.skips
+        return test.is_off, bool(skips and re.search(skips, test.text, re.MULTILINE))
 
     def defect(self, duty: Duty, which: int) -> list[Addition]:
-        if duty is Duty.TEST:
-            return list(self._failing_tests(which))
+        if duty is Duty.TEST:  # at first one test fails, to keep the output short
+            indexes = [index for index, test in enumerate(self._tests) if test.spot]
+            likeliest = sorted(indexes, key=self._doubts_that_it_runs)[:1]
+            return self.failing(likeliest if which == FIRST else indexes)
         if duty is not Duty.FORMAT:
-            templates = _TYPE if duty is Duty.TYPE else _LINT
-            return [self._code(templates[self._source.language][which])]
+            return [self._code(self._language.defects[duty][which])]
         if which == FIRST:  # every formatter minds so many blank lines, and no other tool does
             return [self._comment(blank_lines=5)]
-        return [self._code(_ILL_SPACED[self._source.family])]
+        return [self._code(self._language.ill_spaced)]
 
     def harmless(self) -> list[Addition]:
         """A check that rejects this rejects any change, as one of checksums does."""
-        return [self._comment(blank_lines=2 if self._source.language == "python" else 1)]
+        return [self._comment(self._language.blank_lines)]
 
     def edits(self, additions: Iterable[Addition]) -> list[Insert | Splice]:
         """From the end of the file, so that none moves the place of the next."""

@@ -4,6 +4,7 @@ import os
 import re
 
 from unearned.checks.knowledge.effects import only_installs
+from unearned.checks.knowledge.tools import all_tools_in
 from unearned.system.shell.commands import Command, commands_in, words_of_name
 
 _CHECK_WORD = re.compile(
@@ -11,22 +12,15 @@ _CHECK_WORD = re.compile(
     r"|analy[sz]e|types|typing|ci|qa"
 )
 _NO_CHECK_WORD = re.compile("fix|watch|update|debug|dev|serve|clean|write|latest|print")
-# A step with such a name is no check, whatever it runs: "Update snapshots" runs the tests.
+# A step with such a name is no check, unless it starts a known checker.
 _CHORE = re.compile(
     r"(?i)(update|(auto-?)?fix|get|print|show|delete|remove|set ?up|generate|(un|re)?install)\b"
 )
-_CHECK_PROGRAM = re.compile(
-    "mypy|(based)?pyright|ty|pyre|flake8|py(code|doc)style|pyflakes|bandit|vulture|codespell"
-    "|typos|cspell|vale|jest|mocha|ava|tap|tsc|tsd|standard|xo|biome|bats|prove|rspec|rubocop"
-    "|phpunit|phpstan|psalm|gitleaks|semgrep|zizmor|gosec|clang-tidy|pre-commit|cmp|diff"
-    "|compileall|py_compile|tox|nox|prek|sha(1|256|512)sum"
+_CHECK_OPTION = re.compile(
+    "--(check|test|diff|exit-code|list-different|verify|(cov-)?fail-under.*)"
 )
-_CHECK_OPTIONS = {"--check", "--test", "--diff", "--exit-code", "--list-different", "--verify"}
-# With these options a docs build or a coverage report can fail.
-_STRICT = re.compile(
-    r"sphinx.* (-[a-zA-Z]*W|--fail-on-warning)|mkdocs.* (--strict|-s)\b|--(cov-)?fail-under"
-    r"|prettier.* -[cl]\b"
-)
+# Without these options, a build of the docs is only a build.
+_STRICT = re.compile(r"sphinx.* (-[a-zA-Z]*W|--fail-on-warning)|mkdocs.* (--strict|-s)\b")
 _BUILD_PROGRAM = re.compile(
     "g?make|cmake|ninja|meson|bazel(isk)?|mvnw?|gradlew?|gcc|g\\+\\+|cc|clang(\\+\\+)?|javac"
     "|sphinx(-build)?|doxygen|cibuildwheel"
@@ -73,17 +67,23 @@ def _is_idle(command: Command) -> bool:
     return bool(_PLAIN_PROGRAM.fullmatch(command.names[0]))
 
 
+def _starts_a_checker(command: Command) -> bool:
+    tools = [tool for tool in all_tools_in([command.words]) if tool.checks]
+    is_strict = bool(_STRICT.search(" ".join(command.words)))
+    return any(is_strict or tool.name not in ("sphinx", "mkdocs") for tool in tools)
+
+
 def _is_check(command: Command) -> bool:
     if command.words[0] in ("test", "[", "[["):
         return False
-    names = [name for name in command.names if not name.startswith("-") and "=" not in name]
-    if _STRICT.search(" ".join(command.words)):
+    if _starts_a_checker(command):
         return True
+    names = [name for name in command.names if not name.startswith("-") and "=" not in name]
     if "build" in names[1:2]:
         return False
-    return not _CHECK_OPTIONS.isdisjoint(command.words) or any(
-        _CHECK_PROGRAM.fullmatch(name) or names_a_check(name) for name in names[:_TELLING_WORDS]
-    )
+    starts_checkers = any(not tool.checks for tool in all_tools_in([command.words]))
+    has_option = any(map(_CHECK_OPTION.fullmatch, command.words))
+    return starts_checkers or has_option or any(map(names_a_check, names[:_TELLING_WORDS]))
 
 
 def _is_build(command: Command) -> bool:
@@ -96,12 +96,10 @@ def _is_build(command: Command) -> bool:
 
 def _working_commands(name: str, step: str) -> list[Command]:
     commands = [command for command in commands_in(step) if not _is_idle(command)]
-    if not names_a_chore(name):
+    if not names_a_chore(name) or any(map(_starts_a_checker, commands)):
         return commands
-    # "Install and test" does both, and "Generate the report" may have a threshold.
-    goes_on = names_a_check("".join(re.split(r" and |&", name)[1:]))
-    has_threshold = any(_STRICT.search(" ".join(command.words)) for command in commands)
-    return commands if _PREPARES.match(name) and (goes_on or has_threshold) else []
+    goes_on = names_a_check("".join(re.split(r" and |&", name)[1:]))  # as "Install and test" does
+    return commands if _PREPARES.match(name) and goes_on else []
 
 
 def does_work(name: str, step: str) -> bool:

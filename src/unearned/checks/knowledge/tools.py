@@ -1,27 +1,35 @@
-"""The tools that are known by name: what each is for, in which languages, and its settings."""
+"""The tools that are known by name, with a row for each tool and purpose."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
-from unearned.checks.model.duties import LANGUAGES, Duty
+from unearned.checks.knowledge.languages import LANGUAGES
+from unearned.checks.knowledge.settings_files import parsed
+from unearned.checks.model.duties import Duty
 from unearned.system.shell.utilities import BASE_PROGRAMS, BUILT_INS, STARTERS
 
-_DEFECTS = {
-    Duty.TEST: "failing_test",
-    Duty.TYPE: "type_error",
-    Duty.LINT: "lint_error",
-    Duty.FORMAT: "format_error",
-}
-_DUTIES = {defect: duty for duty, defect in _DEFECTS.items()}
+_DUTIES = {duty.recipe: duty for duty in Duty}
+_TEST, _TYPE, _LINT, _FORMAT = _DUTIES
 
 
 class Tool(NamedTuple):
-    command: str  # a pattern for the first words that start it
-    defect: str  # the one that it is there to catch. Empty if it only starts other tools
-    family: str  # of languages. Empty for any
-    settings: str  # a pattern for the names of its settings files, or of its part of a shared one
+    name: str  # for sentences
+    defect: str = ""  # the one that it is there to catch, if we have it
+    family: str = ""  # of languages. Empty for any
+    command: str = ""  # a pattern for the first words that start it. By default its name
+    # A pattern for the names of its settings files, or of its part of a shared one. By default
+    # the first word of its name.
+    settings: str = ""
+    section: str = ""  # of those settings, which is only for this purpose of the tool
+    own_settings: str = ""  # any of these globs, or of these `file:section`, shows it to be set up
+    strict: str = ""  # how to make it fail, where it only warns or mends
+    against_an_empty_run: str = ""
+    main_key: str = ""  # the setting without which it does nothing, and says nothing
+    checks: bool = True  # false if it only starts other tools
 
     @property
     def has_duty(self) -> bool:
@@ -32,90 +40,176 @@ class Tool(NamedTuple):
     def duty(self) -> Duty:
         return _DUTIES[self.defect]
 
-    @property
-    def main_key(self) -> str:
-        """The setting without which it does nothing, and says nothing."""
-        return _MAIN_KEYS.get(self.settings, "")
 
+_ARGUMENTS = r"( \S+)*?"
+_THRESHOLD = rf"{_ARGUMENTS} --fail-under\S*"
+_CARGO = r"cargo( \+\S+)?[ -]"
+_FAILS_IF_EMPTY = "Drop `{}`, without which {} fails when it finds nothing.".format
+_COVERS = "Give {} `--all --check-coverage --lines N`, with an N that today's tests reach.".format
+_LISTS = '{0} exits 0 whatever it finds, so run `out=$({0} -l .); test -z "$out"`.'.format
+_BIOME = "Run `biome ci --error-on-warnings`."
 
-def _tools(purpose: Duty | str, family: str, *names: str | tuple[str, str]) -> list[Tool]:
-    defect = _DEFECTS[purpose] if isinstance(purpose, Duty) else purpose
-    pairs = ((name, name) if isinstance(name, str) else name for name in names)
-    return [Tool(command, defect, family, settings) for command, settings in pairs]
+# fmt: off
+_ROWS = (
+    Tool("pytest", _TEST, "python", r"py\.?test", "pytest|conftest",
+         against_an_empty_run="pytest exits 5 if it collects no test, so let that code fail the "
+         "step. If only some tests go, `--cov-fail-under` of pytest-cov shows it."),
+    Tool("unittest", _TEST, "python", against_an_empty_run="From Python 3.12 on, unittest exits 5 "
+         "if it finds no test. Run that, or pytest."),
+    Tool("nose2", _TEST, "python"),
+    Tool("stestr", _TEST, "python"),
+    Tool("mypy", _TYPE, "python", "d?mypy",
+         own_settings="mypy.ini .mypy.ini pyproject.toml:tool.mypy setup.cfg:mypy"),
+    Tool("pyright", _TYPE, "python", "(based)?pyright", strict="Give pyright `--warnings`.",
+         own_settings="pyrightconfig.json pyproject.toml:tool.pyright "
+         "pyproject.toml:tool.basedpyright"),
+    Tool("ty", _TYPE, "python", settings=r"\bty\b", own_settings="ty.toml pyproject.toml:tool.ty",
+         strict="Give ty `--error-on-warning`, and no `--exit-zero`."),
+    Tool("pyrefly", _TYPE, "python", own_settings="pyrefly.toml pyproject.toml:tool.pyrefly"),
+    Tool("pyre", _TYPE, "python", own_settings=".pyre_configuration"),
+    Tool("ruff", _LINT, "python", "ruff(?![ -]format| clean)", section="lint",
+         own_settings="ruff.toml: .ruff.toml: pyproject.toml:tool.ruff",
+         strict="Give `ruff check` the option `--no-fix`, and no `--exit-zero`."),
+    Tool("flake8", _LINT, "python", own_settings=".flake8 setup.cfg:flake8 tox.ini:flake8",
+         strict="Drop flake8's `--exit-zero`."),
+    Tool("pylint", _LINT, "python", own_settings="pylintrc .pylintrc pyproject.toml:tool.pylint",
+         strict="Drop pylint's `--exit-zero`, and any `--fail-under` below 10."),
+    Tool("pyflakes", _LINT, "python"),
+    Tool("ruff format", _FORMAT, "python", "ruff[ -]format", section="format",
+         own_settings="ruff.toml:format .ruff.toml:format pyproject.toml:tool.ruff.format",
+         strict="Give `ruff format` the option `--check`."),
+    Tool("black", _FORMAT, "python", own_settings="pyproject.toml:tool.black",
+         strict="Give black `--check`."),
+    Tool("yapf", _FORMAT, "python", strict="Give yapf `--diff`, and no `--in-place`.",
+         own_settings=".style.yapf pyproject.toml:tool.yapf setup.cfg:yapf"),
+    Tool("autopep8", _FORMAT, "python", own_settings="pyproject.toml:tool.autopep8",
+         strict="Give autopep8 `--diff --exit-code`."),
+    Tool("pycodestyle", _FORMAT, "python", own_settings="setup.cfg:pycodestyle"),
 
+    Tool("mocha", _TEST, "javascript", "_?mocha", against_an_empty_run="Give mocha `--fail-zero`."),
+    Tool("jest", _TEST, "javascript",
+         against_an_empty_run=_FAILS_IF_EMPTY("--passWithNoTests", "jest")),
+    Tool("vitest", _TEST, "javascript", settings="vite",
+         against_an_empty_run=_FAILS_IF_EMPTY("--passWithNoTests", "vitest")),
+    Tool("jasmine", _TEST, "javascript"),
+    Tool("borp", _TEST, "javascript"),
+    Tool("uvu", _TEST, "javascript"),
+    Tool("ava", _TEST, "javascript", settings=r"\bava\b"),
+    Tool("tap", _TEST, "javascript", settings=r"\btap"),
+    Tool("tape", _TEST, "javascript"),
+    Tool("playwright test", _TEST, "javascript"),
+    Tool("node --test", _TEST, "javascript", f"(node|tsx){_ARGUMENTS} --test", r"node\.config"),
+    Tool("bun test", _TEST, "javascript", settings="bunfig"),
+    Tool("deno test", _TEST, "javascript", section="test"),
+    Tool("tsc", _TYPE, "javascript", "(vue-)?tsc|tsgo", "tsconfig", own_settings="tsconfig.json"),
+    Tool("tsup --dts", _TYPE, "javascript", f"tsup{_ARGUMENTS} --dts(-only)?", "tsconfig"),
+    Tool("tsdown --dts", _TYPE, "javascript", f"tsdown{_ARGUMENTS} --dts", "tsconfig"),
+    Tool("deno check", _TYPE, "javascript"),
+    Tool("eslint", _LINT, "javascript", strict="Give eslint `--max-warnings 0`, and no `--fix`.",
+         own_settings="eslint.config.* .eslintrc* package.json:eslintConfig",
+         against_an_empty_run=_FAILS_IF_EMPTY("--no-error-on-unmatched-pattern", "ESLint")),
+    Tool("oxlint", _LINT, "javascript", own_settings=".oxlintrc.json oxlint.config.*",
+         strict="Give oxlint `--deny-warnings`."),
+    Tool("jshint", _LINT, "javascript", own_settings=".jshintrc package.json:jshintConfig"),
+    Tool("tslint", _LINT, "javascript", own_settings="tslint.json"),
+    Tool("standard", _LINT, "javascript", "(semi|ts-)?standard",
+         own_settings="package.json:standard"),
+    Tool("xo", _LINT, "javascript", settings=r"\bxo\b", own_settings="xo.config.* package.json:xo"),
+    Tool("biome lint", _LINT, "javascript", "biome (lint|check|ci)", section="linter",
+         own_settings="biome.json:linter", strict=_BIOME),
+    Tool("deno lint", _LINT, "javascript", section="lint", own_settings="deno.json:lint"),
+    Tool("prettier", _FORMAT, "javascript", strict="Give prettier `--check`, and no `--write`.",
+         own_settings=".prettierrc* prettier.config.* package.json:prettier"),
+    Tool("dprint", _FORMAT, "javascript", own_settings="dprint.json* .dprint.json*",
+         strict="Run `dprint check`."),
+    Tool("oxfmt", _FORMAT, "javascript", own_settings=".oxfmtrc.*", strict="Give oxfmt `--check`."),
+    Tool("biome format", _FORMAT, "javascript", "biome (format|check|ci)", section="formatter",
+         own_settings="biome.json:formatter", strict=_BIOME),
+    Tool("deno fmt", _FORMAT, "javascript", section="fmt", own_settings="deno.json:fmt",
+         strict="Give `deno fmt` the option `--check`."),
 
-TOOLS = (
-    *_tools(Duty.TEST, "python", (r"py\.?test", "pytest|conftest"), "unittest", "nose2", "stestr"),
-    *_tools(Duty.TYPE, "python", "d?mypy", "(based)?pyright", ("ty", r"\bty\b"), "pyrefly"),
-    *_tools(Duty.LINT, "python", ("ruff(?![ -]format)", "ruff"), "flake8", "pylint", "pyflakes"),
-    *_tools(
-        Duty.FORMAT,
-        "python",
-        ("ruff[ -]format", "ruff"),
-        "black",
-        "yapf",
-        "autopep8",
-        "pycodestyle",
-    ),
-    *_tools(
-        Duty.TEST,
-        "javascript",
-        *(("_?mocha", "mocha"), "jest", ("vitest", "vite"), "jasmine", "borp", "uvu"),
-        *(("ava", r"\bava\b"), ("tape?", r"\btap"), ("playwright test", "playwright")),
-        (r"(node|tsx)( \S+)*? --test|(bun|deno) test", "deno"),
-    ),
-    *_tools(Duty.TYPE, "javascript", ("(vue-)?tsc|tsgo", "tsconfig"), ("deno check", "deno")),
-    *_tools(
-        Duty.LINT,
-        "javascript",
-        *("eslint", "oxlint", "jshint", "tslint", ("(semi|ts-)?standard", "standard")),
-        *(("xo", r"\bxo\b"), ("biome (lint|check|ci)", "biome"), ("deno lint", "deno")),
-    ),
-    *_tools(
-        Duty.FORMAT,
-        "javascript",
-        *("prettier", "dprint", "oxfmt", ("biome (format|check|ci)", "biome")),
-        ("deno fmt", "deno"),
-    ),
-    *_tools(Duty.TEST, "bats", "bats"),
-    *_tools(Duty.LINT, "shell", "shellcheck"),
-    *_tools(Duty.FORMAT, "shell", "shfmt"),
-    *_tools(Duty.TEST, "go", "go test", "gotestsum"),
-    *_tools(Duty.LINT, "go", "go vet", "staticcheck", ("golangci-lint", "golangci")),
-    *_tools(Duty.FORMAT, "go", "gofmt", "go fmt", "gofumpt", "goimports"),
-    *_tools(Duty.TEST, "rust", (r"cargo( \+\S+)? (test|nextest)", "nextest")),
-    *_tools(Duty.LINT, "rust", (r"cargo( \+\S+)? clippy", "clippy")),
-    *_tools(Duty.FORMAT, "rust", (r"cargo( \+\S+)? fmt|rustfmt", "rustfmt")),
-    *_tools(Duty.TEST, "c", "ctest"),
-    *_tools(Duty.LINT, "c", (r"(run-)?clang-tidy(-\d+)?", "clang-tidy"), "cppcheck", "cpplint"),
-    *_tools(Duty.FORMAT, "c", (r"clang-format(-\d+)?", "clang-format")),
-    *_tools(Duty.LINT, "yaml", "yamllint", "actionlint"),
-    *_tools(Duty.LINT, "markdown", ("markdownlint(-cli2?)?", "markdownlint")),
-    *_tools("misspelling", "", "codespell", "typos", "cspell", "misspell"),
-    *_tools("fake_secret", "", "gitleaks", "trufflehog", ("detect-secrets(-hook)?", "secrets")),
-    *_tools("broken_link", "", ("sphinx(-build)?", "sphinx"), "mkdocs", "lychee", "markdown-link"),
-    *_tools("", "", "tox", "c8", "nyc"),
+    Tool("bats", _TEST, "bats"),
+    Tool("shellcheck", _LINT, "shell", own_settings=".shellcheckrc shellcheckrc"),
+    Tool("shfmt", _FORMAT, "shell", strict="Give shfmt `-d`, and no `-w`."),
+
+    Tool("go test", _TEST, "go", settings="go test"),
+    Tool("gotestsum", _TEST, "go"),
+    Tool("go vet", _LINT, "go", settings="go vet"),
+    Tool("staticcheck", _LINT, "go", own_settings="staticcheck.conf"),
+    Tool("golangci-lint", _LINT, "go", settings="golangci", own_settings=".golangci.*",
+         strict="Drop golangci-lint's `--issues-exit-code=0` and `--fix`."),
+    Tool("gofmt", _FORMAT, "go", "go ?fmt", strict=_LISTS("gofmt")),
+    Tool("gofumpt", _FORMAT, "go", strict=_LISTS("gofumpt")),
+    Tool("goimports", _FORMAT, "go", strict=_LISTS("goimports")),
+
+    Tool("cargo test", _TEST, "rust", f"{_CARGO}(test|nextest)", "nextest"),
+    Tool("cargo clippy", _LINT, "rust", f"{_CARGO}clippy", "clippy",
+         own_settings="clippy.toml .clippy.toml Cargo.toml:lints.clippy",
+         strict="End `cargo clippy` with `-- -D warnings`."),
+    Tool("cargo fmt", _FORMAT, "rust", f"{_CARGO}fmt|rustfmt", "rustfmt",
+         own_settings="rustfmt.toml .rustfmt.toml", strict="Run `cargo fmt --check`."),
+
+    Tool("ctest", _TEST, "c", against_an_empty_run="Give ctest `--no-tests=error`."),
+    Tool("clang-tidy", _LINT, "c", r"(run-)?clang-tidy(-\d+)?", own_settings=".clang-tidy",
+         strict="Give clang-tidy `--warnings-as-errors='*'`."),
+    Tool("cppcheck", _LINT, "c", strict="Give cppcheck `--error-exitcode=1`."),
+    Tool("cpplint", _LINT, "c", own_settings="CPPLINT.cfg"),
+    Tool("clang-format", _FORMAT, "c", r"clang-format(-\d+)?", own_settings=".clang-format",
+         strict="Give clang-format `--dry-run --Werror`."),
+
+    Tool("yamllint", _LINT, "yaml", own_settings=".yamllint*", strict="Give yamllint `--strict`."),
+    Tool("actionlint", _LINT, "yaml"),
+    Tool("markdownlint", _LINT, "markdown", "markdownlint(-cli2?)?",
+         own_settings=".markdownlint.* .markdownlint-cli2.*"),
+    *(Tool(name, "misspelling") for name in ("codespell", "typos", "cspell", "misspell")),
+    *(Tool(name, "fake_secret") for name in ("gitleaks", "trufflehog")),
+    Tool("detect-secrets", "fake_secret", "", "detect-secrets(-hook)?", "secrets"),
+    Tool("sphinx", "broken_link", "", "sphinx(-build)?", strict="Give sphinx-build `-W`."),
+    Tool("mkdocs", "broken_link", strict="Give `mkdocs build` the option `--strict`."),
+    *(Tool(name, "broken_link") for name in ("lychee", "markdown-link-check")),
+
+    # We have no defect for these.
+    *map(Tool, ("deptry", "interrogate", "vulture", "check-manifest", "pydocstyle", "compileall")),
+    *map(Tool, ("py_compile", "tsd", "attw", "govulncheck", "gosec", "vale", "prove", "rspec")),
+    *map(Tool, ("rubocop", "phpunit", "phpstan", "psalm", "cmp", "diff")),
+    Tool("pip-audit", command="pip[-_]audit"),
+    Tool("bandit", strict="Drop bandit's `--exit-zero`."),
+    Tool("twine check", strict="Give `twine check` the option `--strict`."),
+    Tool("coverage report", command=f"coverage (report|xml|html|json){_THRESHOLD}"),
+    Tool("diff-cover", command=f"diff-cover{_THRESHOLD}"),
+    Tool("gcovr", command=f"gcovr{_THRESHOLD}"),
+    Tool("c8 check-coverage", command=f"c8 (report{_ARGUMENTS} --)?check-coverage"),
+    Tool("nyc check-coverage", command=f"nyc (report{_ARGUMENTS} --)?check-coverage"),
+    Tool("npm audit", command="(p?npm|yarn( npm)?) audit(?! fix)"),
+    Tool("knip", strict="Drop knip's `--no-exit-code`."),
+    Tool("publint", strict="Give publint `--strict`."),
+    Tool("cargo audit", command=f"{_CARGO}audit", strict="Run `cargo audit --deny warnings`."),
+    Tool("cargo deny", command=f"{_CARGO}deny"),
+    Tool("zizmor", strict="Drop zizmor's `--no-exit-codes`, and `--format sarif`."),
+    Tool("hadolint", strict="Drop hadolint's `--no-fail`."),
+    Tool("semgrep", strict="Give `semgrep scan` the option `--error`."),
+    Tool("git diff", command=f"git{_ARGUMENTS} diff{_ARGUMENTS} --(exit-code|quiet)"),
+    Tool("sha256sum", command=rf"sha(1|256|512)?sum{_ARGUMENTS} (-\w*c\w*|--check)"),
+
+    Tool("tox", main_key="commands", checks=False),
+    *(Tool(name, checks=False) for name in ("nox", "pre-commit", "prek")),
+    Tool("c8", command="c8(?! report)", against_an_empty_run=_COVERS("c8"), checks=False),
+    Tool("nyc", command="nyc(?! report| merge)", against_an_empty_run=_COVERS("nyc"), checks=False),
 )
-# These two go by a tool's `settings`.
-_MAIN_KEYS = {"tox": "commands"}
-_DROP = "Drop `{}`, without which {} fails when it finds nothing.".format
-_AGAINST_AN_EMPTY_RUN = {
-    "pytest|conftest": "pytest exits 5 if it collects no test, so let that code fail the step. If "
-    "only some tests go, `--cov-fail-under` of pytest-cov shows it.",
-    "unittest": "From Python 3.12 on, unittest exits 5 if it finds no test. Run that, or pytest.",
-    "jest": _DROP("--passWithNoTests", "jest"),
-    "vite": _DROP("--passWithNoTests", "vitest"),
-    "mocha": "Give mocha `--fail-zero`.",
-    "c8": "Give c8 `--all --check-coverage --lines N`, with an N that today's tests reach.",
-    "nyc": "Give nyc `--all --check-coverage --lines N`, with an N that today's tests reach.",
-    "ctest": "Give ctest `--no-tests=error`.",
-    "eslint": _DROP("--no-error-on-unmatched-pattern", "ESLint"),
-}
+# fmt: on
+TOOLS = tuple(
+    row._replace(command=row.command or row.name, settings=row.settings or row.name.split()[0])
+    for row in _ROWS
+)
 
 _MOST_WORDS_BEFORE = 7  # as in `uv run --frozen --python 3.13 python -m pytest`
-_ONLY_NAMES_IT = {"install", "add", "i", "show", "--version", "--help", "-V"}
+_ONLY_NAMES_IT = re.compile(
+    "(un)?install|i|add|remove|up(date|grade)|download|create|inject|show|ls|(--)?init|import|brew"
+)
+_ASKS_ABOUT_IT = {"--version", "--help", "-V"}
 _BEFORE_PACKAGES = {"--with", "--group", "--only-group", "--extra"}
-_STARTS_NO_TOOL = (BASE_PROGRAMS | BUILT_INS | {"git"}) - STARTERS
+_STARTS_NO_TOOL = (BASE_PROGRAMS | BUILT_INS | {"git", "gh"}) - STARTERS
+_AFTER_THE_NAME = re.compile(r"@.*|\.([cm]?js|exe)$")
 
 
 def _without_extra_packages(words: Sequence[str]) -> list[str]:
@@ -124,23 +218,29 @@ def _without_extra_packages(words: Sequence[str]) -> list[str]:
     return [word for before, word in pairs if _BEFORE_PACKAGES.isdisjoint((before, word))]
 
 
-def _tools_started_by(words: Sequence[str]) -> Iterator[Tool]:
-    words = _without_extra_packages(words)
-    if not words or words[0] in _STARTS_NO_TOOL or not _ONLY_NAMES_IT.isdisjoint(words):
-        return
+@cache
+def _patterns() -> list[re.Pattern[str]]:
+    return [re.compile(f"({tool.command})(-check)? ") for tool in TOOLS]
+
+
+@lru_cache(maxsize=4096)
+def _tools_started_by(command: tuple[str, ...]) -> list[Tool]:
+    words = _without_extra_packages(command) if _ASKS_ABOUT_IT.isdisjoint(command) else []
+    found: list[Tool] = []
     # Any word may be the program, since launchers are many. The first that checks decides.
     for at, word in enumerate(words[: _MOST_WORDS_BEFORE + 1]):
-        line = " ".join([os.path.basename(word).partition("@")[0], *words[at + 1 :], ""])
-        found = [tool for tool in TOOLS if re.match(f"({tool.command})(-check)? ", line)]
-        yield from found
-        if any(tool.defect for tool in found):
-            return
+        if any(map(_ONLY_NAMES_IT.fullmatch, words[at : at + 2])) or words[:2] == ["command", "-v"]:
+            break
+        line = " ".join([_AFTER_THE_NAME.sub("", os.path.basename(word)), *words[at + 1 :], ""])
+        found += (tool for tool, each in zip(TOOLS, _patterns(), strict=True) if each.match(line))
+        if words[0] in _STARTS_NO_TOOL or any(tool.checks for tool in found):
+            break
+    return found
 
 
 def all_tools_in(commands: Iterable[Sequence[str]]) -> list[Tool]:
     """In the order in which they are started. Each command is given as its words."""
-    distinct = dict.fromkeys(map(tuple, commands))
-    return list(dict.fromkeys(tool for words in distinct for tool in _tools_started_by(words)))
+    return list(dict.fromkeys(tool for each in commands for tool in _tools_started_by(tuple(each))))
 
 
 def tools_in(commands: Iterable[Sequence[str]]) -> set[Tool]:
@@ -150,4 +250,31 @@ def tools_in(commands: Iterable[Sequence[str]]) -> set[Tool]:
 
 def advice_on_an_empty_run(tools: Iterable[Tool]) -> str:
     """From the first of them that has a setting against it."""
-    return next(filter(None, (_AGAINST_AN_EMPTY_RUN.get(tool.settings) for tool in tools)), "")
+    return next(filter(None, (tool.against_an_empty_run for tool in tools)), "")
+
+
+def _has_section(path: Path, section: str, tool: Tool) -> bool:
+    """One that is switched off does not count, nor one that is only for another purpose."""
+    node = parsed(path.name, path.read_text(encoding="utf-8", errors="replace"))
+    for key in filter(None, section.split(".")):
+        node = node.get(key) if isinstance(node, dict) else None
+    if not isinstance(node, dict) or not node:
+        return node is not None
+    others = {each.section for each in TOOLS if each.settings == tool.settings and each != tool}
+    return node.get("enabled") is not False and not others.issuperset(node)
+
+
+def _settings_of(tool: Tool, root: str) -> Iterator[str]:
+    for entry in tool.own_settings.split():
+        glob, colon, section = entry.partition(":")
+        for path in sorted(Path(root).glob(glob)):
+            is_readable = path.is_file() and os.access(path, os.R_OK)
+            if is_readable and (not colon or _has_section(path, section, tool)):
+                yield path.name
+
+
+def set_up_in(root: str) -> Iterator[tuple[Tool, str]]:
+    """Each tool that has settings of its own in the top folder, and the file that holds them."""
+    for tool in TOOLS:
+        if name := next(_settings_of(tool, root), ""):
+            yield tool, name

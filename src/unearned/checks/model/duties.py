@@ -1,4 +1,4 @@
-"""What a check may do for a file, and the languages in which a map can tell."""
+"""What a check may do for a file."""
 
 from enum import StrEnum
 
@@ -24,11 +24,7 @@ class Duty(StrEnum):
     def defect(self) -> str:
         return "a failing test" if self is Duty.TEST else f"a {self} error"
 
-
-LANGUAGES = ("python", "javascript", "typescript", "shell", "bats", "go", "rust", "c")
-# One tool serves both, so a linter that sees only the JavaScript has missed the TypeScript.
-_FAMILIES = {"typescript": "javascript"}
-
-
-def family_of(language: str) -> str:
-    return _FAMILIES.get(language, language)
+    @property
+    def recipe(self) -> str:
+        """The name of that defect, in a probe's cases and in the table of tools."""
+        return "failing_test" if self is Duty.TEST else f"{self}_error"

@@ -3,7 +3,7 @@
 import pytest
 
 from unearned.checks.knowledge.asides import TESTS_OF_TYPES
-from unearned.checks.knowledge.platforms import is_for_another_system
+from unearned.checks.knowledge.languages.python import PYTHON
 
 
 @pytest.mark.parametrize(
@@ -17,7 +17,7 @@ from unearned.checks.knowledge.platforms import is_for_another_system
     ],
 )
 def test_an_assertion_of_the_platform(claim, is_elsewhere):
-    assert is_for_another_system(f"import sys\n\nassert {claim}\n") == is_elsewhere
+    assert PYTHON.ends_early(f"import sys\n\nassert {claim}\n") == is_elsewhere
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,15 @@
 """Which files an output names, and what settings leave out."""
 
 import pytest
+from mapping import TEST
+from probing import repository
 
 from unearned.checks.guards.map.exclusions import excludes, exclusions
 from unearned.checks.guards.map.reading import OutputReader
+from unearned.checks.guards.map.sources import sources_in
 from unearned.checks.jobs.printed import echoed_commands, skipped_tests
 from unearned.checks.knowledge.asides import why_aside
-from unearned.checks.knowledge.tools import tools_in
+from unearned.checks.knowledge.tools import TOOLS, tools_in
 from unearned.checks.model.duties import Duty
 
 PATHS = ["a.py", "data.py", "pkg/a.py", "pkg/my (old) file.py", "web/src/app.js", "x/src/app.js"]
@@ -85,6 +88,12 @@ def test_the_count_of_skipped_tests(output, count):
         ("ruff check .", "lint"),
         ("ruff format --check .", "format"),
         ("npx eslint@9 src", "lint"),
+        ("node /r/node_modules/.pnpm/vitest@3/node_modules/vitest/vitest.mjs run", "test"),
+        ("ruff.exe check", "lint"),
+        ("tsup src/index.ts --dts", "type"),
+        ("tsup src/index.ts", ""),
+        ("command -v mypy", ""),
+        ("pytest -k add", "test"),
         ("node --import tsx --test", "test"),
         ("biome ci", "format lint"),
         ("cargo +nightly clippy", "lint"),
@@ -117,6 +126,15 @@ def test_the_tools_that_tox_and_pre_commit_echo():
         ("ruff", "pyproject.toml", '[tool.black]\nexclude = "old"', False),
         ("ruff", "ruff.toml", 'exclude = ["./old"]', False),
         ("ruff", "other/ruff.toml", 'exclude = ["old"]', False),
+        ("ruff", "pyproject.toml", '[tool.ruff.format]\nexclude = ["old"]', False),
+        ("ruff format", "pyproject.toml", '[tool.ruff.format]\nexclude = ["old"]', True),
+        ("ruff format", "ruff.toml", '[lint]\nexclude = ["old"]', False),
+        ("ruff format", "ruff.toml", 'exclude = ["old"]', True),
+        ("ruff", "", "ruff check src/new && ruff format --exclude old", False),
+        ("ruff format", "", "ruff check --exclude old; ruff format", False),
+        ("ruff format", ".pre-commit-config.yaml", "repos: [{id: ruff, exclude: old}]", False),
+        ("biome lint", "biome.json", '{"formatter": {"includes": ["!src/old"]}}', False),
+        ("biome lint", "biome.json", '{"files": {"includes": ["!src/old"]}}', True),
         ("flake8", "setup.cfg", "[flake8]\nexclude = .git,\n  old", True),
         ("mypy", "mypy.ini", "[mypy]\nexclude = (?x)(^src/old/|^b$)", True),
         ("mypy", "mypy.ini", "[mypy]\nexclude = (", False),
@@ -128,13 +146,13 @@ def test_the_tools_that_tox_and_pre_commit_echo():
             True,
         ),
         ("pytest", "pyproject.toml", '[tool.pytest]\naddopts = "--ignore=src/old"', True),
-        ("pytest|conftest", "src/conftest.py", 'collect_ignore = ["old/a.py"]', True),
+        ("pytest", "src/conftest.py", 'collect_ignore = ["old/a.py"]', True),
         ("ruff", ".pre-commit-config.yaml", "exclude: ^src/old/", True),
         ("ruff", ".pre-commit-config.yaml", "repos: [{hooks: [{id: ruff, exclude: old}]}]", True),
         ("ruff", ".pre-commit-config.yaml", "repos: [{hooks: [{id: mypy, exclude: old}]}]", False),
         ("eslint", "eslint.config.js", "export default [{ ignores: ['**/old/**'] }]", True),
         ("prettier", ".prettierignore", "# src\n/src/old\n", True),
-        ("tsconfig", "tsconfig.json", '{ // why\n"exclude": ["./src/old",], }', True),
+        ("tsc", "tsconfig.json", '{ // why\n"exclude": ["./src/old",], }', True),
         ("mocha", "package.json", '{"nyc": {"exclude": ["src/old/**/*"]}}', False),
         (
             "jest",
@@ -151,7 +169,8 @@ def test_the_tools_that_tox_and_pre_commit_echo():
     ],
 )
 def test_what_a_tools_own_settings_exclude(tool, where, text, is_excluded):
-    found = exclusions(tool, "" if where else text, [where] if where else [], lambda _: text)
+    tools = [each for each in TOOLS if each.name == tool]
+    found = exclusions(tools, "" if where else text, [where] if where else [], lambda _: text)
     assert any(excludes(each, "src/old/a.py") for each in found) == is_excluded
     assert not any(excludes(each, "src/new/a.py") for each in found)
 
@@ -175,3 +194,16 @@ def test_what_a_tools_own_settings_exclude(tool, where, text, is_excluded):
 )
 def test_the_files_that_are_aside(name, text, kind):
     assert why_aside(name, text) == kind
+
+
+def test_a_folders_name_does_not_set_real_tests_aside():
+    own = ["tests/ui/test_a.py", "tests/docs/test_a.py", "tests/data/test_a.py", "mocks/test_a.py"]
+    samples = [
+        "tests/fixtures/app/test_a.py",
+        "tests/projects/app/tests/test_a.py",
+        "tests/projects/lib/test_a.py",
+        "examples/test_a.py",
+    ]
+    others = {"tests/projects/lib/pyproject.toml": "", "tests/ui/page.py": "assert 1\n"}
+    repo = repository({**dict.fromkeys([*own, *samples], TEST), **others})
+    assert {source.name for source in sources_in(str(repo)) if not source.aside} == set(own)

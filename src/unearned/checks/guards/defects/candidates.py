@@ -9,7 +9,7 @@ from unearned.checks.isolation.scenario import EditFailed
 from unearned.checks.isolation.tree import Tree
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.knowledge.kinds import File, Role, classify
-from unearned.checks.model.duties import family_of
+from unearned.checks.knowledge.languages import family_of
 from unearned.checks.model.edits import Shell
 from unearned.errors import UnearnedError
 

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.knowledge.kinds import File
-from unearned.checks.model.edits import COMMIT, Edit, Insert, Overwrite, Shell, Splice
+from unearned.checks.model.edits import COMMIT, Create, Edit, Insert, Overwrite, Shell, Splice
 
 
 class Defect(NamedTuple):
     name: str
     what: str
-    edit: Insert | Splice | Overwrite | Shell
+    edit: Insert | Splice | Overwrite | Create | Shell
     files: tuple[File, ...]
     is_users: bool = False
     crude: bool = False

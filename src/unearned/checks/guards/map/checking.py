@@ -9,14 +9,13 @@ from typing import NamedTuple
 from unearned.checks.guards.map.misses import Miss, MissReader
 from unearned.checks.guards.map.reading import OutputReader
 from unearned.checks.guards.map.search import Answer, Group, Questions, Sorted, sort_files
-from unearned.checks.guards.map.sources import Source
 from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
 from unearned.checks.jobs.healthy import run_healthy
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.printed import Output
 from unearned.checks.jobs.replay import Replays
 from unearned.checks.jobs.runs import Runs
-from unearned.checks.knowledge.planting import FIRST, SECOND, Addition, Planter
+from unearned.checks.knowledge.planting import FIRST, SECOND, Addition, Planter, Source
 from unearned.checks.knowledge.tools import Tool, tools_in
 from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.duties import Duty

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from unearned.checks.audit.reasons import what_its_job_lacked
 from unearned.checks.guards.handing_on import doubts_of_a_stand_in
 from unearned.checks.guards.map.mapper import Doubts, Untried
-from unearned.checks.guards.map.sources import Source
 from unearned.checks.jobs.job import JobRun
 from unearned.checks.jobs.plan.checks import LiveCheck
+from unearned.checks.knowledge.planting import Source
 from unearned.checks.knowledge.purpose import looks_like_a_check
 from unearned.checks.knowledge.tools import tools_in
 from unearned.checks.model.duties import Duty

@@ -1,21 +1,18 @@
 """What a check's own settings leave out. Such a miss is meant.
 
 Only the settings of the tool in question count: the files that a coverage tool or a compiler is
-told to leave are still the test runner's to run.
+told to leave are still the test runner's to run, and those of `ruff format` are `ruff check`'s.
 """
 
-import configparser
-import json
 import os
 import re
-import tomllib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from unearned.errors import UnearnedError
+from unearned.checks.knowledge.settings_files import parsed
+from unearned.checks.knowledge.tools import TOOLS, Tool, all_tools_in
 from unearned.system.paths import fits
-from unearned.system.yaml_subset import parse_yaml
 
 _KEY = re.compile(r"(?i)exclu|ignore|skip|norecursedirs")
 _ONLY_SOME_RULES = re.compile(r"(?i)per.file|coverage|watch|transform|missing|isort")
@@ -29,6 +26,7 @@ _SELECTION = re.compile(
     r"(?:\bgrep +-[a-zA-Z]*v[a-zA-Z]* +(?:-[Ee] +)?|(?:-not|!) +-i?(?:path|name|wholename) +"
     r"""|-(?:path|name) +(?=\S+ +-prune)|(?<!\S)(?=['"]?(?::[!^]|:\(exclude\)|!\S)))""" + _VALUE
 )
+_PARSED = re.compile(r"\.(toml|ya?ml|ini|cfg)$|^((package|biome|deno)\.json|\.flake8|\.?pylintrc)$")
 _LEAD = re.compile(r"^(:\(exclude\)|:[!^]|!|<rootDir>|\./|/)+")
 _LOOKS_LIKE_A_REGEX = re.compile(r"[\^$|\\(]|\.[*+]")
 _NOT_MARKED = re.compile(r"\bnot +(\w+)")
@@ -76,35 +74,36 @@ def _values(node: object, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ..
         yield keys, node
 
 
-def _parsed(name: str, text: str) -> object:
-    if name.endswith(".toml"):
-        return tomllib.loads(text)
-    if name.endswith((".yaml", ".yml")):
-        return parse_yaml(text, name)
-    if name == "package.json":
-        return json.loads(text)
-    parser = configparser.RawConfigParser(strict=False)
-    parser.read_string(text)
-    return {section: dict(parser[section]) for section in parser.sections()}
+def _names_of(tools: Iterable[Tool]) -> str:
+    return "|".join(f"{tool.settings}|{tool.command}" for tool in tools)
 
 
-def _in_shared_file(name: str, text: str, tools: str) -> Iterator[str]:
-    with suppress(ValueError, RecursionError, configparser.Error, UnearnedError):
-        for keys, value in _values(_parsed(name, text), (name,)):
-            is_for_every_hook = name.startswith(".pre-commit") and keys[1:] == ("", "exclude")
-            place = " ".join(keys)
-            if is_for_every_hook or (
-                re.search(tools, place) and not _ONLY_SOME_RULES.search(place)
-            ):
-                yield from [value] if _KEY.search(place) else _words(_OPTION, value)
+def _starts_only_others(words: Sequence[str], tools: Collection[Tool]) -> bool:
+    started = {tool for tool in all_tools_in([words]) if tool.checks}
+    return bool(started) and started.isdisjoint(tools)
 
 
-def _in_settings(name: str, text: str, tools: str) -> Iterator[str]:
-    if re.search(r"\.(toml|ya?ml|ini|cfg)$|^(package\.json|\.flake8|\.?pylintrc)$", name):
-        yield from _in_shared_file(name, text, tools)
-    elif re.search(tools, name) and name.endswith("ignore"):
+def _in_parsed(name: str, settings: object, tools: Collection[Tool]) -> Iterator[str]:
+    names, shared = _names_of(tools), {tool.settings for tool in tools}
+    others = {t.section for t in TOOLS if t.section and t.settings in shared and t not in tools}
+    is_of_hooks = name.startswith(".pre-commit")
+    for keys, value in _values(settings, (name,)):
+        place = " ".join(keys)
+        if is_of_hooks and keys[1:] == ("", "exclude"):  # it is for every hook
+            yield value
+        elif not re.search(names, place) or _ONLY_SOME_RULES.search(place) or others & set(keys):
+            continue
+        elif not (is_of_hooks and _starts_only_others(keys[-2:-1], tools)):
+            yield from [value] if _KEY.search(place) or value[:1] == "!" else _words(_OPTION, value)
+
+
+def _in_settings(name: str, text: str, tools: Collection[Tool]) -> Iterator[str]:
+    is_own = re.search(_names_of(tools), name)
+    if _PARSED.search(name) and (settings := parsed(name, text)):
+        yield from _in_parsed(name, settings, tools)
+    elif is_own and name.endswith("ignore"):
         yield from (line for line in text.splitlines() if not line.startswith(("#", "!")))
-    elif re.search(tools, name):  # a script, or JSON with comments
+    elif is_own:  # a script, or JSON with comments
         yield from _NEGATED.findall(text)
         for key, items in _LIST.findall(text):
             yield from () if _ONLY_SOME_RULES.search(key) else _QUOTED.findall(items)
@@ -114,19 +113,20 @@ def _words(pattern: re.Pattern[str], text: str) -> Iterator[str]:
     return (word.strip("'\"") for word in pattern.findall(text))
 
 
-def _in_commands(text: str, tools: str) -> Iterator[str]:
+def _in_commands(text: str, tools: Collection[Tool]) -> Iterator[str]:
     yield from _words(_SELECTION, text)
-    for line in text.replace("\\\n", " ").splitlines():
-        if tool := re.search(tools, line):
-            yield from _words(_OPTION, line[tool.start() :])
+    for command in re.split(r"\n|&&|; ", text.replace("\\\n", " ")):
+        tool = re.search(_names_of(tools), command)  # with no known tool, any option counts
+        if tool and not (tools and _starts_only_others(command[tool.start() :].split(), tools)):
+            yield from _words(_OPTION, command[tool.start() :])
 
 
 def exclusions(
-    tools: str, commands: str, settings_files: Iterable[str], text_of: Callable[[str], str]
+    tools: Collection[Tool], commands: str, files: Iterable[str], text_of: Callable[[str], str]
 ) -> list[Exclusion]:
-    """`tools` is a pattern for their names."""
+    """`tools` are those of one duty, and `files` the settings files that the check read."""
     found = [Exclusion(pattern) for pattern in _in_commands(commands, tools)]
-    for path in settings_files if tools else ():
+    for path in files if tools else ():
         folder, name = os.path.split(path)
         found += (Exclusion(each, folder) for each in _in_settings(name, text_of(path), tools))
     return list(dict.fromkeys(found))

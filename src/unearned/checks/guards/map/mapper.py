@@ -7,10 +7,10 @@ from typing import NamedTuple
 from unearned.checks.guards.map.checking import Tried, try_check
 from unearned.checks.guards.map.misses import Miss
 from unearned.checks.guards.map.search import NO_ANSWERS
-from unearned.checks.guards.map.sources import Source
 from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.jobs.runs import Runs
 from unearned.checks.knowledge.asides import TESTS_OF_TYPES
+from unearned.checks.knowledge.planting import Source
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.guards import NONE_OF_ITS_KIND, Entry, GuardMap, MappedCheck, Standing
 from unearned.checks.model.location import Location

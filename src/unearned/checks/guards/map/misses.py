@@ -7,19 +7,17 @@ from functools import cache
 from typing import NamedTuple
 
 from unearned.checks.guards.map.exclusions import Exclusion, deselected_marks, excludes, exclusions
-from unearned.checks.guards.map.sources import Source
 from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.knowledge import asides
 from unearned.checks.knowledge.kinds import Role
+from unearned.checks.knowledge.languages import LANGUAGES
+from unearned.checks.knowledge.planting import Source
 from unearned.checks.knowledge.tools import Tool
 from unearned.checks.model.duties import Duty
 
 _EXCLUDED = "excluded by the check's settings"
-SKIPS = re.compile(
-    r"(?m)\b(mark|unittest|pytest|it|test|describe|suite|this|t)\.[sS]kip|@skip|[sS]kipTest"
-    r"|importorskip|\bx(it|test|describe)\(|\bskip: |^\s*skip\b|GTEST_SKIP"
-)
+SKIPS = re.compile("|".join(each.skips for each in LANGUAGES.values() if each.skips), re.MULTILINE)
 
 
 class Miss(NamedTuple):
@@ -48,8 +46,8 @@ class MissReader:
         self._exclusions = cache(self._exclusions_of)
 
     def _exclusions_of(self, duty: Duty) -> list[Exclusion]:
-        names = "|".join(sorted(f"{t.settings}|{t.command}" for t in self._tools if t.duty is duty))
-        return exclusions(names, self._commands, self._settings, self._seen.text_of)
+        tools = [tool for tool in self._tools if tool.duty is duty]
+        return exclusions(tools, self._commands, self._settings, self._seen.text_of)
 
     def miss(self, source: Source, duty: Duty, scenario: Scenario, reproduce: str) -> Miss:
         text, was_read = self._seen.text_of(source.path), source.path in self._read

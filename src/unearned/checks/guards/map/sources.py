@@ -1,39 +1,25 @@
 """The files that a map is of: those that git tracks, in a language that defects can be put in."""
 
 import os
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
 
 from unearned.checks.isolation.copy.inventory import DEPENDENCY_NAMES
 from unearned.checks.knowledge.asides import why_aside
-from unearned.checks.knowledge.kinds import Role, classify
-from unearned.checks.knowledge.own_tests import own_tests
-from unearned.checks.knowledge.style import text_of
-from unearned.checks.model.duties import LANGUAGES, Duty, family_of
+from unearned.checks.knowledge.kinds import classify, is_among_tests
+from unearned.checks.knowledge.languages import LANGUAGES
+from unearned.checks.knowledge.languages.language import text_of
+from unearned.checks.knowledge.planting import Planter, Source
 from unearned.system import git
 from unearned.system.paths import work_tree_of
 
 MOST_BYTES = 1 << 20  # a larger file is not written by hand, and is left out
 _HEAD_BYTES = 256
-_TYPED = ("python", "typescript")  # the compilers of the others do not count as type checkers
+_MANIFESTS = {name for language in LANGUAGES.values() for name in language.manifests.split()}
 _MARKED = [
     f":(attr:linguist-{mark}{value})"
     for mark in ("generated", "vendored", "documentation")
     for value in ("", "=true")
 ]
-
-
-class Source(NamedTuple):
-    path: str  # from the top of the work tree
-    name: str  # from the folder that is mapped
-    number: int  # which its defects carry, so that a check's output shows whose they were
-    language: str
-    duties: frozenset[Duty]  # that it can have
-    aside: str  # what kind of file it is, if that is one that checks usually leave alone
-
-    @property
-    def family(self) -> str:
-        return family_of(self.language)
 
 
 def _all_files(root: str) -> Iterator[str]:
@@ -55,17 +41,10 @@ def _content(path: str, size: int) -> bytes | None:
         return stream.read(size)
 
 
-def _duties(name: str, language: str, text: str) -> frozenset[Duty]:
-    duties = set() if language == "bats" else {Duty.LINT, Duty.FORMAT}
-    if language in _TYPED and not name.endswith((".d.ts", ".d.mts", ".d.cts")):
-        duties.add(Duty.TYPE)
-    if own_tests(name, family_of(language), is_among_tests(name), text).exist:
-        duties.add(Duty.TEST)
-    return frozenset(duties)
-
-
-def is_among_tests(name: str) -> bool:
-    return classify(name, b"#!/bin/sh").role is Role.TESTS
+def _sample_projects(names: Iterable[str]) -> tuple[str, ...]:
+    """The folders among the tests that have a manifest of their own."""
+    folders = {os.path.dirname(name) for name in names if os.path.basename(name) in _MANIFESTS}
+    return tuple(f"{each}/" for each in folders if is_among_tests(f"{os.path.dirname(each)}/_"))
 
 
 def sources_in(root: str) -> list[Source]:
@@ -74,6 +53,7 @@ def sources_in(root: str) -> list[Source]:
     is_in_git = git.is_in_git(top)
     names = sorted(set(git.listed_files(root) if is_in_git else _all_files(root)))
     marked = set(git.listed_files(root, "--", *_MARKED) if is_in_git else ())
+    samples = _sample_projects(names)
     sources: list[Source] = []
     for name in names:
         whole = os.path.join(real, name)
@@ -81,8 +61,10 @@ def sources_in(root: str) -> list[Source]:
         content = _content(whole, -1) if language in LANGUAGES else None
         if content is None or b"\0" in content:  # a video may end in .ts too
             continue
-        text = text_of(content)
-        aside = "marked in .gitattributes" if name in marked else why_aside(name, text)
-        path, duties = os.path.relpath(whole, top), _duties(name, language, text)
-        sources.append(Source(path, name, len(sources) + 1, language, duties, aside))
+        source = Source(os.path.relpath(whole, top), name, len(sources) + 1, language)
+        planter = Planter(source, content)
+        holds_tests = planter.has_named_tests() and not name.startswith(samples)
+        aside = why_aside(name, text_of(content), holds_tests)
+        aside = "marked in .gitattributes" if name in marked else aside
+        sources.append(source._replace(duties=frozenset(planter.duties()), aside=aside))
     return sources
