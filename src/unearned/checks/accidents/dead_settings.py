@@ -69,7 +69,9 @@ def _ways_to_silence(seen: Observation, file: File) -> Iterator[tuple[str, str, 
     wrong = name[:-2] + name[-1]
     yield "key_misspelt", f"`{name}` in {path} is misspelt as `{wrong}`", Replace(path, name, wrong)
     # A known tool is told to do nothing by an empty list, and is right to obey.
-    if not seen.tools and (end := _end_of_a_list(text, start)):
+    if not any(tool.defect or tool.main_key for tool in seen.tools) and (
+        end := _end_of_a_list(text, start)
+    ):
         empty = {"[": "[]", "{": "{}"}.get(text[start], " []" if file.language == "yaml" else "")
         yield (
             "list_emptied",

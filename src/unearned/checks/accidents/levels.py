@@ -70,7 +70,9 @@ def with_levels(faults: Sequence[Fault], seen: Observation) -> list[Fault]:
     files = {file.path: file for file in seen.read}
     faults = [_with_level(fault, seen, files) for fault in faults]
     near = [fault for fault in faults if fault.when is not When.REMOTE]
-    is_no_runner = bool(seen.tools) and all(tool.defect != "failing_test" for tool in seen.tools)
+    is_no_runner = any(tool.defect for tool in seen.tools) and all(
+        tool.defect != "failing_test" for tool in seen.tools
+    )
     likely = []
     for kind, count in _LIKELY.items():
         if kind != "tests_renamed" or not is_no_runner:

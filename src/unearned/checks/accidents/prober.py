@@ -101,7 +101,7 @@ class Probing:
             ending = ending_of(closing.attempt._replace(output=""))
             reason = (
                 f"The step passed in the untouched copy at first, but at the end it "
-                f"{ending_of(closing.attempt._replace(output=''))}. So nothing shows that it was working under the faults."
+                f"{ending}. So nothing shows that it was working under the faults."
             )
             control = reporting.healthy_control(self.controls.replays, closing, CLOSING)
             self._end_with(Refusal(reason, control))

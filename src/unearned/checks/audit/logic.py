@@ -8,7 +8,7 @@ from unearned.checks.ci.model import JobKey
 from unearned.checks.gates.parts import Parts
 from unearned.checks.gates.paths import Guarded, Paths
 from unearned.checks.gates.result import Logic
-from unearned.checks.guards.handing_on import HIDDEN_HINT
+from unearned.checks.guards.evidence import HIDDEN_HINT
 from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.model import causes
 from unearned.checks.model.duties import Duty

@@ -8,9 +8,10 @@ from unearned.checks.guards.defects.defect import Trial
 from unearned.checks.guards.planting import Planting
 from unearned.checks.isolation.scenario import Run
 from unearned.checks.jobs.calls import failing_checkers
+from unearned.checks.knowledge.languages import family_of
 from unearned.checks.knowledge.planting import DIAGNOSTICS, FIRST, SECOND
 from unearned.checks.knowledge.tools import Tool
-from unearned.checks.model.duties import Duty, family_of
+from unearned.checks.model.duties import Duty
 
 
 def is_its_red(tool: Tool, trial: Trial) -> bool:

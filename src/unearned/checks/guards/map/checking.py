@@ -9,14 +9,13 @@ from typing import NamedTuple
 from unearned.checks.guards.map import idle_tests
 from unearned.checks.guards.map.misses import SKIPS, Miss, MissReader
 from unearned.checks.guards.map.search import Answer, Group, Questions, Sorted, sort_files
-from unearned.checks.guards.map.sources import Source
 from unearned.checks.guards.planting import Planting
 from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.jobs.calls import failed_calls, failing_checkers
 from unearned.checks.jobs.healthy import HealthyRun
 from unearned.checks.jobs.replay import Replays
 from unearned.checks.jobs.runs import Runs
-from unearned.checks.knowledge.planting import FIRST, SECOND, Addition
+from unearned.checks.knowledge.planting import FIRST, SECOND, Addition, Source
 from unearned.checks.knowledge.tools import Tool, tools_in
 from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.duties import Duty
@@ -157,7 +156,9 @@ class _Check:
             guarded, key=lambda each: (not SKIPS.search(self._seen.text_of(each)), each)
         ):
             tests = self._planter(path).tests()
-            places = [at for at, test in enumerate(tests) if not test.is_off]
+            places = [
+                at for at, test in enumerate(tests) if not test.is_off and "xfail" not in test.text
+            ]
             if 1 < len(places) <= room and not self._sources[path].aside:
                 asked[path], room = places, room - len(places)
         found = dict.fromkeys(asked, Idle())

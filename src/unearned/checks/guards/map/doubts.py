@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from unearned.checks.ci.github.walk import CHECKOUT, Task
 from unearned.checks.guards.controls import Doubts
 from unearned.checks.guards.map.mapper import Untried
-from unearned.checks.guards.map.sources import Source
 from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.jobs.plan.choosing import WalkedLeg
 from unearned.checks.jobs.plan.roles import followed
 from unearned.checks.jobs.trial import Trials
+from unearned.checks.knowledge.planting import Source
 from unearned.checks.knowledge.purpose import looks_like_a_check
 from unearned.checks.knowledge.tools import tools_in
 from unearned.checks.model.duties import Duty
