@@ -36,6 +36,8 @@ class Examination:
     def plant_defects(self, sources: Callable[[], list[Source]]) -> Probing:
         controls = Controls(self.runs, self.settings, sources, self._doubts)
         controls.run(self.healthy)
+        is_accused = controls.report.cannot_fail or bool(controls.wrong_now)
+        self._doubts = self._doubts._replace(is_accused=is_accused)
         self.probing = Probing(controls, self.runs, self.settings)
         return self.probing
 

@@ -19,6 +19,7 @@ SERVICE_HINT = (
     "In the sandbox a run with a defect has no network. If the step's service may get defects, "
     "probe it with --no-sandbox."
 )
+_ERREXIT = re.compile(r" -[a-z]*e|errexit")
 _SWALLOWERS = {
     r"\|\|(?!.*\b(exit [^0]|false\b))": (
         "`||` hides the failure before it. Remove it, or write `|| { ...; exit 1; }`."
@@ -103,4 +104,11 @@ def swallowing_hints(settings: StepSettings) -> Iterator[str]:
     operators = unquoted(settings.step)
     if has_a_bare_pipe(settings.step, settings.shell):
         yield PIPEFAIL
+    has_no_errexit = "{0}" in (settings.shell or "") and not _ERREXIT.search(settings.shell or "")
+    if (
+        has_no_errexit
+        and re.match(r"\S*sh ", settings.shell or "")
+        and "set -e" not in settings.step
+    ):
+        yield "Its shell has no `-e`, so only the last command can fail the step. Add `-e`."
     yield from (hint for pattern, hint in _SWALLOWERS.items() if re.search(pattern, operators))

@@ -47,6 +47,7 @@ class Doubts(NamedTuple):
     skips: str = ""  # tests that skipped here may run there, and other code may be compiled
     shards: str = ""  # other tests may run there
     handed_on: str = ""  # what was not run here may fail in its place
+    is_accused: bool = False  # it has a finding of its own, which explains its misses
     may_mend: bool = False  # its job is there to mend files, or may go on to commit them
 
 

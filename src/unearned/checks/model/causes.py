@@ -146,9 +146,10 @@ STALE_OUTPUT = Cause(
 # For a file of the map.
 TESTS_NOT_RUN = Cause(
     "tests-not-run",
-    "Tests that never run",
+    "Tests that never run, or cannot fail",
     "Let the runner find its tests by itself, with any glob in quotes, and name the file as the "
-    "runner expects. If the tests skip, give the job what they need.",
+    "runner expects. If the tests skip, give the job what they need. If they run, look for what "
+    "hides a failure: assertions that are compiled out, or code under test that exits.",
 )
 TYPES_NOT_CHECKED = Cause(
     "types-not-checked",

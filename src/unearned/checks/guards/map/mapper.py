@@ -125,6 +125,7 @@ class _Kind:
         name = neighbour if neighbour in misses else next(iter(misses))
         if aside := next((miss.aside for miss in misses.values() if miss.aside), ""):
             return Entry(source.name, duty, Standing.ASIDE, aside, name)
+        is_told = any(check.doubts.is_accused for check in self._checks if check.name == name)
         standing, reason = Standing.QUESTION, NONE_OF_ITS_KIND
         if neighbour:
             verb = "runs" if duty is Duty.TEST else "checks"
@@ -134,7 +135,7 @@ class _Kind:
             )
         elif source.name.partition("/")[0] in self._tops:
             reason = "In its top folder, only the tests of the types are checked."
-        elif duty is Duty.TEST and not self._languages and misses[name].was_read:
+        elif duty is Duty.TEST and not self._languages and misses[name].was_read and not is_told:
             standing = Standing.FINDING
             reason = f"`{short_name(name)}` passes with each test here made to fail."
         elif self._languages:
