@@ -30,12 +30,21 @@ _COLON = re.compile(r"[ \t]*:(?=[ \t\n]|\Z)")
 _NAME = re.compile(r"[&*]([^ \t\n,\[\]{}]+)(?![^ \t\n,\]}])")
 _CORE_TAG = re.compile(r"!!(?:str|int|float|bool|null)(?=[ \t\n]|\Z)")
 _TAB = "a tab stands where YAML needs spaces. Replace it"
+_TEXT_FOLLOWS = "text follows a finished value. If it holds `: `, put it in quotes"
 _NOT_READ = {
     "!": "tags such as `!name` are not read. If the `!` is part of the value, put it in quotes",
     "`": "a value cannot begin with a backtick. Put it in quotes, or remove the Markdown fence",
     "?": "keys that begin with `?` are not read. Write `key: value`",
     "%": "no directives are read but `%YAML 1.2` before `---`. Remove it, or put it in quotes",
 }
+
+
+class Invalid(UnearnedError):
+    """A mistake for every reader of the file. Any other error may be a limit of ours."""
+
+    def __init__(self, where: object, line: int, reason: str) -> None:
+        super().__init__(f"{where}, line {line}: {reason}")
+        self.line, self.reason = line, reason
 
 
 class Text(str):
@@ -83,18 +92,19 @@ class _Reader:
         """Tabs may stand around a value, but must not place it."""
         before = self._text[self._line_starts[self._line() - 1] : self._at]
         if "\t" in before:
-            self._refuse(_TAB)
+            self._refuse(_TAB, is_invalid=before.startswith("\t") and self._sees_key())
 
-    def _refuse(self, reason: str, line: int = 0) -> NoReturn:
+    def _refuse(self, reason: str, line: int = 0, is_invalid: bool = False) -> NoReturn:
         line = line or self._line()
         # It looks like a space and is none, which often shows only on the next line.
         for number, text in enumerate(self._text.split("\n")[:line], 1):
             if number >= line - 1 and re.search("^[ -]*\xa0|:\xa0", text):
                 line, reason = number, "a no-break space stands for a space. Replace it"
-        raise UnearnedError(f"{self._where}, line {line}: {reason}")
+        error = Invalid(self._where, line, reason)
+        raise error if is_invalid else UnearnedError(str(error))
 
-    def _unexpected(self, otherwise: str) -> NoReturn:
-        self._refuse(_NOT_READ.get(self._next(), otherwise))
+    def _unexpected(self, otherwise: str, is_invalid: bool = False) -> NoReturn:
+        self._refuse(_NOT_READ.get(self._next(), otherwise), is_invalid=is_invalid)
 
     def _sees(self, pattern: re.Pattern[str]) -> bool:
         return bool(pattern.match(self._text, self._at))
@@ -118,7 +128,7 @@ class _Reader:
         if key == "<<":
             self._refuse("merge keys (`<<`) are not read. Write the keys out", key.line)
         if key in mapping:
-            self._refuse(f"the key {key!r} is there twice. Remove one", key.line)
+            self._refuse(f"the key {key!r} is there twice. Remove one", key.line, is_invalid=True)
 
     def _scalar(self, indent: int, in_flow: bool) -> Text:
         """A plain or a quoted one."""
@@ -147,7 +157,8 @@ class _Reader:
         if name not in self._anchors:
             self._refuse(
                 f"no anchor `&{name}` is complete before this alias. Define it first or, if this "
-                "is text, put it in quotes"
+                "is text, put it in quotes",
+                is_invalid=True,
             )
         self._last_line = self._line()
         return self._anchors[name]
@@ -222,7 +233,7 @@ class _Reader:
         self._at += 1
         while self._take(_SPACE) and self._next() != closer:
             if not self._next():
-                self._refuse(f"this `{opener}` is never closed. Add `{closer}`", line)
+                self._refuse(f"this `{opener}` is never closed. Add `{closer}`", line, True)
             if isinstance(node, list):
                 node.append(self._flow_item(depth))
             else:
@@ -246,11 +257,12 @@ class _Reader:
         """After an entry of a block: whether the next line stands at the same column."""
         self._take(_SPACE)
         if self._next() and not self._starts_its_line():
-            self._unexpected("text follows a finished value. If it holds `: `, put it in quotes")
+            self._unexpected(_TEXT_FOLLOWS)
         if self._next():
             self._require_no_tab_before()
         if self._column() > column:
-            self._unexpected("the indentation fits no line above. Line it up with its neighbours")
+            reason = "the indentation fits no line above. Line it up with its neighbours"
+            self._unexpected(reason, is_invalid=True)
         return self._column() == column
 
     def _block_mapping(self, depth: int) -> Mapping:
@@ -308,6 +320,8 @@ class _Reader:
             return self._block_scalar(indent)
         if self._next() in ("[", "{", "*"):
             return self._flow_node(depth)
+        if self._sees_key() and not has_properties:  # as in `run: echo a: b`
+            self._refuse(_TEXT_FOLLOWS, is_invalid=True)
         return self._scalar(indent, in_flow=False)
 
     def _block_scalar(self, indent: int) -> Text:

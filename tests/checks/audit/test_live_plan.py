@@ -52,7 +52,7 @@ def test_the_whole_plan():
     assert_as_stored("audit-plan.txt", cli("audit", "--plan", cwd=repo).stdout)
     plan = cli_json("audit", "--plan", cwd=repo)
     assert [step["role"] for step in plan["jobs"][0]["steps"]] == [
-        *("passed over", "passed over", "set-up", "passed over", "check")
+        *("passed over", "passed over", "set-up", "passed over", "check", "set-up")
     ]
     assert (plan["not_audited"][0]["source"], plan["runs"]) == (".github/workflows/ci.yml:25", 0)
     assert not Path("ran").exists()
@@ -141,11 +141,11 @@ def test_one_command_is_audited_once_and_where_it_counts():
         (job("uses: aquasecurity/trivy-action@v1"), "by design it reports"),
         (job("uses: psf/black@v1\nwith: {new-input: 1}"), "what its input `new-input` does"),
         ("uses: example/ci/.github/workflows/a.yml@v1", "a workflow of another repository"),
-        (job(run("eslint ${{ 1 + }}")), "ci.yml, line 8: the expression ${{ 1 + }} is wrong"),
+        (job(run("eslint ${{ new() }}")), "ci.yml, line 9: the expression ${{ new() }} is wrong"),
         (job(LINT, head="if: nothing.here"), "ci.yml, line 6: the expression nothing.here"),
         (job(LINT, head=matrix("{a: 1}")), "ci.yml, line 7: the matrix needs a list"),
         (job(LINT, head=matrix({k: list(range(99)) for k in "abcde"})), "over 256 rows"),
-        (job("uses: ./nowhere"), "ci.yml, line 8: there is no action in ./nowhere"),
+        (job("uses: ./nowhere"), "ci.yml, line 9: there is no action in ./nowhere"),
         ("uses: ./.github/workflows/ci.yml", "calls itself"),
         ("steps: 3", "needs `steps`"),
     ],
@@ -180,7 +180,9 @@ def test_what_is_a_check():
         *(("", line, True) for line in ("mypy firebase", "goreleaser check", "pytest -k codecov")),
         ("", "cargo test --profile release", True),
         ("Test", "python -c 'import numpy as np'", True),
-        ("Update snapshots", "jest -u", False),
+        *((name, "pytest --cov", True) for name in ("Generate coverage", "Tidy")),
+        ("Update snapshots", "./snapshots", False),
+        ("Test tools", "pip install pytest mypy", False),
         ("Set up the tests", "tox --notest", False),
         *(("", line, False) for line in ("python -m venv test-env", "createdb test", "make deps")),
         *(("", line, False) for line in ("scripts/ci/install-deps.sh", "curl $URL -o lint")),

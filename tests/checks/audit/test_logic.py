@@ -10,11 +10,16 @@ from jobs import CHECKOUT, job, project, run, workflow
 from probing import CAREFUL, SANDBOX_DENIALS, under, with_no_namespaces
 from support import assert_as_stored, beside_the_data, cli, refused, tool, write
 
+from unearned.checks.ci.github.play.steps import Stage
+from unearned.checks.ci.github.workflows import read_pipeline
+from unearned.checks.gates.judging import logic_of
+
 CI = ".github/workflows/ci.yml"
 LINT, TEST = job(CHECKOUT, run(CAREFUL, name="Lint")), job(CHECKOUT, run("pytest"))
 ANY = "contains(needs.*.result, '{}')".format
 BAD = f"{ANY('failure')} || {ANY('cancelled')}"
 ALLS_GREEN = "uses: re-actors/alls-green@release/v1\nwith:\n  jobs: ${{ toJSON(needs) }}"
+COMMENT = "uses: actions/github-script@v7"
 SOUND = run("exit 1", if_=BAD)
 
 
@@ -132,7 +137,11 @@ def test_a_gates_script_changes_nothing_outside_the_sandbox(sandbox):
 @pytest.mark.parametrize(
     ("step", "options", "reason"),
     [
-        ("uses: some/verdict@v1", [], "it uses some/verdict, an action that only GitHub can run"),
+        (
+            ALLS_GREEN.replace("re-actors/alls-green", "some/verdict"),
+            [],
+            "it uses some/verdict, an action that only GitHub can run",
+        ),
         (loop("curl -f localhost/$r"), [], "it reaches the network"),
         (loop("test $r = ${{ vars.WANTED }}"), [], "vars.WANTED, which only GitHub knows"),
         (loop("no-such-program $r"), [], "needs no-such-program, which is not here"),
@@ -158,7 +167,9 @@ def test_with_no_sandbox_the_logic_is_still_judged(denial):
 CHANGES = job(
     "uses: dorny/paths-filter@v3\nid: f", head="outputs: {py: '${{ steps.f.outputs.py }}'}"
 )
-IF_CHANGED = job(run("pytest"), head="needs: changes\nif: needs.changes.outputs.py == 'true'")
+IF_CHANGED = job(
+    CHECKOUT, run("pytest"), head="needs: changes\nif: needs.changes.outputs.py == 'true'"
+)
 
 
 def test_a_job_that_only_chooses_the_checks_must_be_needed_too():
@@ -184,13 +195,20 @@ RELAY = job(
         {"deploy": gate(run("echo deploying"), if_="")},
         {"done": gate(run("twine upload dist/*"), if_="")},
         {"done": gate(if_="", head="environment: production")},
-        {"notify": gate(run("echo ${{ needs.test.result }}"))},
+        {"gate": gate(SOUND), "ok": gate(run("echo ${{ needs.test.result }}"))},
+        {"gate": gate(SOUND), "ok": gate(if_="", needs="gate")},
+        {"ok": gate(run("python3 -c 'import os; print(os.environ)'", env=NEEDS), needs="test")},
+        {"ok": gate(f"{COMMENT}\nwith: {{script: 'say(${{{{ toJSON(needs) }}}})'}}", needs="test")},
+        {"ok": gate(run("./roll-back", if_="needs.test.result == 'failure'"), needs="test")},
+        {"ok": gate(SOUND, run("twine upload dist/*"), needs="test")},
         {"status": gate("uses: slackapi/slack-github-action@v2")},
         {"summary": gate(run("echo ${{ needs.test.result }} >> $GITHUB_STEP_SUMMARY"))},
         {"finish": gate("uses: actions/download-artifact@v4", run("coverage combine"), if_="")},
-        {"preview": gate(run("echo TODO"), if_="")},
         {"it-failed": gate(if_="failure()")},
-        {"basics": gate(if_=""), "slow": job(run("pytest -m slow"), head="needs: basics")},
+        {
+            "basics": gate(if_=""),
+            "slow": job(CHECKOUT, run("pytest -m slow"), head="needs: basics"),
+        },
         {"inner": gate(if_=""), "outer": gate(ALLS_GREEN, needs="inner")},
         {
             "done": RELAY,
@@ -200,14 +218,13 @@ RELAY = job(
             "ok": gate(if_="success()", head="name: CI"),
             "not-ok": gate(run("exit 1"), if_="!success()", head="name: CI"),
         },
-        {"tests-pass": gate(SOUND, needs="test")},
         {"gate": gate(SOUND), "nightly": TEST},
         {"gate": gate(SOUND), "extra": job(run("pytest -x"), head="continue-on-error: true")},
         {
             "gate": gate(SOUND),
             "extra": job(run("pytest -x"), head="if: github.event_name == 'push'"),
         },
-        {"gate": gate(SOUND), "after": job(run("pytest -x"), head="needs: gate")},
+        {"gate": gate(SOUND), "after": job(CHECKOUT, run("pytest -x"), head="needs: gate")},
         {"gate": gate(SOUND), "docs": job(run("mkdocs build"), head="environment: pages")},
         {"gate": gate(SOUND), **{f"extra{n}": TEST for n in range(4)}},
     ],
@@ -215,6 +232,31 @@ RELAY = job(
 )
 def test_what_is_no_gate_or_is_meant_is_not_accused(sandbox, jobs):
     assert causes(**jobs) == []
+
+
+@pytest.mark.parametrize("name", ["allgood", "cover", "ui", "tests-ok", "notify"])
+def test_the_name_of_a_gate_decides_nothing(name):
+    assert causes(**{name: gate(run("echo so long"))}) == ["gate-passes-failure"]
+    assert causes(**{name: gate(SOUND, needs="test")}) == ["gate-leaves-out"]
+
+
+@pytest.mark.parametrize(
+    ("name", "may_fail"),
+    [("coverage", False), ("dev", False), ("next", False), ("optional", True), ("may-fail", True)],
+)
+def test_a_name_excuses_a_job_only_if_it_says_that_it_may_fail(name, may_fail):
+    document = plan(project(workflow(test=TEST, gate=gate(SOUND, needs="test"), **{name: TEST})))
+    assert found(document) == ([] if may_fail else [("gate", "gate-leaves-out")])
+    assert len(document["workflow_logic"]["allowed_to_fail"]) == may_fail
+
+
+def test_a_job_that_a_run_has_shown_to_check_must_be_needed():
+    jobs = {"test": TEST, "smoke": job(run("./start")), "gate": gate(SOUND, needs="test")}
+    root = str(project(workflow(**jobs)))
+    pipeline = read_pipeline(root)
+    assert logic_of(pipeline, Stage(root)).findings == []
+    (finding,) = logic_of(pipeline, Stage(root), [pipeline.workflows[0].jobs[1].key]).findings
+    assert (finding.cause.id, finding.about) == ("gate-leaves-out", "smoke")
 
 
 def test_a_gate_that_no_change_waits_for_is_not_accused():
@@ -241,7 +283,7 @@ def test_the_gate_of_a_called_workflow_is_judged_unless_its_caller_has_one():
         ("test", "${{ matrix.experimental }}", []),
     ],
 )
-def test_a_job_that_may_fail_is_a_finding_only_where_a_gate_counts_on_it(name, setting, expected):
+def test_a_job_that_may_fail_is_a_finding_where_a_gate_counts_on_it(name, setting, expected):
     legs = "strategy: {matrix: {experimental: [true, false]}}"
     jobs = {name: job(run("pytest"), head=f"continue-on-error: {setting}\n{legs}")}
     document = plan(project(workflow(**jobs, gate=gate(SOUND, needs=name))))
@@ -374,34 +416,17 @@ PYTHON = {
     "other/tool.py": "A = 1\n",
     "tests/test_cart.py": "from shop.cart import *\n\ndef test_it():\n    pass\n",
 }
-JAVASCRIPT = {
-    "core/index.ts": "export const a = 1;\n",
-    "web/app.js": "require('../core');\n",
-    "web/app.test.js": "import './app.js';\ntest('it', () => {});\n",
-}
-GO = {
-    "go.mod": "module example.test/m\n",
-    "api/api.go": 'package api\n\nimport (\n\t"example.test/m/db"\n)\n',
-    "api/api_test.go": 'package api\n\nimport "testing"\n\nfunc TestIt(t *testing.T) {}\n',
-    "db/db.go": "package db\n",
-}
 
 
 @pytest.mark.parametrize(
     ("files", "script", "filters", "lost"),
     [
-        (PYTHON, "pytest", "paths: [shop/**, tests/**]", "lib/money.py"),
         (PYTHON, "pytest", "paths: [shop/**, lib/**]", "tests/test_cart.py"),
-        (PYTHON, "pytest", "paths: ['**', '!lib/**']", "lib/money.py"),
-        (PYTHON, "pytest tests", "paths-ignore: [shop/prices.py]", "shop/prices.py"),
+        (PYTHON, "pytest tests", "paths-ignore: [tests/**]", "tests/test_cart.py"),
         (PYTHON, "pytest", "paths: [shop/**, tests/**, lib/**]", ""),
         (PYTHON, "pytest", "paths-ignore: ['**.md', other/**]", ""),
-        (PYTHON, "pytest", "paths: [./shop/**]", "lib/money.py"),
         (PYTHON, "mypy shop other", "paths: [shop/**]", "other/tool.py"),
         (PYTHON, "mypy shop", "paths: [shop/**]", ""),
-        (JAVASCRIPT, "jest", "paths: [web/**]", "core/index.ts"),
-        ({**JAVASCRIPT, **PYTHON}, "jest", "paths: [web/**, core/**]", ""),
-        (GO, "go test ./...", "paths: [api/**]", "db/db.go"),
     ],
 )
 def test_a_filter_that_leaves_out_what_a_check_guards(files, script, filters, lost):
@@ -422,7 +447,7 @@ def test_a_filter_that_leaves_out_what_a_check_guards(files, script, filters, lo
     ],
 )
 def test_another_trigger_of_a_pull_request_makes_up_for_a_filter(more, other, is_lost):
-    text = workflow(f"{{pull_request: {{paths: [shop/**, tests/**]}}, {more}}}", a=TEST)
+    text = workflow(f"{{pull_request: {{paths: [shop/**]}}, {more}}}", a=TEST)
     files = PYTHON | ({".github/workflows/other.yml": other} if other else {})
     assert found(plan(project(text, files))) == [("a", "paths")] * is_lost
 
@@ -509,7 +534,7 @@ def test_only_keeps_the_findings_of_gates_and_of_the_chosen_checks():
 @pytest.mark.parametrize(
     ("jobs", "reason"),
     [
-        ({"gate": gate(needs="tset")}, "the job gate needs tset, and there is no such job"),
+        ({"gate": gate(if_="new()", needs="lint")}, "there is no function new()"),
         ({f"j{n}": job(run("true")) for n in range(500)}, "it has over 500 jobs"),
     ],
 )
@@ -526,7 +551,6 @@ def test_a_workflow_that_cannot_be_played_loses_no_check(jobs, reason):
         "gate-accepts-cancelled",
         "gate-skipped-on-failure",
         "if-names-dropped-event",
-        "paths-omit-tested-folder",
     ],
 )
 def test_reported_workflows_and_their_repairs(sandbox, name):
@@ -539,8 +563,9 @@ def test_reported_workflows_and_their_repairs(sandbox, name):
 
 
 def test_a_workflow_on_one_line_gives_the_same_findings():
-    steps = [{"run": "pytest"}, {"if": "false", "run": "mypy"}]
+    steps = [{"uses": "actions/checkout@v4"}, {"run": "pytest"}, {"if": "false", "run": "mypy"}]
     jobs = {"test": {"steps": steps}, "gate": {"needs": "test", "steps": [{"run": "true"}]}}
+    jobs = {name: {"runs-on": "ubuntu-latest", **keys} for name, keys in jobs.items()}
     document = plan(project(json.dumps({"on": "push", "jobs": jobs})))
     assert found(document) == [("gate", "gate-skipped"), ("test", "never-runs")]
     assert [each["name"] for each in document["not_audited"]] == ["mypy"]

@@ -48,7 +48,7 @@ def _is_selected(finding: Finding, work: Work) -> bool:
         return True
     if finding.cause is causes.CANNOT_FAIL and finding.about:
         return finding.about in work.names
-    return any(finding.job in check.job.split("/") for check in work.live)
+    return any(finding.job in (check.job, *check.job.split("/")) for check in work.live)
 
 
 def _keys(finding: Finding) -> list[tuple[str, str]]:
@@ -90,7 +90,8 @@ def whole_logic(work: Work, found: GuardMap | None = None) -> Logic:
     hidden = (
         check for check in work.all_live if check.cannot_fail or check.why_not == ACCEPTED_AS_HIDDEN
     )
-    findings = [*work.logic.findings, *map(_of_a_hidden_check, hidden), *_of_filters(work, found)]
+    findings = list(dict.fromkeys(check.void for check in work.all_live if check.void))
+    findings += [*work.logic.findings, *map(_of_a_hidden_check, hidden), *_of_filters(work, found)]
     selected = [finding for finding in findings if _is_selected(finding, work)]
     is_strict = work.options.fail_undecided
     not_played = [each._replace(gap=each.gap.under(is_strict)) for each in work.logic.not_played]

@@ -52,7 +52,7 @@ class AuditPlan(NamedTuple):
 def _steps(work: Work, walked: WalkedLeg, checks: Sequence[LiveCheck]) -> Iterator[PlannedStep]:
     names = {check.task.key: check.name for check in checks}
     for task, role, why_not, _ in walked.parts:
-        if task.key > max(names) or task.false_condition:
+        if task.false_condition:
             continue
         if task.key in names:
             yield PlannedStep(names[task.key], task.location, Role.CHECK, task.script)

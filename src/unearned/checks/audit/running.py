@@ -89,7 +89,7 @@ class LiveAudit:
         """With its job's notes and its owner's word, and the reason if it has no verdict."""
         work, started, reason = self._work, self.started.get(check.name), ""
         set_up = started.set_up if started else SetUp()
-        report = unless_handed_on(report, check.stand_in)
+        report = unless_handed_on(report, check.stand_in.text if check.stand_in else "")
         if not report.has_verdict:
             is_online = work.options.is_online or check.plain is not None
             reason = why_no_verdict(report, check, set_up.failed, is_online)

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from unearned.checks.model.location import Location
-from unearned.system.yaml_subset import Node, Text
+from unearned.system.yaml_subset import Invalid, Node, Text
 
 NOTHING = Text()
 EXPRESSION = re.compile(r"\$\{\{.*?(?:\}\}|\Z)", re.DOTALL)
@@ -98,6 +98,7 @@ class Action(NamedTuple):
 class Unread(NamedTuple):
     file: str
     reason: str
+    refusal: Invalid | None = None  # if GitHub does not take it either
 
 
 class Pipeline(NamedTuple):

@@ -58,7 +58,7 @@ def never_run(workflow: Workflow, parts: Parts) -> Iterator[Finding]:
         for step in reach.dead_steps.get(job.id, ()):
             # A build in one leg of a matrix is that leg's set-up, and is left when the leg goes.
             is_set_up = "matrix." in step.condition and only_builds(step.name, step.run)
-            if not is_set_up and any(task.key[0] == job.steps.index(step) for task in checks):
+            if not is_set_up and any(task.key[:1] == (job.steps.index(step),) for task in checks):
                 name = first_line(step.name or step.run or step.uses)
                 why = f"`{name}` never runs, since its {_is_false(workflow, job, step.condition)}."
                 yield of_a_job(job.id, at(job, step.condition), causes.NEVER_RUNS, why, name)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from itertools import chain
 
-from unearned.checks.ci.github.intent import label_of, may_fail_by_name
+from unearned.checks.ci.github.intent import may_fail_by_name
 from unearned.checks.ci.github.legs import Leg
 from unearned.checks.ci.github.play.endings import Ending, not_known
 from unearned.checks.ci.github.play.jobs import (
@@ -22,8 +22,9 @@ from unearned.checks.ci.github.play.jobs import (
 )
 from unearned.checks.ci.github.play.reach import reach_of
 from unearned.checks.ci.github.play.steps import play_job
+from unearned.checks.ci.github.summing_up import READS_RESULTS
 from unearned.checks.ci.model import Job, Workflow
-from unearned.checks.gates.parts import READS_RESULTS, Parts, only_reports, subjects_in
+from unearned.checks.gates.parts import Parts, always_continues
 from unearned.checks.gates.stories import Slip
 from unearned.checks.model.exits import Gap
 
@@ -47,9 +48,13 @@ class GatePlay:
         self._workflow, self._gates, self._parts = workflow, gates, parts
         self.not_played: dict[str, Ending] = {}  # of a gate, the first that is not known
         self.play = Play(workflow, event, parts.stage.root, self._play_gate)
+        for name in (name for name in gates if self.play.healthy[name].result == FAILURE):
+            why = "it is red here even when every job succeeds"
+            self.not_played[name] = not_known(why, Gap.NO_ANSWER)
         self._jobs = {job.id: job for job in self.play.jobs}
         self._above = ancestors(self.play.jobs)
-        others = (job for job in self.play.jobs if job.id not in gates and not only_reports(job))
+        self._idle = {j.id for j in self.play.jobs if parts.only_reports(workflow, j)} | set(gates)
+        others = (job for job in self.play.jobs if job.id not in self._idle)
         self._needed_by_others = {name for job in others for name in job.needs}
 
     def _play_gate(self, leg: Leg) -> Ended | None:
@@ -63,7 +68,7 @@ class GatePlay:
     def _is_check(self, name: str) -> bool:
         """A job that only gates need has no other use, whatever it runs."""
         job = self._jobs[name]
-        if name in self._gates or only_reports(job):
+        if name in self._idle:
             return False
         return name not in self._needed_by_others or bool(self._parts.checks(self._workflow, job))
 
@@ -82,14 +87,6 @@ class GatePlay:
             if (other.name or other.id) == (gate.name or gate.id) or not self._runs(other.id)
         ]
 
-    def _is_its_business(self, gate: Job, job: Job) -> bool:
-        """A gate such as `tests-ok`, which needs only tests, does not speak for the linter."""
-        needed = [self._jobs[name] for name in self._jobs[gate.id].needs if self._is_check(name)]
-        subjects = subjects_in(gate.id).intersection(*(subjects_in(label_of(n)) for n in needed))
-        if subjects and len(needed) == 1:  # it only gives that job's legs one name
-            return False
-        return subjects <= subjects_in(label_of(job))
-
     def _named_jobs(self, gate: Job) -> set[str]:
         """Those that the gate, or another job, may treat in a way of their own."""
         texts: list[str] = [gate.condition, *gate.texts(), *gate.inputs.values()]
@@ -107,13 +104,8 @@ class GatePlay:
             job = self._jobs[name]
             if name not in above or not self._runs(name) or is_allowed_to_fail(job, gate):
                 continue
-            if (
-                name in needs
-                or not self._parts.checks(self._workflow, job)
-                or self._is_its_business(gate, job)
-            ):
-                kind = self._is_check(name), job.continue_on_error, job.matrix is None
-                alike.setdefault(name if name.lower() in named else kind, []).append(name)
+            kind = self._is_check(name), job.continue_on_error, job.matrix is None
+            alike.setdefault(name if name.lower() in named else kind, []).append(name)
         ends = ((own[0], own[-1]) for own in alike.values())  # a loop may lose either
         return [self._jobs[name] for name in dict.fromkeys(chain.from_iterable(ends))]
 
@@ -143,13 +135,14 @@ class GatePlay:
         is_meant_to_be_red = reads and self._parts.can_be_red(self._workflow, gate)
         if is_meant_to_be_red and reach_of(self._workflow, self._parts.stage).never_runs(gate.id):
             return True  # its `if` lacks `always()`
-        runs = (self.play.run_with(Mishap(job.id)) for job in self._to_break(gate))
-        return any(run[gate.id].result in (FAILURE, UNKNOWN) for run in runs)
+        return not self.results_of(gate).isdisjoint((FAILURE, UNKNOWN))
+
+    def results_of(self, gate: Job) -> set[str]:
+        """When each job that it sums up fails."""
+        return {self.play.run_with(Mishap(job.id))[gate.id].result for job in self._to_break(gate)}
 
     def slips(self, gate: Job) -> Iterator[Slip]:
         if self.play.healthy[gate.id].result == FAILURE:
-            why = "it is red here even when every job succeeds"
-            self.not_played[gate.id] = not_known(why, Gap.NO_ANSWER)
             return
         for job in self._to_break(gate):
             for result in (FAILURE, CANCELLED):
@@ -163,10 +156,10 @@ class GatePlay:
     def _should_be_needed(self, gate: Job, job: Job) -> bool:
         if not self._runs(job.id):
             return False
-        if is_allowed_to_fail(job, gate) or job.continue_on_error.lower() == "true":
+        if is_allowed_to_fail(job, gate) or always_continues(job):
             return False
         checks = self._parts.checks(self._workflow, job)
-        return any(not task.is_hidden for task in checks) and self._is_its_business(gate, job)
+        return any(not task.is_hidden for task in checks)
 
     def left_out(self, gate: Job) -> list[Job]:
         """A gate that leaves out much of its workflow has chosen what is required."""

@@ -1,31 +1,34 @@
 """Plays each workflow of a repository, and gathers what is wrong with its logic."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
-from unearned.checks.ci.github.contexts import MERGE_QUEUE, PULL_REQUEST, PUSH
+from unearned.checks.ci.github.contexts import GUARDING, PULL_REQUEST, PUSH
+from unearned.checks.ci.github.intent import may_fail_by_name
+from unearned.checks.ci.github.play.endings import Ending
 from unearned.checks.ci.github.play.filters import filters_before_a_merge
-from unearned.checks.ci.github.play.jobs import in_order
+from unearned.checks.ci.github.play.jobs import FAILURE
 from unearned.checks.ci.github.play.steps import Stage
-from unearned.checks.ci.model import Pipeline, Workflow
+from unearned.checks.ci.model import Job, JobKey, Pipeline, Workflow
 from unearned.checks.gates import conditions, stories
 from unearned.checks.gates.gates import GatePlay
+from unearned.checks.gates.hidden_jobs import hidden_jobs
 from unearned.checks.gates.parts import Parts
 from unearned.checks.gates.result import Logic, NamedJob
 from unearned.checks.model import causes
 from unearned.checks.model.exits import NotAudited
 from unearned.checks.model.findings import Finding
 from unearned.errors import UnearnedError
+from unearned.system.yaml_subset import Text
 
 MOST_JOBS = 500  # of one workflow
 _MOST_MENDED = 10
-_EVENTS = (PULL_REQUEST, MERGE_QUEUE, f"{PULL_REQUEST}_target", PUSH)
 
 
 def _own_events(workflow: Workflow) -> list[str]:
     events = filters_before_a_merge(workflow) if workflow.triggers else [PULL_REQUEST]
-    return [event for event in _EVENTS if event in events]
+    return [event for event in GUARDING if event in events]
 
 
 def _events(workflow: Workflow, parts: Parts) -> list[str]:
@@ -42,13 +45,34 @@ def _events(workflow: Workflow, parts: Parts) -> list[str]:
     return events
 
 
+def _not_played(gate: Job, ending: Ending) -> NotAudited:
+    reason = f"this gate could not be played, because {ending.why_unknown}"
+    return NotAudited(gate.id, gate.span.location, reason, ending.gap)
+
+
+def _sure_gates(
+    workflow: Workflow, event: str, parts: Parts
+) -> tuple[dict[str, Job], list[NotAudited]]:
+    """A job that gives the results to a program is a gate only if a failure turns it red."""
+    gates, not_played = dict(parts.gates(workflow)), []
+    for gate in [gate for gate in gates.values() if parts.is_in_doubt(workflow, gate)]:
+        jobs = [j._replace(condition=Text("always()")) if j is gate else j for j in workflow.jobs]
+        play = GatePlay(workflow._replace(jobs=jobs), {gate.id: gate}, event, parts)
+        if gate.id in play.not_played or FAILURE not in play.results_of(gate):
+            del gates[gate.id]
+            if ending := play.not_played.get(gate.id):
+                not_played.append(_not_played(gate, ending))
+    return gates, not_played
+
+
 def _of_gates(workflow: Workflow, parts: Parts) -> Logic:
     """Each is judged on the first event in which it takes part."""
-    gates = parts.gates(workflow)
+    events = _events(workflow, parts)
+    gates, not_played = _sure_gates(workflow, events[0], parts) if events else ({}, [])
     waiting = dict(gates)
     findings: list[Finding] = []
-    not_played, played, forgotten = [], [], set()
-    for event in _events(workflow, parts) if gates else ():
+    played, forgotten = [], set()
+    for event in events if gates else ():
         play = GatePlay(workflow, gates, event, parts)
         for gate in list(waiting.values()):
             if play.is_relayed(gate) or not play.takes_part(gate):
@@ -59,8 +83,7 @@ def _of_gates(workflow: Workflow, parts: Parts) -> Logic:
                 forgotten.add(job.id)
                 findings.append(stories.of_a_job_left_out(gate, job))
             if ending := play.not_played.get(gate.id):
-                reason = f"this gate could not be played, because {ending.why_unknown}"
-                not_played.append(NotAudited(gate.id, gate.span.location, reason, ending.gap))
+                not_played.append(_not_played(gate, ending))
             else:
                 played.append(NamedJob(gate.id, gate.span.location))
         if all(map(play.is_relayed, waiting.values())):
@@ -80,7 +103,7 @@ def _with_always_true(
     findings = list(findings)
     for where, meant in islice(conditions.mended(workflow), _MOST_MENDED if findings else 0):
         try:
-            after = _of_conditions(meant, Parts(parts.pipeline, parts.stage))
+            after = _of_conditions(meant, Parts(parts.pipeline, parts.stage, parts.observed))
         except UnearnedError:  # it was not meant as an expression
             continue
         left = {(each.check, each.cause) for each in after.findings}
@@ -96,7 +119,6 @@ def of_workflow(workflow: Workflow, parts: Parts) -> Logic:
     try:
         if len(workflow.jobs) > MOST_JOBS:
             raise UnearnedError(f"it has over {MOST_JOBS} jobs. Split it")
-        in_order(workflow)
         logic = _of_conditions(workflow, parts)
     except UnearnedError as error:
         reason = f"its logic could not be played: {error}"
@@ -104,21 +126,26 @@ def of_workflow(workflow: Workflow, parts: Parts) -> Logic:
     return logic._replace(findings=_with_always_true(logic.findings, workflow, parts))
 
 
-def _allowed_to_fail(pipeline: Pipeline) -> Iterator[NamedJob]:
-    for job in (job for workflow in pipeline.workflows for job in workflow.jobs):
-        if job.continue_on_error.lower() not in ("", "false"):
-            yield NamedJob(job.id, stories.at(job, job.continue_on_error))
+def _allowed_to_fail(parts: Parts) -> Iterator[NamedJob]:
+    for workflow in parts.pipeline.workflows:
+        for job in workflow.jobs:
+            if job.continue_on_error.lower() not in ("", "false"):
+                yield NamedJob(job.id, stories.at(job, job.continue_on_error))
+            elif may_fail_by_name(job) and parts.checks(workflow, job) and parts.gates(workflow):
+                yield NamedJob(job.id, job.span.location)
 
 
-def logic_of(pipeline: Pipeline, stage: Stage) -> Logic:
-    """All but what its filters leave out."""
-    parts = Parts(pipeline, stage)
+def logic_of(pipeline: Pipeline, stage: Stage, observed: Collection[JobKey] = ()) -> Logic:
+    """All but what its filters leave out. A run has shown a check in each job of `observed`."""
+    parts = Parts(pipeline, stage, observed)
     found = [of_workflow(workflow, parts) for workflow in pipeline.workflows]
     findings = [finding for logic in found for finding in logic.findings]
     at_fault = {(finding.job, finding.location) for finding in findings}
+    findings += (each for each in hidden_jobs(parts) if (each.job, each.location) not in at_fault)
+    at_fault |= {(finding.job, finding.location) for finding in findings}
     return Logic(
         findings=findings,
         not_played=[each for logic in found for each in logic.not_played],
         gates=[each for logic in found for each in logic.gates],
-        allowed_to_fail=[job for job in _allowed_to_fail(pipeline) if job not in at_fault],
+        allowed_to_fail=[job for job in _allowed_to_fail(parts) if job not in at_fault],
     )

@@ -2,107 +2,73 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 
-from unearned.checks.ci.github import actions
+from unearned.checks.ci.github import actions, summing_up
 from unearned.checks.ci.github.intent import label_of
 from unearned.checks.ci.github.legs import MAX_NESTING, any_leg, called_file
-from unearned.checks.ci.github.play.endings import ALLS_GREEN, ending_of
+from unearned.checks.ci.github.play.jobs import ancestors, in_order
 from unearned.checks.ci.github.play.steps import Stage
 from unearned.checks.ci.github.walk import Task
-from unearned.checks.ci.model import Job, JobKey, Pipeline, Workflow, texts_of
-from unearned.checks.jobs.plan.roles import Role, followed, part_of
+from unearned.checks.ci.model import Job, JobKey, Pipeline, Workflow
+from unearned.checks.guards.map.doubts import untried
+from unearned.checks.guards.map.mapper import Untried
+from unearned.checks.guards.map.sources import Source, sources_in
+from unearned.checks.jobs.plan.roles import Role, part_of
 from unearned.checks.knowledge import effects, purpose
 from unearned.errors import UnearnedError
-from unearned.system.shell.commands import words_of_name
 
-_DOES_MORE = re.compile(
-    r"(?i)deploy|publish|releas|notif|slack|alert|cover|cancel|clean|upload|comment|label|trigger"
-    r"|rerun|retry|automerge|auto-merge|approv|teardown"
-)
-# A name may run such words together, as `allgood` does.
-_SUMS_UP = re.compile(
-    r"(all|ci|checks?|success(ful)?|succeeded|status|results?|required?|gate(keeper)?"
-    r"|pass(ed|es|ing)?|ok(ay)?|done|green|good|fine|completed?|finish(ed)?|final(ize)?"
-    r"|conclusion|summary|mergeable){1,3}"
-)
-_SAYS_NOTHING = {"jobs", "job", "are", "is", "have", "the", "pr", "pull", "request", "merge", "and"}
-READS_RESULTS = re.compile(r"(?i)\bneeds\b(?![\w.-]*\.outputs)|\b(failure|cancelled|success)\(")
-PREPARES = re.compile("checkout|harden|setup|install")
+# The status of such a command only chooses what comes next.
+_ONLY_ASKS = re.compile(r"\b(if|elif|while|until) [^;\n]*|\bgit diff[^;\n]*(\|\||&&)")
+_HANDS_ON = re.compile(r"GITHUB_(STEP_SUMMARY|OUTPUT)|\.outputs\b")
 
 
-def sums_up_by_name(job: Job) -> bool:
-    return any(map(_SUMS_UP.fullmatch, words_of_name(label_of(job))))
+def always_continues(job: Job) -> bool:
+    return job.continue_on_error.strip("${} ").lower() == "true"
 
 
-def subjects_in(name: str) -> set[str]:
-    """The stems of the words in a name that say what it is about, as `lint` in `linters-ok`."""
-    words = set(words_of_name(name)) - _SAYS_NOTHING
-    return {word[:4] for word in words if not _SUMS_UP.fullmatch(word)}
+def _is_for_publishing(job: Job) -> bool:
+    is_named_so = effects.effect_in_name(job.id) == effects.PUBLISHES
+    return job.deploys or (is_named_so and not purpose.names_a_check(label_of(job)))
 
 
-def only_reports(job: Job) -> bool:
-    label = label_of(job)
-    is_named_so = _DOES_MORE.search(label) or effects.effect_in_name(job.id) == effects.PUBLISHES
-    return job.deploys or (bool(is_named_so) and not purpose.names_a_check(label))
-
-
-def is_surely_a_check(task: Task) -> bool:
+def _is_surely_a_check(task: Task, stage: Stage) -> bool:
     """An action that we do not know may be anything, so its name must say so."""
     if task.problem or part_of(task).role is not Role.CHECK:
         return False
-    if task.script:
-        return purpose.runs_a_tool(task.script) or purpose.names_a_check(task.name)
-    return task.action in actions.KNOWN or purpose.names_a_check(task.name)
-
-
-def _reads_results(job: Job, task: Task) -> bool:
-    return bool(READS_RESULTS.search(" ".join([task.written, *texts_of(job.env)])))
-
-
-def _may_fail(task: Task) -> bool:
-    ending = ending_of(task)
-    return purpose.can_fail_on_purpose(task.script) if ending is None else not ending.passed
-
-
-def _checks_or_fetches(job: Job, task: Task) -> bool:
-    if task.script:
-        return purpose.runs_a_tool(task.script) and not _reads_results(job, task)
-    return task.action in actions.KNOWN or task.action.endswith("/download-artifact")
-
-
-def _decides(job: Job, tasks: Sequence[Task]) -> bool:
-    """It may fail on how the jobs that it needs have ended."""
-    reads = READS_RESULTS.search(job.condition) or any(_reads_results(job, t) for t in tasks)
-    always_runs = "always(" in job.condition.lower()
-    failing = list(filter(_may_fail, tasks))
-    own = [task for task in failing if task.script or "setFailed" in task.written]
-    if any(_reads_results(job, task) or (reads and ending_of(task)) for task in own):
+    if task.action in actions.KNOWN or stage.checkers_of(task):
         return True
-    # It may go by the outputs of a job, or leave it to an action that we do not know.
-    may_relay = always_runs and (not own or any("needs." in task.written for task in own))
-    return bool(failing and (reads or may_relay)) and sums_up_by_name(job)
-
-
-def _only_says_that_all_is_well(job: Job, tasks: Sequence[Task]) -> bool:
-    """It is never red, so it may as well be there to tell people something else."""
-    says = " ".join(task.written for task in tasks if task.script)
-    if re.search("(?i)summary|report", f"{label_of(job)} {says}"):
+    if stage.publishes(task):
         return False
-    if sums_up_by_name(job):
-        return True
-    if re.search(r"(?i)always\(|failure\(", job.condition) or _DOES_MORE.search(says):
-        return False
-    return not re.search("echo|printf", says) or any(map(_SUMS_UP.fullmatch, words_of_name(says)))
+    script = (
+        task.script if re.search(r"\bexit [1-9]", task.script) else _ONLY_ASKS.sub("", task.script)
+    )
+    is_named_so = task.name not in task.script and purpose.names_a_check(task.name)
+    return is_named_so or purpose.runs_a_tool(script)
 
 
 class Parts:
-    def __init__(self, pipeline: Pipeline, stage: Stage, gate: JobKey | None = None) -> None:
-        """`gate` is known to be one, though it may not look so halfway through its repair."""
-        self.pipeline, self.stage, self._gate = pipeline, stage, gate
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        stage: Stage,
+        observed: Collection[JobKey] = (),
+        gate: JobKey | None = None,
+    ) -> None:
+        """A run has shown that the jobs in `observed` hold a check.
+
+        `gate` is known to be one, though it may not look so halfway through its repair.
+        """
+        self.pipeline, self.stage, self.observed, self._gate = pipeline, stage, observed, gate
+        self._covers: dict[JobKey, list[Untried]] = {}
         self._by_file = {os.path.normpath(each.span.file): each for each in pipeline.workflows}
         self._tasks: dict[JobKey, Sequence[Task]] = {}
         self._checks: dict[JobKey, Sequence[Task]] = {}
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        return sources_in(self.pipeline.root)
 
     def callee(self, job: Job) -> Workflow | None:
         return self._by_file.get(called_file(job, self.pipeline.root) or "")
@@ -117,9 +83,7 @@ class Parts:
         return self._tasks[job.key]
 
     def _found_checks(self, workflow: Workflow, job: Job, depth: int) -> Iterator[Task]:
-        if only_reports(job) or depth > MAX_NESTING:
-            return
-        if self.is_gate(workflow, job):
+        if _is_for_publishing(job) or depth > MAX_NESTING or self._decides(workflow, job):
             return
         if callee := self.callee(job):
             for inner in callee.jobs:
@@ -128,9 +92,11 @@ class Parts:
             yield Task((), job.span.location, job.id, uses=job.uses)
         else:
             tasks = self.tasks(workflow, job)
-            sure = list(filter(is_surely_a_check, tasks))
+            sure = [task for task in tasks if _is_surely_a_check(task, self.stage)]
             if not sure and purpose.names_a_check(job.id):  # then its last real work is the check
                 sure = [task for task in tasks if purpose.does_work(task.name, task.script)][-1:]
+            if not sure and job.key in self.observed:
+                sure = [Task((), job.span.location, job.id)]
             yield from sure
 
     def checks(self, workflow: Workflow, job: Job, depth: int = 0) -> Sequence[Task]:
@@ -140,43 +106,61 @@ class Parts:
             self._checks[job.key] = list(self._found_checks(workflow, job, depth))
         return self._checks[job.key]
 
-    def _reports(self, task: Task) -> bool:
-        if task.script:
-            return bool(followed(self.stage.root, task).publishes)
-        is_plumbing = PREPARES.search(task.action) or "github-script" in task.action
-        return actions.is_passed_over(task) and not is_plumbing
+    def covers(self, workflow: Workflow, job: Job) -> list[Untried]:
+        """What its checks may cover. In doubt, too much."""
+        if job.key not in self._covers:
+            self._covers[job.key] = []  # in case it calls itself
+            found: list[Untried] = []
+            root, sources = self.pipeline.root, self.sources
+            if callee := self.callee(job):
+                found += (each for inner in callee.jobs for each in self.covers(callee, inner))
+            elif job.uses:
+                found += untried(job.id, "", ".", root, sources, job.uses)
+            for task, role, *_ in map(part_of, self.tasks(workflow, job)):
+                if role is Role.CHECK and not task.is_hidden:
+                    found += untried(task.name, task.script, task.folder, root, sources, task.uses)
+            self._covers[job.key] = found
+        return self._covers[job.key]
 
-    def is_gate(self, workflow: Workflow, job: Job) -> bool:
-        if job.key == self._gate:
-            return True
-        if not job.needs or job.deploys or job.matrix is not None or job.has_services:
+    def only_reports(self, workflow: Workflow, job: Job) -> bool:
+        """It checks nothing, and publishes or tells of something."""
+        if self.checks(workflow, job):
             return False
-        is_named_so = sums_up_by_name(job) and not _DOES_MORE.search(label_of(job))
-        if job.uses:
-            return is_named_so and any(map(READS_RESULTS.search, job.inputs.values()))
         tasks = self.tasks(workflow, job)
-        if any(task.action.endswith(ALLS_GREEN) for task in tasks):
-            return True
-        if not tasks or any(_checks_or_fetches(job, task) for task in tasks):
-            return False
-        decides = _decides(job, tasks)
-        if any(map(self._reports, tasks)):
-            return decides and is_named_so
-        if _DOES_MORE.search(label_of(job)):
-            return decides and all(task.script and ending_of(task) for task in tasks)
-        return decides if any(map(_may_fail, tasks)) else _only_says_that_all_is_well(job, tasks)
+        reports = any(self.stage.publishes(task) or actions.reports(task) for task in tasks)
+        return reports or _is_for_publishing(job) or self._decides(workflow, job)
+
+    def _decides(self, workflow: Workflow, job: Job) -> bool:
+        if job.uses and summing_up.may_be_a_gate(job):
+            return any(map(summing_up.READS_RESULTS.search, job.inputs.values()))
+        return bool(summing_up.deciding_steps(job, self.tasks(workflow, job), self.stage))
 
     def can_be_red(self, workflow: Workflow, job: Job) -> bool:
-        return bool(job.uses) or any(map(_may_fail, self.tasks(workflow, job)))
+        """Its steps show that they are meant to fail by the results."""
+        deciding = summing_up.deciding_steps(job, self.tasks(workflow, job), self.stage)
+        return any(map(summing_up.is_meant_to_fail, deciding))
+
+    def is_in_doubt(self, workflow: Workflow, gate: Job) -> bool:
+        """It gives the results to a program, which may judge them or only pass them on."""
+        is_known = gate.key == self._gate or self.can_be_red(workflow, gate)
+        return not is_known and self._decides(workflow, gate)
+
+    def _idle_gates(self, workflow: Workflow) -> Iterator[Job]:
+        """They come last after checks, and only print. A job that can be red takes their place."""
+        jobs = in_order(workflow)
+        above, checks = ancestors(jobs), [job for job in jobs if self.checks(workflow, job)]
+        awaited = {name for job in checks if not job.condition for name in job.needs}
+        red = [job.id for job in jobs if self.can_be_red(workflow, job)]
+        summed_up = set(red).union(*(above[name] for name in red))
+        for job in filter(summing_up.may_be_a_gate, jobs):
+            tasks = self.tasks(workflow, job)
+            if job.id in awaited or _is_for_publishing(job) or not summing_up.only_prints(tasks):
+                continue
+            unsummed = above[job.id].intersection(check.id for check in checks) - summed_up
+            hands_on = any(_HANDS_ON.search(task.written) for task in tasks)
+            if job.id in summed_up or (unsummed and not hands_on):
+                yield job
 
     def gates(self, workflow: Workflow) -> Mapping[str, Job]:
-        """One that is never red, and that checks wait for, is there only to save their time."""
-        waiting = (job for job in workflow.jobs if job.needs and not job.condition)
-        awaited = {
-            name.lower() for job in waiting if self.checks(workflow, job) for name in job.needs
-        }
-        gates = {}
-        for job in (job for job in workflow.jobs if self.is_gate(workflow, job)):
-            if job.id.lower() not in awaited or self.can_be_red(workflow, job):
-                gates[job.id] = job
-        return gates
+        sure = {self._gate, *(job.key for job in self._idle_gates(workflow))}
+        return {j.id: j for j in workflow.jobs if j.key in sure or self._decides(workflow, j)}

@@ -1,28 +1,46 @@
 """Files that a check guards, and whose change does not start the check's workflow."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from unearned.checks.ci.github.play.filters import Filter, filters_before_a_merge
+from unearned.checks.ci.github.play.filters import Filter, filters_before_a_merge, matches
 from unearned.checks.ci.model import Job, JobKey, Workflow
-from unearned.checks.gates.imports import Imports
 from unearned.checks.gates.parts import Parts
-from unearned.checks.guards.map.doubts import untried
 from unearned.checks.guards.map.mapper import Untried
-from unearned.checks.guards.map.sources import Source, sources_in
-from unearned.checks.jobs.plan.roles import Role, part_of
+from unearned.checks.guards.map.sources import Source
+from unearned.checks.knowledge.asides import why_aside
 from unearned.checks.model import causes
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.findings import Finding, of_a_job
 from unearned.checks.model.location import Location
+from unearned.system import git
+from unearned.system.paths import work_tree_of
 
-# What a map has shown: for a job, the files that it guards, each with the duty.
+# What the runs have shown: for a job, the files that it guards, each with the duty.
 Guarded = Mapping[JobKey, Sequence[tuple[str, Duty]]]
 _MOST_NAMED = 3
+_FOLDER_AND_REST = re.compile(r"(?:\./)?([\w./ -]+)/(.*\*.*)")
 
 
-def _starts(filters: Mapping[str, Filter], source: Source) -> bool:
-    return any(each.lets_through(source.path) for each in filters.values())
+def _starts(filters: Mapping[str, Filter], path: str) -> bool:
+    return any(each.lets_through(path) for each in filters.values())
+
+
+def _moved(pattern: str, files: Sequence[str]) -> tuple[str, list[str]]:
+    """Where the folder of a pattern that fits no file is now, deeper or higher, and its files."""
+    split = _FOLDER_AND_REST.fullmatch(pattern)
+    if not split or any(matches(pattern, file) for file in files):
+        return "", []
+    old, rest = split.groups()
+    found: dict[str, list[str]] = {}
+    for file in files:
+        above, name, inner = f"/{file}".partition(f"/{old.rpartition('/')[2]}/")
+        new = (above + name).strip("/")
+        is_alike = f"/{new}".endswith(f"/{old}") or f"/{old}".endswith(f"/{new}")
+        if name and is_alike and matches(rest, inner) and not why_aside(f"{above}/x", "x"):
+            found.setdefault(new, []).append(file)
+    return found.popitem() if len(found) == 1 else ("", [])
 
 
 def _story(job: Job, key: str, lost: Sequence[tuple[Source, Duty]]) -> str:
@@ -40,86 +58,82 @@ def _story(job: Job, key: str, lost: Sequence[tuple[Source, Duty]]) -> str:
 class Paths:
     def __init__(self, parts: Parts) -> None:
         self._parts, self._root = parts, parts.pipeline.root
-        self._covers: dict[JobKey, list[Untried]] = {}
 
     @cached_property
-    def _sources(self) -> list[Source]:
-        return sources_in(self._root)
+    def _files(self) -> list[str]:
+        return list(git.listed_files(self._root)) if git.is_in_git(work_tree_of(self._root)) else []
 
-    @cached_property
-    def _imports(self) -> Imports:
-        return Imports(self._root, self._sources)
-
-    def _may_cover(self, workflow: Workflow, job: Job) -> list[Untried]:
-        """In doubt, too much."""
-        if job.key not in self._covers:
-            self._covers[job.key] = []  # in case it calls itself
-            found: list[Untried] = []
-            root, sources = self._root, self._sources
-            if callee := self._parts.callee(job):
-                found += (each for inner in callee.jobs for each in self._may_cover(callee, inner))
-            elif job.uses:
-                found += untried(job.id, "", ".", root, sources, job.uses)
-            for task, role, *_ in map(part_of, self._parts.tasks(workflow, job)):
-                if role is Role.CHECK and not task.is_hidden:
-                    found += untried(task.name, task.script, task.folder, root, sources, task.uses)
-            self._covers[job.key] = found
-        return self._covers[job.key]
-
-    def _tested(self, cover: Untried, filters: Mapping[str, Filter]) -> list[Source]:
-        """The tests that it surely runs, and what they import."""
-        tests = [
-            source
-            for source in self._sources
-            if Duty.TEST in source.duties
-            and not source.aside
-            and cover.may_cover(source, Duty.TEST)
-        ]
-        if any(not folder or folder == "." for folder in cover.folders):
-            # Its settings choose the tests. Those that start it are taken to be among them, or
-            # else those that import a file which does. If no source starts it, it is mistyped.
-            if not any(_starts(filters, source) for source in self._sources):
-                return self._imports.reached_from(tests)
-            starting = [test for test in tests if _starts(filters, test)]
-            tests = starting or [
-                test for test in tests if any(_starts(filters, s) for s in self._imports.of(test))
-            ]
-        return self._imports.reached_from(tests)
+    def _tests(self, cover: Untried, filters: Mapping[str, Filter]) -> list[Source]:
+        tests = [s for s in self._parts.sources if Duty.TEST in s.duties and not s.aside]
+        tests = [source for source in tests if cover.may_cover(source, Duty.TEST)]
+        if {"", "."}.isdisjoint(cover.folders):
+            return tests
+        # Its settings choose the tests, and may choose just those that start it.
+        return [] if any(_starts(filters, test.path) for test in tests) else tests
 
     def _guarded_as_written(
         self, workflow: Workflow, job: Job, filters: Mapping[str, Filter]
     ) -> Iterator[tuple[Source, Duty]]:
-        for cover in self._may_cover(workflow, job):
+        for cover in self._parts.covers(workflow, job):
             duties = {duty for duty, _ in cover.duties}
             if duties == {Duty.TEST}:
-                yield from ((source, Duty.TEST) for source in self._tested(cover, filters))
+                yield from ((source, Duty.TEST) for source in self._tests(cover, filters))
             elif all(family for _, family in cover.duties) and {"", "."}.isdisjoint(cover.folders):
-                own = ((source, duty) for source in self._sources for duty in duties)
+                own = ((source, duty) for source in self._parts.sources for duty in duties)
                 yield from (each for each in own if cover.may_cover(*each))
 
     def _is_run_elsewhere(self, source: Source, duty: Duty) -> bool:
         for workflow in self._parts.pipeline.workflows:
-            if _starts(filters_before_a_merge(workflow), source):
-                for cover in (c for job in workflow.jobs for c in self._may_cover(workflow, job)):
+            if _starts(filters_before_a_merge(workflow), source.path):
+                for cover in (
+                    c for job in workflow.jobs for c in self._parts.covers(workflow, job)
+                ):
                     # Tests may lie anywhere, and still import the file.
                     wide = cover._replace(folders=[""]) if Duty.TEST not in source.duties else cover
                     if (wide if duty is Duty.TEST else cover).may_cover(source, duty):
                         return True
         return False
 
+    def _would_matter(self, files: Sequence[str], covers: Sequence[Untried]) -> bool:
+        """Not if they are code that these checks cannot read, or that others check as well."""
+        names, duties = set(files), {duty for cover in covers for duty in cover.duties}
+        sources = [source for source in self._parts.sources if source.name in names]
+        own = ((s, duty) for s in sources for duty, family in duties if family in ("", s.family))
+        return not (sources and duties) or not all(self._is_run_elsewhere(*each) for each in own)
+
+    def _of_moved_folders(
+        self, workflow: Workflow, jobs: Sequence[Job], filters: Mapping[str, Filter]
+    ) -> Iterator[Finding]:
+        covers = [cover for job in jobs for cover in self._parts.covers(workflow, job)]
+        for pattern in (
+            p for key, patterns in filters.values() if key == "paths" for p in patterns
+        ):
+            folder, files = _moved(pattern, self._files)
+            is_lost = files and not any(_starts(filters, file) for file in files)
+            if is_lost and self._would_matter(files, covers):
+                why = (
+                    f"`{pattern}` fits no file, and no pattern fits those in {folder}. A pull "
+                    f"request that changes only those does not run `{jobs[0].id}`."
+                )
+                where = Location(workflow.span.file, pattern.line)
+                yield of_a_job(jobs[0].id, where, causes.PATHS, why)._replace(missing=tuple(files))
+
     def findings(self, workflow: Workflow, guarded: Guarded) -> Iterator[Finding]:
-        """At most one, for the first job that has lost files."""
+        """At most one: for a folder that has moved, or else the first job that has lost files."""
         filters = filters_before_a_merge(workflow)
         if not filters or not all(each.patterns for each in filters.values()):
             return
         jobs = [job for job in workflow.jobs if self._parts.checks(workflow, job)]
         if not jobs:
             return
-        by_name = {source.name: source for source in self._sources}
+        if moved := next(self._of_moved_folders(workflow, jobs, filters), None):
+            yield moved
+            return
+        by_name = {source.name: source for source in self._parts.sources}
         for job in jobs:
             files = [*self._guarded_as_written(workflow, job, filters)]
-            files += ((by_name[name], duty) for name, duty in guarded.get(job.key, ()))
-            left = (each for each in files if not each[0].aside and not _starts(filters, each[0]))
+            files += ((by_name[n], duty) for n, duty in guarded.get(job.key, ()) if n in by_name)
+            left = ((s, duty) for s, duty in files if not s.aside and not _starts(filters, s.path))
             if lost := [each for each in dict.fromkeys(left) if not self._is_run_elsewhere(*each)]:
                 key, patterns = filters.get("pull_request") or next(iter(filters.values()))
                 where = Location(workflow.span.file, patterns[0].line)

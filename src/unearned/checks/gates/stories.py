@@ -4,18 +4,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from unearned.checks.ci.github.play.jobs import CANCELLED, SKIPPED
+from unearned.checks.ci.github.summing_up import READS_RESULTS
 from unearned.checks.ci.model import Job
-from unearned.checks.gates.parts import READS_RESULTS
 from unearned.checks.model import causes
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.findings import Finding, of_a_job
 from unearned.checks.model.location import Location
 
 _IF_REQUIRED = "If this is your required check, the change can be merged."
-_NOT_HIDDEN = (
-    "Remove that line. If the job may fail, say so in its name, or take it out of the gate's "
-    "`needs`."
-)
+_NOT_HIDDEN = "Remove that line. If the job may fail, say so in its name, as `optional` does."
 
 
 class Slip(NamedTuple):
@@ -71,10 +68,10 @@ def _story(gate: Job, slip: Slip) -> str:
     return f"{text}`{gate.id}` is still green."
 
 
-def _of_a_hidden_job(gate: Job, job: Job) -> Finding:
+def of_a_hidden_job(job: Job, why_it_matters: str) -> Finding:
     why = (
-        f"If `{job.id}` fails, its `continue-on-error` gives `{gate.id}` the result `success`. "
-        f"If `{gate.id}` is your required check, the change can be merged."
+        f"If `{job.id}` fails, its own check is red, but its `continue-on-error` keeps the run and "
+        f"every gate green. {why_it_matters}"
     )
     where = at(job, job.continue_on_error)
     return of_a_job(job.id, where, causes.CANNOT_FAIL, why)._replace(advice=_NOT_HIDDEN)
@@ -82,7 +79,8 @@ def _of_a_hidden_job(gate: Job, job: Job) -> Finding:
 
 def of_slips(gate: Job, slips: Sequence[Slip]) -> Iterator[Finding]:
     """One for each cause. Where a gate is skipped, its steps are not the fault."""
-    yield from (_of_a_hidden_job(gate, slip.job) for slip in slips if slip.is_hidden)
+    counts_on_it = f"If `{gate.id}` is your required check, the change can be merged."
+    yield from (of_a_hidden_job(slip.job, counts_on_it) for slip in slips if slip.is_hidden)
     first: dict[Cause, Slip] = {}
     for slip in sorted(slips, key=lambda each: each.lost != each.job.id):
         if not slip.is_hidden:

@@ -189,7 +189,24 @@ PATHS = Cause(
     "A filter keeps a check from the files that it guards",
     "Let the filter pass those files, or remove it.",
 )
+REFUSED = Cause(
+    "refused",
+    "GitHub refuses a workflow",
+    "Mend that line. Make the workflow's checks required, so that a merge waits for them.",
+)
+NO_CHECKOUT = Cause(
+    "no-checkout", "A job checks out no code", "Begin the job with `uses: actions/checkout`."
+)
+WRONG_CHECKOUT = Cause(
+    "wrong-checkout",
+    "A job checks out code without the change",
+    "Run it on `pull_request`, and give actions/checkout no `ref`. Never run a pull request's "
+    "code on `pull_request_target`, which has your secrets.",
+)
 OF_WORKFLOWS = (
+    REFUSED,
+    NO_CHECKOUT,
+    WRONG_CHECKOUT,
     GATE_SKIPPED,
     GATE_PASSES_FAILURE,
     GATE_PASSES_TIMEOUT,

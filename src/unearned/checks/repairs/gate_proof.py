@@ -18,9 +18,10 @@ from unearned.checks.ci.github.play.jobs import (
     ancestors,
     ways_of,
 )
+from unearned.checks.ci.github.summing_up import PREPARES
 from unearned.checks.ci.model import Job, Workflow
 from unearned.checks.gates.gates import GatePlay, is_allowed_to_fail
-from unearned.checks.gates.parts import PREPARES, Parts
+from unearned.checks.gates.parts import Parts
 
 _ONLY_ON_STATUS = re.compile(r"(?i)(\$\{\{|\}\}|[\s!&|()]|always|success|failure|cancelled)*")
 _AFTER_A_FAILURE = re.compile(r"(?i)\b(always|failure|cancelled)\(")

@@ -10,7 +10,7 @@ from unearned.checks.ci.github.contexts import PUSH
 from unearned.checks.ci.github.play.endings import ALLS_GREEN
 from unearned.checks.ci.github.play.filters import filters_before_a_merge, matches
 from unearned.checks.ci.github.play.steps import Stage
-from unearned.checks.ci.model import Job, Pipeline, Workflow
+from unearned.checks.ci.model import Job, JobKey, Pipeline, Workflow
 from unearned.checks.gates.judging import of_workflow
 from unearned.checks.gates.parts import Parts
 from unearned.checks.gates.paths import Guarded, Paths
@@ -143,13 +143,16 @@ def _deploys_on_more(old: Workflow, new: Workflow) -> str:
 class WorkflowRepairs:
     """Each method seeks a draft in which nothing is left of the fault, and no harm is done."""
 
-    def __init__(self, pipeline: Pipeline, stage: Stage, guarded: Guarded) -> None:
+    def __init__(
+        self, pipeline: Pipeline, stage: Stage, guarded: Guarded, observed: Collection[JobKey] = ()
+    ) -> None:
+        self._observed = observed
         self._pipeline, self._stage, self._guarded = pipeline, stage, guarded
 
     def _read(self, draft: Draft, file: str, gate_id: str = "") -> Played:
         pipeline = draft.pipeline(self._pipeline)
         workflow = next(each for each in pipeline.workflows if each.span.file == file)
-        return Played(workflow, Parts(pipeline, self._stage, (file, gate_id)))
+        return Played(workflow, Parts(pipeline, self._stage, self._observed, (file, gate_id)))
 
     def _further(
         self, before: Played, so_far: Tried, gate_id: str, accepted: Collection[str]

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import zip_longest
 
 from unearned.checks.knowledge import effects
+from unearned.checks.knowledge.kinds import Role, classify
 from unearned.checks.knowledge.purpose import names_a_check
 from unearned.checks.tasks import task_files, tox
 from unearned.checks.tasks.file_names import PRE_COMMIT_CONFIG
@@ -31,12 +32,14 @@ _VARIABLE_FOLDER = re.compile(r"^(.*\$\{?\w+\}?)?/")  # as in $ROOT/lint.sh, or 
 # Where a script goes to find itself or the repository: $(dirname "$0"), $ROOT_DIR and the like.
 _TOP_FOLDER = re.compile(r"\$_(?!\w)|\$\{?\w*(ROOT|TOP|REPO|WORKSPACE|SCRIPT)\w*\}?", re.IGNORECASE)
 _NOT_THE_PROJECTS = re.compile(r"^\.\./|node_modules/|venv/|(gradle|mvn)w$")
-# A line of another language that only tells its user something.
+_STARTS_A_PROGRAM = r"\b(run|system|exec|spawn|call|[Pp]open|check_)\w*\("
+# A line of another language that only tells its user something, or compares texts.
 _MESSAGE = re.compile(
-    r"^\s*(#|//|\*\s)|^(?!.*\b(run|system|exec|spawn|call|[Pp]open|check_)\w*\().*"
+    rf"^\s*(#|//|\*\s)|^(?!.*{_STARTS_A_PROGRAM}).*"
     r"(\b(print\w*|console\.\w+|log\w*\.\w+|raise|throw|exit|warn\w*|die|puts|write)\b"
-    r"""|["'][A-Z][a-z]+ [a-z]+ )"""
+    r"""|\b(assert\w*|expect)\b|["'][A-Z][a-z]+ [a-z]+ )"""
 )
+_MAY_START_PROGRAMS = re.compile(rf"{_STARTS_A_PROGRAM}|subprocess|child_process|`")
 _MOST_CHARACTERS = 200_000  # of one script
 _MOST_WORDS = 1000  # of one command
 ITSELF = "it is an audit or a probe itself"
@@ -90,6 +93,9 @@ def _as_shell(path: str, source: str) -> str:
     """Another language starts programs from its strings, as in ["pip", "install"]."""
     if path.endswith((".sh", ".bash")) or re.match(r"#!.*sh\b", source):
         return source
+    is_a_test = classify(os.path.basename(path), b"").role is Role.TESTS
+    if is_a_test and not _MAY_START_PROGRAMS.search(source):  # its strings are only data
+        return ""
     code = (line for line in source.split("\n") if not _MESSAGE.search(line))
     lines = (re.findall(r"""["'`]([^"'`]*)["'`]""", line) for line in code)
     return "\n".join(" ".join(strings) for strings in lines)

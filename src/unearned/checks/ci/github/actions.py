@@ -21,6 +21,10 @@ _REPORTS = (
     r"|label\w*|autolabeler|stale|lock|alls-green|pre-commit-ci|attest\w*|dependabot|backport|create-pull-request"
 )
 _IS_NO_CHECK = re.compile(rf"(?<![a-z])({_PREPARES}|{_REPORTS})(?![a-z])")
+_ONLY_INSTALLS = re.compile(
+    "(actions|astral-sh|oven-sh|denoland|ruby)/setup-[a-z]+|pnpm/action-setup|swatinem/rust-cache"
+    "|dtolnay/rust-toolchain|step-security/harden-runner"
+)
 # These choose the tool's version or how it reports, and not what it accepts.
 _HAS_NO_BEARING = re.compile(
     r".*(version|version-file|token|cache.*|checksum|format|output.*|reporter|summary|logs)"
@@ -180,6 +184,15 @@ def is_passed_over(task: Task) -> bool:
     if task.action in KNOWN:
         return task.inputs.get("install-only", "").lower() == "true"
     return bool(_IS_NO_CHECK.search(task.action)) or names_a_chore(task.name)
+
+
+def reports(task: Task) -> bool:
+    return bool(re.search(rf"(?<![a-z])({_REPORTS})(?![a-z])(?!-artifact)", task.action))
+
+
+def brings_no_files(task: Task) -> bool:
+    """Into the workspace. An action that we do not know may."""
+    return task.action in KNOWN or bool(_ONLY_INSTALLS.fullmatch(task.action))
 
 
 def _has(inputs: Mapping[str, str], name: str, pattern: str) -> bool:

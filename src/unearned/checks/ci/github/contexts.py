@@ -6,6 +6,8 @@ from typing import NamedTuple
 from unearned.checks.ci.github.expressions.values import Partial, Unknown, Value
 
 PULL_REQUEST, PUSH, MERGE_QUEUE, CALL = "pull_request", "push", "merge_group", "workflow_call"
+TARGET = "pull_request_target"
+GUARDING = (PULL_REQUEST, MERGE_QUEUE, TARGET, PUSH)  # only their jobs keep a defect out
 TAG = "tag"  # a push that only tags set off
 BRANCH = "pull-request"  # the made-up one that a pull request comes from
 PULL_REF = "refs/pull/1/merge"

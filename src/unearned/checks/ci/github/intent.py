@@ -5,12 +5,10 @@ import re
 from unearned.checks.ci.model import EXPRESSION, Job, Step, Workflow
 
 _BY_NAME = re.compile(
-    r"(?i)nightly|experiment|optional(?!.dep)|pre-?release|canary|unstable|flaky|upstream|downstream"
-    r"|(?<![a-z])(beta|alpha|tip|edge|next|dev|head)(?![a-z])|allow\w*.(to.)?fail|(can|may).fail"
-    r"|non.?(blocking|required)|informational|advisory"
+    r"(?i)(may|can|allow\w*(.to)?).fail|non.?blocking|optional(?!.dep)|experimental|informational"
+    r"|advisory|nightly"
 )
 _FIXES = re.compile(r"(--|:)fix\b")
-_REPORTS = re.compile(r"(?i)(merge|generate|create|write|upload|print|show) .*(report|summary)")
 _DEPENDS_ON_THE_RUN = re.compile(r"(?i)\b(matrix|inputs|github|runner|vars|env)[.\[]")
 
 
@@ -28,5 +26,4 @@ def is_hidden_on_purpose(workflow: Workflow, job: Job, step: Step) -> bool:
         return True
     if workflow.triggers and workflow.triggers.keys() <= {"schedule", "workflow_dispatch"}:
         return True
-    is_named_so = _BY_NAME.search(step.name) or _REPORTS.match(step.name)
-    return bool(is_named_so) or may_fail_by_name(job)
+    return bool(_BY_NAME.search(step.name)) or may_fail_by_name(job)

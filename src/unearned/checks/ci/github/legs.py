@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from unearned.checks.ci.github import contexts
-from unearned.checks.ci.github.contexts import CALL, PULL_REQUEST, PUSH, TAG, Runner
+from unearned.checks.ci.github.contexts import CALL, PULL_REQUEST, PUSH, TAG, TARGET, Runner
 from unearned.checks.ci.github.expressions.evaluation import Scope
 from unearned.checks.ci.github.expressions.templates import Templates
 from unearned.checks.ci.github.expressions.values import Partial, Unknown, Value, as_text, truth_of
@@ -96,7 +96,8 @@ class _Elsewhere(UnearnedError):
 
 def events_of(workflow: Workflow) -> list[str]:
     """A pull request and a push. A workflow that has neither gets its own first trigger."""
-    events = [event for event in (PULL_REQUEST, PUSH) if event in workflow.triggers]
+    request = PULL_REQUEST if PULL_REQUEST in workflow.triggers else TARGET
+    events = [event for event in (request, PUSH) if event in workflow.triggers]
     filters = workflow.triggers.get(PUSH)
     kinds = {key.partition("-")[0] for key in filters} if isinstance(filters, Mapping) else set()
     if "tags" in kinds and "branches" not in kinds:
@@ -214,7 +215,7 @@ def legs_by_job(pipeline: Pipeline) -> Iterator[list[Leg] | Unplayed]:
         for job in jobs
         if (file := called_file(job, pipeline.root)) != os.path.normpath(job.span.file)
     }
-    order = {PULL_REQUEST: 0, PUSH: 1}
+    order = {PULL_REQUEST: 0, TARGET: 0, PUSH: 1}
     for workflow in sorted(pipeline.workflows, key=lambda each: order.get(events_of(each)[0], 2)):
         if events_of(workflow)[0] not in order and os.path.normpath(workflow.span.file) in called:
             continue

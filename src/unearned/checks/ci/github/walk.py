@@ -200,6 +200,10 @@ class Walk:
         for text in step.texts():
             templates.require_valid(text)
         holds = bool(frame.false_condition) or templates.holds(step.condition)
+        if holds is False and templates.scope.status != "success":
+            # The job may have been healthy up to this step, which may be the one that failed.
+            healthy = templates._replace(scope=templates.scope._replace(status="success"))
+            holds = False if healthy.holds(step.condition) is False else None
         if holds is False:
             frame = frame._replace(false_condition=step.condition or "success()")
         if frame.false_condition:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from unearned.checks.ci.github.refusals import require_accepted
 from unearned.checks.ci.model import (
     NOTHING,
     Action,
@@ -26,7 +27,7 @@ from unearned.checks.tasks.nodes import (
     top_mapping,
 )
 from unearned.errors import UnearnedError
-from unearned.system.yaml_subset import Mapping, Node, Text
+from unearned.system.yaml_subset import Invalid, Mapping, Node, Text
 
 _INHERITED = ("name", "uses", "env", "defaults", "runs-on", "container", "if", "continue-on-error")
 _ONLY_WAIT = {"wait", "wait-all", "cancel"}  # for steps in the background
@@ -121,7 +122,7 @@ def _job(path: str, name: Text, workflow: Mapping, allowance: Allowance) -> Job:
         span=Span(path, name.line, max(name.line, node.last_line)),
         id=str(name),
         name=text_at(node, "name"),
-        needs=texts_at(node, "needs"),
+        needs=list(filter(None, texts_at(node, "needs"))),
         condition=text_at(node, "if"),
         matrix=mapping_at(node, "strategy").get("matrix"),
         machine=[*texts_at(node, "runs-on"), *texts_at(pool, "group"), *texts_at(pool, "labels")],
@@ -191,9 +192,11 @@ def read_pipeline(root: str) -> Pipeline:
         return Pipeline(root, [], [Unread(folder, reason)])
     for path in (path for path in paths if is_workflow(path) and not os.path.isdir(path)):
         try:
-            workflows.append(read_workflow(path))
+            workflow = read_workflow(path)
+            require_accepted(workflow, root)
+            workflows.append(workflow)
         except UnearnedError as error:
-            unread.append(Unread(path, str(error)))
+            unread.append(Unread(path, str(error), error if isinstance(error, Invalid) else None))
         except RecursionError:
             unread.append(Unread(path, f"{path} is too long or too deeply nested to read"))
     return Pipeline(root, workflows, unread)

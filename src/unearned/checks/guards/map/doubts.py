@@ -92,7 +92,7 @@ def doubts_about(check: LiveCheck, job: JobRun | None) -> Doubts:
     if check.walked is None:
         return Doubts()
     task, tasks = check.task, [part.task for part in check.walked.parts]
-    doubts = doubts_of_a_stand_in(check.stand_in)
+    doubts = doubts_of_a_stand_in(check.stand_in.text if check.stand_in else "")
     doubts = doubts._replace(built_from=frozenset(job.built_from if job else ()))
     installs = any(_INSTALLS_PACKAGES.search(each.script) for each in tasks)
     if check.has_twins:

@@ -6,18 +6,25 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from unearned.checks.ci.github.contexts import MERGE_QUEUE, PULL_REQUEST, PUSH
+from unearned.checks.ci.github.contexts import GUARDING, PULL_REQUEST
 from unearned.checks.ci.github.intent import is_hidden_on_purpose
 from unearned.checks.ci.github.legs import Leg, Unplayed, legs_by_job
 from unearned.checks.ci.github.play.reach import Reach, reach_of
-from unearned.checks.ci.github.play.steps import Stage, who_may_fail_for
+from unearned.checks.ci.github.play.steps import Stage, StandIn, who_may_fail_for
 from unearned.checks.ci.github.walk import Task
-from unearned.checks.ci.model import NOTHING, Job, Pipeline, Span, Step, Workflow
-from unearned.checks.gates.parts import Parts
+from unearned.checks.ci.model import NOTHING, Job, Pipeline, Span, Step, Unread, Workflow
+from unearned.checks.jobs.plan.checkouts import lack_of_code
 from unearned.checks.jobs.plan.choosing import Choice, WalkedLeg, chosen_legs, standing
-from unearned.checks.jobs.plan.roles import followed, why_it_cannot_start, why_it_is_not_run
+from unearned.checks.jobs.plan.roles import (
+    followed,
+    why_it_cannot_start,
+    why_it_is_not_run,
+    why_it_needs_another_system,
+)
 from unearned.checks.knowledge.purpose import telling_parts
+from unearned.checks.model import causes
 from unearned.checks.model.exits import Gap
+from unearned.checks.model.findings import Finding
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.tasks.candidate import Candidate
@@ -49,8 +56,9 @@ class LiveCheck(NamedTuple):
     words: frozenset[str] = frozenset()  # that say what it checks
     plain: StepSettings | None = None  # with --no-sandbox, it is probed as this, with no set-up
     has_twins: bool = False  # other legs or jobs may run its command too, and it stands for them
-    stand_in: str = ""  # what may fail in its place
+    stand_in: StandIn | None = None  # what may fail in its place
     gap: Gap = Gap.UNDECIDED  # if it is not run
+    void: Finding | None = None  # it never sees a change: its checkout or its workflow is wrong
 
     @property
     def location(self) -> Location:
@@ -59,7 +67,7 @@ class LiveCheck(NamedTuple):
     @property
     def guards(self) -> bool:
         """Only the jobs of a pull request, a merge queue or a push keep a defect out."""
-        return self.walked is None or self.walked.leg.event in (PULL_REQUEST, MERGE_QUEUE, PUSH)
+        return not self.void and (self.walked is None or self.walked.leg.event in GUARDING)
 
     @property
     def cannot_fail(self) -> bool:
@@ -71,12 +79,23 @@ class LiveCheck(NamedTuple):
         """Equal for two steps that run one command. The shell matters only to a pipe."""
         task = self.task
         script = spelling_of(task.script) or task.action
-        return task.problem or (script, task.folder, task.shell if "|" in script else None)
+        shell = task.shell if "|" in script else None
+        return task.problem or (script, task.folder, shell, self.void)
 
 
 def _unplayed(name: str, location: Location, reason: str, is_elsewhere: bool = False) -> LiveCheck:
     task = Task((), location, name, problem=f"{name} {reason}")
     return LiveCheck(name, task, reason, name, gap=Gap.UNDECIDED if is_elsewhere else Gap.NO_ANSWER)
+
+
+def _unread(unread: Unread) -> LiveCheck:
+    name, refusal = os.path.basename(unread.file), unread.refusal
+    check = _unplayed(name, Location(unread.file), unread.reason)
+    if refusal is None:
+        return check
+    text = f"None of its jobs runs, since {refusal.reason}."
+    where = Location(unread.file, refusal.line)
+    return check._replace(void=Finding(name, where, causes.REFUSED, text, job=name))
 
 
 def _check(
@@ -87,6 +106,8 @@ def _check(
     if task.script and not task.problem:
         step = followed(stage.root, task)
         why_not = why_it_is_not_run(leg, task, step) or why_not
+        if task.is_hidden and why_not == why_it_needs_another_system(leg, task):  # it needs no run
+            why_not = why_it_is_not_run(leg._replace(machine=""), task._replace(shell=None), step)
         for name, value in choice.variables.items():
             if name in _CHOOSES_THE_TASK or step.uses_variable(name):
                 words |= telling_parts(value)
@@ -121,10 +142,15 @@ def _found(
             yield _unplayed(legs[0].job_name, legs[0].job.span.location, str(error))
             continue
         for walked in chosen:
+            lack = lack_of_code(walked.leg, [part.task for part in walked.parts], stage)
             for choice in walked.choices:
                 # A step that may fail, and does not look like a check, is none.
-                if not (choice.part.is_guess and choice.part.task.is_hidden):
-                    yield _check(walked, choice, stage, reach)
+                if choice.part.is_guess and choice.part.task.is_hidden:
+                    continue
+                check = _check(walked, choice, stage, reach)
+                if lack and not (lack.mended_by and lack.mended_by.key < check.task.key):
+                    check = check._replace(why_not=lack.why_not, gap=Gap.WAIVED, void=lack.finding)
+                yield check
 
 
 def _each_command_once(checks: Sequence[LiveCheck]) -> list[LiveCheck]:
@@ -181,15 +207,8 @@ def live_checks(pipeline: Pipeline, stage: Stage, is_online: bool) -> list[LiveC
     """Those of one leg are together, in their order."""
     root = pipeline.root
     reach = {workflow.span.file: reach_of(workflow, stage) for workflow in pipeline.workflows}
-    parts = Parts(pipeline, stage)
-    jobs = (
-        legs
-        for legs in legs_by_job(pipeline)
-        if isinstance(legs, Unplayed) or not parts.is_gate(legs[0].workflow, legs[0].job)
-    )
-    checks = list(_found(jobs, stage, is_online, reach))
-    for file, reason in pipeline.unread:
-        checks.append(_unplayed(os.path.basename(file), Location(file), reason))
+    checks = list(_found(legs_by_job(pipeline), stage, is_online, reach))
+    checks += map(_unread, pipeline.unread)
     if all(check.why_not for check in checks):
         # A task that a workflow does run, with a secret perhaps, must not come in by this door.
         steps = (part.task for each in checks if each.walked for part in each.walked.parts)

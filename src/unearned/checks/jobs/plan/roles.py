@@ -11,7 +11,8 @@ from unearned.checks.ci.github import actions
 from unearned.checks.ci.github.contexts import PULL_REQUEST, PUSH, Runner
 from unearned.checks.ci.github.expressions.values import Unknown
 from unearned.checks.ci.github.legs import Leg
-from unearned.checks.ci.github.play.steps import Stage, who_may_fail_for
+from unearned.checks.ci.github.play.steps import Stage, checkers_in, who_may_fail_for
+from unearned.checks.ci.github.summing_up import deciding_steps
 from unearned.checks.ci.github.walk import CHECKOUT, Task
 from unearned.checks.knowledge import effects, purpose
 from unearned.checks.model.settings import StepSettings, checked
@@ -38,6 +39,8 @@ class Part(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _is_check(name: str, script: str) -> bool:
+    if checkers_in(script):
+        return True
     if name in script and effects.effect_in_name(name) == effects.INSTALLS:
         name = ""  # it has none, and the `ci` of `ci/install.sh` says nothing
     return purpose.looks_like_a_check(name, script) or purpose.looks_like_a_build(name, script)
@@ -58,12 +61,14 @@ def part_of(task: Task) -> Part:
         return Part(task, Role.CHECK, str(reason))
 
 
-def _is_gate(leg: Leg, tasks: Sequence[Task]) -> bool:
-    """It has none of the repository's files, and reads how the other jobs ended."""
+def _is_gate(leg: Leg, tasks: Sequence[Task], stage: Stage) -> bool:
+    """Or it tells of how the other jobs ended, and has none of the repository's files."""
+    if deciding_steps(leg.job, tasks, stage):
+        return True
     texts = [leg.job.condition, *(text for step in leg.job.steps for text in step.texts())]
     reads_results = any(re.search(r"(?i)\bneeds\b(?![\w.-]*\.outputs)", text) for text in texts)
     has_files = any(t.is_own_checkout or t.action.endswith("/download-artifact") for t in tasks)
-    return reads_results and not has_files
+    return reads_results and not has_files and not any(map(stage.checkers_of, tasks))
 
 
 def _as_it_counts(task: Task, leg: Leg, stage: Stage) -> Task:
@@ -75,7 +80,7 @@ def _as_it_counts(task: Task, leg: Leg, stage: Stage) -> Task:
 def parts_of(leg: Leg, tasks: Sequence[Task], stage: Stage) -> list[Part]:
     tasks = [_as_it_counts(task, leg, stage) for task in tasks]
     parts = list(map(part_of, tasks))
-    if _is_gate(leg, tasks):
+    if _is_gate(leg, tasks, stage):
         return [part if part.task.problem else Part(part.task, Role.PASSED_OVER) for part in parts]
     checkouts = [task for task in tasks if task.action == CHECKOUT and not task.false_condition]
     if checkouts and not any(task.is_own_checkout for task in checkouts):
@@ -98,6 +103,14 @@ def _needing(unknown: Unknown) -> str:
     )
 
 
+def why_it_needs_another_system(leg: Leg, task: Task) -> str:
+    if not leg.is_linux:
+        return f"it runs only on {leg.machine}, and the sandbox is Linux"
+    if (task.shell or "").partition(" ")[0] in _WINDOWS_SHELLS:
+        return f"it is written for {task.shell}, and the sandbox is Linux"
+    return ""
+
+
 def why_it_does_not_run_here(leg: Leg, task: Task) -> str:
     """What the workflow alone shows."""
     if leg.job.deploys:
@@ -106,15 +119,13 @@ def why_it_does_not_run_here(leg: Leg, task: Task) -> str:
         is_for_publishing = effects.effect_in_name(name) == effects.PUBLISHES
         if is_for_publishing and not _is_check(name, name):
             return f"its job, {name}, probably deploys or publishes, so it is never run"
-    if not leg.is_linux:
-        return f"it runs only on {leg.machine}, and the sandbox is Linux"
+    if reason := why_it_needs_another_system(leg, task):
+        return reason
     if leg.may_fail(Runner(".")):
         return ALLOWED_TO_FAIL
     if task.false_condition:
         condition = " ".join(task.false_condition.split())
         return f"its `if` is false in a healthy run on Linux: {condition:.200}"
-    if (task.shell or "").partition(" ")[0] in _WINDOWS_SHELLS:
-        return f"it is written for {task.shell}, and the sandbox is Linux"
     if task.is_background:
         return "it runs in the background, and no process outlives its step here"
     return next((_needing(each) for each in task.unknowns if not each.is_pending), "")

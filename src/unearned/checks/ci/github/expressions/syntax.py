@@ -33,6 +33,10 @@ _OPERATORS = (("||",), ("&&",), ("==", "!="), ("<", "<=", ">", ">="))  # from th
 LITERAL, CONTEXT, CALL, INDEX, ALL = "literal", "context", "call", "index", "all"
 
 
+class UnknownCall(ExpressionError):
+    """GitHub may have a function, or a form of one, that we lack."""
+
+
 class Expression(NamedTuple):
     kind: str  # one of the five above, or an operator
     parts: tuple["Expression", ...] = ()
@@ -97,7 +101,7 @@ class _Parser:
     def _call(self, name: str, nesting: int) -> Expression:
         function = FUNCTIONS.get(name.lower())
         if function is None:
-            raise ExpressionError(f"there is no function {name}()")
+            raise UnknownCall(f"there is no function {name}()")
         arguments: list[Expression] = []
         while not self._take(")"):
             if arguments:
@@ -105,7 +109,7 @@ class _Parser:
             arguments.append(self._operation(nesting + 1))
         lacks_default = name.lower() == "case" and len(arguments) % 2 == 0
         if lacks_default or not function.fewest <= len(arguments) <= function.most:
-            raise ExpressionError(f"{name}() cannot take {len(arguments)} arguments")
+            raise UnknownCall(f"{name}() cannot take {len(arguments)} arguments")
         return _node(CALL, *arguments, value=name.lower())
 
     def _literal(self) -> Expression | None:

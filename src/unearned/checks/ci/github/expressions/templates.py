@@ -50,6 +50,13 @@ def _typed(text: Text) -> Value:
     return number_in(text) if _NUMBER.fullmatch(text) else str(text)
 
 
+def sources_in(text: Text, is_a_condition: bool) -> list[tuple[int, str]]:
+    """Each of its expressions, with its line."""
+    found = [(text.line_at(match.start()), match[1]) for match in _expressions_in(text)]
+    is_bare = is_a_condition and not found and text.strip() and isinstance(_typed(text), str)
+    return [(text.line, text)] if is_bare else found
+
+
 class Templates(NamedTuple):
     """Reads the values of one file in one scope. An error names its line."""
 

@@ -19,6 +19,7 @@ _PLAIN_COMMAND = re.compile(
 )
 # In the input of actions/github-script.
 _ONLY_FAILS, _MAY_FAIL = re.compile(r"\s*core\.setFailed"), re.compile(r"setFailed|throw |\.exit")
+_LOADS = re.compile(r"\b(require|import|exec)\b")
 _JOB_FILE = re.compile(r"GITHUB_(ENV|OUTPUT)")
 
 
@@ -94,6 +95,7 @@ def ending_of(task: Task) -> Ending | None:
         return _of_alls_green(task.inputs)
     if _ONLY_FAILS.match(program := task.inputs.get("script", "")):
         return Ending(False)
-    if actions.is_passed_over(task) and not _MAY_FAIL.search(program):
+    is_all_written_here = task.action == "actions/github-script" and not _LOADS.search(program)
+    if (is_all_written_here or actions.is_passed_over(task)) and not _MAY_FAIL.search(program):
         return Ending(True)
     return not_known(f"it uses {task.action}, an action that only GitHub can run")

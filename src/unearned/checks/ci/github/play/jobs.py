@@ -10,6 +10,7 @@ from unearned.checks.ci.github.expressions.values import Abridged, Partial, Unkn
 from unearned.checks.ci.github.legs import Leg
 from unearned.checks.ci.model import Job, Workflow
 from unearned.errors import UnearnedError
+from unearned.system.yaml_subset import Invalid
 
 SUCCESS, SKIPPED, CANCELLED, FAILURE = "success", "skipped", "cancelled", "failure"
 UNKNOWN = "unknown"  # it ran, and could not be played
@@ -46,20 +47,16 @@ def in_order(workflow: Workflow) -> list[Job]:
     jobs = {}
     for job in workflow.jobs:
         for name in (name for name in job.needs if name.lower() not in ids):
-            raise UnearnedError(
-                f"{job.span.file}, line {job.span.line}: the job {job.id} needs {name}, and there "
-                "is no such job. Check the spelling"
-            )
+            reason = f"the job {job.id} needs {name}, and there is no such job. Check the spelling"
+            raise Invalid(job.span.file, getattr(name, "line", job.span.line), reason)
         jobs[job.id] = job._replace(needs=[ids[name.lower()] for name in job.needs])
     try:
         order = TopologicalSorter({job.id: job.needs for job in jobs.values()}).static_order()
         return [jobs[name] for name in order]
     except CycleError as error:
-        first = jobs[error.args[1][0]].span
-        raise UnearnedError(
-            f"{first.file}, line {first.line}: the jobs {', '.join(error.args[1][1:])} need each "
-            "other. Remove one from its `needs`"
-        ) from None
+        first, names = jobs[error.args[1][0]].span, ", ".join(error.args[1][1:])
+        reason = f"the jobs {names} need each other. Remove one from its `needs`"
+        raise Invalid(first.file, first.line, reason) from None
 
 
 def ancestors(jobs: Iterable[Job]) -> dict[str, set[str]]:

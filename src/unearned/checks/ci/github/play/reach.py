@@ -27,6 +27,7 @@ from unearned.system import yaml_subset
 _HAVE_NO_PULL_REQUEST = (PUSH, MERGE_QUEUE, "schedule", "workflow_dispatch")
 _HAVE_INPUTS = (CALL, "workflow_dispatch")
 _SYSTEMS = {"ubuntu": "Linux", "windows": "Windows", "macos": "macOS"}
+_ASKS_FOR_THE_STATUS = re.compile(r"(?i)\b(success|failure|cancelled|always)\s*\(")
 _MOST_BRANCHES = 10
 _MOST_STEPS_WALKED = 20_000  # in one job. Beyond that, its steps are taken to run
 
@@ -119,7 +120,9 @@ def _rows(leg: Leg, root: str) -> Iterator[Leg]:
 def _steps_that_may_run(leg: Leg, stage: Stage) -> Iterator[int]:
     walk = stage.walk(leg)
     for task in walk.tasks():
-        if task.false_condition is not leg.job.steps[task.key[0]].condition:
+        condition = leg.job.steps[task.key[0]].condition
+        is_asked = leg.status == SUCCESS or _ASKS_FOR_THE_STATUS.search(condition)
+        if is_asked and task.false_condition is not condition:
             yield task.key[0]
         if not task.false_condition:
             stage.note(walk, task, Ending(None, (ending_of(task) or Ending(None)).job_files))

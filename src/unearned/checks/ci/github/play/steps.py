@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +17,8 @@ from unearned.checks.ci.github.play.endings import Ending, ending_of, not_known
 from unearned.checks.ci.github.walk import ActionReader, Task, Walk
 from unearned.checks.ci.github.workflows import read_action
 from unearned.checks.ci.model import first_line
-from unearned.checks.knowledge import purpose
+from unearned.checks.knowledge import effects, purpose
+from unearned.checks.knowledge.tools import Tool, all_tools_in
 from unearned.checks.model.exits import Gap
 from unearned.checks.tasks.following import FollowedStep
 from unearned.system.shell.commands import commands_in
@@ -41,9 +43,20 @@ def runs_nothing(_leg: Leg, task: Task) -> Ending:
     return not_known(f"{its_step(task)} must be run in the sandbox")
 
 
+def checkers_in(script: str) -> list[Tool]:
+    """The known ones that its own commands start."""
+    commands = (each.words for each in commands_in(script) if not effects.only_installs(each))
+    return [tool for tool in all_tools_in(commands) if tool.defect]
+
+
+@lru_cache(maxsize=1024)
+def _followed(root: str, folder: str, script: str) -> FollowedStep:
+    return FollowedStep(root, os.path.normpath(os.path.join(root, folder)), script)
+
+
 @lru_cache(maxsize=1024)
 def _scripts(root: str, folder: str, script: str) -> str:
-    step = FollowedStep(root, os.path.normpath(os.path.join(root, folder)), script)
+    step = _followed(root, folder, script)
     files = (Path(file) for file, name in sorted(step.tasks) if not name)
     return "\n".join([*step.scripts, *(file.read_text("utf-8", "replace") for file in files)])
 
@@ -63,6 +76,20 @@ class Stage(NamedTuple):
     def scripts_of(self, task: Task) -> str:
         """Its own, and those of the repository that it runs."""
         return _scripts(self.root, task.folder, task.script)
+
+    def checkers_of(self, task: Task) -> list[Tool]:
+        """With those of the tasks that it runs, or of the known action that it is."""
+        if not task.script and not actions.is_passed_over(task):
+            with suppress(actions.NoCommand):
+                task = actions.as_command(task)
+        scripts = _followed(self.root, task.folder, task.script).scripts
+        return [tool for script in scripts for tool in checkers_in(script)]
+
+    def publishes(self, task: Task) -> bool:
+        if task.script:
+            return bool(_followed(self.root, task.folder, task.script).publishes)
+        name = task.action.partition("/")[2].replace("upload-artifact", "")
+        return effects.effect_in_name(name) == effects.PUBLISHES
 
     def note(self, walk: Walk, task: Task, ending: Ending) -> None:
         if ending.job_files is not None and not task.is_in_doubt:
@@ -165,32 +192,34 @@ def _but_for_options(script: str) -> list[list[str]]:
     return [[w for w in command.words if not w.startswith("-")] for command in commands_in(script)]
 
 
-def _step_that_repeats(check: Task, leg: Leg) -> str:
+class StandIn(NamedTuple):
+    text: str
+    key: Key | None = None  # of the later step. `None` for another job
+
+
+def _step_that_repeats(check: Task, leg: Leg) -> StandIn | None:
     """One run annotates or reports, and a second, with other options, decides."""
     words = _but_for_options(check.script)
-    for step in leg.job.steps[check.key[0] + 1 :] if check.is_hidden and words else ():
-        if (
-            not step.continue_on_error
-            and not step.condition
-            and _but_for_options(step.run) == words
-        ):
-            return f"the later step `{first_line(step.name or step.run)}`"
-    return ""
+    for at, step in enumerate(leg.job.steps if check.is_hidden and words else ()):
+        decides = at > check.key[0] and not step.continue_on_error and not step.condition
+        if decides and _but_for_options(step.run) == words:
+            return StandIn(f"the later step `{first_line(step.name or step.run)}`", (at,))
+    return None
 
 
-def _job_that_reads(traces: _Traces, leg: Leg, stage: Stage) -> str:
+def _job_that_reads(traces: _Traces, leg: Leg, stage: Stage) -> StandIn | None:
     outputs = " ".join(leg.job.outputs.values())
     if _reads(_READS_OUTCOME, traces.ids, outputs) or traces.are_read_in(outputs):
-        return "a job that reads its job's outputs"
+        return StandIn("a job that reads its job's outputs")
     for job in (job for job in leg.workflow.jobs if leg.job.id in job.needs):
         scripts = (_scripts(stage.root, ".", step.run) for step in job.steps)
         if any(traces.are_named_in(text) and purpose.can_fail_on_purpose(text) for text in scripts):
-            return f"the job `{job.id}`"
-    return ""
+            return StandIn(f"the job `{job.id}`")
+    return None
 
 
-def who_may_fail_for(check: Task, leg: Leg, stage: Stage) -> str:
-    """What may fail in the place of a check that does not fail its job itself. Empty if nothing.
+def who_may_fail_for(check: Task, leg: Leg, stage: Stage) -> StandIn | None:
+    """What may fail in the place of a check that does not fail its job itself.
 
     The job is played as if the check had met a defect. Only the steps that this reaches matter:
     those that now run or are given other values, and those that read what it may have written.
@@ -198,7 +227,7 @@ def who_may_fail_for(check: Task, leg: Leg, stage: Stage) -> str:
     if repeated := _step_that_repeats(check, leg):
         return repeated
     if not (check.ids or files_written_by(check.script) or names_set_by(stage.scripts_of(check))):
-        return ""
+        return None
     healthy, walk, traces = _healthy(check, leg, stage), stage.walk(leg), _Traces()
     for task in _tasks_that_run(walk, check.key):
         is_traced = task.key > check.key and traces.are_read_in(
@@ -211,7 +240,7 @@ def who_may_fail_for(check: Task, leg: Leg, stage: Stage) -> str:
         ):
             ending = _after_a_failure(leg, task, is_traced, stage)
             if not ending.passed and not task.is_hidden:
-                return f"the later step `{task.name}`"
+                return StandIn(f"the later step `{task.name}`", task.key)
         else:
             stage.note(walk, task, _passing(task))
             continue
