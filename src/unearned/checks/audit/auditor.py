@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from unearned.checks.audit.acceptances import with_acceptances
-from unearned.checks.audit.audit_file import OwnersWord
+from unearned.checks.audit.acceptances import Acceptances
 from unearned.checks.audit.duties import not_performed
 from unearned.checks.audit.listed import ListedAudit
 from unearned.checks.audit.logic import guarded_by_job, whole_logic
-from unearned.checks.audit.mapping import map_of, of_cases
+from unearned.checks.audit.mapping import map_of
 from unearned.checks.audit.result import LABEL, AuditReport, JobReport
 from unearned.checks.audit.running import LiveAudit
 from unearned.checks.audit.steps import every_step
@@ -19,9 +18,9 @@ from unearned.checks.guards.controls import Green
 from unearned.checks.guards.map.mapper import Mapper
 from unearned.checks.guards.map.sources import sources_in
 from unearned.checks.model import causes
-from unearned.checks.model.exits import NotAudited
+from unearned.checks.model.exits import Gap, NotAudited
 from unearned.checks.model.guards import GuardMap, Standing
-from unearned.checks.model.result import CheckStatus, ScoreReport
+from unearned.checks.model.result import CheckStatus
 from unearned.checks.repairs.patching import Mendable, Patcher
 from unearned.errors import Interrupted
 from unearned.system.deadline import Deadline
@@ -80,15 +79,6 @@ class _Audit:
             greens += (Green(scenario, causes.GLOB.repair) for scenario in scenarios)
             yield Mendable(own, seen, greens, probing.runs.timeout)
 
-    def _with_its_owners_word(self, report: ScoreReport) -> ScoreReport:
-        work, plan = self._work, None
-        accept = work.words.get(report.name, OwnersWord()).accept
-        accept = {key: why for key, why in accept.items() if not work.is_of_the_logic(key)}
-        for listed in (each for each in work.listed if each.name == report.name):
-            accept, plan = dict(listed.accept), listed.plan
-        cases = of_cases(accept, self._mapper if self._has_map else None)
-        return with_acceptances(report, cases, plan)._replace(label=LABEL)
-
     def _logic(self, found: GuardMap | None) -> Logic:
         work, live = self._work, self._live
         if not work.options.plays:
@@ -105,6 +95,14 @@ class _Audit:
             waiting = (check for check in work.live if check.name not in live.done)
             not_audited += (NotAudited(check.name, check.location, _NO_TIME) for check in waiting)
         found = map_of(work, self._mapper, live.set_up) if self._has_map else None
+        accepting = Acceptances(work, self._mapper if self._has_map else None)
+        logic = accepting.of_logic(self._logic(found))
+        found = found and accepting.of_map(found, self._mapper)
+        jobs = {check.name: check.job for check in (*work.live, *work.other_steps)}
+        for report in reports:
+            if reason := accepting.why_it_may_not_fail(report, jobs[report.name]):
+                reason = f"it cannot fail, which its owner has accepted: {reason.rstrip('.')}"
+                not_audited.append(NotAudited(report.name, report.location, reason, Gap.WAIVED))
         told = listed.done | live.done | {each.name for each in not_audited}
         reasons = {
             c.location: "--only left it out" for c in work.all_live if c.name in work.not_selected
@@ -116,7 +114,10 @@ class _Audit:
         tried = [each.check for each in live.started.values()]
         return AuditReport(
             path=work.path,
-            checks=list(map(self._with_its_owners_word, (*listed.reports, *reports))),
+            checks=[
+                accepting.of_check(each)._replace(label=LABEL)
+                for each in (*listed.reports, *reports)
+            ],
             not_run=[name for name in work.names if name not in told],
             not_selected=work.not_selected,
             is_live=work.is_live,
@@ -127,7 +128,7 @@ class _Audit:
             not_mapped=[*listed.not_mapped, *live.not_mapped],
             map=found,
             is_only_a_map=work.options.only_maps,
-            logic=self._logic(found),
+            logic=logic,
             is_out_of_time=is_out_of_time,
         )
 

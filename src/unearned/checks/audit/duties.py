@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 
 from unearned.checks.audit.mapping import covers_of, covers_of_listed
 from unearned.checks.audit.work import Work
-from unearned.checks.ci.github.contexts import MERGE_QUEUE, PULL_REQUEST, PUSH
 from unearned.checks.guards.map.doubts import untried
 from unearned.checks.guards.map.mapper import Mapper
+from unearned.checks.guards.map.sources import sources_in
 from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.knowledge.planting import Source
 from unearned.checks.knowledge.purpose import only_builds
@@ -29,19 +29,14 @@ _OTHER_PIPELINES = (
 _OFTEN_NO_TESTS = ("shell", "c")  # a script or a `main` among the tests may be run by hand
 
 
-def _is_before_a_merge(step: LiveCheck) -> bool:
-    """One that guards nothing for another reason has a finding of its own."""
-    event = step.walked.leg.event if step.walked else PULL_REQUEST
-    return event.removesuffix("_target") in (PULL_REQUEST, MERGE_QUEUE, PUSH)
-
-
-def _may_be_performed(work: Work, sources: Sequence[Source], known: Collection[str]) -> set[Kind]:
+def _may_be_performed(work: Work, known: Collection[str]) -> set[Kind]:
     """By the words of the steps that no run has answered for. In doubt, too much."""
     steps: list[LiveCheck] = [c for c in (*work.all_live, *work.other_steps) if c.name not in known]
-    steps = [step for step in steps if _is_before_a_merge(step)]
-    covers = [*covers_of(steps, work, sources), *covers_of_listed(work, known, sources)]
+    # One that guards nothing for another reason than its event has a finding of its own.
+    steps = [step for step in steps if step.guards or step.void]
+    covers = [*covers_of(steps, work, ()), *covers_of_listed(work, known, ())]
     if os.path.exists(os.path.join(work.root, PRE_COMMIT_CONFIG)):  # pre-commit.ci may run it
-        covers += untried("", "pre-commit run", ".", work.root, sources)
+        covers += untried("", "pre-commit run", ".", work.root, ())
     kinds = {kind for cover in covers for kind in cover.duties}
     kinds |= {(_MAY_ALSO[d], f) for d, f in kinds if d in _MAY_ALSO and f in ("", "javascript")}
     for step in steps:
@@ -71,7 +66,9 @@ def _set_up(root: str, sources: Sequence[Source]) -> Iterator[tuple[Kind, str, s
             yield (tool.duty, tool.family), file, text
 
 
-def not_performed(work: Work, mapper: Mapper, known: Collection[str] = ()) -> Iterator[Finding]:
+def not_performed(
+    work: Work, mapper: Mapper | None = None, known: Collection[str] = ()
+) -> Iterator[Finding]:
     """`known` names the steps that have been run, and whose duties the map so has."""
     has_other_ci = any(os.path.exists(os.path.join(work.root, name)) for name in _OTHER_PIPELINES)
     pipeline = work.pipeline
@@ -83,8 +80,15 @@ def not_performed(work: Work, mapper: Mapper, known: Collection[str] = ()) -> It
         or pipeline.unread
     ):
         return
-    sources = [source for source in mapper.sources if not source.aside]
-    done = mapper.performed | _may_be_performed(work, mapper.sources, known)
+    done = _may_be_performed(work, known) | (mapper.performed if mapper else set())
+    if mapper is None and any(duty is Duty.TEST for duty, _ in done):
+        # A plan reads no source file unless it must.
+        kinds = ((tool.duty, tool.family) for tool, _ in set_up_in(work.root) if tool.has_duty)
+        if not any(done.isdisjoint({kind, (kind[0], "")}) for kind in kinds):
+            return
+    sources = [
+        each for each in (mapper.sources if mapper else sources_in(work.root)) if not each.aside
+    ]
     for (duty, family), file, text in _set_up(work.root, sources):
         if done.isdisjoint({(duty, family), (duty, "")}):
             done.add((duty, family))

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from unearned.checks.audit.acceptances import Acceptances
+from unearned.checks.audit.duties import not_performed
 from unearned.checks.audit.logic import whole_logic
 from unearned.checks.audit.work import Work
 from unearned.checks.gates.result import Logic
@@ -17,7 +19,7 @@ from unearned.errors import ExitCode
 
 class PlannedStep(NamedTuple):
     name: str
-    source: Location
+    source: Location | None
     role: Role
     command: str = ""  # empty if it is not run
     note: str = ""
@@ -52,7 +54,7 @@ class AuditPlan(NamedTuple):
 def _steps(work: Work, walked: WalkedLeg, checks: Sequence[LiveCheck]) -> Iterator[PlannedStep]:
     names = {check.task.key: check.name for check in checks}
     for task, role, why_not, _ in walked.parts:
-        if task.key > max(names) or task.false_condition:
+        if task.false_condition:
             continue
         if task.key in names:
             yield PlannedStep(names[task.key], task.location, Role.CHECK, task.script)
@@ -92,6 +94,7 @@ def audit_plan(work: Work) -> AuditPlan:
     left = [NotAudited(c.name, c.location, c.why_not, c.gap) for c in work.live if c.why_not]
     broken = {check.name for check in work.live if check.task.problem}
     unread = [each for each in left if each.name in broken]
-    return AuditPlan(
-        work.path, jobs, left, work.not_selected, whole_logic(work), work.is_live, unread
-    )
+    logic = whole_logic(work)
+    logic = logic._replace(findings=[*logic.findings, *not_performed(work)])
+    logic = Acceptances(work).of_logic(logic)
+    return AuditPlan(work.path, jobs, left, work.not_selected, logic, work.is_live, unread)

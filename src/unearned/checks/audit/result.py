@@ -61,7 +61,7 @@ class AuditReport(NamedTuple):
 
     @property
     def audited(self) -> int:
-        return sum(check.has_verdict for check in self.checks)
+        return sum(check.has_verdict for check in self.judged)
 
     @property
     def found(self) -> int:

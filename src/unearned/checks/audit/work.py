@@ -32,8 +32,6 @@ from unearned.checks.tasks.file_names import WORKFLOWS, has_ci_files
 from unearned.errors import UnearnedError, suggest
 from unearned.system.paths import work_tree_of
 
-ACCEPTED_AS_HIDDEN = "it has `continue-on-error`, which its owner has accepted"
-
 
 class Options(NamedTuple):
     only: Sequence[str] = ()
@@ -94,7 +92,10 @@ class Work(NamedTuple):
 
     def is_of_the_logic(self, key: str) -> bool:
         """A key of `accept` that names a finding of the workflows, and no case."""
-        return any(key == cause.id for cause in causes.OF_WORKFLOWS) or key in self.job_ids
+        return (
+            any(key == cause.id for cause in (*causes.OF_WORKFLOWS, causes.SWITCHED_OFF))
+            or key in self.job_ids
+        )
 
     def inputs(self) -> Iterable[str | Path]:
         yield from filter(None, [self.file])
@@ -164,11 +165,6 @@ def _selected(work: Work) -> Work:
     )
 
 
-def _accepts_hiding(check: LiveCheck, words: Mapping[str, OwnersWord]) -> bool:
-    own = (words.get(name, OwnersWord()) for name in (check.name, check.job.rpartition("/")[2]))
-    return any(causes.CANNOT_FAIL.id in word.accept for word in own)
-
-
 def _with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
     # A step that its owner speaks of is a check.
     named = [step for step in work.other_steps if step.name in words]
@@ -194,8 +190,6 @@ def _with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
         if reason := words.get(check.name, OwnersWord()).skip:
             check = check._replace(why_not=f"{work.file} skips it: {reason}", gap=Gap.WAIVED)
             skipped.add(check.location)
-        elif check.cannot_fail and _accepts_hiding(check, words):
-            check = check._replace(why_not=ACCEPTED_AS_HIDDEN, gap=Gap.WAIVED)
         live.append(check)
     return work._replace(live=live, words=words, skipped=frozenset(skipped))
 
