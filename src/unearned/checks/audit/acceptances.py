@@ -82,7 +82,7 @@ class Acceptances:
 
     def of_logic(self, logic: Logic) -> Logic:
         work, findings = self._work, list(map(self._of_finding, logic.findings))
-        checks, stale = {check.name for check in (*work.all_live, *work.all_listed)}, []
+        checks, stale = {c.name for c in work.all_live} | {c.name for c in work.all_listed}, []
         for name, key in (each for each in self._reasons if each not in self._used and each[0]):
             if work.is_of_the_logic(key) and not (name in checks and key == causes.CANNOT_FAIL.id):
                 stale.append(f"{name}: {key}: the workflows have no such finding")

@@ -178,9 +178,12 @@ class JobRun:
             yield Part(task, role, why_not, is_guess=task.key in self._guesses)
 
     def _once(self, settings: StepSettings, seconds: float, keep: Keep, is_logged: bool) -> SetUp:
-        output = Output()
-        done = self.workspace.set_up(settings, seconds, keep, is_logged, output)
+        output, workspace = Output(), self.workspace
+        given = wheels.with_a_log(settings, workspace) if settings.online else settings
+        done = workspace.set_up(given, seconds, keep, is_logged, output)
         self.runs += 1
+        if settings.online:
+            wheels.keep_wheels(settings, done.run, workspace)
         return done._replace(run=done.run._replace(printed=output.lines()))
 
     def _run(self, part: Part, settings: StepSettings, is_tried: bool) -> Ran:
@@ -192,15 +195,19 @@ class JobRun:
         if is_tried and settings.online:  # what it installs stays, and no later run has the network
             first_run = self._once(settings, seconds, Keep.DEPENDENCIES, False).run
             settings = settings._replace(online=False)
+        if not settings.online:
+            self._sandbox.variables = {
+                **self._sandbox.variables,
+                **wheels.offline_variables(workspace),
+            }
         go_back, variables = workspace.mark(), self._sandbox.variables
         # An installer would write the wrappers' paths into a virtualenv.
         is_logged = not may_install or (first_run is not None and effects.INSTALLS not in kinds)
-        given = wheels.with_a_log(settings, workspace) if settings.online else settings
-        done = self._once(given, seconds, Keep.ALL_IF_GREEN if is_logged else Keep.ALL, is_logged)
+        done = self._once(
+            settings, seconds, Keep.ALL_IF_GREEN if is_logged else Keep.ALL, is_logged
+        )
         if is_logged and done.run.attempt.rejected:  # it may be the wrappers that it minds
-            done, is_logged = self._once(given, seconds, Keep.ALL, False), False
-        if settings.online and may_install and done.run.passed and done.run.read:
-            wheels.keep_wheels(settings, workspace)
+            done, is_logged = self._once(settings, seconds, Keep.ALL, False), False
         is_observed, runs = is_logged and not settings.online, self.runs - before
         settings = settings._replace(online=False)
         return Ran(
