@@ -223,7 +223,8 @@ def test_the_citation_is_valid_and_of_this_release():
 def test_the_sound_gate_is_one():
     (gate,) = blocks("yaml", PAGES[ROOT / "docs/workflow-logic.md"])
     checks = "".join(
-        f"{name}:\n  steps: [run: make {name}]\n" for name in ("changes", "lint", "test")
+        f"{name}:\n  runs-on: a\n  steps: [run: make {name}]\n"
+        for name in ("changes", "lint", "test")
     )
     write(".github/workflows/ci.yml", "on: push\njobs:\n" + indent(checks + gate, "  "))
     plan = cli_json("audit", "--plan")

@@ -135,7 +135,7 @@ def test_an_interrupted_audit_is_not_green():
 
 def test_a_probe_is_located_at_its_step_and_its_fingerprints_outlast_a_move():
     tool("git")
-    step = f"jobs:\n  a:\n    steps:\n      - run: {CARELESS}\n"
+    step = f"jobs:\n  a:\n    steps:\n      - run: {CARELESS}\n    runs-on: ubuntu-latest\n"
     repository({**APP, WORKFLOW: step}, committed=True)
     seen = []
     for above in ("", "# a\n# b\n"):

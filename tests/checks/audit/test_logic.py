@@ -389,6 +389,7 @@ def test_what_a_script_or_a_later_job_does_is_allowed_for(jobs):
     [
         workflow(nightly=lint(continue_on_error=True)),
         workflow("schedule", lint=lint(continue_on_error=True)),
+        workflow(a=job(run("pytest"), run("pytest --cov", continue_on_error=True))),
         workflow(a=job(run("ruff check --fix", continue_on_error=True))),
         workflow(
             a=lint(continue_on_error="${{ matrix.new }}", head="strategy: {matrix: {new: [true]}}")

@@ -200,7 +200,7 @@ def test_the_end_of_the_budget_is_no_pass_and_hides_no_finding():
 
 @pytest.mark.parametrize("options", [[], ["--fail-undecided"], ["--plan"]])
 def test_a_workflow_that_cannot_be_read_is_no_pass(options):
-    repo = project(one_job(LINT), {".github/workflows/b.yml": "on: push\njobs:\n\tb: {}\n"})
+    repo = project(one_job(LINT), {".github/workflows/b.yml": "on: push\njobs: !!map {}\n"})
     done = cli("audit", *options, cwd=repo)
     assert (done.returncode, "b.yml" in done.words) == (2, True)
 

@@ -21,7 +21,7 @@ from unearned.errors import UnearnedError
 
 # The status of such a command only chooses what comes next.
 _ONLY_ASKS = re.compile(r"\b(if|elif|while|until) [^;\n]*|\bgit diff[^;\n]*(\|\||&&)")
-_HANDS_ON = re.compile(r"GITHUB_(STEP_SUMMARY|OUTPUT)|\.outputs\b")
+_HANDS_ON = re.compile(r"GITHUB_STEP_SUMMARY|\.outputs\b")
 
 
 def always_continues(job: Job) -> bool:
@@ -157,7 +157,10 @@ class Parts:
             if job.id in awaited or _is_for_publishing(job) or not summing_up.only_prints(tasks):
                 continue
             unsummed = above[job.id].intersection(check.id for check in checks) - summed_up
+            # An output that an `if` waits for is its verdict. Any other is data.
+            is_verdict = any(f"needs.{job.id}.outputs" in other.condition for other in jobs)
             hands_on = any(_HANDS_ON.search(task.written) for task in tasks)
+            hands_on |= bool(job.outputs) and not is_verdict
             if job.id in summed_up or (unsummed and not hands_on):
                 yield job
 

@@ -10,7 +10,7 @@ from unearned.checks.ci.github.contexts import GUARDING, PULL_REQUEST
 from unearned.checks.ci.github.intent import is_hidden_on_purpose
 from unearned.checks.ci.github.legs import Leg, Unplayed, legs_by_job
 from unearned.checks.ci.github.play.reach import Reach, reach_of
-from unearned.checks.ci.github.play.steps import Stage, StandIn, who_may_fail_for
+from unearned.checks.ci.github.play.steps import Stage, StandIn, steps_that_repeat, who_may_fail_for
 from unearned.checks.ci.github.walk import Task
 from unearned.checks.ci.model import NOTHING, Job, Pipeline, Span, Step, Unread, Workflow
 from unearned.checks.jobs.plan.checkouts import lack_of_code
@@ -117,7 +117,9 @@ def _check(
     )
     if any(own):
         why_not = _NEVER_RUNS
-    elif task.is_hidden and is_hidden_on_purpose(leg.workflow, leg.job, written):
+    elif task.is_hidden and (
+        is_hidden_on_purpose(leg.workflow, leg.job, written) or steps_that_repeat(task, leg)
+    ):
         why_not = why_not or _ON_PURPOSE
     check = LiveCheck(task.name, task, why_not, leg.job_name, walked, frozenset(words))
     if why_not and why_not in (task.problem, why_it_cannot_start(task)):

@@ -197,14 +197,12 @@ class StandIn(NamedTuple):
     key: Key | None = None  # of the later step. `None` for another job
 
 
-def _step_that_repeats(check: Task, leg: Leg) -> StandIn | None:
-    """One run annotates or reports, and a second, with other options, decides."""
-    words = _but_for_options(check.script)
-    for at, step in enumerate(leg.job.steps if check.is_hidden and words else ()):
-        decides = at > check.key[0] and not step.continue_on_error and not step.condition
-        if decides and _but_for_options(step.run) == words:
-            return StandIn(f"the later step `{first_line(step.name or step.run)}`", (at,))
-    return None
+def steps_that_repeat(check: Task, leg: Leg) -> list[int]:
+    """One run annotates or reports, and another, with other options, decides."""
+    words = _but_for_options(check.script) if check.is_hidden else []
+    steps = enumerate(leg.job.steps if words else ())
+    deciding = ((at, step) for at, step in steps if not (step.continue_on_error or step.condition))
+    return [at for at, step in deciding if _but_for_options(step.run) == words]
 
 
 def _job_that_reads(traces: _Traces, leg: Leg, stage: Stage) -> StandIn | None:
@@ -224,8 +222,9 @@ def who_may_fail_for(check: Task, leg: Leg, stage: Stage) -> StandIn | None:
     The job is played as if the check had met a defect. Only the steps that this reaches matter:
     those that now run or are given other values, and those that read what it may have written.
     """
-    if repeated := _step_that_repeats(check, leg):
-        return repeated
+    for at in (at for at in steps_that_repeat(check, leg) if at > check.key[0]):
+        step = leg.job.steps[at]
+        return StandIn(f"the later step `{first_line(step.name or step.run)}`", (at,))
     if not (check.ids or files_written_by(check.script) or names_set_by(stage.scripts_of(check))):
         return None
     healthy, walk, traces = _healthy(check, leg, stage), stage.walk(leg), _Traces()
