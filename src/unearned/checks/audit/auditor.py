@@ -11,6 +11,7 @@ from unearned.checks.audit.result import LABEL, AuditReport, JobReport
 from unearned.checks.audit.running import LiveAudit
 from unearned.checks.audit.steps import every_step
 from unearned.checks.audit.work import Work
+from unearned.checks.ci.model import JobKey
 from unearned.checks.gates.judging import logic_of
 from unearned.checks.gates.result import Logic
 from unearned.checks.gates.scripts import open_scripts, stage_with
@@ -39,6 +40,7 @@ class _Audit:
         )
         self._listed = ListedAudit(work, self._mapper if self._has_map else None, progress)
         self._live = LiveAudit(work, self._mapper, progress)
+        self._observed: set[JobKey] = set()  # the jobs that only a run showed to hold a check
         self._patcher: Patcher | None = None
         if work.options.patch is not None and work.pipeline:
             self._patcher = Patcher(work.site, work.pipeline, work.options.patch, progress)
@@ -53,6 +55,7 @@ class _Audit:
             for leg, probing in probings
             if leg and probing and probing.controls.rejected
         }
+        self._observed = jobs
         if jobs and work.logic.gates and work.pipeline:
             with open_scripts(work.root, work.options.has_sandbox) as scripts:
                 logic = logic_of(work.pipeline, stage_with(work.root, scripts), jobs)
@@ -139,7 +142,9 @@ class _Audit:
         work = self._work
         accepted = {name: list(word.accept) for name, word in work.words.items()}
         guarded, has_sandbox = guarded_by_job(work, report.map), work.options.has_sandbox
-        self._patcher.repair_workflows(report.logic.open_findings, guarded, accepted, has_sandbox)
+        self._patcher.repair_workflows(
+            report.logic.open_findings, guarded, accepted, self._observed, has_sandbox
+        )
         return report._replace(patch=self._patcher.patch())
 
 

@@ -1,13 +1,13 @@
 """Tries a repair for each finding that has one, and keeps those that are proved."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
 from typing import NamedTuple
 
 from unearned.checks.ci.github.play.steps import Stage
-from unearned.checks.ci.model import Pipeline
+from unearned.checks.ci.model import JobKey, Pipeline
 from unearned.checks.gates.paths import Guarded
 from unearned.checks.gates.scripts import open_scripts, stage_with
 from unearned.checks.guards.controls import Green
@@ -147,6 +147,7 @@ class Patcher:
         findings: Sequence[Finding],
         guarded: Guarded,
         accepted: Mapping[str, Sequence[str]],
+        observed: Collection[JobKey],
         has_sandbox: bool,
     ) -> None:
         """`accepted` has, for each gate, the jobs that it may leave out."""
@@ -157,7 +158,7 @@ class Patcher:
         )
         with open_scripts(root, has_sandbox) as scripts:
             stage = stage_with(root, scripts)
-            repairs = WorkflowRepairs(self._pipeline, stage, guarded)
+            repairs = WorkflowRepairs(self._pipeline, stage, guarded, observed)
             for file, job, is_a_filter in faulty:
                 if is_a_filter:
                     repaired = repairs.of_filters(self._draft, file)

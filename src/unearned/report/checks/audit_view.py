@@ -163,8 +163,8 @@ def audit_blocks(
     if report.map and report.map.entries:
         blocks += [Heading(3, "Files that are guarded"), *map_view.duty_lines(report.map)]
     if report.map:
-        # That a check which cannot fail guards nothing is no question.
-        idle = {check.name for check in report.judged if check.cannot_fail}
+        # That a check with a finding guards nothing is no question.
+        idle = {check.name for check in report.judged if check.has_finding}
         entries = [e for e in report.map.entries if not (e.is_beyond_its_tool and e.check in idle)]
         blocks += map_view.other_blocks(
             report.map._replace(entries=entries), compact and not verbose
