@@ -33,7 +33,7 @@ def test_an_audit_finds_the_same_after_it(sandbox):
     repo = project(workflow(a=job(CHECKOUT, run(CARELESS, name="Lint")), success=gate))
 
     def verdicts():
-        report = cli_json("audit", cwd=repo)
+        report = cli_json("audit", "--accidents", cwd=repo)
         return report["workflow_findings"], [(c["name"], c["status"]) for c in report["checks"]]
 
     findings, checks = verdicts()
@@ -101,7 +101,7 @@ def test_an_old_copy_of_a_step_hides_no_finding_of_the_workflow(sandbox):
 def test_the_step_of_today_is_audited_with_the_old_file_s_word_on_it(sandbox):
     old = copy_of(CAREFUL, 'defects = ["echo debugger >> src/app.js"]\nsandbox = false\n')
     repo = project(workflow(a=job(CHECKOUT, run(CARELESS, name="Lint"))), {"unearned.toml": old})
-    (check,) = cli_json("audit", cwd=repo)["checks"]
+    (check,) = cli_json("audit", "--accidents", cwd=repo)["checks"]
     assert (check["status"], check["isolation"]) == ("unearned", "sandbox")
     assert "echo debugger >> src/app.js" in json.dumps(check)
 

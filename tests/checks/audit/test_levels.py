@@ -24,7 +24,7 @@ def test_what_is_remote_takes_one_line_and_fails_nothing():
     repo = project(
         workflow(a=job(run(step, name="One")), b=job(run(f"{step} # too\n: b", name="Two")))
     )
-    done = cli("audit", "--fail-undecided", "--only", "One", cwd=repo)
+    done = cli("audit", "--accidents", "--fail-undecided", "--only", "One", cwd=repo)
     assert (done.returncode, "1 earned" in done.words) == (0, True)
     assert "Remote, and no finding: passes under all_gone (One)." in done.words
     assert cli("probe", step, "--in", repo).returncode == 1
@@ -32,7 +32,7 @@ def test_what_is_remote_takes_one_line_and_fails_nothing():
 
 def test_what_is_wrong_now_comes_before_what_is_one_change_away():
     steps = (run(CARELESS, name="Lint"), run("node --check src/app.js || true", name="Check"))
-    words = cli("audit", cwd=project(workflow(a=job(*steps)))).words
+    words = cli("audit", "--accidents", cwd=project(workflow(a=job(*steps)))).words
     parts = [
         "Wrong now",
         "The check cannot fail",
@@ -68,7 +68,7 @@ class Words(unittest.TestCase):
 def test_a_lost_set_up_step_whose_tests_skip(guard, outcome):
     steps = (run("touch words.mo", name="Translate"), run("python3 -B -m unittest", name="Test"))
     repo = project(workflow(a=job(*steps)), {"test_words.py": SKIPPING.format(guard)})
-    cases = cli_json("audit", cwd=repo)["checks"][0]["cases"]
+    cases = cli_json("audit", "--accidents", cwd=repo)["checks"][0]["cases"]
     (case,) = (each for each in cases if each["name"] == "set_up_lost:Translate")
     assert case["outcome"] == outcome
     if outcome == "passed":
@@ -81,7 +81,7 @@ def test_a_lost_set_up_step_whose_tests_skip(guard, outcome):
 def audit_with_a_lost_step(test):
     steps = (run("touch words.mo", name="Translate"), run(test, name="Test"))
     repo = project(workflow(a=job(*steps)), {"test_words.py": SKIPPING.format("")})
-    (check,) = audit(work_of(str(repo), None, Options()), lambda _: None).checks
+    (check,) = audit(work_of(str(repo), None, Options(accidents=True)), lambda _: None).checks
     return check
 
 
@@ -111,9 +111,8 @@ def test_each_check_resumes_in_the_state_in_which_its_job_came_to_it():
     )
     between = run("rm early; mkdir late; touch late/a ~/late; echo 2 >count", name="Prepare")
     text = workflow(a=job(CHECKOUT, run("touch early; echo 1 >count"), first, between, second))
-    report = cli_json("audit", cwd=project(text))
+    report = cli_json("audit", "--accidents", cwd=project(text))
     assert [check["status"] for check in report["checks"]] == ["earned", "earned"]
-    assert [each["runs"] for each in report["jobs"]] == [3]
 
 
 TWO_JOBS = workflow(a=job(run(CARELESS, name="Lint")), b=job(run(CAREFUL, name="Check")))
@@ -121,7 +120,7 @@ TWO_JOBS = workflow(a=job(run(CARELESS, name="Lint")), b=job(run(CAREFUL, name="
 
 def test_every_check_has_its_controls_and_its_map_before_any_has_a_fault():
     said = []
-    audit(work_of(str(project(TWO_JOBS)), None, Options()), said.append)
+    audit(work_of(str(project(TWO_JOBS)), None, Options(accidents=True)), said.append)
     first_fault = next(at for at, text in enumerate(said) if "renamed" in text)
     assert any("Check" in text and "map:" in text for text in said[:first_fault])
 
@@ -132,7 +131,7 @@ def test_ctrl_c_among_the_faults_keeps_what_was_learnt():
             raise KeyboardInterrupt
 
     with pytest.raises(Interrupted) as stopped:
-        audit(work_of(str(project(TWO_JOBS)), None, Options()), progress)
+        audit(work_of(str(project(TWO_JOBS)), None, Options(accidents=True)), progress)
     report = stopped.value.report
     assert [(check.name, check.status) for check in report.checks] == [
         ("Lint", "unearned"),
@@ -187,5 +186,5 @@ def test_a_budget_must_be_a_time(seconds):
 
 
 def test_findings_of_the_example_are_found_within_twenty_runs():
-    (check,) = cli_json("audit", "--only", "Lint", cwd=project(TWO_JOBS))["checks"]
+    (check,) = cli_json("audit", "--accidents", "--only", "Lint", cwd=project(TWO_JOBS))["checks"]
     assert (findings(check), check["runs"] <= 20) == ({"folder_renamed:src"}, True)

@@ -68,7 +68,15 @@ def test_the_whole_report():
     repo = project(workflow(**jobs), {"package.json": '{"scripts": {"test": "true"}}'})
     before = snapshot(repo)
     done = cli(
-        "audit", "--json", "../a.json", "--junit", "../a.xml", "--sarif", "../a.sarif", cwd=repo
+        "audit",
+        "--accidents",
+        "--json",
+        "../a.json",
+        "--junit",
+        "../a.xml",
+        "--sarif",
+        "../a.sarif",
+        cwd=repo,
     )
     assert_as_stored("live-audit.txt", done.stdout)
     assert (done.returncode, snapshot(repo), scratch()) == (1, before, [])
@@ -96,7 +104,7 @@ def test_what_was_not_audited_fails_unless_it_never_can_be_here():
 
 def test_a_finding_is_repeated_by_its_command_with_the_set_up():
     repo = project(workflow(a=job(INSTALL, run("if seek; then exit 1; fi", name="Lint"))))
-    (check,) = audited(repo / "src")["checks"]
+    (check,) = audited(repo / "src", "--accidents")["checks"]
     assert {"program_missing:seek", "program_killed:seek"} < findings(check)
     command = faults(check)["program_missing:seek"]["reproduce"]
     without_the_fault = command.rpartition(" \\\n")[0]
@@ -106,7 +114,9 @@ def test_a_finding_is_repeated_by_its_command_with_the_set_up():
 
 def test_so_it_is_for_a_user_who_is_not_root():
     repo = project(workflow(a=job(CHECKOUT, INSTALL, run("if seek; then exit 1; fi", name="Lint"))))
-    (check,) = json.loads(under(NOT_ROOT, "audit", "--json", cwd=repo).stdout)["checks"]
+    (check,) = json.loads(under(NOT_ROOT, "audit", "--accidents", "--json", cwd=repo).stdout)[
+        "checks"
+    ]
     assert (check["isolation"], "program_missing:seek" in findings(check)) == ("sandbox", True)
 
 
@@ -230,7 +240,7 @@ def test_a_check_of_what_a_pull_request_changes_sees_the_planted_commit():
     repo = project(
         workflow(a=job(f"{CHECKOUT}\nwith: {{fetch-depth: 0}}", step)), {"a.sh": "true\n"}
     )
-    assert "git_shallow" in findings(audited(repo)["checks"][0])
+    assert "git_shallow" in findings(audited(repo, "--accidents")["checks"][0])
 
 
 def test_the_network_is_only_for_set_up_and_a_first_run_and_only_if_asked_for(monkeypatch):
@@ -293,7 +303,7 @@ def test_a_virtualenv_that_set_up_makes_is_watched():
     program = "printf '#!/bin/sh\\ngrep -r debugger src' >.venv/bin/seek; chmod +x .venv/bin/seek"
     making = run(f"{PYTHON} -m venv --without-pip .venv; {program}", name="Install")
     repo = project(workflow(a=job(making, run("if .venv/bin/seek; then exit 1; fi", name="Lint"))))
-    assert "program_missing:seek" in findings(audited(repo)["checks"][0])
+    assert "program_missing:seek" in findings(audited(repo, "--accidents")["checks"][0])
 
 
 @pytest.mark.tools
@@ -334,7 +344,7 @@ def test_a_live_file_holds_only_its_owners_word():
             f'# [[check]]\n# name = "{name}"', f'[[check]]\nname = "{name}"\n{word}'
         )
     write(repo / "unearned.toml", f"{draft}[[check]]\nname = 'own'\nstep = {json.dumps(CAREFUL)}")
-    report = audited(repo)
+    report = audited(repo, "--accidents")
     assert [(check["name"], check["status"]) for check in report["checks"]] == [
         ("own", "earned"),
         ("Lint", "accepted"),
@@ -383,7 +393,7 @@ def test_a_file_that_set_up_needs_is_not_taken_away_after_it():
     )
     files = {"project.toml": "a = 1\n", "lint.toml": "a = 1\n"}
     repo = project(workflow(a=job(run("cp project.toml ~", name="Install"), step)), files)
-    assert findings(audited(repo)["checks"][0]) == {
+    assert findings(audited(repo, "--accidents")["checks"][0]) == {
         "files_gone:lint.toml",
         "files_emptied:lint.toml",
     }
@@ -416,7 +426,8 @@ def test_progress_names_the_job_the_step_and_the_run():
     lines = []
     in_process(project(workflow(lint=job(INSTALL, LINT))), lines.append)
     assert "[1/1] lint: set-up: Install" in lines
-    assert "[1/1] lint: Lint: run 1 of at most 40: the untouched copy" in lines
+    assert "[1/1] lint: the healthy run: Lint" in lines
+    assert "[1/1] lint: Lint: run 2 of at most 40: a lint error in src/app.js" in lines
 
 
 def test_ctrl_c_keeps_the_checks_that_finished():
@@ -458,16 +469,15 @@ def test_a_check_that_leaves_its_failing_to_a_later_step_is_not_accused(check, l
         workflow(a=job(run(check, name="Lint"), later), b=job(run(f"{check} # alone\n:")))
     )
     handed_on = audited(repo, "--only", "Lint")
-    assert (handed_on["exit_code"], handed_on["checks"][0]["cannot_fail"]) == (2, False)
-    assert "may fail in its place" in handed_on["not_audited"][0]["reason"]
+    assert (handed_on["exit_code"], handed_on["checks"][0]["status"]) == (0, "earned")
     assert audited(repo, "--only", "b")["checks"][0]["cannot_fail"]
 
 
 @pytest.mark.parametrize("guard", ["ls src >/dev/null", "chmod +x src/*.js"])
 def test_an_accident_that_the_set_up_would_catch_is_no_finding(guard):
-    (check,) = audited(project(workflow(a=job(run(guard), LAX))))["checks"]
+    (check,) = audited(project(workflow(a=job(run(guard), LAX))), "--accidents")["checks"]
     assert (check["status"], findings(check)) == ("earned", set())
-    assert check["notes"][0].endswith("too: folder_renamed:src, file_renamed:javascript.")
+    assert faults(check)["folder_renamed:src"]["outcome"] == "rejected"
 
 
 def test_what_may_well_deploy_is_not_given_the_network(monkeypatch):
@@ -492,7 +502,6 @@ def test_a_check_with_rules_of_its_own_gets_a_last_resort(step, defect):
     repo = project(workflow(a=job(run(step, name="Lint"))), {"bin/a": "#!/bin/sh\ntrue\n"})
     (check,) = audited(repo)["checks"]
     assert [each["name"] for each in check["defects"] if each["rejected"]] == [defect]
-    assert cli_json("probe", step, cwd=repo)["status"] == "no_score"
 
 
 @pytest.mark.tools

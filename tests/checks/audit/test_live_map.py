@@ -135,9 +135,16 @@ def test_the_tests_of_another_shard_are_unknown():
     assert (levels(report), guarded(report)) == ({}, set(files) - set(reasons(report, "unknown")))
 
 
-def test_tests_that_the_set_up_builds_are_unknown():
+def test_tests_that_the_set_up_builds_are_built_again():
     steps = run("cp -r tests built", name="Prepare"), run("python -m unittest discover built")
     report = mapped(project({"tests/test_a.py": TEST}, a=job(CHECKOUT, *steps)))
+    assert (guarded(report), report["exit_code"]) == ({"tests/test_a.py"}, 0)
+
+
+def test_tests_that_the_set_up_cannot_build_again_are_unknown():
+    once = run("mkdir ~/once; cp -r tests ~/once", name="Prepare")
+    text = job(CHECKOUT, once, run("python -m unittest discover ~/once/tests"))
+    report = mapped(project({"tests/test_a.py": TEST}, a=text))
     assert "an earlier step built" in reasons(report, "unknown")["tests/test_a.py"]
     assert (levels(report), report["exit_code"]) == ({}, 2)
 
@@ -148,7 +155,7 @@ def test_a_check_for_which_a_later_step_fails_misses_nothing():
         run("cat out.txt; test ! -e bad || exit 1", name="Say"),
     )
     report = mapped(project(a=job(CHECKOUT, *steps)))
-    assert (levels(report), len(report["unknown"])) == ({}, 3)
+    assert (levels(report), guarded(report)) == ({}, set(FILES))
 
 
 @pytest.mark.parametrize(

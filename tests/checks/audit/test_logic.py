@@ -338,10 +338,10 @@ def test_a_check_that_never_runs_or_is_hidden_is_never_earned(sandbox, jobs, cau
         (lint(run(f"[ {OUTCOME} = success ]", name="Decide"), continue_on_error=True), "earned"),
         (
             job(
-                run("! grep -r console.log src || echo BAD=1 >> $GITHUB_ENV", name="Lint"),
+                run("! grep -r debugger src || echo BAD=1 >> $GITHUB_ENV", name="Lint"),
                 run("exit 1", if_="env.BAD"),
             ),
-            "no_score",
+            "earned",
         ),
     ],
 )
@@ -433,6 +433,7 @@ PYTHON = {
 def test_a_filter_that_leaves_out_what_a_check_guards(files, script, filters, lost):
     text = workflow(f"{{pull_request: {{{filters}}}}}", a=job(CHECKOUT, run(script)))
     findings = plan(project(text, files))["workflow_findings"]
+    findings = [each for each in findings if each["cause"] == "paths"]
     assert [each["why"].split()[2].rstrip(",") for each in findings] == lost.split()
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from jobs import project
+from mapping import TEST
 from probing import git, on_path, snapshot
 from support import cli, cli_json, refused, tool, write
 
@@ -14,11 +15,11 @@ CHECKOUT = "      - uses: actions/checkout@v4  # pinned later\n"
 SEEK = 'test -e "$1" && ! grep -r debugger "$@"'
 
 
-def patched(text, files=()):
+def patched(text, files=(), options=()):
     """The lines that the patch takes out and puts in, and the report that came with it."""
     repo, patch = project(text, files), Path("fix.patch").absolute()
     before = snapshot(repo)
-    report = cli_json("audit", "--patch", patch, cwd=repo)
+    report = cli_json("audit", "--patch", patch, *options, cwd=repo)
     assert (report["exit_code"], snapshot(repo)) == (1, before)
     if patch.read_bytes():
         git(repo, "apply", patch)
@@ -26,8 +27,8 @@ def patched(text, files=()):
     return [line for line in lines if line[0] in "+-" and line[:3] not in ("+++", "---")], report
 
 
-def causes_left():
-    report = cli_json("audit", cwd="repo")
+def causes_left(*options):
+    report = cli_json("audit", *options, cwd="repo")
     cases = [case for check in report["checks"] for case in check["cases"] if case["scored"]]
     assert not any(check["cannot_fail"] for check in report["checks"])
     causes = {case["cause"] for case in cases if case["outcome"] == "passed"}
@@ -126,18 +127,20 @@ GLOBBING = "python3 tools/lint.py src/**/*.js"
 )
 def test_an_unquoted_glob(step, files, line):
     tool("npm")
-    assert patched(f"{TOP}      - run: {step}\n", {"tools/lint.py": RUNNER, **files})[0][1:] == [
-        line
-    ]
+    options = [] if "src/inner/b.js" in files else ["--accidents"]
+    assert patched(f"{TOP}      - run: {step}\n", {"tools/lint.py": RUNNER, **files}, options)[0][
+        1:
+    ] == [line]
 
 
 @pytest.mark.parametrize(("target", "top"), [("lint", ""), ("lint", ".PHONY: all\n"), ("src", "")])
 def test_phony(monkeypatch, target, top):
     on_path(monkeypatch, "seek", SEEK), tool("make")
     files = {"Makefile": f"{top}# Search.\n{target}:\n\tseek src\n"}
-    changes, _ = patched(f"{TOP}      - run: make {target}\n        name: Lint\n", files)
+    options = [] if target == "src" else ["--accidents"]
+    changes, _ = patched(f"{TOP}      - run: make {target}\n        name: Lint\n", files, options)
     assert changes[-1] == f"+{top.strip() or '.PHONY:'} {target}"
-    assert "not-phony" not in causes_left()
+    assert "not-phony" not in causes_left(*options)
 
 
 @pytest.mark.parametrize(
@@ -159,9 +162,12 @@ def test_fetch_depth(base, inputs, change):
     )
 
 
+MACHINE = "    runs-on: ubuntu-latest\n"
 BAD = "contains(needs.*.result, 'failure') || contains(needs.*.result, 'cancelled')"
 STEP = ["+      - name: Fail if a needed job did", f"+        if: {BAD}", "+        run: exit 1"]
-CHECKS = f"{TOP}      - run: no-such-test\n  lint:\n    steps:\n      - run: no-such-lint\n"
+CHECKS = (
+    f"{TOP}      - run: no-such-test\n  lint:\n{MACHINE}    steps:\n      - run: no-such-lint\n"
+)
 SOUND = f"    if: always()\n    steps:\n      - if: {BAD}\n        run: exit 1\n"
 ALLS_GREEN = (
     "    steps:\n      - uses: re-actors/alls-green@v1\n"
@@ -192,21 +198,23 @@ ALLS_GREEN = (
     ],
 )
 def test_a_gate(gate, added):
-    changes, _ = patched(f"{CHECKS}  gate:\n{gate}")
+    changes, _ = patched(f"{CHECKS}  gate:\n{MACHINE}{gate}")
     assert [line for line in changes if line[0] == "+"] == added
     assert cli("audit", "--plan", cwd="repo").returncode == 0
 
 
 @pytest.mark.parametrize("line_end", ["\r\n", "\r"])
 def test_a_gate_in_a_file_with_other_line_ends(line_end):
-    patched(f"{CHECKS}  gate:\n    needs: [test, lint]\n{ALLS_GREEN}".replace("\n", line_end))
+    patched(
+        f"{CHECKS}  gate:\n{MACHINE}    needs: [test, lint]\n{ALLS_GREEN}".replace("\n", line_end)
+    )
     assert f"{line_end}    if: always(){line_end}".encode() in Path("repo", CI).read_bytes()
 
 
 def test_a_gate_is_allowed_to_skip_a_job_that_another_event_leaves_out():
     text = CHECKS.replace("on: pull_request", "on: [push, pull_request]")
     text += "    if: github.event_name == 'pull_request'\n"
-    text += f"  gate:\n    needs: test\n    if: always()\n{ALLS_GREEN}"
+    text += f"  gate:\n{MACHINE}    needs: test\n    if: always()\n{ALLS_GREEN}"
     changes, report = patched(text)
     assert [each["proved"] for each in report["repairs"]] == [True]
     assert any("allowed-skips: lint" in line for line in changes)
@@ -223,9 +231,9 @@ def test_a_gate_is_allowed_to_skip_a_job_that_another_event_leaves_out():
 def test_paths(filters, change):
     text = (
         TOP.replace(" pull_request", f"\n  pull_request:\n    {filters}")
-        + "      - run: no-such-test\n"
+        + f"{CHECKOUT}      - run: python3 -m unittest tests/test_a.py\n"
     )
-    files = {"lib/a.py": "A = 1\n", "tests/test_a.py": "import lib.a\ndef test_a():\n    pass\n"}
+    files = {"lib/a.py": "A = 1\n", "tests/test_a.py": f"import lib.a\n{TEST}"}
     assert patched(text, files)[0] == change
 
 

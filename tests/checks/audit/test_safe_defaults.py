@@ -52,7 +52,7 @@ def test_an_unset_variable_empties_no_folder_outside():
         one_job(run(f'rm -rf "{outside}/$OUT"/*; {CAREFUL}', name="Lint", env={"OUT": "b"}))
     )
     cli("init", cwd=repo)
-    (check,) = cli_json("audit", cwd=repo)["checks"]
+    (check,) = cli_json("audit", "--accidents", cwd=repo)["checks"]
     assert any("OUT" in case["name"] for case in check["cases"])
     assert (outside / "notes/keep").exists()
 
@@ -208,7 +208,7 @@ def test_a_workflow_that_cannot_be_read_is_no_pass(options):
 def test_a_check_that_the_budget_cut_short_is_not_asked_for_defects():
     # It is quick until an accident takes its file away.
     step = run("test -e src/app.js || sleep 600; ! grep debugger src/app.js", name="Lint")
-    done = cli("audit", "--budget", 8, cwd=project(one_job(step)))
+    done = cli("audit", "--accidents", "--budget", 8, cwd=project(one_job(step)))
     assert (done.returncode, "Give it `defects`" in done.words) == (2, False)
 
 

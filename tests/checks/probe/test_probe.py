@@ -131,7 +131,7 @@ def test_the_steps_own_scripts_get_no_defect():
 
 
 def test_a_program_with_two_jobs_gets_a_defect_for_each(monkeypatch):
-    jobs = 'case $1 in lint) ! grep unused src/a.py;; format) ! grep "= \\[ " src/a.py;; esac'
+    jobs = 'case $1 in lint) ! grep "import os" src/a.py;; format) ! grep "= \\[ " src/a.py;; esac'
     on_path(monkeypatch, "tidy", jobs)
     report = probed(
         repository({"src/a.py": "A = 1\n"}), "tidy lint; tidy format || :", "--allow-empty"
@@ -236,8 +236,12 @@ def test_a_step_that_swallows_one_of_its_tools_is_not_earned(monkeypatch):
     on_path(monkeypatch, "spell", "! grep recieve docs/*.md")
     repo = repository({**APP, "docs/a.md": "# A\n"})
     report = probed(repo, f"spell | cat\n{CAREFUL}", "--fail-undecided")
-    assert (report["status"], report["exit_code"], findings(report)) == ("undecided", 2, set())
-    assert "spell began to fail" in report["open_questions"][0]
+    assert (report["status"], report["exit_code"], findings(report)) == (
+        "unearned",
+        1,
+        {"status_lost:spell"},
+    )
+    assert "spell began to fail" in faults(report)["status_lost:spell"]["why"]
 
 
 def test_a_loop_that_heeds_only_its_last_file_is_not_said_to_be_unable_to_fail(monkeypatch):

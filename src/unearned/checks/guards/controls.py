@@ -224,7 +224,7 @@ class Controls:
         self, seen: Observation, search: Search, found: Sequence[Evidence]
     ) -> None:
         """A step that rejects some defects may still have a part that cannot fail."""
-        questions, loss = [], None
+        questions = []
         for each in found:
             self._note_green(each, each.advice)
             doubt = self._why_only_a_question(each)
@@ -237,7 +237,6 @@ class Controls:
                 )
             else:
                 questions.append(f"{each.text} {doubt}".strip())
-                loss = loss or each.cause
         if not found and all(trial.defect.crude for trial in search.rejected):
             # That a file which cannot be parsed stops it says nothing of its own work.
             questions += (
@@ -254,7 +253,7 @@ class Controls:
             claims={STEP: reporting.CLAIM if self._settings.accidents else reporting.PLAIN_CLAIM},
             results=(*self.report.results, *controls.values()),
             blind_spots=tuple(questions),
-            loss=loss,
+            loss=next((each.cause for each in found if each.cause), None),
         )
         self.rejected = search.rejected
 
