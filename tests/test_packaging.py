@@ -40,7 +40,6 @@ def assert_works_from(requirement, clone):
     pip = f"{PYTHON} -m pip --python env/bin/python install -q"
     assert shell(f"python3 -m venv --without-pip env && {pip} '{requirement}'").returncode == 0
     shutil.rmtree(clone)
-    assert shell("env/bin/unearned selftest").returncode == 0
     assert "2 of 41 external suites run" in shell("env/bin/unearned --run").stdout
     scored = shell("env/bin/unearned score --subject 'python3 vacuous_checker.py'")
     assert (scored.returncode, "2/8 = 25.0%" in scored.stdout) == (1, True)
@@ -61,6 +60,7 @@ def test_from_a_built_wheel(clone, small_library):
         ).decode()
     assert all("extra ==" in line for line in re.findall("Requires-Dist:.*", metadata))
     assert_works_from(wheel, clone)
+    assert shell("env/bin/unearned selftest").returncode == 0
 
 
 def test_from_a_git_url(clone, small_library):

@@ -26,12 +26,15 @@ class Examination:
         self.healthy = run_healthy(runs, settings)
         self.probing: Probing | None = None
 
+    @property
+    def is_known(self) -> bool:
+        seen = self.healthy.seen
+        return seen is not None and any(tool.checks for tool in seen.tools)
+
     def may_be_a_check(self) -> bool:
         """It starts a known checker, or notices a defect in a file that it read."""
         seen = self.healthy.seen
-        if seen is None:
-            return False
-        return any(tool.checks for tool in seen.tools) or Search(self.runs, seen).try_quickly()
+        return seen is not None and (self.is_known or Search(self.runs, seen).try_quickly())
 
     def plant_defects(self, sources: Callable[[], list[Source]]) -> Probing:
         controls = Controls(self.runs, self.settings, sources, self._doubts)

@@ -29,6 +29,7 @@ from unearned.system.progress import Progress
 
 _HIDDEN = "Its step has `continue-on-error: true`, and no later step fails in its place."
 _NOT_IN_WORKFLOWS = "No workflow was seen to run it."
+_FOR_LATER_STEPS = ("GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH")
 _LIKELIEST = 3  # of each check's accidents are tried before any check's others
 _MOST_OPEN_JOBS = 8  # each keeps a copy of the checkout
 
@@ -137,7 +138,12 @@ class LiveAudit:
             return False
         controls = examination.plant_defects(lambda: list(self._mapper.sources)).controls
         settings = examination.settings
-        must_check = is_foreseen and not (check.is_a_guess or settings.only_builds)
+        job = examination.runs.job
+        hands_on = job and any(job.check.done.job_files.get(name) for name in _FOR_LATER_STEPS)
+        may_prepare = (
+            check.is_a_guess or settings.only_builds or (hands_on and not examination.is_known)
+        )
+        must_check = is_foreseen and not may_prepare
         is_idle = controls.noticed_nothing or controls.report.is_a_question
         return is_idle and not must_check and not settings.defects
 
