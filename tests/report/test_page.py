@@ -14,7 +14,8 @@ from support import cli, tool
 
 from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.duties import Duty
-from unearned.checks.model.guards import Entry, GuardMap, MappedCheck, Standing
+from unearned.checks.model.guards import LEVELS, Entry, GuardMap, MappedCheck
+from unearned.checks.model.verdicts import Verdict
 from unearned.report.checks.map_view import map_blocks
 from unearned.report.writers import WRITERS, Result
 
@@ -77,10 +78,10 @@ def test_names_stay_text_and_nothing_is_loaded(browser, sandbox):
 
 
 def test_it_reads_at_5000_files_and_without_colour(browser):
-    standings = [*list(Standing) * 10, *[Standing.GUARDED] * 4940]
+    verdicts = [*list(LEVELS) * 10, *[Verdict.EARNED] * 4940]
     entries = [
-        Entry(f"src/p{at % 20}/m{at % 100}/file_{at}.py", Duty.LINT, standing, "Why.", "Lint", ":")
-        for at, standing in enumerate(standings)
+        Entry(f"src/p{at % 20}/m{at % 100}/file_{at}.py", Duty.LINT, verdict, "Why.", "Lint", ":")
+        for at, verdict in enumerate(verdicts)
     ]
     found = GuardMap(".", entries, [MappedCheck("Lint", None, {}, 1, None)])
     with open("a.html", "w") as stream:
@@ -99,6 +100,6 @@ def test_it_reads_at_5000_files_and_without_colour(browser):
                 (each) => !within(place(each), place(each.parentElement.closest(".box")))).length,
             all(".box .finding").filter((each) => each.scrollWidth <= each.offsetWidth).length]""",
     )
-    assert (count, len(set(signs)), overflows, outside) == (5000, len(Standing), False, 0)
+    assert (count, len(set(signs)), overflows, outside) == (5000, len(LEVELS), False, 0)
     assert findings == 10  # each with its whole name in sight
     assert height < 5 * 900

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from unearned.checks.audit.preview import AuditPlan
     from unearned.checks.audit.result import AuditReport
     from unearned.checks.gates.result import Logic
-    from unearned.checks.model.exits import NotAudited
     from unearned.checks.model.findings import Finding
     from unearned.checks.model.guards import Entry, GuardMap
     from unearned.checks.model.result import CaseResult, Probed, ScoreReport
+    from unearned.checks.model.verdicts import NotAudited
 
 
 def _side(measurement: Measurement | None) -> Record | None:
@@ -258,30 +258,26 @@ def _audit_plan_keys(plan: "AuditPlan") -> Record:
 
 
 def _entry_record(entry: "Entry") -> Record:
-    return {**fields_of(entry, "file", "duty"), "level": entry.standing, "reason": entry.reason}
+    return fields_of(entry, "file", "duty", "level", "reason", "check", "reproduce")
 
 
 def _guard_keys(found: "GuardMap | None") -> Record:
-    from unearned.checks.model.guards import GuardMap, Standing
+    from unearned.checks.model.guards import GuardMap
+    from unearned.checks.model.verdicts import Verdict
 
     found = found or GuardMap(".")
     duties = {}
     for duty, entries in found.by_duty().items():
-        standings = [entry.standing for entry in entries]
-        guarded, unknown = standings.count(Standing.GUARDED), standings.count(Standing.UNKNOWN)
+        verdicts = [entry.verdict for entry in entries]
+        guarded, unknown = verdicts.count(Verdict.EARNED), verdicts.count(Verdict.NO_SCORE)
         duties[duty] = {"files": len(entries), "guarded": guarded, "unknown": unknown}
     return {
         "duties": duties,
-        "unguarded": [
-            _entry_record(entry) | fields_of(entry, "check", "reproduce")
-            for entry in found.unguarded
-        ],
+        "unguarded": list(map(_entry_record, found.unguarded)),
         "unknown": [
-            fields_of(each, "file", "duty", "reason") for each in found.of(Standing.UNKNOWN)
+            fields_of(each, "file", "duty", "reason") for each in found.of(Verdict.NO_SCORE)
         ],
-        "guarded": [
-            fields_of(each, "file", "duty", "check") for each in found.of(Standing.GUARDED)
-        ],
+        "guarded": [fields_of(each, "file", "duty", "check") for each in found.of(Verdict.EARNED)],
         "mapped_checks": [
             {
                 "name": check.name,

@@ -5,7 +5,7 @@ from jobs import CHECKOUT, job, project, run, workflow
 
 from unearned.checks.audit.preview import audit_plan
 from unearned.checks.audit.work import Options, work_of
-from unearned.checks.model.exits import Gap
+from unearned.checks.model.verdicts import Verdict
 
 TEST, RUFF = job(run("pytest")), run("ruff check .")
 SOUND = workflow(a=TEST)
@@ -78,7 +78,7 @@ def bare(*steps, **keys):
 def test_a_checker_with_no_code(text):
     found = work(workflow(a=text, b=job(RUFF)), {"Makefile": "lint:\n\truff check\n"})
     assert [(f.job, f.cause.id) for f in audit_plan(found).logic.findings] == [("a", "no-checkout")]
-    assert [(c.job, c.guards, c.gap is Gap.WAIVED) for c in found.live] == [
+    assert [(c.job, c.guards, c.gap is Verdict.ACCEPTED) for c in found.live] == [
         ("a", False, True),
         ("b", True, False),
     ]

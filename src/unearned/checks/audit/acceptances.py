@@ -12,8 +12,9 @@ from unearned.checks.guards.map.mapper import Mapper
 from unearned.checks.model import causes
 from unearned.checks.model.cases import ADVISORY, STEP
 from unearned.checks.model.findings import Finding
-from unearned.checks.model.guards import Entry, GuardMap, Standing
+from unearned.checks.model.guards import Entry, GuardMap
 from unearned.checks.model.result import CaseResult, ScoreReport
+from unearned.checks.model.verdicts import Verdict
 from unearned.checks.score.plan import ScorePlan
 from unearned.errors import suggest
 from unearned.system.paths import fits
@@ -93,12 +94,12 @@ class Acceptances:
         return logic._replace(findings=findings, stale_acceptances=stale if is_whole else ())
 
     def _of_entry(self, entry: Entry, mapper: Mapper) -> Entry:
-        if entry.standing is Standing.GUARDED:
+        if entry.verdict is Verdict.EARNED:
             return entry
         tables = {name for name, _ in self._reasons if entry.duty in mapper.duties_of(name)}
         reason = self._reason({_TOP, *tables}, lambda key: fits(key, entry.file))
-        if reason and entry.standing in (Standing.FINDING, Standing.QUESTION):
-            return entry._replace(standing=Standing.ACCEPTED, reason=reason)
+        if reason and entry.verdict in (Verdict.UNEARNED, Verdict.UNDECIDED):
+            return entry._replace(verdict=Verdict.ACCEPTED, reason=reason)
         return entry
 
     def of_map(self, found: GuardMap, mapper: Mapper) -> GuardMap:

@@ -19,9 +19,8 @@ from unearned.checks.guards.controls import Green
 from unearned.checks.guards.map.mapper import Mapper
 from unearned.checks.guards.map.sources import sources_in
 from unearned.checks.model import causes
-from unearned.checks.model.exits import Gap, NotAudited
-from unearned.checks.model.guards import GuardMap, Standing
-from unearned.checks.model.result import CheckStatus
+from unearned.checks.model.guards import GuardMap
+from unearned.checks.model.verdicts import NotAudited, Verdict
 from unearned.checks.repairs.patching import Mendable, Patcher
 from unearned.errors import Interrupted
 from unearned.system.deadline import Deadline
@@ -69,13 +68,13 @@ class _Audit:
             self._patcher.repair_checks(list(self._mendable(self.so_far())))
 
     def _mendable(self, report: AuditReport) -> Iterator[Mendable]:
-        missed = report.map.of(Standing.FINDING) if report.map else []
+        missed = report.map.of(Verdict.UNEARNED) if report.map else []
         for check in (check for check in report.judged if check.name in self._live.started):
             own, _, examination = self._live.started[check.name]
             probing, seen = examination.probing, examination.healthy.seen
             if probing is None or seen is None or own.plain:
                 continue
-            greens = [] if check.status is CheckStatus.ACCEPTED else probing.greens
+            greens = [] if check.status is Verdict.ACCEPTED else probing.greens
             # A glob that the shell has already caught is why files are unguarded today.
             entries = [entry for entry in missed if entry.check == check.name][:1]
             scenarios = filter(None, map(self._mapper.green_behind, entries))
@@ -105,7 +104,9 @@ class _Audit:
         for report in reports:
             if reason := accepting.why_it_may_not_fail(report, jobs[report.name]):
                 reason = f"it cannot fail, which its owner has accepted: {reason.rstrip('.')}"
-                not_audited.append(NotAudited(report.name, report.location, reason, Gap.WAIVED))
+                not_audited.append(
+                    NotAudited(report.name, report.location, reason, Verdict.ACCEPTED)
+                )
         told = listed.done | live.done | {each.name for each in not_audited}
         reasons = {
             c.location: "--only left it out" for c in work.all_live if c.name in work.not_selected

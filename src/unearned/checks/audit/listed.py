@@ -15,9 +15,9 @@ from unearned.checks.guards.reporting import blank_report, unprobed
 from unearned.checks.isolation.scenario import CheckoutChanged
 from unearned.checks.isolation.trees import open_trees
 from unearned.checks.jobs.runs import Runs
-from unearned.checks.model.exits import NotAudited
 from unearned.checks.model.result import Refusal, ScoreReport
 from unearned.checks.model.settings import StepSettings
+from unearned.checks.model.verdicts import NotAudited
 from unearned.checks.score.plan import ScorePlan
 from unearned.checks.score.scorer import run_score
 from unearned.errors import NoSandbox, UnearnedError

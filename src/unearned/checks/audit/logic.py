@@ -13,7 +13,8 @@ from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.model import causes
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.findings import Finding, of_a_job
-from unearned.checks.model.guards import GuardMap, Standing
+from unearned.checks.model.guards import GuardMap
+from unearned.checks.model.verdicts import Verdict
 
 
 def _of_a_hidden_check(check: LiveCheck) -> Finding:
@@ -28,7 +29,7 @@ def _of_a_hidden_check(check: LiveCheck) -> Finding:
 def guarded_by_job(work: Work, found: GuardMap | None) -> Guarded:
     jobs = {check.name: check.walked.leg.job.key for check in work.live if check.walked}
     guarded: dict[JobKey, list[tuple[str, Duty]]] = {}
-    for entry in found.of(Standing.GUARDED) if found else ():
+    for entry in found.of(Verdict.EARNED) if found else ():
         if entry.check in jobs:
             guarded.setdefault(jobs[entry.check], []).append((entry.file, entry.duty))
     for check in (check for check in found.checks if check.name in jobs) if found else ():

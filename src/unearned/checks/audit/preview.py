@@ -11,9 +11,9 @@ from unearned.checks.gates.result import Logic
 from unearned.checks.jobs.plan.checks import LiveCheck, by_leg
 from unearned.checks.jobs.plan.choosing import WalkedLeg
 from unearned.checks.jobs.plan.roles import Role, followed, why_it_is_not_run
-from unearned.checks.model.exits import NotAudited, exit_code
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
+from unearned.checks.model.verdicts import NotAudited, exit_code
 from unearned.errors import ExitCode
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from unearned.checks.audit.steps import StepReport
 from unearned.checks.gates.result import Logic
 from unearned.checks.model import guards
-from unearned.checks.model.exits import Gap, NotAudited, exit_code
 from unearned.checks.model.findings import (
     FINDINGS_LABEL,
     Finding,
@@ -16,6 +15,7 @@ from unearned.checks.model.findings import (
 )
 from unearned.checks.model.guards import GuardMap
 from unearned.checks.model.result import ScoreReport
+from unearned.checks.model.verdicts import NotAudited, Verdict, exit_code
 from unearned.checks.repairs.draft import Patch
 from unearned.errors import ExitCode
 from unearned.protocol import Outcome
@@ -103,8 +103,8 @@ class AuditReport(NamedTuple):
     @property
     def unanswered(self) -> list[str]:
         """The names of all that was attempted, and has no answer."""
-        names = [check.name for check in self.judged if check.gap is Gap.NO_ANSWER]
-        names += (each.name for each in self.all_not_audited if each.gap is Gap.NO_ANSWER)
+        names = [check.name for check in self.judged if check.gap is Verdict.NO_SCORE]
+        names += (each.name for each in self.all_not_audited if each.gap is Verdict.NO_SCORE)
         entries = self.map.entries if self.map else ()
         names += (f"the map of {entry.duty.heading}" for entry in entries if entry.is_open)
         return list(dict.fromkeys([*names, *self.not_run]))
@@ -115,7 +115,7 @@ class AuditReport(NamedTuple):
         is_cut_short = self.is_interrupted or self.is_out_of_time
         is_open = is_cut_short or self.is_unmeasured or self.unanswered
         has_finding = self.has_finding and not self.is_interrupted
-        return exit_code(has_finding, [Gap.NO_ANSWER] if is_open else [])
+        return exit_code(has_finding, [Verdict.NO_SCORE] if is_open else [])
 
     def outcomes(self) -> list[Outcome]:
         """A map of only some of the checks is no baseline for the whole."""

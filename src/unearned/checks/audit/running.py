@@ -20,10 +20,10 @@ from unearned.checks.jobs.job import JobRun
 from unearned.checks.jobs.plan.checks import LiveCheck, by_leg
 from unearned.checks.jobs.plan.choosing import WalkedLeg
 from unearned.checks.jobs.runs import Runs, runs_within
-from unearned.checks.model.exits import Gap, NotAudited
 from unearned.checks.model.findings import Finding
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.model.settings import StepSettings
+from unearned.checks.model.verdicts import NotAudited, Verdict
 from unearned.errors import NoSandbox, UnearnedError
 from unearned.system.progress import Progress
 
@@ -60,7 +60,7 @@ class LiveAudit:
         self._reports: dict[
             str, ScoreReport
         ] = {}  # of those that needed no run, or could have none
-        self._left: dict[str, tuple[str, Gap]] = {}  # the reason for each that was not tried
+        self._left: dict[str, tuple[str, Verdict]] = {}  # the reason for each that was not tried
         self._note_what_needs_no_run()
 
     @property
@@ -72,7 +72,7 @@ class LiveAudit:
         for check in self._work.live:
             if check.cannot_fail and self._work.options.only_maps:
                 reason = "it has `continue-on-error: true`, so it guards nothing"
-                self._left[check.name] = reason, Gap.WAIVED
+                self._left[check.name] = reason, Verdict.ACCEPTED
             elif check.cannot_fail:
                 report = blank_report(StepSettings(check.name, check.task.script))
                 report = report.unable_to_fail(_HIDDEN)._replace(hints=(HIDDEN_HINT,))
@@ -85,28 +85,28 @@ class LiveAudit:
         place = f"[{min(len(self.done) + 1, count)}/{count}] {': '.join(filter(None, names))}"
         return lambda text: self._progress(f"{place}: {text}")
 
-    def _why_no_verdict(self, started: Started, report: ScoreReport | None) -> tuple[str, Gap]:
+    def _why_no_verdict(self, started: Started, report: ScoreReport | None) -> tuple[str, Verdict]:
         check, job, examination = started
         red, is_online = examination.healthy.run.attempt, self._work.options.is_online or not job
         if examination.healthy.seen is None:
             lacked = bool(job and job.lacked_a_secret_before(check.task.key))
             is_beyond_us = is_for_want_of_a_secret(red, check, self._work.root, lacked)
-            gap = Gap.UNDECIDED if is_beyond_us else Gap.NO_ANSWER
+            gap = Verdict.UNDECIDED if is_beyond_us else Verdict.NO_SCORE
             return why_it_is_red(red, check, started.failed, is_online), gap
         if report is None or report.has_verdict:
-            return "", Gap.NO_ANSWER
-        gap = Gap.UNDECIDED if report.is_a_question else Gap.NO_ANSWER
+            return "", Verdict.NO_SCORE
+        gap = Verdict.UNDECIDED if report.is_a_question else Verdict.NO_SCORE
         return why_no_verdict(report, check, is_online), gap
 
-    def _result(self, check: LiveCheck) -> tuple[ScoreReport | None, tuple[str, Gap]]:
+    def _result(self, check: LiveCheck) -> tuple[ScoreReport | None, tuple[str, Verdict]]:
         """With the reason if it has no verdict."""
         started, report = self.started.get(check.name), self._reports.get(check.name)
         if check.name in self._left:
             return None, self._left[check.name]
         if report and not report.has_verdict:
-            return report, (why_no_verdict(report, check, True), Gap.NO_ANSWER)
+            return report, (why_no_verdict(report, check, True), Verdict.NO_SCORE)
         if report or not started:
-            return report, ("", Gap.NO_ANSWER)
+            return report, ("", Verdict.NO_SCORE)
         probing = started.examination.probing
         report = probing.report() if probing else None
         return report, self._why_no_verdict(started, report)
@@ -172,7 +172,7 @@ class LiveAudit:
         self.started[check.name] = Started(check, job, examination)
         if not check.guards and self._work.options.only_maps:
             reason = "no pull request or push runs it, so it guards nothing"
-            self._left[check.name] = reason, Gap.WAIVED
+            self._left[check.name] = reason, Verdict.ACCEPTED
         elif check.guards and examination.healthy.seen:
             reason = examination.map(self._mapper, check.location)
             entry = NotAudited(f"the map of {check.name}", check.location, reason)
@@ -189,11 +189,11 @@ class LiveAudit:
             reason = (
                 job.left_out[key].why_not if key in job.left_out else "its job did not come to it"
             )
-            self._left[check.name] = reason, Gap.UNDECIDED
+            self._left[check.name] = reason, Verdict.UNDECIDED
             if failed := job.failed_before(key):  # that may be all that switched it off
                 self._left[check.name] = (
                     f"{reason}. Its set-up failed at `{failed[0]}`",
-                    Gap.NO_ANSWER,
+                    Verdict.NO_SCORE,
                 )
 
     def _start_leg(self, walked: WalkedLeg, checks: Sequence[LiveCheck], stack: ExitStack) -> None:
@@ -230,7 +230,7 @@ class LiveAudit:
         except CheckoutChanged:
             raise
         except ENDS_THE_JOB as error:
-            self._left[check.name] = str(error), Gap.NO_ANSWER
+            self._left[check.name] = str(error), Verdict.NO_SCORE
         except UnearnedError as error:
             reason = f"It could not be probed: {error}."
             self._reports[check.name] = unprobed(examination.settings, reason)
@@ -252,7 +252,7 @@ class LiveAudit:
     def _leave(self, checks: Sequence[LiveCheck], reason: str, unless: set[str]) -> None:
         for check in checks:
             if check.name not in unless and check not in self._work.other_steps:
-                self._left[check.name] = reason, Gap.NO_ANSWER
+                self._left[check.name] = reason, Verdict.NO_SCORE
 
     def _in_sandbox(self) -> None:
         with ExitStack() as stack:

@@ -26,8 +26,8 @@ from unearned.checks.jobs.job import Site
 from unearned.checks.jobs.plan.checks import LiveCheck, live_checks
 from unearned.checks.jobs.plan.unwalled import without_sandbox
 from unearned.checks.model import causes
-from unearned.checks.model.exits import Gap, NotAudited
 from unearned.checks.model.settings import StepSettings
+from unearned.checks.model.verdicts import NotAudited, Verdict
 from unearned.checks.tasks.file_names import WORKFLOWS, has_ci_files
 from unearned.errors import UnearnedError, suggest
 from unearned.system.paths import work_tree_of
@@ -103,7 +103,7 @@ class Work(NamedTuple):
         yield from filter(os.path.isfile, (check.location.file for check in self.live))
         yield from (each.span.file for each in self.pipeline.workflows) if self.pipeline else ()
 
-    def left_out(self, check: LiveCheck, reason: str, gap: Gap) -> NotAudited:
+    def left_out(self, check: LiveCheck, reason: str, gap: Verdict) -> NotAudited:
         is_strict = self.with_options(StepSettings(check.name, "")).fail_undecided
         return NotAudited(check.name, check.location, reason, gap.under(is_strict))
 
@@ -188,7 +188,7 @@ def _with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
     live, skipped = [], set()
     for check in work.live:
         if reason := words.get(check.name, OwnersWord()).skip:
-            check = check._replace(why_not=f"{work.file} skips it: {reason}", gap=Gap.WAIVED)
+            check = check._replace(why_not=f"{work.file} skips it: {reason}", gap=Verdict.ACCEPTED)
             skipped.add(check.location)
         live.append(check)
     return work._replace(live=live, words=words, skipped=frozenset(skipped))

@@ -26,7 +26,7 @@ from unearned.checks.ci.github.summing_up import READS_RESULTS
 from unearned.checks.ci.model import Job, Workflow
 from unearned.checks.gates.parts import Parts, always_continues
 from unearned.checks.gates.stories import Slip
-from unearned.checks.model.exits import Gap
+from unearned.checks.model.verdicts import Verdict
 
 _MOST_FORGOTTEN = 3  # or half as many jobs as the gate sums up, if that is more
 
@@ -50,7 +50,7 @@ class GatePlay:
         self.play = Play(workflow, event, parts.stage.root, self._play_gate)
         for name in (name for name in gates if self.play.healthy[name].result == FAILURE):
             why = "it is red here even when every job succeeds"
-            self.not_played[name] = not_known(why, Gap.NO_ANSWER)
+            self.not_played[name] = not_known(why, Verdict.NO_SCORE)
         self._jobs = {job.id: job for job in self.play.jobs}
         self._above = ancestors(self.play.jobs)
         self._idle = {j.id for j in self.play.jobs if parts.only_reports(workflow, j)} | set(gates)

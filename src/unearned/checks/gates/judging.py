@@ -17,8 +17,8 @@ from unearned.checks.gates.hidden_jobs import hidden_jobs
 from unearned.checks.gates.parts import Parts
 from unearned.checks.gates.result import Logic, NamedJob
 from unearned.checks.model import causes
-from unearned.checks.model.exits import NotAudited
 from unearned.checks.model.findings import Finding
+from unearned.checks.model.verdicts import NotAudited
 from unearned.errors import UnearnedError
 from unearned.system.yaml_subset import Text
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from unearned.checks.model.exits import NotAudited
 from unearned.checks.model.findings import Finding
 from unearned.checks.model.location import Location
+from unearned.checks.model.verdicts import NotAudited
 
 
 class NamedJob(NamedTuple):

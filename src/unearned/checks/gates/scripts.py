@@ -17,8 +17,8 @@ from unearned.checks.jobs.machine import make_runner
 from unearned.checks.jobs.plan import versions
 from unearned.checks.jobs.plan.roles import followed, why_it_is_not_run
 from unearned.checks.knowledge.effects import CONNECTS, INSTALLS
-from unearned.checks.model.exits import Gap
 from unearned.checks.model.settings import StepSettings
+from unearned.checks.model.verdicts import Verdict
 from unearned.errors import UnearnedError
 from unearned.system.shell.syntax import files_named
 
@@ -32,7 +32,7 @@ class Scripts:
     def __init__(self, root: str, has_sandbox: bool, stack: ExitStack) -> None:
         self._root, self._stack = root, stack
         self._trouble = "" if has_sandbox else "--no-sandbox was given"
-        self._gap = Gap.NO_ANSWER if has_sandbox else Gap.UNDECIDED  # of such trouble
+        self._gap = Verdict.NO_SCORE if has_sandbox else Verdict.UNDECIDED  # of such trouble
         self._spaces: dict[bool, tuple[str, Workspace]] = {}
         self._endings: dict[object, Ending] = {}
         self._slow: dict[object, Ending] = {}  # steps that are not tried with other values
@@ -61,10 +61,10 @@ class Scripts:
         if program := versions.missing_program(attempt.output, attempt.exit_code):
             how = versions.how_to_get(program)
             why = f"{its_step(task)} needs {program}, which is not here. {how}"
-            return not_known(why, Gap.NO_ANSWER)
+            return not_known(why, Verdict.NO_SCORE)
         if not attempt.answered:
             why = f"{its_step(task)} ran for {_SECONDS} seconds"
-            self._slow[task.location] = not_known(why, Gap.NO_ANSWER)
+            self._slow[task.location] = not_known(why, Verdict.NO_SCORE)
             return self._slow[task.location]
         return Ending(done.run.passed, done.job_files)
 

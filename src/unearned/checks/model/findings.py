@@ -5,38 +5,20 @@ An audit's summary, SARIF and JUnit all show these, and so cannot disagree.
 
 import os
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
 from typing import NamedTuple
 
 from unearned.checks.model import causes
 from unearned.checks.model.causes import Cause
-from unearned.checks.model.exits import Gap
 from unearned.checks.model.location import Location
 from unearned.checks.model.questions import CLOSING, open_questions
 from unearned.checks.model.result import CaseResult, ScoreReport, When
+from unearned.checks.model.verdicts import Verdict
 from unearned.ids import IdsBuilder
 from unearned.measurement import Measurement
 from unearned.protocol import Outcome, OutcomeKind
 from unearned.system.secrets import masked
 
 FINDINGS_LABEL = "audit:findings"  # what a baseline calls their suite
-
-
-class Level(IntEnum):
-    """From the worst."""
-
-    CANNOT_FAIL = 0
-    MISSES_A_DEFECT = 1
-    UNEARNED = 2
-    UNEARNED_ON_NOTHING = 3  # it passed only with zero items, which its owner may allow
-    NO_SCORE = 4
-    UNDECIDED = 5
-    ACCEPTED = 6
-
-    @property
-    def verdict(self) -> str:
-        """What a report calls a check whose worst finding has this level."""
-        return self.name.removesuffix("_ON_NOTHING").replace("_", " ").lower()
 
 
 class Finding(NamedTuple):
@@ -46,7 +28,7 @@ class Finding(NamedTuple):
     location: Location | None  # the line to change
     cause: Cause
     text: str  # what was seen
-    level: Level = Level.CANNOT_FAIL
+    verdict: Verdict = Verdict.CANNOT_FAIL
     sets_exit_code: bool = True
     advice: str = ""  # for this check, in place of the cause's usual repair
     cases: Sequence[str] = ()  # the names of those that show it, the most telling first
@@ -56,6 +38,7 @@ class Finding(NamedTuple):
     about: str = ""  # the other job or the step that it is about, if one job may have several
     missing: Sequence[str] = ()  # the jobs that a gate should need, or files that a filter lacks
     accepted: str = ""  # the owner's reason
+    zero_items: bool = False  # it passed only with nothing to check, which its owner may allow
 
     @property
     def repair(self) -> str:
@@ -73,7 +56,7 @@ class Finding(NamedTuple):
     def accepted_for(self, reason: str) -> "Finding":
         if not reason:
             return self
-        return self._replace(level=Level.ACCEPTED, sets_exit_code=False, accepted=reason)
+        return self._replace(verdict=Verdict.ACCEPTED, sets_exit_code=False, accepted=reason)
 
 
 def of_a_job(job: str, where: Location, cause: Cause, text: str, about: str = "") -> Finding:
@@ -84,20 +67,20 @@ def of_a_job(job: str, where: Location, cause: Cause, text: str, about: str = ""
 def _finding(
     check: ScoreReport,
     cause: Cause,
-    level: Level,
+    verdict: Verdict,
     text: str,
     cases: Sequence[CaseResult] = (),
     advice: str = "",
 ) -> Finding:
-    is_open = check.gap is Gap.NO_ANSWER
-    is_tolerated = level is Level.ACCEPTED or (
-        level is Level.UNDECIDED and not check.fail_undecided and not (check.probed and is_open)
+    is_open = check.gap is Verdict.NO_SCORE
+    is_tolerated = verdict is Verdict.ACCEPTED or (
+        verdict is Verdict.UNDECIDED and not check.fail_undecided and not (check.probed and is_open)
     )
     return Finding(
         check=check.name,
         location=check.location,
         cause=cause,
-        level=level,
+        verdict=verdict,
         text=text,
         sets_exit_code=not is_tolerated,
         advice=advice,
@@ -114,16 +97,16 @@ def _no_score(check: ScoreReport) -> Finding:
     if check.cannot_fail:
         evidence = check.blind_spots[0]
         cause = check.loss or causes.CANNOT_FAIL
-        return _finding(check, cause, Level.CANNOT_FAIL, evidence, cases, advice)
+        return _finding(check, cause, Verdict.CANNOT_FAIL, evidence, cases, advice)
     if check.misses_defect:
         cause = check.loss or causes.MISSES_A_DEFECT
-        return _finding(check, cause, Level.MISSES_A_DEFECT, check.blind_spots[0], cases, advice)
+        return _finding(check, cause, Verdict.MISSES_A_DEFECT, check.blind_spots[0], cases, advice)
     if control and not control.passed and control.attempt.output.strip():
         last_line = control.attempt.output.strip().rpartition("\n")[2]
         reason += f" Its last line was: {last_line:.160}"
     if not control:  # a note may say why no defect was seen
         reason = " ".join((reason, *check.notes))
-    return _finding(check, causes.NO_SCORE, Level.NO_SCORE, reason, cases, advice)
+    return _finding(check, causes.NO_SCORE, Verdict.NO_SCORE, reason, cases, advice)
 
 
 def _cause_of(result: CaseResult) -> Cause:
@@ -141,11 +124,11 @@ def _unearned(check: ScoreReport, cause: Cause, passes: list[CaseResult]) -> Fin
     elif first.detail:
         missed = f" {first.detail.defect_in_words}" if first.detail.defect_in_words else ""
         text = f"It passed{missed} when {first.case.why} [{names}]."
-    level = Level.UNEARNED_ON_NOTHING if first.case.zero_items else Level.UNEARNED
     details = [each.detail for each in passes if each.detail]
     advice = next(filter(None, (detail.advice for detail in details)), "")
     is_now = any(detail.when is When.NOW for detail in details)
-    return _finding(check, cause, level, text, passes, advice)._replace(is_now=is_now)
+    finding = _finding(check, cause, Verdict.UNEARNED, text, passes, advice)
+    return finding._replace(is_now=is_now, zero_items=first.case.zero_items)
 
 
 def findings_of(check: ScoreReport) -> Iterator[Finding]:
@@ -164,15 +147,16 @@ def findings_of(check: ScoreReport) -> Iterator[Finding]:
             f"Note: {note}" for note in check.notes if check.left_out[-1:] not in ((), (CLOSING,))
         )
         yield _finding(
-            check, check.loss or causes.UNDECIDED, Level.UNDECIDED, " ".join((questions, *notes))
+            check, check.loss or causes.UNDECIDED, Verdict.UNDECIDED, " ".join((questions, *notes))
         )
     if accepted := [result for result in check.findings if result.accepted]:
         text = " ".join(f"{each.case.name} is accepted: {each.accepted}" for each in accepted)
-        yield _finding(check, causes.ACCEPTED, Level.ACCEPTED, text, accepted)
+        yield _finding(check, causes.ACCEPTED, Verdict.ACCEPTED, text, accepted)
 
 
-def urgency(finding: Finding) -> tuple[bool, Level]:
-    return finding.cause not in (causes.FAILS_TODAY, causes.SWITCHED_OFF), finding.level
+def urgency(finding: Finding) -> tuple[bool, int, bool]:
+    can_wait = finding.cause not in (causes.FAILS_TODAY, causes.SWITCHED_OFF)
+    return can_wait, finding.verdict.rank, finding.zero_items
 
 
 def worst_first(checks: Sequence[ScoreReport]) -> list[Finding]:
@@ -180,9 +164,9 @@ def worst_first(checks: Sequence[ScoreReport]) -> list[Finding]:
     return sorted(findings, key=urgency)
 
 
-def verdict_of(check: ScoreReport) -> str:
+def verdict_of(check: ScoreReport) -> Verdict:
     findings = worst_first([check])
-    return findings[0].level.verdict if findings else "earned"
+    return findings[0].verdict if findings else Verdict.EARNED
 
 
 def outcome_of(findings: Sequence[Finding]) -> Outcome:
@@ -190,7 +174,7 @@ def outcome_of(findings: Sequence[Finding]) -> Outcome:
 
     Each cause has a figure of its own, so that one which is mended hides none that is new.
     """
-    wrong = [each for each in findings if each.is_now and each.level < Level.NO_SCORE]
+    wrong = [each for each in findings if each.is_now and each.verdict.is_wrong]
     measurements = []
     for cause in causes.WRONG_NOW:
         names = IdsBuilder()

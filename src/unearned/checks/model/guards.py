@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from enum import StrEnum
 from typing import NamedTuple
 
 from unearned.checks.model import causes
 from unearned.checks.model.duties import Duty
-from unearned.checks.model.findings import Finding, Level
+from unearned.checks.model.findings import Finding
 from unearned.checks.model.location import Location
+from unearned.checks.model.verdicts import Verdict
 from unearned.ids import Ids, IdsBuilder
 from unearned.measurement import Measurement
 from unearned.protocol import Outcome, OutcomeKind
@@ -23,30 +23,30 @@ CAUSES = {
 }
 
 
-class Standing(StrEnum):
-    """The values of those that are unguarded are their `level` in JSON."""
-
-    FINDING = "finding"
-    QUESTION = "question"
-    ACCEPTED = "accepted"
-    ASIDE = "aside"
-    UNKNOWN = "unknown"
-    GUARDED = "guarded"
-
-    @property
-    def is_unguarded(self) -> bool:
-        return self not in (Standing.UNKNOWN, Standing.GUARDED)
+# What the map calls each verdict. For an unguarded file, that is its `level` in JSON.
+LEVELS = {
+    Verdict.UNEARNED: "finding",
+    Verdict.UNDECIDED: "question",
+    Verdict.ACCEPTED: "accepted",
+    Verdict.ASIDE: "aside",
+    Verdict.NO_SCORE: "unknown",
+    Verdict.EARNED: "guarded",
+}
 
 
 class Entry(NamedTuple):
     file: str  # from the folder that was mapped
     duty: Duty
-    standing: Standing
-    reason: str = ""  # why it has that standing, unless it is guarded
+    verdict: Verdict
+    reason: str = ""  # why it has that verdict, unless it is guarded
     check: str = ""  # the one that guards it, or else its nearest neighbours
     reproduce: str | None = None  # a command that plants a defect in it, and ends green
     is_minor: bool = False  # it is unknown, and would be aside if it were unguarded
     is_open: bool = False  # it is unknown after a timeout, a flaky run or the last of the runs
+
+    @property
+    def level(self) -> str:
+        return LEVELS[self.verdict]
 
     @property
     def is_beyond_its_tool(self) -> bool:
@@ -74,8 +74,8 @@ class GuardMap(NamedTuple):
     checks: Sequence[MappedCheck] = ()
     stale_acceptances: Sequence[str] = ()
 
-    def of(self, *standings: Standing) -> list[Entry]:
-        return [entry for entry in self.entries if entry.standing in standings]
+    def of(self, *verdicts: Verdict) -> list[Entry]:
+        return [entry for entry in self.entries if entry.verdict in verdicts]
 
     def by_duty(self) -> dict[Duty, list[Entry]]:
         found = {duty: [entry for entry in self.entries if entry.duty is duty] for duty in Duty}
@@ -83,11 +83,11 @@ class GuardMap(NamedTuple):
 
     @property
     def unguarded(self) -> list[Entry]:
-        return [entry for entry in self.entries if entry.standing.is_unguarded]
+        return self.of(Verdict.UNEARNED, Verdict.UNDECIDED, Verdict.ACCEPTED, Verdict.ASIDE)
 
     @property
     def is_measured(self) -> bool:
-        return any(entry.standing is not Standing.UNKNOWN for entry in self.entries)
+        return any(entry.verdict is not Verdict.NO_SCORE for entry in self.entries)
 
     @property
     def runs(self) -> int:
@@ -100,19 +100,19 @@ class GuardMap(NamedTuple):
                 check=entry.file,
                 location=Location(os.path.normpath(os.path.join(self.root, entry.file))),
                 cause=CAUSES[entry.duty],
-                level=Level.UNEARNED,
+                verdict=Verdict.UNEARNED,
                 text=entry.reason,
                 reproduce=entry.reproduce,
             )
-            for entry in self.of(Standing.FINDING)
+            for entry in self.of(Verdict.UNEARNED)
         ]
 
     def outcomes(self) -> list[Outcome]:
         """Files come and go, so the population is left at 0, and any two maps can be compared."""
         outcomes = []
         for duty, entries in self.by_duty().items():
-            unknown = [entry for entry in entries if entry.standing is Standing.UNKNOWN]
-            others = [entry for entry in entries if entry.standing is not Standing.GUARDED]
+            unknown = [entry for entry in entries if entry.verdict is Verdict.NO_SCORE]
+            others = [entry for entry in entries if entry.verdict is not Verdict.EARNED]
             figure = Measurement(
                 key="unguarded",
                 count=len(others) - len(unknown),

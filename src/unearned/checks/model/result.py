@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.cases import ADVISORY, SCORED_IN_REPORTS, SOUND, Case
 from unearned.checks.model.causes import Cause
-from unearned.checks.model.exits import Gap, exit_code
 from unearned.checks.model.location import Location
+from unearned.checks.model.verdicts import Verdict, exit_code
 from unearned.errors import ExitCode
 from unearned.ids import Ids, IdsBuilder
 from unearned.measurement import Measurement, items_to_name
@@ -131,16 +131,6 @@ def _over_refusals(sound: Sequence[CaseResult]) -> Measurement:
     return _figure("over_refusals", "sound inputs rejected", sound, hits)._replace(cost=True)
 
 
-class CheckStatus(StrEnum):
-    """What is known of a check. It has the first of these that applies."""
-
-    NO_SCORE = "no_score"
-    UNEARNED = "unearned"  # it has a finding that nobody has accepted
-    UNDECIDED = "undecided"  # something is open, such as a case with no answer or an advisory pass
-    ACCEPTED = "accepted"  # it has findings, and its owner has accepted each
-    EARNED = "earned"
-
-
 class ScoreReport(NamedTuple):
     """`unearned`, `n`, `rate` and `interval` are `None` when the verdict is ABSTAIN."""
 
@@ -174,11 +164,6 @@ class ScoreReport(NamedTuple):
     def has_verdict(self) -> bool:
         """A step that cannot fail has no score, but is known for what it is."""
         return self.cannot_fail or self.misses_defect or not self.refusals
-
-    @property
-    def was_healthy(self) -> bool:
-        """A probe's step ran, and passed on the untouched tree."""
-        return bool(self.results) and self.results[0].passed
 
     @property
     def runs(self) -> int:
@@ -215,15 +200,15 @@ class ScoreReport(NamedTuple):
         return passes
 
     @property
-    def status(self) -> CheckStatus:
+    def status(self) -> Verdict:
         if self.refusals:
-            return CheckStatus.NO_SCORE
+            return Verdict.NO_SCORE
         if not all(finding.accepted for finding in self.findings):
-            return CheckStatus.UNEARNED
+            return Verdict.UNEARNED
         unmeasured = self.not_earned or self.left_out or self.blind_spots
         if self.open_unanswered or self.open_advisories or unmeasured:
-            return CheckStatus.UNDECIDED
-        return CheckStatus.ACCEPTED if self.findings else CheckStatus.EARNED
+            return Verdict.UNDECIDED
+        return Verdict.ACCEPTED if self.findings else Verdict.EARNED
 
     @property
     def unearned(self) -> int | None:
@@ -243,27 +228,27 @@ class ScoreReport(NamedTuple):
 
     @property
     def has_finding(self) -> bool:
-        return self.cannot_fail or self.misses_defect or self.status is CheckStatus.UNEARNED
+        return self.cannot_fail or self.misses_defect or self.status is Verdict.UNEARNED
 
     @property
-    def gap(self) -> Gap | None:
+    def gap(self) -> Verdict | None:
         if self.refusals:
             if self.is_a_question:
-                return Gap.UNDECIDED.under(self.fail_undecided)
-            return None if self.has_verdict else Gap.NO_ANSWER
+                return Verdict.UNDECIDED.under(self.fail_undecided)
+            return None if self.has_verdict else Verdict.NO_SCORE
         is_cut_short = self.probed and (self.probed.is_unfinished or self.open_advisories)
         if self.open_unanswered or is_cut_short:
-            return Gap.NO_ANSWER
-        is_undecided = self.status is CheckStatus.UNDECIDED
-        return Gap.UNDECIDED.under(self.fail_undecided) if is_undecided else None
+            return Verdict.NO_SCORE
+        is_undecided = self.status is Verdict.UNDECIDED
+        return Verdict.UNDECIDED.under(self.fail_undecided) if is_undecided else None
 
     @property
     def exit_code(self) -> ExitCode:
         if self.probed:
             return exit_code(self.has_finding, [self.gap])
-        if self.refusals or (self.fail_undecided and self.status is CheckStatus.UNDECIDED):
+        if self.refusals or (self.fail_undecided and self.status is Verdict.UNDECIDED):
             return ExitCode.NO_RESULT
-        return ExitCode.FAILED if self.status is CheckStatus.UNEARNED else ExitCode.OK
+        return ExitCode.FAILED if self.status is Verdict.UNEARNED else ExitCode.OK
 
     def unable_to_fail(self, evidence: str, control: CaseResult | None = None) -> "ScoreReport":
         return self._replace(

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from unearned.checks.audit.result import AuditReport
 from unearned.checks.audit.steps import NOT_RUN
 from unearned.checks.model.causes import FAILS_TODAY, UNDECIDED, Cause
-from unearned.checks.model.findings import Finding, Level, urgency, verdict_of, worst_first
-from unearned.checks.model.result import COPY, SANDBOX, CheckStatus, ScoreReport
+from unearned.checks.model.findings import Finding, urgency, verdict_of, worst_first
+from unearned.checks.model.result import COPY, SANDBOX, ScoreReport
 from unearned.checks.model.settings import short_name
+from unearned.checks.model.verdicts import Verdict
 from unearned.report.checks import live_view, logic_view, map_view, probe_view, score_view
 from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
 from unearned.report.render.figures import interval, plural
@@ -27,7 +28,7 @@ def _table(checks: Sequence[ScoreReport], compact: bool) -> Table:
     for check in checks:
         figure = "-" if check.refusals else f"{check.unearned}/{check.n} {interval(check.interval)}"
         where = live_view.place(check.location, compact)
-        rows.append((short_name(check.name), verdict_of(check), *[figure] * has_rates, where))
+        rows.append((short_name(check.name), verdict_of(check).words, *[figure] * has_rates, where))
     return Table(
         ("Check", "Verdict", *["Unearned passes"] * has_rates, "Where"), rows, one_line=True
     )
@@ -35,8 +36,7 @@ def _table(checks: Sequence[ScoreReport], compact: bool) -> Table:
 
 def _summary(report: AuditReport) -> Paragraph:
     counts = Counter(map(verdict_of, report.judged))
-    verdicts = dict.fromkeys([*(level.verdict for level in Level), "earned"])
-    parts = [f"{counts[verdict]} {verdict}" for verdict in verdicts if counts[verdict]]
+    parts = [f"{counts[verdict]} {verdict.words}" for verdict in Verdict if counts[verdict]]
     text = f"{', '.join(parts).replace('no score', 'with no score') or 'none finished'}."
     lead = f"{plural(report.found, 'check')}:"
     if report.is_live:
@@ -47,7 +47,7 @@ def _summary(report: AuditReport) -> Paragraph:
         text += f" --only left out {len(report.not_selected)} more."
     if left := sum(step.role == NOT_RUN for step in report.steps):
         text += f" Of {plural(len(report.steps), 'step')}, {left} did not run."
-    tone: Tone = "" if counts[CheckStatus.UNDECIDED] or report.not_audited else "good"
+    tone: Tone = "" if counts[Verdict.UNDECIDED] or report.not_audited else "good"
     return Paragraph(text, lead, "bad" if report.exit_code else tone)
 
 
@@ -85,16 +85,16 @@ def _cause(
         lines.append(f"Also: {', '.join(others)}.")
     yield from (Heading(3, cause.title), Bullets(lines))
     advice = repairs if len(repairs) == 1 else []
-    if any(finding.level is Level.UNEARNED_ON_NOTHING for finding in findings):
+    if any(finding.zero_items for finding in findings):
         advice.append(_ALLOW_EMPTY)
-    if advice and findings[0].level is not Level.UNDECIDED:  # its text has the advice
+    if advice and findings[0].verdict is not Verdict.UNDECIDED:  # its text has the advice
         yield Paragraph(" ".join(advice), "Repair:", own_words=True)
 
 
 def _causes(findings: Sequence[Finding], compact: bool) -> Iterator[Block]:
     by_cause: dict[Cause, list[Finding]] = {}
     for finding in findings:
-        is_open = finding.level is Level.UNDECIDED
+        is_open = finding.verdict is Verdict.UNDECIDED
         by_cause.setdefault(UNDECIDED if is_open else finding.cause, []).append(finding)
     for cause, own in by_cause.items():
         described = max(_MOST_DESCRIBED // len(by_cause), 1) if compact else len(own)
@@ -103,11 +103,11 @@ def _causes(findings: Sequence[Finding], compact: bool) -> Iterator[Block]:
 
 def _findings(report: AuditReport, compact: bool, is_brief: bool) -> Iterator[Block]:
     """In a live audit, by how near they are."""
-    findings = [each for each in worst_first(report.judged) if each.level is not Level.ACCEPTED]
+    findings = [each for each in worst_first(report.judged) if each.verdict is not Verdict.ACCEPTED]
     if not report.is_live:
         yield from _causes(findings, compact)
         return
-    wrong = [each for each in findings if each.level < Level.NO_SCORE]
+    wrong = [each for each in findings if each.verdict.is_wrong]
     now = [
         *_causes([each for each in wrong if each.cause is FAILS_TODAY], compact),
         *logic_view.finding_blocks(sorted(report.workflow_findings, key=urgency), compact),
@@ -122,7 +122,7 @@ def _findings(report: AuditReport, compact: bool, is_brief: bool) -> Iterator[Bl
     yield from live_view.repair_blocks(report.patch)
     yield from [Heading(2, "The rest")] if now or near else ()
     yield from live_view.remote_blocks(report.judged)
-    yield from _causes([each for each in findings if each.level >= Level.NO_SCORE], compact)
+    yield from _causes([each for each in findings if not each.verdict.is_wrong], compact)
 
 
 def _stale_acceptances(checks: Sequence[ScoreReport]) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from unearned.checks.audit.audit_file import DEFAULT_FILE
 from unearned.checks.jobs.plan.checks import LiveCheck
-from unearned.checks.model.exits import Gap
+from unearned.checks.model.verdicts import Verdict
 from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, visible
 from unearned.report.render.figures import plural
 from unearned.version import SCHEMA
@@ -46,6 +46,6 @@ def init_blocks(checks: Sequence[LiveCheck], path: Path) -> list[Block]:
         f"`unearned audit{file} --plan` shows what an audit would run."
     )
     blocks: list[Block] = [Paragraph(text, f"Wrote {path}.")]
-    if unread := [c.why_not for c in checks if c.task.problem and c.gap is Gap.NO_ANSWER]:
+    if unread := [c.why_not for c in checks if c.task.problem and c.gap is Verdict.NO_SCORE]:
         blocks += [Heading(3, "Not read, so their checks are missing"), Bullets(unread)]
     return blocks

@@ -10,22 +10,14 @@ from xml.etree.ElementTree import Element, SubElement
 
 from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.duties import Duty
-from unearned.checks.model.exits import Gap
-from unearned.checks.model.findings import Finding, Level, worst_first
-from unearned.checks.model.guards import Entry, Standing
+from unearned.checks.model.findings import Finding, worst_first
+from unearned.checks.model.guards import Entry
+from unearned.checks.model.verdicts import Verdict
 from unearned.report.render.blocks import inert, visible, visible_lines
 from unearned.report.render.figures import plural
 
 # By the worst finding of a check. An undecided one is no pass, and by default no failure either.
-_TAGS = {
-    Level.CANNOT_FAIL: "failure",
-    Level.MISSES_A_DEFECT: "failure",
-    Level.UNEARNED: "failure",
-    Level.UNEARNED_ON_NOTHING: "failure",
-    Level.NO_SCORE: "error",
-    Level.UNDECIDED: "skipped",
-    Level.ACCEPTED: "system-out",
-}
+_TAGS = {Verdict.NO_SCORE: "error", Verdict.UNDECIDED: "skipped", Verdict.ACCEPTED: "system-out"}
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
@@ -48,7 +40,7 @@ def _add_findings(suite: Element, name: str, findings: Sequence[Finding]) -> Non
     case = _add_case(suite, name)
     if findings:
         worst = findings[0]
-        tag = _TAGS[worst.level]
+        tag = _TAGS.get(worst.verdict, "failure")
         outcome = SubElement(case, "error" if tag == "skipped" and worst.sets_exit_code else tag)
         if tag != "system-out":
             outcome.set("message", visible(f"{worst.cause.title}. {worst.text}"))
@@ -57,14 +49,14 @@ def _add_findings(suite: Element, name: str, findings: Sequence[Finding]) -> Non
 
 def _add_duty(suite: Element, duty: Duty, entries: Sequence[Entry]) -> None:
     case = _add_case(suite, f"map: {duty.heading}")
-    if findings := [entry for entry in entries if entry.standing is Standing.FINDING]:
+    if findings := [entry for entry in entries if entry.verdict is Verdict.UNEARNED]:
         failure = SubElement(
             case, "failure", message=f"Unguarded: {plural(len(findings), 'file')}."
         )
         failure.text = "\n".join(visible(f"{entry.file}: {entry.reason}") for entry in findings)
     elif unknown := next((entry for entry in entries if entry.is_open), None):
         SubElement(case, "error", message=visible(f"No answer: {unknown.reason}."))
-    elif all(entry.standing is not Standing.GUARDED for entry in entries):
+    elif all(entry.verdict is not Verdict.EARNED for entry in entries):
         SubElement(case, "skipped", message="No file was shown to be guarded.")
 
 
@@ -81,7 +73,7 @@ def junit_xml(kind: str, report: AuditReport) -> str:
         SubElement(_add_case(suite, "map"), "error", message="No duty was measured.")
     for name, _, reason, gap in report.all_not_audited:
         # With every test skipped, a reader of JUnit would show green.
-        tag = "error" if report.is_unmeasured or gap is Gap.NO_ANSWER else "skipped"
+        tag = "error" if report.is_unmeasured or gap is Verdict.NO_SCORE else "skipped"
         SubElement(_add_case(suite, name), tag, message=visible(f"Not audited: {reason}."))
     for name in report.not_run:
         SubElement(_add_case(suite, name), "error", message="The audit was interrupted before it.")

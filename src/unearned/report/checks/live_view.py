@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from unearned.checks.audit.result import AuditReport, JobReport
 from unearned.checks.audit.steps import StepReport
-from unearned.checks.model.exits import NotAudited
 from unearned.checks.model.location import Location
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.model.settings import short_name
+from unearned.checks.model.verdicts import NotAudited
 from unearned.checks.repairs.draft import Patch
 from unearned.checks.tasks.file_names import WORKFLOWS
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph

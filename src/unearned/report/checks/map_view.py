@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
 from unearned.checks.audit.result import AuditReport
-from unearned.checks.model.guards import CAUSES, LABEL, Entry, GuardMap, Standing
+from unearned.checks.model.guards import CAUSES, LABEL, LEVELS, Entry, GuardMap
 from unearned.checks.model.settings import short_name
+from unearned.checks.model.verdicts import Verdict
 from unearned.history.drift import Drift
 from unearned.report.checks import live_view
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph, Tone
@@ -15,6 +16,8 @@ from unearned.report.render.figures import plural
 _NAMES_ON_A_TERMINAL = 3
 _LINES_ON_A_TERMINAL = 8  # of a list
 _COMMANDS_ON_A_TERMINAL = 5
+_WORDS = {each: level for each, level in LEVELS.items() if each is not Verdict.EARNED}
+_WORDS |= {Verdict.UNEARNED: "missed", Verdict.UNDECIDED: "in question"}
 _MORE = "--report, --html and --json name every file."
 _NOTHING = (
     "No check was seen to test, type-check, lint or format a tracked file in Python, JavaScript, "
@@ -61,19 +64,12 @@ def _files(entries: Sequence[Entry], compact: bool) -> str:
 
 def duty_lines(found: GuardMap) -> Iterator[Block]:
     for duty, entries in found.by_duty().items():
-        counts = Counter(entry.standing for entry in entries)
-        text = f"{counts[Standing.GUARDED]:,} of {plural(len(entries), 'file')} {duty.done}"
-        words = {
-            Standing.FINDING: "missed",
-            Standing.QUESTION: "in question",
-            Standing.ACCEPTED: "accepted",
-            Standing.ASIDE: "aside",
-            Standing.UNKNOWN: "unknown",
-        }
-        if rest := [f"{counts[each]:,} {word}" for each, word in words.items() if counts[each]]:
+        counts = Counter(entry.verdict for entry in entries)
+        text = f"{counts[Verdict.EARNED]:,} of {plural(len(entries), 'file')} {duty.done}"
+        if rest := [f"{counts[each]:,} {word}" for each, word in _WORDS.items() if counts[each]]:
             text += f" ({', '.join(rest)})"
-        tone: Tone = "good" if counts.keys() <= {Standing.GUARDED, Standing.ASIDE} else ""
-        yield Paragraph(text, f"{duty.heading}:", "bad" if counts[Standing.FINDING] else tone)
+        tone: Tone = "good" if counts.keys() <= {Verdict.EARNED, Verdict.ASIDE} else ""
+        yield Paragraph(text, f"{duty.heading}:", "bad" if counts[Verdict.UNEARNED] else tone)
     for check in (check for check in found.checks if check.skipped_tests):
         skipped = plural(check.skipped_tests or 0, "test")
         yield Paragraph(f"`{short_name(check.name)}` skipped {skipped}.")
@@ -81,7 +77,7 @@ def duty_lines(found: GuardMap) -> Iterator[Block]:
 
 def finding_blocks(found: GuardMap, compact: bool) -> Iterator[Block]:
     places = {check.name: check.location for check in found.checks}
-    for duty, of_duty in found._replace(entries=found.of(Standing.FINDING)).by_duty().items():
+    for duty, of_duty in found._replace(entries=found.of(Verdict.UNEARNED)).by_duty().items():
         cause = CAUSES[duty]
         yield Heading(3, f"{cause.title}: {plural(len(of_duty), 'file')}")
         groups = _grouped(of_duty, lambda entry: (_top_folder(entry), entry.reason))
@@ -97,7 +93,7 @@ def finding_blocks(found: GuardMap, compact: bool) -> Iterator[Block]:
 
 
 def _questions(found: GuardMap, compact: bool) -> Iterator[str]:
-    questions = found.of(Standing.QUESTION)
+    questions = found.of(Verdict.UNDECIDED)
     idle = [entry for entry in questions if entry.is_beyond_its_tool]
     for group in _grouped(idle, lambda entry: (entry.duty, entry.check)):
         check, defect = short_name(group[0].check), group[0].duty.defect
@@ -111,7 +107,7 @@ def other_blocks(found: GuardMap, compact: bool) -> Iterator[Block]:
     if questions := list(_questions(found, compact)):
         yield Heading(3, "Questions: are these meant to have no guard?")
         yield _first_lines(questions, compact)
-    if unknown := _grouped(found.of(Standing.UNKNOWN), lambda entry: entry.reason):
+    if unknown := _grouped(found.of(Verdict.NO_SCORE), lambda entry: entry.reason):
         for group in unknown:  # a terminal names only the first few
             group.sort(key=lambda entry: entry.is_minor)
         yield Heading(3, "Not known to be guarded or unguarded")
@@ -120,11 +116,11 @@ def other_blocks(found: GuardMap, compact: bool) -> Iterator[Block]:
     if found.stale_acceptances:
         yield Heading(3, "Acceptances to remove")
         yield Bullets([f"{glob}: it names no unguarded file" for glob in found.stale_acceptances])
-    accepted = _grouped(found.of(Standing.ACCEPTED), lambda entry: entry.reason)
+    accepted = _grouped(found.of(Verdict.ACCEPTED), lambda entry: entry.reason)
     if accepted and not compact:
         yield Heading(3, "Accepted")
         yield Bullets([f"{_files(group, compact)} {group[0].reason}" for group in accepted])
-    if aside := {entry.file: entry.reason for entry in found.of(Standing.ASIDE)}:
+    if aside := {entry.file: entry.reason for entry in found.of(Verdict.ASIDE)}:
         kinds = ", ".join(f"{n:,} {kind}" for kind, n in Counter(aside.values()).most_common())
         yield Paragraph("")
         yield Paragraph(f"{plural(len(aside), 'unguarded file')} ({kinds}).", "Aside:")

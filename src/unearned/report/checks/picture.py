@@ -4,22 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from unearned.checks.model.duties import Duty
-from unearned.checks.model.guards import Entry, GuardMap, Standing
+from unearned.checks.model.guards import LEVELS, Entry, GuardMap
+from unearned.checks.model.verdicts import Verdict
 from unearned.report.render.figures import plural
 from unearned.report.render.html import escape
 
 _MOST_NAMED = 150  # files of one duty. Beyond that the others are squares, with their names inside
 _MOST_BOXES_DEEP = 8
 _SQUARES_IN_A_NAME = 10
-_LEGEND = {
-    Standing.FINDING: "unguarded",
-    Standing.QUESTION: "unguarded: is it meant?",
-    Standing.ACCEPTED: "accepted",
-    Standing.ASIDE: "aside",
-    Standing.UNKNOWN: "unknown",
-    Standing.GUARDED: "guarded",
-}
-# Each standing has a sign and a shade of its own, so that none is told by its colour alone.
+_LEGEND = LEVELS | {Verdict.UNEARNED: "unguarded", Verdict.UNDECIDED: "unguarded: is it meant?"}
+# Each verdict has a sign and a shade of its own, so that none is told by its colour alone.
 STYLE = r"""
 .box { display: flex; flex-direction: column; gap: 3px; min-width: 0; box-sizing: border-box;
   border: 1px solid #8a8a8a; border-radius: 4px; padding: 3px; background: #00000007 }
@@ -45,37 +39,37 @@ STYLE = r"""
 Placed = tuple[Sequence[str], Entry]  # with the parts of its path from the box that it is in
 
 
-def _named(entries: Sequence[Entry]) -> set[Standing]:
-    """The standings whose files have room for their names, from the worst."""
-    counts, named, room = Counter(entry.standing for entry in entries), set(), _MOST_NAMED
-    for standing in Standing:
-        if counts[standing] <= room:
-            named.add(standing)
-            room -= counts[standing]
+def _named(entries: Sequence[Entry]) -> set[Verdict]:
+    """The verdicts whose files have room for their names, from the worst."""
+    counts, named, room = Counter(entry.verdict for entry in entries), set(), _MOST_NAMED
+    for verdict in LEVELS:
+        if counts[verdict] <= room:
+            named.add(verdict)
+            room -= counts[verdict]
     return named
 
 
 def _file(name: str, entry: Entry, is_named: bool) -> str:
-    told = f"{entry.file}: {_LEGEND[entry.standing]}. {entry.reason or entry.check}"
-    classes = f"file {entry.standing}" + ("" if is_named else " small")
+    told = f"{entry.file}: {_LEGEND[entry.verdict]}. {entry.reason or entry.check}"
+    classes = f"file {LEVELS[entry.verdict]}" + ("" if is_named else " small")
     return f'<span class="{classes}" title="{escape(told)}">{escape(name)}</span>'
 
 
-def _box(label: str, placed: Sequence[Placed], named: set[Standing], depth: int) -> Iterator[str]:
+def _box(label: str, placed: Sequence[Placed], named: set[Verdict], depth: int) -> Iterator[str]:
     files, folders = [], dict[str, list[Placed]]()
     for parts, entry in placed:
         if len(parts) == 1 or depth == _MOST_BOXES_DEEP:
-            files.append(_file("/".join(parts), entry, entry.standing in named))
+            files.append(_file("/".join(parts), entry, entry.verdict in named))
         else:
             folders.setdefault(parts[0], []).append((parts[1:], entry))
     if len(folders) == 1 and not files:  # one box will do for both
         ((name, inner),) = folders.items()
         yield from _box(f"{label}{name}/", inner, named, depth + 1)
         return
-    guarded = sum(entry.standing is Standing.GUARDED for _, entry in placed)
+    guarded = sum(entry.verdict is Verdict.EARNED for _, entry in placed)
     count = f"<small>{guarded:,} of {len(placed):,}</small>"
     # Its area goes by its files, of which one with its name takes the room of several squares.
-    room = sum(_SQUARES_IN_A_NAME if entry.standing in named else 1 for _, entry in placed)
+    room = sum(_SQUARES_IN_A_NAME if entry.verdict in named else 1 for _, entry in placed)
     size = f"flex: {room} 1 {round(max(110, 30 * room**0.5, 5 * room))}px"
     yield f'<div class="box" style="{size}"><h4>{escape(label or "./")} {count}</h4>'
     if files:
@@ -89,11 +83,10 @@ def _box(label: str, placed: Sequence[Placed], named: set[Standing], depth: int)
 
 
 def _section(duty: Duty, entries: Sequence[Entry]) -> Iterator[str]:
-    counts = Counter(entry.standing for entry in entries)
-    title = f"{duty.heading}: {counts[Standing.GUARDED]:,} of {plural(len(entries), 'file')}"
-    keys = (
-        f'<span class="file {s}">{counts[s]:,} {_LEGEND[s]}</span>' for s in Standing if counts[s]
-    )
+    counts = Counter(entry.verdict for entry in entries)
+    title = f"{duty.heading}: {counts[Verdict.EARNED]:,} of {plural(len(entries), 'file')}"
+    shown = (each for each in LEVELS if counts[each])
+    keys = (f'<span class="file {LEVELS[s]}">{counts[s]:,} {_LEGEND[s]}</span>' for s in shown)
     yield f'<section id="{duty}"><h3>{title} {duty.done}</h3><p class="legend">{"".join(keys)}</p>'
     yield from _box("", [(entry.file.split("/"), entry) for entry in entries], _named(entries), 0)
     yield "</section>"

@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.causes import Cause
-from unearned.checks.model.exits import Gap
-from unearned.checks.model.findings import Finding, Level
+from unearned.checks.model.findings import Finding
 from unearned.checks.model.location import Location
+from unearned.checks.model.verdicts import Verdict
 from unearned.history.records import Record
 from unearned.report.render.blocks import visible
 from unearned.system.paths import work_tree_of
@@ -77,7 +77,7 @@ def _notifications(report: AuditReport) -> Iterator[Record]:
         text = f"{name} was not run: the audit was interrupted."
         yield {"level": "error", "message": _message(text)}
     for name, _, reason, gap in report.all_not_audited:
-        level = "error" if report.is_unmeasured or gap is Gap.NO_ANSWER else "warning"
+        level = "error" if report.is_unmeasured or gap is Verdict.NO_SCORE else "warning"
         yield {"level": level, "message": _message(f"{name} was not audited: {reason}.")}
 
 
@@ -85,10 +85,10 @@ def sarif_log(report: AuditReport) -> Record:
     checks = report.judged
     # GitHub's code scanning ignores `suppressions`, and closes an alert only when it is left out.
     every = report.findings
-    findings = [each for each in every if each.level is not Level.ACCEPTED]
+    findings = [each for each in every if each.verdict is not Verdict.ACCEPTED]
     is_measured = bool(checks) or (report.is_only_a_map and not report.is_unmeasured)
     has_result = (is_measured and not report.no_sandbox) or bool(report.logic.open_findings)
-    accepted = [each for each in every if each.level is Level.ACCEPTED]
+    accepted = [each for each in every if each.verdict is Verdict.ACCEPTED]
     rules = list(map(_rule, dict.fromkeys(finding.cause for finding in findings)))
     # A check with no score is an error among the results. If it made the run unsuccessful, GitHub
     # would refuse the whole log, and the findings with it.

@@ -4,14 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from unearned.checks.model.cases import ADVISORY, Case
 from unearned.checks.model.questions import open_questions
-from unearned.checks.model.result import (
-    LAYER,
-    NO_LAYER,
-    CaseResult,
-    CheckStatus,
-    ScoreReport,
-    distinct_inputs,
-)
+from unearned.checks.model.result import LAYER, NO_LAYER, CaseResult, ScoreReport, distinct_inputs
+from unearned.checks.model.verdicts import Verdict
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph, Table
 from unearned.report.render.figures import bar, interval, plural, sentence
 from unearned.system.shell.syntax import has_placeholder
@@ -61,8 +55,8 @@ def _headline(report: ScoreReport) -> Iterator[Block]:
     text = f"Of {tried}, it passed {report.unearned or 'none'}."
     if report.unanswered:
         text += f" It gave no answer on {len(report.unanswered)}."
-    is_earned = report.status is CheckStatus.EARNED
-    if report.status is CheckStatus.UNDECIDED:
+    is_earned = report.status is Verdict.EARNED
+    if report.status is Verdict.UNDECIDED:
         yield Paragraph(_WHAT_THE_RATE_IS, f"UNDECIDED. {_rate(report)}")
     else:
         yield Paragraph(_WHAT_THE_RATE_IS, _rate(report), "good" if is_earned else "bad")

@@ -14,9 +14,10 @@ from unearned.checks.jobs.runs import Runs
 from unearned.checks.knowledge.asides import TESTS_OF_TYPES
 from unearned.checks.knowledge.planting import Source
 from unearned.checks.model.duties import Duty
-from unearned.checks.model.guards import NONE_OF_ITS_KIND, Entry, GuardMap, MappedCheck, Standing
+from unearned.checks.model.guards import NONE_OF_ITS_KIND, Entry, GuardMap, MappedCheck
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings, short_name
+from unearned.checks.model.verdicts import Verdict
 from unearned.system.paths import is_within
 
 _MOST_NAMED = 5
@@ -124,29 +125,29 @@ class _Kind:
         neighbour = next(filter(None, guards), None)
         name = neighbour if neighbour in misses else next(iter(misses))
         if aside := next((miss.aside for miss in misses.values() if miss.aside), ""):
-            return Entry(source.name, duty, Standing.ASIDE, aside, name)
+            return Entry(source.name, duty, Verdict.ASIDE, aside, name)
         is_told = any(check.doubts.is_accused for check in self._checks if check.name == name)
-        standing, reason = Standing.QUESTION, NONE_OF_ITS_KIND
+        verdict, reason = Verdict.UNDECIDED, NONE_OF_ITS_KIND
         if neighbour:
             verb = "runs" if duty is Duty.TEST else "checks"
-            standing = Standing.FINDING
+            verdict = Verdict.UNEARNED
             reason = (
                 f"`{short_name(neighbour)}` {verb} files nearby, but passes {duty.defect} here."
             )
         elif source.name.partition("/")[0] in self._tops:
             reason = "In its top folder, only the tests of the types are checked."
         elif duty is Duty.TEST and not self._languages and misses[name].was_read and not is_told:
-            standing = Standing.FINDING
+            verdict = Verdict.UNEARNED
             reason = f"`{short_name(name)}` passes with each test here made to fail."
         elif self._languages:
             reason = f"No check rejects {duty.defect} anywhere in its top folder."
-        if standing is Standing.FINDING and any(miss.may_skip for miss in misses.values()):
+        if verdict is Verdict.UNEARNED and any(miss.may_skip for miss in misses.values()):
             reason += " The tests may all skip."
-        return Entry(source.name, duty, standing, reason, neighbour or name, misses[name].reproduce)
+        return Entry(source.name, duty, verdict, reason, neighbour or name, misses[name].reproduce)
 
     def _guarded(self, source: Source) -> Entry:
         """Unless it has tests that no check runs, and nothing leaves that in doubt."""
-        entry = Entry(source.name, self._duty, Standing.GUARDED, check=self._guards[source.path])
+        entry = Entry(source.name, self._duty, Verdict.EARNED, check=self._guards[source.path])
         asked = [
             (c, c.tried.idle[source.path]) for c in self._checks if source.path in c.tried.idle
         ]
@@ -161,14 +162,14 @@ class _Kind:
         more = f" and {len(tests) - _MOST_NAMED:,} more" if len(tests) > _MOST_NAMED else ""
         names = ", ".join(list(tests.values())[:_MOST_NAMED]) + more
         reason = f"`{short_name(entry.check)}` runs this file, but no check runs {names}."
-        return entry._replace(standing=Standing.FINDING, reason=reason, reproduce=miss.reproduce)
+        return entry._replace(verdict=Verdict.UNEARNED, reason=reason, reproduce=miss.reproduce)
 
     def entries(self) -> Iterator[Entry]:
         for source in self._sources:
             if source.path in self._guards:
                 yield self._guarded(source)
             elif reason := self._why_unknown(source):
-                entry = Entry(source.name, self._duty, Standing.UNKNOWN, reason)
+                entry = Entry(source.name, self._duty, Verdict.NO_SCORE, reason)
                 yield entry._replace(is_minor=bool(source.aside), is_open=self._is_open(source))
             else:
                 yield self._unguarded(source)

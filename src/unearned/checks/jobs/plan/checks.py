@@ -23,10 +23,10 @@ from unearned.checks.jobs.plan.roles import (
 )
 from unearned.checks.knowledge.purpose import telling_parts
 from unearned.checks.model import causes
-from unearned.checks.model.exits import Gap
 from unearned.checks.model.findings import Finding
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
+from unearned.checks.model.verdicts import Verdict
 from unearned.checks.tasks.candidate import Candidate
 from unearned.checks.tasks.repository import read_tasks
 from unearned.errors import UnearnedError
@@ -57,7 +57,7 @@ class LiveCheck(NamedTuple):
     plain: StepSettings | None = None  # with --no-sandbox, it is probed as this, with no set-up
     has_twins: bool = False  # other legs or jobs may run its command too, and it stands for them
     stand_in: StandIn | None = None  # what may fail in its place
-    gap: Gap = Gap.UNDECIDED  # if it is not run
+    gap: Verdict = Verdict.UNDECIDED  # if it is not run
     void: Finding | None = None  # it never sees a change: its checkout or its workflow is wrong
 
     @property
@@ -90,7 +90,9 @@ class LiveCheck(NamedTuple):
 
 def _unplayed(name: str, location: Location, reason: str, is_elsewhere: bool = False) -> LiveCheck:
     task = Task((), location, name, problem=f"{name} {reason}")
-    return LiveCheck(name, task, reason, name, gap=Gap.UNDECIDED if is_elsewhere else Gap.NO_ANSWER)
+    return LiveCheck(
+        name, task, reason, name, gap=Verdict.UNDECIDED if is_elsewhere else Verdict.NO_SCORE
+    )
 
 
 def _unread(unread: Unread) -> LiveCheck:
@@ -128,7 +130,7 @@ def _check(
         why_not = why_not or _ON_PURPOSE
     check = LiveCheck(task.name, task, why_not, leg.job_name, walked, frozenset(words))
     if why_not and why_not in (task.problem, why_it_cannot_start(task)):
-        return check._replace(gap=Gap.NO_ANSWER)
+        return check._replace(gap=Verdict.NO_SCORE)
     return check if why_not else check._replace(stand_in=who_may_fail_for(task, leg, stage))
 
 
@@ -156,7 +158,9 @@ def _found(
                     continue
                 check = _check(walked, choice, stage, reach)
                 if lack and not (lack.mended_by and lack.mended_by.key < check.task.key):
-                    check = check._replace(why_not=lack.why_not, gap=Gap.WAIVED, void=lack.finding)
+                    check = check._replace(
+                        why_not=lack.why_not, gap=Verdict.ACCEPTED, void=lack.finding
+                    )
                 yield check
 
 

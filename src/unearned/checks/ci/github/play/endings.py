@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from unearned.checks.ci.github import actions
 from unearned.checks.ci.github.walk import Task
-from unearned.checks.model.exits import Gap
+from unearned.checks.model.verdicts import Verdict
 from unearned.system.shell.commands import without_comments
 
 ALLS_GREEN = "/alls-green"
@@ -27,10 +27,10 @@ class Ending(NamedTuple):
     passed: bool | None  # `None` if it is not known
     job_files: Mapping[str, str] | None = None  # what it wrote to GITHUB_ENV and the like, if known
     why_unknown: str = ""  # completes "because"
-    gap: Gap = Gap.UNDECIDED
+    gap: Verdict = Verdict.UNDECIDED
 
 
-def not_known(why: str, gap: Gap = Gap.UNDECIDED) -> Ending:
+def not_known(why: str, gap: Verdict = Verdict.UNDECIDED) -> Ending:
     return Ending(None, None, why, gap)
 
 
@@ -88,7 +88,7 @@ def _of_alls_green(inputs: Mapping[str, str]) -> Ending:
 def ending_of(task: Task) -> Ending | None:
     """`None` for a script that must be run."""
     if task.problem:
-        return not_known(task.problem, Gap.NO_ANSWER)
+        return not_known(task.problem, Verdict.NO_SCORE)
     if task.script:
         return _of_a_plain_script(task.script)
     if task.action.endswith(ALLS_GREEN):

@@ -19,7 +19,7 @@ from unearned.checks.ci.github.workflows import read_action
 from unearned.checks.ci.model import first_line
 from unearned.checks.knowledge import effects, purpose
 from unearned.checks.knowledge.tools import Tool, all_tools_in
-from unearned.checks.model.exits import Gap
+from unearned.checks.model.verdicts import Verdict
 from unearned.checks.tasks.following import FollowedStep
 from unearned.system.shell.commands import commands_in
 
@@ -137,7 +137,7 @@ def play_job(leg: Leg, stage: Stage) -> tuple[Ending, Value]:
         if own.passed is False and not task.is_in_doubt:
             return own, walk.outputs()
         doubt = f"only GitHub knows whether {its_step(task)} runs"
-        if ending.passed or own.gap is Gap.NO_ANSWER:
+        if ending.passed or own.gap is Verdict.NO_SCORE:
             ending = not_known(own.why_unknown or doubt, own.gap)
     return ending, walk.outputs()
 

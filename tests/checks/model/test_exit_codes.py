@@ -2,18 +2,18 @@
 
 import pytest
 
-from unearned.checks.model.exits import Gap, exit_code
+from unearned.checks.model.verdicts import Verdict, exit_code
 
 
 @pytest.mark.parametrize(
     ("has_finding", "gaps", "usually", "when_strict"),
     [
         (False, [None], 0, 0),
-        (False, [Gap.WAIVED], 0, 0),
-        (False, [None, Gap.UNDECIDED], 0, 2),
-        (False, [None, Gap.WAIVED, Gap.NO_ANSWER], 2, 2),
+        (False, [Verdict.ACCEPTED], 0, 0),
+        (False, [None, Verdict.UNDECIDED], 0, 2),
+        (False, [None, Verdict.ACCEPTED, Verdict.NO_SCORE], 2, 2),
         (True, [None], 1, 1),
-        (True, [Gap.UNDECIDED, Gap.NO_ANSWER], 1, 1),
+        (True, [Verdict.UNDECIDED, Verdict.NO_SCORE], 1, 1),
     ],
 )
 def test_the_exit_code(has_finding, gaps, usually, when_strict):
