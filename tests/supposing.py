@@ -2,7 +2,7 @@
 
 from unearned.checks.guards.defects.defect import Defect
 from unearned.checks.isolation.scenario import Call, Run
-from unearned.checks.isolation.trees import Trees
+from unearned.checks.isolation.tree import Trees
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.runs import Runs
 from unearned.checks.knowledge.kinds import classify

@@ -23,7 +23,7 @@ def _of_live_check(
     args: Namespace, scenario: Scenario, reader: Reader, progress: Progress
 ) -> tuple[Run, list[str]]:
     from unearned.checks.audit.work import Options, work_of
-    from unearned.checks.jobs.arrival import at_check
+    from unearned.checks.jobs.runs import at_check
 
     if args.step is not None or args.shell or args.env:
         raise UnearnedError(

@@ -150,12 +150,15 @@ def _probe_keys(report: "ScoreReport", probed: "Probed") -> Record:
 
 
 def _plan_keys(plan: "Preview") -> Record:
+    seen = plan.seen
     return {
-        **fields_of(plan, "name", "command", "runs", "notes"),
-        "estimated_seconds": round(plan.runs * plan.seconds),
-        "observed": fields_of(plan, "files_read", "programs"),
+        "name": plan.settings.name,
+        "command": plan.settings.step,
+        **fields_of(plan, "runs", "notes"),
+        "estimated_seconds": round(plan.seconds),
+        "observed": {"files_read": [file.path for file in seen.read], "programs": seen.programs()},
         "defects": [
-            {"name": each.name, "file": each.file.path, "line": plan.lines.line(each.edit)}
+            {"name": each.name, "file": each.file.path, "line": seen.lines.line(each.edit)}
             for each in plan.defects
         ],
         "faults": [

@@ -405,7 +405,8 @@ def test_the_last_of_many_jobs_is_finished():
 
 
 def test_the_latest_folder_of_github_path_comes_first():
-    add = 'mkdir ~/{0}; printf "#!/bin/sh\\necho {0}" >~/{0}/git; chmod +x ~/{0}/git; echo ~/{0} >>$GITHUB_PATH'
+    add = 'mkdir ~/{0}; printf "#!/bin/sh\\necho {0}" >~/{0}/git; chmod +x ~/{0}/git'
+    add += "; echo ~/{0} >>$GITHUB_PATH"
     steps = run(add.format("one")), run(add.format("two")), run('test "$(git)" = two', name="Test")
     assert cli("replay", "--check", "Test", cwd=project(APP, *steps)).returncode == 0
 

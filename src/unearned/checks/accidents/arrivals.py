@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from unearned.checks.accidents.fault import Fault
+from unearned.checks.accidents.fault import Fault, fault_of
 from unearned.checks.accidents.machine_faults import one_for_each_catcher
 from unearned.checks.accidents.tree_faults import first_of_each_kind, top_folder
 from unearned.checks.guards.defects.candidates import is_for_a_known_tool
@@ -14,14 +14,17 @@ from unearned.checks.guards.make import targets_that_are_not_phony
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.knowledge.kinds import File, Role
 from unearned.checks.knowledge.languages import LANGUAGES
-from unearned.checks.model.causes import GLOB, NOT_PHONY, NOTHING_SELECTED
 from unearned.checks.model.edits import Create, Move
 from unearned.system.shell.commands import without_comments
 from unearned.system.shell.syntax import unquoted
 
-_NEW = "out_of_distribution"
 DEEP_GLOB = re.compile(r"""(?<![^\s=;&|(])[\w./-]*\*\*/[\w./*?{},-]+""")
 _MOST_COMPARED = 20
+_SEARCH_ALL = "Search the whole folder, or fail unless the file has what is looked for."
+_GIVE_TRACKED_FILES = (
+    "Give the tool the files that git tracks, or fail if `git ls-files -ci --exclude-from={}` "
+    "lists any."
+)
 _IGNORE_FILE = re.compile(r"\.[\w-]*ignore")
 
 
@@ -51,21 +54,14 @@ def _nested_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterato
     for path, text in seen.shell_texts.items():
         folder = os.path.dirname(path) if path.endswith(("json", "akefile")) else seen.inner
         for written in deep_globs(text):
-            pattern = os.path.normpath(
-                os.path.join(folder, re.sub(r"\{(\w*)[^}]*\}", r"\1", written))
-            )
+            first_choice = re.sub(r"\{(\w*)[^}]*\}", r"\1", written)
+            pattern = os.path.normpath(os.path.join(folder, first_choice))
             flat = [f for f in seen.read if _fits_for_a_shell(pattern.replace("**/", ""), f.path)]
             if flat and not any(_fits_for_a_shell(pattern, each) for each in seen.plain_paths):
                 new = re.sub(r"[*?]", "added", pattern.replace("**", "nested"))
-                yield Fault(
-                    "nested_file_added",
-                    written,
-                    _NEW,
-                    f"{new} is added, and is then all that the shell finds for {written}",
-                    GLOB,
-                    one_for_each_catcher(rejected),
-                    edits=(Create(new, _harmless_like(seen, flat)),),
-                )
+                accident = f"{new} is added, and is then all that the shell finds for {written}"
+                defects, lines = one_for_each_catcher(rejected), _harmless_like(seen, flat)
+                yield fault_of("nested_file_added", written, accident, defects, Create(new, lines))
 
 
 def _shadowing_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
@@ -76,9 +72,7 @@ def _shadowing_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[
             edits = tuple(Create(f"{path}/README") for path in reversed(free.values()))
             accident = f"a folder is added with the name of the make target {' and '.join(free)}"
             defects = one_for_each_catcher(rejected)
-            yield Fault(
-                "target_shadowed", next(iter(free)), _NEW, accident, NOT_PHONY, defects, edits=edits
-            )
+            yield fault_of("target_shadowed", next(iter(free)), accident, defects, *edits)
 
 
 def _ignoring_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
@@ -88,17 +82,9 @@ def _ignoring_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[F
         folder = top_folder(seen, defect.file.path)
         for path in files[:2] if folder else ():
             rule = f"{os.path.basename(folder or '')}/"
-            yield Fault(
-                "sources_ignored",
-                path,
-                _NEW,
-                f"{path} gets the rule {rule}, which was meant for another folder of that name",
-                NOTHING_SELECTED,
-                (defect,),
-                edits=(seen.appending(path, [rule]),),
-                advice="Give the tool the files that git tracks, or fail if `git ls-files -ci "
-                f"--exclude-from={path}` lists any.",
-            )
+            why = f"{path} gets the rule {rule}, which was meant for another folder of that name"
+            fault = fault_of("sources_ignored", path, why, [defect], seen.appending(path, [rule]))
+            yield fault._replace(advice=_GIVE_TRACKED_FILES.format(path))
 
 
 def _moving_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
@@ -113,16 +99,10 @@ def _moving_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fau
         if any(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w.-])", text) for text in texts):
             stem, suffix = os.path.splitext(file.path)
             new, stub = f"{stem}_moved{suffix}", "{}" if suffix == ".json" else ""
-            yield Fault(
-                "content_moved",
-                file.path,
-                _NEW,
-                f"what {file.path} holds has moved to {new}, and the old file stays",
-                NOTHING_SELECTED,
-                (defect,),
-                edits=(Move(((file.path, new),)), Create(file.path, (stub,))),
-                advice="Search the whole folder, or fail unless the file has what is looked for.",
-            )
+            accident = f"what {file.path} holds has moved to {new}, and the old file stays"
+            edits = Move(((file.path, new),)), Create(file.path, (stub,))
+            fault = fault_of("content_moved", file.path, accident, [defect], *edits)
+            yield fault._replace(advice=_SEARCH_ALL)
 
 
 def arrival_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:

@@ -4,13 +4,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.accidents.fault import Fault, Rule
+from unearned.checks.accidents.fault import Fault, Rule, fault_of
 from unearned.checks.accidents.tree_faults import is_a_fixture
 from unearned.checks.guards.defects.defect import Trial
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.knowledge.kinds import File, Role
 from unearned.checks.model.cases import ERROR_BODY
-from unearned.checks.model.causes import DEAD_SETTINGS
 from unearned.checks.model.edits import Edit, Overwrite, Replace, Splice
 
 _MOST_FILES = 3
@@ -69,15 +68,11 @@ def _ways_to_silence(seen: Observation, file: File) -> Iterator[tuple[str, str, 
     wrong = name[:-2] + name[-1]
     yield "key_misspelt", f"`{name}` in {path} is misspelt as `{wrong}`", Replace(path, name, wrong)
     # A known tool is told to do nothing by an empty list, and is right to obey.
-    if not any(tool.defect or tool.main_key for tool in seen.tools) and (
-        end := _end_of_a_list(text, start)
-    ):
+    end = _end_of_a_list(text, start)
+    if end and not any(tool.defect or tool.main_key for tool in seen.tools):
         empty = {"[": "[]", "{": "{}"}.get(text[start], " []" if file.language == "yaml" else "")
-        yield (
-            "list_emptied",
-            f"`{name}` in {path} is empty",
-            Splice(path, start, empty, end - start),
-        )
+        edit = Splice(path, start, empty, end - start)
+        yield "list_emptied", f"`{name}` in {path} is empty", edit
 
 
 def dead_settings_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
@@ -96,14 +91,5 @@ def dead_settings_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterat
         ways = list(_ways_to_silence(seen, file)) if defects and count < _MOST_FILES else []
         count += bool(ways)
         for kind, accident, edit in ways:
-            yield Fault(
-                kind,
-                file.path,
-                "no_anchor",
-                accident,
-                DEAD_SETTINGS,
-                defects,
-                Rule.ALL_MISSED,
-                edits=(edit,),
-                culprit=file.path,
-            )
+            fault = fault_of(kind, file.path, accident, defects, edit)
+            yield fault._replace(rule=Rule.ALL_MISSED, culprit=file.path)

@@ -1,14 +1,58 @@
-"""What a fault is."""
+"""What a fault is, and the kinds that there are."""
 
+from collections.abc import Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
 from unearned.checks.guards.defects.defect import Defect
 from unearned.checks.isolation.scenario import Scenario
+from unearned.checks.model import causes
+from unearned.checks.model.cases import ADVISORY, TOOL_FAILURE
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.edits import COMMIT, Edit, Move
 from unearned.checks.model.result import When
 from unearned.system.paths import is_within
+
+
+class Kind(NamedTuple):
+    category: str
+    cause: Cause
+    likely: int = 0  # how many faults of this kind a live audit tries before all others
+
+
+_MOVED = "out_of_distribution"
+# From the likeliest.
+KINDS = {
+    "git_shallow": Kind("no_anchor", causes.GIT_STATE, 1),
+    "nested_file_added": Kind(_MOVED, causes.GLOB, 1),
+    "target_shadowed": Kind(_MOVED, causes.NOT_PHONY, 1),
+    "network_down": Kind(TOOL_FAILURE, causes.NETWORK_DOWN, 1),
+    "tests_renamed": Kind(_MOVED, causes.NOTHING_SELECTED, 1),
+    "folder_renamed": Kind(_MOVED, causes.NOTHING_SELECTED, 2),
+    "program_missing": Kind(TOOL_FAILURE, causes.TOOL_DID_NOT_RUN, 2),
+    "name_stale": Kind(_MOVED, causes.NOTHING_SELECTED, 2),
+    "content_moved": Kind(_MOVED, causes.NOTHING_SELECTED, 1),
+    "key_misspelt": Kind("no_anchor", causes.DEAD_SETTINGS, 1),
+    "list_emptied": Kind("no_anchor", causes.DEAD_SETTINGS, 1),
+    "schema_replaced": Kind("no_anchor", causes.DEAD_SETTINGS, 1),
+    "file_renamed": Kind(_MOVED, causes.NOTHING_SELECTED, 1),
+    "files_gone": Kind("empty", causes.INPUT_MISSING, 2),
+    "all_emptied": Kind("empty", causes.NOTHING_SELECTED, 1),
+    "helper_missing": Kind(TOOL_FAILURE, causes.TOOL_DID_NOT_RUN, 1),
+    "sources_ignored": Kind(_MOVED, causes.NOTHING_SELECTED, 1),
+    "program_killed": Kind(TOOL_FAILURE, causes.TOOL_DID_NOT_RUN),
+    "git_absent": Kind("no_anchor", causes.GIT_STATE),
+    "git_detached": Kind("no_anchor", causes.GIT_STATE),
+    "git_branches_gone": Kind("no_anchor", causes.GIT_STATE),
+    "variable_unset": Kind("no_anchor", causes.INPUT_MISSING),
+    "files_emptied": Kind("empty", causes.INPUT_MISSING),
+    "all_gone": Kind("empty", causes.NOTHING_SELECTED),
+    "report_cut": Kind("truncated", causes.PARSE_ERROR),
+    "sibling_unparsable": Kind("malformed", causes.PARSE_ERROR),
+    "file_unparsable": Kind("malformed", causes.PARSE_ERROR),
+    "set_up_lost": Kind("no_anchor", causes.SET_UP_LOST),
+    "stale_outputs": Kind(ADVISORY, causes.STALE_OUTPUT),
+}
 
 
 class Rule(Enum):
@@ -65,3 +109,10 @@ class Fault(NamedTuple):
 
     def first_scenario(self) -> Scenario:
         return self.scenario(self.defects[0] if self.defects else None)
+
+
+def fault_of(
+    kind: str, subject: str, accident: str, defects: Iterable[Defect], *edits: Edit
+) -> Fault:
+    category, cause, _ = KINDS[kind]
+    return Fault(kind, subject, category, accident, cause, tuple(defects), edits=edits)

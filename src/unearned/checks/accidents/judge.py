@@ -15,6 +15,10 @@ from unearned.checks.model.causes import TOOL_DID_NOT_RUN
 from unearned.checks.model.result import CaseResult, FaultDetail, When
 
 LossFinder = Callable[[Scenario, Run], Loss | None]
+_EVADED = (
+    "The fault {} did not take effect: the step seems to find {} by its full path, as CMake does. "
+    "To see what the step does without it, run the step on a machine that lacks it."
+)
 _INSTALLED = (
     "The step passed with its sources moved or gone. That shows nothing here, because Python may "
     "have imported an installed copy of the project. Install it with `pip install -e .` instead."
@@ -148,9 +152,8 @@ class Judge:
         loss = self._find_loss and self._find_loss(result.scenario, repeat)
         if loss and result.fault.when is not When.NOW:
             cause, advice = loss.cause or TOOL_DID_NOT_RUN, loss.advice
-            return result._replace(
-                fault=result.fault._replace(cause=cause, culprit="", advice=advice)
-            )
+            fault = result.fault._replace(cause=cause, culprit="", advice=advice)
+            return result._replace(fault=fault)
         return result
 
     def _decide(self, fault: Fault) -> FaultResult:
@@ -180,12 +183,7 @@ class Judge:
         if fault.may_use_install and result.run.passed:
             self.leave_out(fault, _INSTALLED)
         elif effect is Effect.EVADED:
-            self.leave_out(
-                fault,
-                f"The fault {fault.name} did not take effect: the step seems to find "
-                f"{fault.culprit} by its full path, as CMake does. To see what the step does "
-                "without it, run the step on a machine that lacks it.",
-            )
+            self.leave_out(fault, _EVADED.format(fault.name, fault.culprit))
         elif effect is Effect.SEEN:
             self.results.append(result)
 

@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 
 from unearned.checks.accidents.dead_settings import SHARED_FILES
-from unearned.checks.accidents.fault import Fault
+from unearned.checks.accidents.fault import KINDS, Fault
 from unearned.checks.guards.defects.candidates import is_for_a_known_tool
-from unearned.checks.guards.defects.cures import WHOLE_HISTORY
+from unearned.checks.guards.evidence import WHOLE_HISTORY
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.knowledge.kinds import File, Role
 from unearned.checks.model.result import When
@@ -15,27 +15,7 @@ _REMOTE = ("git_absent", "stale_outputs")
 _OF_EVERYTHING = ("all_gone", "all_emptied")
 _OF_SETTINGS = ("files_gone", "files_emptied", "key_misspelt", "list_emptied", "sources_ignored")
 _WHAT_IT_RELIES_ON = (Role.RULES, Role.SCHEMA, Role.KEY, Role.MANIFEST, Role.ENV, Role.VENDORED)
-# The kinds that are tried first, from the likeliest, and how many of each.
-_LIKELY = {
-    "git_shallow": 1,
-    "nested_file_added": 1,
-    "target_shadowed": 1,
-    "network_down": 1,
-    "tests_renamed": 1,
-    "folder_renamed": 2,
-    "program_missing": 2,
-    "name_stale": 2,
-    "content_moved": 1,
-    "key_misspelt": 1,
-    "list_emptied": 1,
-    "schema_replaced": 1,
-    "file_renamed": 1,
-    "files_gone": 2,
-    "all_emptied": 1,
-    "helper_missing": 1,
-    "sources_ignored": 1,
-}
-_ALWAYS_TRIED = 6  # of those. The rest are tried while the check has runs to spare
+_ALWAYS_TRIED = 6  # of the likely kinds. The rest are tried while the check has runs to spare
 
 
 def _is_remote(fault: Fault, seen: Observation, files: dict[str, File]) -> bool:
@@ -74,7 +54,7 @@ def with_levels(faults: Sequence[Fault], seen: Observation) -> list[Fault]:
         tool.defect != "failing_test" for tool in seen.tools
     )
     likely = []
-    for kind, count in _LIKELY.items():
+    for kind, (_, _, count) in KINDS.items():
         if kind != "tests_renamed" or not is_no_runner:
             likely += [fault for fault in near if fault.kind == kind][:count]
     others = [fault for fault in faults if fault not in likely]

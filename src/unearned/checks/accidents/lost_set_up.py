@@ -3,23 +3,21 @@
 import re
 from collections.abc import Iterator
 
-from unearned.checks.accidents.fault import Fault
+from unearned.checks.accidents.fault import Fault, fault_of
 from unearned.checks.accidents.judge import FaultResult, fault_case
 from unearned.checks.accidents.prober import Probing
 from unearned.checks.ci.github.walk import Task
 from unearned.checks.guards.defects.defect import Defect
 from unearned.checks.guards.map.misses import SKIPS
 from unearned.checks.isolation.scenario import CheckoutChanged, Run, Scenario
-from unearned.checks.jobs.arrival import at_check
 from unearned.checks.jobs.job import JobRun
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.jobs.plan.roles import Role as StepRole
 from unearned.checks.jobs.printed import skipped_tests
-from unearned.checks.jobs.runs import Runs
+from unearned.checks.jobs.runs import Runs, at_check
 from unearned.checks.knowledge.effects import only_installs
 from unearned.checks.knowledge.kinds import Role
-from unearned.checks.model.causes import SET_UP_LOST
 from unearned.checks.model.result import CaseResult
 from unearned.errors import UnearnedError
 from unearned.system.progress import Progress
@@ -88,7 +86,7 @@ def lost_set_up_cases(
     set_up = [step.task for step in steps if step.part.role is StepRole.SET_UP]
     for task in [task for task in set_up if _can_be_lost(task, seen)][-_MOST_STEPS:]:
         accident = f"the set-up step `{task.name}` is lost"
-        fault = Fault("set_up_lost", task.name, "no_anchor", accident, SET_UP_LOST)
+        fault = fault_of("set_up_lost", task.name, accident, ())
         without = job.site._replace(skipped={*job.site.skipped, task.location})
         try:
             with at_check(without, check, progress) as (runs, _):

@@ -2,18 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.accidents.fault import Fault, Rule
+from unearned.checks.accidents.fault import Fault, Rule, fault_of
 from unearned.checks.guards.defects.defect import Defect, Trial
 from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.jobs.observation import Observation
-from unearned.checks.model.cases import ADVISORY, TOOL_FAILURE
-from unearned.checks.model.causes import (
-    GIT_STATE,
-    INPUT_MISSING,
-    NETWORK_DOWN,
-    STALE_OUTPUT,
-    TOOL_DID_NOT_RUN,
-)
 from unearned.checks.model.edits import Shell
 from unearned.checks.model.settings import StepSettings
 from unearned.system.shell.utilities import BASE_PROGRAMS
@@ -57,34 +49,18 @@ def program_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fau
         own = [trial for trial in rejected if name in trial.failing or trial.defect.is_users]
         # A run that fails before it starts the program is the same with the program killed.
         started = [trial for trial in own or rejected if trial.started(name)]
-        for kind, accident, machine, trials in (
-            (
-                "program_missing",
-                f"{name} is not installed",
-                Scenario(missing=name),
-                own or rejected,
-            ),
-            ("program_killed", f"{name} is killed", Scenario(killed=name), started),
-        ):
-            if trials:
-                yield Fault(
-                    kind,
-                    name,
-                    TOOL_FAILURE,
-                    accident,
-                    TOOL_DID_NOT_RUN,
-                    one_for_each_catcher(trials),
-                    machine=machine,
-                    culprit=name,
-                )
+        defects = one_for_each_catcher(own or rejected)
+        fault = fault_of("program_missing", name, f"{name} is not installed", defects)
+        yield fault._replace(machine=Scenario(missing=name), culprit=name)
+        if defects := one_for_each_catcher(started):
+            fault = fault_of("program_killed", name, f"{name} is killed", defects)
+            yield fault._replace(machine=Scenario(killed=name), culprit=name)
 
 
 def git_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
     def fault(kind: str, accident: str, line: str) -> Fault:
-        defects, edits = one_for_each_catcher(rejected), (Shell(line),)
-        return Fault(
-            kind, "", "no_anchor", accident, GIT_STATE, defects, edits=edits, is_committed=False
-        )
+        defects = one_for_each_catcher(rejected)
+        return fault_of(kind, "", accident, defects, Shell(line))._replace(is_committed=False)
 
     if seen.git.has_commit:
         accident = "the clone is shallow, with one commit and no other branch"
@@ -96,57 +72,29 @@ def git_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
         accident = "no branch is checked out, as for a pull request"
         yield fault("git_detached", accident, "git checkout -q --detach")
     if seen.git.has_other_branches:
-        yield fault(
-            "git_branches_gone", "the other branches were not fetched", _DROP_OTHER_BRANCHES
-        )
+        accident = "the other branches were not fetched"
+        yield fault("git_branches_gone", accident, _DROP_OTHER_BRANCHES)
 
 
 def network_faults(rejected: Sequence[Trial]) -> Iterator[Fault]:
-    defects, machine = one_for_each_catcher(rejected), Scenario(offline=True)
-    yield Fault(
-        "network_down",
-        "",
-        TOOL_FAILURE,
-        "the network is down",
-        NETWORK_DOWN,
-        defects,
-        machine=machine,
-    )
+    fault = fault_of("network_down", "", "the network is down", one_for_each_catcher(rejected))
+    yield fault._replace(machine=Scenario(offline=True))
 
 
 def variable_faults(settings: StepSettings, rejected: Sequence[Trial]) -> Iterator[Fault]:
     defects = one_for_each_catcher(rejected)
     for name in sorted(settings.env.keys() - {"PATH"}):
-        yield Fault(
-            "variable_unset",
-            name,
-            "no_anchor",
-            f"${name} is unset",
-            INPUT_MISSING,
-            defects,
-            machine=Scenario(unset=name),
-            culprit=f"${name}",
-        )
+        fault = fault_of("variable_unset", name, f"${name} is unset", defects)
+        yield fault._replace(machine=Scenario(unset=name), culprit=f"${name}")
 
 
-def stale_output_faults(
-    seen: Observation, settings: StepSettings, rejected: Sequence[Trial]
-) -> Iterator[Fault]:
-    defects = one_for_each_catcher(rejected)[:1]
+def stale_output_faults(seen: Observation, step: str, rejected: Sequence[Trial]) -> Iterator[Fault]:
     if not seen.has_outputs:
         return
+    defects = one_for_each_catcher(rejected)[:1]
     # Outputs may have random names, so they are made the newer by making the defect old.
-    touch = f"touch -c -t 200001010000 {seen.lines.words(defects[0].paths)}"
-    yield Fault(
-        "stale_outputs",
-        "",
-        ADVISORY,
-        "the outputs of an earlier green run are restored with fresh times",
-        STALE_OUTPUT,
-        defects,
-        Rule.NEVER,
-        edits=(Shell(touch),),
-        machine=Scenario(step_runs=2),
-        is_committed=False,
-        before=(Shell(settings.step),),
+    touch = Shell(f"touch -c -t 200001010000 {seen.lines.words(defects[0].paths)}")
+    accident = "the outputs of an earlier green run are restored with fresh times"
+    yield fault_of("stale_outputs", "", accident, defects, touch)._replace(
+        rule=Rule.NEVER, machine=Scenario(step_runs=2), is_committed=False, before=(Shell(step),)
     )

@@ -38,16 +38,13 @@ def faults_for(seen: Observation, settings: StepSettings, rejected: Sequence[Tri
         tree_faults.lost_file_faults(seen, rejected),
         machine_faults.variable_faults(settings, rejected),
         tree_faults.unparsable_faults(seen, rejected),
-        machine_faults.stale_output_faults(seen, settings, rejected),
+        machine_faults.stale_output_faults(seen, settings.step, rejected),
     ]
     by_name: dict[str, Fault] = {}
     for fault in filter(None, chain.from_iterable(zip_longest(*sorts))):
         first = by_name.setdefault(fault.name, fault)
-        if (
-            first.edits == fault.edits
-            and first.defects != fault.defects
-            and first.defects[0].is_users
-        ):
+        is_for_another_defect = first.edits == fault.edits and first.defects != fault.defects
+        if is_for_another_defect and first.defects[0].is_users:
             by_name[fault.name] = first._replace(defects=(*first.defects, *fault.defects))
     faults = [_with_advice(fault, seen) for fault in by_name.values()]
     return with_levels(faults, seen) if settings.of_a_workflow else faults

@@ -1,6 +1,6 @@
 """`probe --plan`: one run of the step, and what a probe would go on to try."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from unearned.checks.accidents.fault import Fault
@@ -13,56 +13,44 @@ from unearned.checks.guards.defects.candidates import (
 )
 from unearned.checks.guards.defects.defect import Defect, Trial
 from unearned.checks.jobs.healthy import run_healthy
-from unearned.checks.jobs.runs import Runs, with_runs
-from unearned.checks.model.edit_lines import EditLines
+from unearned.checks.jobs.observation import Observation
+from unearned.checks.jobs.runs import open_runs
 from unearned.checks.model.settings import StepSettings
 from unearned.errors import UnearnedError
 from unearned.system.progress import Progress
 
+_CONTROLS = 3  # the healthy run twice, and a defect again
+
 
 class Preview(NamedTuple):
-    name: str
-    command: str
-    files_read: Sequence[str]
-    programs: Mapping[str, Sequence[int]]
+    settings: StepSettings
+    seen: Observation
     defects: Sequence[Defect]
     faults: Sequence[Fault]  # if the first defect of each kind is rejected
-    runs: int  # an estimate
-    seconds: float  # of the one run
     notes: Sequence[str]
-    lines: EditLines
-    is_in_sandbox: bool
 
+    @property
+    def runs(self) -> int:
+        """An estimate."""
+        most = self.settings.max_runs
+        return min(_CONTROLS + min(len(self.defects), most // 2) + len(self.faults), most)
 
-def _preview(runs: Runs, settings: StepSettings) -> Preview:
-    users = [users_defect(runs.tree, line) for line in settings.defects]
-    run, seen, notes = run_healthy(runs, settings)
-    if seen is None:
-        raise UnearnedError(
-            "the step does not pass in the untouched copy, so there is nothing to plan. Make it "
-            f"pass first\n{run.attempt.output}".rstrip()
-        )
-    kinds = [[as_observed(defect, seen)] for defect in users]
-    kinds = kinds or candidates(seen) or unread_candidates(seen)
-    defects = [defect for kind in kinds for defect in kind]
-    supposed = [Trial(kind[0], run, ()) for kind in kinds]
-    faults = faults_for(seen, settings, supposed) if supposed else []
-    controls = 3  # the healthy run twice, and a defect again
-    count = controls + min(len(defects), settings.max_runs // 2) + len(faults)
-    return Preview(
-        name=settings.name,
-        command=settings.step,
-        files_read=[file.path for file in seen.read],
-        programs=seen.programs(),
-        defects=defects,
-        faults=faults,
-        runs=min(count, settings.max_runs),
-        seconds=run.seconds,
-        notes=notes,
-        lines=seen.lines,
-        is_in_sandbox=settings.sandbox,
-    )
+    @property
+    def seconds(self) -> float:
+        return self.runs * self.seen.run.seconds
 
 
 def preview(settings: StepSettings, progress: Progress) -> Preview:
-    return with_runs(settings._replace(jobs=1), progress, lambda runs: _preview(runs, settings))
+    with open_runs(settings._replace(jobs=1), progress) as runs:
+        users = [users_defect(runs.tree, line) for line in settings.defects]
+        run, seen, notes = run_healthy(runs)
+        if seen is None:
+            raise UnearnedError(
+                "the step does not pass in the untouched copy, so there is nothing to plan. Make "
+                f"it pass first\n{run.attempt.output}".rstrip()
+            )
+        kinds = [[as_observed(defect, seen)] for defect in users]
+        kinds = kinds or candidates(seen) or unread_candidates(seen)
+        supposed = [Trial(kind[0], run, ()) for kind in kinds]
+        faults = faults_for(seen, settings, supposed) if supposed else []
+        return Preview(settings, seen, [each for kind in kinds for each in kind], faults, notes)

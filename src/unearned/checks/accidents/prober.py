@@ -13,24 +13,26 @@ from unearned.checks.guards.map.sources import sources_in
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.jobs.healthy import run_healthy
 from unearned.checks.jobs.job import ending_of
-from unearned.checks.jobs.runs import Runs, with_runs
+from unearned.checks.jobs.runs import open_runs
 from unearned.checks.model.counting import allowing_empty, unanswered_refusals
 from unearned.checks.model.questions import CLOSING, CLOSING_HINT
 from unearned.checks.model.result import CaseResult, Probed, Refusal, ScoreReport, When
 from unearned.checks.model.settings import MAX_RUNS, StepSettings, checked
-from unearned.errors import Interrupted, UnearnedError, as_names
+from unearned.errors import UnearnedError, as_names
 from unearned.system.progress import Progress
 
 _ENOUGH_RUNS = 20  # of a live check, unless its owner says otherwise. No optional fault goes beyond
 _RUNS_TO_END = 3  # a green again, its defect again, and the closing control
+_OVERLAPPED = "The step failed when its runs overlapped, so they went one at a time."
 _CUT_SHORT = "The audit was cut short before all its accidents were tried."
 
 
 class Probing:
     """It goes in stages, so that the checks of an audit can take turns."""
 
-    def __init__(self, controls: Controls, runs: Runs, settings: StepSettings) -> None:
+    def __init__(self, controls: Controls) -> None:
         """The controls have run."""
+        runs, settings = controls.runs, controls.settings
         self.runs, self._settings, self.controls = runs, settings, controls
         may_lose = controls.seen and may_lose_a_status(controls.seen)
         self._judge = Judge(runs, controls.rejected, self._loss_in if may_lose else None)
@@ -42,9 +44,7 @@ class Probing:
         # A shallow checkout brings its accident on by itself.
         if seen and controls.rejected and (settings.accidents or seen.git.has_one_commit):
             if not runs.survives_overlap():
-                controls.add(
-                    ["The step failed when its runs overlapped, so they went one at a time."]
-                )
+                controls.add([_OVERLAPPED])
             faults = faults_for(seen, settings, controls.rejected)
             self._waiting = [each for each in faults if settings.accidents or each.when is When.NOW]
         self.is_open = bool(controls.rejected) and (settings.accidents or bool(self._waiting))
@@ -80,15 +80,15 @@ class Probing:
                     "with no fault at all. So a green under a fault would show nothing."
                 )
                 control = reporting.defect_control(self.controls.replays, flaky.defect, flaky.run)
-                self._end_with(Refusal(reason, control))
+                self._end_with(reason, control)
                 return
             del self._waiting[0]
 
     def leave_out(self, fault: Fault, error: UnearnedError) -> None:
         self._judge.leave_out(fault, f"The fault {fault.name} could not be tried: {error}.")
 
-    def _end_with(self, refusal: Refusal) -> None:
-        self.controls.refuse(refusal, CLOSING_HINT)
+    def _end_with(self, reason: str, control: CaseResult) -> None:
+        self.controls.report = self.controls.report.refused(reason, control, [CLOSING_HINT])
         self.is_open = False
 
     def finish(self) -> None:
@@ -104,7 +104,7 @@ class Probing:
                 f"{ending}. So nothing shows that it was working under the faults."
             )
             control = reporting.healthy_control(self.controls.replays, closing, CLOSING)
-            self._end_with(Refusal(reason, control))
+            self._end_with(reason, control)
 
     @property
     def greens(self) -> list[Green]:
@@ -131,10 +131,7 @@ class Probing:
 
     def _with_faults(self, report: ScoreReport) -> ScoreReport:
         cases, strict = self._cases(), self._settings.strict
-        notes, left_out = (
-            [*report.notes, *self._judge.notes],
-            [*report.left_out, *self._judge.left_out],
-        )
+        left_out = [*report.left_out, *self._judge.left_out]
         if self.is_open:
             left_out += [*(each.name for each in self._waiting if not each.is_optional), CLOSING]
         refusals = unanswered_refusals([*report.results, *cases], strict)
@@ -143,12 +140,8 @@ class Probing:
             refusals = [Refusal(f"It rejects {defect}. {_CUT_SHORT}")]
         if left_out and strict:
             refusals.append(Refusal("Some runs were left out, which --strict does not allow."))
-        return report._replace(
-            results=(*report.results, *cases),
-            refusals=tuple(refusals),
-            notes=tuple(notes),
-            left_out=tuple(left_out),
-        )
+        report = report._replace(results=(*report.results, *cases), refusals=tuple(refusals))
+        return report._replace(notes=(*report.notes, *self._judge.notes), left_out=tuple(left_out))
 
     def report(self) -> ScoreReport:
         """What is known so far. The rest is left open."""
@@ -165,20 +158,13 @@ class Probing:
         return report._replace(probed=probed)
 
 
-def probe_with(runs: Runs, settings: StepSettings) -> ScoreReport:
-    """Once its controls have run, Ctrl-C raises `Interrupted`, with what is known."""
-    controls = Controls(runs, settings, lambda: sources_in(settings.folder), Doubts())
-    controls.run(run_healthy(runs, settings))
-    probing = Probing(controls, runs, settings)
-    try:
-        probing.finish()
-    except KeyboardInterrupt:
-        raise Interrupted(probing.report()) from None
-    return probing.report()
-
-
 def run_probe(settings: StepSettings, progress: Progress = lambda _: None) -> ScoreReport:
-    return with_runs(settings, progress, lambda runs: probe_with(runs, settings))
+    with open_runs(settings, progress) as runs:
+        controls = Controls(runs, run_healthy(runs), Doubts())
+        controls.run(lambda: sources_in(settings.folder))
+        probing = Probing(controls)
+        probing.finish()
+        return probing.report()
 
 
 def probe(

@@ -3,14 +3,14 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-from unearned.checks.accidents.fault import Fault
+from unearned.checks.accidents.fault import Fault, fault_of
 from unearned.checks.accidents.machine_faults import one_for_each_catcher
 from unearned.checks.guards.defects.defect import Trial
 from unearned.checks.guards.make import goals_by_makefile
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.knowledge.languages import LANGUAGES
-from unearned.checks.model.causes import NOTHING_SELECTED
 from unearned.checks.model.edits import Edit, Replace, Splice
 from unearned.checks.tasks.file_names import PACKAGE
 from unearned.system.shell.utilities import BASE_PROGRAMS, BUILT_INS, STARTERS
@@ -23,6 +23,7 @@ _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _FILTERS = re.compile(
     r"(?i)--?([kmtgf]|run|grep|filter|only|match|tests?|(test-?)?name(-?pattern)?)"
 )
+_NO_NAMES = ("test", "tests", "not", "and")
 _TEST_PREFIX = re.compile("test_?|Test")
 
 Renaming = tuple[str, str, list[Edit]]  # the name, what it is the name of, and the edits
@@ -31,9 +32,7 @@ Renaming = tuple[str, str, list[Edit]]  # the name, what it is the name of, and 
 def _filter_words(words: Sequence[str]) -> Iterator[str]:
     """The names, or parts of names, by which one command may pick its tests."""
     is_cargo = words[:2] == ("cargo", "test")
-    for before, word in zip(
-        words[1:] if is_cargo else words, words[2 if is_cargo else 1 :], strict=False
-    ):
+    for before, word in pairwise(words[1:] if is_cargo else words):
         option, equals, value = word.partition("=")
         if _FILTERS.fullmatch(before) or (equals and _FILTERS.fullmatch(option)):
             yield from re.findall(r"\w{3,}", value or word)
@@ -52,10 +51,8 @@ def _renamed_test(name: str, word: str, number: int) -> str:
 
 def _of_tests(seen: Observation) -> Iterator[Renaming]:
     commands = [each for each in seen.commands if each and each[0] not in _PICK_NO_TESTS]
-    words = dict.fromkeys(
-        word for each in commands[:_MOST_COMMANDS] for word in _filter_words(each)
-    )
-    words = {word: None for word in words if word.lower() not in ("test", "tests", "not", "and")}
+    found = (word for each in commands[:_MOST_COMMANDS] for word in _filter_words(each))
+    words = [word for word in dict.fromkeys(found) if word.lower() not in _NO_NAMES]
     files = [f for f in seen.read if f.language in LANGUAGES and f.is_checkable] if words else []
     names = {
         (file.path, "".join(found))
@@ -66,15 +63,14 @@ def _of_tests(seen: Observation) -> Iterator[Renaming]:
     renamed: list[object] = []  # two words of one filter may pick the same tests
     for word in words:
         # The longest first, since one name may be the start of another.
-        own = sorted(
-            (each for each in names if word in each[1]), key=lambda each: (-len(each[1]), each)
-        )
+        own = [(path, name) for path, name in names if word in name]
+        own.sort(key=lambda each: (-len(each[1]), each))
         if 0 < len(own) <= _MOST_TESTS_RENAMED and own not in renamed:
             renamed.append(own)
-            edits = (
-                Replace(p, name, _renamed_test(name, word, at)) for at, (p, name) in enumerate(own)
-            )
-            yield word, "each test that it picks by", list(edits)
+            edits: list[Edit] = []
+            for at, (path, name) in enumerate(own):
+                edits.append(Replace(path, name, _renamed_test(name, word, at)))
+            yield word, "each test that it picks by", edits
 
 
 def _of_targets(seen: Observation) -> Iterator[Renaming]:
@@ -84,9 +80,7 @@ def _of_targets(seen: Observation) -> Iterator[Renaming]:
         heads = list(re.finditer(rb"(?m)^[^\t#=\n][^=#\n]*:(?:[^=#;\n]|\\\n)*", content))
         for goal in (goal for goal in goals if re.fullmatch(r"\w[\w-]*", goal, re.ASCII)):
             pattern = re.compile(rb"(?<![^\s:])" + goal.encode() + rb"(?![^\s:])")
-            ends = [
-                found.end() for head in heads for found in pattern.finditer(content, *head.span())
-            ]
+            ends = [hit.end() for head in heads for hit in pattern.finditer(content, *head.span())]
             if ends:
                 yield goal, "the make target", [Splice(path, at, "-renamed") for at in ends[::-1]]
 
@@ -104,13 +98,6 @@ def _of_scripts(seen: Observation) -> Iterator[Renaming]:
 def stale_name_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
     renamings = [*_of_tests(seen), *_of_targets(seen), *_of_scripts(seen)]
     for name, what, edits in renamings[:_MOST_NAMES]:
-        yield Fault(
-            "name_stale",
-            name,
-            "out_of_distribution",
-            f"{what} `{name}` is renamed, and the step is not changed",
-            NOTHING_SELECTED,
-            one_for_each_catcher(rejected),
-            edits=tuple(edits),
-            advice="Drop `--if-present`." if "--if-present" in seen.step else "",
-        )
+        accident = f"{what} `{name}` is renamed, and the step is not changed"
+        fault = fault_of("name_stale", name, accident, one_for_each_catcher(rejected), *edits)
+        yield fault._replace(advice="Drop `--if-present`." if "--if-present" in seen.step else "")

@@ -5,23 +5,19 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from unearned.checks.accidents.fault import Fault, Rule
+from unearned.checks.accidents.fault import Fault, Rule, fault_of
 from unearned.checks.accidents.machine_faults import one_for_each_catcher
 from unearned.checks.guards.defects import catalogue
 from unearned.checks.guards.defects.defect import Defect, Trial
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.knowledge.kinds import File, Role
-from unearned.checks.model.cases import TOOL_FAILURE
 from unearned.checks.model.causes import (
     INPUT_MISSING,
     NOTHING_SELECTED,
-    PARSE_ERROR,
-    TOOL_DID_NOT_RUN,
 )
 from unearned.checks.model.edits import Cut, Edit, Insert, Move, Overwrite, Remove
 from unearned.system.paths import is_within
 
-_MOVED = "out_of_distribution"
 _TEST_WORD = re.compile(r"(?i)(?<![a-z])(test|spec)|(?<=[a-z])(?-i:Test|Spec)")
 # JavaScript's runners take any file in one of these for a test.
 _TEST_FOLDERS = ("test", "__tests__")
@@ -61,34 +57,9 @@ def helper_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Faul
     for path in (file.path for file in seen.read if file.role is Role.SCRIPT):
         defects = one_for_each_catcher([each for each in rejected if path not in each.defect.paths])
         if defects:
-            edits = (Remove((path,)),)
             accident = f"the script {path} is missing"
-            yield Fault(
-                "helper_missing",
-                path,
-                TOOL_FAILURE,
-                accident,
-                TOOL_DID_NOT_RUN,
-                defects,
-                edits=edits,
-                culprit=path,
-            )
-
-
-def _renaming(
-    seen: Observation, kind: str, subject: str, accident: str, defect: Defect, moves: dict[str, str]
-) -> Fault:
-    edits = (Move(tuple(moves.items())),)
-    return Fault(
-        kind,
-        subject,
-        _MOVED,
-        accident,
-        NOTHING_SELECTED,
-        (defect,),
-        edits=edits,
-        may_use_install=kind != "tests_renamed" and _may_be_imported_elsewhere(seen, defect.files),
-    )
+            fault = fault_of("helper_missing", path, accident, defects, Remove((path,)))
+            yield fault._replace(culprit=path)
 
 
 def _tests_renamed(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
@@ -111,26 +82,24 @@ def _tests_renamed(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fau
     if moves and defects:
         defect = min(defects, key=lambda each: each.file.role is not Role.TESTS)
         accident = "the tests are renamed out of their pattern"
-        yield _renaming(seen, "tests_renamed", "", accident, defect, moves)
+        yield fault_of("tests_renamed", "", accident, [defect], Move(tuple(moves.items())))
 
 
 def rename_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
     yield from _tests_renamed(seen, rejected)
     for defect in first_of_each_kind(rejected):
         file = defect.file
-        if file.path not in seen.plain_paths and not top_folder(seen, file.path):
-            continue
+        faults = []
         if folder := top_folder(seen, file.path):
-            accident = f"the folder {folder} is renamed"
-            moves = {folder: f"{folder}_moved"}
-            yield _renaming(seen, "folder_renamed", folder, accident, defect, moves)
-        same = [each for each in seen.read if each.kind == file.kind]
-        if same == [file] and file.role is not Role.TESTS:
+            accident, move = f"the folder {folder} is renamed", (folder, f"{folder}_moved")
+            faults += [fault_of("folder_renamed", folder, accident, [defect], Move((move,)))]
+        is_alone = [each for each in seen.read if each.kind == file.kind] == [file]
+        if is_alone and file.role is not Role.TESTS:
             stem, suffix = os.path.splitext(file.path)
-            moves = {file.path: f"{stem}_moved{suffix}"}
-            yield _renaming(
-                seen, "file_renamed", file.language, f"{file.path} is renamed", defect, moves
-            )
+            accident, move = f"{file.path} is renamed", (file.path, f"{stem}_moved{suffix}")
+            faults += [fault_of("file_renamed", file.language, accident, [defect], Move((move,)))]
+        may_use_install = _may_be_imported_elsewhere(seen, defect.files)
+        yield from (fault._replace(may_use_install=may_use_install) for fault in faults)
 
 
 def is_a_fixture(file: File) -> bool:
@@ -195,21 +164,15 @@ def lost_file_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[F
         # An error at import is missed once nothing imports the file. Only the tests are meant to.
         rule = Rule.ALL_MISSED if telling or name == "tests" else Rule.NEVER
         category = "no_anchor" if role in _ANCHORS and name != "test_data" else "empty"
-        cause = NOTHING_SELECTED if name == "tests" else INPUT_MISSING
+        cause, culprit = NOTHING_SELECTED, ""
+        if name != "tests":
+            cause, culprit = INPUT_MISSING, files[0].path
         verb = "are" if len(files) > 1 else "is"
         lost = tuple(sorted(paths))
         for state, edit in (("gone", Remove(lost)), ("emptied", Overwrite(lost))):
-            yield Fault(
-                f"files_{state}",
-                name,
-                category,
-                f"{_named(files)} {verb} {state}",
-                cause,
-                tuple(telling or left),
-                rule,
-                edits=(edit,),
-                culprit="" if name == "tests" else files[0].path,
-            )
+            accident = f"{_named(files)} {verb} {state}"
+            fault = fault_of(f"files_{state}", name, accident, telling or left, edit)
+            yield fault._replace(category=category, cause=cause, rule=rule, culprit=culprit)
 
 
 def unparsable_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[Fault]:
@@ -219,18 +182,12 @@ def unparsable_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterator[
             continue
         if not catalogue.can_be_unparsable(file):
             continue
-        siblings = [
-            each for each in seen.read if each.kind == file.kind and each not in defect.files
-        ]
-        siblings.sort(key=lambda each: os.path.dirname(each.path) != os.path.dirname(file.path))
-        broken = {"sibling_unparsable": siblings[:1], "file_unparsable": [file]}
-        for kind, files in broken.items():
-            for each in files:
-                accident = f"{each.path} cannot be parsed"
-                edits = (catalogue.unparsable(seen, each),)
-                yield Fault(
-                    kind, file.language, "malformed", accident, PARSE_ERROR, (defect,), edits=edits
-                )
+        others = [each for each in seen.read if each.kind == file.kind and each not in defect.files]
+        others.sort(key=lambda each: os.path.dirname(each.path) != os.path.dirname(file.path))
+        for each in (*others[:1], file):
+            kind = "file_unparsable" if each is file else "sibling_unparsable"
+            edit = catalogue.unparsable(seen, each)
+            yield fault_of(kind, file.language, f"{each.path} cannot be parsed", [defect], edit)
 
 
 def _cut_length(seen: Observation, file: File) -> int | None:
@@ -265,21 +222,14 @@ def nothing_left_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterato
     """All that the step was shown to check is gone, emptied or cut."""
     kinds = {file.kind for trial in rejected for file in trial.defect.files}
     named = {file for trial in rejected for file in trial.defect.files}
-    files = [
-        each for each in seen.read if each in named or (each.kind in kinds and each.is_checkable)
-    ]
+    files = [f for f in seen.read if f in named or (f.kind in kinds and f.is_checkable)]
     if not files:
         return
     paths = tuple(sorted(file.path for file in files))
     rest = {file.path for file in (*seen.read, *seen.passed_over) if file.is_checkable} - set(paths)
-    gone = Fault(
-        "all_gone",
-        "",
-        "empty",
-        f"all that it checks is gone ({_named(files)})",
-        NOTHING_SELECTED,
+    accident = f"all that it checks is gone ({_named(files)})"
+    gone = fault_of("all_gone", "", accident, (), Remove(paths))._replace(
         rule=Rule.ALWAYS,
-        edits=(Remove(paths),),
         is_committed=seen.commits,
         zero_items=True,
         further=Remove(tuple(sorted(rest))) if rest else None,
@@ -294,13 +244,6 @@ def nothing_left_faults(seen: Observation, rejected: Sequence[Trial]) -> Iterato
     is_sole_document = len(files) == 1 and files[0].language in ("json", "xml")
     for file in files if is_sole_document else reports[:1]:
         if length := _cut_length(seen, file):
-            yield gone._replace(
-                kind="report_cut",
-                category="truncated",
-                accident=f"{file.path} is cut short",
-                cause=PARSE_ERROR,
-                edits=(Cut(file.path, length),),
-                zero_items=False,
-                further=None,
-                witnesses=(),
-            )
+            accident = f"{file.path} is cut short"
+            cut = fault_of("report_cut", "", accident, (), Cut(file.path, length))
+            yield cut._replace(rule=Rule.ALWAYS, is_committed=seen.commits)

@@ -24,10 +24,8 @@ _CAUSES = [cause.id for cause in causes.WRONG_NOW]
 
 
 def _keys_of(result: CaseResult) -> set[str]:
-    keys = {result.case.id, result.case.name}
-    return (
-        keys | {result.detail.cause.id} if result.detail and not result.detail.is_accident else keys
-    )
+    keys, detail = {result.case.id, result.case.name}, result.detail
+    return keys | {detail.cause.id} if detail and not detail.is_accident else keys
 
 
 def _was_not_tried(key: str, report: ScoreReport, plan: object) -> bool:
@@ -116,7 +114,7 @@ class Acceptances:
 
     def why_it_may_not_fail(self, report: ScoreReport, job: str) -> str:
         """For a check of the workflows that cannot fail."""
-        keys = {causes.CANNOT_FAIL.id, (report.loss or causes.CANNOT_FAIL).id}
+        keys = {causes.CANNOT_FAIL.id, (report.loss or causes.STATUS_LOST).id}
         tables = {report.name, job.rpartition("/")[2]} - {_TOP}
         return self._reason(tables, keys.__contains__) if report.cannot_fail else ""
 
@@ -133,10 +131,7 @@ class Acceptances:
         results = tuple(self._of_case(each, name) for each in report.results)
         plan = next((check.plan for check in work.listed if check.name == name), None)
         keys = (key for own, key in self._reasons if own == name and not self._names_a_file(key))
-        keys = (
-            key for key in keys if key == causes.CANNOT_FAIL.id or not work.is_of_the_logic(key)
-        )
-        stale = {k: _why_stale(k, report) for k in keys if not _was_not_tried(k, report, plan)}
-        return report._replace(
-            results=results, stale_acceptances={k: why for k, why in stale.items() if why}
-        )
+        keys = (k for k in keys if k == causes.CANNOT_FAIL.id or not work.is_of_the_logic(k))
+        reasons = {k: _why_stale(k, report) for k in keys if not _was_not_tried(k, report, plan)}
+        stale = {key: why for key, why in reasons.items() if why}
+        return report._replace(results=results, stale_acceptances=stale)

@@ -18,46 +18,22 @@ from unearned.system.files import read_text
 DEFAULT_FILE = "unearned.toml"
 
 _SOURCE_KEYS: dict[str, Kinds] = {"good": str, "bad": str, "format": str, "corpus": str}
-_OPTION_KEYS: dict[str, Kinds] = {
+_ANY_OPTION_KEYS: dict[str, Kinds] = {
     "allow_empty": bool,
-    "pass_pattern": str,
-    "fail_pattern": str,
-    "repeat": int,
     "strict": bool,
     "fail_undecided": bool,
     "timeout": (int, float),
     "jobs": int,
 }
-_CHECK_KEYS: dict[str, Kinds] = {
-    "name": str,
-    "command": str,
-    "source": str,
-    "family": (str, list),
-    "must_reject": (str, list),
-    "accept": dict,
-    **_SOURCE_KEYS,
-    **_OPTION_KEYS,
-}
-_STEP_OPTION_KEYS: dict[str, Kinds] = {
-    "shell": str,
-    "env": dict,
-    "max_runs": int,
-    **{
-        key: _OPTION_KEYS[key]
-        for key in ("allow_empty", "strict", "fail_undecided", "timeout", "jobs")
-    },
-}
-_STEP_KEYS: dict[str, Kinds] = {
-    "name": str,
-    "step": str,
-    "in": str,
-    "source": str,
-    "continue_on_error": bool,
-    "sandbox": bool,  # it has no effect: a repository's file must not let its own steps out
-    "defects": (str, list),
-    "accept": dict,
-    **_STEP_OPTION_KEYS,
-}
+_OPTION_KEYS = _ANY_OPTION_KEYS | {"pass_pattern": str, "fail_pattern": str, "repeat": int}
+_STEP_OPTION_KEYS = _ANY_OPTION_KEYS | {"shell": str, "env": dict, "max_runs": int}
+_ANY_KEYS: dict[str, Kinds] = {"name": str, "source": str, "accept": dict}
+_CHECK_KEYS = _ANY_KEYS | _SOURCE_KEYS | _OPTION_KEYS
+_CHECK_KEYS |= {"command": str, "family": (str, list), "must_reject": (str, list)}
+_STEP_KEYS = _ANY_KEYS | _STEP_OPTION_KEYS
+_STEP_KEYS |= {"step": str, "in": str, "defects": (str, list)}
+# `sandbox` has no effect: a repository's file must not let its own steps out.
+_STEP_KEYS |= {"continue_on_error": bool, "sandbox": bool}
 LIVE_OPTIONS = ("allow_empty", "strict", "fail_undecided", "timeout", "max_runs")
 _WORD_KEYS: dict[str, Kinds] = {
     **{key: _STEP_KEYS[key] for key in ("name", "defects", "accept", *LIVE_OPTIONS)},
@@ -189,9 +165,8 @@ def _audited_command(
             place = parse_location(table["source"], folder)
     except UnearnedError as error:
         raise UnearnedError(f"{where}: {error}") from None
-    return AuditedCommand(
-        plan, table.get("accept", {}), place, table.get("continue_on_error", False)
-    )
+    accept, is_hidden = table.get("accept", {}), table.get("continue_on_error", False)
+    return AuditedCommand(plan, accept, place, is_hidden)
 
 
 def read_audit(path: Path, fail_undecided: bool = False) -> AuditFile:

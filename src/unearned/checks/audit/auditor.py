@@ -1,12 +1,11 @@
 """`audit` and `map`: run the checks of a pipeline."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from unearned.checks.audit.acceptances import Acceptances
-from unearned.checks.audit.duties import not_performed
+from unearned.checks.audit.duties import map_of, not_performed
 from unearned.checks.audit.listed import ListedAudit
 from unearned.checks.audit.logic import guarded_by_job, whole_logic
-from unearned.checks.audit.mapping import map_of
 from unearned.checks.audit.result import LABEL, AuditReport, JobReport
 from unearned.checks.audit.running import LiveAudit
 from unearned.checks.audit.steps import every_step
@@ -20,13 +19,23 @@ from unearned.checks.guards.map.mapper import Mapper
 from unearned.checks.guards.map.sources import sources_in
 from unearned.checks.model import causes
 from unearned.checks.model.guards import GuardMap
+from unearned.checks.model.location import Location
 from unearned.checks.model.verdicts import NotAudited, Verdict
 from unearned.checks.repairs.patching import Mendable, Patcher
 from unearned.errors import Interrupted
 from unearned.system.deadline import Deadline
 from unearned.system.progress import Progress
 
+_NEEDS_NO_RUN = "its `continue-on-error` needs no run"
 _NO_TIME = "the time of --budget ran out before its controls had run"
+
+
+def _reasons(work: Work, not_audited: Iterable[NotAudited]) -> dict[Location, str]:
+    """Why each check that did not run did not."""
+    left = (check for check in work.all_live if check.name in work.not_selected)
+    reasons = {check.location: "--only left it out" for check in left}
+    reasons |= {c.location: _NEEDS_NO_RUN for c in work.live if c.cannot_fail}
+    return reasons | {each.source: each.reason for each in not_audited if each.source}
 
 
 class _Audit:
@@ -34,9 +43,8 @@ class _Audit:
         self._work = work
         self._has_map = work.is_live or work.options.only_maps
         sources = sources_in(work.root) if self._has_map else []
-        self._mapper = Mapper(
-            work.root, sources, is_alone=len(work.names) == 1 and not work.is_live
-        )
+        is_alone = len(work.names) == 1 and not work.is_live
+        self._mapper = Mapper(work.root, sources, is_alone)
         self._listed = ListedAudit(work, self._mapper if self._has_map else None, progress)
         self._live = LiveAudit(work, self._mapper, progress)
         self._observed: set[JobKey] = set()  # the jobs that only a run showed to hold a check
@@ -46,15 +54,11 @@ class _Audit:
 
     def _play_again(self) -> None:
         """A run may have shown a job to be a check, which a gate should then need."""
-        work, started = self._work, self._live.started.values()
-        found = [s for s in started if s.check.is_a_guess or s.check in work.other_steps]
-        probings = ((each.check.walked, each.examination.probing) for each in found)
-        jobs = {
-            leg.leg.job.key
-            for leg, probing in probings
-            if leg and probing and probing.controls.rejected
-        }
-        self._observed = jobs
+        work, jobs = self._work, self._observed
+        for check, _, examination in self._live.started.values():
+            rejects = examination.probing and examination.probing.controls.rejected
+            if check.walked and rejects and (check.is_a_guess or check in work.other_steps):
+                jobs.add(check.walked.leg.job.key)
         if jobs and work.logic.gates and work.pipeline:
             with open_scripts(work.root, work.options.has_sandbox) as scripts:
                 logic = logic_of(work.pipeline, stage_with(work.root, scripts), jobs)
@@ -108,26 +112,16 @@ class _Audit:
                     NotAudited(report.name, report.location, reason, Verdict.ACCEPTED)
                 )
         told = listed.done | live.done | {each.name for each in not_audited}
-        reasons = {
-            c.location: "--only left it out" for c in work.all_live if c.name in work.not_selected
-        }
-        reasons |= {
-            c.location: "its `continue-on-error` needs no run" for c in work.live if c.cannot_fail
-        }
-        reasons |= {each.source: each.reason for each in not_audited if each.source}
         tried = [each.check for each in live.started.values()]
         return AuditReport(
             path=work.path,
-            checks=[
-                accepting.of_check(each)._replace(label=LABEL)
-                for each in (*listed.reports, *reports)
-            ],
+            checks=[accepting.of_check(c)._replace(label=LABEL) for c in listed.reports + reports],
             not_run=[name for name in work.names if name not in told],
             not_selected=work.not_selected,
             is_live=work.is_live,
             not_audited=[*listed.not_audited, *not_audited],
             jobs=[JobReport(job.walked.title, list(job.notes), job.runs) for job in live.jobs],
-            steps=every_step(work.pipeline, live.jobs, tried, reasons) if work.pipeline else (),
+            steps=every_step(work.pipeline, live.jobs, tried, _reasons(work, not_audited)),
             no_sandbox=live.no_sandbox or listed.no_sandbox,
             not_mapped=[*listed.not_mapped, *live.not_mapped],
             map=found,

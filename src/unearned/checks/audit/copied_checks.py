@@ -22,13 +22,8 @@ def _likeness(copy: AuditedCommand, plan: StepSettings, check: LiveCheck, root: 
     is_in_its_folder = os.path.realpath(f"{root}/{task.folder}") == os.path.realpath(plan.folder)
     has_its_script = is_in_its_folder and spelling_of(task.script) == spelling_of(plan.step)
     has_its_name = is_in_its_file and plan.name in names
-    if not (has_its_name or has_its_script):
-        return []
-    return [
-        has_its_name,
-        has_its_script,
-        is_in_its_file and task.location.line == line,
-    ]
+    has_its_line = is_in_its_file and task.location.line == line
+    return [has_its_name, has_its_script, has_its_line] if has_its_name or has_its_script else []
 
 
 def with_copies_as_words(
@@ -37,9 +32,7 @@ def with_copies_as_words(
     """Each keeps the name that the file gives it, by which baselines and `--only` know it."""
     own, words, names = [], {}, dict[int, str]()
     # Where only GitHub knows a value, the owner's copy has one in its place.
-    free = [
-        at for at, each in enumerate(live) if each.job and not (each.why_not and each.task.unknowns)
-    ]
+    free = [at for at, c in enumerate(live) if c.job and not (c.why_not and c.task.unknowns)]
     for copy in listed:
         if not (copy.is_a_copy and isinstance(plan := copy.plan, StepSettings)):
             own.append(copy)

@@ -1,12 +1,11 @@
-"""A duty that the repository has set up, and that no pull request or push performs."""
+"""The duties of a whole pipeline: its map, and one that is set up and never performed."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from unearned.checks.audit.mapping import covers_of, covers_of_listed
 from unearned.checks.audit.work import Work
 from unearned.checks.guards.map.doubts import untried
-from unearned.checks.guards.map.mapper import Mapper
+from unearned.checks.guards.map.mapper import Mapper, Untried
 from unearned.checks.guards.map.sources import sources_in
 from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.knowledge.planting import Source
@@ -15,7 +14,9 @@ from unearned.checks.knowledge.tools import set_up_in
 from unearned.checks.model import causes
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.findings import Finding
+from unearned.checks.model.guards import GuardMap
 from unearned.checks.model.location import Location
+from unearned.checks.model.settings import StepSettings
 from unearned.checks.tasks.file_names import PRE_COMMIT_CONFIG
 
 Kind = tuple[Duty, str]  # with a family of languages, or "" for any
@@ -29,23 +30,39 @@ _OTHER_PIPELINES = (
 _OFTEN_NO_TESTS = ("shell", "c")  # a script or a `main` among the tests may be run by hand
 
 
+def _covers(
+    work: Work, live: Iterable[LiveCheck], known: Collection[str], sources: Sequence[Source]
+) -> Iterator[Untried]:
+    """What those steps, and the file's own that are not `known`, may cover."""
+    for name, task in ((check.name, check.task) for check in live):
+        yield from untried(name, task.script, task.folder, work.root, sources, task.uses)
+    for step in (check.plan for check in work.all_listed if not check.continue_on_error):
+        if isinstance(step, StepSettings) and step.name not in known:
+            folder = os.path.relpath(step.folder, work.root)
+            yield from untried(step.name, step.step, folder, work.root, sources)
+
+
+def map_of(work: Work, mapper: Mapper, set_up: Collection[str]) -> GuardMap:
+    """`set_up` names the steps that turned out to be no checks."""
+    known = {*mapper.names, *set_up}
+    # One that cannot fail guards nothing, and needs no run to show it.
+    others = (c for c in work.all_live if c.name not in known and c.guards and not c.cannot_fail)
+    return mapper.result(_covers(work, others, known, mapper.sources))
+
+
 def _may_be_performed(work: Work, known: Collection[str]) -> set[Kind]:
     """By the words of the steps that no run has answered for. In doubt, too much."""
     steps: list[LiveCheck] = [c for c in (*work.all_live, *work.other_steps) if c.name not in known]
     # One that guards nothing for another reason than its event has a finding of its own.
     steps = [step for step in steps if step.guards or step.void]
-    covers = [*covers_of(steps, work, ()), *covers_of_listed(work, known, ())]
+    covers = list(_covers(work, steps, known, ()))
     if os.path.exists(os.path.join(work.root, PRE_COMMIT_CONFIG)):  # pre-commit.ci may run it
         covers += untried("", "pre-commit run", ".", work.root, ())
     kinds = {kind for cover in covers for kind in cover.duties}
     kinds |= {(_MAY_ALSO[d], f) for d, f in kinds if d in _MAY_ALSO and f in ("", "javascript")}
-    for step in steps:
-        if (
-            step.is_a_guess
-            or step in work.other_steps
-            or only_builds(step.task.name, step.task.script)
-        ):
-            kinds |= {(duty, "") for duty in Duty}
+    unknown = (step.is_a_guess or step in work.other_steps for step in steps)
+    if any(unknown) or any(only_builds(step.task.name, step.task.script) for step in steps):
+        kinds |= {(duty, "") for duty in Duty}
     return kinds
 
 
@@ -58,9 +75,8 @@ def _set_up(root: str, sources: Sequence[Source]) -> Iterator[tuple[Kind, str, s
             text = f"No pull request or push runs the tests of {tests[0]}{more}."
             yield (Duty.TEST, family), tests[0], text
     for tool, file in set_up_in(root):
-        if tool.has_duty and any(
-            s.family == tool.family and tool.duty in s.duties for s in sources
-        ):
+        own = (source for source in sources if source.family == tool.family)
+        if tool.has_duty and any(tool.duty in source.duties for source in own):
             text = f"{file} sets {tool.name} up, but no pull request or push fails on "
             text += f"{tool.duty.defect}."
             yield (tool.duty, tool.family), file, text
@@ -71,14 +87,8 @@ def not_performed(
 ) -> Iterator[Finding]:
     """`known` names the steps that have been run, and whose duties the map so has."""
     has_other_ci = any(os.path.exists(os.path.join(work.root, name)) for name in _OTHER_PIPELINES)
-    pipeline = work.pipeline
-    if (
-        work.not_selected
-        or has_other_ci
-        or not pipeline
-        or not pipeline.workflows
-        or pipeline.unread
-    ):
+    is_all_read = work.pipeline and work.pipeline.workflows and not work.pipeline.unread
+    if work.not_selected or has_other_ci or not is_all_read:
         return
     done = _may_be_performed(work, known) | (mapper.performed if mapper else set())
     if mapper is None and any(duty is Duty.TEST for duty, _ in done):
@@ -86,9 +96,7 @@ def not_performed(
         kinds = ((tool.duty, tool.family) for tool, _ in set_up_in(work.root) if tool.has_duty)
         if not any(done.isdisjoint({kind, (kind[0], "")}) for kind in kinds):
             return
-    sources = [
-        each for each in (mapper.sources if mapper else sources_in(work.root)) if not each.aside
-    ]
+    sources = [s for s in (mapper.sources if mapper else sources_in(work.root)) if not s.aside]
     for (duty, family), file, text in _set_up(work.root, sources):
         if done.isdisjoint({(duty, family), (duty, "")}):
             done.add((duty, family))

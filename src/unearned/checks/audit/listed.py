@@ -11,11 +11,10 @@ from unearned.checks.audit.work import Work
 from unearned.checks.guards.controls import Doubts
 from unearned.checks.guards.map.mapper import Mapper
 from unearned.checks.guards.map.sources import sources_in
-from unearned.checks.guards.reporting import blank_report, unprobed
+from unearned.checks.guards.reporting import blank_report
 from unearned.checks.isolation.scenario import CheckoutChanged
-from unearned.checks.isolation.trees import open_trees
-from unearned.checks.jobs.runs import Runs
-from unearned.checks.model.result import Refusal, ScoreReport
+from unearned.checks.jobs.runs import open_runs
+from unearned.checks.model.result import ScoreReport
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.model.verdicts import NotAudited
 from unearned.checks.score.plan import ScorePlan
@@ -30,9 +29,8 @@ _IGNORED_HINT = "Remove that setting from CI, and `continue_on_error` from the c
 
 def _not_run(check: AuditedCommand, reason: str) -> ScoreReport:
     if isinstance(check.plan, StepSettings):
-        return unprobed(check.plan, reason)._replace(location=check.location)
-    command, refusals = check.plan.settings.command, (Refusal(reason),)
-    return ScoreReport(check.name, command, LABEL, {}, (), refusals, location=check.location)
+        return blank_report(check.plan).refused(reason)
+    return ScoreReport(check.name, check.plan.settings.command, LABEL, {}, ()).refused(reason)
 
 
 class ListedAudit:
@@ -47,14 +45,12 @@ class ListedAudit:
     def _examine(self, check: AuditedCommand, settings: StepSettings, progress: Progress) -> None:
         mapper, only_maps = self._mapper, self._work.options.only_maps
         settings = self._work.with_options(settings) if only_maps else settings
-        with open_trees(settings, progress) as trees:
-            examination = Examination(Runs(trees, settings, progress), settings, Doubts())
+        with open_runs(settings, progress) as runs:
+            examination = Examination(runs, Doubts())
             run, seen, _ = examination.healthy
             if not only_maps:
-                sources = mapper.sources if mapper else None
-                probing = examination.plant_defects(
-                    lambda: list(sources or sources_in(settings.folder))
-                )
+                sources = mapper.sources if mapper else ()
+                probing = examination.plant_defects(lambda: sources or sources_in(settings.folder))
                 try:
                     probing.finish()
                 finally:  # after Ctrl-C it has what is known
@@ -112,8 +108,6 @@ class ListedAudit:
                     raise
                 self.leave([check], f"It could not be probed: {error}.")
                 if isinstance(error, CheckoutChanged):  # the next would meet a damaged checkout
-                    self.leave(
-                        checks,
-                        f"It was not run, because the checkout changed while {check.name} ran.",
-                    )
+                    why = f"the checkout changed while {check.name} ran"
+                    self.leave(checks, f"It was not run, because {why}.")
                     return

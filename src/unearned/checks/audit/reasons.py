@@ -67,11 +67,7 @@ def is_for_want_of_a_secret(red: Attempt, check: LiveCheck, root: str, in_set_up
 def why_no_verdict(report: ScoreReport, check: LiveCheck, is_online: bool) -> str:
     reason, control = report.refusals[0]
     sentences = [reason[0].lower() + reason[1:].rstrip(".")]
-    if (
-        control is None
-        and report.runs
-        and not report.is_a_question
-        and CLOSING not in report.left_out
-    ):
+    has_tried_all = report.runs and CLOSING not in report.left_out
+    if control is None and has_tried_all and not report.is_a_question:
         sentences += [_DEFECTS, *_of_the_network(check, is_online)]
     return ". ".join(sentences)

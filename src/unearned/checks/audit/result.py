@@ -86,9 +86,8 @@ class AuditReport(NamedTuple):
     @property
     def findings(self) -> list[Finding]:
         """Of every kind, with what is open or accepted. The most urgent come first."""
-        return sorted(
-            [*self.workflow_findings, *worst_first(self.judged), *self.map_findings], key=urgency
-        )
+        findings = [*self.workflow_findings, *worst_first(self.judged), *self.map_findings]
+        return sorted(findings, key=urgency)
 
     @property
     def is_unmeasured(self) -> bool:
@@ -117,23 +116,24 @@ class AuditReport(NamedTuple):
         has_finding = self.has_finding and not self.is_interrupted
         return exit_code(has_finding, [Verdict.NO_SCORE] if is_open else [])
 
+    @property
+    def _is_whole(self) -> bool:
+        return self.is_live and not self.is_only_a_map and not self.not_selected
+
     def outcomes(self) -> list[Outcome]:
         """A map of only some of the checks is no baseline for the whole."""
-        of_map = self.map.outcomes() if self.map and not self.not_selected else []
-        is_whole = self.is_live and not self.is_only_a_map and not self.not_selected
-        of_findings = (
-            [outcome_of(self.findings)]
-            if is_whole and (self.has_finding or not self.is_unmeasured)
-            else []
-        )
-        return [check.outcome() for check in self.checks] + of_map + of_findings
+        outcomes = [check.outcome() for check in self.checks]
+        if self.map and not self.not_selected:
+            outcomes += self.map.outcomes()
+        if self._is_whole and (self.has_finding or not self.is_unmeasured):
+            outcomes.append(outcome_of(self.findings))
+        return outcomes
 
     def expects(self, row: Outcome) -> bool:
         """Whether it is news that this report lacks a row of the baseline."""
         if row.suite == FINDINGS_LABEL:
-            return self.is_live and not self.is_only_a_map and not self.not_selected
+            return self._is_whole
         if row.suite == guards.LABEL:
             return self.map is not None and not self.not_selected
-        return (
-            row.suite == LABEL and not self.is_only_a_map and row.subject not in self.not_selected
-        )
+        is_selected = not self.is_only_a_map and row.subject not in self.not_selected
+        return row.suite == LABEL and is_selected

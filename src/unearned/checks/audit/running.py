@@ -13,13 +13,11 @@ from unearned.checks.guards.map.doubts import doubts_about
 from unearned.checks.guards.map.mapper import Mapper
 from unearned.checks.guards.reporting import blank_report, unprobed
 from unearned.checks.guards.selectors import switched_off
-from unearned.checks.isolation.sandbox.workspace import open_workspace
 from unearned.checks.isolation.scenario import CheckoutChanged
-from unearned.checks.isolation.trees import open_trees
-from unearned.checks.jobs.job import JobRun
+from unearned.checks.jobs.job import JobRun, open_job
 from unearned.checks.jobs.plan.checks import LiveCheck, by_leg
 from unearned.checks.jobs.plan.choosing import WalkedLeg
-from unearned.checks.jobs.runs import Runs, runs_within
+from unearned.checks.jobs.runs import Runs, open_runs, runs_within
 from unearned.checks.model.findings import Finding
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.model.settings import StepSettings
@@ -42,6 +40,10 @@ class Started(NamedTuple):
     examination: Examination
 
     @property
+    def is_open(self) -> bool:
+        return bool(self.examination.probing and self.examination.probing.is_open)
+
+    @property
     def failed(self) -> list[str]:
         return self.job.failed_before(self.check.task.key) if self.job else []
 
@@ -57,9 +59,7 @@ class LiveAudit:
         self.set_up: set[str] = set()  # steps that looked like checks, and turned out to be none
         self.findings: list[Finding] = []  # of set-up steps
         self.not_mapped: list[NotAudited] = []  # in an audit, though they had their defects
-        self._reports: dict[
-            str, ScoreReport
-        ] = {}  # of those that needed no run, or could have none
+        self._reports: dict[str, ScoreReport] = {}  # of those that had no run to speak of
         self._left: dict[str, tuple[str, Verdict]] = {}  # the reason for each that was not tried
         self._note_what_needs_no_run()
 
@@ -85,36 +85,35 @@ class LiveAudit:
         place = f"[{min(len(self.done) + 1, count)}/{count}] {': '.join(filter(None, names))}"
         return lambda text: self._progress(f"{place}: {text}")
 
-    def _why_no_verdict(self, started: Started, report: ScoreReport | None) -> tuple[str, Verdict]:
+    def _why_red(self, started: Started) -> tuple[str, Verdict]:
         check, job, examination = started
         red, is_online = examination.healthy.run.attempt, self._work.options.is_online or not job
-        if examination.healthy.seen is None:
-            lacked = bool(job and job.lacked_a_secret_before(check.task.key))
-            is_beyond_us = is_for_want_of_a_secret(red, check, self._work.root, lacked)
-            gap = Verdict.UNDECIDED if is_beyond_us else Verdict.NO_SCORE
-            return why_it_is_red(red, check, started.failed, is_online), gap
-        if report is None or report.has_verdict:
-            return "", Verdict.NO_SCORE
-        gap = Verdict.UNDECIDED if report.is_a_question else Verdict.NO_SCORE
-        return why_no_verdict(report, check, is_online), gap
+        lacked = bool(job and job.lacked_a_secret_before(check.task.key))
+        is_beyond_us = is_for_want_of_a_secret(red, check, self._work.root, lacked)
+        gap = Verdict.UNDECIDED if is_beyond_us else Verdict.NO_SCORE
+        return why_it_is_red(red, check, started.failed, is_online), gap
 
-    def _result(self, check: LiveCheck) -> tuple[ScoreReport | None, tuple[str, Verdict]]:
+    def _result(self, check: LiveCheck) -> tuple[ScoreReport | None, str, Verdict]:
         """With the reason if it has no verdict."""
         started, report = self.started.get(check.name), self._reports.get(check.name)
         if check.name in self._left:
-            return None, self._left[check.name]
-        if report and not report.has_verdict:
-            return report, (why_no_verdict(report, check, True), Verdict.NO_SCORE)
-        if report or not started:
-            return report, ("", Verdict.NO_SCORE)
-        probing = started.examination.probing
-        report = probing.report() if probing else None
-        return report, self._why_no_verdict(started, report)
+            return None, *self._left[check.name]
+        is_online = True  # so that no reason says to add --online
+        if started and not report:
+            probing = started.examination.probing
+            report = probing.report() if probing else None
+            is_online = self._work.options.is_online or not started.job
+            if started.examination.healthy.seen is None:
+                return report, *self._why_red(started)
+        if report is None or report.has_verdict:
+            return report, "", Verdict.NO_SCORE
+        gap = Verdict.UNDECIDED if report.is_a_question else Verdict.NO_SCORE
+        return report, why_no_verdict(report, check, is_online), gap
 
     def results(self) -> tuple[list[ScoreReport], list[NotAudited]]:
         reports, not_audited = [], []
         for check in (*self._work.live, *self._work.other_steps):
-            report, (reason, gap) = self._result(check)
+            report, reason, gap = self._result(check)
             if reason:
                 not_audited.append(self._work.left_out(check, reason, gap))
             if report is None:
@@ -136,33 +135,28 @@ class LiveAudit:
             return True
         if is_a_map:
             return False
-        controls = examination.plant_defects(lambda: list(self._mapper.sources)).controls
-        settings = examination.settings
-        job = examination.runs.job
+        controls = examination.plant_defects(lambda: self._mapper.sources).controls
+        settings, job = examination.settings, examination.runs.job
         hands_on = job and any(job.check.done.job_files.get(name) for name in _FOR_LATER_STEPS)
-        may_prepare = (
-            check.is_a_guess or settings.only_builds or (hands_on and not examination.is_known)
-        )
-        must_check = is_foreseen and not may_prepare
+        may_prepare = not is_foreseen or check.is_a_guess or settings.only_builds
+        may_prepare |= bool(hands_on) and not examination.is_known
         is_idle = controls.noticed_nothing or controls.report.is_a_question
-        return is_idle and not must_check and not settings.defects
+        return is_idle and may_prepare and not settings.defects
 
-    def _examine(
-        self, check: LiveCheck, job: JobRun | None, runs: Runs, settings: StepSettings
-    ) -> None:
+    def _examine(self, check: LiveCheck, job: JobRun | None, runs: Runs) -> None:
         """An error shows only once the step runs, and the other checks go on."""
         failed = job.failed_before(check.task.key) if job else []
         doubts = doubts_about(check, runs.job, failed, self._work.root)
         if check in self._work.other_steps:  # a generator may format what it writes
             doubts = doubts._replace(may_mend=True)
         try:
-            examination = Examination(runs, settings, doubts)
+            examination = Examination(runs, doubts)
             is_set_up = self._is_set_up(check, examination)
         except ENDS_THE_JOB:
             raise
         except UnearnedError as error:
             if check not in self._work.other_steps:
-                self._reports[check.name] = unprobed(settings, f"It could not be probed: {error}.")
+                self._reports[check.name] = unprobed(runs.settings, error)
             return
         if is_set_up:
             self.set_up.add(check.name)
@@ -184,17 +178,12 @@ class LiveAudit:
             settings = work.with_options(job.steps[key].settings._replace(name=check.name))
             progress = self._progress_of(check.job, check.name)
             runs = runs_within(job, key, settings, work.replay_words(check.name), progress)
-            self._examine(check, job, runs, settings)
+            self._examine(check, job, runs)
         elif check not in work.other_steps:
-            reason = (
-                job.left_out[key].why_not if key in job.left_out else "its job did not come to it"
-            )
-            self._left[check.name] = reason, Verdict.UNDECIDED
+            reason, gap = job.why_left_out(key), Verdict.UNDECIDED
             if failed := job.failed_before(key):  # that may be all that switched it off
-                self._left[check.name] = (
-                    f"{reason}. Its set-up failed at `{failed[0]}`",
-                    Verdict.NO_SCORE,
-                )
+                reason, gap = f"{reason}. Its set-up failed at `{failed[0]}`", Verdict.NO_SCORE
+            self._left[check.name] = reason, gap
 
     def _start_leg(self, walked: WalkedLeg, checks: Sequence[LiveCheck], stack: ExitStack) -> None:
         work = self._work
@@ -202,9 +191,7 @@ class LiveAudit:
         def progress(text: str) -> None:
             self._progress_of(walked.leg.job_name)(text)
 
-        job = JobRun(
-            walked, work.site, stack.enter_context(open_workspace(work.root, progress)), progress
-        )
+        job = stack.enter_context(open_job(walked, work.site, progress))
         self.jobs.append(job)
         foreseen = (check for check in checks if check not in work.other_steps)
         job.run({c.task.key: work.with_options(StepSettings(c.name, "")).timeout for c in foreseen})
@@ -221,10 +208,8 @@ class LiveAudit:
             probing.runs.resume()
             probing.try_faults(_LIKELIEST)
             if is_last_turn and job and probing.is_open and examination.settings.accidents:
-                for case in lost_set_up_cases(
-                    job, check, probing, self._progress_of(check.job, check.name)
-                ):
-                    probing.other_cases.append(case)
+                progress = self._progress_of(check.job, check.name)
+                probing.other_cases += lost_set_up_cases(job, check, probing, progress)
             if is_last_turn:
                 probing.finish()
         except CheckoutChanged:
@@ -232,17 +217,11 @@ class LiveAudit:
         except ENDS_THE_JOB as error:
             self._left[check.name] = str(error), Verdict.NO_SCORE
         except UnearnedError as error:
-            reason = f"It could not be probed: {error}."
-            self._reports[check.name] = unprobed(examination.settings, reason)
+            self._reports[check.name] = unprobed(examination.settings, error)
 
     def _open_checks(self) -> list[Started]:
         ended = self._left.keys() | self._reports.keys()
-        probings = (
-            (each, each.examination.probing)
-            for name, each in self.started.items()
-            if name not in ended
-        )
-        return [each for each, probing in probings if probing and probing.is_open]
+        return [each for name, each in self.started.items() if each.is_open and name not in ended]
 
     def _finish_open_checks(self) -> None:
         for is_last_turn in (False, True):
@@ -280,11 +259,11 @@ class LiveAudit:
         for check, settings in ((c, self._work.with_options(c.plain)) for c in plain if c.plain):
             progress = self._progress_of(check.job, check.name)
             try:
-                with open_trees(settings, progress) as trees:
-                    self._examine(check, None, Runs(trees, settings, progress), settings)
+                with open_runs(settings, progress) as runs:
+                    self._examine(check, None, runs)
                     self._finish_open_checks()
             except UnearnedError as error:
-                self._reports[check.name] = unprobed(settings, f"It could not be probed: {error}.")
+                self._reports[check.name] = unprobed(settings, error)
                 if isinstance(error, CheckoutChanged):
                     self._leave(plain, "the checkout changed while an earlier check ran", self.done)
                     return

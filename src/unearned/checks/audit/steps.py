@@ -10,6 +10,7 @@ from unearned.checks.jobs.plan.roles import Role
 from unearned.checks.knowledge.purpose import does_work
 from unearned.checks.model.location import Location
 
+Reasons = Mapping[Location, str]
 NOT_RUN = "not run"
 _NO_CHECK = "its job has no check that is run here, and that no other job has"
 
@@ -27,52 +28,40 @@ def other_steps(checks: Sequence[LiveCheck]) -> Iterator[LiveCheck]:
     names, identities = {check.name for check in checks}, {check.identity for check in checks}
     for walked, own in by_leg(checks):
         for task, role, why_not, *_ in walked.parts:
-            step = LiveCheck(
-                task.name, task, job=own[0].job, walked=walked, has_twins=own[0].has_twins
-            )
-            is_idle = (
-                why_not or task.false_condition or task.is_hidden or not does_work("", task.script)
-            )
-            if role is not Role.SET_UP or is_idle or step.identity in identities:
+            step = LiveCheck(task.name, task, job=own[0].job, walked=walked)
+            is_left_out = why_not or task.false_condition or task.is_hidden
+            is_new = role is Role.SET_UP and step.identity not in identities
+            if is_left_out or not is_new or not does_work("", task.script):
                 continue
             name = task.name
             while name in names:
                 name = f"{name} ({step.job})"
             names.add(name)
             identities.add(step.identity)
-            yield step._replace(name=name)
+            yield step._replace(name=name, has_twins=own[0].has_twins)
 
 
-def _of_jobs(jobs: Sequence[JobRun], checks: set[object]) -> Iterator[StepReport]:
-    for job in jobs:
-        name = job.walked.leg.job_name
-        for task in (step.task for step in job.steps.values()):
-            is_check = (id(job.walked), task.key) in checks
-            yield StepReport(
-                task.name, task.location, name, Role.CHECK if is_check else Role.SET_UP
-            )
-    for job in jobs:
-        for task, _, why_not, *_ in job.left_out.values():
-            if task.script:
-                yield StepReport(
-                    task.name, task.location, job.walked.leg.job_name, NOT_RUN, why_not
-                )
+def _of_job(job: JobRun, checks: set[object]) -> Iterator[StepReport]:
+    name = job.walked.leg.job_name
+    for task in (step.task for step in job.steps.values()):
+        role = Role.CHECK if (id(job.walked), task.key) in checks else Role.SET_UP
+        yield StepReport(task.name, task.location, name, role)
+    for task, _, why_not, _ in (part for part in job.left_out.values() if part.task.script):
+        yield StepReport(task.name, task.location, name, NOT_RUN, why_not)
 
 
 def every_step(
-    pipeline: Pipeline,
-    jobs: Sequence[JobRun],
-    tried: Sequence[LiveCheck],
-    reasons: Mapping[Location, str],
+    pipeline: Pipeline | None, jobs: list[JobRun], tried: list[LiveCheck], reasons: Reasons
 ) -> list[StepReport]:
     """Each `run:` step once. `reasons` are those of the checks that were not audited."""
     checks: set[object] = {(id(check.walked), check.task.key) for check in tried}
     found: dict[Location, StepReport] = {}
-    for step in sorted(_of_jobs(jobs, checks), key=lambda each: each.role != Role.CHECK):
+    steps = (step for job in jobs for step in _of_job(job, checks))
+    for step in sorted(steps, key=lambda each: (each.role != Role.CHECK, each.role == NOT_RUN)):
         found.setdefault(step.source, step)
     for check in (check for check in tried if check.plain):
         found[check.location] = StepReport(check.name, check.location, check.job, Role.CHECK)
-    for job in (job for workflow in pipeline.workflows for job in workflow.jobs):
+    for job in (job for each in pipeline.workflows for job in each.jobs) if pipeline else ():
         for written in (step for step in job.steps if step.run):
             where, name = written.span.location, first_line(written.name or written.run)
             reason = reasons.get(where, _NO_CHECK)

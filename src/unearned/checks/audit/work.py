@@ -32,6 +32,8 @@ from unearned.checks.tasks.file_names import WORKFLOWS, has_ci_files
 from unearned.errors import UnearnedError, suggest
 from unearned.system.paths import work_tree_of
 
+_OF_THE_LOGIC = [cause.id for cause in (*causes.OF_WORKFLOWS, causes.SWITCHED_OFF)]
+
 
 class Options(NamedTuple):
     only: Sequence[str] = ()
@@ -92,10 +94,7 @@ class Work(NamedTuple):
 
     def is_of_the_logic(self, key: str) -> bool:
         """A key of `accept` that names a finding of the workflows, and no case."""
-        return (
-            any(key == cause.id for cause in (*causes.OF_WORKFLOWS, causes.SWITCHED_OFF))
-            or key in self.job_ids
-        )
+        return key in _OF_THE_LOGIC or key in self.job_ids
 
     def inputs(self) -> Iterable[str | Path]:
         yield from filter(None, [self.file])
@@ -146,9 +145,8 @@ def _wanted(work: Work) -> set[str]:
         matched = matched or [c.name for c in live if pattern in (c.job, *c.job.split("/"))]
         matched = matched or [name for name in names if fnmatchcase(name, pattern)]
         if not matched:
-            raise UnearnedError(
-                f"no check is named {pattern!r}. {_advice(pattern, work.names, work)}"
-            )
+            advice = _advice(pattern, work.names, work)
+            raise UnearnedError(f"no check is named {pattern!r}. {advice}")
         wanted.update(matched)
     return wanted or set(names)
 

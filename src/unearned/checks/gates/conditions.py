@@ -21,9 +21,8 @@ def _is_false(workflow: Workflow, job: Job, condition: str) -> str:
     shown = " ".join(condition.split())
     text = f"`if: {shown:.120}` is false for every trigger and leg"
     needs = {name.lower() for name in job.needs}
-    if unseen := [
-        name for name in re.findall(r"needs\.([\w-]+)", shown) if name.lower() not in needs
-    ]:
+    named = re.findall(r"needs\.([\w-]+)", shown)
+    if unseen := [name for name in named if name.lower() not in needs]:
         text += f". A job sees only the jobs in its own `needs`, and `{unseen[0]}` is not one"
     elif "github." in shown and workflow.triggers:
         text += f". The workflow starts on {', '.join(workflow.triggers)}"
@@ -81,11 +80,8 @@ def mended(workflow: Workflow) -> Iterator[tuple[Location, Workflow]]:
             jobs.append((meant, job._replace(condition=meant)))
         for place, step in enumerate(job.steps):
             if meant := _as_meant(step.condition):
-                steps = [
-                    *job.steps[:place],
-                    step._replace(condition=meant),
-                    *job.steps[place + 1 :],
-                ]
+                steps = list(job.steps)
+                steps[place] = step._replace(condition=meant)
                 jobs.append((meant, job._replace(steps=steps)))
         for condition, own in jobs:
             all_jobs = [*workflow.jobs[:number], own, *workflow.jobs[number + 1 :]]

@@ -42,9 +42,8 @@ def _is_surely_a_check(task: Task, stage: Stage) -> bool:
         return True
     if stage.publishes(task):
         return False
-    script = (
-        task.script if re.search(r"\bexit [1-9]", task.script) else _ONLY_ASKS.sub("", task.script)
-    )
+    has_an_exit = re.search(r"\bexit [1-9]", task.script)
+    script = task.script if has_an_exit else _ONLY_ASKS.sub("", task.script)
     is_named_so = task.name not in task.script and purpose.names_a_check(task.name)
     return is_named_so or purpose.runs_a_tool(script)
 

@@ -85,9 +85,7 @@ class Paths:
     def _is_run_elsewhere(self, source: Source, duty: Duty) -> bool:
         for workflow in self._parts.pipeline.workflows:
             if _starts(filters_before_a_merge(workflow), source.path):
-                for cover in (
-                    c for job in workflow.jobs for c in self._parts.covers(workflow, job)
-                ):
+                for cover in (c for j in workflow.jobs for c in self._parts.covers(workflow, j)):
                     # Tests may lie anywhere, and still import the file.
                     wide = cover._replace(folders=[""]) if Duty.TEST not in source.duties else cover
                     if (wide if duty is Duty.TEST else cover).may_cover(source, duty):
@@ -105,9 +103,7 @@ class Paths:
         self, workflow: Workflow, jobs: Sequence[Job], filters: Mapping[str, Filter]
     ) -> Iterator[Finding]:
         covers = [cover for job in jobs for cover in self._parts.covers(workflow, job)]
-        for pattern in (
-            p for key, patterns in filters.values() if key == "paths" for p in patterns
-        ):
+        for pattern in (p for key, own in filters.values() if key == "paths" for p in own):
             folder, files = _moved(pattern, self._files)
             is_lost = files and not any(_starts(filters, file) for file in files)
             if is_lost and self._would_matter(files, covers):

@@ -80,9 +80,8 @@ class Scripts:
                 return self._run(leg, task)
         except UnearnedError as error:
             self._trouble = str(error)
-        return not_known(
-            f"{its_step(task)} must be run in the sandbox, and {self._trouble}", self._gap
-        )
+        why = f"{its_step(task)} must be run in the sandbox, and {self._trouble}"
+        return not_known(why, self._gap)
 
     def __call__(self, leg: Leg, task: Task) -> Ending:
         given = task.location, leg.event, task.script, *task.env.items()

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from unearned.checks.guards.defects.defect import Trial
 from unearned.checks.guards.losses import PIPEFAIL, WAIT_FOR_ALL, has_a_bare_pipe
-from unearned.checks.isolation.scenario import Run
 from unearned.checks.jobs.observation import Observation
-from unearned.checks.model.causes import BARE_WAIT
+from unearned.checks.model.attempt import Attempt
+from unearned.checks.model.causes import BARE_WAIT, MENDS
 from unearned.checks.model.settings import StepSettings
 from unearned.system.shell.syntax import unquoted
 
@@ -18,6 +18,15 @@ DEFECT_HINT = (
 SERVICE_HINT = (
     "In the sandbox a run with a defect has no network. If the step's service may get defects, "
     "probe it with --no-sandbox."
+)
+INSTALLED_NOTE = (
+    "The step did not read {}. It may be importing an installed copy of this project, and then it "
+    "cannot see a defect there. Install the project with `pip install -e .`, and run Python "
+    "without -I or -E."
+)
+STALE_NOTE = (
+    "An earlier step of its job works on {}, and could not run again with a defect there. So the "
+    "step may never have met that defect."
 )
 _ERREXIT = re.compile(r" -[a-z]*e|errexit")
 _SWALLOWERS = {
@@ -32,17 +41,15 @@ _SWALLOWERS = {
 }
 
 
-def red_hint(settings: StepSettings, run: Run) -> str:
-    if not run.attempt.answered:
+def red_hint(settings: StepSettings, red: Attempt) -> str:
+    if not red.answered:
         return "If it is only slow, raise --timeout."
     if "${{" in settings.step:
         return "Only GitHub fills in a `${{ }}` expression. Put its value in its place."
-    if run.attempt.network and not settings.online:
-        return f"{run.attempt.network}. If that is to install something, add --online."
-    if run.attempt.network:
-        return (
-            f"{run.attempt.network}. If it needs a service that may get defects, use --no-sandbox."
-        )
+    if red.network and not settings.online:
+        return f"{red.network}. If that is to install something, add --online."
+    if red.network:
+        return f"{red.network}. If it needs a service that may get defects, use --no-sandbox."
     if settings.sandbox:
         return (
             "The sandbox has no credentials and none of this machine's servers, and most of the "
@@ -52,21 +59,6 @@ def red_hint(settings: StepSettings, run: Run) -> str:
     return (
         "Make the step pass here first, with its dependencies installed. If it does, the manual "
         "says how its private tree differs from the checkout."
-    )
-
-
-def installed_note(path: str) -> str:
-    return (
-        f"The step did not read {path}. It may be importing an installed copy of this project, and "
-        "then it cannot see a defect there. Install the project with `pip install -e .`, and run "
-        "Python without -I or -E."
-    )
-
-
-def stale_note(path: str) -> str:
-    return (
-        f"An earlier step of its job works on {path}, and could not run again with a defect there. "
-        "So the step may never have met that defect."
     )
 
 
@@ -82,7 +74,7 @@ def cannot_fail_hints(
             )
     yield from swallowing_hints(settings)
     if any(not trial.run.kept_defect for trial in trials):
-        yield "Use the program's check mode, or follow it with `git diff --exit-code`."
+        yield MENDS.repair
     yield (
         "Look in the step, and in the scripts and make targets that it runs, for what loses an "
         "exit code: a pipe, `||`, `set +e`, or a `-` before a recipe's line."
@@ -104,11 +96,8 @@ def swallowing_hints(settings: StepSettings) -> Iterator[str]:
     operators = unquoted(settings.step)
     if has_a_bare_pipe(settings.step, settings.shell):
         yield PIPEFAIL
-    has_no_errexit = "{0}" in (settings.shell or "") and not _ERREXIT.search(settings.shell or "")
-    if (
-        has_no_errexit
-        and re.match(r"\S*sh ", settings.shell or "")
-        and "set -e" not in settings.step
-    ):
+    shell = settings.shell or ""
+    has_errexit = "{0}" not in shell or _ERREXIT.search(shell) or "set -e" in settings.step
+    if re.match(r"\S*sh ", shell) and not has_errexit:
         yield "Its shell has no `-e`, so only the last command can fail the step. Add `-e`."
     yield from (hint for pattern, hint in _SWALLOWERS.items() if re.search(pattern, operators))

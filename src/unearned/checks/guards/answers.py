@@ -37,10 +37,8 @@ def _line_about(planting: Planting, run: Run, duty: Duty, path: str) -> str:
 
 def _trial(planting: Planting, tool: Tool, paths: list[str], which: int) -> Trial:
     """The defect is in all those files. One of them stands for it: one that was noticed, if any."""
-    duty = tool.duty
-    run = planting.runs.once(
-        planting.with_defect(duty, paths, which), f"{duty.defect} for {tool.name}"
-    )
+    duty, scenario = tool.duty, planting.with_defect(tool.duty, paths, which)
+    run = planting.runs.once(scenario, f"{duty.defect} for {tool.name}")
     named = planting.named(run, duty, paths)
     # A formatter may do no more than list the files.
     told = named.diagnosed or (named.mentioned if duty is Duty.FORMAT else ())

@@ -1,27 +1,30 @@
 """The evidence that a step, or a part of it, cannot fail. It counts only if it recurs."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from unearned.checks.guards.defects.cures import Cure
 from unearned.checks.guards.defects.defect import Defect, Trial
 from unearned.checks.guards.defects.warnings import warning_in
 from unearned.checks.guards.losses import loss_in
+from unearned.checks.guards.make import targets_that_are_not_phony
 from unearned.checks.isolation.scenario import Call, EditFailed, Run, Scenario
 from unearned.checks.jobs.calls import checkers_of, failed_calls, failing_checkers
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.runs import OutOfRuns, Runs
+from unearned.checks.jobs.trial import folder_and_suffix
 from unearned.checks.knowledge.kinds import Role
 from unearned.checks.knowledge.tools import Tool
 from unearned.checks.model import causes
 from unearned.checks.model.causes import Cause
-from unearned.checks.model.edits import Create, Shell
-from unearned.checks.model.settings import StepSettings
+from unearned.checks.model.duties import Duty
+from unearned.checks.model.edits import Create, Edit, Shell
 from unearned.system.secrets import masked
 from unearned.system.shell.utilities import BASE_PROGRAMS
 
+WHOLE_HISTORY = "Give its checkout step `fetch-depth: 0`."
+_FETCH_ALL = "git fetch -q --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
 HIDDEN_HINT = "Remove that line, or let a later step fail when this one's outcome is `failure`."
 
 
@@ -48,40 +51,44 @@ def _new_outputs(seen: Observation, trial: Trial) -> list[str]:
     edit = trial.defect.edit
     if not isinstance(edit, Create) or not seen.git.is_used:
         return []
-    kinds = {
-        (os.path.dirname(f.path), os.path.splitext(f.path)[1])
-        for f in (*seen.read, *seen.unread)
-        if f.path in seen.run.written
-    }
+    rewritten = (file.path for file in (*seen.read, *seen.unread) if file.path in seen.run.written)
+    kinds = set(map(folder_and_suffix, rewritten))
     new = sorted(set(trial.run.written) - {*seen.run.written, edit.path})
-    return [path for path in new if (os.path.dirname(path), os.path.splitext(path)[1]) in kinds]
+    return [path for path in new if folder_and_suffix(path) in kinds]
+
+
+def _cures(seen: Observation, has_own_origin: bool) -> Iterator[tuple[Edit, str, Cause, str]]:
+    """What may keep a step from rejecting anything: an edit, its effect, the cause and advice."""
+    # Only a live audit's job has a private `origin`, from which a fetch is safe.
+    if has_own_origin and seen.git.has_one_commit:
+        state = "the clone has its history, which the job's checkout leaves out"
+        yield Shell(_FETCH_ALL), state, causes.GIT_STATE, WHOLE_HISTORY
+    for makefile, targets in targets_that_are_not_phony(seen):
+        if names := " ".join(name for name, path in targets.items() if path in seen.all_paths):
+            state = f"`{names}` is phony. A file or folder has that name, so make does nothing"
+            edit = seen.appending(makefile, [f".PHONY: {names}"])
+            yield edit, state, causes.NOT_PHONY, causes.NOT_PHONY.repair
 
 
 class EvidenceSearch:
-    def __init__(self, runs: Runs, seen: Observation, settings: StepSettings, spare: int) -> None:
+    def __init__(self, runs: Runs, seen: Observation, spare: int) -> None:
         """It may use `spare` of the runs that are kept back."""
-        self._runs, self._seen, self._settings, self._spare = runs, seen, settings, spare
+        self._runs, self._seen, self._spare = runs, seen, spare
         self.unsettled: list[Defect] = []  # the step may be missing these, and may not
         self.caught: list[Trial] = []  # a later step of its job rejects these
         self.notes: list[str] = []
 
     def _tool_for(self, defect: Defect) -> Tool | None:
         own = [tool for tool in self._seen.tools if tool.defect == defect.recipe]
-        return next(
-            (tool for tool in own if tool.family == defect.file.language), own[0] if own else None
-        )
+        return min(own, key=lambda tool: tool.family != defect.file.language, default=None)
 
-    def _lost(
-        self, defect: Defect | None, run: Run, programs: Sequence[str], text: str
-    ) -> Evidence:
-        loss = loss_in(self._seen, self._settings, run, programs)
-        is_a_tool = any(
-            _is_a_tool(call, self._seen) for call in failed_calls(run) if call.name in programs
-        )
+    def _lost(self, found: Evidence, programs: Sequence[str]) -> Evidence:
+        loss = loss_in(self._seen, self._runs.settings, found.run, programs)
+        calls = (call for call in failed_calls(found.run) if call.name in programs)
+        is_sure = bool(loss) or any(_is_a_tool(call, self._seen) for call in calls)
         advice, cause = loss or ("", None)
-        return Evidence(
-            defect, run, text, cause, " and ".join(programs), advice, is_a_tool or bool(loss)
-        )
+        subject = " and ".join(programs)
+        return found._replace(cause=cause, subject=subject, advice=advice, is_sure=is_sure)
 
     def _shown_by(self, trial: Trial) -> Evidence | None:
         """Why this defect should have made the job fail, if that is beyond doubt."""
@@ -95,16 +102,18 @@ class EvidenceSearch:
             return found._replace(text=text, advice=HIDDEN_HINT, is_sure=True)
         if trial.failing:
             text = f"{told} {' and '.join(trial.failing)} began to fail, and the step stayed green."
-            return self._lost(defect, run, trial.failing, text)
+            return self._lost(found._replace(text=text), trial.failing)
         if run.mended_by:
-            text = (
-                f"{told} the earlier step `{run.mended_by}` rewrote the file, and this one passed."
-            )
-            return Evidence(defect, run, text, causes.MENDS, name, is_sure=tool is not None)
+            text = f"{told} the earlier step `{run.mended_by}` rewrote the file, "
+            text += "and this one passed."
+            advice = f"Drop `{run.mended_by}`, or move it after this step."
+            return Evidence(defect, run, text, causes.MENDS, name, advice, tool is not None)
         if run.rewritten:
             text = f"{told} the step rewrote the file and stayed green."
             return Evidence(defect, run, text, causes.MENDS, name, strict, tool is not None)
-        if trial.warning:
+        # One that fails today anyway has not begun to fail, and yet does more than warn.
+        red = [call for call in failed_calls(run) if _is_a_tool(call, self._seen)]
+        if trial.warning and not (tool in failing_checkers(run) if tool else red):
             text = f"{told} {name} only warns, and exits 0. It says: {masked(trial.warning):.160}"
             return Evidence(defect, run, text, causes.ONLY_WARNS, name, strict, True)
         if new := _new_outputs(self._seen, trial):
@@ -133,35 +142,41 @@ class EvidenceSearch:
             # A build may name each file that is newer than its output.
             touching = Shell(f"touch -c {seen.lines.word(defect.file.path)}")
             touched = runs.once(Scenario((touching,)), "a newer file", self._spare)
-            is_for_the_defect = warning_in(seen, defect, again) and not warning_in(
-                seen, defect, touched
-            )
-            warning = warning if is_for_the_defect else ""
+            if not warning_in(seen, defect, again) or warning_in(seen, defect, touched):
+                warning = ""
         rewritten = again.rewritten if trial.run.rewritten else ()
         return Trial(defect, again._replace(rewritten=rewritten), tuple(failing), warning)
 
-    def _is_cured(self, cure: Cure, defect: Defect) -> bool:
+    def _is_cured(self, cure: Edit, defect: Defect) -> bool:
         runs, alone = self._runs, defect.scenario(logged=False)
-        cured = alone._replace(edits=(cure.edit, *alone.edits))
+        cured = alone._replace(edits=(cure, *alone.edits))
         return (
             runs.once(cured, defect.describe(), self._spare).attempt.rejected
-            and runs.once(Scenario((cure.edit,)), "the cure alone", self._spare).passed
+            and runs.once(Scenario((cure,)), "the cure alone", self._spare).passed
             and runs.again(alone, defect.describe(), self._spare).passed
         )
 
-    def found_by(self, cures: Iterable[Cure], trials: Sequence[Trial]) -> Iterator[Evidence]:
+    def found_by_a_cure(self, trials: Sequence[Trial]) -> Iterator[Evidence]:
         """It passes a defect that it rejects once one thing around it is put right."""
         passed = [trial for trial in trials if trial.run.passed and trial.defect.file.is_code]
         likeliest = {(trial.defect.file.kind, trial.defect.crude): trial for trial in passed[::-1]}
-        for cure in cures:
+        for cure, state, cause, advice in _cures(self._seen, self._runs.job is not None):
             with suppress(OutOfRuns, EditFailed):
                 for defect, run, *_ in list(likeliest.values())[::-1]:
                     if self._is_cured(cure, defect):
-                        text = f"It passed {defect.describe()}, and rejects that only once "
-                        yield Evidence(
-                            defect, run, f"{text}{cure.state}.", cure.cause, advice=cure.advice
-                        )
+                        text = f"It passed {defect.describe()}, and rejects that only once {state}."
+                        yield Evidence(defect, run, text, cause, advice=advice)
                         return
+
+    def found_to_skip(self, idle: Mapping[Tool, Sequence[Trial]]) -> Iterator[Evidence]:
+        """A runner says that it skipped tests, and passes with every test made to fail."""
+        for tool, trials in idle.items():
+            is_green = all(trial.run.passed and not trial.run.is_stale for trial in trials)
+            if tool.duty is Duty.TEST and self._seen.skipped_tests and is_green:
+                text = f"{tool.name} passes with every test made to fail."
+                text += f" It says that it skipped {self._seen.skipped_tests:,}."
+                defect, run, *_ = trials[0]
+                yield Evidence(defect, run, text, causes.TESTS_SKIP, tool.name, is_sure=True)
 
     def found_today(self) -> Iterator[Evidence]:
         """A tool fails on the healthy tree, and the step does not count on that."""
@@ -178,11 +193,9 @@ class EvidenceSearch:
             if again.passed and call in failed_calls(again):
                 command = masked(" ".join((call.name, *call.arguments)))
                 text = f"With no defect, `{command:.100}` exits {call.exit_code}. The job is green."
-                found = self._lost(None, seen.run, [call.name], text)
-                tools = failing_checkers(seen.run)
-                yield found._replace(
-                    cause=causes.FAILS_TODAY, subject=tools[0].name if tools else call.name
-                )
+                found = self._lost(Evidence(None, seen.run, text), [call.name])
+                subject = next((tool.name for tool in failing_checkers(seen.run)), call.name)
+                yield found._replace(cause=causes.FAILS_TODAY, subject=subject)
 
     def found_in(self, trials: Sequence[Trial]) -> Iterator[Evidence]:
         """One for each of the user's defects, and one for each cause and program."""

@@ -1,5 +1,7 @@
 """Turns what a probe saw into the cases of the one score."""
 
+from collections.abc import Iterable
+
 from unearned.checks.guards.defects.defect import Defect, Trial
 from unearned.checks.guards.evidence import Evidence
 from unearned.checks.isolation.scenario import Run, Scenario
@@ -18,12 +20,12 @@ from unearned.checks.model.result import (
     CaseResult,
     FaultDetail,
     Probed,
-    Refusal,
     ScoreReport,
     TriedDefect,
     When,
 )
 from unearned.checks.model.settings import StepSettings
+from unearned.errors import UnearnedError
 
 LABEL = "probe"  # what a baseline calls its suite
 CLAIM = "the step fails on a tree with a defect that it rejects, whatever accident befalls the run"
@@ -56,34 +58,23 @@ def evidence_case(replays: Replays, found: Evidence) -> CaseResult:
     return CaseResult(case, found.run.attempt, replays.command(scenario), detail=detail)
 
 
-def tried_defect(seen: Observation, trial: Trial) -> TriedDefect:
-    defect, edit = trial.defect, trial.defect.edit
-    shown = (
-        diff(edit, seen.content_of(edit.path, -1))
-        if isinstance(edit, Insert | Splice) and trial.rejected
-        else ""
-    )
-    outcome = trial.run.attempt.outcome
-    return TriedDefect(
-        defect.name,
-        defect.file.path,
-        "; ".join(map(seen.lines.line, (edit, *defect.more))),
-        outcome,
-        shown,
-    )
+def _tried(seen: Observation, trial: Trial) -> TriedDefect:
+    defect, edit, shown = trial.defect, trial.defect.edit, ""
+    if isinstance(edit, Insert | Splice) and trial.rejected:
+        shown = diff(edit, seen.content_of(edit.path, -1))
+    line = "; ".join(map(seen.lines.line, (edit, *defect.more)))
+    return TriedDefect(defect.name, defect.file.path, line, trial.run.attempt.outcome, shown)
+
+
+def probed(seen: Observation, trials: Iterable[Trial]) -> Probed:
+    tried = tuple(dict.fromkeys(_tried(seen, trial) for trial in trials))
+    return Probed(tried, tuple(file.path for file in seen.read), seen.programs())
 
 
 def blank_report(settings: StepSettings) -> ScoreReport:
-    return ScoreReport(
-        name=settings.name,
-        command=settings.step,
-        label=LABEL,
-        claims={},
-        results=(),
-        fail_undecided=settings.fail_undecided,
-        probed=Probed(),
-    )
+    report = ScoreReport(settings.name, settings.step, LABEL, claims={}, results=())
+    return report._replace(fail_undecided=settings.fail_undecided, probed=Probed())
 
 
-def unprobed(settings: StepSettings, reason: str, *hints: str) -> ScoreReport:
-    return blank_report(settings)._replace(refusals=(Refusal(reason),), hints=hints)
+def unprobed(settings: StepSettings, error: UnearnedError) -> ScoreReport:
+    return blank_report(settings).refused(f"It could not be probed: {error}.")

@@ -87,9 +87,6 @@ def source_imported_from_elsewhere(seen: Observation, rejected: Sequence[Trial])
     return next(_installed_paths(seen, sources), None)
 
 
-def may_be_imported_from_elsewhere(
-    seen: Observation, defect: Defect, is_python_known: bool
-) -> bool:
+def is_in_unread_python(seen: Observation, defect: Defect) -> bool:
     read = {file.path for file in seen.read}
-    is_unread = all(file.language == "python" and file.path not in read for file in defect.files)
-    return is_unread and (seen.installs.exist or not is_python_known)
+    return all(file.language == "python" and file.path not in read for file in defect.files)

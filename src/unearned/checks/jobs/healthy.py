@@ -6,7 +6,6 @@ from typing import NamedTuple
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.jobs.observation import Observation, observe
 from unearned.checks.jobs.runs import Runs
-from unearned.checks.model.settings import StepSettings
 from unearned.errors import UnearnedError
 
 _PURPOSE = "the untouched copy"
@@ -21,7 +20,7 @@ class HealthyRun(NamedTuple):
     notes: list[str]
 
 
-def _notes(runs: Runs, settings: StepSettings, run: Run, sees_reads: bool) -> Iterator[str]:
+def _notes(runs: Runs, run: Run, sees_reads: bool) -> Iterator[str]:
     if not runs.can_log:
         yield (
             "The step failed when its programs were logged, and then passed without that. So it is "
@@ -34,7 +33,7 @@ def _notes(runs: Runs, settings: StepSettings, run: Run, sees_reads: bool) -> It
         )
     if run.left_processes:
         yield "The step leaves a process running, such as a server. It was ended after each run."
-    if runs.tree.step != settings.step:
+    if runs.tree.step != runs.settings.step:
         yield "The step names the checkout by its path. It was given the copy's instead."
 
 
@@ -45,7 +44,7 @@ def _telling_red(red: Run, first: Run | None) -> Run:
     return red._replace(attempt=red.attempt._replace(network=_ONLY_ONLINE))
 
 
-def run_healthy(runs: Runs, settings: StepSettings) -> HealthyRun:
+def run_healthy(runs: Runs) -> HealthyRun:
     tree, notes = runs.tree, list(runs.tree.inventory.notes)
     if unreadable := tree.unreadable:
         others = f" and {len(unreadable) - 1:,} more" if len(unreadable) > 1 else ""
@@ -63,5 +62,5 @@ def run_healthy(runs: Runs, settings: StepSettings) -> HealthyRun:
         return HealthyRun(_telling_red(run, runs.trees.first_run), None, notes)
     runs.time_by(run)
     sees_reads = tree.records_reads()
-    notes += _notes(runs, settings, run, sees_reads)
+    notes += _notes(runs, run, sees_reads)
     return HealthyRun(run, observe(tree, run, sees_reads, runs.job), notes)

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from unearned.checks.ci.github.expressions.values import Value
 from unearned.checks.ci.github.job_files import pairs_in
 from unearned.checks.ci.github.walk import Task, Walk
 from unearned.checks.ci.github.workflows import read_action
-from unearned.checks.isolation.sandbox.workspace import Keep, SetUp, Workspace
+from unearned.checks.isolation.sandbox.workspace import Keep, SetUp, Workspace, open_workspace
 from unearned.checks.isolation.scenario import Run
 from unearned.checks.jobs import wheels
 from unearned.checks.jobs.checkout import checkout_step, own_checkout
@@ -60,9 +61,9 @@ class Ran(NamedTuple):
     variables: Mapping[str, str]  # of the job, when it came to this step
     go_back: Callable[[], None]  # to the state of the job just before it
     done: SetUp
-    runs: int
     may_install: bool
-    is_observed: bool  # its programs were logged, and it had no network
+    runs: int = 1
+    is_observed: bool = False  # its programs were logged, and it had no network
     first_run: Run | None = None  # of a check, with the network
 
     @property
@@ -114,6 +115,9 @@ class JobRun:
         earlier = (p for own, p in self.left_out.items() if own < key and p.role is Role.SET_UP)
         return any(unknown.is_secret for part in earlier for unknown in part.task.unknowns)
 
+    def why_left_out(self, key: Key) -> str:
+        return self.left_out[key].why_not if key in self.left_out else "its job did not come to it"
+
     def _check_out(self) -> None:
         leg, sandbox = self.walked.leg, self._sandbox
         task = own_checkout(part.task for part in self.walked.parts)
@@ -129,9 +133,8 @@ class JobRun:
             sandbox.alias = f"{self._top}/{path}"
         outputs = pairs_in(done.job_files["GITHUB_OUTPUT"])
         branch, base, sandbox.head = outputs["branch"], outputs["base"], outputs["head"]
-        self._runner = contexts.Runner(
-            self._top, branch, base, sandbox.head, sandbox.temporary, True
-        )
+        temporary = sandbox.temporary
+        self._runner = contexts.Runner(self._top, branch, base, sandbox.head, temporary, True)
         self._variables = make_runner(leg, self._runner, self.workspace.home / "runner")
 
     def settings_of(self, task: Task, walk: Walk) -> StepSettings:
@@ -147,9 +150,8 @@ class JobRun:
         if not self.workspace.has_folder(folder):  # it is outside the tree, or the shell says why
             script, folder = going_there, self.site.root
         settings = StepSettings(task.name, script, folder, env=task.env, shell=task.shell)
-        return settings._replace(
-            of_a_workflow=True, only_builds=only_builds(task.name, task.script)
-        )
+        is_a_build = only_builds(task.name, task.script)
+        return settings._replace(of_a_workflow=True, only_builds=is_a_build)
 
     def _with_python(self, task: Task) -> Task:
         """Another Python has none of the user's packages, so it helps only with the network."""
@@ -196,23 +198,18 @@ class JobRun:
             first_run = self._once(settings, seconds, Keep.DEPENDENCIES, False).run
             settings = settings._replace(online=False)
         if not settings.online:
-            self._sandbox.variables = {
-                **self._sandbox.variables,
-                **wheels.offline_variables(workspace),
-            }
+            offline = wheels.offline_variables(workspace)
+            self._sandbox.variables = {**self._sandbox.variables, **offline}
         go_back, variables = workspace.mark(), self._sandbox.variables
         # An installer would write the wrappers' paths into a virtualenv.
         is_logged = not may_install or (first_run is not None and effects.INSTALLS not in kinds)
-        done = self._once(
-            settings, seconds, Keep.ALL_IF_GREEN if is_logged else Keep.ALL, is_logged
-        )
+        keep = Keep.ALL_IF_GREEN if is_logged else Keep.ALL
+        done = self._once(settings, seconds, keep, is_logged)
         if is_logged and done.run.attempt.rejected:  # it may be the wrappers that it minds
             done, is_logged = self._once(settings, seconds, Keep.ALL, False), False
+        step = Ran(part, settings._replace(online=False), variables, go_back, done, may_install)
         is_observed, runs = is_logged and not settings.online, self.runs - before
-        settings = settings._replace(online=False)
-        return Ran(
-            part, settings, variables, go_back, done, runs, may_install, is_observed, first_run
-        )
+        return step._replace(runs=runs, is_observed=is_observed, first_run=first_run)
 
     def _note_red(self, step: Ran, is_online: bool) -> None:
         lead, attempt = "The" if is_online else "With no network, the", step.run.attempt
@@ -229,9 +226,8 @@ class JobRun:
             task, is_tried = part.task, part.task.key in timeouts
             if part.why_not:
                 self.left_out[task.key] = part
-                if task.script and not (
-                    is_tried or task.false_condition or part.why_not == _SKIPPED
-                ):
+                is_meant = is_tried or task.false_condition or part.why_not == _SKIPPED
+                if task.script and not is_meant:
                     note = f"The step `{task.name}` was left out, because {part.why_not}."
                     self.notes[note] = task.key
                 continue
@@ -248,3 +244,13 @@ class JobRun:
 
     def notes_before(self, key: Key) -> Sequence[str]:
         return [note for note, own in self.notes.items() if own < key]
+
+
+@contextmanager
+def open_job(
+    leg: WalkedLeg, site: Site, progress: Progress, files: Mapping[str, bytes] = {}
+) -> Iterator[JobRun]:
+    """It has yet to run. `files` take the place of the checkout's from its start."""
+    with open_workspace(site.root, progress) as workspace:
+        workspace.replace_files(files)
+        yield JobRun(leg, site, workspace, progress)

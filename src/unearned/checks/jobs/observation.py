@@ -161,9 +161,8 @@ def _handed_to_it(job: Trials | None, tools: Sequence[Tool]) -> set[str]:
 
 def uses_the_network(seen: Observation) -> bool:
     """By its words. It is not enough that it installs something."""
-    effects = (
-        each for words in seen.commands if words for each in effects_of(Command(tuple(words)))
-    )
+    commands = (Command(tuple(words)) for words in seen.commands if words)
+    effects = (effect for command in commands for effect in effects_of(command))
     texts = [seen.step, *(seen.text_of(f.path) for f in seen.read if f.role is Role.SCRIPT)]
     names_one = (network_library_in(text) or _ASKS_A_SERVICE.search(text) for text in texts)
     return any(effect.kind == CONNECTS for effect in effects) or any(names_one)
@@ -188,12 +187,7 @@ def observe(tree: Tree, run: Run, sees_reads: bool, job: Trials | None) -> Obser
             file = file._replace(role=Role.GENERATED)
         (read if is_read else unread).append(file)
     sources = {file.path for file in (*read, *unread) if file.role is not Role.GENERATED}
-    hidden_or_cache = ("/.", "/__pycache__")
-    outputs = [
-        path
-        for path in run.written
-        if path not in sources and not any(part in f"/{path}" for part in hidden_or_cache)
-    ]
+    outputs = (f"/{path}" for path in run.written if path not in sources)
     seen = Observation(
         run=run,
         content_of=tree.read,
@@ -203,7 +197,7 @@ def observe(tree: Tree, run: Run, sees_reads: bool, job: Trials | None) -> Obser
         unread=unread,
         plain_paths=frozenset(paths),
         all_paths=frozenset(tree.own_files(tree.inventory.paths)),
-        has_outputs=bool(outputs),
+        has_outputs=any("/." not in path and "/__pycache__" not in path for path in outputs),
         git=git,
         installs=Installs() if job and handed & job.installed_from else tree.installs,
         passed_over=_passed_over(run.calls, tree.root, read, unread),

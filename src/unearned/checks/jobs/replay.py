@@ -1,11 +1,11 @@
 """`replay`: one scenario in a fresh tree, and the command line that asks for it."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 from unearned.checks.isolation.scenario import Run, Scenario
-from unearned.checks.jobs.runs import Runs, with_runs
+from unearned.checks.jobs.observation import edit_lines
+from unearned.checks.jobs.runs import Runs, open_runs
 from unearned.checks.model.edit_lines import EditLines
 from unearned.checks.model.edits import Commit, Shell
 from unearned.checks.model.settings import StepSettings
@@ -46,6 +46,10 @@ class Replays(NamedTuple):
         return " \\\n  ".join([start, *map(shell_line, options)])
 
 
+def replays_of(runs: Runs) -> Replays:
+    return Replays(runs.settings, edit_lines(runs.tree), runs.trees.replay_words)
+
+
 def replay_in(runs: Runs, scenario: Scenario, reader: Reader) -> tuple[Run, list[str]]:
     """With the notes that bear on the run."""
     notes = [
@@ -60,5 +64,5 @@ def replay(
     settings: StepSettings, scenario: Scenario, reader: Reader, progress: Progress
 ) -> tuple[Run, list[str]]:
     lines = tuple(edit.line for edit in scenario.edits if isinstance(edit, Shell))
-    work = partial(replay_in, scenario=scenario, reader=reader)
-    return with_runs(settings._replace(defects=lines), progress, work)
+    with open_runs(settings._replace(defects=lines), progress) as runs:
+        return replay_in(runs, scenario, reader)

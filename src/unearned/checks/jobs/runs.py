@@ -1,22 +1,21 @@
 """The runs of one probe: each scenario once, within the budget, in as many copies as there are."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from copy import copy
-from typing import TypeVar
 
 from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
 from unearned.checks.isolation.tree import Tree, Trees
 from unearned.checks.isolation.trees import open_trees
-from unearned.checks.jobs.job import JobRun, Key
+from unearned.checks.jobs.job import JobRun, Key, Site, open_job
+from unearned.checks.jobs.plan.checks import LiveCheck, by_leg
 from unearned.checks.jobs.printed import Output
 from unearned.checks.jobs.trial import LEAST_TIMEOUT, TIMEOUT_FACTOR, Trials
 from unearned.checks.model.attempt import AttemptOutcome
 from unearned.checks.model.settings import FIRST_TIMEOUT, StepSettings
+from unearned.errors import UnearnedError
 from unearned.system.processes import Reader
 from unearned.system.progress import Progress
-
-T = TypeVar("T")
 
 _SLOWER_WHEN_RED = 3  # a runner takes its time to describe a thousand failures
 KEPT_BACK = 2  # for the confirmation of a finding, and the closing control
@@ -32,7 +31,7 @@ class Runs:
     ) -> None:
         """With no `job`, the step is a job by itself."""
         self.trees, self.tree, self._trees = trees, trees.each[0], list(trees.each)
-        self._settings, self._progress = settings, progress
+        self.settings, self._progress = settings, progress
         self._done: dict[Scenario, Run] = {}
         self.count = len(trees.each) if trees.first_run else 0
         self.timeout = settings.timeout or FIRST_TIMEOUT
@@ -42,7 +41,7 @@ class Runs:
 
     @property
     def left(self) -> int:
-        return self._settings.max_runs - KEPT_BACK - self.count
+        return self.settings.max_runs - KEPT_BACK - self.count
 
     @property
     def jobs(self) -> int:
@@ -61,12 +60,12 @@ class Runs:
         return other
 
     def time_by(self, healthy: Run) -> None:
-        if self._settings.timeout is None:
+        if self.settings.timeout is None:
             self.timeout = max(LEAST_TIMEOUT, TIMEOUT_FACTOR * healthy.seconds)
 
     def _trial(self, tree: Tree, scenario: Scenario, reader: Reader | None = None) -> Run:
         output, timeout = Output(), self.timeout
-        if len(scenario.defect_files) > 1 and self._settings.timeout is None:
+        if len(scenario.defect_files) > 1 and self.settings.timeout is None:
             timeout *= _SLOWER_WHEN_RED
         if self.job:
             run = self.job.run(tree, scenario, timeout, reader or output)
@@ -81,7 +80,7 @@ class Runs:
     def afresh(self, scenario: Scenario, purpose: str, reader: Reader | None = None) -> Run:
         """For the controls, which are never left out."""
         self.count += scenario.step_runs
-        self._progress(f"run {self.count} of at most {self._settings.max_runs}: {purpose}")
+        self._progress(f"run {self.count} of at most {self.settings.max_runs}: {purpose}")
         return self._trial(self.tree, scenario, reader)
 
     def unless_known(self, scenario: Scenario, purpose: str) -> Run:
@@ -107,7 +106,7 @@ class Runs:
             return None
 
         self.count += sum(scenario.step_runs for scenario in scenarios)
-        self._progress(f"run {self.count} of at most {self._settings.max_runs}")
+        self._progress(f"run {self.count} of at most {self.settings.max_runs}")
         return map_in_threads(run, zip(self._trees, scenarios, strict=False), self.jobs)
 
     def survives_overlap(self) -> bool:
@@ -132,9 +131,11 @@ class Runs:
                     self._done[scenario] = run
 
 
-def with_runs(settings: StepSettings, progress: Progress, work: Callable[[Runs], T]) -> T:
+@contextmanager
+def open_runs(settings: StepSettings, progress: Progress) -> Iterator[Runs]:
+    """Of a step that is a job by itself."""
     with open_trees(settings, progress) as trees:
-        return work(Runs(trees, settings, progress))
+        yield Runs(trees, settings, progress)
 
 
 def runs_within(
@@ -149,3 +150,25 @@ def runs_within(
     if step.is_observed or not step.run.passed:
         runs.healthy = step.run
     return runs
+
+
+@contextmanager
+def at_check(
+    site: Site,
+    check: LiveCheck,
+    progress: Progress,
+    timeout: float | None = None,
+    files: Mapping[str, bytes] = {},
+) -> Iterator[tuple[Runs, JobRun]]:
+    """Comes to one check by itself, in a job that is set up anew: to repeat or to vary a run."""
+    reason = check.why_not or "it has `continue-on-error`, which needs no run to be seen"
+    for walked, _ in by_leg([check]):
+        with open_job(walked, site, progress, files) as job:
+            key = check.task.key
+            job.run({key: timeout})
+            if key in job.steps:
+                settings = job.steps[key].settings._replace(name=check.name)
+                yield runs_within(job, key, settings, (), progress), job
+                return
+            reason = job.why_left_out(key)
+    raise UnearnedError(f"{check.name} is not run, because {reason}")

@@ -42,7 +42,7 @@ def _named_by(step: Ran) -> Iterator[str]:
             yield os.path.relpath(os.path.join(folder, word), work_tree_of(folder))
 
 
-def _kind(path: str) -> tuple[str, str]:
+def folder_and_suffix(path: str) -> tuple[str, str]:
     return os.path.dirname(path), os.path.splitext(path)[1]
 
 
@@ -51,7 +51,7 @@ def _works_on(step: Ran, paths: Collection[str], tree: Tree) -> bool:
     if not {*step.run.read, *step.run.written}.isdisjoint(paths):
         return True
     new = set(paths).difference(tree.own_plain_files())
-    if not set(map(_kind, step.run.read)).isdisjoint(map(_kind, new)):
+    if not set(map(folder_and_suffix, step.run.read)).isdisjoint(map(folder_and_suffix, new)):
         return True
     gone = [path for path in paths if not tree.has(path)]
     return bool(gone) and any(
@@ -121,9 +121,8 @@ class Trials:
         job.runs += 1
         seconds = max(LEAST_TIMEOUT, TIMEOUT_FACTOR * (step or self.check).run.seconds)
         is_logged = scenario.logged and step is not None and step.is_observed
-        settings = settings._replace(
-            env={**settings.env, **wheels.offline_variables(job.workspace)}
-        )
+        env = {**settings.env, **wheels.offline_variables(job.workspace)}
+        settings = settings._replace(env=env)
         return job.workspace.go_on(settings, Scenario(logged=is_logged), seconds, reader)
 
     def _again(self, step: Ran, scenario: Scenario, reader: Reader) -> Run:
@@ -132,18 +131,12 @@ class Trials:
         if step.task.key in self._from_scratch:
             tops = sorted(path for path in made if os.path.dirname(path) not in made)
             line = shlex.join(["rm", "-rf", "--", *tops])
-            self._go_on(
-                None, StepSettings(line, line, work_tree_of(settings.folder)), scenario, reader
-            )
+            clearing = StepSettings(line, line, work_tree_of(settings.folder))
+            self._go_on(None, clearing, scenario, reader)
         return self._go_on(step, settings, scenario, reader).run
 
     def _rest(
-        self,
-        run: Run,
-        tree: Tree,
-        chosen: Collection[Key] | None,
-        scenario: Scenario,
-        reader: Reader,
+        self, run: Run, tree: Tree, chosen: list[Key] | None, scenario: Scenario, reader: Reader
     ) -> Run:
         """The job goes on after a green check. With `chosen`, only those of its steps may run."""
         job, own_files = self._job, job_files_in(tree.job_files)
@@ -161,9 +154,8 @@ class Trials:
                 calls += done.run.calls
                 if not done.run.passed and not part.task.is_hidden:
                     self._red = key
-                    return run._replace(
-                        attempt=done.run.attempt, calls=calls, caught_by=part.task.name
-                    )
+                    red = run._replace(attempt=done.run.attempt, calls=calls)
+                    return red._replace(caught_by=part.task.name)
             elif step and not part.why_not:
                 walk.note(step.done.job_files, step.run.passed)
         return run
@@ -184,11 +176,10 @@ class Trials:
         self, tree: Tree, scenario: Scenario, reader: Reader, way: Way | None, planted: Planted
     ) -> Run:
         """With a `way`, it takes that one whatever the edits."""
-        reached = (
-            [self._job.steps[key] for key in way.earlier]
-            if way
-            else list(self._reached_by(planted, tree))
-        )
+        if way:
+            reached = [self._job.steps[key] for key in way.earlier]
+        else:
+            reached = list(self._reached_by(planted, tree))
         earlier = [step for step in reached if step.task.key not in self._unfit]
         self._way, self._red, mended_by = Way(tuple(s.task.key for s in earlier)), self._key, ""
         for step in earlier:
@@ -204,9 +195,8 @@ class Trials:
             mends = self._job.mends.get(self._key) or (planted.rewritten() and not mended_by)
             self._job.mends[self._key] = bool(mends)
         if run.attempt.rejected and self.check.task.is_hidden and (scenario.edits or way):
-            run = run._replace(
-                attempt=run.attempt._replace(outcome=AttemptOutcome.PASSED), was_hidden=True
-            )
+            attempt = run.attempt._replace(outcome=AttemptOutcome.PASSED)
+            run = run._replace(attempt=attempt, was_hidden=True)
         later = list(way.later) if way else self._later_steps(run, planted, scenario)
         if not run.passed or not any(part.task.key > self._key for part in self._job.walked.parts):
             return run
@@ -215,11 +205,8 @@ class Trials:
     def _is_for_the_edits(self, tree: Tree, timeout: float) -> bool:
         """If the same steps are red with no edit too, the one at fault is put right or left out."""
         way, red = self._way, self._red
-        if (
-            way in self._sound
-            or (red == self._key and not way.earlier)
-            or red not in self._job.steps
-        ):
+        is_its_own = red == self._key and not way.earlier
+        if is_its_own or way in self._sound or red not in self._job.steps:
             return True
         self._job.runs += 1
         play = partial(self._play, tree, Scenario(), lambda _: None, way)
@@ -229,9 +216,10 @@ class Trials:
         at_fault = {self._red} if self._red != self._key else set(way.earlier)
         for key in at_fault:
             made_any = key < self._key and self._job.steps[key].done.created
-            (self._from_scratch if made_any and key not in self._from_scratch else self._unfit).add(
-                key
-            )
+            if made_any and key not in self._from_scratch:
+                self._from_scratch.add(key)
+            else:
+                self._unfit.add(key)
         return not at_fault
 
     def run(self, tree: Tree, scenario: Scenario, timeout: float, reader: Reader) -> Run:

@@ -42,7 +42,8 @@ NEW_FILES_UNSEEN = Cause(
 SWITCHED_OFF = Cause(
     "switched-off",
     "A program fails today, and its empty answer switches a check off",
-    "Mend that command, and let its failure stop the step: use `shell: bash`, and no `|| true`.",
+    "Mend that command, and let its failure stop the step: put its answer in a variable, on a line "
+    "of its own, with `shell: bash` and no `|| true`.",
 )
 NOT_PERFORMED = Cause(
     "not-performed",

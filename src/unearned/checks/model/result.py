@@ -250,20 +250,20 @@ class ScoreReport(NamedTuple):
             return ExitCode.NO_RESULT
         return ExitCode.FAILED if self.status is Verdict.UNEARNED else ExitCode.OK
 
+    def refused(
+        self, reason: str, control: CaseResult | None = None, hints: Iterable[str] = ()
+    ) -> "ScoreReport":
+        shown = (control,) if control and control not in self.results else ()
+        refusals = (Refusal(reason, control),)
+        return self._replace(results=self.results + shown, refusals=refusals, hints=tuple(hints))
+
     def unable_to_fail(self, evidence: str, control: CaseResult | None = None) -> "ScoreReport":
-        return self._replace(
-            results=self.results
-            if control in (None, *self.results)
-            else (*self.results, *filter(None, [control])),
-            refusals=(Refusal(f"This step cannot fail. {evidence}", control),),
-            cannot_fail=True,
-            blind_spots=(evidence,),
-        )
+        report = self.refused(f"This step cannot fail. {evidence}", control)
+        return report._replace(cannot_fail=True, blind_spots=(evidence,))
 
     def missing_a_defect(self, evidence: str, control: CaseResult) -> "ScoreReport":
-        refusal = Refusal(f"This step misses your defect. {evidence}", control)
-        report = self.unable_to_fail(evidence, control)
-        return report._replace(refusals=(refusal,), cannot_fail=False, misses_defect=True)
+        report = self.refused(f"This step misses your defect. {evidence}", control)
+        return report._replace(misses_defect=True, blind_spots=(evidence,))
 
     @property
     def remote_passes(self) -> list[CaseResult]:

@@ -58,11 +58,8 @@ class Draft(NamedTuple):
     def to_save(self, path: str) -> str:
         """Each line keeps its own end, and a new one gets that of the line before it."""
         saved = _as_saved(path)
-        old, new, ends = (
-            _LINE_END.split(saved),
-            self.text(path).split("\n"),
-            _LINE_END.findall(saved),
-        )
+        old, ends = _LINE_END.split(saved), _LINE_END.findall(saved)
+        new = self.text(path).split("\n")
         ends = [*ends, *ends[-1:]] or ["\n"]  # the last line has none
         new_ends: list[str] = []
         for kind, start, stop, first, last in SequenceMatcher(None, old, new, False).get_opcodes():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from unearned.checks.accidents.arrivals import deep_globs
 from unearned.checks.ci.github.walk import CHECKOUT
 from unearned.checks.ci.model import Job, Step
-from unearned.checks.guards.defects.cures import WHOLE_HISTORY
+from unearned.checks.guards.evidence import WHOLE_HISTORY
 from unearned.checks.guards.losses import MAKE_PIPEFAIL, PIPEFAIL, has_a_bare_pipe
 from unearned.checks.guards.make import targets_that_are_not_phony
 from unearned.checks.jobs.observation import Observation
@@ -20,6 +20,8 @@ from unearned.checks.repairs.yaml_edits import CannotEdit, entry_in, required_en
 from unearned.checks.tasks.file_names import MAKEFILES, PACKAGE
 from unearned.checks.tasks.following import FollowedStep
 from unearned.checks.tasks.packages import Package
+
+Edited = tuple[str, list[str]]  # a new text, and the names of the tasks that it changes
 
 
 class Target(NamedTuple):
@@ -33,9 +35,8 @@ class Target(NamedTuple):
 
     def path_of(self, path: str) -> str:
         """From that of an observation, in which "" stands for the step itself."""
-        return (
-            os.path.relpath(os.path.join(self.seen.checkout, path)) if path else self.job.span.file
-        )
+        whole = os.path.join(self.seen.checkout, path)
+        return os.path.relpath(whole) if path else self.job.span.file
 
 
 class Proposal(NamedTuple):
@@ -118,25 +119,20 @@ def _with_quotes(text: str, globs: Collection[str], quote: str) -> str:
     return text
 
 
-def _quoted_in_a_package(
-    target: Target, file: str, globs: Collection[str]
-) -> tuple[str, list[str]]:
+def _quoted_in_a_package(target: Target, file: str, globs: list[str]) -> Edited:
     """Windows knows no single quotes, and runs package scripts too."""
     text, scripts, names = target.draft.text(file), Package(file).scripts, []
     for name in sorted(tasks_in(file, target.followed) & scripts.keys()):
         key = re.escape(json.dumps(name, ensure_ascii=False))
         value = re.escape(json.dumps(scripts[name], ensure_ascii=False))
-        if (old := re.search(rf"{key}\s*:\s*{value}", text)) and (
-            new := _with_quotes(old[0], globs, r'\\"')
-        ) != old[0]:
+        old = re.search(rf"{key}\s*:\s*{value}", text)
+        if old and (new := _with_quotes(old[0], globs, r'\\"')) != old[0]:
             text = text.replace(old[0], new)
             names.append(name)
     return text, names
 
 
-def _quoted_in_lines(
-    target: Target, path: str, globs: Collection[str], quote: str
-) -> tuple[str, list[str]]:
+def _quoted_in_lines(target: Target, path: str, globs: list[str], quote: str) -> Edited:
     file, span = target.path_of(path), target.step.span
     lines, names = target.draft.text(file).split("\n"), []
     parts = [("", slice(0, None) if path else slice(span.line - 1, span.last_line))]

@@ -53,12 +53,9 @@ def _with_cancelled(text: str, gate: Job) -> str:
     lines, own = text.split("\n"), slice(gate.span.line - 1, gate.span.last_line)
     alone = re.compile(rf"(if: (?:\$\{{\{{ )?){re.escape(_FAILED)}(?=( \}}\}})?$)")
     either = f"{_FAILED} || {_CANCELLED}"
-    lines[own] = [
-        alone.sub(rf"\1{either}", line)
-        if alone.search(line)
-        else line.replace(_FAILED, f"({either})")
-        for line in lines[own]
-    ]
+    for at, line in enumerate(lines[own], own.start):
+        bare, count = alone.subn(rf"\1{either}", line)
+        lines[at] = bare if count else line.replace(_FAILED, f"({either})")
     return "\n".join(lines)
 
 

@@ -12,11 +12,11 @@ from unearned.checks.gates.paths import Guarded
 from unearned.checks.gates.scripts import open_scripts, stage_with
 from unearned.checks.guards.controls import Green
 from unearned.checks.isolation.scenario import Scenario
-from unearned.checks.jobs.arrival import at_check
 from unearned.checks.jobs.job import Site
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.plan.checks import LiveCheck, live_checks
 from unearned.checks.jobs.plan.roles import followed
+from unearned.checks.jobs.runs import at_check
 from unearned.checks.model import causes
 from unearned.checks.model.findings import Finding
 from unearned.checks.repairs.draft import Draft, NotProved, Patch, Repair
@@ -82,9 +82,8 @@ class Patcher:
         with at_check(site, check, self._progress, files=draft.files(self._top)) as (runs, job):
             runs.timeout, runs.healthy = started.timeout, job.steps[check.task.key].run
             is_green = runs.healthy.passed
-            tried = (
-                runs.afresh(each, f"a repair of {check.name}") for each in greens[:_MOST_GREENS]
-            )
+            purpose = f"a repair of {check.name}"
+            tried = (runs.afresh(each, purpose) for each in greens[:_MOST_GREENS])
             is_red = is_green and any(run.attempt.rejected for run in tried)
         self._runs += job.runs + runs.count
         if not is_green:

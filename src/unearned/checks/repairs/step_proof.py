@@ -14,8 +14,7 @@ from unearned.checks.ci.github.play.steps import Key, Stage
 from unearned.checks.ci.github.walk import Task, Walk
 from unearned.checks.ci.github.workflows import read_action
 from unearned.checks.ci.model import NOTHING, Pipeline
-from unearned.checks.isolation.sandbox.workspace import open_workspace
-from unearned.checks.jobs.job import JobRun, Site
+from unearned.checks.jobs.job import Site, open_job
 from unearned.checks.jobs.plan.choosing import WalkedLeg
 from unearned.checks.jobs.plan.roles import Role, followed, part_of, parts_of, why_it_is_not_run
 from unearned.checks.model.location import Location
@@ -108,11 +107,8 @@ class StepProof:
     def _run(self, walked: Walked, draft: Draft) -> Mapping[Key, bool]:
         site, leg = self._site, walked.leg
         whole = WalkedLeg(leg, parts_of(leg, walked.tasks, Stage(site.root)), ())
-        with open_workspace(site.root, self._progress) as space:
-            space.replace_files(draft.files(work_tree_of(site.root)))
-            job = JobRun(
-                whole, site._replace(skipped=self.skipped_in(draft)), space, self._progress
-            )
+        site = site._replace(skipped=self.skipped_in(draft))
+        with open_job(whole, site, self._progress, draft.files(work_tree_of(site.root))) as job:
             job.run({})
         self.runs += job.runs
         return {key: step.run.passed for key, step in job.steps.items()}
@@ -151,9 +147,8 @@ class StepProof:
             if sharing or place_of(new.leg) in readers:
                 legs.setdefault(new.what_runs, Sharing(at, new, {task.key for task in sharing}))
         for location in sorted(idle.keys() - active):
-            raise NotProved(
-                f"`{idle[location].name}` shares those lines, and its `if` is false here"
-            )
+            name = idle[location].name
+            raise NotProved(f"`{name}` shares those lines, and its `if` is false here")
         if len(legs) > _MOST_LEGS:
             raise NotProved(f"over {_MOST_LEGS} different legs share those lines")
         return list(legs.values())

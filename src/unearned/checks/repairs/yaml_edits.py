@@ -104,10 +104,8 @@ def entry_in(text: str, span: Span, key: str) -> Entry | None:
             found.append((len(start[1]), at, start[2]))
     is_a_job = bool(found) and not lines[found[0][1]].lstrip().startswith("-")
     keys = found[1:] if is_a_job and len(found) > 1 and found[1][0] > found[0][0] else found
-    own = (
-        Entry(lines, at, column) for column, at, name in keys if (column, name) == (keys[0][0], key)
-    )
-    return next(own, None)
+    own = (at for column, at, name in keys if (column, name) == (keys[0][0], key))
+    return next((Entry(lines, at, keys[0][0]) for at in own), None)
 
 
 def required_entry(text: str, span: Span, key: str) -> Entry:

@@ -16,9 +16,8 @@ def _lines(findings: Sequence[Finding], compact: bool) -> Iterator[str]:
     by_line: dict[object, list[Finding]] = {}
     for finding in findings:
         is_shared = finding.cause is causes.GATE_LEAVES_OUT
-        by_line.setdefault((finding.job, finding.location) if is_shared else finding, []).append(
-            finding
-        )
+        line = (finding.job, finding.location) if is_shared else finding
+        by_line.setdefault(line, []).append(finding)
     for first, *others in by_line.values():
         names = ", ".join(f"`{each.about}`" for each in others)
         also = f" Nor does it need {names}." if others else ""
@@ -47,9 +46,8 @@ def other_blocks(logic: Logic, compact: bool) -> Iterator[Block]:
     """What fails nothing."""
     lines = [f"Gates that were played: {_jobs(logic.gates, compact)}."] if logic.gates else []
     if logic.allowed_to_fail:
-        lines.append(
-            f"Allowed to fail, in some or all legs: {_jobs(logic.allowed_to_fail, compact)}."
-        )
+        jobs = _jobs(logic.allowed_to_fail, compact)
+        lines.append(f"Allowed to fail, in some or all legs: {jobs}.")
     accepted = (finding for finding in logic.findings if finding.accepted)
     lines += (f"{finding.check}: {finding.told}" for finding in accepted)
     lines += (f"An acceptance to remove: {each}." for each in logic.stale_acceptances)

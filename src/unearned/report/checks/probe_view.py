@@ -59,7 +59,7 @@ def _passes(detail: FaultDetail, results: Sequence[CaseResult], level: int) -> I
     yield Paragraph(detail.repair, "Usual repair:")
 
 
-def _observed(files: Sequence[str], programs: Mapping[str, object]) -> str:
+def _observed(files: Sequence[object], programs: Mapping[str, object]) -> str:
     started = ", ".join(programs) or "no program that was seen"
     return f"The step read {plural(len(files), 'file')} of the project, and started {started}."
 
@@ -111,11 +111,12 @@ def _duration(seconds: float) -> str:
 
 
 def plan_blocks(plan: "Preview", _drift: Sequence[Block], _compact: bool) -> list[Block]:
-    estimate = f"It would take about {plan.runs} runs, or {_duration(plan.runs * plan.seconds)}."
+    estimate = f"It would take about {plan.runs} runs, or {_duration(plan.seconds)}."
+    estimate += "" if plan.settings.sandbox else _NO_SANDBOX
     blocks: list[Block] = [
-        Heading(1, f"unearned probe --plan: {short_name(plan.name)}"),
-        Paragraph(estimate + ("" if plan.is_in_sandbox else _NO_SANDBOX), "Nothing was measured."),
-        Paragraph(_observed(plan.files_read, plan.programs)),
+        Heading(1, f"unearned probe --plan: {short_name(plan.settings.name)}"),
+        Paragraph(estimate, "Nothing was measured."),
+        Paragraph(_observed(plan.seen.read, plan.seen.programs())),
         *(Paragraph(note, "Note:") for note in plan.notes),
     ]
     if not plan.defects:

@@ -50,7 +50,8 @@ def _refusals(report: ScoreReport, compact: bool) -> Iterator[Block]:
 def _headline(report: ScoreReport) -> Iterator[Block]:
     tried = f"{plural(len(report.scored), 'input')} that it should reject"
     if report.probed:
-        kind = "accident" if report.probed.has_accidents else "trial"
+        are_accidents = all(each.detail and each.detail.is_accident for each in report.scored)
+        kind = "accident" if are_accidents else "trial"
         tried = f"{plural(len(report.scored), kind)} in which it should fail"
     text = f"Of {tried}, it passed {report.unearned or 'none'}."
     if report.unanswered:

@@ -32,14 +32,8 @@ def users_defect(tree: Tree, line: str) -> Defect:
             f"the defect `{line}` changed no file. Make it edit one that the step should check"
         )
     files = tuple(classify(path, b"") for path in paths)
-    return Defect(
-        line,
-        f"your defect `{line}`",
-        Shell(line),
-        files,
-        is_users=True,
-        removes_its_file=paths[0] in removed,
-    )
+    defect = Defect(line, f"your defect `{line}`", Shell(line), files, is_users=True)
+    return defect._replace(removes_its_file=paths[0] in removed)
 
 
 def as_observed(defect: Defect, seen: Observation) -> Defect:
@@ -57,13 +51,8 @@ def _place_for_a_defect(seen: Observation, files: Sequence[File]) -> File:
         is_special = any(mark in f"/{file.path}" for mark in _SPECIAL)
         top = file.path.partition("/")[0]
         is_meant = top in given or top in ("src", "lib", "docs") or file.path in given
-        return (
-            is_outside,
-            is_special and file.is_code,
-            not is_meant,
-            "/" not in file.path,
-            file.path,
-        )
+        is_at_the_top = "/" not in file.path
+        return is_outside, is_special and file.is_code, not is_meant, is_at_the_top, file.path
 
     ranked = sorted(files, key=oddness)
     tests = (f for f in ranked[:_MOST_FILES_TRIED_FOR_TESTS] if catalogue.failing_test(seen, f))

@@ -54,3 +54,7 @@ class Trial(NamedTuple):
     def rejected(self) -> bool:
         """An earlier step's red earns the check nothing."""
         return self.run.attempt.rejected and not self.run.stopped_at
+
+    @property
+    def is_noticed(self) -> bool:
+        return bool(self.rejected or self.failing or self.warning or self.run.rewritten)

@@ -30,23 +30,10 @@ def _flat(kinds: Iterable[Iterable[Defect]]) -> list[Defect]:
     return [defect for kind in kinds for defect in kind]
 
 
-def _together(defects: Sequence[Defect], is_logged: bool) -> Scenario:
-    """An edit at a byte's place goes before those that would move it."""
-    edits: list[Edit] = [defect.edit for defect in defects]
-    edits.sort(key=lambda edit: not isinstance(edit, Splice | Overwrite))
-    edits += [COMMIT] if defects[0].committed else []
-    paths = dict.fromkeys(defect.file.path for defect in defects)
-    return Scenario(tuple(edits), logged=is_logged, defect_files=tuple(paths))
-
-
-def trial_of(seen: Observation, defect: Defect, run: Run) -> Trial:
-    return Trial(defect, run, tuple(seen.began_to_fail(run)), warning_in(seen, defect, run))
-
-
 class Search:
     def __init__(self, runs: Runs, seen: Observation, is_thrifty: bool = False) -> None:
         """If it `is_thrifty`, no accident is to follow, and one rejected defect will do."""
-        self._runs, self._seen, self._is_thrifty = runs, seen, is_thrifty
+        self._runs, self.seen, self._is_thrifty = runs, seen, is_thrifty
         self.trials: list[Trial] = []
         self._tried: set[Defect] = set()
         self._kept_for_faults = runs.left // 2
@@ -58,11 +45,12 @@ class Search:
 
     def _trial(self, defect: Defect) -> Trial:
         run = self._runs.once(defect.scenario(self._runs.can_log), defect.describe())
-        return trial_of(self._seen, defect, run)
+        failing = tuple(self.seen.began_to_fail(run))
+        return Trial(defect, run, failing, warning_in(self.seen, defect, run))
 
     def _users_trial(self, defect: Defect) -> Trial:
         """Committed first, as CI meets it: `git diff --exit-code` rejects any edit that is not."""
-        if self._seen.commits:
+        if self.seen.commits:
             with suppress(EditFailed):
                 committed = self._trial(defect._replace(committed=True))
                 if not committed.run.passed:
@@ -93,20 +81,27 @@ class Search:
         rewrites = run.rewritten and not any(trial.run.rewritten for trial in swallowed)
         if run.was_hidden:
             return True
-        return not run.passed or bool(rewrites) or not known >= set(self._seen.began_to_fail(run))
+        return not run.passed or bool(rewrites) or not known >= set(self.seen.began_to_fail(run))
+
+    def _run_with(self, defects: Sequence[Defect]) -> Run:
+        """An edit at a byte's place goes before those that would move it."""
+        edits: list[Edit] = [defect.edit for defect in defects]
+        edits.sort(key=lambda edit: not isinstance(edit, Splice | Overwrite))
+        edits += [COMMIT] if defects[0].committed else []
+        paths = tuple(dict.fromkeys(defect.file.path for defect in defects))
+        scenario = Scenario(tuple(edits), logged=self._runs.can_log, defect_files=paths)
+        return self._runs.once(scenario, f"{len(defects)} defects")
 
     def _suspects(self, defects: Sequence[Defect]) -> Sequence[Defect]:
         """One green run clears them all. After a red one, the files that it names are likeliest."""
         self._require_runs()
         try:
-            run = self._runs.once(_together(defects, self._runs.can_log), f"{len(defects)} defects")
+            run = self._run_with(defects)
         except EditFailed:
             return defects[:1]
-        if self._is_news(run) or any(warning_in(self._seen, each, run) for each in defects):
-            output = run.attempt.output
-            return [
-                each for each in defects if os.path.basename(each.file.path) in output
-            ] or defects
+        if self._is_news(run) or any(warning_in(self.seen, each, run) for each in defects):
+            named = [d for d in defects if os.path.basename(d.file.path) in run.attempt.output]
+            return named or defects
         self._tried.update(defects)
         self.trials += (Trial(defect, run._replace(rewritten=()), ()) for defect in defects)
         return []
@@ -155,11 +150,10 @@ class Search:
 
     def _has_idle_programs(self) -> bool:
         catchers = {name for trial in self.rejected for name in trial.failing}
-        tools = self._seen.programs().keys() - BASE_PROGRAMS - {"git"}
+        tools = self.seen.programs().keys() - BASE_PROGRAMS - {"git"}
         # One program may do two jobs, as `ruff check` and `ruff format` do.
-        jobs = {
-            (call.name, *call.arguments[:1]) for call in self._seen.run.calls if call.name in tools
-        }
+        calls = (call for call in self.seen.run.calls if call.name in tools)
+        jobs = {(call.name, *call.arguments[:1]) for call in calls}
         return bool(tools - catchers) or len(jobs) > len(tools)
 
     def _hides_a_failure(self, defects: Sequence[Defect]) -> bool:
@@ -168,56 +162,52 @@ class Search:
             return False
         self._require_runs()
         with suppress(EditFailed):
-            run = self._runs.once(_together(left, self._runs.can_log), f"{len(left)} defects")
+            run = self._run_with(left)
             return run.passed and self._is_news(run)
         return False
 
     def _try_in_last_of(self, files: Iterable[File], defect: Defect) -> None:
         last = [file for file in files if file.kind == defect.file.kind][-1:]
-        for same in _flat(by_kind(self._seen, last)):
+        for same in _flat(by_kind(self.seen, last)):
             if same.name == defect.name:
                 self._is_rejected(same)
 
     def _likeliest_unread(self) -> list[list[Defect]]:
         """First any kind that the step names, as in `git diff --name-only -- '*.sh'`."""
-        kinds, step = [kind for kind in unread_candidates(self._seen) if kind], self._seen.step
+        kinds, step = [kind for kind in unread_candidates(self.seen) if kind], self.seen.step
         kinds.sort(key=lambda kind: (os.path.splitext(kind[0].file.path)[1] or "\0") not in step)
         return kinds[:2]
 
-    def _try_last_resorts(self) -> None:
-        files = [file for file in self._seen.read if file.role is Role.PLAIN]
-        for defect in _flat(list(by_kind(self._seen, files, catalogue.last_resorts))[:2]):
-            if self._is_rejected(defect):
-                return
+    def _last_resorts(self, *roles: Role) -> list[Defect]:
+        files = [file for file in self.seen.read if file.role in roles]
+        return _flat(list(by_kind(self.seen, files, catalogue.last_resorts))[:2])
 
     def _try_until_one_is_rejected(self, kinds: Sequence[Sequence[Defect]]) -> None:
-        for defect in aimed(self._seen, kinds):
+        for defect in aimed(self.seen, kinds):
             self._is_rejected(defect)
         self._find_one_in_each(kinds)
-        if self.rejected:
-            return
-        if any(trial.warning for trial in self.trials):
+        if self.rejected or any(trial.warning for trial in self.trials):
             return
         if swallowed := [t.defect for t in self.trials if t.failing and t.run.passed]:
             # A loop may exit as its last turn does, and then the step can fail after all.
-            self._try_in_last_of(self._seen.read, swallowed[0])
+            self._try_in_last_of(self.seen.read, swallowed[0])
             return
-        self._try_last_resorts()
-        if not self.rejected:
+        if not any(map(self._is_rejected, self._last_resorts(Role.PLAIN))):
             self._find_one_in_each(self._likeliest_unread())
 
-    def try_for_any(self) -> None:
+    def rejects_any(self) -> bool:
         """Only whether the step can fail at all."""
         self._most_kinds = 1
         with suppress(OutOfRuns):
-            self._try_until_one_is_rejected(candidates(self._seen))
+            self._try_until_one_is_rejected(candidates(self.seen))
+        return bool(self.rejected)
 
     def try_catalogue(self) -> None:
-        kinds = candidates(self._seen)
+        kinds = candidates(self.seen)
         with suppress(OutOfRuns):
             self._try_until_one_is_rejected(kinds)
             for trial in self.rejected:
-                self._try_in_last_of(self._seen.passed_over, trial.defect)
+                self._try_in_last_of(self.seen.passed_over, trial.defect)
             # Each tool of the step should have a defect that is its own to catch.
             proven = {trial.defect.file for trial in self.rejected if not trial.defect.crude}
             others = [each for each in _flat(kinds) if each.file in proven and not each.crude]
@@ -226,7 +216,7 @@ class Search:
 
     def try_beside_the_known_tools(self) -> None:
         """Those of code have had their defects. The step may start others, or scripts."""
-        seen, kinds = self._seen, candidates(self._seen)
+        seen, kinds = self.seen, candidates(self.seen)
         with suppress(OutOfRuns):
             asked = {trial.defect.recipe for trial in self.trials}
             for defect in aimed(seen, kinds):
@@ -238,32 +228,26 @@ class Search:
 
     def try_a_new_file(self) -> None:
         """For a step that writes files anew, and asks git whether any has changed."""
-        seen = self._seen
-        if not (seen.git.is_used and seen.plain_paths.intersection(seen.run.written)):
-            return
-        files = [file for file in seen.read if file.role is Role.PLAIN]
-        with suppress(OutOfRuns):
-            for defect in _flat(list(by_kind(seen, files, catalogue.last_resorts))[:2]):
-                if isinstance(defect.edit, Create):
+        if self.seen.git.is_used and self.seen.plain_paths.intersection(self.seen.run.written):
+            # What it generates from may lie in a folder such as `spec`.
+            defects = self._last_resorts(Role.PLAIN) or self._last_resorts(Role.TESTS)
+            with suppress(OutOfRuns):
+                for defect in (each for each in defects if isinstance(each.edit, Create)):
                     self._is_rejected(defect)
 
     def try_quickly(self) -> bool:
         """Whether a step that is not known to be a check notices any defect in what it read."""
-        defects = _flat(candidates(self._seen)[:_MOST_KINDS])
+        defects = _flat(candidates(self.seen)[:_MOST_KINDS])
+        plain = [defect for defect in defects if not defect.crude or defect.file.is_code]
         with suppress(OutOfRuns, EditFailed):
-            plain = [defect for defect in defects if not defect.crude or defect.file.is_code]
-            if plain:
-                run = self._runs.once(_together(plain, self._runs.can_log), f"{len(plain)} defects")
-                is_told = any(warning_in(self._seen, each, run) for each in plain)
-                return (
-                    bool(is_told or self._seen.began_to_fail(run) or not run.passed)
-                    and not run.stopped_at
-                )
+            if plain and not (run := self._run_with(plain)).stopped_at:
+                is_told = any(warning_in(self.seen, each, run) for each in plain)
+                return is_told or bool(self.seen.began_to_fail(run)) or not run.passed
         return False
 
     def try_what_breaks_a_build(self) -> None:
         """One that only packs its files, as that of a Python package does, checks its settings."""
-        seen, self._most_kinds = self._seen, 1
+        seen, self._most_kinds = self.seen, 1
         code, settings = candidates(seen), (f for f in seen.read if f.role is Role.CONFIG)
         with suppress(OutOfRuns):
             for defect in aimed(seen, code):

@@ -13,13 +13,12 @@ from unearned.checks.guards.planting import Planting
 from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.jobs.calls import failed_calls, failing_checkers
 from unearned.checks.jobs.healthy import HealthyRun
-from unearned.checks.jobs.replay import Replays
+from unearned.checks.jobs.replay import replays_of
 from unearned.checks.jobs.runs import Runs
 from unearned.checks.knowledge.planting import FIRST, SECOND, Addition, Source
 from unearned.checks.knowledge.tools import Tool, tools_in
 from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.duties import Duty
-from unearned.checks.model.settings import StepSettings
 
 _FEW_RUNS = 6  # for a duty that a check only touches, as a test runner that compiles does types
 _RUNS_OTHERS = re.compile("pre.commit|prek|tox|nox")  # tools of which we may not see all
@@ -78,15 +77,15 @@ def _possible_duties(
 
 
 class _Check:
-    def __init__(self, planting: Planting, settings: StepSettings) -> None:
-        self._planting, self._settings, seen = planting, settings, planting.seen
+    def __init__(self, planting: Planting) -> None:
+        self._planting, settings, seen = planting, planting.runs.settings, planting.seen
         self._seen, self._sources, self._planter = seen, planting.sources, planting.planter
         self.tools = tools_in(seen.commands)
         self.own = {tool.duty for tool in self.tools}
         self.possible = _possible_duties(seen.commands, self.tools, settings.only_builds)
         self._may_swallow = any(map(_GOES_ON_AFTER_A_FAILURE.search, seen.shell_texts.values()))
-        self._replays = Replays(settings, seen.lines, planting.runs.trees.replay_words)
-        self._miss_reader = MissReader(seen, settings.step, self.tools, bool(seen.skipped_tests))
+        self._replays = replays_of(planting.runs)
+        self._miss_reader = MissReader(seen, self.tools)
 
     def _with_defect(self, duty: Duty, group: Group, which: int) -> Answer:
         run = self._planting.run(self._planting.with_defect(duty, group, which), duty.defect)
@@ -144,49 +143,38 @@ class _Check:
             if (duty, self._sources[path].family) in performs
         }
 
-    def idle(
-        self, guarded: Collection[str], open_tests: idle_tests.Tests, limit: int
-    ) -> dict[str, Idle]:
+    def idle(self, guarded: Collection[str], open_tests: idle_tests.Tests) -> dict[str, Idle]:
         """In the files that it was just seen to run, and of the tests that no check has run."""
-        asked, room = (
-            {p: own for p, own in open_tests.items() if p in self._planting.read},
-            idle_tests.MOST_TESTS,
-        )
-        for path in sorted(
-            guarded, key=lambda each: (not SKIPS.search(self._seen.text_of(each)), each)
-        ):
-            tests = self._planter(path).tests()
-            places = [
-                at for at, test in enumerate(tests) if not test.is_off and "xfail" not in test.text
-            ]
+        planting, room = self._planting, idle_tests.MOST_TESTS
+        asked = {path: own for path, own in open_tests.items() if path in planting.read}
+        for path in sorted(guarded, key=lambda p: (not SKIPS.search(self._seen.text_of(p)), p)):
+            tests = enumerate(self._planter(path).tests())
+            places = [at for at, test in tests if not test.is_off and "xfail" not in test.text]
             if 1 < len(places) <= room and not self._sources[path].aside:
                 asked[path], room = places, room - len(places)
         found = dict.fromkeys(asked, Idle())
-        for path, places_ in idle_tests.never_run(self._planting, asked, limit).items():
-            tests = self._planter(path).tests()
-            names = {at: f"{tests[at].name} (line {tests[at].line})" for at in places_}
-            scenario = idle_tests.failing(self._planting, {path: places_})
+        for path, idle in idle_tests.never_run(planting, asked).items():
+            own = self._planter(path).tests()
+            names = {at: f"{own[at].name} (line {own[at].line})" for at in idle}
+            scenario = idle_tests.failing(planting, {path: idle})
             found[path] = Idle(names, self._miss(path, Duty.TEST, scenario))
         return found
 
 
-def _sort_all(
-    check: _Check, groups: Mapping[Duty, Group], runs: Runs, most: int
-) -> dict[Duty, Sorted]:
+def _sort_all(check: _Check, groups: Mapping[Duty, Group], runs: Runs) -> dict[Duty, Sorted]:
     by_duty = {}
     others = {duty: group for duty, group in groups.items() if duty not in check.own}
     if others and check.passes_all(others):
         by_duty = {duty: Sorted(set(), set(group), {}, 0) for duty, group in others.items()}
     waiting = sorted(groups.keys() - by_duty.keys(), key=lambda duty: (duty in check.own, duty))
     for at, duty in enumerate(waiting):  # its own come last, and get the runs that others leave
-        limit = (most - runs.count) // (len(waiting) - at)
+        limit = (runs.settings.max_runs - runs.count) // (len(waiting) - at)
         by_duty[duty] = check.sort(duty, groups[duty], limit)
     return by_duty
 
 
 def try_check(
     runs: Runs,
-    settings: StepSettings,
     healthy: HealthyRun,
     sources: Sequence[Source],
     wanted: Wanted,
@@ -201,26 +189,25 @@ def try_check(
     run, seen, _ = healthy
     if seen is None:
         return Tried(run.attempt, runs.count)
-    check = _Check(Planting(runs, seen, sources), settings)
+    check = _Check(Planting(runs, seen, sources))
     groups, absent = {}, {}
     for duty in check.own | check.possible if is_alone else Duty:
         paths = [source.path for source in wanted[duty]]
         absent[duty] = [path for path in paths if path not in seen.plain_paths]
         if present := [path for path in paths if path in seen.plain_paths]:
             groups[duty] = present
-    by_duty = _sort_all(check, groups, runs, settings.max_runs)
+    by_duty = _sort_all(check, groups, runs)
     for duty, result in by_duty.items():
         result.unknown.update(dict.fromkeys(absent[duty], _NOT_PLANTED))
     performs = check.performs(by_duty)
     tried = Tried(run.attempt, runs.count, performs, by_duty, check.misses(by_duty, performs))
-    tried = tried._replace(
-        out_of_reach=runs.job.out_of_reach.difference(run.read) if runs.job else frozenset()
-    )
+    if runs.job:
+        tried = tried._replace(out_of_reach=runs.job.out_of_reach.difference(run.read))
     runs_tests = any(duty is Duty.TEST for duty, _ in performs)
     if not runs_tests and Duty.TEST not in check.possible:
         return tried
     guarded = by_duty[Duty.TEST].guarded if Duty.TEST in by_duty else set()
-    idle = check.idle(guarded, open_tests, settings.max_runs - runs.count)
+    idle = check.idle(guarded, open_tests)
     if runs_tests:
         code = [file.path for file in seen.read if file.is_code and file.is_checkable]
         tried = tried._replace(skipped_tests=seen.skipped_tests, tested=code)

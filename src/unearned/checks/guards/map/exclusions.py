@@ -50,9 +50,8 @@ def excludes(exclusion: Exclusion, path: str) -> bool:
     for word in re.split(r"[\s,]+", pattern):
         glob = _LEAD.sub("", word).partition("::")[0]
         is_anchored = word.startswith(("./", "/", "<rootDir>"))
-        if glob.strip("*/.") and (
-            fits(glob, path) or (not is_anchored and fits(f"*/{glob}", path))
-        ):
+        is_fit = fits(glob, path) or (not is_anchored and fits(f"*/{glob}", path))
+        if glob.strip("*/.") and is_fit:
             return True
     return False
 

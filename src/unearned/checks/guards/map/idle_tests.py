@@ -21,8 +21,9 @@ def failing(planting: Planting, tests: Tests) -> Scenario:
     )
 
 
-def never_run(planting: Planting, tests: Tests, limit: int) -> Tests:
+def never_run(planting: Planting, tests: Tests) -> Tests:
     """Empty in any doubt."""
+    limit = planting.runs.settings.max_runs - planting.runs.count
     for _ in range(min(_MOST_ROUNDS, limit - 1)):
         if not tests:
             break
@@ -31,14 +32,11 @@ def never_run(planting: Planting, tests: Tests, limit: int) -> Tests:
         if run.passed:
             again = planting.run(scenario._replace(again=True), "a mark in each test")
             return tests if again.passed and not run.is_stale else {}
-        marks = {
-            tuple(map(int, mark)) for line in run.printed for mark in TEST_MARKER.findall(line)
-        }
-        number = {path: planting.sources[path].number for path in tests}
-        left = {
-            path: [at for at in own if (number[path], at) not in marks]
-            for path, own in tests.items()
-        }
+        marks = set(TEST_MARKER.findall("\n".join(run.printed)))
+        left = {}
+        for path, own in tests.items():
+            number = str(planting.sources[path].number)
+            left[path] = [at for at in own if (number, str(at)) not in marks]
         if sum(map(len, left.values())) == sum(map(len, tests.values())):
             break
         tests = {path: own for path, own in left.items() if own}

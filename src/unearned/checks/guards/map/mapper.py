@@ -16,7 +16,7 @@ from unearned.checks.knowledge.planting import Source
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.guards import NONE_OF_ITS_KIND, Entry, GuardMap, MappedCheck
 from unearned.checks.model.location import Location
-from unearned.checks.model.settings import StepSettings, short_name
+from unearned.checks.model.settings import short_name
 from unearned.checks.model.verdicts import Verdict
 from unearned.system.paths import is_within
 
@@ -71,11 +71,7 @@ class _Kind:
     """The files of one family of languages, under one duty."""
 
     def __init__(
-        self,
-        duty: Duty,
-        sources: Sequence[Source],
-        checks: Sequence[_Mapped],
-        untried: Sequence[Untried],
+        self, duty: Duty, sources: list[Source], checks: list[_Mapped], untried: list[Untried]
     ) -> None:
         self._duty, self._sources, self._checks, self._untried = duty, sources, checks, untried
         self._guards = {
@@ -98,19 +94,15 @@ class _Kind:
     def _why_unknown(self, source: Source) -> str:
         duty = self._duty
         for check in self._checks:
-            result, miss = (
-                check.tried.by_duty.get(duty),
-                check.tried.misses.get((duty, source.path)),
-            )
+            result = check.tried.by_duty.get(duty)
+            miss = check.tried.misses.get((duty, source.path))
             if result is None or source.path not in result.missed:
                 reason = result.unknown.get(source.path) if result else None
                 return f"`{short_name(check.name)}` {reason or 'could not be tried on it'}"
             if miss and (doubt := _doubt(check, source, duty, miss, self._languages)):
                 return f"`{short_name(check.name)}` {doubt}"
-        names = (check.name for check in self._untried if check.may_cover(source, duty))
-        return next(
-            (f"`{short_name(name)}` may cover it, and was not audited" for name in names), ""
-        )
+        names = (short_name(c.name) for c in self._untried if c.may_cover(source, duty))
+        return next((f"`{name}` may cover it, and was not audited" for name in names), "")
 
     def _is_open(self, source: Source) -> bool:
         """A check that is there for this duty was asked about it, and gave no answer."""
@@ -216,21 +208,11 @@ class Mapper:
             wanted[duty] = [source for source in own if source.path not in guarded]
         return wanted
 
-    def add(
-        self,
-        runs: Runs,
-        settings: StepSettings,
-        healthy: HealthyRun,
-        location: Location | None,
-        doubts: Doubts,
-    ) -> Tried:
+    def add(self, runs: Runs, healthy: HealthyRun, where: Location | None, doubts: Doubts) -> None:
         idle = {path: each.tests for c in self._checks for path, each in c.tried.idle.items()}
         open_tests = {path: list(tests) for path, tests in idle.items() if tests}
-        tried = try_check(
-            runs, settings, healthy, self.sources, self._wanted(), open_tests, self._is_alone
-        )
-        self._checks.append(_Mapped(settings.name, location, tried, doubts))
-        return tried
+        tried = try_check(runs, healthy, self.sources, self._wanted(), open_tests, self._is_alone)
+        self._checks.append(_Mapped(runs.settings.name, where, tried, doubts))
 
     def result(self, untried: Iterable[Untried]) -> GuardMap:
         checks, untried = [each for each in self._checks if each.tried.passed], list(untried)
@@ -240,15 +222,9 @@ class Mapper:
             entries += _Kind(duty, sources, checks, untried).entries()
         entries.sort(key=lambda entry: (list(Duty).index(entry.duty), entry.file))
         names = {source.path: source.name for source in self.sources}
-        mapped = [
-            MappedCheck(
-                name,
-                location,
-                {duty: each.runs for duty, each in tried.by_duty.items() if each.runs},
-                tried.runs,
-                tried.skipped_tests,
-                [names[path] for path in tried.tested if path in names],
-            )
-            for name, location, tried, _ in self._checks
-        ]
+        mapped = []
+        for name, where, tried, _ in self._checks:
+            runs = {duty: each.runs for duty, each in tried.by_duty.items() if each.runs}
+            tested = [names[path] for path in tried.tested if path in names]
+            mapped.append(MappedCheck(name, where, runs, tried.runs, tried.skipped_tests, tested))
         return GuardMap(self._root, entries, mapped)

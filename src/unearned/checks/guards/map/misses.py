@@ -29,14 +29,13 @@ class Miss(NamedTuple):
 
 
 class MissReader:
-    def __init__(self, seen: Observation, step: str, tools: Collection[Tool], skips: bool) -> None:
-        """`skips` says that the healthy run told of skipped tests."""
-        self._seen, self._tools, self._skips = seen, tools, skips
+    def __init__(self, seen: Observation, tools: Collection[Tool]) -> None:
+        self._seen, self._tools, self._skips = seen, tools, bool(seen.skipped_tests)
         self._read = {file.path for file in seen.read}
         scripts = (file for file in seen.read if file.role in (Role.SCRIPT, Role.BUILD))
         texts = [seen.text_of(file.path) for file in scripts if file.language != "json"]
         calls = (shlex.join((call.name, *call.arguments)) for call in seen.run.calls)
-        self._commands = "\n".join([step, *calls, *texts])
+        self._commands = "\n".join([seen.step, *calls, *texts])
         self._settings = [
             file.path
             for file in seen.read
@@ -56,8 +55,7 @@ class MissReader:
         aside = source.aside
         aside = aside or asides.why_aside_from(duty, source.name, source.family, text, may_skip)
         is_deselected = duty is Duty.TEST and any(f"mark.{mark}" in text for mark in self._marks)
-        if not aside and (
-            is_deselected or any(excludes(each, source.path) for each in self._exclusions(duty))
-        ):
+        excluded = () if aside else self._exclusions(duty)
+        if not aside and (is_deselected or any(excludes(e, source.path) for e in excluded)):
             aside = _EXCLUDED
         return Miss(scenario, reproduce, aside, was_read, may_skip)

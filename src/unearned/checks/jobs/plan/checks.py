@@ -119,10 +119,8 @@ def _check(
             if name in _CHOOSES_THE_TASK or step.uses_variable(name):
                 words |= telling_parts(value)
     written = leg.job.steps[task.key[0]]
-    own = (
-        reach.get(file, Reach()).never_runs(job, written) for file, job in (*leg.calls, leg.job.key)
-    )
-    if any(own):
+    jobs = (*leg.calls, leg.job.key)
+    if any(reach.get(file, Reach()).never_runs(job, written) for file, job in jobs):
         why_not = _NEVER_RUNS
     elif task.is_hidden and (
         is_hidden_on_purpose(leg.workflow, leg.job, written) or steps_that_repeat(task, leg)
@@ -135,10 +133,7 @@ def _check(
 
 
 def _found(
-    jobs: Iterable[list[Leg] | Unplayed],
-    stage: Stage,
-    is_online: bool,
-    reach: Mapping[str, Reach],
+    jobs: Iterable[list[Leg] | Unplayed], stage: Stage, is_online: bool, reach: Mapping[str, Reach]
 ) -> Iterator[LiveCheck]:
     """`reach` is by the file of each workflow."""
     for legs in jobs:
@@ -164,7 +159,7 @@ def _found(
                 yield check
 
 
-def _each_command_once(checks: Sequence[LiveCheck]) -> list[LiveCheck]:
+def _each_command_once(checks: Sequence[LiveCheck]) -> Iterator[LiveCheck]:
     """Of the steps that run one command, the first that can be audited stands for all."""
     seen: dict[object, set[str]] = {}
     steps = set()  # the legs of one of these were told apart when they were chosen
@@ -177,12 +172,9 @@ def _each_command_once(checks: Sequence[LiveCheck]) -> list[LiveCheck]:
             seen.setdefault(check.identity, set()).update(check.words)
             kept.append(at)
     counts = Counter(check.identity for check in checks)
-    return [
-        check._replace(
-            has_twins=counts[check.identity] > 1 or bool(check.walked and check.walked.leg.values)
-        )
-        for check in map(checks.__getitem__, sorted(kept))
-    ]
+    for check in (checks[at] for at in sorted(kept)):
+        has_a_matrix = bool(check.walked and check.walked.leg.values)
+        yield check._replace(has_twins=counts[check.identity] > 1 or has_a_matrix)
 
 
 def _as_job(task: Candidate) -> list[Leg]:
@@ -226,7 +218,7 @@ def live_checks(pipeline: Pipeline, stage: Stage, is_online: bool) -> list[LiveC
         taken = {(file, name) for s in steps for file, name in followed(root, s).tasks if name}
         tasks = _of_tasks(root, is_online)
         checks += (each for each in tasks if taken.isdisjoint(followed(root, each.task).tasks))
-    return list(_with_unique_names(_each_command_once(checks)))
+    return list(_with_unique_names(list(_each_command_once(checks))))
 
 
 def by_leg(checks: Iterable[LiveCheck]) -> Iterator[tuple[WalkedLeg, list[LiveCheck]]]:

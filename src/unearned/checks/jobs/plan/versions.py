@@ -26,6 +26,7 @@ _WAYS_TO_GET = {
     "npm install -g {}": "pnpm yarn bun bats markdownlint-cli2",
     "cargo install {}": "cargo-deny lychee",
 }
+_COULD_NOT_START = re.compile(r"(?m): (command )?not found$|Error 127")
 _NOT_FOUND = re.compile(
     r"(?m)(?:^|[\s:])([\w.+~/-]+): (?:command not found|not found|No such file or directory)$"
 )
@@ -78,9 +79,7 @@ def other_python(version: str) -> str | None:
 def missing_program(output: str, exit_code: int | None) -> str:
     """The one that a shell, xargs or make says it could not start, if there is one."""
     names = _NOT_FOUND.findall(output)
-    could_not_start = exit_code == 127 or re.search(
-        r"(?m): (command )?not found$|Error 127", output
-    )
+    could_not_start = exit_code == 127 or _COULD_NOT_START.search(output)
     return str(names[-1]) if names and could_not_start else ""
 
 
