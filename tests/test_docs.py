@@ -10,7 +10,7 @@ from textwrap import indent
 
 import pytest
 import suites_page
-from probing import APP, CARELESS, git, probed, repository
+from probing import CARELESS, git, probed, repository
 from support import EXAMPLES, ROOT, VACUOUS, cached, cli, cli_json, module, tool, write
 
 from unearned.bench.subjects.spec import parse_subject
@@ -88,15 +88,14 @@ def test_the_weekly_job_writes_its_summary_and_the_file_that_it_uploads(sandbox)
     tool("unearned"), tool("make")
     (recipe,) = blocks("yaml", PAGES[ROOT / "README.md"])
     *_, audit, upload = parse_yaml(recipe, "README")["jobs"]["audit"]["steps"]
-    repository(
-        {**APP, "Makefile": f"lint:\n\t{CARELESS}\n", ".github/workflows/u.yml": recipe}, "."
-    )
+    makefile = "lint:\n\tpython3 -m py_compile a.py | tee lint.log\n"
+    repository({"a.py": "a = 1\n", "Makefile": makefile, ".github/workflows/u.yml": recipe}, ".")
     # The job's own `pip install` is set-up for no check, so it does not run.
     assert [job["job"] for job in cli_json("audit", "--plan")["jobs"]] == [None]
     summary = write("summary", "")
     environment = {**os.environ, "GITHUB_STEP_SUMMARY": str(summary)}
     assert subprocess.run(["bash", "-ec", audit["run"]], env=environment).returncode == 1
-    assert "| make lint | unearned |" in summary.read_text(encoding="utf-8")
+    assert "| make lint | cannot fail |" in summary.read_text(encoding="utf-8")
     assert '"uri": "Makefile"' in Path(upload["with"]["sarif_file"]).read_text()
 
 
@@ -106,7 +105,8 @@ def test_the_worked_repair_earns_the_example(sandbox):
     workflow = Path(".github/workflows/ci.yml")
     piped = "python3 -m unittest 2>&1 | tee test.log\n"
     write(workflow, workflow.read_text().replace(piped, "|\n" + indent(repair, " " * 10)))
-    assert "Audited 2 of 2 checks: 2 earned." in cli("audit", "--fail-undecided").words
+    report = cli("audit", "--accidents", "--fail-undecided")
+    assert "Audited 2 of 2 checks: 2 earned." in report.words
 
 
 def test_every_cause_is_explained():
@@ -166,6 +166,10 @@ def test_every_json_key_is_documented(sandbox):
     )
     outcome = run["outcomes"][0]
     probe, plan = (probed(repository(), CARELESS, *options) for options in ([], ["--plan"]))
+    job = (
+        "lint:\n    runs-on: ubuntu-latest\n    steps: [uses: actions/checkout@v7, run: make lint]"
+    )
+    write("repo/.github/workflows/ci.yml", f"on: push\njobs:\n  {job}\n")
     write("repo/Makefile", "lint:\n\ttrue\n")
     audit, audit_plan = (cli_json("audit", *options, cwd="repo") for options in ([], ["--plan"]))
     write("repo/src/a.py", "a = 1\n")
@@ -177,6 +181,7 @@ def test_every_json_key_is_documented(sandbox):
         a_map["duties"]["lint"],
         audit,
         audit["jobs"][0],
+        audit["steps"][0],
         audit["not_audited"][0],
         audit_plan["jobs"][0],
         audit_plan["jobs"][0]["steps"][0],
