@@ -19,7 +19,9 @@ import support  # noqa: E402
 from layouts import lay_out  # noqa: E402
 
 IN_MEMORY = "/dev/shm"
-NEED_THE_SANDBOX = ("tests/checks/audit", "tests/checks/isolation", "tests/checks/probe")
+NEED_THE_SANDBOX = tuple(
+    f"tests/checks/{folder}" for folder in ("accidents", "audit", "guards", "isolation")
+)
 
 
 def pytest_configure():

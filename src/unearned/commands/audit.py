@@ -12,7 +12,7 @@ from unearned.commands import console
 from unearned.commands.outputs import Outputs, require_no_result_files
 from unearned.errors import ExitCode, Interrupted, UnearnedError
 from unearned.report.checks.audit_view import audit_blocks
-from unearned.report.checks.plan_view import audit_plan_blocks
+from unearned.report.checks.live_view import audit_plan_blocks
 from unearned.report.writers import Result, View
 from unearned.system.deadline import Deadline
 from unearned.system.paths import report_first

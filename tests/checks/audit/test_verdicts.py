@@ -363,6 +363,21 @@ def test_a_failure_whose_empty_answer_skips_a_later_check(monkeypatch, code, fou
     assert causes(audited(APP, *steps)) == found
 
 
+@pytest.mark.parametrize(("depth", "found"), [(1, ["switched-off"]), (0, [])])
+def test_a_diff_that_fails_in_a_shallow_clone_skips_a_later_check(depth, found):
+    checkout = f"uses: actions/checkout@v4\nwith: {{fetch-depth: {depth}}}"
+    diff = run('echo "some=$(git diff origin/trunk | xargs)" >>"$GITHUB_OUTPUT"', id="diff")
+    steps = run(CAREFUL, name="Lint"), diff, run("mypy .", if_="steps.diff.outputs.some != ''")
+    assert causes(audited(APP, checkout, *steps)) == found
+
+
+def test_a_tool_that_fails_today_is_not_said_to_warn():
+    files = {"src/a.py": f"import os\n\n\n{CODE}"}
+    report = audited(files, run("ruff check src || echo failed; ruff format --check src"))
+    (check,) = report["checks"]
+    assert [case["cause"] for case in check["cases"] if case["cause"]] == ["fails-today"]
+
+
 def test_a_comparison_sees_a_finding_of_any_kind():
     gate = job(run("exit 1", if_="needs.a.result != 'success'"), head="needs: a\nif: always()")
     repo = project(APP, a=job(run(CAREFUL, name="Lint")), gate=gate)

@@ -7,7 +7,7 @@ import pytest
 from support import PYTHON, ROOT, cached, cli, cli_json, passes, tool, write
 
 from unearned import score
-from unearned.checks.audit.audit_file import read_audit
+from unearned.checks.ci.github.workflows import read_pipeline
 from unearned.checks.model.causes import OF_CASE
 from unearned.checks.score.families import built_in
 
@@ -142,9 +142,9 @@ def test_a_finding_can_be_reproduced_by_its_command():
 
 def test_our_own_audit_has_the_steps_as_ci_runs_them():
     script = (ROOT / ".ci/run").read_text(encoding="utf-8")
-    checks = read_audit(ROOT / "pyproject.toml").checks
-    steps = [check.plan.step for check in checks if check.location.file.endswith(".ci/run")]
-    assert len(steps) == 2
-    assert all(f"\n{step.strip()}\n" in script for step in steps)
-    assert "\nunearned audit --fail-undecided >" in script
+    (workflow,) = read_pipeline(str(ROOT)).workflows
+    named = {step.name: step.run for step in workflow.jobs[0].steps}
+    steps = [named["Lint"], named["Format"], named["Types"]]
+    assert all(f"\n{line}\n" in script for step in steps for line in step.splitlines()[-4:])
+    assert "\nunearned audit --fail-undecided --only static " in script
     assert '\nwait "$audit" || { cat "$work/audit"; exit 1; }\n' in script

@@ -9,7 +9,7 @@ from enum import IntEnum, auto
 
 from unearned.checks.guards.defects.defect import Trial
 from unearned.checks.isolation.scenario import Call, Run, Scenario
-from unearned.checks.jobs.calls import SIGPIPE
+from unearned.checks.jobs.traces import SIGPIPE
 
 
 class Effect(IntEnum):

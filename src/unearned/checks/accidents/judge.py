@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from unearned.checks.accidents.effect import Effect, effect_of
 from unearned.checks.accidents.fault import Fault, Rule
+from unearned.checks.guards.advice import Loss
 from unearned.checks.guards.defects.defect import Defect, Trial
-from unearned.checks.guards.losses import Loss
 from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
 from unearned.checks.jobs.replay import Replays
 from unearned.checks.jobs.runs import OutOfRuns, Runs

@@ -14,8 +14,8 @@ from unearned.checks.jobs.job import JobRun
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.jobs.plan.roles import Role as StepRole
-from unearned.checks.jobs.printed import skipped_tests
 from unearned.checks.jobs.runs import Runs, at_check
+from unearned.checks.jobs.traces import skipped_tests
 from unearned.checks.knowledge.effects import only_installs
 from unearned.checks.knowledge.kinds import Role
 from unearned.checks.model.result import CaseResult

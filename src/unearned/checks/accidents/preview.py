@@ -12,8 +12,7 @@ from unearned.checks.guards.defects.candidates import (
     users_defect,
 )
 from unearned.checks.guards.defects.defect import Defect, Trial
-from unearned.checks.jobs.healthy import run_healthy
-from unearned.checks.jobs.observation import Observation
+from unearned.checks.jobs.observation import Observation, run_healthy
 from unearned.checks.jobs.runs import open_runs
 from unearned.checks.model.settings import StepSettings
 from unearned.errors import UnearnedError

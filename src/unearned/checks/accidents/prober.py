@@ -7,12 +7,12 @@ from unearned.checks.accidents.fault import Fault
 from unearned.checks.accidents.judge import Flaky, Judge, fault_case
 from unearned.checks.accidents.order import faults_for
 from unearned.checks.guards import reporting
+from unearned.checks.guards.advice import Loss, loss_in, may_lose_a_status
 from unearned.checks.guards.controls import Controls, Doubts, Green
-from unearned.checks.guards.losses import Loss, loss_in, may_lose_a_status
 from unearned.checks.guards.map.sources import sources_in
 from unearned.checks.isolation.scenario import Run, Scenario
-from unearned.checks.jobs.healthy import run_healthy
 from unearned.checks.jobs.job import ending_of
+from unearned.checks.jobs.observation import run_healthy
 from unearned.checks.jobs.runs import open_runs
 from unearned.checks.model.counting import allowing_empty, unanswered_refusals
 from unearned.checks.model.questions import CLOSING, CLOSING_HINT

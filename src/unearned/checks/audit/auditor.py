@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from unearned.checks.audit.acceptances import Acceptances
-from unearned.checks.audit.duties import map_of, not_performed
 from unearned.checks.audit.listed import ListedAudit
-from unearned.checks.audit.logic import guarded_by_job, whole_logic
+from unearned.checks.audit.pipeline import guarded_by_job, map_of, not_performed, whole_logic
 from unearned.checks.audit.result import LABEL, AuditReport, JobReport
 from unearned.checks.audit.running import LiveAudit
 from unearned.checks.audit.steps import every_step

@@ -5,7 +5,7 @@ from unearned.checks.guards.controls import Controls, Doubts, Sources
 from unearned.checks.guards.defects.search import Search
 from unearned.checks.guards.map.mapper import Mapper
 from unearned.checks.isolation.scenario import CannotRestore, CheckoutChanged
-from unearned.checks.jobs.healthy import run_healthy
+from unearned.checks.jobs.observation import run_healthy
 from unearned.checks.jobs.runs import Runs
 from unearned.checks.model.location import Location
 from unearned.errors import NoSandbox, UnearnedError

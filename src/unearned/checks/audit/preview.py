@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from unearned.checks.audit.acceptances import Acceptances
-from unearned.checks.audit.duties import not_performed
-from unearned.checks.audit.logic import whole_logic
+from unearned.checks.audit.pipeline import not_performed, whole_logic
 from unearned.checks.audit.work import Work
 from unearned.checks.gates.result import Logic
 from unearned.checks.jobs.plan.checks import LiveCheck, by_leg

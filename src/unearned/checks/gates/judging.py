@@ -12,8 +12,8 @@ from unearned.checks.ci.github.play.jobs import FAILURE
 from unearned.checks.ci.github.play.steps import Stage
 from unearned.checks.ci.model import Job, JobKey, Pipeline, Workflow
 from unearned.checks.gates import conditions, stories
+from unearned.checks.gates.conditions import hidden_jobs
 from unearned.checks.gates.gates import GatePlay
-from unearned.checks.gates.hidden_jobs import hidden_jobs
 from unearned.checks.gates.parts import Parts
 from unearned.checks.gates.result import Logic, NamedJob
 from unearned.checks.model import causes

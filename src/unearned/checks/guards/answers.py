@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from unearned.checks.guards.defects.defect import Trial
 from unearned.checks.guards.planting import Planting
 from unearned.checks.isolation.scenario import Run
-from unearned.checks.jobs.calls import failing_checkers
+from unearned.checks.jobs.traces import failing_checkers
 from unearned.checks.knowledge.languages import family_of
 from unearned.checks.knowledge.planting import DIAGNOSTICS, FIRST, SECOND
 from unearned.checks.knowledge.tools import Tool

@@ -17,9 +17,8 @@ from unearned.checks.guards.unseen import (
     why_programs_are_unseen,
 )
 from unearned.checks.isolation.scenario import EditFailed, Scenario
-from unearned.checks.jobs.healthy import HealthyRun
 from unearned.checks.jobs.job import ending_of
-from unearned.checks.jobs.observation import uses_the_network
+from unearned.checks.jobs.observation import HealthyRun, uses_the_network
 from unearned.checks.jobs.replay import replays_of
 from unearned.checks.jobs.runs import KEPT_BACK, OutOfRuns, Runs
 from unearned.checks.knowledge.planting import Source

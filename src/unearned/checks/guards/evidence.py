@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from unearned.checks.guards.defects.defect import Defect, Trial
-from unearned.checks.guards.defects.warnings import warning_in
-from unearned.checks.guards.losses import loss_in
+from unearned.checks.guards.advice import loss_in
+from unearned.checks.guards.defects.defect import Defect, Trial, warning_in
 from unearned.checks.guards.make import targets_that_are_not_phony
 from unearned.checks.isolation.scenario import Call, EditFailed, Run, Scenario
-from unearned.checks.jobs.calls import checkers_of, failed_calls, failing_checkers
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.runs import OutOfRuns, Runs
+from unearned.checks.jobs.traces import checkers_of, failed_calls, failing_checkers
 from unearned.checks.jobs.trial import folder_and_suffix
 from unearned.checks.knowledge.kinds import Role
 from unearned.checks.knowledge.tools import Tool

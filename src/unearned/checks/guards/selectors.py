@@ -7,10 +7,10 @@ from unearned.checks.ci.github.expressions.values import Unknown, Value
 from unearned.checks.ci.github.job_files import pairs_in
 from unearned.checks.ci.github.legs import Leg
 from unearned.checks.isolation.scenario import Call
-from unearned.checks.jobs.calls import failed_calls
-from unearned.checks.jobs.checkout import own_checkout
 from unearned.checks.jobs.job import JobRun, Ran
+from unearned.checks.jobs.machine import own_checkout
 from unearned.checks.jobs.plan.checks import LiveCheck
+from unearned.checks.jobs.traces import failed_calls
 from unearned.checks.model import causes
 from unearned.checks.model.findings import Finding, of_a_job
 from unearned.system.secrets import masked

@@ -16,8 +16,7 @@ from unearned.checks.ci.github.workflows import read_action
 from unearned.checks.isolation.sandbox.workspace import Keep, SetUp, Workspace, open_workspace
 from unearned.checks.isolation.scenario import Run
 from unearned.checks.jobs import wheels
-from unearned.checks.jobs.checkout import checkout_step, own_checkout
-from unearned.checks.jobs.machine import make_runner
+from unearned.checks.jobs.machine import checkout_step, make_runner, own_checkout
 from unearned.checks.jobs.plan import versions
 from unearned.checks.jobs.plan.choosing import WalkedLeg, wanted_python
 from unearned.checks.jobs.plan.roles import (
@@ -28,7 +27,7 @@ from unearned.checks.jobs.plan.roles import (
     part_of,
     why_it_is_not_run,
 )
-from unearned.checks.jobs.printed import Output
+from unearned.checks.jobs.traces import Output
 from unearned.checks.knowledge import effects
 from unearned.checks.knowledge.purpose import only_builds
 from unearned.checks.model.attempt import Attempt

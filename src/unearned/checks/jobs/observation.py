@@ -1,16 +1,16 @@
-"""What the healthy run showed: the files that the step reads, and the programs that it starts."""
+"""The first control: the step must pass on the untouched tree, and shows there what it does."""
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from unearned.checks.isolation.python_installs import Installs
-from unearned.checks.isolation.scenario import Call, Run
+from unearned.checks.isolation.scenario import Call, Run, Scenario
 from unearned.checks.isolation.tree import Tree
-from unearned.checks.jobs.calls import SIGPIPE, failing_programs
-from unearned.checks.jobs.printed import echoed_commands, skipped_tests
+from unearned.checks.jobs.runs import Runs
 from unearned.checks.jobs.scripts import shell_lines_of, with_scripts_marked
+from unearned.checks.jobs.traces import SIGPIPE, echoed_commands, failing_programs, skipped_tests
 from unearned.checks.jobs.trial import Trials
 from unearned.checks.knowledge.effects import CONNECTS, effects_of, network_library_in
 from unearned.checks.knowledge.kinds import File, Role, classify
@@ -18,12 +18,15 @@ from unearned.checks.knowledge.tools import Tool, all_tools_in
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.edit_lines import EditLines
 from unearned.checks.model.edits import Insert, appending
+from unearned.errors import UnearnedError
 from unearned.system.shell.commands import Command, commands_in
 from unearned.system.shell.utilities import BASE_PROGRAMS
 
 _ASKS_A_SERVICE = re.compile(r"\b(urllib|http\.client|create_connection)\b|/dev/tcp/")
 _HEAD_BYTES = 2048
 _TEXT_BYTES = 1 << 20
+_PURPOSE = "the untouched copy"
+_ONLY_ONLINE = "It passed with the network, and a run with a defect never has that"
 
 
 class Git(NamedTuple):
@@ -210,3 +213,57 @@ def observe(tree: Tree, run: Run, sees_reads: bool, job: Trials | None) -> Obser
     )
     marked = with_scripts_marked(read, run.calls, tree.step, tree.folder, tree.root, seen.text_of)
     return seen._replace(read=marked, shell_texts=_shell_texts(seen, marked))
+
+
+class HealthyRun(NamedTuple):
+    """`seen` is `None` if it did not pass."""
+
+    run: Run
+    seen: Observation | None
+    notes: list[str]
+
+
+def _notes(runs: Runs, run: Run, sees_reads: bool) -> Iterator[str]:
+    if not runs.can_log:
+        yield (
+            "The step failed when its programs were logged, and then passed without that. So it is "
+            "not known which it starts, and none was made to fail."
+        )
+    if not sees_reads:
+        yield (
+            "The temporary folder does not record reads (noatime), so every tracked file was "
+            "taken as read. Set TMPDIR to another disk for a sharper probe."
+        )
+    if run.left_processes:
+        yield "The step leaves a process running, such as a server. It was ended after each run."
+    if runs.tree.step != runs.settings.step:
+        yield "The step names the checkout by its path. It was given the copy's instead."
+
+
+def _telling_red(red: Run, first: Run | None) -> Run:
+    """If it failed with the network too, that run shows why."""
+    if first is None or not first.passed:
+        return first or red
+    return red._replace(attempt=red.attempt._replace(network=_ONLY_ONLINE))
+
+
+def run_healthy(runs: Runs) -> HealthyRun:
+    tree, notes = runs.tree, list(runs.tree.inventory.notes)
+    if unreadable := tree.unreadable:
+        others = f" and {len(unreadable) - 1:,} more" if len(unreadable) > 1 else ""
+        notes.append(f"You may not read {unreadable[0]}{others}, and nor could the step.")
+    run = runs.healthy or runs.afresh(Scenario(logged=True), _PURPOSE)
+    if run.attempt.rejected and run.kept_tree and not runs.healthy:
+        run, runs.can_log = runs.afresh(Scenario(), _PURPOSE), False
+    runs.healthy = run
+    if not run.kept_tree:
+        raise UnearnedError(
+            "the step deletes the folder that it runs in, so nothing can be observed. Probe only "
+            "the part of it that checks. The checkout was not touched"
+        )
+    if not run.passed:
+        return HealthyRun(_telling_red(run, runs.trees.first_run), None, notes)
+    runs.time_by(run)
+    sees_reads = tree.records_reads()
+    notes += _notes(runs, run, sees_reads)
+    return HealthyRun(run, observe(tree, run, sees_reads, runs.job), notes)

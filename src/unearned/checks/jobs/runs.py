@@ -9,7 +9,7 @@ from unearned.checks.isolation.tree import Tree, Trees
 from unearned.checks.isolation.trees import open_trees
 from unearned.checks.jobs.job import JobRun, Key, Site, open_job
 from unearned.checks.jobs.plan.checks import LiveCheck, by_leg
-from unearned.checks.jobs.printed import Output
+from unearned.checks.jobs.traces import Output
 from unearned.checks.jobs.trial import LEAST_TIMEOUT, TIMEOUT_FACTOR, Trials
 from unearned.checks.model.attempt import AttemptOutcome
 from unearned.checks.model.settings import FIRST_TIMEOUT, StepSettings

@@ -15,9 +15,9 @@ from unearned.checks.isolation.sandbox.workspace import SetUp, job_files_in
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.isolation.tree import Planted, Tree
 from unearned.checks.jobs import wheels
-from unearned.checks.jobs.calls import checkers_in, failing_programs
 from unearned.checks.jobs.job import JobRun, Key, Ran
 from unearned.checks.jobs.plan.roles import Role
+from unearned.checks.jobs.traces import checkers_in, failing_programs
 from unearned.checks.model.attempt import AttemptOutcome
 from unearned.checks.model.settings import StepSettings
 from unearned.system.paths import is_within, work_tree_of

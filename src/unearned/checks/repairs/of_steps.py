@@ -9,8 +9,8 @@ from typing import NamedTuple
 from unearned.checks.accidents.arrivals import deep_globs
 from unearned.checks.ci.github.walk import CHECKOUT
 from unearned.checks.ci.model import Job, Step
+from unearned.checks.guards.advice import MAKE_PIPEFAIL, PIPEFAIL, has_a_bare_pipe
 from unearned.checks.guards.evidence import WHOLE_HISTORY
-from unearned.checks.guards.losses import MAKE_PIPEFAIL, PIPEFAIL, has_a_bare_pipe
 from unearned.checks.guards.make import targets_that_are_not_phony
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.knowledge.kinds import Role

@@ -10,7 +10,7 @@ from unearned.checks.model.findings import Finding, urgency, verdict_of, worst_f
 from unearned.checks.model.result import COPY, SANDBOX, ScoreReport
 from unearned.checks.model.settings import short_name
 from unearned.checks.model.verdicts import Verdict
-from unearned.report.checks import live_view, logic_view, map_view, probe_view, score_view
+from unearned.report.checks import live_view, map_view, probe_view, score_view
 from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, Table, Tone
 from unearned.report.render.figures import interval, plural
 
@@ -110,7 +110,7 @@ def _findings(report: AuditReport, compact: bool, is_brief: bool) -> Iterator[Bl
     wrong = [each for each in findings if each.verdict.is_wrong]
     now = [
         *_causes([each for each in wrong if each.cause is FAILS_TODAY], compact),
-        *logic_view.finding_blocks(sorted(report.workflow_findings, key=urgency), compact),
+        *live_view.finding_blocks(sorted(report.workflow_findings, key=urgency), compact),
         *_causes(
             [each for each in wrong if each.is_now and each.cause is not FAILS_TODAY], compact
         ),
@@ -152,7 +152,7 @@ def audit_blocks(
     report: AuditReport, drift: Sequence[Block], compact: bool, verbose: bool = False
 ) -> list[Block]:
     blocks: list[Block] = [Heading(1, f"unearned audit: {report.path}"), _summary(report)]
-    blocks += logic_view.summary(report.workflow_findings)
+    blocks += live_view.logic_summary(report.workflow_findings)
     blocks += live_view.trouble_blocks(report)
     if not report.is_live:
         blocks.append(Paragraph(live_view.NO_WORKFLOW))
@@ -170,7 +170,7 @@ def audit_blocks(
             report.map._replace(entries=entries), compact and not verbose
         )
     blocks += live_view.not_audited_blocks(report.all_not_audited, compact)
-    blocks += logic_view.other_blocks(report.logic, compact)
+    blocks += live_view.gate_blocks(report.logic, compact)
     blocks += [*live_view.job_blocks(report.jobs), *_spared(report.judged), *drift]
     if any(check.probed and not check.probed.has_accidents for check in report.checks):
         blocks += [Paragraph(""), Paragraph(_ACCIDENTS)]

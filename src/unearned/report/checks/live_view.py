@@ -1,9 +1,14 @@
-"""The parts of a report that only a live audit has."""
+"""The parts of a report that only a live audit and its plan have."""
 
 from collections.abc import Iterator, Sequence
 
+from unearned.checks.audit.preview import AuditPlan
 from unearned.checks.audit.result import AuditReport, JobReport
 from unearned.checks.audit.steps import StepReport
+from unearned.checks.gates.result import Logic, NamedJob
+from unearned.checks.model import causes
+from unearned.checks.model.causes import Cause
+from unearned.checks.model.findings import Finding
 from unearned.checks.model.location import Location
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.model.settings import short_name
@@ -11,6 +16,7 @@ from unearned.checks.model.verdicts import NotAudited
 from unearned.checks.repairs.draft import Patch
 from unearned.checks.tasks.file_names import WORKFLOWS
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph
+from unearned.report.render.figures import plural
 
 _LEFT_OPEN = "What was not tried is left open."
 _MOST_NAMED = 5
@@ -91,3 +97,70 @@ def step_blocks(steps: Sequence[StepReport], compact: bool) -> Iterator[Block]:
         lines.append(f"{short_name(name)} ({place(source, compact)}): {role}{because}.")
     if lines:
         yield from (Heading(2, "Every step"), Bullets(lines))
+
+
+def _lines(findings: Sequence[Finding], compact: bool) -> Iterator[str]:
+    """The jobs that one gate leaves out share a line."""
+    by_line: dict[object, list[Finding]] = {}
+    for finding in findings:
+        is_shared = finding.cause is causes.GATE_LEAVES_OUT
+        line = (finding.job, finding.location) if is_shared else finding
+        by_line.setdefault(line, []).append(finding)
+    for first, *others in by_line.values():
+        names = ", ".join(f"`{each.about}`" for each in others)
+        also = f" Nor does it need {names}." if others else ""
+        yield f"{place(first.location, compact)}: {first.text}{also}"
+
+
+def logic_summary(findings: Sequence[Finding]) -> Iterator[Block]:
+    if count := sum(not finding.accepted for finding in findings):
+        yield Paragraph(f"{plural(count, 'finding')}.", "The workflows' logic:", "bad")
+
+
+def finding_blocks(findings: Sequence[Finding], compact: bool) -> Iterator[Block]:
+    by_cause: dict[tuple[Cause, str], list[Finding]] = {}
+    for finding in (each for each in findings if not each.accepted):
+        by_cause.setdefault((finding.cause, finding.repair), []).append(finding)
+    for (cause, repair), own in by_cause.items():
+        yield from (Heading(3, cause.title), Bullets(list(_lines(own, compact))))
+        yield Paragraph(repair, "Repair:", own_words=True)
+
+
+def _jobs(jobs: Sequence[NamedJob], compact: bool) -> str:
+    return ", ".join(f"{job} ({place(source, compact)})" for job, source in jobs)
+
+
+def gate_blocks(logic: Logic, compact: bool) -> Iterator[Block]:
+    """What fails nothing."""
+    lines = [f"Gates that were played: {_jobs(logic.gates, compact)}."] if logic.gates else []
+    if logic.allowed_to_fail:
+        jobs = _jobs(logic.allowed_to_fail, compact)
+        lines.append(f"Allowed to fail, in some or all legs: {jobs}.")
+    accepted = (finding for finding in logic.findings if finding.accepted)
+    lines += (f"{finding.check}: {finding.told}" for finding in accepted)
+    lines += (f"An acceptance to remove: {each}." for each in logic.stale_acceptances)
+    if lines:
+        yield from (Heading(3, "Gates, and jobs that may fail"), Bullets(lines))
+
+
+def audit_plan_blocks(plan: AuditPlan, _drift: Sequence[Block], compact: bool) -> list[Block]:
+    found = plural(plan.checks + len(plan.not_audited), "check")
+    text = f"An audit would try {plan.checks} of {found}."
+    if plan.not_selected:
+        text += f" --only left out {len(plan.not_selected)} more."
+    blocks: list[Block] = [
+        Heading(1, f"unearned audit --plan: {plan.path}"),
+        Paragraph(text, "No check was run." if plan.logic.runs else "Nothing was run."),
+        *([] if plan.is_live else [Paragraph(NO_WORKFLOW)]),
+        *logic_summary(plan.logic.findings),
+        *finding_blocks(plan.logic.findings, compact),
+    ]
+    for job in plan.jobs:
+        blocks.append(Heading(3, job.title))
+        for name, source, role, command, note in job.steps:
+            said = f"{name} ({place(source, compact)})" + (f": {note}." if note else "")
+            blocks.append(Paragraph(said, f"{role.capitalize()}:"))
+            if command.strip() not in ("", name):
+                blocks.append(Code(command.strip("\n")))
+    blocks += not_audited_blocks([*plan.not_audited, *plan.logic.not_played], compact)
+    return [*blocks, *gate_blocks(plan.logic, compact)]

@@ -12,8 +12,7 @@ from unearned.checks.guards.defects.candidates import (
     is_for_a_known_tool,
     unread_candidates,
 )
-from unearned.checks.guards.defects.defect import Defect, Trial
-from unearned.checks.guards.defects.warnings import warning_in
+from unearned.checks.guards.defects.defect import Defect, Trial, warning_in
 from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.runs import OutOfRuns, Runs

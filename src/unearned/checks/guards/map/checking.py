@@ -11,10 +11,10 @@ from unearned.checks.guards.map.misses import SKIPS, Miss, MissReader
 from unearned.checks.guards.map.search import Answer, Group, Questions, Sorted, sort_files
 from unearned.checks.guards.planting import Planting
 from unearned.checks.isolation.scenario import Scenario
-from unearned.checks.jobs.calls import failed_calls, failing_checkers
-from unearned.checks.jobs.healthy import HealthyRun
+from unearned.checks.jobs.observation import HealthyRun
 from unearned.checks.jobs.replay import replays_of
 from unearned.checks.jobs.runs import Runs
+from unearned.checks.jobs.traces import failed_calls, failing_checkers
 from unearned.checks.knowledge.planting import FIRST, SECOND, Addition, Source
 from unearned.checks.knowledge.tools import Tool, tools_in
 from unearned.checks.model.attempt import Attempt, AttemptOutcome

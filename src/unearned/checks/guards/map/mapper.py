@@ -9,7 +9,7 @@ from unearned.checks.guards.map.checking import Tried, try_check
 from unearned.checks.guards.map.misses import Miss
 from unearned.checks.guards.map.search import NO_ANSWERS
 from unearned.checks.isolation.scenario import Scenario
-from unearned.checks.jobs.healthy import HealthyRun
+from unearned.checks.jobs.observation import HealthyRun
 from unearned.checks.jobs.runs import Runs
 from unearned.checks.knowledge.asides import TESTS_OF_TYPES
 from unearned.checks.knowledge.planting import Source

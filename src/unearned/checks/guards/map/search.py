@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from unearned.checks.guards.map.reading import Named
+from unearned.checks.guards.planting import Named
 from unearned.checks.knowledge.planting import FIRST, SECOND
 from unearned.checks.model.attempt import AttemptOutcome
 

@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from unearned.checks.guards.map.reading import Named
 from unearned.checks.guards.map.search import (
     DID_NOT_RECUR,
     OTHER_REASON,
@@ -15,6 +14,7 @@ from unearned.checks.guards.map.search import (
     halves,
     sort_files,
 )
+from unearned.checks.guards.planting import Named
 from unearned.checks.knowledge.planting import FIRST, SECOND
 from unearned.checks.model.attempt import AttemptOutcome
 

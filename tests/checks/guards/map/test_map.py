@@ -260,7 +260,7 @@ def test_with_no_sandbox_no_step_runs():
     repo, mark = project({"src/a.py": CODE}), Path("ran").absolute()
     wrapper = with_no_namespaces(SANDBOX_DENIALS[0])
     done = under(wrapper, "map", "--in", repo, "--step", f"touch {mark}")
-    assert (done.returncode, "--no-sandbox" in done.stderr, mark.exists()) == (2, True, False)
+    assert (done.returncode, "--no-sandbox" in done.stdout, mark.exists()) == (2, True, False)
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,10 @@ import pytest
 from mapping import TEST
 from probing import repository
 
-from unearned.checks.guards.map.exclusions import excludes, exclusions
-from unearned.checks.guards.map.reading import OutputReader
+from unearned.checks.guards.map.misses import excludes, exclusions
 from unearned.checks.guards.map.sources import sources_in
-from unearned.checks.jobs.printed import echoed_commands, skipped_tests
+from unearned.checks.guards.planting import OutputReader
+from unearned.checks.jobs.traces import echoed_commands, skipped_tests
 from unearned.checks.knowledge.asides import why_aside
 from unearned.checks.knowledge.tools import TOOLS, tools_in
 from unearned.checks.model.duties import Duty
