@@ -105,6 +105,7 @@ NEEDS = {"NEEDS": "${{ toJSON(needs) }}"}
         ([loop('case "$r" in success|skipped) ;; *) exit 1;; esac')], []),
         ([loop('if [ "$r" = failure ]; then exit 1; fi')], ["gate-passes-timeout"]),
         ([loop('[ "$r" = success ] && true')], ["gate-passes-failure"]),  # only the last counts
+        ([loop('[ "$r" = success ] || exit 1; break')], ["gate-passes-failure"]),  # or the first
         ([run(JQ('.result == "success"'), env=NEEDS)], []),
         ([run(JQ('.result != "failure"'), env=NEEDS)], ["gate-passes-timeout"]),
         ([run(JQ('.result == "success"').replace("-e", ""), env=NEEDS)], ["gate-passes-failure"]),
