@@ -3,10 +3,12 @@
 import gc
 import os
 import sys
-from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter, _ActionsContainer
+from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from importlib import import_module
-from typing import NoReturn
+from operator import methodcaller
+from typing import Any, NoReturn
 
 from unearned.errors import ExitCode, UnearnedError, explain
 from unearned.version import VERSION
@@ -48,22 +50,19 @@ families, by what the check reads:
 
 For any other format, give one --good and one --bad example.
 """
-_RUN_ONLY = (
-    "limit",
-    "fetch",
-    "show",
-    "column",
-    "jobs",
-    "timeout",
-    "report",
-    "baseline",
-    "update_baseline",
-    "fail_on_worse",
-    "verbose",
-)
+_RUN_ONLY = """
+    limit fetch show column jobs timeout report baseline update_baseline fail_on_worse verbose
+"""
+
+_Option = Callable[[Any], object]  # adds itself to a parser, or to a group of one
 
 
 class _Parser(ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # Left to find the width, argparse imports `shutil` on every start.
+        formatter = partial(RawDescriptionHelpFormatter, width=80)
+        super().__init__(formatter_class=formatter, allow_abbrev=False, **settings)
+
     def error(self, message: str) -> NoReturn:
         """It may quote an argument, which must stay text in a terminal or a CI log."""
         from unearned.report.render.blocks import visible
@@ -75,263 +74,209 @@ class _Parser(ArgumentParser):
         super().error(visible(message))
 
 
-def _help_formatter(prog: str) -> RawDescriptionHelpFormatter:
-    # Left to find the width, argparse imports `shutil` on every start.
-    return RawDescriptionHelpFormatter(prog, width=80)
+def _flag(names: str, text: str) -> _Option:
+    return methodcaller("add_argument", *names.split(), action="store_true", help=text)
 
 
-def _add_plugin(options: _ActionsContainer) -> None:
-    options.add_argument(
-        "--plugin", action="append", metavar="FILE.py", help="add the SUITES of a file"
+def _value(usage: str, text: str | None = None, **settings: object) -> _Option:
+    """`usage` is its name, and then the word that stands for its value in the help."""
+    name, word = usage.split()
+    return methodcaller("add_argument", name, metavar=word, help=text, **settings)
+
+
+def _no_sandbox(text: str) -> _Option:
+    return methodcaller(
+        "add_argument", "--no-sandbox", action="store_false", dest="sandbox", help=text
     )
 
 
-def _add_selection(options: _ActionsContainer) -> None:
-    add = options.add_argument
-    add("--select", action="append", metavar="GLOB", help="suites by name")
-    add("--tier", action="append", metavar="NAME", help="suites by tier")
-    add(
-        "--use",
-        action="append",
-        metavar="NAME",
-        help="suites for identifiers, llm-input, source-code or prose",
-    )
-    add("--only-available", action="store_true", help="leave out the suites that cannot run")
-    add(
-        "--include-introspective",
-        action="store_true",
-        help="add the suites that have no outside answers",
-    )
-    add("--sample", type=int, metavar="N", help="draw N of the selected suites")
-    add("--seed", type=int, metavar="S", help="the seed of --sample (default 0)")
-    _add_plugin(options)
+def _sandbox_or_none(parser: ArgumentParser) -> None:
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--sandbox", action="store_true", default=True, help="the default")
+    _no_sandbox(_RISKS)(either)
 
 
-def _add_cases(parser: ArgumentParser) -> None:
-    parser.epilog = _FAMILIES
-    add = parser.add_argument
-    add("--family", action="append", metavar="NAME", help="a family of cases: see below")
-    add("--good", metavar="PATH", help="derive the cases from this valid file or folder")
-    add("--bad", metavar="PATH", help="and from this one, which the check must reject")
-    add(
-        "--format", metavar="NAME", help="their format: json, jsonl, xml, toml, python, zip or gzip"
-    )
-    add("--corpus", metavar="DIR", help="use the cases in a folder that `export` began")
+_values = partial(_value, action="append")
+_number = partial(_value, type=int)
+_timeout = partial(_value, "--timeout S", type=float)
 
+_PLUGIN = _values("--plugin FILE.py", "add the SUITES of a file")
+_JOBS = _number("--jobs N", "processes at once (default: by the cores)")
+_SOURCE = _value("--source FILE:LINE", "where the check is written, for the reports")
+_ONLY = _values("--only NAME", "run this check or job, or what a glob fits")
+_HTML = _value("--html FILE", "write one page, with a picture of the map")
+_FAIL_UNDECIDED = _flag("--fail-undecided", "exit 2 if a check is undecided or not tried")
+_FAIL_ON_WORSE = _flag("--fail-on-worse", "exit 1 if a figure got worse, or is gone")
+_REPORTS = (
+    _value("--report FILE.md", "write a Markdown report"),
+    _value("--json FILE", "write JSON, to stdout without a FILE", nargs="?", const="-"),
+)
+_OUTPUTS = (
+    *_REPORTS,
+    _value("--baseline FILE", "show drift from this (default: baselines/default.json)"),
+    _flag("--update-baseline", "store what was measured in the baseline"),
+)
+_CHECK_OUTPUTS = (
+    *_OUTPUTS,
+    _value("--sarif FILE", "write SARIF, for code scanning"),
+    _value("--junit FILE", "write JUnit XML, with a test for each check"),
+)
+_SELECTION = (
+    _values("--select GLOB", "suites by name"),
+    _values("--tier NAME", "suites by tier"),
+    _values("--use NAME", "suites for identifiers, llm-input, source-code or prose"),
+    _flag("--only-available", "leave out the suites that cannot run"),
+    _flag("--include-introspective", "add the suites that have no outside answers"),
+    _number("--sample N", "draw N of the selected suites"),
+    _number("--seed S", "the seed of --sample (default 0)"),
+    _PLUGIN,
+)
+_CASES = (
+    _values("--family NAME", "a family of cases: see below"),
+    _value("--good PATH", "derive the cases from this valid file or folder"),
+    _value("--bad PATH", "and from this one, which the check must reject"),
+    _value("--format NAME", "their format: json, jsonl, xml, toml, python, zip or gzip"),
+    _value("--corpus DIR", "use the cases in a folder that `export` began"),
+)
+_ISOLATION = (
+    _flag("--online", "let set-up and a first run on the healthy tree reach the web, to install"),
+    _sandbox_or_none,
+)
+_STEP_SETTINGS = (
+    _value("--in DIR", "where it runs (default: here)", dest="folder", default="."),
+    _value("--shell SHELL", "as a workflow names it (default: bash -e)"),
+    _values("--env NAME=VALUE", "a variable of the step"),
+    *_ISOLATION,
+)
 
-def _add_pace(options: _ActionsContainer, timeout: str, jobs: str = "by the cores") -> None:
-    options.add_argument(
-        "--jobs", type=int, metavar="N", help=f"processes at once (default: {jobs})"
-    )
-    options.add_argument("--timeout", type=float, metavar="S", help=timeout)
+_INIT = (
+    _value("folder DIR", "the repository (default: the one around you)", nargs="?"),
+    _flag("--live", "the default: each audit reads the workflows afresh"),
+    _flag("--force", "replace an unearned.toml that is there"),
+)
+_AUDIT = (
+    _value(
+        "file FILE.toml",
+        "default: unearned.toml, then pyproject.toml, then the workflows",
+        nargs="?",
+    ),
+    _ONLY,
+    *_ISOLATION,
+    _flag("--plan", "play the workflows and show their jobs; run no check"),
+    _flag("--accidents", "also find what one change could break"),
+    _value("--budget SECONDS", "stop then, and report what was learnt", type=float),
+    _value("--patch FILE", "write the repairs that are proved, for `git apply`"),
+    _flag("-v --verbose", "show each finding's output and command"),
+    _FAIL_UNDECIDED,
+    *_CHECK_OUTPUTS,
+    _HTML,
+)
+_MAP = (
+    _values("--step COMMAND", "a check, in place of those of the audit"),
+    _value("--in DIR", "the repository (default: here)", dest="folder", default="."),
+    _ONLY,
+    *_ISOLATION,
+    _number("--max-runs N", "run each check at most N times (default 40)"),
+    _timeout("seconds for one run (default: by the first)"),
+    *_CHECK_OUTPUTS,
+    _HTML,
+)
+_PROBE = (
+    _value("step COMMAND", "the step, as its workflow has it"),
+    *_STEP_SETTINGS,
+    _values("--defect LINE", "a shell line that plants a defect"),
+    _value("--name LABEL", "its name in reports and baselines (default: the step)"),
+    _flag("--plan", "run the step once, and list what would be tried"),
+    _flag("--allow-empty", "it may pass when there is nothing to check"),
+    _flag("--strict", "no score if a fault times out or is left out"),
+    _FAIL_UNDECIDED,
+    _number("--max-runs N", "run the step at most N times (default 40)"),
+    _number("--jobs N", "processes at once (default: 1)"),
+    _timeout("seconds for one run (default: 10 times the first, at least 30)"),
+    *_CHECK_OUTPUTS,
+    _SOURCE,
+)
+_REPLAY = (
+    _value("step COMMAND", "the step, as its workflow has it", nargs="?"),
+    *_STEP_SETTINGS,
+    _value("--check NAME", "in place of COMMAND: a live audit's check, with its set-up"),
+    _value("--file FILE.toml", "with --check: that audit's file, if it had one"),
+    _values("--edit LINE", "a shell line to run in the copy first"),
+    methodcaller(
+        "add_argument",
+        "--commit",
+        action="append_const",
+        dest="edit",
+        help="commit the edits so far",
+    ),
+    _value("--missing PROGRAM", "this program is not installed", default=""),
+    _value("--killed PROGRAM", "this program is killed when it starts", default=""),
+    _value("--unset NAME", "this variable is unset", default=""),
+    _flag("--offline", "with --no-sandbox: the run has no network"),
+    _value("--without FILE:LINE", "with --check: leave out the set-up step there"),
+    _timeout("seconds for the run (default 3600)"),
+)
+_SCORE = (
+    _values("--subject COMMAND", "a shell line, with {input} and {dir}", required=True),
+    _value("--name LABEL", "its name in reports and baselines (default: the line)"),
+    *_CASES,
+    _flag("--allow-empty", "well-formed input with zero items may pass"),
+    _value("--pass-pattern RE", "a pass needs exit 0 and this in the output"),
+    _value("--fail-pattern RE", "this in the output is a rejection"),
+    _number("--repeat N", "run each case N times; any pass counts", default=1),
+    _flag("--strict", "no score if a case or a named family is missed"),
+    _values("--must-reject CASE", "score this advisory case"),
+    _FAIL_UNDECIDED,
+    _no_sandbox(
+        "let it write to your real files. Bad input may make it delete or change any of them"
+    ),
+    _JOBS,
+    _timeout("seconds for one run (default 60)"),
+    *_CHECK_OUTPUTS,
+    _SOURCE,
+)
+_EXPORT = (_value("folder DIR"), *_CASES)
+_FETCH = (*_SELECTION, _timeout("seconds of silence to bear (default 10)"))
+_COMPARE = (_value("old OLD.json"), _value("new NEW.json"), *_REPORTS, _FAIL_ON_WORSE)
+_RUN = (
+    _values(
+        "--subject SPEC",
+        "module:function, FILE.toml or a preset: stdlib (default), disarm, ftfy, unidecode, "
+        "anyascii, confusable-homoglyphs, precis-i18n, icu. Each takes an optional @VENV",
+    ),
+    _number("--limit N", "N evenly spaced items of each suite"),
+    _number("--show N", "print N misses of each figure in full"),
+    _values(
+        "--column ARTIFACT:WANTED=NAME",
+        "what a corpus calls a column, as in trec-2007:message=body",
+    ),
+    _flag("--fetch", "first download the data that is missing"),
+    _JOBS,
+    _timeout("seconds for one answer (default 30)"),
+    _flag("-v --verbose", "print each suite's figures too"),
+    *_OUTPUTS,
+    _FAIL_ON_WORSE,
+)
 
-
-def _add_outputs(options: _ActionsContainer, baseline: bool = True) -> None:
-    add = options.add_argument
-    add("--report", metavar="FILE.md", help="write a Markdown report")
-    add("--json", nargs="?", const="-", metavar="FILE", help="write JSON, to stdout without a FILE")
-    if baseline:
-        add(
-            "--baseline",
-            metavar="FILE",
-            help="show drift from this (default: baselines/default.json)",
-        )
-        add(
-            "--update-baseline", action="store_true", help="store what was measured in the baseline"
-        )
-
-
-def _add_check_outputs(parser: ArgumentParser, source: bool = True) -> None:
-    _add_outputs(parser)
-    add = parser.add_argument
-    add("--sarif", metavar="FILE", help="write SARIF, for code scanning")
-    add("--junit", metavar="FILE", help="write JUnit XML, with a test for each check")
-    if source:
-        add("--source", metavar="FILE:LINE", help="where the check is written, for the reports")
-
-
-def _add_fail_undecided(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--fail-undecided", action="store_true", help="exit 2 if a check is undecided or not tried"
-    )
-
-
-def _add_score(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "--subject",
-        action="append",
-        required=True,
-        metavar="COMMAND",
-        help="a shell line, with {input} and {dir}",
-    )
-    add("--name", metavar="LABEL", help="its name in reports and baselines (default: the line)")
-    _add_cases(parser)
-    add("--allow-empty", action="store_true", help="well-formed input with zero items may pass")
-    add("--pass-pattern", metavar="RE", help="a pass needs exit 0 and this in the output")
-    add("--fail-pattern", metavar="RE", help="this in the output is a rejection")
-    add("--repeat", type=int, default=1, metavar="N", help="run each case N times; any pass counts")
-    add("--strict", action="store_true", help="no score if a case or a named family is missed")
-    add("--must-reject", action="append", metavar="CASE", help="score this advisory case")
-    _add_fail_undecided(parser)
-    add(
-        "--no-sandbox",
-        action="store_false",
-        dest="sandbox",
-        help="let it write to your real files. Bad input may make it delete or change any of them",
-    )
-    _add_pace(parser, "seconds for one run (default 60)")
-    _add_check_outputs(parser)
-
-
-def _add_isolation(parser: ArgumentParser) -> None:
-    parser.epilog = _SANDBOX
-    online = "let set-up and a first run on the healthy tree reach the web, to install"
-    parser.add_argument("--online", action="store_true", help=online)
-    add = parser.add_mutually_exclusive_group().add_argument
-    add("--sandbox", action="store_true", default=True, help="the default")
-    add("--no-sandbox", action="store_false", dest="sandbox", help=_RISKS)
-
-
-def _add_step(parser: ArgumentParser, count: str | None = None) -> None:
-    add = parser.add_argument
-    add("step", nargs=count, metavar="COMMAND", help="the step, as its workflow has it")
-    add("--in", dest="folder", default=".", metavar="DIR", help="where it runs (default: here)")
-    add("--shell", metavar="SHELL", help="as a workflow names it (default: bash -e)")
-    add("--env", action="append", metavar="NAME=VALUE", help="a variable of the step")
-    _add_isolation(parser)
-
-
-def _add_probe(parser: ArgumentParser) -> None:
-    _add_step(parser)
-    add = parser.add_argument
-    add("--defect", action="append", metavar="LINE", help="a shell line that plants a defect")
-    add("--name", metavar="LABEL", help="its name in reports and baselines (default: the step)")
-    add("--plan", action="store_true", help="run the step once, and list what would be tried")
-    add("--allow-empty", action="store_true", help="it may pass when there is nothing to check")
-    add("--strict", action="store_true", help="no score if a fault times out or is left out")
-    _add_fail_undecided(parser)
-    add("--max-runs", type=int, metavar="N", help="run the step at most N times (default 40)")
-    _add_pace(parser, "seconds for one run (default: 10 times the first, at least 30)", jobs="1")
-    _add_check_outputs(parser)
-
-
-def _add_replay(parser: ArgumentParser) -> None:
-    _add_step(parser, count="?")
-    add = parser.add_argument
-    add(
-        "--check", metavar="NAME", help="in place of COMMAND: a live audit's check, with its set-up"
-    )
-    add("--file", metavar="FILE.toml", help="with --check: that audit's file, if it had one")
-    add("--edit", action="append", metavar="LINE", help="a shell line to run in the copy first")
-    add("--commit", action="append_const", dest="edit", const=None, help="commit the edits so far")
-    add("--missing", default="", metavar="PROGRAM", help="this program is not installed")
-    add("--killed", default="", metavar="PROGRAM", help="this program is killed when it starts")
-    add("--unset", default="", metavar="NAME", help="this variable is unset")
-    add("--offline", action="store_true", help="with --no-sandbox: the run has no network")
-    add("--without", metavar="FILE:LINE", help="with --check: leave out the set-up step there")
-    add("--timeout", type=float, metavar="S", help="seconds for the run (default 3600)")
-
-
-def _add_init(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("folder", nargs="?", metavar="DIR", help="the repository (default: the one around you)")
-    add("--live", action="store_true", help="the default: each audit reads the workflows afresh")
-    add("--force", action="store_true", help="replace an unearned.toml that is there")
-
-
-def _add_pipeline_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "--only", action="append", metavar="NAME", help="run this check or job, or what a glob fits"
-    )
-    _add_isolation(parser)
-
-
-def _add_pipeline_outputs(parser: ArgumentParser) -> None:
-    _add_check_outputs(parser, source=False)
-    parser.add_argument("--html", metavar="FILE", help="write one page, with a picture of the map")
-
-
-def _add_audit(parser: ArgumentParser) -> None:
-    default = "default: unearned.toml, then pyproject.toml, then the workflows"
-    add = parser.add_argument
-    add("file", nargs="?", metavar="FILE.toml", help=default)
-    _add_pipeline_options(parser)
-    add("--plan", action="store_true", help="play the workflows and show their jobs; run no check")
-    add("--accidents", action="store_true", help="also find what one change could break")
-    add("--budget", type=float, metavar="SECONDS", help="stop then, and report what was learnt")
-    add("--patch", metavar="FILE", help="write the repairs that are proved, for `git apply`")
-    add("-v", "--verbose", action="store_true", help="show each finding's output and command")
-    _add_fail_undecided(parser)
-    _add_pipeline_outputs(parser)
-
-
-def _add_map(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "--step", action="append", metavar="COMMAND", help="a check, in place of those of the audit"
-    )
-    add("--in", dest="folder", default=".", metavar="DIR", help="the repository (default: here)")
-    _add_pipeline_options(parser)
-    add("--max-runs", type=int, metavar="N", help="run each check at most N times (default 40)")
-    add("--timeout", type=float, metavar="S", help="seconds for one run (default: by the first)")
-    _add_pipeline_outputs(parser)
-
-
-def _add_export(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", metavar="DIR")
-    _add_cases(parser)
-
-
-def _add_fetch(parser: ArgumentParser) -> None:
-    _add_selection(parser)
-    timeout = "seconds of silence to bear (default 10)"
-    parser.add_argument("--timeout", type=float, metavar="S", help=timeout)
-
-
-def _add_fail_on_worse(options: _ActionsContainer) -> None:
-    options.add_argument(
-        "--fail-on-worse", action="store_true", help="exit 1 if a figure got worse, or is gone"
-    )
-
-
-def _add_compare(parser: ArgumentParser) -> None:
-    parser.add_argument("old", metavar="OLD.json")
-    parser.add_argument("new", metavar="NEW.json")
-    _add_outputs(parser, baseline=False)
-    _add_fail_on_worse(parser)
-
-
-_COMMANDS: dict[str, tuple[str, Callable[[ArgumentParser], None]]] = {
-    "init": ("write unearned.toml, for your word on the checks of your CI", _add_init),
-    "audit": ("try every check of your CI, or of unearned.toml", _add_audit),
-    "map": ("find the files that no check guards", _add_map),
-    "probe": ("find the accidents that turn one CI step green", _add_probe),
-    "replay": ("repeat one finding of a probe or an audit", _add_replay),
-    "score": ("give a check input that it cannot have checked", _add_score),
-    "corpus": ("show the cases of score, and why each one counts", _add_cases),
-    "export": ("write the cases of score to a folder", _add_export),
-    "fetch": ("download the data of the Unicode suites", _add_fetch),
-    "compare": ("show what changed between two JSON reports", _add_compare),
-    "selftest": ("test unearned itself, on checks known to be good or bad", _add_plugin),
+# Each with its purpose, its options, and the text that follows them in its help.
+_COMMANDS: dict[str, tuple[str, Sequence[_Option], str | None]] = {
+    "init": ("write unearned.toml, for your word on the checks of your CI", _INIT, None),
+    "audit": ("try every check of your CI, or of unearned.toml", _AUDIT, _SANDBOX),
+    "map": ("find the files that no check guards", _MAP, _SANDBOX),
+    "probe": ("find the accidents that turn one CI step green", _PROBE, _SANDBOX),
+    "replay": ("repeat one finding of a probe or an audit", _REPLAY, _SANDBOX),
+    "score": ("give a check input that it cannot have checked", _SCORE, _FAMILIES),
+    "corpus": ("show the cases of score, and why each one counts", _CASES, _FAMILIES),
+    "export": ("write the cases of score to a folder", _EXPORT, _FAMILIES),
+    "fetch": ("download the data of the Unicode suites", _FETCH, None),
+    "compare": ("show what changed between two JSON reports", _COMPARE, None),
+    "selftest": ("test unearned itself, on checks known to be good or bad", [_PLUGIN], None),
 }
 
 
-def _add_commands(parser: ArgumentParser, names: Iterable[str]) -> None:
-    commands = parser.add_subparsers(
-        dest="command", title="commands", metavar="COMMAND", prog="unearned"
-    )
-    for name in names:
-        purpose, add_options = _COMMANDS[name]
-        command = commands.add_parser(
-            name,
-            help=purpose,
-            description=purpose,
-            formatter_class=_help_formatter,
-            allow_abbrev=False,
-        )
-        add_options(command)
+def _add(group: object, options: Iterable[_Option]) -> None:
+    for add_to in options:
+        add_to(group)
 
 
 def _build_parser(first_word: str) -> ArgumentParser:
@@ -341,40 +286,23 @@ def _build_parser(first_word: str) -> ArgumentParser:
         description=_DESCRIPTION,
         epilog=_EXIT_CODES,
         add_help=False,
-        formatter_class=_help_formatter,
-        allow_abbrev=False,
     )
     # Each command's parser takes time to build, so those that cannot be meant are left out.
     if first_word not in ("--list", "--run"):
-        _add_commands(parser, [first_word] if first_word in _COMMANDS else _COMMANDS)
+        commands = parser.add_subparsers(
+            dest="command", title="commands", metavar="COMMAND", prog="unearned"
+        )
+        for name in [first_word] if first_word in _COMMANDS else _COMMANDS:
+            purpose, own, epilog = _COMMANDS[name]
+            _add(commands.add_parser(name, help=purpose, description=purpose, epilog=epilog), own)
     general = parser.add_argument_group("options")  # argparse's own would precede the commands
     general.add_argument("-h", "--help", action="help", help="show this help")
     general.add_argument("--version", action="version", version=f"unearned {VERSION}")
     mode = parser.add_argument_group("Unicode benchmarks").add_mutually_exclusive_group()
     mode.add_argument("--list", action="store_true", help="show the suites, and which can run")
     mode.add_argument("--run", action="store_true", help="score Unicode tools on the suites")
-    _add_selection(parser.add_argument_group("which suites"))
-    run = parser.add_argument_group("options of --run (--list takes --subject and --json)")
-    run.add_argument(
-        "--subject",
-        action="append",
-        metavar="SPEC",
-        help="module:function, FILE.toml or a preset: stdlib (default), disarm, ftfy, unidecode, "
-        "anyascii, confusable-homoglyphs, precis-i18n, icu. Each takes an optional @VENV",
-    )
-    run.add_argument("--limit", type=int, metavar="N", help="N evenly spaced items of each suite")
-    run.add_argument("--show", type=int, metavar="N", help="print N misses of each figure in full")
-    run.add_argument(
-        "--column",
-        action="append",
-        metavar="ARTIFACT:WANTED=NAME",
-        help="what a corpus calls a column, as in trec-2007:message=body",
-    )
-    run.add_argument("--fetch", action="store_true", help="first download the data that is missing")
-    _add_pace(run, "seconds for one answer (default 30)")
-    run.add_argument("-v", "--verbose", action="store_true", help="print each suite's figures too")
-    _add_outputs(run)
-    _add_fail_on_worse(run)
+    _add(parser.add_argument_group("which suites"), _SELECTION)
+    _add(parser.add_argument_group("options of --run (--list takes --subject and --json)"), _RUN)
     parser.set_defaults(command=None)
     return parser
 
@@ -393,7 +321,7 @@ def _parse(argv: Sequence[str]) -> tuple[str, Namespace]:
         return args.command, args
     if not args.list and not args.run:
         parser.error("name a command, or use --list or --run. See --help")
-    for option in _RUN_ONLY if args.list else ():
+    for option in _RUN_ONLY.split() if args.list else ():
         if getattr(args, option) != parser.get_default(option):
             parser.error(f"--{option.replace('_', '-')} is an option of --run, not of --list")
     if args.list:
