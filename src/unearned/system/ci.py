@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import TextIO
 
@@ -24,16 +25,27 @@ LEADING_COMMAND = re.compile(r"^( *):(?=:)", re.MULTILINE)
 INLINE_COMMAND = re.compile(r"(?<=#)#(?=[a-z]*\[)")
 
 
-def job_file_variables() -> list[str]:
-    return [name for name in JOB_FILES if os.environ.get(name)]
-
-
 def stand_ins(folder: str, names: Iterable[str]) -> dict[str, str]:
     """Variables that name empty files in `folder`, so that a step cannot change the real job."""
     paths = {name: os.path.join(folder, name) for name in names}
     for path in paths.values():
         Path(path).touch()
     return paths
+
+
+def pairs_in(text: str) -> dict[str, str]:
+    """Of GITHUB_ENV or GITHUB_OUTPUT: `NAME=VALUE`, or `NAME<<END` and the lines up to `END`."""
+    pairs = {}
+    lines = iter(text.replace("\0", "").split("\n"))
+    for line in lines:
+        name, equals, value = line.partition("=")
+        if "<<" in name:
+            name, _, end = line.partition("<<")
+            pairs[name] = "\n".join(takewhile(end.__ne__, lines))
+        elif equals:
+            pairs[name] = value
+    pairs.pop("", None)
+    return pairs
 
 
 def room_in_summary(stream: TextIO) -> int | None:

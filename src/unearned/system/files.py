@@ -58,6 +58,11 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         return content.decode(encoding or json.detect_encoding(content))
 
 
+def line_of(text: str, pattern: str, after: str = "") -> int:
+    match = re.compile(pattern, re.MULTILINE).search(text, max(text.find(after), 0))
+    return text.count("\n", 0, match.start()) + 1 if match else 1
+
+
 def read_python(path: Path) -> str:
     """Python source, in the encoding that it declares, with its line ends as they are."""
     import tokenize

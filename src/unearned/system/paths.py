@@ -13,6 +13,11 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def is_plain_folder(path: str | Path) -> bool:
+    """No link lies on the way to it, which could lead to other files than those that are meant."""
+    return os.path.isdir(path) and os.path.realpath(path) == str(path)
+
+
 def fits(glob: str, path: str) -> bool:
     """Whether it names the file, or a folder above it. A `*` may stand for several folders."""
     plain = glob.removeprefix("./").rstrip("/")

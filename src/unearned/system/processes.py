@@ -5,7 +5,7 @@ import selectors
 import signal
 import subprocess
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from time import monotonic
 from typing import IO, Literal, Self
@@ -35,45 +35,29 @@ def signal_name(code: int) -> str | None:
     return None
 
 
+def process_ids() -> set[int]:
+    """It needs `/proc`. Elsewhere, only a run's process group is ended."""
+    with suppress(OSError):
+        return set(map(int, filter(str.isdigit, os.listdir("/proc"))))
+    return set()
+
+
+def kill_all(processes: Iterable[int]) -> None:
+    for process in processes:
+        with suppress(OSError):
+            os.kill(process, signal.SIGKILL)
+
+
 class Child:
-    """A process in a session of its own, whose last output is kept in `tail`.
+    """A process in a session of its own, whose last output is kept in `tail`."""
 
-    An `interactive` one has a stdin and a separate stdout. Any other reads the null device, and its
-    two output streams are one.
-    """
-
-    def __init__(
-        self,
-        argv: Sequence[str],
-        cwd: str | None,
-        interactive: bool,
-        environment: Mapping[str, str] | None,
-        prepare: Callable[[], None] | None,
-    ) -> None:
-        self.tail = b""
-        self._job_files = ExitStack()
-        if environment is None and (names := ci.job_file_variables()):
-            from tempfile import TemporaryDirectory
-
-            folder = self._job_files.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-            environment = os.environ | ci.stand_ins(folder, names)
-        self._process = subprocess.Popen(
-            argv,
-            cwd=cwd,
-            env=environment,
-            bufsize=0,
-            stdin=subprocess.PIPE if interactive else subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE if interactive else subprocess.STDOUT,
-            start_new_session=True,
-            preexec_fn=prepare,
-        )
-        self._log = self._process.stderr or self._process.stdout
-        streams = (self._process.stdin, self._process.stdout, self._process.stderr)
-        self._streams = [stream for stream in streams if stream]
-        for stream in self._streams:
+    def __init__(self, process: subprocess.Popen[bytes], job_files: ExitStack) -> None:
+        self._process, self._job_files, self.tail = process, job_files, b""
+        self._log = process.stderr or process.stdout
+        self.streams = list(filter(None, (process.stdin, process.stdout, process.stderr)))
+        for stream in self.streams:
             os.set_blocking(stream.fileno(), False)
-            if interactive:
+            if process.stdin:
                 _widen(stream)
 
     @property
@@ -85,7 +69,7 @@ class Child:
         deadline = monotonic() + timeout
         unsent = memoryview(request)
         with selectors.PollSelector() as selector:
-            for stream in self._streams:
+            for stream in self.streams:
                 writes = stream is self._process.stdin
                 selector.register(stream, selectors.EVENT_WRITE if writes else selectors.EVENT_READ)
             while True:
@@ -129,17 +113,12 @@ class Child:
         with suppress(OSError):
             os.killpg(leader, signal.SIGKILL)
         # `timeout` and job-control shells leave the group but stay in the session.
-        with suppress(OSError):
-            for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
-                with suppress(OSError):
-                    if os.getsid(pid) == leader:
-                        os.kill(pid, signal.SIGKILL)
+        for pid in process_ids():
+            with suppress(OSError):
+                if os.getsid(pid) == leader:
+                    os.kill(pid, signal.SIGKILL)
         self._process.wait()
         self._job_files.close()
-
-    def close(self) -> None:
-        for stream in self._streams:
-            stream.close()
 
 
 def _widen(pipe: IO[bytes]) -> None:
@@ -186,15 +165,37 @@ class Supervisor:
         environment: Mapping[str, str] | None = None,
         prepare: Callable[[], None] | None = None,
     ) -> Child:
-        """`prepare` runs in the new process before its program. It must take no lock."""
+        """`prepare` runs in the new process before its program. It must take no lock.
+
+        An `interactive` child has a stdin and a separate stdout. Any other reads the null device,
+        and its two output streams are one.
+        """
         with self.while_running():
-            child = Child(argv, cwd, interactive, environment, prepare)
+            job_files = ExitStack()
+            if environment is None and (names := list(filter(os.environ.get, ci.JOB_FILES))):
+                from tempfile import TemporaryDirectory
+
+                folder = job_files.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+                environment = os.environ | ci.stand_ins(folder, names)
+            process = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=environment,
+                bufsize=0,
+                stdin=subprocess.PIPE if interactive else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE if interactive else subprocess.STDOUT,
+                start_new_session=True,
+                preexec_fn=prepare,
+            )
+            child = Child(process, job_files)
             self._children.add(child)
             return child
 
     def end(self, child: Child) -> None:
         child.kill()
-        child.close()
+        for stream in child.streams:
+            stream.close()
         with self._lock:
             self._children.discard(child)
             # A child that the supervisor killed must not be taken for one that crashed.

@@ -8,13 +8,11 @@ line.
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from pathlib import Path
 from typing import NoReturn
 
 from unearned.errors import UnearnedError
 from unearned.system import yaml_scalars as scalars
 from unearned.system.config import MAX_DEPTH
-from unearned.system.files import read_text
 
 MAX_CHARACTERS = 1_000_000
 
@@ -91,7 +89,7 @@ class _Reader:
     def _require_no_tab_before(self) -> None:
         """Tabs may stand around a value, but must not place it."""
         before = self._text[self._line_starts[self._line() - 1] : self._at]
-        if "\t" in before:
+        if self._next() and "\t" in before:
             self._refuse(_TAB, is_invalid=before.startswith("\t") and self._sees_key())
 
     def _refuse(self, reason: str, line: int = 0, is_invalid: bool = False) -> NoReturn:
@@ -133,15 +131,12 @@ class _Reader:
     def _scalar(self, indent: int, in_flow: bool) -> Text:
         """A plain or a quoted one."""
         line, is_quoted = self._line(), self._next() in ("'", '"')
-        try:
-            if is_quoted:
-                value, self._at = scalars.quoted(self._text, self._at)
-            else:
-                value, self._at = scalars.plain(self._text, self._at, indent, in_flow)
-                if not value:
-                    self._unexpected("a value cannot begin like this. Put it in quotes")
-        except scalars.Malformed as error:
-            self._refuse(str(error))
+        if is_quoted:
+            value, self._at = scalars.quoted(self._text, self._at)
+        else:
+            value, self._at = scalars.plain(self._text, self._at, indent, in_flow)
+            if not value:
+                self._unexpected("a value cannot begin like this. Put it in quotes")
         text, self._last_line = self._text_at(line, value), self._line()
         text.is_plain = not is_quoted
         return text
@@ -258,8 +253,7 @@ class _Reader:
         self._take(_SPACE)
         if self._next() and not self._starts_its_line():
             self._unexpected(_TEXT_FOLLOWS)
-        if self._next():
-            self._require_no_tab_before()
+        self._require_no_tab_before()
         if self._column() > column:
             reason = "the indentation fits no line above. Line it up with its neighbours"
             self._unexpected(reason, is_invalid=True)
@@ -300,7 +294,7 @@ class _Reader:
         line = self._line()
         self._take(_SPACE)
         on_own_line = self._starts_its_line()
-        if on_own_line and self._next():
+        if on_own_line:
             self._require_no_tab_before()
         if not self._next() or (on_own_line and self._column() <= indent):
             # A key's list may stand at the key's own column.
@@ -326,10 +320,7 @@ class _Reader:
 
     def _block_scalar(self, indent: int) -> Text:
         line, start = self._line(), self._at
-        try:
-            value, self._at = scalars.block(self._text, self._at, indent)
-        except scalars.Malformed as error:
-            self._refuse(str(error))
+        value, self._at = scalars.block(self._text, self._at, indent)
         if self._sees(_TABBED_TEXT):  # it was meant as a line of the text, even if it has a `#`
             self._refuse(_TAB)
         self._last_line = line + self._text[start : self._at].rstrip().count("\n")
@@ -351,7 +342,10 @@ class _Reader:
                 self._at = mark.start()
                 self._refuse(f"only one document is read. Remove this `{mark[0]}`")
             self._text = self._text[: mark.start()]
-        node = self._block_node(-1, 0, after_key=True)
+        try:
+            node = self._block_node(-1, 0, after_key=True)
+        except scalars.Malformed as error:  # the position is still that of the scalar
+            self._refuse(str(error))
         self._goes_on_at(-1)
         return node
 
@@ -360,7 +354,3 @@ def parse_yaml(text: str, where: object) -> Node:
     if len(text) > MAX_CHARACTERS:
         raise UnearnedError(f"{where} is over the limit of {MAX_CHARACTERS:,} characters. Split it")
     return _Reader(re.sub(r"\r\n?", "\n", text), where).document()
-
-
-def read_yaml(path: Path) -> Node:
-    return parse_yaml(read_text(path), path)

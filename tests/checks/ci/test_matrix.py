@@ -1,8 +1,8 @@
 import pytest
 
 from unearned.checks.ci.github.expressions.values import Partial, Unknown
-from unearned.checks.ci.github.job_files import pairs_in
 from unearned.checks.ci.github.matrix import MatrixError, rows_of
+from unearned.system.ci import pairs_in
 
 AXES = {"os": ["a", "b"], "v": [1.0, 2.0]}
 

@@ -24,7 +24,7 @@ from probing import (
 from support import cli_json, refused, tool, write
 
 from unearned.checks.isolation.copy.inventory import Inventory
-from unearned.checks.isolation.copy.spellings import replacer
+from unearned.checks.isolation.copy.relocation import replacer
 from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.isolation.trees import open_trees
 from unearned.checks.model.settings import StepSettings

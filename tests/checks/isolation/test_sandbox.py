@@ -32,8 +32,8 @@ from support import PYTHON, cli_json, write
 
 import unearned
 from unearned.checks.isolation import variables
-from unearned.checks.isolation.copy import choosing
-from unearned.checks.isolation.sandbox import hidden_files, machine
+from unearned.checks.isolation.copy import scratch as planning
+from unearned.checks.isolation.sandbox import machine, user_files
 
 
 @pytest.fixture(params=["as we are", "not root"])
@@ -113,7 +113,7 @@ def test_a_folder_below_one_of_another_users_gets_a_layer_of_its_own():
 
 def test_a_credential_that_cannot_be_hidden_stops_the_run(sandbox, monkeypatch):
     # The kernel will not cover a file with a folder.
-    monkeypatch.setattr(hidden_files, "stand_ins", lambda: {os.devnull: None})
+    monkeypatch.setattr(user_files, "stand_ins", lambda: {os.devnull: None})
     with pytest.raises(unearned.UnearnedError, match="no sandbox can be made"):
         unearned.probe("true", folder=repository())
 
@@ -192,12 +192,12 @@ def test_a_file_and_the_function_have_it_too(sandbox):
 
 
 def test_a_large_ignored_folder_is_layered_and_not_copied(sandbox, monkeypatch):
-    monkeypatch.setattr(choosing, "MOST_FILES", 2)
+    monkeypatch.setattr(planning, "MOST_FILES", 2)
     files = {f"{folder}/{n}.js": "" for folder in ("node_modules/a", "data", "src") for n in "123"}
     files["node_modules/.bin/lint"] = "#!/bin/sh\ngrep -r debugger src\n"
     files["node_modules/.cache/verdict"] = "fine"
     repo = repository({**APP, **files, ".gitignore": "node_modules\ndata\n"}, committed=True)
-    assert choosing.inventory_of(str(repo), False, True).shared == [
+    assert planning.inventory_of(str(repo), False, True).shared == [
         "repo/data",
         "repo/node_modules",
     ]
@@ -210,7 +210,7 @@ def test_a_large_ignored_folder_is_layered_and_not_copied(sandbox, monkeypatch):
 
 @pytest.mark.parametrize("fault", ["--missing", "--killed"])
 def test_a_program_in_a_layered_folder_can_be_made_to_fail(sandbox, fault):
-    files = {f"node_modules/a/{number}": "" for number in range(choosing.MOST_FILES + 1)}
+    files = {f"node_modules/a/{number}": "" for number in range(planning.MOST_FILES + 1)}
     repo = repository({**files, "node_modules/.bin/lint": "#!/bin/sh\n"})
     step = "test -e node_modules/a/0\n" + fails("node_modules/.bin/lint")
     replayed(repo, step, fault, "lint")

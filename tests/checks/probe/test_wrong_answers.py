@@ -24,7 +24,7 @@ from probing import (
 from support import tool, write
 
 from unearned.checks.accidents import machine_faults
-from unearned.checks.isolation.named_programs import named_programs
+from unearned.checks.isolation.programs import named_programs
 
 HIDES_ITS_LINTER = 'test -s src/app.js; test -z "$({})"'
 UNSEEN = ["program_missing", "program_killed"]

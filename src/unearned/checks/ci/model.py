@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from unearned.checks.model.location import Location
+from unearned.system import yaml_subset
 from unearned.system.yaml_subset import Invalid, Node, Text
 
 NOTHING = Text()
@@ -84,6 +85,10 @@ class Workflow(NamedTuple):
     triggers: Mapping[str, Node]  # each event's filters
     env: Table
     jobs: Sequence[Job]
+
+    def filters(self, event: str) -> yaml_subset.Mapping:
+        node = self.triggers.get(event)
+        return node if isinstance(node, yaml_subset.Mapping) else yaml_subset.Mapping()
 
 
 class Action(NamedTuple):

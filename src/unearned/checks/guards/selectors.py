@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from unearned.checks.ci.github.contexts import Runner
 from unearned.checks.ci.github.expressions.values import Unknown, Value
-from unearned.checks.ci.github.job_files import pairs_in
 from unearned.checks.ci.github.legs import Leg
 from unearned.checks.jobs.calls import failed_calls
 from unearned.checks.jobs.job import JobRun, Ran
 from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.model import causes
 from unearned.checks.model.findings import Finding, of_a_job
+from unearned.system.ci import pairs_in
 from unearned.system.secrets import masked
 from unearned.system.shell.utilities import BASE_PROGRAMS
 

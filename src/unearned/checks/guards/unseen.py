@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from unearned.checks.guards.defects.defect import Defect, Trial
-from unearned.checks.isolation.named_programs import named_programs
+from unearned.checks.isolation.programs import named_programs
 from unearned.checks.isolation.tree import Tree
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.knowledge.kinds import Role

@@ -1,6 +1,7 @@
 """Starts shell texts in a private tree, with their variables and the wrappers of their programs."""
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Iterable, Mapping
@@ -9,23 +10,43 @@ from time import monotonic
 
 from unearned.checks.isolation.copy.files import Copy
 from unearned.checks.isolation.leftovers import Leftovers
-from unearned.checks.isolation.named_programs import all_programs, expanded, named_programs
-from unearned.checks.isolation.output import repeatable
-from unearned.checks.isolation.place import Place
-from unearned.checks.isolation.programs import Programs
+from unearned.checks.isolation.programs import Programs, all_programs, expanded, named_programs
 from unearned.checks.isolation.python_installs import Installs, find_installs
 from unearned.checks.isolation.scenario import CheckoutChanged, Run, Scenario
 from unearned.checks.isolation.variables import in_tree, without_git_hooks
-from unearned.checks.model.attempt import Attempt, AttemptOutcome
+from unearned.checks.model.attempt import Attempt, AttemptOutcome, last_lines, printed_text
 from unearned.checks.model.result import COPY
 from unearned.checks.model.settings import StepSettings, shell_argv
 from unearned.system import ci
-from unearned.system.paths import remove_tree
+from unearned.system.paths import is_plain_folder, remove_tree
 from unearned.system.processes import Reader, Supervisor
 from unearned.system.shell.syntax import shell_words
 
+# What differs from run to run is taken out of a step's output, so that reports do not.
+_VARYING = (
+    (r"(?<=\{tmp\}/)[^\s'\":]+", "..."),
+    (r"\d{4}-\d\d-\d\d[T ]\d\d[:_]\d\d[:_]\d\d[\d._]*Z?|\b\d\d:\d\d:\d\d(\.\d+)?\b", "{time}"),
+    (r"(?<![\w.])\d+(\.\d+)? ?(ns|µs|ms|s|secs?|seconds?)\b", "{duration}"),
+    (r"(?<=duration_ms)(:? )[\d.]+", r"\1{duration}"),
+    (r" +\d+ (Killed|Terminated|Aborted|Segmentation fault) *", r" {pid} \1 "),
+    (r"(?<=\(node:)\d+", "{pid}"),
+    (r"\b0x[0-9a-f]{6,}\b", "{address}"),
+    (r"(?i)\b(seed[ =:]+)\d+", r"\1{seed}"),
+    # Test runners pad a line to a fixed width, around a duration of any length.
+    (r"(?m)^=+( .*\{duration\}.* )=+$", r"===\1==="),
+)
 _EDIT_SECONDS = 600
 _STRAGGLER_SECONDS = 0.5
+
+
+def _repeatable(tail: bytes, names: Mapping[str, str]) -> str:
+    """`names` says what to call each scratch path, the longest first."""
+    text = printed_text(tail)
+    for path, name in names.items():
+        text = text.replace(path, name)
+    for pattern, replacement in _VARYING:
+        text = re.sub(pattern, replacement, text)
+    return last_lines(text)
 
 
 def _outcome(exit_code: int | None) -> AttemptOutcome:
@@ -40,14 +61,13 @@ def discard(_: bytes) -> None:
 
 
 class Launcher:
-    """Its scratch files lie in `home`, beside the copy."""
+    """`root` and `folder` are as the step sees them. Its scratch files lie beside the copy."""
 
-    def __init__(
-        self, copy: Copy, place: Place, settings: StepSettings, supervisor: Supervisor
-    ) -> None:
-        self._copy, self._place = copy, place
-        self._settings, self._supervisor = settings, supervisor
-        inventory = copy.inventory
+    def __init__(self, copy: Copy, settings: StepSettings, supervisor: Supervisor) -> None:
+        self._copy, self._settings, self._supervisor = copy, settings, supervisor
+        inventory, place = copy.inventory, copy.place
+        self.inventory, self.place, self.look = inventory, place, place.look
+        self.root, self.step = place.root, place.in_text(settings.step)
         self.home = Path(copy.base).parent
         self.job_files = self.home / "job"  # such as GITHUB_ENV, each under its variable's name
         self.folder = os.path.normpath(os.path.join(place.root, inventory.inner))
@@ -72,23 +92,17 @@ class Launcher:
         self.variables = in_tree(moved, place.root, self.folder, self.home)
         if self.installs.editable:  # in case some Python imports the checkout after all
             self.variables["PYTHONDONTWRITEBYTECODE"] = "1"
-        self._programs = Programs(
-            self.home / "programs",
-            self.job_files / "calls",
-            place,
-            self.variables["PATH"].split(os.pathsep),
-            # A word that is only a variable may get another value as the step runs.
-            {word: path for word, path in named.items() if "/" in word},
-            utilities,
-        )
+        # A word that is only a variable may get another value as the step runs.
+        named = {word: path for word, path in named.items() if "/" in word}
+        path = self.variables["PATH"].split(os.pathsep)
+        self._programs = Programs(self.home, place, path, named, utilities)
 
     def _python_folders(self, variables: Mapping[str, str]) -> list[str]:
         """Those in which the step may find a Python, as they are outside the tree."""
-        inventory = self._copy.inventory
         words = (expanded(word, variables) for word in shell_words(self._settings.step))
-        folder = os.path.join(inventory.root, inventory.inner)
+        folder = os.path.join(self.inventory.root, self.inventory.inner)
         named = (os.path.dirname(os.path.join(folder, word)) for word in words if "/" in word)
-        own = map(inventory.original_of, self._virtualenv_bins)
+        own = map(self.inventory.original_of, self._virtualenv_bins)
         return [*variables.get("PATH", os.defpath).split(os.pathsep), *named, *own]
 
     def _fresh_variables(self) -> dict[str, str]:
@@ -125,11 +139,11 @@ class Launcher:
     ) -> Run:
         script = self.home / "step"
         with self._supervisor.while_running():
-            script.write_bytes(os.fsencode(self._place.in_text(text)) + b"\n")
-        if self._place.name == COPY:
+            script.write_bytes(os.fsencode(self.place.in_text(text)) + b"\n")
+        if self.place.name == COPY:
             self._leftovers = Leftovers(str(self.home))
         argv, began = shell_argv(shell, str(script)), monotonic()
-        with self._place.entrance(self.folder, offline) as (prepare, told):
+        with self.place.entrance(self.folder, offline) as (prepare, told):
             child = self._supervisor.start(
                 argv, self._folder_in_copy, environment=variables, prepare=prepare
             )
@@ -139,7 +153,7 @@ class Launcher:
                 straggler_seconds and self._leftovers and self._leftovers.outlive(straggler_seconds)
             )
             self._supervisor.end(child)
-        if self._place.name == COPY:
+        if self.place.name == COPY:
             self.end_leftovers()
             self._require_checkout_as_it_was()
         names = {
@@ -149,7 +163,7 @@ class Launcher:
             str(self.home): "{scratch}",
             self.home.parent.name: "{scratch}",
         }
-        attempt = Attempt(_outcome(code), code, repeatable(child.tail, names), told())
+        attempt = Attempt(_outcome(code), code, _repeatable(child.tail, names), told())
         return Run(attempt, seconds, left_processes=left)
 
     def run_line(self, line: str, reader: Reader = discard) -> Run:
@@ -158,20 +172,19 @@ class Launcher:
         return self._execute(line, None, variables, self._settings.timeout or _EDIT_SECONDS, reader)
 
     def _in_copy(self, paths: Iterable[str]) -> list[Path]:
-        folders = (Path(self._copy.base, path) for path in paths)
-        return [each for each in folders if each.is_dir() and each.resolve() == each]
+        return list(filter(is_plain_folder, (Path(self._copy.base, path) for path in paths)))
 
     def has_program(self, name: str) -> bool:
-        inventory = self._copy.inventory
+        inventory = self.inventory
         own = self._in_copy([*self._virtualenv_bins, *self._node_bins])
         shared = (f"{inventory.original_of(folder)}/.bin" for folder in inventory.shared)
         folders = os.pathsep.join([self.variables["PATH"], *map(str, own), *shared])
-        found = self._place.look(lambda: shutil.which(name, path=folders))
+        found = self.place.look(lambda: shutil.which(name, path=folders))
         return self._programs.is_named(name) or found is not None
 
     def _break_shared_programs(self, scenario: Scenario) -> None:
         """A `node_modules` that is not in the copy can be changed only from within."""
-        inventory, name = self._copy.inventory, scenario.missing or scenario.killed
+        inventory, name = self.inventory, scenario.missing or scenario.killed
         for folder in (each for each in inventory.shared if each.endswith("/node_modules")):
             program = shlex.quote(f"{inventory.original_of(folder)}/.bin/{name}")
             change = "rm" if scenario.missing else f"ln -sfn {self._programs.killed}"

@@ -1,21 +1,15 @@
 """Finds and ends the processes that a run left behind, even those that left its session."""
 
 import os
-import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic, sleep
 
+from unearned.system.processes import kill_all, process_ids
+
 MARK = "UNEARNED_PROBE"  # a variable that each process of a run inherits
 _PATIENCE_SECONDS = 2
-
-
-def _process_ids() -> set[str]:
-    """It needs `/proc`. Elsewhere, only the run's process group is ended."""
-    with suppress(OSError):
-        return set(filter(str.isdigit, os.listdir("/proc")))
-    return set()
 
 
 class Leftovers:
@@ -23,14 +17,14 @@ class Leftovers:
 
     def __init__(self, mark: str) -> None:
         self._needle = os.fsencode(f"{MARK}={mark}\0")
-        self._older = _process_ids()
+        self._older = process_ids()
 
     def _found(self) -> list[int]:
         found = []
-        for name in _process_ids() - self._older:
-            with suppress(OSError), open(f"/proc/{name}/environ", "rb") as stream:
+        for process in process_ids() - self._older:
+            with suppress(OSError), open(f"/proc/{process}/environ", "rb") as stream:
                 if self._needle in stream.read():
-                    found.append(int(name))
+                    found.append(process)
         return found
 
     def outlive(self, seconds: float) -> bool:
@@ -45,9 +39,7 @@ class Leftovers:
     def end(self) -> None:
         deadline = monotonic() + _PATIENCE_SECONDS
         while (processes := self._found()) and monotonic() < deadline:
-            for process in processes:
-                with suppress(OSError):
-                    os.kill(process, signal.SIGKILL)
+            kill_all(processes)
             sleep(0.005)
 
 
@@ -57,7 +49,7 @@ class Strays:
     def __init__(self) -> None:
         if os.getpid() != 2:  # the first only waits for us
             raise RuntimeError("this is no namespace of our own, and others' processes would end")
-        self._older: dict[object, set[str]] = {}  # for each run that is going, those before it
+        self._older: dict[object, set[int]] = {}  # for each run that is going, those before it
         self._lock = threading.Lock()
 
     @contextmanager
@@ -65,10 +57,8 @@ class Strays:
         """One that may be another run's is ended with that run."""
         run = object()
         with self._lock:
-            self._older[run] = _process_ids()
+            self._older[run] = process_ids()
         yield
         with self._lock:
             del self._older[run]
-            for name in _process_ids().intersection(*self._older.values()) - {"1", "2"}:
-                with suppress(OSError):
-                    os.kill(int(name), signal.SIGKILL)
+            kill_all(process_ids().intersection(*self._older.values()) - {1, 2})

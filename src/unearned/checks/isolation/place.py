@@ -18,6 +18,7 @@ class Place(ABC):
 
     name: str  # `SANDBOX` or `COPY`
     root: str  # of the tree, as the step sees it
+    variables: Mapping[str, str]  # of the job that the step is in
     head: str = ""  # the hash of the commit, if the step's job was told it
 
     @abstractmethod
@@ -28,9 +29,9 @@ class Place(ABC):
     def entrance(self, folder: str, is_offline: bool) -> AbstractContextManager[Entrance]:
         """For one run, which starts in that folder."""
 
-    @abstractmethod
     def inherited(self) -> Mapping[str, str]:
         """The variables that a step has besides its own."""
+        return self.variables
 
     def require_own_network(self) -> None:
         """Raises `EditFailed` if the network cannot be taken away."""

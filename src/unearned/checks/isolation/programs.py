@@ -13,7 +13,9 @@ from pathlib import Path
 from unearned.checks.isolation.place import Place
 from unearned.checks.isolation.scenario import Call
 from unearned.checks.model.settings import shell_argv
-from unearned.system.paths import remove_tree
+from unearned.system.paths import is_plain_folder, is_within, remove_tree
+from unearned.system.shell.commands import commands_in
+from unearned.system.shell.utilities import BASE_PROGRAMS, BUILT_INS, STARTERS
 
 _ASIDE = "-watched"  # added to the name of a virtualenv's `bin` while wrappers stand in for it
 _FIELD = "\x1f"
@@ -58,6 +60,36 @@ kill -KILL $$
 """
 
 
+def expanded(word: str, variables: Mapping[str, str]) -> str:
+    """With `~` and the variables that are known filled in."""
+    word = re.sub(r"^~(?=/)", "$HOME", word)
+    # `$_` stands for the output of a command, and is not the variable of that name.
+    return re.sub(r"\$\{?(?!_\b)(\w+)\}?", lambda match: variables.get(match[1], match[0]), word)
+
+
+def named_programs(
+    text: str, variables: Mapping[str, str], folder: str, roots: Sequence[str]
+) -> dict[str, str]:
+    """Those outside `roots` that it starts by their paths, each by the word that names it."""
+    found = {}
+    for command in commands_in(text):
+        word = expanded(command.program, variables)
+        path = os.path.normpath(os.path.join(folder, word))
+        spellings = (path, os.path.realpath(os.path.dirname(path)))
+        is_outside = not any(is_within(each, root) for each in spellings for root in roots)
+        is_program = os.path.isfile(path) and os.access(path, os.X_OK)
+        is_utility = os.path.basename(path) in BASE_PROGRAMS
+        if "/" in word and is_outside and is_program and not is_utility:
+            found[command.program] = path
+    return found
+
+
+def all_programs(text: str) -> set[str] | None:
+    """`None` unless they are all utilities such as `grep`, which start no others."""
+    names = {command.words[0] for command in commands_in(text)}
+    return names if names <= (BASE_PROGRAMS | BUILT_INS) - STARTERS else None
+
+
 def _calls_in(record: str) -> Iterator[Call]:
     code, depth, name, folder, *arguments = record.split(_FIELD)
     call = Call(name, int(code) if code else None, int(depth), folder, tuple(arguments))
@@ -95,7 +127,7 @@ def _replaced(program: Path, stand_in: Path | None, aside: Path) -> Iterator[Non
         yield
     finally:
         with suppress(OSError):  # the step may have removed its folder
-            if os.path.realpath(program.parent) == str(program.parent):
+            if is_plain_folder(program.parent):
                 aside.replace(program)
 
 
@@ -103,18 +135,18 @@ class Programs:
     """A folder for the front of `PATH`, with a wrapper for each program on the rest of it.
 
     Each of the `named` programs, which the step starts by its path, gets a wrapper too. If it
-    is known to start `only` a few, the others need none. A step must be able to write the `log`.
+    is known to start `only` a few, the others need none.
     """
 
     def __init__(
         self,
-        home: Path,
-        log: Path,
+        scratch: Path,
         place: Place,
         path: Sequence[str],
         named: Mapping[str, str],
         only: Collection[str] | None,
     ) -> None:
+        home, log = scratch / "programs", scratch / "job/calls"  # a step can write to `job`
         self._home, self._place, self._path, self._only = home, place, path, only
         self._front, self._log = home / "bin", log
         self._wrapper, self.killed = home / "wrapper", home / "killed"
@@ -129,10 +161,8 @@ class Programs:
         self._names = cache(lambda only: place.look(lambda: _names_in(self._folders, only)))
         self._named: dict[str, Path] = {}
         for word, program in named.items():
-            folder, name = (
-                f"named-{sha256(os.fsencode(program)).hexdigest():.16}",
-                os.path.basename(program),
-            )
+            folder = f"named-{sha256(os.fsencode(program)).hexdigest():.16}"
+            name = os.path.basename(program)
             real = f'#!{bash} -p\nexec {shlex.quote(program)} "$@"\n'
             write_script(home / f"{folder}{_ASIDE}" / name, real)
             self._named[word] = home / folder / name
@@ -176,7 +206,7 @@ class Programs:
             yield
         finally:
             with suppress(OSError):  # the step may have removed its virtualenv
-                if aside.is_dir() and os.path.realpath(aside) == str(aside):
+                if is_plain_folder(aside):
                     remove_tree(folder)
                     aside.rename(folder)
 

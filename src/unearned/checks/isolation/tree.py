@@ -6,16 +6,14 @@ from hashlib import file_digest
 from pathlib import Path
 from typing import NamedTuple
 
-from unearned.checks.isolation.copy.files import Changes, Copy, records_reads
+from unearned.checks.isolation.copy.files import Changes, records_reads
 from unearned.checks.isolation.editing import apply_edit
 from unearned.checks.isolation.launcher import Launcher, discard
 from unearned.checks.isolation.place import Place
 from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
-from unearned.checks.model.attempt import AttemptOutcome
 from unearned.checks.model.edits import COMMIT, Commit, Edit, Shell
-from unearned.checks.model.settings import StepSettings
 from unearned.system.paths import is_within
-from unearned.system.processes import Reader, Supervisor
+from unearned.system.processes import Reader
 
 # The last commit's author, date and message are used again, so that the new one is the same on
 # each run, and so that a check of messages finds nothing new.
@@ -36,34 +34,18 @@ class Planted(NamedTuple):
     rewritten: Callable[[], list[str]]  # those of the defect's files that have changed since
 
 
-def _alone(planted: Planted) -> Run:
-    return planted.run_step()
-
-
-class Tree:
+class Tree(Launcher):
     """It serves one run at a time, and each run finds it as the checkout was.
 
-    `root` and `folder` are as the step sees them. Any other path is relative to the work tree.
+    But for `root` and `folder`, any path is relative to the work tree.
     """
-
-    def __init__(
-        self, copy: Copy, place: Place, settings: StepSettings, supervisor: Supervisor
-    ) -> None:
-        self._copy, self._place, self._supervisor = copy, place, supervisor
-        self._launcher = Launcher(copy, place, settings, supervisor)
-        self.inventory, self.root, self.folder = copy.inventory, place.root, self._launcher.folder
-        self.step = place.in_text(settings.step)
-        self.variables, self.installs = self._launcher.variables, self._launcher.installs
-        self.has_program, self.run_step = self._launcher.has_program, self._launcher.run_step
-        self.job_files = self._launcher.job_files
-        self.end_leftovers, self.look = self._launcher.end_leftovers, place.look
 
     @property
     def unreadable(self) -> list[str]:
         return sorted(self.own_files(self._copy.unreadable))
 
     def records_reads(self) -> bool:
-        return records_reads(str(self._launcher.home))
+        return records_reads(str(self.home))
 
     def own_files(self, paths: Iterable[str]) -> list[str]:
         """Of these paths of the copy, those of the project itself."""
@@ -90,7 +72,7 @@ class Tree:
     def answer_to(self, line: str) -> str | None:
         """What a line that changes nothing prints, unless it fails."""
         chunks: list[bytes] = []
-        run = self._launcher.run_line(f"exec 2>/dev/null\n{line}", chunks.append)
+        run = self.run_line(f"exec 2>/dev/null\n{line}", chunks.append)
         return os.fsdecode(b"".join(chunks)) if run.passed else None
 
     def _digest(self, path: str) -> object:
@@ -121,11 +103,11 @@ class Tree:
         files = (path for path in paths if not Path(self._copy.root, path).is_dir())
         listed = (os.path.relpath(path, inventory.inner) + "\0" for path in files)
         with self._supervisor.while_running():
-            (self._launcher.home / "paths").write_bytes(os.fsencode("".join(listed)))
+            (self.home / "paths").write_bytes(os.fsencode("".join(listed)))
 
     def _run_edit(self, line: str, named: str) -> None:
-        attempt = self._launcher.run_line(line).attempt
-        failed = attempt.outcome is not AttemptOutcome.PASSED
+        run = self.run_line(line)
+        attempt, failed = run.attempt, not run.passed
         # A folder that is mounted cannot be removed, and `rm -r` fails once it has emptied it.
         if not os.path.isdir(self._copy.folder) or (failed and self._is_emptied()):
             raise EditFailed(f"{named} removed the folder that the step runs in")
@@ -152,7 +134,7 @@ class Tree:
     def restore(self, changes: Changes | None = None) -> None:
         with self._supervisor.while_running():
             self._copy.restore(changes or self._copy.changes())
-            self._place.restore()
+            self.place.restore()
 
     def files_changed_by(self, edit: Edit) -> tuple[list[str], list[str]]:
         """In content or mode, the project's first, and those that it removed."""
@@ -172,7 +154,7 @@ class Tree:
 
     def _heads(self, scenario: Scenario) -> tuple[str, str]:
         """A job that knows its commit's hash must get that of the commit with the defect."""
-        head = self._place.head
+        head = self.place.head
         if not head or COMMIT not in scenario.edits:
             return "", ""
         return head, (self.answer_to("git rev-parse HEAD") or head).strip()
@@ -194,11 +176,11 @@ class Tree:
         scenario: Scenario,
         timeout: float,
         reader: Reader = discard,
-        job: Callable[[Planted], Run] = _alone,
+        job: Callable[[Planted], Run] = lambda planted: planted.run_step(),
     ) -> Run:
         """`job` runs the step, and any others before and after it."""
         if scenario.offline:
-            self._place.require_own_network()
+            self.place.require_own_network()
         self._apply(scenario.edits)
         digests = {path: self._digest(path) for path in scenario.defect_files}
         planted = Planted(

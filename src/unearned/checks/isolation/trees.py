@@ -5,9 +5,9 @@ from contextlib import ExitStack, contextmanager
 
 from unearned.checks.isolation.copy.files import Copy
 from unearned.checks.isolation.copy.scratch import open_scratch
-from unearned.checks.isolation.sandbox.workspace import Workspace
+from unearned.checks.isolation.sandbox.workspace import Keep, Workspace
 from unearned.checks.isolation.tree import Tree, Trees
-from unearned.checks.model.settings import StepSettings
+from unearned.checks.model.settings import FIRST_TIMEOUT, StepSettings
 from unearned.system import secrets
 from unearned.system.processes import Supervisor
 from unearned.system.progress import Progress
@@ -23,18 +23,19 @@ def open_trees(settings: StepSettings, progress: Progress) -> Iterator[Trees]:
         ExitStack() as leftovers,  # ended after the supervisor's children
         Supervisor() as supervisor,
     ):
-        if settings.sandbox:
-            spaces = (Workspace(inventory, base, is_fresh, supervisor) for base in bases)
-            opened = [space.trees_after_a_first_run(settings, progress) for space in spaces]
-            yield opened[0]._replace(each=[trees.each[0] for trees in opened])
-            return
-        from unearned.checks.isolation.copy.relocation import OtherPath
+        trees, first_runs = [], []
+        for base in bases:
+            if settings.sandbox:
+                space = Workspace(inventory, base, is_fresh, supervisor)
+                if settings.online:  # what it installs then stays
+                    progress("a first run with the network")
+                    timeout = settings.timeout or FIRST_TIMEOUT
+                    first_runs.append(space.set_up(settings, timeout, Keep.DEPENDENCIES).run)
+                trees.append(space.tree(settings))
+            else:
+                from unearned.checks.isolation.copy.relocation import OtherPath
 
-        places = [OtherPath(inventory, base, settings) for base in bases]
-        each = [
-            Tree(Copy(inventory, base, place), place, settings, supervisor)
-            for base, place in zip(bases, places, strict=True)
-        ]
-        for tree in each:
-            leftovers.callback(tree.end_leftovers)
-        yield Trees(each, places[0])
+                copy = Copy(inventory, base, OtherPath(inventory, base, settings))
+                trees.append(Tree(copy, settings, supervisor))
+                leftovers.callback(trees[-1].end_leftovers)
+        yield Trees(trees, trees[0].place, first_run=next(iter(first_runs), None))

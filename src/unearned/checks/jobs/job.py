@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from unearned.checks.ci.github import contexts
 from unearned.checks.ci.github.expressions.values import Value
-from unearned.checks.ci.github.job_files import pairs_in
 from unearned.checks.ci.github.walk import Task, Walk
 from unearned.checks.ci.github.workflows import read_action
 from unearned.checks.isolation.sandbox.workspace import Keep, SetUp, Workspace
@@ -33,6 +32,7 @@ from unearned.checks.knowledge.purpose import only_builds
 from unearned.checks.model.attempt import Attempt
 from unearned.checks.model.settings import FIRST_TIMEOUT, StepSettings
 from unearned.errors import UnearnedError
+from unearned.system.ci import pairs_in
 from unearned.system.paths import is_within
 from unearned.system.progress import Progress
 from unearned.system.shell.commands import commands_in

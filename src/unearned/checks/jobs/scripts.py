@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from unearned.checks.isolation.scenario import Call
 from unearned.checks.knowledge.kinds import File, Role
-from unearned.system.shell.commands import commands_in, words_of_name
-from unearned.system.shell.interpreters import script_and_operands
+from unearned.system.shell.commands import commands_in, script_and_operands, words_of_name
 
 _TOOL_FOLDERS = ("tools", "scripts", "script", "ci", ".ci", "hack", "bin")
 _NO_SCRIPTS = (Role.BUILD, Role.ENV, Role.GENERATED)

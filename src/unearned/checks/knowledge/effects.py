@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from unearned.checks.knowledge.tools import tools_in
-from unearned.system.shell.commands import Command, words_of_name
-from unearned.system.shell.interpreters import is_interpreter
+from unearned.system.shell.commands import Command, is_interpreter, words_of_name
 
 INSTALLS, PUBLISHES, CONNECTS = "installs", "deploys or publishes", "reaches the network"
 INSTALLS_AND_RUNS = "installs what it runs"

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 
-from unearned.checks.isolation.sandbox.private_layer import in_a_private_layer
+from unearned.checks.isolation.sandbox.layers import in_a_private_layer
 from unearned.checks.isolation.sandbox.user_files import learn_secrets
 from unearned.checks.model.cases import NEGATIVE, POSITIVE
 from unearned.checks.model.counting import unanswered_refusals

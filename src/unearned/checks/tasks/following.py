@@ -9,17 +9,12 @@ from itertools import zip_longest
 from unearned.checks.knowledge import effects
 from unearned.checks.knowledge.kinds import Role, classify
 from unearned.checks.knowledge.purpose import names_a_check
-from unearned.checks.tasks import task_files, tox
+from unearned.checks.tasks import repository, tox
 from unearned.checks.tasks.file_names import PRE_COMMIT_CONFIG
 from unearned.checks.tasks.makefile import Makefile, makefile_in
 from unearned.checks.tasks.packages import Package
 from unearned.errors import UnearnedError
-from unearned.system.shell.commands import (
-    SUBSTITUTED,
-    Command,
-    commands_in,
-    without_comments,
-)
+from unearned.system.shell.commands import SUBSTITUTED, Command, commands_in, without_comments
 
 _RUNS_PACKAGE_SCRIPTS = re.compile("p?npm|yarn|bun|npm-run-all|run-[sp]|concurrently")
 _FOLDER_OPTIONS = ("-C", "--directory", "--prefix", "--cwd", "--dir")
@@ -269,9 +264,9 @@ class FollowedStep:
 
     def _follow_pre_commit(self) -> None:
         for path in _existing([self._root], PRE_COMMIT_CONFIG):
-            if task_files.pre_commit_installs(path):
+            if repository.pre_commit_installs(path):
                 self.hazards.append("it downloads its hooks, unless they are installed already")
-            for hook, entry, _ in task_files.pre_commit_entries(path):
+            for hook, entry, _ in repository.pre_commit_entries(path):
                 self._follow_task(path, hook, entry, self._root, f"the hook {hook}")
 
     def _follow_files(self, command: Command, folders: Sequence[str]) -> None:

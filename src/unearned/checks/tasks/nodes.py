@@ -1,14 +1,42 @@
-"""Takes values from a YAML file. One that is absent, or of another kind, counts as empty."""
+"""Takes values from a YAML file, and limits how much one file may describe.
+
+A value that is absent, or of another kind, counts as empty.
+"""
 
 from pathlib import Path
 
-from unearned.checks.tasks.limits import MAX_CHARACTERS
 from unearned.errors import UnearnedError
-from unearned.system.yaml_subset import Mapping, Node, Text, parse_yaml, read_yaml
+from unearned.system.files import read_text
+from unearned.system.yaml_subset import Mapping, Node, Text, parse_yaml
+
+MAX_STEPS = 2000
+MAX_CHARACTERS = 2_000_000  # of all its steps, each with what it inherits
+
+
+class Allowance:
+    """Counts the steps of one file before any work on them, since aliases can repeat a step."""
+
+    def __init__(self, path: str, most_steps: int = MAX_STEPS) -> None:
+        self._path, self._most_steps = path, most_steps
+        self._steps = self._characters = 0
+
+    def count_step(self, characters: int) -> None:
+        self._steps += 1
+        self.count_text(characters)
+
+    def count_text(self, characters: int) -> None:
+        self._characters += characters
+        if self._steps > self._most_steps:
+            raise UnearnedError(f"{self._path} has over {self._most_steps:,} steps. Split it")
+        if self._characters > MAX_CHARACTERS:
+            raise UnearnedError(
+                f"{self._path} has over {MAX_CHARACTERS:,} characters of steps, once its aliases "
+                "and the variables that each step inherits are written out. Split it"
+            )
 
 
 def top_mapping(path: Path, text: str | None = None) -> Mapping:
-    top = read_yaml(path) if text is None else parse_yaml(text, path)
+    top = parse_yaml(read_text(path) if text is None else text, path)
     if not isinstance(top, Mapping):
         raise UnearnedError(f"{path}, line 1: expected keys at the top, as in `name: value`")
     return top

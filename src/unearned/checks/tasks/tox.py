@@ -9,13 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from unearned.checks.model.location import Location
-from unearned.checks.tasks.candidate import Candidate
 from unearned.checks.tasks.file_names import TOX
-from unearned.checks.tasks.task_files import line_of
 from unearned.errors import UnearnedError
 from unearned.system.config import read_toml
-from unearned.system.files import read_text
+from unearned.system.files import line_of, read_text
 
 BASE = "testenv"  # the name of the settings that each environment inherits
 _COMMANDS = ("commands_pre", "commands", "commands_post")
@@ -117,11 +114,3 @@ def _settings(path: str, text: str) -> Settings:
         {name: line_of(text, rf"^\[.*{header}") for name, header in headers.items()},
         {key: list(_words(names)) for key, names in _table_at(top, "gh", "python").items()},
     )
-
-
-def tasks(path: str) -> Iterator[Candidate]:
-    settings = read_settings(path)
-    for name, own in settings.environments.items():
-        if "commands" in own:
-            step = f"tox -e {shlex.quote('py' if name == BASE else name)}"
-            yield Candidate(f"tox {name}", step, Location(path, settings.lines[name]))

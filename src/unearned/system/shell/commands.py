@@ -5,8 +5,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from unearned.system.shell.interpreters import script_and_operands
-
 _QUOTED = r"""'[^']*+'|"(?>[^"\\]|\\.)*+\""""
 _COMMENT = re.compile(rf"({_QUOTED}|\\.)|(?<!\S)#[^\n]*", re.DOTALL)
 # The words of these are only text, unless they hold a command or go on to a program.
@@ -33,6 +31,48 @@ _KEYWORD = re.compile("if|then|elif|else|fi|while|until|do|done|[!{}]|shell")
 _BEFORE_THE_PROGRAM = re.compile(
     r"exec|xargs|env|time|timeout|nice|nohup|-.*|\w+=.*|[\d.]+[smh]?|\{\}"
 )
+
+
+class _Interpreter(NamedTuple):
+    """Each field is a pattern for a whole word."""
+
+    name: str
+    runs_no_script: str  # after such an option, its files are only checked, or are arguments
+    takes_a_value: str
+
+
+_INTERPRETERS = (
+    _Interpreter(r"(ba|da|k|z)?sh", r"-[a-z]*[cn][a-z]*|-", r"[-+][a-z]*[oO]"),
+    _Interpreter(r"python[\d.]*", r"-[A-Za-z]?[cm]|-", r"-[WX]"),
+    _Interpreter(
+        r"node|tsx|ts-node", r"-[cep]?|--(check|test|eval|print)", r"-r|--(require|import|loader)"
+    ),
+    _Interpreter(r"ruby|perl|lua", r"-[a-z]*[ce]|-", r"-[rI]"),
+    _Interpreter(r"php", r"-[lr]", r"-d"),
+)
+
+
+def _interpreter(name: str) -> _Interpreter | None:
+    return next((each for each in _INTERPRETERS if re.fullmatch(each.name, name)), None)
+
+
+def is_interpreter(name: str) -> bool:
+    return _interpreter(name) is not None
+
+
+def script_and_operands(name: str, arguments: Sequence[str]) -> Sequence[str]:
+    """The arguments from the script on. Empty for `bash -n a.sh`, and for any other program."""
+    interpreter = _interpreter(name)
+    if interpreter is None:
+        return ()
+    is_value = False
+    for position, word in enumerate(arguments):
+        if re.fullmatch(interpreter.runs_no_script, word):
+            break
+        if not word.startswith(("-", "+")) and not is_value:
+            return arguments[position:]
+        is_value = bool(re.fullmatch(interpreter.takes_a_value, word))
+    return ()
 
 
 class Command(NamedTuple):

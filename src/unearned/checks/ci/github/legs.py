@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from unearned.checks.ci.github import contexts
@@ -15,7 +15,6 @@ from unearned.checks.ci.model import Job, JobKey, Pipeline, Workflow
 from unearned.checks.model.location import Location
 from unearned.checks.tasks.nodes import mapping_at
 from unearned.errors import UnearnedError
-from unearned.system.yaml_subset import Mapping
 
 MAX_NESTING = 10  # of reusable workflows, and of composite actions
 MAX_LEGS = 2000  # of one job, with those of the workflows that it calls
@@ -33,7 +32,7 @@ class Leg(NamedTuple):
     rows: tuple[Row, ...] = ()  # of its callers, and its own
     machine: str = ""
     false_condition: str = ""  # the `if` of it or of a caller that keeps it from running
-    supposed: dict[str, Value] | None = None  # in a play, contexts in place of a healthy run's
+    supposed: Mapping[str, Value] = {}  # in a play, contexts in place of a healthy run's
     status: str = "success"  # what the status functions see
 
     @property
@@ -50,11 +49,13 @@ class Leg(NamedTuple):
         pairs = (pair for row in self.rows for pair in row.items())
         return {k: as_text(v) for k, v in pairs if not isinstance(v, Unknown | dict | list)}
 
+    def supposing(self, **contexts: Value) -> "Leg":
+        return self._replace(supposed={**self.supposed, **contexts})
+
     def templates(self, runner: Runner) -> Templates:
-        supposed = self.supposed or {}
         needs: dict[str, Value] = {
             name: {"result": "success", "outputs": Unknown(f"needs.{name}.outputs")}
-            for name in (() if "needs" in supposed else self.job.needs)
+            for name in (() if "needs" in self.supposed else self.job.needs)
         }
         known: dict[str, Value] = {
             "github": contexts.github_context(self.event, self.job.id, runner),
@@ -67,7 +68,7 @@ class Leg(NamedTuple):
             "vars": Unknown("vars"),
             "secrets": Unknown("secrets"),
         }
-        return Templates(self.job.span.file, Scope(known | supposed, self.status))
+        return Templates(self.job.span.file, Scope({**known, **self.supposed}, self.status))
 
     def may_fail(self, runner: Runner) -> bool:
         """Its job's `continue-on-error` is surely true, so other jobs see no failure."""
@@ -98,16 +99,14 @@ def events_of(workflow: Workflow) -> list[str]:
     """A pull request and a push. A workflow that has neither gets its own first trigger."""
     request = PULL_REQUEST if PULL_REQUEST in workflow.triggers else TARGET
     events = [event for event in (request, PUSH) if event in workflow.triggers]
-    filters = workflow.triggers.get(PUSH)
-    kinds = {key.partition("-")[0] for key in filters} if isinstance(filters, Mapping) else set()
+    kinds = {key.partition("-")[0] for key in workflow.filters(PUSH)}
     if "tags" in kinds and "branches" not in kinds:
         events[-1] = TAG
     return events or [str(next(iter(workflow.triggers), PULL_REQUEST))]
 
 
 def _default_inputs(workflow: Workflow, event: str, templates: Templates) -> dict[str, Value]:
-    trigger = workflow.triggers.get(event)
-    declared = mapping_at(trigger, "inputs") if isinstance(trigger, Mapping) else Mapping()
+    declared = mapping_at(workflow.filters(event), "inputs")
     inputs: dict[str, Value] = {}
     for name in declared:
         settings = mapping_at(declared, name)
@@ -182,9 +181,8 @@ class _Expansion:
                 raise UnearnedError(start.job.problem)
             if not start.callers:
                 templates = start.templates(self._runner)
-                start = start._replace(
-                    inputs=_default_inputs(start.workflow, start.event, templates)
-                )
+                inputs = _default_inputs(start.workflow, start.event, templates)
+                start = start._replace(inputs=inputs)
             for leg in self._rows(start) if self.count <= MAX_LEGS else ():
                 self.count += 1
                 if self.count <= MAX_LEGS:
@@ -210,11 +208,8 @@ def _legs_of(pipeline: Pipeline, workflow: Workflow, job: Job) -> list[Leg | Unp
 def legs_by_job(pipeline: Pipeline) -> Iterator[list[Leg] | Unplayed]:
     """The workflows of a pull request come first. One that is only called comes with its caller."""
     jobs = (job for workflow in pipeline.workflows for job in workflow.jobs)
-    called = {
-        file
-        for job in jobs
-        if (file := called_file(job, pipeline.root)) != os.path.normpath(job.span.file)
-    }
+    calls = ((os.path.normpath(job.span.file), called_file(job, pipeline.root)) for job in jobs)
+    called = {callee for caller, callee in calls if callee != caller}
     order = {PULL_REQUEST: 0, TARGET: 0, PUSH: 1}
     for workflow in sorted(pipeline.workflows, key=lambda each: order.get(events_of(each)[0], 2)):
         if events_of(workflow)[0] not in order and os.path.normpath(workflow.span.file) in called:

@@ -3,13 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import product
+from typing import cast
 
-from unearned.checks.ci.github.expressions.values import (
-    Partial,
-    Unknown,
-    Value,
-    are_equal,
-)
+from unearned.checks.ci.github.expressions.values import Partial, Unknown, Value, are_equal
 
 MAX_ROWS = 256  # GitHub's own limit
 _MOST_COMPARISONS = 200_000  # of a row with an `exclude` entry
@@ -40,12 +36,9 @@ def _entries(matrix: Mapping[str, Value], key: str) -> list[Row]:
     listed = matrix.get(key)
     if listed is None or isinstance(listed, Unknown):
         return []
-    entries = (
-        [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
-    )
-    if not isinstance(listed, list) or len(entries) != len(listed):
+    if not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
         raise MatrixError(f"needs a list of tables under `{key}`, each such as `- os: linux`")
-    return entries
+    return cast(list[Row], listed)
 
 
 def _axes(matrix: Mapping[str, Value]) -> dict[str, list[Value]]:

@@ -13,14 +13,13 @@ from unearned.checks.ci.github.expressions.values import (
     Value,
     as_text,
     truth_of,
-    worst,
 )
-from unearned.checks.ci.github.job_files import pairs_in
 from unearned.checks.ci.github.legs import MAX_NESTING, Leg
 from unearned.checks.ci.model import Action, Step, Table, first_line
 from unearned.checks.model.location import Location
-from unearned.checks.tasks.limits import Allowance
+from unearned.checks.tasks.nodes import Allowance
 from unearned.errors import UnearnedError
+from unearned.system.ci import pairs_in
 
 Variables = Mapping[str, str | Unknown]
 ActionReader = Callable[[str], Action | None]
@@ -67,16 +66,8 @@ class _Frame(NamedTuple):
     templates: Templates
     results: dict[str, Value]  # the `steps` context
     env: Variables  # of the steps that it lies within
-    key: tuple[int, ...] = ()
+    outer: Task  # the step that uses the action, or else a stand-in for the job
     actions: tuple[str, ...] = ()  # the folders of those that it lies within
-    is_hidden: bool = False
-    false_condition: str = ""
-    is_in_doubt: bool = False
-    ids: tuple[str, ...] = ()
-
-
-def _text_or_unknown(value: Value) -> str | Unknown:
-    return value if isinstance(value, Unknown) else as_text(value)
 
 
 def _variables(table: Table, templates: Templates) -> dict[str, str | Unknown]:
@@ -85,11 +76,7 @@ def _variables(table: Table, templates: Templates) -> dict[str, str | Unknown]:
         values = whole if isinstance(whole, dict) else {}
     else:
         values = {str(name): templates.value(node) for name, node in table.items()}
-    return {name: _text_or_unknown(value) for name, value in values.items()}
-
-
-def _as_value(filled: Filled) -> str | Unknown:
-    return worst(list(filled.unknowns)) if filled.unknowns else filled.text
+    return {name: v if isinstance(v, Unknown) else as_text(v) for name, v in values.items()}
 
 
 class Walk:
@@ -103,7 +90,8 @@ class Walk:
         self._may_have_set = False  # a step that was not run may have written to GITHUB_ENV
         self._outputs: Value = {}
         self._outcome: str | Unknown = "success"
-        self._results: dict[str, Value] = {}  # of the job's own steps
+        whole = Task((), leg.job.span.location, leg.job_name, false_condition=leg.false_condition)
+        self._frame = _Frame(leg.templates(runner), {}, {}, whole)
         self.exported: dict[str, str] = {}  # through GITHUB_ENV
         self.path: list[str] = []  # through GITHUB_PATH, the latest first
 
@@ -163,31 +151,31 @@ class Walk:
             raise UnearnedError(f"{where}: there is no action in {step.uses}. Check the path")
         return os.path.realpath(folder), self._read_action(folder)
 
-    def _action_frame(self, step: Step, folder: str, action: Action, outer: _Frame) -> _Frame:
-        """`outer` has the step's own templates, variables and place."""
-        given = outer.templates
+    def _action_frame(self, step: Step, folder: str, action: Action, frame: _Frame) -> _Frame:
+        """`frame` has the step's own templates, variables and task."""
+        given = frame.templates
         inner = given._replace(file=action.span.file)
         inputs: dict[str, Value] = {}
         for templates, texts in ((inner, action.defaults), (given, step.inputs)):
             for name, text in texts.items():
-                filled = Filled(text) if outer.false_condition else templates.filled(text)
-                inputs[name.lower()] = _as_value(filled)
+                filled = Filled(text) if frame.outer.false_condition else templates.filled(text)
+                inputs[name.lower()] = filled.value
         github = given.scope.contexts["github"]
         if isinstance(github, Partial):
             github = Partial(github.rest, {**github, "action_path": folder})
-        return outer._replace(
+        return frame._replace(
             templates=inner.with_contexts(inputs=inputs, github=github),
             results={},
-            env={**outer.env, "GITHUB_ACTION_PATH": folder},
-            actions=(*outer.actions, folder),
+            env={**frame.env, "GITHUB_ACTION_PATH": folder},
+            actions=(*frame.actions, folder),
         )
 
     def _within(self, action: Action, frame: _Frame) -> Iterator[Task]:
         outcome = yield from self._steps(action.steps, frame)
         self._outputs, self._outcome = {}, outcome
-        if not frame.false_condition:
+        if not frame.outer.false_condition:
             templates = self._templates(frame)
-            self._outputs = {k: _as_value(templates.filled(t)) for k, t in action.outputs.items()}
+            self._outputs = {k: templates.filled(t).value for k, t in action.outputs.items()}
 
     def _outputs_until_noted(self, step: Step) -> Value:
         name = f"steps.{step.id}.outputs"
@@ -196,31 +184,29 @@ class Walk:
         return Unknown(name, is_pending=not self._runner.is_real)
 
     def _step(self, task: Task, step: Step, frame: _Frame) -> Iterator[Task]:
+        task = task._replace(false_condition=frame.outer.false_condition)
         templates = self._templates(frame)
         for text in step.texts():
             templates.require_valid(text)
-        holds = bool(frame.false_condition) or templates.holds(step.condition)
+        holds = bool(task.false_condition) or templates.holds(step.condition)
         if holds is False and templates.scope.status != "success":
             # The job may have been healthy up to this step, which may be the one that failed.
             healthy = templates._replace(scope=templates.scope._replace(status="success"))
             holds = False if healthy.holds(step.condition) is False else None
         if holds is False:
-            frame = frame._replace(false_condition=step.condition or "success()")
-        if frame.false_condition:
-            task = task._replace(false_condition=frame.false_condition)
-        else:
-            own = {**frame.env, **_variables(step.env, templates)}
-            templates = self._with_env(templates, own)
-            is_hidden = frame.is_hidden or bool(truth_of(templates.value(step.continue_on_error)))
-            is_in_doubt = frame.is_in_doubt or holds is None
-            frame = frame._replace(env=own, is_hidden=is_hidden, is_in_doubt=is_in_doubt)
+            task = task._replace(false_condition=step.condition or "success()")
+        if not task.false_condition:
+            frame = frame._replace(env={**frame.env, **_variables(step.env, templates)})
+            templates, outer = self._with_env(templates, frame.env), frame.outer
+            is_hidden = outer.is_hidden or bool(truth_of(templates.value(step.continue_on_error)))
+            is_in_doubt = outer.is_in_doubt or holds is None
             task = task._replace(is_hidden=is_hidden, is_in_doubt=is_in_doubt)
-            task = self._filled(task, step, templates, own)
+            task = self._filled(task, step, templates, frame.env)
         if step.uses.startswith("./"):
             folder, action = self._local_action(step, frame)
             if action:
-                outer = frame._replace(templates=templates, key=task.key, ids=task.ids)
-                yield from self._within(action, self._action_frame(step, folder, action, outer))
+                frame = frame._replace(templates=templates, outer=task)
+                yield from self._within(action, self._action_frame(step, folder, action, frame))
                 return
         if task.is_own_checkout:
             self._checkout_path = task.inputs.get("path") or "."
@@ -235,8 +221,9 @@ class Walk:
         for number, step in enumerate(steps):
             self._allowance.count_step(len(step.run))
             name = first_line(step.name or step.run or step.uses.partition("@")[0] or "a step")
-            task = Task((*frame.key, number), step.span.location, name, str(step.run), step.uses)
-            ids, written = (*frame.ids, *filter(None, [step.id])), "\n".join(step.texts())
+            key, ids = (*frame.outer.key, number), (*frame.outer.ids, *filter(None, [step.id]))
+            task = Task(key, step.span.location, name, str(step.run), step.uses)
+            written = "\n".join(step.texts())
             task = task._replace(is_background=step.is_background, ids=ids, written=written)
             self._outputs, self._outcome = self._outputs_until_noted(step), "success"
             try:
@@ -256,13 +243,11 @@ class Walk:
 
     def tasks(self) -> Iterator[Task]:
         leg = self._leg
-        templates = leg.templates(self._runner)
         for table in (leg.job.container_env, leg.workflow.env, leg.job.env):
-            self._declared |= _variables(table, self._with_env(templates, {}))
-        frame = _Frame(templates, self._results, {}, false_condition=leg.false_condition)
-        return self._steps(leg.job.steps, frame)
+            self._declared |= _variables(table, self._with_env(self._frame.templates, {}))
+        return self._steps(leg.job.steps, self._frame)
 
     def outputs(self) -> dict[str, Value]:
         """The job's, once its tasks have been gone through."""
-        templates = self._templates(_Frame(self._leg.templates(self._runner), self._results, {}))
-        return {name: _as_value(templates.filled(t)) for name, t in self._leg.job.outputs.items()}
+        templates = self._templates(self._frame)
+        return {name: templates.filled(t).value for name, t in self._leg.job.outputs.items()}

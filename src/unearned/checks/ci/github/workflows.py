@@ -1,10 +1,15 @@
-"""Reads GitHub's workflows and composite actions into the model."""
+"""Reads GitHub's workflows and composite actions into the model, and refuses what GitHub does."""
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
-from unearned.checks.ci.github.refusals import require_accepted
+from unearned.checks.ci.github.expressions.syntax import CONTEXT, UnknownCall, parse
+from unearned.checks.ci.github.expressions.templates import sources_in
+from unearned.checks.ci.github.expressions.values import ExpressionError
+from unearned.checks.ci.github.legs import called_file
+from unearned.checks.ci.github.play.jobs import in_order
 from unearned.checks.ci.model import (
     NOTHING,
     Action,
@@ -17,8 +22,8 @@ from unearned.checks.ci.model import (
     Workflow,
 )
 from unearned.checks.tasks.file_names import WORKFLOWS
-from unearned.checks.tasks.limits import Allowance
 from unearned.checks.tasks.nodes import (
+    Allowance,
     mapping_at,
     mappings_at,
     size_of,
@@ -32,6 +37,9 @@ from unearned.system.yaml_subset import Invalid, Mapping, Node, Text
 _INHERITED = ("name", "uses", "env", "defaults", "runs-on", "container", "if", "continue-on-error")
 _ONLY_WAIT = {"wait", "wait-all", "cancel"}  # for steps in the background
 _MOST_NESTED = 10  # `parallel` within `parallel`
+Mistake = tuple[int, str]  # its line, and what is wrong
+_NOT_IN_A_STEPS_IF = frozenset({"secrets"})
+_NOT_IN_A_JOBS_IF = _NOT_IN_A_STEPS_IF | {"env", "matrix", "steps", "runner", "job", "strategy"}
 
 
 class _MalformedSteps(Exception):
@@ -179,6 +187,46 @@ def read_action(folder: str) -> Action | None:
     )
 
 
+def _in_expressions(text: Text, barred: frozenset[str] = frozenset()) -> Iterator[Mistake]:
+    """Only an `if` has contexts that are `barred`, and it needs no braces."""
+    for line, source in sources_in(text, is_a_condition=bool(barred)):
+        try:
+            names = barred.intersection(parse(source).names(CONTEXT))
+        except UnknownCall:
+            continue
+        except ExpressionError as error:
+            yield line, f"the expression `{' '.join(source.split()):.80}` is wrong: {error}"
+        else:
+            yield from ((line, f"this `if` cannot read `{name}`") for name in sorted(names))
+
+
+def _mistakes_in(job: Job, root: str) -> Iterator[Mistake]:
+    if job.steps and not job.machine:
+        yield job.span.line, f"the job {job.id} has no `runs-on`. Add it"
+    if (file := called_file(job, root)) and not os.path.exists(file):
+        yield job.span.line, f"the job {job.id} calls {job.uses}, and there is no such file"
+    yield from _in_expressions(job.condition, _NOT_IN_A_JOBS_IF)
+    for step in job.steps:
+        if step.run and step.uses:
+            yield step.span.line, "this step has both `run` and `uses`. Begin each with a dash"
+        yield from _in_expressions(step.condition, _NOT_IN_A_STEPS_IF)
+    for text in job.texts():
+        yield from _in_expressions(text)
+
+
+def _require_accepted(workflow: Workflow, root: str) -> None:
+    """An unknown key or function is no mistake, since GitHub adds new ones."""
+    in_order(workflow)
+    for event, key in product(workflow.triggers, ("paths", "branches", "tags")):
+        filters = workflow.filters(event)
+        if key in filters and f"{key}-ignore" in filters:
+            reason = f"{event} has both `{key}` and `{key}-ignore`. Keep one"
+            raise Invalid(workflow.span.file, filters.line, reason)
+    for job in workflow.jobs:
+        for line, reason in _mistakes_in(job, root):
+            raise Invalid(workflow.span.file, line, reason)
+
+
 def read_pipeline(root: str) -> Pipeline:
     """A file that cannot be read loses no other."""
     folder = str(Path(root, WORKFLOWS))
@@ -193,7 +241,7 @@ def read_pipeline(root: str) -> Pipeline:
     for path in (path for path in paths if is_workflow(path) and not os.path.isdir(path)):
         try:
             workflow = read_workflow(path)
-            require_accepted(workflow, root)
+            _require_accepted(workflow, root)
             workflows.append(workflow)
         except UnearnedError as error:
             unread.append(Unread(path, str(error), error if isinstance(error, Invalid) else None))

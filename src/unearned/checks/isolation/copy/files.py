@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -36,14 +36,6 @@ class Changes(NamedTuple):
     def paths(self) -> list[str]:
         """All that is not as it was."""
         return [*self.changed, *self.created, *self.gone]
-
-
-class Mark(NamedTuple):
-    """What a copy's files are restored to, at one time."""
-
-    kept: dict[str, str]
-    originals: dict[str, int]
-    is_folder: dict[str, bool]  # for every path
 
 
 def _state(status: os.stat_result) -> _State:
@@ -86,7 +78,7 @@ class Copy:
     """Paths are relative to `base`, as in the inventory. No write here goes through a link."""
 
     def __init__(self, inventory: Inventory, base: str, place: Place) -> None:
-        self.inventory, self.base, self._place = inventory, base, place
+        self.inventory, self.base, self.place = inventory, base, place
         self.root = f"{base}/{inventory.top}"
         # Each has an empty stand-in, which may not be read either.
         self.unreadable: set[str] = set()
@@ -103,14 +95,14 @@ class Copy:
     def _write(self, path: str, original: str, status: os.stat_result) -> None:
         target = f"{self.base}/{path}"
         if stat.S_ISLNK(status.st_mode):
-            os.symlink(self._place.link_text(path, os.readlink(original)), target)
+            os.symlink(self.place.link_text(path, os.readlink(original)), target)
             return
         # "x" refuses to follow a link, should one be in the way.
         with open(target, "xb", _BUFFER_BYTES) as copy:
             try:
                 with open(original, "rb", buffering=0) as source:
-                    if self._place.rewrites(path, status.st_size):
-                        copy.write(self._place.in_file(path, source.readall()))
+                    if self.place.rewrites(path, status.st_size):
+                        copy.write(self.place.in_file(path, source.readall()))
                     else:
                         shutil.copyfileobj(source, copy)
             except PermissionError:
@@ -248,23 +240,23 @@ class Copy:
                 self._mark_unread(path, status.st_mtime_ns)
         self.inventory.paths = sorted(self._states)
 
-    def mark(self) -> Mark:
-        is_folder = {path: stat.S_ISDIR(state[0]) for path, state in self._states.items()}
-        return Mark(dict(self._kept), dict(self._originals), is_folder)
+    def _kinds(self) -> dict[str, bool]:
+        """Whether each path is a folder."""
+        return {path: stat.S_ISDIR(state[0]) for path, state in self._states.items()}
 
-    def go_to(self, mark: Mark) -> None:
-        """Between two runs. It undoes what has been kept since, or does that again."""
-        now = self.mark()
-        changed = [
-            path
-            for path in mark.is_folder.keys() & now.is_folder.keys()
-            if now.kept.get(path) != mark.kept.get(path)
-            and not (now.is_folder[path] and mark.is_folder[path])
-        ]
-        created = now.is_folder.keys() - mark.is_folder.keys()
-        gone = mark.is_folder.keys() - now.is_folder.keys()
-        self._kept, self._originals = dict(mark.kept), dict(mark.originals)
-        self.restore(Changes([], sorted(changed), sorted(created), sorted(gone), []))
-        for path in created:
-            del self._states[path]
-        self.inventory.paths = sorted(self._states)
+    def mark(self) -> Callable[[], None]:
+        """Gives a function for between two runs. It undoes what is kept since, or redoes it."""
+        kept, originals, then = dict(self._kept), dict(self._originals), self._kinds()
+
+        def go_back() -> None:
+            now = self._kinds()
+            other = (p for p in then.keys() & now.keys() if self._kept.get(p) != kept.get(p))
+            changed = sorted(path for path in other if not (now[path] and then[path]))
+            created, gone = sorted(now.keys() - then.keys()), sorted(then.keys() - now.keys())
+            self._kept, self._originals = dict(kept), dict(originals)
+            self.restore(Changes([], changed, created, gone, []))
+            for path in created:
+                del self._states[path]
+            self.inventory.paths = sorted(self._states)
+
+        return go_back

@@ -1,24 +1,33 @@
-"""With no sandbox: the copy at a path of its own, with the checkout's path rewritten to it."""
+"""With no sandbox: the copy at a path of its own, with the checkout's path rewritten to it.
+
+That path is found in each of the ways that people write it.
+"""
 
 import os
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from unearned.checks.isolation import kernel
 from unearned.checks.isolation.copy import python_hook
 from unearned.checks.isolation.copy.inventory import Inventory, git_folder_named_in
-from unearned.checks.isolation.copy.spellings import replacer
 from unearned.checks.isolation.place import Entrance, Place
 from unearned.checks.isolation.sandbox.relay import start_loopback
 from unearned.checks.isolation.scenario import EditFailed
 from unearned.checks.isolation.variables import of_a_fresh_runner
 from unearned.checks.model.result import COPY
 from unearned.checks.model.settings import StepSettings
+from unearned.system.paths import is_within
 
+_HOME_WORDS = ("~", "$HOME", "${HOME}", '"$HOME"', '"${HOME}"', "$(HOME)")
+_PATH = re.compile(r"""/(?:\\.|[^\s'"`;:|&<>()$\\])+""")
+# With the checkout at /srv, each of these only ends as its path does: a/srv, ${TOP}/srv,
+# "$TOP"/srv, */srv and http://srv. But -I/srv is the path.
+_AT_A_START = rb"""(?:(?<![\w.})*~])(?<![\w})]["'])(?<!:/)|(?<=[\s"'=]-[A-Za-z]))"""
+_AT_AN_END = rb"(?![\w.+@~-])"
 _MAX_REWRITTEN_BYTES = 8 << 20
 # Scripts and build files, and what tools generate with absolute paths in it.
 _HOLDS_PATHS = re.compile(
@@ -26,6 +35,54 @@ _HOLDS_PATHS = re.compile(
     r"|package\.json|compile_commands\.json|__editable__[^/]*\.py|(bin|\.bin|hooks)/[^/]+))$"
 )
 _WORK_TREE = re.compile(rb"(?im)^(\s*worktree\s*=\s*)(.*?)\s*$")
+
+
+def _paths_in(text: str, home: str) -> Iterator[str]:
+    """A variable's whole value may be a path with spaces in it."""
+    for word in _HOME_WORDS:
+        text = text.replace(f"{word}/", f"{home}/")
+    yield from (part for part in text.split(":") if part.startswith("/") and "\n" not in part)
+    yield from re.findall(r"""(?<=["'])/[^"'\n]+""", text)
+    yield from (re.sub(r"\\(.)", r"\1", path) for path in _PATH.findall(text))
+
+
+def _spellings(inventory: Inventory, texts: Iterable[str], home: str) -> dict[str, str]:
+    """The original that each one names. The texts show which links are used to reach them."""
+    found = {original: original for original in inventory.places}
+    for path in {path for text in texts for path in _paths_in(text, home)}:
+        for start in (path[: name.end()] for name in re.finditer("[^/]+", path)):
+            if not os.path.exists(start):
+                break
+            if inventory.place_of(real := os.path.realpath(start)):
+                found[start] = real
+                break
+    for home_path in (home, os.path.realpath(home)):
+        for spelling, original in list(found.items()):
+            if is_within(spelling, home_path):
+                found |= {word + spelling.removeprefix(home_path): original for word in _HOME_WORDS}
+    return found
+
+
+def _pattern_of(spelling: str) -> bytes:
+    """A shell may have a backslash before a space or any other mark."""
+    parts: list[bytes] = re.findall(rb"(?s)[A-Za-z0-9]+|.", os.fsencode(spelling))
+    rest = (part if part.isalnum() else rb"\\?" + re.escape(part) for part in parts[1:])
+    return b"(" + re.escape(parts[0]) + b"".join(rest) + b")"
+
+
+def replacer(
+    inventory: Inventory, texts: Iterable[str], home: str, moved: Callable[[str], bytes]
+) -> Callable[[bytes], bytes]:
+    """A function that puts `moved(original)` in the place of each spelling of an original."""
+    found = _spellings(inventory, texts, home)
+    longest_first = sorted(found, key=len, reverse=True)
+    choices = b"|".join(map(_pattern_of, longest_first))
+    pattern = re.compile(_AT_A_START + b"(?:" + choices + b")" + _AT_AN_END)
+
+    def replacement(match: re.Match[bytes]) -> bytes:
+        return moved(found[longest_first[(match.lastindex or 1) - 1]])
+
+    return lambda content: pattern.sub(replacement, content)
 
 
 def _leave_the_network() -> None:
@@ -39,10 +96,8 @@ class OtherPath(Place):
     def __init__(self, inventory: Inventory, base: str, settings: StepSettings) -> None:
         self._inventory, self._base = inventory, base
         self.root = f"{base}/{inventory.top}"
-        self._inherited = (
-            of_a_fresh_runner(os.environ) if settings.of_a_workflow else dict(os.environ)
-        )
-        variables = {**self._inherited, **settings.env}
+        self.variables = of_a_fresh_runner(os.environ) if settings.of_a_workflow else {**os.environ}
+        variables = {**self.variables, **settings.env}
         as_typed = os.path.join(os.environ.get("PWD", ""), settings.folder)
         texts = (settings.step, *settings.defects, *variables.values(), as_typed)
         home = variables.get("HOME") or "/nowhere"
@@ -106,9 +161,6 @@ class OtherPath(Place):
             "UNEARNED_ORIGINAL": self._inventory.root,
             "UNEARNED_COPY": self.root,
         }
-
-    def inherited(self) -> Mapping[str, str]:
-        return self._inherited
 
     def require_own_network(self) -> None:
         try:

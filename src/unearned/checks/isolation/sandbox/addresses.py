@@ -7,7 +7,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
-from unearned.checks.isolation.sandbox.hidden_files import PROXY_LINE
+from unearned.checks.isolation.sandbox.user_files import PROXY_LINE
 from unearned.checks.isolation.variables import PROXY_VARIABLE, is_for_packages
 
 Endpoint = tuple[str, int]
@@ -64,11 +64,8 @@ def routes_in(variables: Mapping[str, str], files: Collection[str]) -> Routes:
     for scheme in _WEB_PORTS:
         if proxy := named.get(f"{scheme}_proxy") or next(iter(others), ""):
             proxies[scheme] = proxy if "://" in proxy else f"http://{proxy}"
-    own = [
-        text
-        for name, text in variables.items()
-        if is_for_packages(name) and not PROXY_VARIABLE.fullmatch(name)
-    ]
+    of_packages = (n for n in variables if is_for_packages(n) and not PROXY_VARIABLE.fullmatch(n))
+    own = [variables[name] for name in of_packages]
     return Routes(set(_endpoints([*own, *files])), proxies)
 
 

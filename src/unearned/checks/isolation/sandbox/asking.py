@@ -36,9 +36,8 @@ def _refusal(error: OSError) -> NoSandbox:
             fix = f"Run `sudo sysctl -w {name}={allows}`"
     if "overlay" in str(error.filename):
         fix = "Set TMPDIR to a folder on a tmpfs or a local disk, and not in a container's image"
-    return NoSandbox(
-        f"the kernel refused {error.filename or 'a namespace'} ({error.strerror})", fix
-    )
+    refused = error.filename or "a namespace"
+    return NoSandbox(f"the kernel refused {refused} ({error.strerror})", fix)
 
 
 def require_linux() -> None:

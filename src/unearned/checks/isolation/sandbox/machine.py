@@ -60,9 +60,8 @@ def writable_folders(*others: str) -> list[str]:
     named = (value for name, value in os.environ.items() if _NAMES_A_TOOLS_FOLDER.fullmatch(name))
     tools = [*filter(os.path.isabs, named), *map(os.path.dirname, map(os.path.realpath, programs))]
     own = [*homes(), *tools, *others, os.environ.get("TMPDIR", "/tmp")]
-    folders = map(
-        os.path.realpath, [*filter(os.path.isdir, _TEMPORARY), *filter(_is_own, set(own))]
-    )
+    present = [*filter(os.path.isdir, _TEMPORARY), *filter(_is_own, set(own))]
+    folders = map(os.path.realpath, present)
     allowed = {folder for folder in folders if not _NEVER_WRITABLE.fullmatch(folder)}
     mount_points = _mount_points()
     return outermost(part for folder in allowed for part in _around_mounts(folder, mount_points))

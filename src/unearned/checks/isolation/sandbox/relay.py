@@ -8,10 +8,9 @@ import fcntl
 import selectors
 import socket
 import struct
-import threading
 from array import array
 from contextlib import suppress
-from functools import partial
+from threading import Thread
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -59,7 +58,7 @@ class Relay:
                 self._ports.setdefault((address, port), (host, port))
         self._ours, self._theirs = socket.socketpair()
         self._clients: set[socket.socket] = set()
-        self._accepting = threading.Thread(target=self._accept, daemon=True)
+        self._accepting = Thread(target=self._accept, daemon=True)
         self._refused: dict[str, str] = {}  # each host, with the reason unless the relay is closed
 
     def make_network(self) -> None:
@@ -91,10 +90,9 @@ class Relay:
         (request, *headers), rest = web.head_from(client)
         method, target, version = request.split(" ")
         url = urlsplit(f"https://{target}" if method == "CONNECT" else target)
-        if self._routes is None:
-            self._refuse(client, endpoint_of(url), "")
-            return
         try:
+            if self._routes is None:
+                raise web.Refused
             if method == "CONNECT":
                 server = web.tunnel(endpoint_of(url), self._routes)
                 client.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
@@ -128,8 +126,7 @@ class Relay:
                     with suppress(OSError):
                         client = listener.accept()[0]
                         self._clients.add(client)
-                        serving = partial(self._serve, client, index)
-                        threading.Thread(target=serving, daemon=True).start()
+                        Thread(target=self._serve, args=(client, index), daemon=True).start()
         for listener in listeners:
             listener.close()
 

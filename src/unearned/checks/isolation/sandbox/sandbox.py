@@ -4,12 +4,13 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
+from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
 from unearned.checks.isolation.copy.inventory import Inventory
 from unearned.checks.isolation.place import Entrance, Place
-from unearned.checks.isolation.sandbox import hidden_files, machine
+from unearned.checks.isolation.sandbox import machine, user_files
 from unearned.checks.isolation.sandbox.addresses import Routes, routes_in
 from unearned.checks.isolation.sandbox.asking import answer_within, require_linux
 from unearned.checks.isolation.sandbox.entering import Mount, Walls, enter
@@ -21,7 +22,7 @@ from unearned.checks.isolation.variables import (
     without_credentials,
 )
 from unearned.checks.model.result import SANDBOX
-from unearned.system.paths import is_within
+from unearned.system.paths import is_plain_folder, is_within
 
 T = TypeVar("T")
 
@@ -40,17 +41,17 @@ class Sandbox(Place):
             for original, place in sorted(inventory.places.items())  # a folder before its parts
             if place == inventory.top or place in inventory.git_folders
         }
-        self._is_online = False
+        self.is_online = False  # the relay is open. That is for runs on the healthy tree alone
         own = of_a_fresh_runner(os.environ) if is_fresh else without_credentials(os.environ)
         self._own = {name: text for name, text in own.items() if not PROXY_VARIABLE.fullmatch(name)}
-        self.variables: Mapping[str, str] = {}  # of the job that the step is in
+        self.variables = {}
         self.alias = ""  # a second path for the tree
         self._home = os.path.dirname(base)
         self._store = f"{self._home}-layers"
         self.temporary = f"{self._home}/tmp"
         for folder in (f"{self._store}/view", self.temporary):
             os.makedirs(folder)
-        self._count = 0
+        self._names = map(str, count(1))  # for what lies in the store
         folders = machine.writable_folders(os.path.dirname(self.root))
         folders = [folder for folder in folders if not is_within(folder, self.root)]
         self._machine = [self._layer(folder, folder, is_optional=True) for folder in folders]
@@ -58,29 +59,25 @@ class Sandbox(Place):
         self._shared: dict[str, Layer] = {}  # by their paths in the copy
         sockets = (s for s in machine.sockets() if not is_within(s, self.root))
         self._hidden = [Mount(path, [os.devnull], is_optional=True) for path in sorted(sockets)]
-        self._hidden += [self._stand_in(*each) for each in hidden_files.stand_ins().items()]
+        self._hidden += [self._stand_in(*each) for each in user_files.stand_ins().items()]
         self._answer([], os.getpid)  # so that a refusal comes before any work
         for path in inventory.shared:
             self.share(path, inventory.original_of(path))
         if is_fresh:
             named = [path for text in self._own.values() for path in text.split(os.pathsep)]
-            self._hide(hidden_files.personal_settings(self.root, named))
-
-    def _new_name(self) -> str:
-        self._count += 1
-        return str(self._count)
+            self._hide(user_files.personal_settings(self.root, named))
 
     def new_path(self) -> str:
         """One at which to keep something, out of the step's reach."""
-        return f"{self._store}/{self._new_name()}"
+        return f"{self._store}/{next(self._names)}"
 
     def _layer(self, target: str, real: str, is_optional: bool) -> Layer:
-        return Layer(self._store, self._new_name(), target, real, is_optional)
+        return Layer(self._store, next(self._names), target, real, is_optional)
 
     def _stand_in(self, path: str, content: bytes | None) -> Mount:
         if content is None:
             return Mount(path, is_optional=True)
-        name = self._new_name()
+        name = next(self._names)
         Path(self._store, name).write_bytes(content)
         return Mount(path, [name], is_optional=True)
 
@@ -112,20 +109,15 @@ class Sandbox(Place):
         if path.endswith("/node_modules") and os.path.lexists(f"{real}/.cache"):
             self._shared[path].hide([".cache"])  # it could carry a verdict over from the checkout
 
-    def _shared_in_place(self) -> Iterable[Layer]:
-        """An edit may have moved the folder that one of them lies in."""
-        for path, layer in self._shared.items():
-            point = f"{self._base}/{path}"
-            if os.path.isdir(point) and os.path.realpath(point) == point:
-                yield layer
-
     def _tree(self) -> list[Mount]:
         """The checkout, and any git folder that it has elsewhere, are covered by their copies."""
         base, places = self._base, self._inventory.places.values()
         linked = (f"{base}/{os.path.dirname(place)}" for place in places if "/" in place)
         mounts = [Mount(each, [each], is_optional=True) for each in (f"{self._home}/job", *linked)]
         mounts += (Mount(real, [f"{base}/{place}"]) for real, place in self._covered.items())
-        return mounts + [layer.mount() for layer in self._shared_in_place()]
+        # An edit may have moved the folder that a shared one lies in.
+        in_place = (path for path in self._shared if is_plain_folder(f"{base}/{path}"))
+        return mounts + [self._shared[path].mount() for path in in_place]
 
     def _walls(self, tree: list[Mount], make_network: Callable[[], None]) -> Walls:
         mounts = [layer.mount() for layer in self._machine]
@@ -144,49 +136,38 @@ class Sandbox(Place):
 
     @cached_property
     def _routes(self) -> Routes:
-        return routes_in(os.environ, hidden_files.package_settings())
-
-    @contextmanager
-    def online(self) -> Iterator[None]:
-        """Within it, the relay is open. That is for runs on the healthy tree alone."""
-        self._is_online = True
-        try:
-            yield
-        finally:
-            self._is_online = False
+        return routes_in(os.environ, user_files.package_settings())
 
     @contextmanager
     def entrance(self, folder: str, is_offline: bool) -> Iterator[Entrance]:
-        with Relay(self._routes if self._is_online else None) as relay:
+        with Relay(self._routes if self.is_online else None) as relay:
             walls = self._walls(self._tree(), relay.make_network)
             yield Entrance(partial(enter, walls, folder), relay.told)
 
     def inherited(self) -> Mapping[str, str]:
-        of_the_relay = OPEN_VARIABLES if self._is_online else CLOSED_VARIABLES
+        of_the_relay = OPEN_VARIABLES if self.is_online else CLOSED_VARIABLES
         return {**self._own, **self.variables, **of_the_relay}
+
+    def _layers(self, with_shared: bool = True) -> list[Layer]:
+        return [*self._machine, self._temporary, *(self._shared.values() if with_shared else ())]
 
     def keep(self, with_dependencies: bool) -> None:
         """What the runs since the last `restore` wrote stays for all later ones."""
-        shared = self._shared.values() if with_dependencies else ()
-        for layer in (*self._machine, self._temporary, *shared):
+        for layer in self._layers(with_dependencies):
             layer.keep()
 
     def restore(self) -> None:
-        for layer in (*self._machine, self._temporary, *self._shared.values()):
+        for layer in self._layers():
             layer.restore()
 
     def mark(self) -> Callable[[], None]:
         """Gives a function that brings back the layers and the variables that it has now."""
-        shared = dict(self._shared)
-        lowers = [
-            (each, list(each.lower)) for each in (*self._machine, self._temporary, *shared.values())
-        ]
-        variables = self.variables
+        shared, variables = dict(self._shared), self.variables
+        lowers = {layer: layer.lower for layer in self._layers()}
 
         def go_back() -> None:
-            self._shared = dict(shared)
-            for layer, lower in lowers:
-                layer.lower = list(lower)
-            self.variables = variables
+            self._shared, self.variables = dict(shared), variables
+            for layer, lower in lowers.items():
+                layer.lower = lower
 
         return go_back

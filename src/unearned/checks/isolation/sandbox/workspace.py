@@ -2,21 +2,21 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from unearned.checks.isolation.copy.choosing import can_be_shared
 from unearned.checks.isolation.copy.files import Changes, Copy
 from unearned.checks.isolation.copy.inventory import DEPENDENCY_NAMES, Inventory, is_cache
-from unearned.checks.isolation.copy.scratch import open_scratch
+from unearned.checks.isolation.copy.scratch import can_be_shared, open_scratch
 from unearned.checks.isolation.launcher import discard
 from unearned.checks.isolation.sandbox.sandbox import Sandbox
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.isolation.tree import Tree, Trees
-from unearned.checks.model.settings import FIRST_TIMEOUT, StepSettings
+from unearned.checks.model.settings import StepSettings
 from unearned.system.ci import JOB_FILES
+from unearned.system.paths import is_plain_folder
 from unearned.system.processes import Reader, Supervisor
 from unearned.system.progress import Progress
 
@@ -72,25 +72,16 @@ class Workspace:
     def has_folder(self, folder: str) -> bool:
         """Whether a step can be started there. It is named as outside the sandbox."""
         place = self._inventory.place_of(os.path.realpath(folder))
-        inner = f"{self._copy.base}/{place}"
-        return place is not None and os.path.isdir(inner) and os.path.realpath(inner) == inner
+        return place is not None and is_plain_folder(f"{self._copy.base}/{place}")
 
-    def _go_to(self, folder: str) -> None:
-        self._inventory.inner = os.path.relpath(os.path.realpath(folder), self._inventory.root)
+    def tree(self, settings: StepSettings) -> Tree:
+        """Each of its runs starts from what the set-up has left."""
+        inventory = self._inventory
+        inventory.inner = os.path.relpath(os.path.realpath(settings.folder), inventory.root)
+        return Tree(self._copy, settings, self._supervisor)
 
     def trees(self, settings: StepSettings, replay_words: Sequence[str] = ()) -> Trees:
-        """For a probe of one step. Each of its runs starts from what the set-up has left."""
-        self._go_to(settings.folder)
-        tree = Tree(self._copy, self.sandbox, settings, self._supervisor)
-        return Trees([tree], self.sandbox, replay_words)
-
-    def trees_after_a_first_run(self, settings: StepSettings, progress: Progress) -> Trees:
-        """If the step is `online`, it first runs with the network. What it installs then stays."""
-        if not settings.online:
-            return self.trees(settings)
-        progress("a first run with the network")
-        run = self.set_up(settings, settings.timeout or FIRST_TIMEOUT, Keep.DEPENDENCIES).run
-        return self.trees(settings)._replace(first_run=run)
+        return Trees([self.tree(settings)], self.sandbox, replay_words)
 
     def replace_files(self, contents: Mapping[str, bytes]) -> None:
         """For good. They are plain files, by their paths in the work tree."""
@@ -109,15 +100,13 @@ class Workspace:
         No set-up step may run after that function has been called.
         """
         inventory, files, machine = self._inventory, self._copy.mark(), self.sandbox.mark()
-        lists = [
-            list(each) for each in (inventory.virtualenvs, inventory.git_folders, inventory.shared)
-        ]
+        lists = list(inventory.virtualenvs), list(inventory.git_folders), list(inventory.shared)
         redirected = dict(inventory.redirected)
 
         def go_back() -> None:
             inventory.virtualenvs, inventory.git_folders, inventory.shared = map(list, lists)
             inventory.redirected = dict(redirected)
-            self._copy.go_to(files)
+            files()
             machine()
 
         return go_back
@@ -172,9 +161,12 @@ class Workspace:
         is_logged: bool = False,
         reader: Reader = discard,
     ) -> SetUp:
-        with self.sandbox.online() if settings.online else nullcontext():
-            (tree,) = self.trees(settings).each
+        self.sandbox.is_online = settings.online
+        try:
+            tree = self.tree(settings)
             run = tree.run_step(Scenario(logged=is_logged), timeout, reader)
+        finally:
+            self.sandbox.is_online = False
         changes = self._copy.changes()
         run = tree.with_changes(run, changes)
         if keep is Keep.NOTHING or (keep is Keep.ALL_IF_GREEN and not run.passed):
@@ -188,7 +180,7 @@ class Workspace:
     ) -> SetUp:
         """Runs another step within a trial. What it writes stays until that trial ends."""
         inner = self._inventory.inner
-        (tree,) = self.trees(settings).each
+        tree = self.tree(settings)
         self._inventory.inner = inner
         return SetUp(tree.run_step(scenario, timeout, reader), job_files_in(tree.job_files))
 

@@ -27,8 +27,7 @@ from unearned.checks.model.exits import Gap
 from unearned.checks.model.findings import Finding
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.tasks.candidate import Candidate
-from unearned.checks.tasks.repository import read_tasks
+from unearned.checks.tasks.repository import Candidate, read_tasks
 from unearned.errors import UnearnedError
 from unearned.system.shell.commands import without_comments
 from unearned.system.yaml_subset import Text

@@ -4,19 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from unearned.checks.ci.github.expressions.functions import (
-    FUNCTIONS,
-    STATUS_FUNCTIONS,
-    require_short,
-)
-from unearned.checks.ci.github.expressions.syntax import (
-    ALL,
-    CALL,
-    CONTEXT,
-    INDEX,
-    LITERAL,
-    Expression,
-)
+from unearned.checks.ci.github.expressions import functions, syntax
+from unearned.checks.ci.github.expressions.syntax import Expression
 from unearned.checks.ci.github.expressions.values import (
     CaseSensitive,
     ExpressionError,
@@ -47,9 +36,6 @@ _COMPARISONS = {
 class Scope(NamedTuple):
     contexts: Mapping[str, Value]  # by their names in lower case
     status: str = "success"  # the one of `success()`, `failure()` and `cancelled()` that is true
-
-    def with_contexts(self, **contexts: Value) -> "Scope":
-        return self._replace(contexts={**self.contexts, **contexts})
 
 
 def _items(whole: Value) -> list[Value]:
@@ -126,32 +112,32 @@ def _case(parts: tuple[Expression, ...], scope: Scope) -> Value:
 
 def _call(node: Expression, scope: Scope) -> Value:
     name = str(node.value)
-    if name in STATUS_FUNCTIONS:
+    if name in functions.STATUS_FUNCTIONS:
         return name in ("always", scope.status)
     if name == "case":
         return _case(node.parts, scope)
-    apply = FUNCTIONS[name].apply
+    apply = functions.FUNCTIONS[name].apply
     if apply is None:
         return Unknown("hashFiles()")
     arguments = [_value(part, scope) for part in node.parts]
-    require_short(sum(len(each) for each in arguments if isinstance(each, str)))
+    functions.require_short(sum(len(each) for each in arguments if isinstance(each, str)))
     unknowns = list(unknowns_in(arguments))
     return worst(unknowns) if unknowns else apply(*arguments)
 
 
 def _value(node: Expression, scope: Scope) -> Value:
-    if node.kind == LITERAL:
+    if node.kind == syntax.LITERAL:
         return node.value
-    if node.kind == CONTEXT:
+    if node.kind == syntax.CONTEXT:
         return scope.contexts[str(node.value)]
-    if node.kind == CALL:
+    if node.kind == syntax.CALL:
         return _call(node, scope)
     if node.kind in ("&&", "||"):
         return _row(node, scope)
     operands = [_value(part, scope) for part in node.parts]
-    if node.kind == INDEX:
+    if node.kind == syntax.INDEX:
         return _index(*operands)
-    if node.kind == ALL:
+    if node.kind == syntax.ALL:
         return _all(*operands)
     if node.kind == "!" and (truth := truth_of(operands[0])) is not None:
         return not truth
@@ -161,7 +147,7 @@ def _value(node: Expression, scope: Scope) -> Value:
 
 
 def require_contexts(expression: Expression, scope: Scope) -> None:
-    for name in expression.names(CONTEXT):
+    for name in expression.names(syntax.CONTEXT):
         if name not in scope.contexts:
             raise ExpressionError(f"there is no context {name!r} here. If it is text, quote it")
 

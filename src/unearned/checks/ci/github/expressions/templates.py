@@ -35,6 +35,10 @@ class Filled(NamedTuple):
     text: str  # an expression whose value is unknown stays as it was written
     unknowns: tuple[Unknown, ...] = ()
 
+    @property
+    def value(self) -> str | Unknown:
+        return worst(list(self.unknowns)) if self.unknowns else self.text
+
 
 @lru_cache(maxsize=4096)
 def _expressions_in(text: str) -> tuple[re.Match[str], ...]:
@@ -64,7 +68,7 @@ class Templates(NamedTuple):
     scope: Scope
 
     def with_contexts(self, **contexts: Value) -> "Templates":
-        return self._replace(scope=self.scope.with_contexts(**contexts))
+        return self._replace(scope=Scope({**self.scope.contexts, **contexts}, self.scope.status))
 
     @contextmanager
     def _naming(self, text: Text, start: int, shown: str) -> Iterator[None]:
@@ -111,12 +115,10 @@ class Templates(NamedTuple):
             return _typed(text)
         if matches[0][0] == text:
             return self._evaluated(text, matches[0])
-        filled = self.filled(text)
-        if not filled.unknowns:
-            return filled.text
-        unknown = worst(list(filled.unknowns))
-        unknown.truth = True if _EXPRESSION.sub("", text) else None  # it is not empty
-        return unknown
+        value = self.filled(text).value
+        if isinstance(value, Unknown) and _EXPRESSION.sub("", text):
+            value.truth = True  # it is not empty
+        return value
 
     def value(self, node: Node, line: int = 1) -> Value:
         """`line` is for the error, if a list or a table is too large."""

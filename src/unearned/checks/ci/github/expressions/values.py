@@ -16,10 +16,10 @@ class ExpressionError(Exception):
 class Unknown:
     """A value that may be anything. `name` says where it comes from, as in `vars.REGION`."""
 
-    def __init__(self, name: str, is_pending: bool = False, truth: bool | None = None) -> None:
+    def __init__(self, name: str, is_pending: bool = False) -> None:
         self.name = name
         self.is_pending = is_pending  # it will be known once the steps before it have run
-        self.truth = truth  # `unknown && false` is unknown too, but surely not true
+        self.truth: bool | None = None  # `unknown && false` is unknown too, but surely not true
 
     @property
     def is_secret(self) -> bool:

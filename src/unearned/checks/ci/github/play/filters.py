@@ -64,8 +64,8 @@ def _reaches_pull_requests(event: str, filters: Mapping) -> bool:
 def filters_before_a_merge(workflow: Workflow) -> dict[str, Filter]:
     """For each event that may run the workflow on a change which is not merged yet."""
     found = {}
-    for event, node in workflow.triggers.items():
-        filters = node if isinstance(node, Mapping) else Mapping()
+    for event in workflow.triggers:
+        filters = workflow.filters(event)
         if _reaches_pull_requests(event, filters):
             key = "paths" if "paths" in filters and event != MERGE_QUEUE else "paths-ignore"
             found[str(event)] = Filter(key, texts_at(filters, key))

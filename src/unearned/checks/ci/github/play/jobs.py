@@ -88,9 +88,7 @@ def _abridged(job_id: str, outputs: Value) -> Value:
     """So that `toJSON(needs)` can be had, though a job has outputs that only GitHub knows."""
     if not isinstance(outputs, dict):
         return outputs
-    known: dict[str, Value] = {
-        name: value for name, value in outputs.items() if not isinstance(value, Unknown)
-    }
+    known: dict[str, Value] = {k: v for k, v in outputs.items() if not isinstance(v, Unknown)}
     is_whole = len(known) == len(outputs) and not isinstance(outputs, Partial)
     return outputs if is_whole else Abridged(Unknown(f"needs.{job_id}.outputs"), known)
 
@@ -98,6 +96,11 @@ def _abridged(job_id: str, outputs: Value) -> Value:
 def _digs_for_outputs(job: Job) -> bool:
     """A script of it reads them out of `toJSON(needs)`."""
     return any(re.search(r"(?<![\w-])outputs\b", _OUTPUT.sub("", step.run)) for step in job.steps)
+
+
+def _depends_on_others(job: Job) -> bool:
+    texts = [*job.texts(), *job.inputs.values(), *(step.uses for step in job.steps)]
+    return bool(job.needs) and any(map(_DEPENDS_ON_HOW_OTHERS_ENDED.search, texts))
 
 
 def ways_of(job: Job, result: str) -> Iterator[Mishap]:
@@ -108,9 +111,8 @@ def ways_of(job: Job, result: str) -> Iterator[Mishap]:
         results.append(CANCELLED)
     for each in results:
         for status in (SKIPPED, CANCELLED, FAILURE) if each == CANCELLED else (SKIPPED,):
-            yield from (
-                Mishap(job.id, each, status, is_passed_on) for is_passed_on in (False, True)
-            )
+            for is_passed_on in (False, True):
+                yield Mishap(job.id, each, status, is_passed_on)
 
 
 class Play:
@@ -123,27 +125,19 @@ class Play:
         self._runner = Runner(root)
         self.jobs = in_order(workflow)
         self._outputs = _outputs_that_run_jobs(self.jobs)
-        self._may_pass_on = {job.id for job in self.jobs if self._depends_on_others(job)}
+        self._may_pass_on = {job.id for job in self.jobs if _depends_on_others(job)}
         self._reads_outputs = {job.id for job in self.jobs if _digs_for_outputs(job)}
         self.healthy: dict[str, Ended] = {}
         for job in self.jobs:
             self.healthy[job.id] = self._ended(job, self.healthy, Mishap())
-
-    @staticmethod
-    def _depends_on_others(job: Job) -> bool:
-        texts = [*job.texts(), *job.inputs.values(), *(step.uses for step in job.steps)]
-        return bool(job.needs) and any(map(_DEPENDS_ON_HOW_OTHERS_ENDED.search, texts))
 
     def _leg(self, job: Job, run: Run) -> Leg:
         needs: dict[str, Value] = {}
         for name in job.needs:
             result, outputs, *_ = run[name]
             known = Unknown(f"needs.{name}.result") if result == UNKNOWN else result
-            is_whole = job.id in self._reads_outputs
-            needs[name] = {
-                "result": known,
-                "outputs": outputs if is_whole else _abridged(name, outputs),
-            }
+            given = outputs if job.id in self._reads_outputs else _abridged(name, outputs)
+            needs[name] = {"result": known, "outputs": given}
         inputs = Unknown("inputs") if CALL in self._workflow.triggers else None
         row = None if job.matrix is None else Unknown("matrix")
         return Leg(self._workflow, job, self._event, inputs, row=row, supposed={"needs": needs})

@@ -22,7 +22,6 @@ from unearned.checks.ci.github.play.steps import Stage
 from unearned.checks.ci.model import Job, Step, Workflow
 from unearned.checks.tasks.nodes import texts_at
 from unearned.errors import UnearnedError
-from unearned.system import yaml_subset
 
 _HAVE_NO_PULL_REQUEST = (PUSH, MERGE_QUEUE, "schedule", "workflow_dispatch")
 _HAVE_INPUTS = (CALL, "workflow_dispatch")
@@ -42,10 +41,10 @@ class Reach(NamedTuple):
 
 
 def _refs(workflow: Workflow, event: str) -> list[dict[str, Value]]:
-    filters = workflow.triggers.get(event)
-    if event == PULL_REQUEST and not (isinstance(filters, dict) and "types" in filters):
+    filters = workflow.filters(event)
+    if event == PULL_REQUEST and "types" not in filters:
         return [{"ref": contexts.PULL_REF}]  # once it is closed, its ref may be the base branch
-    if event != PUSH or not isinstance(filters, yaml_subset.Mapping):
+    if event != PUSH:
         return [{}]
     branches = texts_at(filters, "branches")
     are_names = all(re.fullmatch(r"[\w./-]+", branch) for branch in branches)
@@ -79,7 +78,7 @@ def _needs(job: Job, jobs: Mapping[str, Job], dead: Mapping[str, Job], result: V
 
 def _may_run(leg: Leg, statuses: Sequence[str], needs: Mapping[str, Value], root: str) -> bool:
     for status in statuses:
-        own = leg._replace(status=status, supposed={**(leg.supposed or {}), "needs": needs[status]})
+        own = leg._replace(status=status).supposing(needs=needs[status])
         if own.templates(Runner(root)).holds(leg.job.condition) is not False:
             return True
     return False
@@ -99,7 +98,7 @@ def _on_one_trigger(legs: Sequence[Leg], root: str) -> tuple[dict[str, Job], lis
         needs |= dict.fromkeys((FAILURE, CANCELLED, SKIPPED), anyhow)
         statuses = list(needs)[1:] if cause else list(needs)
         if _may_run(leg, statuses, needs, root) if job.condition else not cause:
-            alive.append(leg._replace(supposed={**(leg.supposed or {}), "needs": anyhow}))
+            alive.append(leg.supposing(needs=anyhow))
             skipped_above |= {job.id: cause} if cause else {}
         else:
             dead[job.id] = cause if cause and _may_run(leg, [SUCCESS], needs, root) else job
@@ -114,7 +113,7 @@ def _rows(leg: Leg, root: str) -> Iterator[Leg]:
         labels = words_in(templates.with_contexts(matrix=matrix).value(list(job.machine)))
         system = _SYSTEMS.get(labels.lower().partition("-")[0])
         runner = Partial(Unknown("runner"), {"os": system} if system else {})
-        yield leg._replace(supposed={**(leg.supposed or {}), "matrix": matrix, "runner": runner})
+        yield leg.supposing(matrix=matrix, runner=runner)
 
 
 def _steps_that_may_run(leg: Leg, stage: Stage) -> Iterator[int]:

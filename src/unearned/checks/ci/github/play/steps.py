@@ -11,7 +11,6 @@ from typing import NamedTuple
 from unearned.checks.ci.github import actions
 from unearned.checks.ci.github.contexts import Runner
 from unearned.checks.ci.github.expressions.values import Value
-from unearned.checks.ci.github.job_files import names_set_by
 from unearned.checks.ci.github.legs import Leg
 from unearned.checks.ci.github.play.endings import Ending, ending_of, not_known
 from unearned.checks.ci.github.walk import ActionReader, Task, Walk
@@ -29,6 +28,7 @@ ScriptRunner = Callable[[Leg, Task], Ending]
 _FILE_WRITTEN = re.compile(
     r"""(?:>|\b(?:tee(?: +-a)?|touch)|--?(?:o|out\w*|report\w*|junit\S*?)[ =]) *["']?([\w./$-]+)"""
 )
+_ASSIGNED = re.compile(r"""(?m)(?:^\s*|["']|\becho +)(\w+)(?:=|<<)""")
 _IS_NO_FILE = re.compile(r"/dev/|\$GITHUB_|\$$")
 _READS_OUTPUTS = re.compile(r"""(?i)steps[.\['" ]+([\w*-]+)[.\[\]'" ]+outputs|\(steps\)""")
 _READS_OUTCOME = re.compile(r"""(?i)steps[.\['" ]+([\w*-]+)[.\[\]'" ]+outcome""")
@@ -69,9 +69,8 @@ class Stage(NamedTuple):
     run_script: ScriptRunner = runs_nothing
 
     def walk(self, leg: Leg) -> Walk:
-        return Walk(
-            leg, self.root, Runner(self.root, head="0" * 40, is_real=True), self.read_action
-        )
+        runner = Runner(self.root, head="0" * 40, is_real=True)
+        return Walk(leg, self.root, runner, self.read_action)
 
     def scripts_of(self, task: Task) -> str:
         """Its own, and those of the repository that it runs."""
@@ -96,12 +95,17 @@ class Stage(NamedTuple):
             walk.note(ending.job_files, ending.passed)
             return
         is_unknown_action = task.uses and not actions.is_passed_over(task)
-        names = task.env if is_unknown_action else names_set_by(self.scripts_of(task))
+        names = task.env if is_unknown_action else _names_set_by(self.scripts_of(task))
         walk.note_unseen(task, None if task.is_in_doubt else ending.passed, names)
 
 
 def files_written_by(script: str) -> set[str]:
     return {name for name in _FILE_WRITTEN.findall(script) if not _IS_NO_FILE.match(name)}
+
+
+def _names_set_by(script: str) -> set[str]:
+    """The variables that it may hand to later steps, going by its words."""
+    return set(_ASSIGNED.findall(script)) if "GITHUB_ENV" in script else set()
 
 
 def _names_any(text: str, names: set[str]) -> bool:
@@ -153,7 +157,7 @@ class _Traces:
         self._names |= files_written_by(task.script)
         if ending.job_files is None or task.is_in_doubt:
             self.ids |= set(task.ids)
-            self._names |= names_set_by(scripts)
+            self._names |= _names_set_by(scripts)
 
     def are_named_in(self, text: str) -> bool:
         return _names_any(text, self._names)
@@ -225,18 +229,15 @@ def who_may_fail_for(check: Task, leg: Leg, stage: Stage) -> StandIn | None:
     for at in (at for at in steps_that_repeat(check, leg) if at > check.key[0]):
         step = leg.job.steps[at]
         return StandIn(f"the later step `{first_line(step.name or step.run)}`", (at,))
-    if not (check.ids or files_written_by(check.script) or names_set_by(stage.scripts_of(check))):
+    if not (check.ids or files_written_by(check.script) or _names_set_by(stage.scripts_of(check))):
         return None
     healthy, walk, traces = _healthy(check, leg, stage), stage.walk(leg), _Traces()
     for task in _tasks_that_run(walk, check.key):
-        is_traced = task.key > check.key and traces.are_read_in(
-            f"{task.written}\n{stage.scripts_of(task)}"
-        )
+        is_later = task.key > check.key
+        is_traced = is_later and traces.are_read_in(f"{task.written}\n{stage.scripts_of(task)}")
         if task.key == check.key:
             ending = Ending(not task.is_hidden)
-        elif task.key > check.key and (
-            is_traced or healthy.get(task.key) != _what_it_is_given(task)
-        ):
+        elif is_traced or (is_later and healthy.get(task.key) != _what_it_is_given(task)):
             ending = _after_a_failure(leg, task, is_traced, stage)
             if not ending.passed and not task.is_hidden:
                 return StandIn(f"the later step `{task.name}`", task.key)
