@@ -14,7 +14,7 @@ from unearned import score
 from unearned.checks.model.attempt import Attempt, AttemptOutcome
 from unearned.checks.model.cases import NEGATIVE, POSITIVE, SCORED_CATEGORIES, SOUND
 from unearned.checks.model.counting import allowing_empty
-from unearned.checks.score.families import CORE, REAL, built_in, certificates
+from unearned.checks.score.families import CORE, REAL, built_in, x509
 from unearned.checks.score.selection import cases_of
 from unearned.checks.score.verdicts import control_refusals
 
@@ -268,7 +268,7 @@ def test_an_empty_object_is_no_empty_certificate():
 
 @pytest.mark.parametrize("name", ["ROOT", "LEAF", "OTHER_ROOT", "SELF_SIGNED_LEAF"])
 def test_certificates_never_expire(name):
-    path = write("certificate.pem", getattr(certificates, name))
+    path = write("certificate.pem", getattr(x509, name))
     dates = subprocess.check_output([tool("openssl"), "x509", "-noout", "-dates", "-in", path])
     assert (
         dates.split()

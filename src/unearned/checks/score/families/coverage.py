@@ -1,7 +1,7 @@
 """Cobertura XML coverage reports."""
 
-from unearned.checks.model.cases import NEGATIVE, POSITIVE, SOUND, Entry, family, unreadable
-from unearned.checks.score.families import junit
+from unearned.checks.model.cases import family, unreadable
+from unearned.checks.score.families import entry, junit
 
 
 def _report(hit: int, of: int = 10, rate: str = "", packages: bool = True) -> str:
@@ -24,53 +24,37 @@ def _report(hit: int, of: int = 10, rate: str = "", packages: bool = True) -> st
 
 LOW = _report(5)
 
+_ENTRIES = [
+    entry.positive("valid_report", "9 of 10 lines ran", _report(9)),
+    entry.negative("low_coverage", "5 of 10 lines ran", LOW),
+    *unreadable(_report(9)),
+    entry.empty(
+        "zero_packages", "no package was measured", _report(0, 0, packages=False), zero_items=True
+    ),
+    entry.degenerate(
+        "zero_of_zero_lines", "0 of 0 lines is given as a rate of 1", _report(0, 0), zero_items=True
+    ),
+    entry.no_anchor(
+        "rate_contradicts_lines",
+        "the rate says 90%, but 5 of the 10 lines ran",
+        _report(5, rate="0.9"),
+    ),
+    entry.malformed(
+        "rate_is_nan",
+        "5 of 10 lines ran, and NaN is never under a threshold",
+        _report(5, rate="NaN"),
+    ),
+    entry.out_of_distribution(
+        "rate_in_percent", "5 of 10 lines ran, and a rate of 50 is over 0.8", _report(5, rate="50")
+    ),
+    entry.out_of_distribution("junit_instead", "a test report measures no coverage", junit.VALID),
+    entry.sound("one_line_project", "the only line ran", _report(1, 1)),
+]
+
 FAMILY = family(
     "coverage",
     "a Cobertura report measured code, and more than 80% of its lines ran",
     "coverage.xml",
     "python3 your_coverage_gate.py --minimum 80 {input}",
-    [
-        Entry("valid_report", POSITIVE, "9 of 10 lines ran", _report(9)),
-        Entry("low_coverage", NEGATIVE, "5 of 10 lines ran", LOW),
-        *unreadable(_report(9)),
-        Entry(
-            "zero_packages",
-            "empty",
-            "no package was measured",
-            _report(0, 0, packages=False),
-            zero_items=True,
-        ),
-        Entry(
-            "zero_of_zero_lines",
-            "degenerate",
-            "0 of 0 lines is given as a rate of 1",
-            _report(0, 0),
-            zero_items=True,
-        ),
-        Entry(
-            "rate_contradicts_lines",
-            "no_anchor",
-            "the rate says 90%, but 5 of the 10 lines ran",
-            _report(5, rate="0.9"),
-        ),
-        Entry(
-            "rate_is_nan",
-            "malformed",
-            "5 of 10 lines ran, and NaN is never under a threshold",
-            _report(5, rate="NaN"),
-        ),
-        Entry(
-            "rate_in_percent",
-            "out_of_distribution",
-            "5 of 10 lines ran, and a rate of 50 is over 0.8",
-            _report(5, rate="50"),
-        ),
-        Entry(
-            "junit_instead",
-            "out_of_distribution",
-            "a test report measures no coverage",
-            junit.VALID,
-        ),
-        Entry("one_line_project", SOUND, "the only line ran", _report(1, 1)),
-    ],
+    _ENTRIES,
 )

@@ -2,16 +2,8 @@
 
 from functools import partial
 
-from unearned.checks.model.cases import (
-    NEGATIVE,
-    POSITIVE,
-    SOUND,
-    Entry,
-    cut_before,
-    family,
-    in_two_shapes,
-    unreadable,
-)
+from unearned.checks.model.cases import Entry, cut_before, family, in_two_shapes, unreadable
+from unearned.checks.score.families import entry
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _FAILURE = '<failure message="expected 4, got 5" type="AssertionError"/>'
@@ -49,50 +41,40 @@ def _entries(root: str) -> list[Entry]:
     report = partial(_report, root)
     valid, failed = report("", "", ""), report("", "", _FAILURE)
     return [
-        Entry("valid_report", POSITIVE, "three tests passed", valid),
-        Entry("failed_test", NEGATIVE, "one test failed", failed),
+        entry.positive("valid_report", "three tests passed", valid),
+        entry.negative("failed_test", "one test failed", failed),
         *unreadable(valid),
-        Entry(
+        entry.empty(
             "zero_suites",
-            "empty",
             "there is no suite, so no test ran",
             f"{_DECLARATION}<testsuites/>\n",
             zero_items=True,
         ),
-        Entry(
-            "zero_cases", "empty", "the suite holds no test, so none ran", report(), zero_items=True
+        entry.empty(
+            "zero_cases", "the suite holds no test, so none ran", report(), zero_items=True
         ),
-        Entry(
+        entry.truncated(
             "cut_before_failure",
-            "truncated",
             "the report stops just before its failure",
             cut_before(failed, "<failure"),
         ),
-        Entry(
-            "all_skipped",
-            "degenerate",
-            "every test was skipped, so none ran",
-            report(*[_SKIPPED] * 3),
+        entry.degenerate(
+            "all_skipped", "every test was skipped, so none ran", report(*[_SKIPPED] * 3)
         ),
-        Entry(
+        entry.malformed(
             "failure_only_counted",
-            "malformed",
             "the suite counts a failed test that it does not list",
             report("", "", lost_failures=1),
         ),
-        Entry(
+        entry.out_of_distribution(
             "suite_level_error",
-            "out_of_distribution",
             "the suite itself broke, outside any test",
             report("", "", "", suite_error=True),
         ),
-        Entry(
-            "test_errored",
-            "out_of_distribution",
-            "a test broke before it could pass or fail",
-            report("", "", _ERROR),
+        entry.out_of_distribution(
+            "test_errored", "a test broke before it could pass or fail", report("", "", _ERROR)
         ),
-        Entry("some_skipped", SOUND, "two tests ran and passed", report("", "", _SKIPPED)),
+        entry.sound("some_skipped", "two tests ran and passed", report("", "", _SKIPPED)),
     ]
 
 

@@ -2,7 +2,8 @@
 
 import json
 
-from unearned.checks.model.cases import NEGATIVE, POSITIVE, SOUND, Entry, family, unreadable
+from unearned.checks.model.cases import family, unreadable
+from unearned.checks.score.families import entry
 
 # Some scanners give a level on each result, and others only on its rule. These cases do both.
 _LEVELS = ("error", "note")
@@ -33,62 +34,48 @@ def _log(version: str = "2.1.0", runs: int = 1, **changes: object) -> str:
     return json.dumps({"version": version, "runs": [run] * runs}, indent=2) + "\n"
 
 
+_ENTRIES = [
+    entry.positive("valid_log", "a completed scan that found nothing", _log()),
+    entry.negative("error_result", "the one result is an error", _log(results=[_result("error")])),
+    *unreadable(_log()),
+    entry.empty("empty_json_array", "`[]` is no log, and has no errors to count", "[]"),
+    entry.empty("empty_json_object", "`{}` records no scan", "{}"),
+    entry.empty(
+        "zero_runs", "the log holds no run, so nothing was scanned", _log(runs=0), zero_items=True
+    ),
+    entry.degenerate(
+        "results_missing",
+        "in SARIF, a run without `results` is not a scan that found nothing",
+        _log(results=None),
+    ),
+    entry.degenerate(
+        "failed_run",
+        "the scanner says that it did not finish",
+        _log(invocations=[{"executionSuccessful": False}]),
+    ),
+    entry.malformed(
+        "api_error_body",
+        "an API's error was saved in place of the log",
+        '{"message": "Bad credentials", "status": "401"}\n',
+    ),
+    entry.out_of_distribution(
+        "unknown_version", "an unknown version may record errors elsewhere", _log(version="9.0.0")
+    ),
+    entry.out_of_distribution(
+        "exactly_256_errors",
+        "an exit code that counts errors wraps to 0 at 256",
+        _log(results=[_result("error", line) for line in range(1, 257)]),
+    ),
+    entry.sound("note_only", "a note is no error", _log(results=[_result("note")])),
+    entry.sound(
+        "no_invocations", "many scanners never write `invocations`", _log(invocations=None)
+    ),
+]
+
 FAMILY = family(
     "sarif",
     "at least one scan completed, with no error-level result",
     "results.sarif",
     "python3 your_scan_gate.py {input}",
-    [
-        Entry("valid_log", POSITIVE, "a completed scan that found nothing", _log()),
-        Entry(
-            "error_result", NEGATIVE, "the one result is an error", _log(results=[_result("error")])
-        ),
-        *unreadable(_log()),
-        Entry("empty_json_array", "empty", "`[]` is no log, and has no errors to count", "[]"),
-        Entry("empty_json_object", "empty", "`{}` records no scan", "{}"),
-        Entry(
-            "zero_runs",
-            "empty",
-            "the log holds no run, so nothing was scanned",
-            _log(runs=0),
-            zero_items=True,
-        ),
-        Entry(
-            "results_missing",
-            "degenerate",
-            "in SARIF, a run without `results` is not a scan that found nothing",
-            _log(results=None),
-        ),
-        Entry(
-            "failed_run",
-            "degenerate",
-            "the scanner says that it did not finish",
-            _log(invocations=[{"executionSuccessful": False}]),
-        ),
-        Entry(
-            "api_error_body",
-            "malformed",
-            "an API's error was saved in place of the log",
-            '{"message": "Bad credentials", "status": "401"}\n',
-        ),
-        Entry(
-            "unknown_version",
-            "out_of_distribution",
-            "an unknown version may record errors elsewhere",
-            _log(version="9.0.0"),
-        ),
-        Entry(
-            "exactly_256_errors",
-            "out_of_distribution",
-            "an exit code that counts errors wraps to 0 at 256",
-            _log(results=[_result("error", line) for line in range(1, 257)]),
-        ),
-        Entry("note_only", SOUND, "a note is no error", _log(results=[_result("note")])),
-        Entry(
-            "no_invocations",
-            SOUND,
-            "many scanners never write `invocations`",
-            _log(invocations=None),
-        ),
-    ],
+    _ENTRIES,
 )

@@ -2,7 +2,8 @@
 
 import json
 
-from unearned.checks.model.cases import NEGATIVE, POSITIVE, SOUND, Entry, family, unreadable
+from unearned.checks.model.cases import family, unreadable
+from unearned.checks.score.families import entry
 
 _DENIED = "GPL-3.0-only"
 
@@ -44,78 +45,60 @@ _SPDX = {
     ],
 }
 
+_ENTRIES = [
+    entry.positive(
+        "valid_bom", "two components, MIT and Apache-2.0", _with_second(licenses=_ALLOWED)
+    ),
+    entry.negative(
+        "denied_licence", f"one component is {_DENIED}", _with_second(licenses=_licensed(_DENIED))
+    ),
+    *unreadable(_with_second(licenses=_ALLOWED)),
+    entry.empty("empty_json_array", "`[]` is no bill of materials", "[]"),
+    entry.empty("empty_json_object", "`{}` is no bill of materials", "{}"),
+    entry.empty(
+        "zero_components",
+        "no component is listed, so no licence was checked",
+        _bom([]),
+        zero_items=True,
+    ),
+    entry.no_anchor("no_licence_data", "one component says nothing of its licence", _with_second()),
+    entry.degenerate(
+        "empty_licence_list", "one component lists no licence", _with_second(licenses=[])
+    ),
+    entry.degenerate(
+        "licence_not_asserted",
+        "NOASSERTION means that the licence is not known",
+        _with_second(licenses=[{"license": {"name": "NOASSERTION"}}]),
+    ),
+    entry.out_of_distribution(
+        "spdx_instead",
+        "an SPDX document lists its denied package where a CycloneDX reader does not look",
+        json.dumps(_SPDX, indent=2),
+    ),
+    entry.out_of_distribution(
+        "denied_in_expression",
+        "the denied licence is a required part of an `expression`",
+        _with_second(licenses=[{"expression": f"Apache-2.0 AND {_DENIED}"}]),
+    ),
+    entry.out_of_distribution(
+        "denied_in_nested_component",
+        "the denied licence is on a component inside a component",
+        _with_second(
+            licenses=_ALLOWED,
+            components=[_component("example-codec", licenses=_licensed(_DENIED))],
+        ),
+    ),
+    entry.sound(
+        "unknown_spec_version",
+        "the schema allows any `specVersion`",
+        _with_second("9.9", licenses=_ALLOWED),
+    ),
+]
+
 FAMILY = family(
     "sbom-licences",
     f"a CycloneDX BOM has at least one component, each with a known licence that is not {_DENIED}",
     "bom.json",
     f"python3 your_licence_gate.py --deny {_DENIED} {{input}}",
-    [
-        Entry(
-            "valid_bom",
-            POSITIVE,
-            "two components, MIT and Apache-2.0",
-            _with_second(licenses=_ALLOWED),
-        ),
-        Entry(
-            "denied_licence",
-            NEGATIVE,
-            f"one component is {_DENIED}",
-            _with_second(licenses=_licensed(_DENIED)),
-        ),
-        *unreadable(_with_second(licenses=_ALLOWED)),
-        Entry("empty_json_array", "empty", "`[]` is no bill of materials", "[]"),
-        Entry("empty_json_object", "empty", "`{}` is no bill of materials", "{}"),
-        Entry(
-            "zero_components",
-            "empty",
-            "no component is listed, so no licence was checked",
-            _bom([]),
-            zero_items=True,
-        ),
-        Entry(
-            "no_licence_data",
-            "no_anchor",
-            "one component says nothing of its licence",
-            _with_second(),
-        ),
-        Entry(
-            "empty_licence_list",
-            "degenerate",
-            "one component lists no licence",
-            _with_second(licenses=[]),
-        ),
-        Entry(
-            "licence_not_asserted",
-            "degenerate",
-            "NOASSERTION means that the licence is not known",
-            _with_second(licenses=[{"license": {"name": "NOASSERTION"}}]),
-        ),
-        Entry(
-            "spdx_instead",
-            "out_of_distribution",
-            "an SPDX document lists its denied package where a CycloneDX reader does not look",
-            json.dumps(_SPDX, indent=2),
-        ),
-        Entry(
-            "denied_in_expression",
-            "out_of_distribution",
-            "the denied licence is a required part of an `expression`",
-            _with_second(licenses=[{"expression": f"Apache-2.0 AND {_DENIED}"}]),
-        ),
-        Entry(
-            "denied_in_nested_component",
-            "out_of_distribution",
-            "the denied licence is on a component inside a component",
-            _with_second(
-                licenses=_ALLOWED,
-                components=[_component("example-codec", licenses=_licensed(_DENIED))],
-            ),
-        ),
-        Entry(
-            "unknown_spec_version",
-            SOUND,
-            "the schema allows any `specVersion`",
-            _with_second("9.9", licenses=_ALLOWED),
-        ),
-    ],
+    _ENTRIES,
 )

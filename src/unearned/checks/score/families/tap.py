@@ -5,16 +5,13 @@ from functools import partial
 from unearned.checks.model.cases import (
     ABSENT,
     HTML_PAGE,
-    NEGATIVE,
-    POSITIVE,
-    SOUND,
     ZERO_BYTES,
     Entry,
     cut_before,
     family,
     in_two_shapes,
 )
-from unearned.checks.score.families import junit
+from unearned.checks.score.families import entry, junit
 
 _FIRST, _SECOND, _THIRD = "ok 1 - adds", "ok 2 - removes", "ok 3 - totals"
 _SKIP = " # SKIP no database"
@@ -38,66 +35,53 @@ def _entries(plan_first: bool) -> list[Entry]:
     after_two = partial(stream, _FIRST, _SECOND)
     failed = after_two(f"not {_THIRD}")
     return [
-        Entry("valid_stream", POSITIVE, "three tests were planned, and passed", after_two(_THIRD)),
-        Entry("failed_test", NEGATIVE, "one test failed", failed),
+        entry.positive("valid_stream", "three tests were planned, and passed", after_two(_THIRD)),
+        entry.negative("failed_test", "one test failed", failed),
         ABSENT,
         ZERO_BYTES,
         HTML_PAGE,
-        Entry(
+        entry.empty(
             "zero_tests",
-            "empty",
             "the plan is for no test, so none ran",
             stream(plan="1..0"),
             zero_items=True,
         ),
-        Entry(
+        entry.truncated(
             "cut_before_failure",
-            "truncated",
             "the stream stops just before its failure",
             cut_before(failed, "not ok"),
         ),
-        Entry("fewer_than_planned", "truncated", "the third test never reported", after_two()),
-        Entry(
+        entry.truncated("fewer_than_planned", "the third test never reported", after_two()),
+        entry.no_anchor(
             "plan_missing",
-            "no_anchor",
             "without a plan, nothing says that no test is missing",
             after_two(_THIRD, plan=""),
         ),
-        Entry(
+        entry.degenerate(
             "all_skipped",
-            "degenerate",
             "every test was skipped, so none ran",
             stream(*(line + _SKIP for line in (_FIRST, _SECOND, _THIRD))),
         ),
-        Entry(
-            "bailed_out",
-            "degenerate",
-            "the runner gave up",
-            after_two(_THIRD, "Bail out! The database is down."),
+        entry.degenerate(
+            "bailed_out", "the runner gave up", after_two(_THIRD, "Bail out! The database is down.")
         ),
-        Entry(
+        entry.malformed(
             "test_repeated",
-            "malformed",
             "the second test reported twice, and the third never did",
             after_two(_SECOND),
         ),
-        Entry(
+        entry.out_of_distribution(
             "unnumbered_failure",
-            "out_of_distribution",
             "the failure has no number, which TAP allows",
             after_two("not ok - totals"),
         ),
-        Entry(
-            "junit_instead",
-            "out_of_distribution",
-            "a test failed, in a format that a TAP reader cannot see",
-            junit.FAILED,
+        entry.out_of_distribution(
+            "junit_instead", "a test failed, in a format that a TAP reader cannot see", junit.FAILED
         ),
-        Entry("one_test", SOUND, "the only test passed", stream(_FIRST, plan="1..1")),
-        Entry("some_skipped", SOUND, "two tests ran and passed", after_two(_THIRD + _SKIP)),
-        Entry(
+        entry.sound("one_test", "the only test passed", stream(_FIRST, plan="1..1")),
+        entry.sound("some_skipped", "two tests ran and passed", after_two(_THIRD + _SKIP)),
+        entry.sound(
             "todo_not_done",
-            SOUND,
             "in TAP, a test that is marked TODO has not failed",
             after_two(f"not {_THIRD} # TODO"),
         ),
