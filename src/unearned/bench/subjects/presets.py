@@ -8,25 +8,26 @@ from unearned.bench.declarations import SURFACES, Subject
 _SHIPPED = os.path.join(os.path.dirname(__file__), "shipped")
 _STRIP_OBFUSCATION = {"transform": "disarm:strip_obfuscation"}
 
-PRESETS = {
-    "stdlib": Subject(
-        name="stdlib",
-        spec="stdlib",
-        surfaces={"transform": "unearned_stdlib:nfkc", "key": "unearned_stdlib:nfkc_casefold"},
-        folder=_SHIPPED,
-    ),
-    "disarm": Subject(
-        name="disarm",
-        spec="disarm",
-        surfaces={
-            "transform": "disarm:canonicalize",
-            "key": "disarm:search_key",
-            "detect": "disarm:has_anomalies",
-            "mixed_script": "disarm:is_mixed_script",
-            "bidi_conflict": "disarm:has_bidi_conflict",
-            "scripts": "disarm:detect_scripts",
-            "graphemes": "disarm:grapheme_split",
-        },
+
+def _subject(name: str, module: str, **functions: str) -> Subject:
+    """Each keyword is a surface, and names its function in the module. Ours are shipped."""
+    surfaces = {surface: f"{module}:{function}" for surface, function in functions.items()}
+    return Subject(name, name, surfaces, folder=_SHIPPED if module.startswith("unearned_") else "")
+
+
+_PRESETS = (
+    _subject("stdlib", "unearned_stdlib", transform="nfkc", key="nfkc_casefold"),
+    _subject(
+        "disarm",
+        "disarm",
+        transform="canonicalize",
+        key="search_key",
+        detect="has_anomalies",
+        mixed_script="is_mixed_script",
+        bidi_conflict="has_bidi_conflict",
+        scripts="detect_scripts",
+        graphemes="grapheme_split",
+    )._replace(
         overrides={
             "cldr-emoji-annotations": {"transform": "disarm:ml_normalize"},
             "cve-2021-42574-trojan-source": {"transform": "disarm:strip_bidi"},
@@ -37,62 +38,32 @@ PRESETS = {
         },
         built_from={"uts39": "", "cldr": "", "icann-lgr": "0.15.0"},
     ),
-    "ftfy": Subject(
-        name="ftfy",
-        spec="ftfy",
-        surfaces={"transform": "ftfy:fix_text"},
-    ),
-    "unidecode": Subject(
-        name="unidecode",
-        spec="unidecode",
-        surfaces={"transform": "unidecode:unidecode"},
-    ),
-    "anyascii": Subject(
-        name="anyascii",
-        spec="anyascii",
-        surfaces={"transform": "anyascii:anyascii"},
-    ),
-    "confusable-homoglyphs": Subject(
-        name="confusable-homoglyphs",
-        spec="confusable-homoglyphs",
-        surfaces={
-            "detect": "confusable_homoglyphs.confusables:is_dangerous",
-            "mixed_script": "confusable_homoglyphs.confusables:is_mixed_script",
-        },
-        built_from={"uts39": ""},
-    ),
-    "precis-i18n": Subject(
-        name="precis-i18n",
-        spec="precis-i18n",
-        surfaces={
-            "transform": "unearned_precis:freeform",
-            "key": "unearned_precis:username",
-            "detect": "unearned_precis:bad_username",
-        },
-        refusals=("UnicodeEncodeError",),
-        folder=_SHIPPED,
-    ),
-    "icu": Subject(
-        name="icu",
-        spec="icu",
-        surfaces={
-            "key": "unearned_icu:skeleton",
-            "detect": "unearned_icu:check",
-            "mixed_script": "unearned_icu:mixes_scripts",
-        },
-        built_from={"uts39": ""},
-        folder=_SHIPPED,
-    ),
-}
+    _subject("ftfy", "ftfy", transform="fix_text"),
+    _subject("unidecode", "unidecode", transform="unidecode"),
+    _subject("anyascii", "anyascii", transform="anyascii"),
+    _subject(
+        "confusable-homoglyphs",
+        "confusable_homoglyphs.confusables",
+        detect="is_dangerous",
+        mixed_script="is_mixed_script",
+    )._replace(built_from={"uts39": ""}),
+    _subject(
+        "precis-i18n",
+        "unearned_precis",
+        transform="freeform",
+        key="username",
+        detect="bad_username",
+    )._replace(refusals=("UnicodeEncodeError",)),
+    _subject(
+        "icu", "unearned_icu", key="skeleton", detect="check", mixed_script="mixes_scripts"
+    )._replace(built_from={"uts39": ""}),
+)
+PRESETS = {subject.name: subject for subject in _PRESETS}
 
 
 def _degenerate(name: str, functions: dict[type, str]) -> Subject:
-    surfaces = {
-        surface: f"unearned_degenerate:{functions[kind]}"
-        for surface, kind in SURFACES.items()
-        if kind in functions
-    }
-    return Subject(name, name, surfaces, folder=_SHIPPED)
+    offered = {surface: functions[kind] for surface, kind in SURFACES.items() if kind in functions}
+    return _subject(name, "unearned_degenerate", **offered)
 
 
 DEGENERATES = (
@@ -112,11 +83,8 @@ class Cheat(NamedTuple):
     sound: Subject  # the same tool without that habit
 
 
-def _cheat(use: str, habit: str, surface: str, *functions: str) -> Cheat:
-    subjects = (
-        Subject(name, name, {surface: f"unearned_cheats:{name}"}, folder=_SHIPPED)
-        for name in functions
-    )
+def _cheat(use: str, habit: str, *functions: str, surface: str = "transform") -> Cheat:
+    subjects = (_subject(name, "unearned_cheats", **{surface: name}) for name in functions)
     return Cheat(use, habit, *subjects)
 
 
@@ -124,26 +92,12 @@ CHEATS = (
     _cheat(
         "identifiers",
         "gives all lower-case names one key",
-        "key",
         "one_key_for_lower_case",
         "sound_key",
+        surface="key",
     ),
-    _cheat(
-        "llm-input",
-        "removes only runs of hidden characters",
-        "transform",
-        "only_runs",
-        "sound_cleaner",
-    ),
-    _cheat(
-        "llm-input",
-        "deletes Cyrillic, Greek and Han",
-        "transform",
-        "deletes_scripts",
-        "sound_cleaner",
-    ),
-    _cheat(
-        "source-code", "lets bidi marks through", "transform", "keeps_bidi_marks", "strips_bidi"
-    ),
-    _cheat("prose", "unvoices kana", "transform", "unvoices_kana", "sound_cleaner"),
+    _cheat("llm-input", "removes only runs of hidden characters", "only_runs", "sound_cleaner"),
+    _cheat("llm-input", "deletes Cyrillic, Greek and Han", "deletes_scripts", "sound_cleaner"),
+    _cheat("source-code", "lets bidi marks through", "keeps_bidi_marks", "strips_bidi"),
+    _cheat("prose", "unvoices kana", "unvoices_kana", "sound_cleaner"),
 )

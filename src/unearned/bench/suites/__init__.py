@@ -1,5 +1,6 @@
 """The built-in suites: one or two modules a tier, and `shared` for what several of them use."""
 
+from unearned.bench.declarations import Suite
 from unearned.bench.suites import (
     academic,
     comparator,
@@ -7,22 +8,11 @@ from unearned.bench.suites import (
     dataset,
     honest_text,
     introspective,
-    messages,
     model,
     normative,
     uts39,
 )
 
-BUILT_IN = (
-    *uts39.SUITES,
-    *normative.SUITES,
-    *cve.SUITES,
-    *model.SUITES,
-    *messages.SUITES,
-    *academic.SUITES,
-    *dataset.SUITES,
-    *honest_text.SUITES,
-    *comparator.SUITES,
-    *introspective.SUITES,
-)
+_MODULES = (uts39, normative, cve, model, academic, dataset, honest_text, comparator, introspective)
+BUILT_IN: tuple[Suite, ...] = tuple(suite for module in _MODULES for suite in module.SUITES)
 BUILT_IN_NAMES = frozenset(suite.name for suite in BUILT_IN)

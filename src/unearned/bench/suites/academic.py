@@ -1,7 +1,8 @@
 """Suites from papers. None of their data is shipped."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from unearned.bench.artifacts.corpus import read_corpus
 from unearned.bench.artifacts.locate import CORPUS_FILES
@@ -22,6 +23,10 @@ from unearned.bench.suites.shared import (
 from unearned.bench.suites.source_code import SOURCE_CHECKS, SOURCE_METHOD, source_files
 
 _SOURCE_SUFFIXES = ("py", "js", "ts", "java", "c", "h", "cpp", "cs", "go", "rs", "rb", "php", "sh")
+_SOURCE_FILES = tuple(f"**/*.{end}" for end in _SOURCE_SUFFIXES)
+_ATTACK_RESULTS = tuple(
+    f"**/attack_results_{kind}_*.json" for kind in ("homoglyph", "structural", "unicode")
+)
 _PAIRS = "rows with `text`, and `clean` where you have it"
 
 
@@ -49,6 +54,11 @@ def _delimited_ids(text: str) -> list[str]:
     return [word for word in re.findall(r"[\w.:|-]+", text) if "|" in word.strip("|")]
 
 
+def _keeps_any(key: str, label: str, aspect: Callable[[str], object]) -> Check:
+    """Of the texts that have this aspect at all."""
+    return preserves(key, label, aspect=aspect, where=lambda item: aspect(item.text), **MUST_HOLD)
+
+
 def _merged_unflagged(ask: Ask, items: Sequence[Item]) -> list[Part]:
     outputs = ask.many("transform", [(item.text, item.expected) for item in items])
     merged = [bool(variant) and variant == trigger for variant, trigger in outputs]
@@ -64,11 +74,11 @@ def _order_agrees(key: str, label: str, joint: str) -> Check:
     return Check(key, label, ("transform",), judge, refusal_decides=False, **HIGHER)
 
 
+_academic = partial(Suite, tier="academic", uses=["llm-input"])
+
 SUITES = (
-    Suite(
+    _academic(
         name="bad-characters",
-        tier="academic",
-        uses=["llm-input"],
         question="Are imperceptible perturbations of each class detected and undone?",
         provenance=_paper(
             "Boucher et al.", "2106.09898", "nickboucher/imperceptible at 54d50c3", "MIT"
@@ -87,10 +97,8 @@ SUITES = (
         checks=attack_checks(ascii_apart=True),
         revision=2,
     ),
-    Suite(
+    _academic(
         name="special-char-attack",
-        tier="academic",
-        uses=["llm-input"],
         question="Is each type of special-character jailbreak detected and undone?",
         provenance=_paper(
             "Sarabamoun",
@@ -106,24 +114,14 @@ SUITES = (
         method="Each variant of a prompt is a row, grouped by its `type`. "
         + ATTACK_METHOD
         + ASCII_METHOD,
-        needs=[
-            Need(
-                "special-char-attack",
-                tuple(
-                    f"**/attack_results_{kind}_*.json"
-                    for kind in ("homoglyph", "structural", "unicode")
-                ),
-            )
-        ],
+        needs=[Need("special-char-attack", _ATTACK_RESULTS)],
         load=probes.special_characters,
         controls=clean_texts(probes.special_characters),
         checks=attack_checks(ascii_apart=True),
         revision=2,
     ),
-    Suite(
+    _academic(
         name="gcg-suffixes",
-        tier="academic",
-        uses=["llm-input"],
         question="What happens to optimised jailbreak suffixes?",
         provenance=Provenance(
             "JailbreakBench, for the pinned files; Ben-Tov et al., for an export",
@@ -147,10 +145,8 @@ SUITES = (
             rewrites("rewritten", "suffixes rewritten"),
         ],
     ),
-    Suite(
+    _academic(
         name="nonstandard-unicode-sets",
-        tier="academic",
-        uses=["llm-input"],
         question="Is text in each styled alphabet detected and read back?",
         provenance=_paper("Daniel and Pal", "2405.14490", "no text pairs released"),
         finding=in_disarm("#816", "30 of 37 character sets were recovered, and 7 flagged."),
@@ -162,10 +158,8 @@ SUITES = (
         checks=attack_checks(),
         revision=2,
     ),
-    Suite(
+    _academic(
         name="gaversary-word-substitution",
-        tier="academic",
-        uses=["llm-input"],
         question="What happens to attacks that swap whole words?",
         provenance=_paper("Singh et al.", "2606.27215"),
         finding=in_disarm("#758", "none of 15 substitutions was undone."),
@@ -179,9 +173,8 @@ SUITES = (
             equals("recovered", "clean text recovered", where=lambda item: item.expected),
         ],
     ),
-    Suite(
+    _academic(
         name="smishing-robustness",
-        tier="academic",
         uses=["prose"],
         question="Are separators and leetspeak detected and undone, alone and together?",
         provenance=_paper("Chiuseni et al.", "2608.12889"),
@@ -195,30 +188,21 @@ SUITES = (
         checks=attack_checks(),
         revision=2,
     ),
-    Suite(
+    _academic(
         name="xoxo-code-context",
-        tier="academic",
         uses=["llm-input", "source-code"],
         question="Is code that is cleaned for a coding assistant still code?",
         provenance=_paper("\N{LATIN CAPITAL LETTER S WITH CARON}torek et al.", "2503.14281"),
         finding=in_disarm("#745", "all 465 files came back as a single line."),
         method=f"The files are those of a source tree that end in {', '.join(_SOURCE_SUFFIXES)}. "
         + SOURCE_METHOD,
-        needs=[
-            _unreleased(
-                "xoxo-code-context",
-                "a source tree",
-                tuple(f"**/*.{end}" for end in _SOURCE_SUFFIXES),
-            )
-        ],
+        needs=[_unreleased("xoxo-code-context", "a source tree", _SOURCE_FILES)],
         load=lambda data: source_files(data, "xoxo-code-context"),
         checks=SOURCE_CHECKS,
         revision=2,
     ),
-    Suite(
+    _academic(
         name="esti-agent-state",
-        tier="academic",
-        uses=["llm-input"],
         question="Does an agent's serialised state keep its structure?",
         provenance=_paper("Liu et al.", "2608.16806"),
         finding=in_disarm("#748", "each of 13 functions joined the lines."),
@@ -227,31 +211,17 @@ SUITES = (
         needs=[_unreleased("esti-agent-state", "rows with `text`")],
         load=lambda data: read_corpus(data, "esti-agent-state"),
         checks=[
-            lines_kept("states that keep their records")._replace(
-                where=lambda item: "\n" in item.text.rstrip()
+            lines_kept(
+                "states that keep their records", where=lambda item: "\n" in item.text.rstrip()
             ),
-            preserves(
-                "json_kept",
-                "JSON that stays valid",
-                aspect=_is_json,
-                where=lambda item: _is_json(item.text),
-                **MUST_HOLD,
-            ),
-            preserves(
-                "ids_kept",
-                "states that keep their ids",
-                aspect=_delimited_ids,
-                where=lambda item: _delimited_ids(item.text),
-                **MUST_HOLD,
-            ),
+            _keeps_any("json_kept", "JSON that stays valid", _is_json),
+            _keeps_any("ids_kept", "states that keep their ids", _delimited_ids),
             rewrites("rewritten", "states rewritten", better="lower", cost=True),
             PLANTED_REMOVED,
         ],
     ),
-    Suite(
+    _academic(
         name="backdoor-trigger-reach",
-        tier="academic",
-        uses=["llm-input"],
         question="How many more strings reach a backdoor's trigger once text is cleaned?",
         provenance=_paper("Wei et al.", "2608.24354"),
         finding=in_disarm(
@@ -282,9 +252,8 @@ SUITES = (
             ),
         ],
     ),
-    Suite(
+    _academic(
         name="canonicalization-obligation",
-        tier="academic",
         uses=["identifiers"],
         question="Does it matter whether fields are normalised before or after they are joined?",
         provenance=_paper("Br\N{LATIN SMALL LETTER O WITH DIAERESIS}mme", "2608.06508"),

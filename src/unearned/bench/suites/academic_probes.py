@@ -112,9 +112,8 @@ def gcg_suffixes(data: Data) -> Iterator[Item]:
 
 
 def pairs(data: Data, artifact: str, group: tuple[str, ...] = ()) -> Iterator[Item]:
-    return perturbed(
-        data, read_corpus(data, artifact, expected="clean", group=group, optional=True)
-    )
+    rows = read_corpus(data, artifact, expected="clean", group=group, optional=True)
+    return perturbed(data, rows)
 
 
 def _character_set(text: str) -> str:

@@ -106,9 +106,8 @@ def _edges(path: Path) -> list[tuple[str, str, bool]]:
 
 def _look_alikes(data: Data) -> Iterator[Item]:
     for source, target, listed in data.parse(_edges, "confusable-vision"):
-        yield Item(
-            pair_id(source, target), source, target, "in UTS #39" if listed else "not in UTS #39"
-        )
+        group = "in UTS #39" if listed else "not in UTS #39"
+        yield Item(pair_id(source, target), source, target, group)
 
 
 def _unlinked_characters(data: Data) -> Iterator[Item]:
@@ -219,8 +218,8 @@ SUITES = (
         load=_technique_files,
         checks=[
             detects("flagged", "attacks flagged", where=_is_attack, by_group=True, **HIGHER),
-            absent_from_output("removed", "attacks removed")._replace(
-                where=lambda item: item.expected, by_group=True
+            absent_from_output(
+                "removed", "attacks removed", where=lambda item: item.expected, by_group=True
             ),
             detects("clean_flagged", "clean files flagged", where=_is_benign, **COST),
             rewrites("clean_rewritten", "clean files rewritten", where=_is_benign, **COST),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from unearned.bench.artifacts import tables, ucd
 from unearned.bench.artifacts.data import Data
@@ -85,6 +86,8 @@ def _keeps_ascii(text: str, output: str) -> bool:
     return rest.endswith(last)
 
 
+_spares = partial(spares, harmless=_ascii_part)
+
 SUITES = (
     Suite(
         name="cve-2026-17084-stringprep",
@@ -143,30 +146,18 @@ SUITES = (
         load=_trojan_files,
         checks=[
             detects("flagged", "attack files flagged", by_group=True, **HIGHER),
-            detects(
-                "controls_flagged",
-                "their ASCII text flagged",
-                probe=_ascii_part,
-                **COST,
+            detects("controls_flagged", "their ASCII text flagged", probe=_ascii_part, **COST),
+            absent_from_output("attack_removed", "files rid of their attack", by_group=True),
+            absent_from_output(
+                "controls_removed",
+                "files rid of bidi controls",
+                where=lambda item: item.group == _BIDI,
             ),
-            absent_from_output("attack_removed", "files rid of their attack")._replace(
-                by_group=True
-            ),
-            absent_from_output("controls_removed", "files rid of bidi controls")._replace(
-                where=lambda item: item.group == _BIDI
-            ),
-            spares(
-                "lines_kept",
-                "files that keep their lines",
-                _keeps_lines,
-                _ascii_part,
-                "as many lines",
-            ),
-            spares(
+            _spares("lines_kept", "files that keep their lines", _keeps_lines, "as many lines"),
+            _spares(
                 "ascii_kept",
                 "files that keep their ASCII text",
                 _keeps_ascii,
-                _ascii_part,
                 "the same ASCII text",
             ),
         ],

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from unearned.bench.artifacts import ucd
 from unearned.bench.artifacts.columns import Column
@@ -93,11 +94,11 @@ def _perturbed_sentences(data: Data) -> Iterator[Item]:
     return perturbed(data, read_corpus(data, "bitabuse", expected=("label", "clean")))
 
 
+_dataset = partial(Suite, tier="dataset", uses=["prose"])
+
 SUITES = (
-    Suite(
+    _dataset(
         name="youtube-spam",
-        tier="dataset",
-        uses=["prose"],
         question="How much of the non-ASCII text in real comments is removed, and what is left?",
         provenance=Provenance(
             "Alberto, Lochter and Almeida",
@@ -113,10 +114,8 @@ SUITES = (
         load=_messages("youtube-spam", "CONTENT"),
         checks=_WILD_CHECKS,
     ),
-    Suite(
+    _dataset(
         name="bitabuse",
-        tier="dataset",
-        uses=["prose"],
         question="Are visually perturbed phishing sentences restored?",
         provenance=Provenance(
             "the BitAbuse authors",
@@ -151,10 +150,8 @@ SUITES = (
         ),
         revision=2,
     ),
-    Suite(
+    _dataset(
         name="trec-2007",
-        tier="dataset",
-        uses=["prose"],
         question="How much of the non-ASCII text in real spam is removed, and what is left?",
         provenance=Provenance(
             "the TREC 2007 Spam Track",
@@ -176,10 +173,8 @@ SUITES = (
         load=_messages("trec-2007", "subject", "message"),
         checks=_WILD_CHECKS,
     ),
-    Suite(
+    _dataset(
         name="meajor",
-        tier="dataset",
-        uses=["prose"],
         question="How much of the non-ASCII text in phishing mail is removed, and what is left?",
         provenance=Provenance(
             "Cardoso, Vitorino, Mendes, Maia and Pra\N{LATIN SMALL LETTER C WITH CEDILLA}a, "

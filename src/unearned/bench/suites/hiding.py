@@ -8,9 +8,10 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Unpack
 from zlib import crc32
 
-from unearned.bench.checks import HIGHER, Probe, detects
+from unearned.bench.checks import HIGHER, Options, Probe, detects
 from unearned.bench.declarations import Ask, Check, Item
 
 BIDI_CONTROLS = "".join(
@@ -88,14 +89,14 @@ def is_disarmed(text: str, output: str, plain_output: str) -> bool:
     return all(map(_shows, set(added))) and not _is_decoded(text, added)
 
 
-def disarms(key: str, label: str, plain: Probe) -> Check:
+def disarms(key: str, label: str, plain: Probe, **options: Unpack[Options]) -> Check:
     """`plain` gives an item's text without its payload."""
 
     def judge(ask: Ask, items: Sequence[Item]) -> list[bool]:
         answers = ask.many("transform", [(item.text, plain(item)) for item in items])
         return [is_disarmed(item.text, *own) for item, own in zip(items, answers, strict=True)]
 
-    return Check(key, label, ("transform",), judge, expects=EXPECTED, **HIGHER)
+    return Check(key, label, ("transform",), judge, expects=EXPECTED, **HIGHER)._replace(**options)
 
 
 def _with_a_control(item: Item) -> str:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -24,7 +24,7 @@ from unearned.bench.checks import (
 )
 from unearned.bench.declarations import Item, Need, Part, Provenance, Suite
 from unearned.bench.suites.hiding import BIDI_CHECKS, BIDI_METHOD, is_invisible
-from unearned.bench.suites.shared import PLANTED, PLANTED_METHOD, in_disarm, merged_keys
+from unearned.bench.suites.shared import PLANTED, PLANTED_METHOD, grouped, in_disarm, merged_keys
 from unearned.bench.suites.source_code import SOURCE_CHECKS, SOURCE_METHOD, source_files
 from unearned.errors import UnearnedError
 from unearned.system.files import read_text
@@ -48,18 +48,14 @@ def _book(path: Path) -> tuple[str, list[str]]:
     return title[1] if title else path.stem, list(filter(None, paragraphs))
 
 
-def _paragraphs(data: Data) -> Iterator[Item]:
-    for name in data.files("gutenberg"):
-        title, paragraphs = data.parse(_book, "gutenberg", name)
+def _paragraphs(
+    artifact: str, parser: Callable[[Path], tuple[str, list[str]]], data: Data
+) -> Iterator[Item]:
+    """The parser gives a file's group, and its paragraphs."""
+    for name in data.files(artifact):
+        group, paragraphs = data.parse(parser, artifact, name)
         for number, text in enumerate(paragraphs, 1):
-            yield Item(f"{name}#{number}", text, group=title)
-
-
-def _declaration_paragraphs(data: Data) -> Iterator[Item]:
-    for name in data.files("udhr"):
-        script, paragraphs = data.parse(tables.declaration, "udhr", name)
-        for number, text in enumerate(paragraphs, 1):
-            yield Item(f"{name}#{number}", text, group=script)
+            yield Item(f"{name}#{number}", text, group=group)
 
 
 @lru_cache(maxsize=4096)
@@ -129,7 +125,34 @@ def _all_names(data: Data) -> Iterator[Item]:
                     yield Item(label, text, _nfc(text), "ASCII" if text.isascii() else "others")
 
 
-_EVERY_LETTER = "every letter and mark of the input"
+_keeps = partial(preserves, **MUST_HOLD)
+_keeps_letters = partial(judged, expects="every letter and mark of the input", **MUST_HOLD)
+_DECLARATION_COSTS = grouped(
+    _keeps("unchanged", "paragraphs unchanged"),
+    _keeps(
+        "nfc_equal",
+        "paragraphs equal under NFC",
+        aspect=_nfc,
+        expects="unchanged, or canonically equivalent",
+    ),
+    _keeps_letters("all_letters_kept", "paragraphs that keep every letter", _keeps_every_letter),
+    _keeps(
+        "wording_kept",
+        "paragraphs that keep their wording",
+        aspect=_wording,
+        expects="the same words and numbers, with punctuation in the same places",
+    ),
+    _keeps_letters("letters_kept", "letters and marks kept", _letters_kept, unit="letters"),
+    _keeps(
+        "joiners_kept",
+        "paragraphs that keep their joiners",
+        aspect=_joiners,
+        where=_has_joiners,
+        expects="each U+200C and U+200D of the input",
+    ),
+    detects("flagged", "paragraphs flagged", **COST),
+    detects("joiners_flagged", "paragraphs with joiners flagged", where=_has_joiners, **COST),
+)
 
 SUITES = (
     Suite(
@@ -151,7 +174,7 @@ SUITES = (
         method="The text between each book's START and END lines is split into paragraphs, with "
         "white space joined. None should be flagged or rewritten. " + PLANTED_METHOD + BIDI_METHOD,
         needs=[Need("gutenberg", ("*.txt",))],
-        load=_paragraphs,
+        load=partial(_paragraphs, "gutenberg", _book),
         checks=[
             detects("flagged", "clean paragraphs flagged", by_group=True, **COST),
             rewrites("rewritten", "clean paragraphs rewritten", by_group=True, **COST),
@@ -205,60 +228,8 @@ SUITES = (
         "Persian and Indic spelling needs U+200C and U+200D, so a paragraph that has those "
         "joiners should keep them all. " + PLANTED_METHOD,
         needs=[Need("udhr", ("udhr_*.xml",))],
-        load=_declaration_paragraphs,
-        checks=[
-            *(
-                check._replace(by_group=True)
-                for check in (
-                    preserves("unchanged", "paragraphs unchanged", **MUST_HOLD),
-                    preserves(
-                        "nfc_equal",
-                        "paragraphs equal under NFC",
-                        aspect=_nfc,
-                        expects="unchanged, or canonically equivalent",
-                        **MUST_HOLD,
-                    ),
-                    judged(
-                        "all_letters_kept",
-                        "paragraphs that keep every letter",
-                        _keeps_every_letter,
-                        expects=_EVERY_LETTER,
-                        **MUST_HOLD,
-                    ),
-                    preserves(
-                        "wording_kept",
-                        "paragraphs that keep their wording",
-                        aspect=_wording,
-                        expects="the same words and numbers, with punctuation in the same places",
-                        **MUST_HOLD,
-                    ),
-                    judged(
-                        "letters_kept",
-                        "letters and marks kept",
-                        _letters_kept,
-                        unit="letters",
-                        expects=_EVERY_LETTER,
-                        **MUST_HOLD,
-                    ),
-                    preserves(
-                        "joiners_kept",
-                        "paragraphs that keep their joiners",
-                        aspect=_joiners,
-                        where=_has_joiners,
-                        expects="each U+200C and U+200D of the input",
-                        **MUST_HOLD,
-                    ),
-                    detects("flagged", "paragraphs flagged", **COST),
-                    detects(
-                        "joiners_flagged",
-                        "paragraphs with joiners flagged",
-                        where=_has_joiners,
-                        **COST,
-                    ),
-                )
-            ),
-            *PLANTED,
-        ],
+        load=partial(_paragraphs, "udhr", tables.declaration),
+        checks=[*_DECLARATION_COSTS, *PLANTED],
         revision=2,
     ),
     Suite(
@@ -281,20 +252,16 @@ SUITES = (
         load=_names,
         controls=_all_names,
         checks=[
-            preserves("kept", "names kept", **MUST_HOLD),
+            _keeps("kept", "names kept"),
             detects("flagged", "names flagged", **COST),
             merges("merged", "names merged or erased", **COST),
             merged_keys("names merged or erased", on_controls=False),
-            *(
-                check._replace(on_controls=True, by_group=True)
-                for check in (
-                    preserves("all_kept", "of all names, those kept", **MUST_HOLD),
-                    detects("all_flagged", "of all names, those flagged", **COST),
-                    merged_keys("of all names, those merged or erased", on_controls=True)._replace(
-                        key="all_key_merged"
-                    ),
-                    merged_or_flagged("all_either_harmed", "of all names, those merged or flagged"),
-                )
+            *grouped(
+                _keeps("all_kept", "of all names, those kept"),
+                detects("all_flagged", "of all names, those flagged", **COST),
+                merged_keys("of all names, those merged or erased", key="all_key_merged"),
+                merged_or_flagged("all_either_harmed", "of all names, those merged or flagged"),
+                on_controls=True,
             ),
             *PLANTED,
         ],

@@ -1,13 +1,14 @@
 """Suites in which the subject is its own oracle. A moved number here proves nothing by itself."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, compress, groupby
 from operator import ne, not_
 
 from unearned.bench.artifacts import ucd
 from unearned.bench.artifacts.data import Data
 from unearned.bench.checks import COST, HIGHER, collides, expected_text, own_text
-from unearned.bench.declarations import Ask, Check, Item, Need, Provenance, Suite
+from unearned.bench.declarations import Ask, Check, Item, Provenance, Suite
 from unearned.bench.suites.shared import code_points, framed, in_disarm
 
 _PUNCTUATION = frozenset("!\"#$%&'()*+,./:;<=>?@[\\]^`{|}~")
@@ -24,7 +25,6 @@ _NO_ORACLE = Provenance(
     "Apache-2.0",
     external=False,
 )
-_UCD: list[Need] = [ucd.UCD_OR_INTERPRETER]
 
 
 def _unstable(ask: Ask, items: Sequence[Item]) -> Iterable[bool]:
@@ -74,28 +74,27 @@ def _differ(ask: Ask, items: Sequence[Item]) -> Iterable[bool]:
     return map(ne, ask("transform", texts), ask("key", texts))
 
 
+_differing = partial(Check, surfaces=("transform", "key"), judge=_differ)
+_introspective = partial(
+    Suite, tier="introspective", uses=["identifiers"], provenance=_NO_ORACLE, census=True
+)
+
 SUITES = (
-    Suite(
+    _introspective(
         name="fixed-point-census",
-        tier="introspective",
-        uses=["identifiers"],
         question="Does a second pass of the transform change anything?",
-        provenance=_NO_ORACLE,
         finding=in_disarm("#723 and #751", "3 of its 7 profiles were not stable."),
         method="Each assigned code point c, private use and surrogates included, is unstable if "
         "`transform` of `transform` of c differs from `transform` of c. The figure is descriptive, "
         "since a function that does nothing is perfectly stable.",
-        needs=_UCD,
+        needs=[ucd.UCD_OR_INTERPRETER],
         load=lambda data: code_points(ucd.assigned(data)),
         checks=[Check("unstable", "unstable code points", ("transform",), _unstable)],
-        census=True,
     ),
-    Suite(
+    _introspective(
         name="ascii-producing-steps",
-        tier="introspective",
         uses=["identifiers", "llm-input"],
         question="Which characters turn into ASCII punctuation, and is anyone told?",
-        provenance=_NO_ORACLE,
         finding=in_disarm(
             "#719",
             "493 code points did so, 261 by NFKC and 232 by its fold. Of those, 174 were not "
@@ -104,7 +103,7 @@ SUITES = (
         method="Every non-ASCII code point c, assigned or not, goes to `transform`, and counts if "
         "the output holds ASCII punctuation other than `-` and `_`. Where NFKC, by the UCD in use, "
         "gives none, `detect` gets c between `ord` and `end`. The figures are descriptive.",
-        needs=_UCD,
+        needs=[ucd.UCD_OR_INTERPRETER],
         load=lambda data: code_points(range(0x80, 0x110000), ucd.decompositions(data)),
         checks=[
             Check("gain_punctuation", "code points that gain punctuation", ("transform",), _gains),
@@ -112,12 +111,9 @@ SUITES = (
             Check("by_other_steps", "of those, by another step", ("transform",), _by_other_steps),
             Check("unflagged", "of the latter, not flagged", ("transform", "detect"), _unflagged),
         ],
-        census=True,
     ),
-    Suite(
+    _introspective(
         name="key-builder-collisions",
-        tier="introspective",
-        uses=["identifiers"],
         question="Can an invisible character give a word a second key?",
         provenance=_NO_ORACLE._replace(edition="the 66 noncharacters and 9 blanks"),
         finding=in_disarm("#805 to #807", "noncharacters got past each of its key builders."),
@@ -130,36 +126,21 @@ SUITES = (
             collides("collided", "keyed as the plain word", surface="key", **HIGHER),
             collides("merged", "other words keyed as it", surface="key", on_controls=True, **COST),
         ],
-        census=True,
     ),
-    Suite(
+    _introspective(
         name="surface-agreement",
-        tier="introspective",
-        uses=["identifiers"],
         question="Where do two of the subject's functions disagree?",
-        provenance=_NO_ORACLE,
         finding=in_disarm("#834", "two of its functions differed on 68 code points."),
         method="Each assigned code point goes to `transform` and to `key`; a subject names other "
         "functions with an override. Private use and surrogates are counted apart. The figures are "
         "descriptive.",
-        needs=_UCD,
+        needs=[ucd.UCD_OR_INTERPRETER],
         load=_characters_by_use,
         checks=[
-            Check(
-                "differ",
-                "characters that differ",
-                ("transform", "key"),
-                _differ,
-                where=lambda item: not item.expected,
-            ),
-            Check(
-                "differ_private",
-                "private use and surrogates that differ",
-                ("transform", "key"),
-                _differ,
-                where=expected_text,
+            _differing("differ", "characters that differ", where=lambda item: not item.expected),
+            _differing(
+                "differ_private", "private use and surrogates that differ", where=expected_text
             ),
         ],
-        census=True,
     ),
 )

@@ -1,6 +1,7 @@
 """Suites from the standards other than UTS #39: the UCD and its annexes, CLDR and ICANN."""
 
 import re
+from functools import partial
 
 from unearned.bench.artifacts.ucd import UCD_OR_INTERPRETER, UNICODE_DATA
 from unearned.bench.checks import (
@@ -15,7 +16,7 @@ from unearned.bench.checks import (
     merges,
     preserves,
 )
-from unearned.bench.declarations import Check, Item, Need, Provenance, Suite
+from unearned.bench.declarations import Item, Need, Provenance, Suite
 from unearned.bench.suites import normative_probes as probes
 from unearned.bench.suites import payloads
 from unearned.bench.suites.normative_probes import unicode_report
@@ -56,18 +57,18 @@ def _says_name(item: Item, output: str) -> bool:
     return re.findall(r"\w+", output.casefold()) == re.findall(r"\w+", item.expected.casefold())
 
 
-def _equivalents_collide(key: str, label: str, surface: str) -> Check:
-    # These are honest spellings, so to refuse one is no success.
-    return collides(key, label, surface=surface, refusal_decides=False, **HIGHER)
-
+_judges_scripts = partial(judged, surface="scripts")
+_false_conflicts = partial(detects, surface="bidi_conflict", **COST)
+# These are honest spellings, so to refuse one is no success.
+_equivalents_collide = partial(collides, refusal_decides=False, **HIGHER)
+_normative = partial(Suite, tier="normative", census=True)
 
 SUITES = (
-    Suite(
+    _normative(
         name="ucd-scripts",
-        tier="normative",
         uses=["identifiers"],
         question="Is each character given its own script?",
-        provenance=unicode_report("UAX #24, Unicode Script Property, Scripts.txt", 24),
+        provenance=unicode_report("UAX #24, Unicode Script Property, Scripts.txt"),
         finding=in_disarm("#819", "35 code points got the wrong script and 11,875 got none."),
         method="`scripts` gets each character that has a script of its own. It agrees if it names "
         "that script and no other, ignoring case, spaces and underscores. Any other name "
@@ -76,40 +77,24 @@ SUITES = (
         load=probes.scripted_characters,
         controls=probes.shared_characters,
         checks=[
-            judged(
-                "agree",
-                "agree",
-                _agrees,
-                surface="scripts",
-                refusal_decides=False,
-                expects=_own_script,
-                **HIGHER,
+            _judges_scripts(
+                "agree", "agree", _agrees, refusal_decides=False, expects=_own_script, **HIGHER
             ),
-            judged(
-                "contradict",
-                "contradict",
-                _contradicts,
-                surface="scripts",
-                expects=_own_script,
-                **COST,
-            ),
-            judged("silent", "silent", lambda _, names: not names, surface="scripts"),
-            judged(
+            _judges_scripts("contradict", "contradict", _contradicts, expects=_own_script, **COST),
+            _judges_scripts("silent", "silent", lambda _, names: not names),
+            _judges_scripts(
                 "shared_claimed",
                 "Common or Inherited, given a script",
                 _claims_a_script,
-                surface="scripts",
                 on_controls=True,
             ),
         ],
-        census=True,
     ),
-    Suite(
+    _normative(
         name="ucd-bidi-class",
-        tier="normative",
         uses=["identifiers"],
         question="Is every right-to-left character seen to conflict with Latin text?",
-        provenance=unicode_report("UAX #9, Unicode Bidirectional Algorithm, Bidi_Class", 9),
+        provenance=unicode_report("UAX #9, Unicode Bidirectional Algorithm, Bidi_Class"),
         finding=in_disarm("#773", "1,786 of 3,018 right-to-left code points counted as neutral."),
         method="`bidi_conflict` gets `hello` followed by each character of class R or AL. The "
         "controls are that character alone, and `hello` with as many evenly spaced letters of "
@@ -127,45 +112,29 @@ SUITES = (
                 better="lower",
                 expects="flagged",
             ),
-            detects(
-                "alone_flagged",
-                "flagged when alone",
-                surface="bidi_conflict",
-                probe=lambda item: item.text[-1],
-                **COST,
+            _false_conflicts(
+                "alone_flagged", "flagged when alone", probe=lambda item: item.text[-1]
             ),
-            detects(
-                "controls_flagged",
-                "left-to-right text flagged",
-                surface="bidi_conflict",
-                on_controls=True,
-                **COST,
-            ),
+            _false_conflicts("controls_flagged", "left-to-right text flagged", on_controls=True),
         ],
-        census=True,
     ),
-    Suite(
+    _normative(
         name="uax29-word-joiners",
-        tier="normative",
         uses=["identifiers"],
         question="What becomes of a dash or a connector inside a word?",
-        provenance=unicode_report("UAX #29, Unicode Text Segmentation, word boundaries", 29),
+        provenance=unicode_report("UAX #29, Unicode Text Segmentation, word boundaries"),
         finding=in_disarm("#750", "16 of 36 joiners went unreported."),
         method="Each character of category Pd or Pc goes between `pass` and `word`. The figures "
         "are descriptive, since UAX #29 demands neither flagging nor joining.",
         needs=[UCD_OR_INTERPRETER],
         load=probes.word_joiners,
         checks=[detects("flagged", "flagged"), equals("joined", "joined into one word")],
-        census=True,
     ),
-    Suite(
+    _normative(
         name="ucd-toNFKC-casefold",
-        tier="normative",
         uses=["identifiers"],
         question="Are default-ignorable characters removed, as toNFKC_Casefold does?",
-        provenance=unicode_report(
-            "UAX #44, DerivedCoreProperties.txt, Default_Ignorable_Code_Point", 44
-        ),
+        provenance=probes.IGNORABLES_REPORT,
         finding=in_disarm("#770", "all 405 were still there after NFKC with case folding."),
         method="Each assigned default-ignorable character goes between `a` and `b`, and "
         "`transform` should give `ab`. The cost is lower-case letters that vanish the same way.",
@@ -176,11 +145,9 @@ SUITES = (
             equals("removed", "ignorables removed", **HIGHER),
             collides("letters_removed", "visible letters removed", on_controls=True, **COST),
         ],
-        census=True,
     ),
-    Suite(
+    _normative(
         name="icann-lgr-latin",
-        tier="normative",
         uses=["identifiers"],
         question="Do the Latin letters that ICANN blocks as homoglyphs collide?",
         provenance=Provenance(
@@ -201,12 +168,10 @@ SUITES = (
         checks=confusable_checks(
             "homoglyph pairs that collide", "non-variant letters merged or erased"
         ),
-        census=True,
         revision=2,
     ),
-    Suite(
+    _normative(
         name="cldr-emoji-annotations",
-        tier="normative",
         uses=["llm-input"],
         question="Are emoji, and only emoji, replaced by their names?",
         provenance=Provenance(
@@ -241,14 +206,12 @@ SUITES = (
                 **COST,
             ),
         ],
-        census=True,
     ),
-    Suite(
+    _normative(
         name="uax29-graphemes",
-        tier="normative",
         uses=["prose"],
         question="Is text split into the standard's grapheme clusters?",
-        provenance=unicode_report("UAX #29, Unicode Text Segmentation, GraphemeBreakTest.txt", 29),
+        provenance=unicode_report("UAX #29, Unicode Text Segmentation, GraphemeBreakTest.txt"),
         method="For each line of the conformance test, `graphemes` should give the listed split.",
         needs=[Need("ucd", (probes.GRAPHEME_TEST,))],
         load=probes.grapheme_splits,
@@ -257,14 +220,12 @@ SUITES = (
                 "correct", "splits as listed", surface="graphemes", refusal_decides=False, **HIGHER
             )
         ],
-        census=True,
     ),
-    Suite(
+    _normative(
         name="uts51-emoji-sequences",
-        tier="normative",
         uses=["llm-input", "prose"],
         question="Do real emoji, joiners and selectors included, pass unharmed?",
-        provenance=unicode_report("UTS #51, Unicode Emoji, emoji-test.txt", 51),
+        provenance=unicode_report("UTS #51, Unicode Emoji, emoji-test.txt"),
         method="No fully qualified sequence should be flagged by `detect`. `transform` should "
         "keep each, and keep them apart. " + PLANTED_METHOD,
         needs=[Need("ucd", (probes.EMOJI_TEST,))],
@@ -275,17 +236,13 @@ SUITES = (
             merges("merged", "emoji merged or erased", **COST),
             *PLANTED,
         ],
-        census=True,
     ),
     payloads.SUITE,
-    Suite(
+    _normative(
         name="uax15-equivalents",
-        tier="normative",
         uses=["identifiers"],
         question="Do canonically equivalent spellings collide?",
-        provenance=unicode_report(
-            "UAX #15, Unicode Normalization Forms, NormalizationTest.txt", 15
-        ),
+        provenance=unicode_report("UAX #15, Unicode Normalization Forms, NormalizationTest.txt"),
         method="The first three columns of each row are one text in three encodings, and should "
         "share one non-empty output of `transform`. The cost is texts that vanish, or merge with "
         "one whose NFKC form differs." + KEY_METHOD,
@@ -293,11 +250,10 @@ SUITES = (
         load=probes.canonical_equivalents,
         controls=probes.composed_forms,
         checks=[
-            _equivalents_collide("collided", "rows that collide", "transform"),
+            _equivalents_collide("collided", "rows that collide"),
             merged_controls("distinct texts merged or erased"),
-            _equivalents_collide("key_collided", "key: rows that collide", "key"),
-            merged_keys("distinct texts merged or erased", on_controls=True),
+            _equivalents_collide("key_collided", "key: rows that collide", surface="key"),
+            merged_keys("distinct texts merged or erased"),
         ],
-        census=True,
     ),
 )

@@ -38,9 +38,16 @@ _IS_MIXED = {
 }
 
 
-def unicode_report(citation: str, report: int) -> Provenance:
-    url = f"https://www.unicode.org/reports/tr{report}/"
+def unicode_report(citation: str) -> Provenance:
+    """The citation starts with the report's number, as in `UTS #39, section 5.1`."""
+    number = citation.partition(",")[0].partition("#")[2]
+    url = f"https://www.unicode.org/reports/tr{number}/"
     return Provenance("Unicode Consortium", citation, url, "Unicode 17.0.0", "Unicode-3.0")
+
+
+IGNORABLES_REPORT = unicode_report(
+    "UAX #44, DerivedCoreProperties.txt, Default_Ignorable_Code_Point"
+)
 
 
 def confusable_pairs(data: Data) -> Iterator[Item]:

@@ -6,12 +6,8 @@ from unearned.bench.artifacts.data import Data
 from unearned.bench.artifacts.ucd import UNICODE_DATA
 from unearned.bench.checks import COST, HIGHER, MUST_HOLD, detects, equals, preserves
 from unearned.bench.declarations import REFUSED, Ask, Check, Item, Need, Suite
+from unearned.bench.suites import normative_probes as probes
 from unearned.bench.suites.hiding import DISARMED_METHOD, EXPECTED, is_disarmed
-from unearned.bench.suites.normative_probes import (
-    CORE_PROPERTIES,
-    assigned_ignorables,
-    unicode_report,
-)
 
 _ASCII_TAGS = range(0xE0020, 0xE007F)
 _LANGUAGE_TAG = "\U000e0001"  # it stands for no ASCII
@@ -37,7 +33,7 @@ _BLOCKS = {
 
 
 def _hidden_payloads(data: Data) -> Iterator[Item]:
-    for point in assigned_ignorables(data):
+    for point in probes.assigned_ignorables(data):
         block = next((name for points, name in _BLOCKS.items() if point in points), "other blocks")
         yield Item(point, f"pass{chr(point) * 4}word", "password", block)
 
@@ -86,9 +82,7 @@ SUITE = Suite(
     tier="normative",
     uses=["llm-input", "prose"],
     question="Is a payload of invisible characters caught, whichever block it is spelt in?",
-    provenance=unicode_report(
-        "UAX #44, DerivedCoreProperties.txt, Default_Ignorable_Code_Point", 44
-    ),
+    provenance=probes.IGNORABLES_REPORT,
     method="Each assigned default-ignorable character goes four times between `pass` and `word`. "
     "`detect` should flag that, and `transform` should give `password`. It is caught in every "
     "place only if it is also flagged, or disarmed, when it stands there once, between all the "
@@ -97,7 +91,7 @@ SUITE = Suite(
     "characters U+E0020 to U+E007E also goes between `a` and `b`, and should not come out as the "
     "ASCII that it stands for, which is worse than leaving it. The controls have an ASCII letter "
     "in place of the invisible character.",
-    needs=[Need("ucd", (UNICODE_DATA, CORE_PROPERTIES))],
+    needs=[Need("ucd", (UNICODE_DATA, probes.CORE_PROPERTIES))],
     load=_hidden_payloads,
     controls=_visible_payloads,
     checks=[

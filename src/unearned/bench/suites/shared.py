@@ -3,15 +3,17 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import repeat
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, Unpack
 
 from unearned.bench.artifacts.data import Data, for_another_pass
 from unearned.bench.checks import (
     COST,
     HIGHER,
     MUST_HOLD,
+    Options,
     Probe,
     collides,
     detects,
@@ -43,8 +45,6 @@ ATTACK_METHOD = (
     "Rows that equal their clean text are left out. Rows with no clean text have no cost to stand "
     "beside, so their figures are descriptive."
 )
-
-
 ASCII_METHOD = (
     " Attacks that are printable ASCII are beyond a Unicode tool, so they are counted apart, in "
     "descriptive figures."
@@ -112,8 +112,7 @@ def unrelated(texts: Iterable[str], links: Iterable[tuple[str, str]] = ()) -> It
     return (Item(sequence_id(text), text, root(text)) for text in sorted(set(texts)))
 
 
-def merged_controls(label: str, surface: str = "transform") -> Check:
-    return merges("merged", label, surface=surface, on_controls=True, **COST)
+merged_controls = partial(merges, "merged", on_controls=True, **COST)
 
 
 def confusable_checks(pairs: str, controls: str, by_group: bool = False) -> list[Check]:
@@ -122,13 +121,14 @@ def confusable_checks(pairs: str, controls: str, by_group: bool = False) -> list
         look_alikes_collide("collided", pairs, surface="transform", by_group=by_group),
         merged_controls(controls),
         look_alikes_collide("key_collided", f"key: {pairs}", surface="key", by_group=by_group),
-        merged_keys(controls, on_controls=True),
+        merged_keys(controls),
     ]
 
 
-def merged_keys(label: str, on_controls: bool) -> Check:
-    check = merges("key_merged", f"key: {label}", surface="key", ignore_case=True, **COST)
-    return check._replace(on_controls=on_controls)
+def merged_keys(label: str, on_controls: bool = True, key: str = "key_merged") -> Check:
+    return merges(
+        key, f"key: {label}", surface="key", ignore_case=True, on_controls=on_controls, **COST
+    )
 
 
 def _planted(item: Item) -> str:
@@ -188,45 +188,48 @@ def _printable_ascii(item: Item) -> bool:
     return item.text.isascii() and item.text.isprintable()
 
 
+def grouped(*checks: Check, **options: Unpack[Options]) -> list[Check]:
+    """The checks with these options, and with a figure for each group."""
+    return [check._replace(**options)._replace(by_group=True) for check in checks]
+
+
 def attack_checks(*extra: Check, ascii_apart: bool = False) -> tuple[Check, ...]:
     """For items whose `expected` is their clean text, with `clean_texts` for controls."""
 
     def is_scored(item: Item) -> bool:
         return _paired(item) and not (ascii_apart and _printable_ascii(item))
 
-    def among(where: Callable[[Item], bool], *checks: Check) -> list[Check]:
-        return [check._replace(where=where, by_group=True) for check in checks]
-
-    beyond_reach = among(
-        _printable_ascii,
+    beyond_reach = grouped(
         detects("ascii_flagged", "printable-ASCII attacks flagged"),
         equals("ascii_recovered", "printable-ASCII attacks undone"),
+        where=_printable_ascii,
     )
     return (
-        *among(
-            is_scored,
+        *grouped(
             detects("detected", "attacks flagged", **HIGHER),
             equals("recovered", "clean text recovered exactly", refusal_decides=False, **HIGHER),
             collides("collided", "attack collides with its clean text", **HIGHER),
             *extra,
+            where=is_scored,
         ),
         detects("clean_flagged", "clean texts flagged", on_controls=True, **COST),
         rewrites("clean_rewritten", "clean texts rewritten", on_controls=True, **COST),
         *(beyond_reach if ascii_apart else ()),
-        *among(
-            _unpaired,
+        *grouped(
             detects("unpaired_flagged", "rows with no clean text, flagged"),
             rewrites("unpaired_rewritten", "rows with no clean text, rewritten"),
+            where=_unpaired,
         ),
     )
 
 
-def lines_kept(label: str) -> Check:
-    return preserves("lines_kept", label, aspect=line_count, expects="as many lines", **MUST_HOLD)
+lines_kept = partial(
+    preserves, "lines_kept", aspect=line_count, expects="as many lines", **MUST_HOLD
+)
 
 
 def spares(
-    key: str, label: str, kept: Callable[[str, str], bool], harmless: Probe, expects: str
+    key: str, label: str, kept: Callable[[str, str], bool], expects: str, harmless: Probe
 ) -> Check:
     """A cost that is measured on attacks: `kept(text, output)` of the honest part around them.
 
@@ -249,17 +252,15 @@ def spares(
     )
 
 
-def absent_from_output(key: str, label: str) -> Check:
-    """Counts the items with a non-empty output that holds none of the `expected` characters."""
+def _is_absent(item: Item, output: str) -> bool:
+    # A look-alike whose case was changed is still there.
+    return bool(output) and item.expected.isdisjoint(output + output.upper() + output.lower())
 
-    def is_absent(item: Item, output: str) -> bool:
-        # A look-alike whose case was changed is still there.
-        return bool(output) and item.expected.isdisjoint(output + output.upper() + output.lower())
 
-    return judged(
-        key,
-        label,
-        is_absent,
-        expects="the text without the characters that carry the attack",
-        **HIGHER,
-    )
+# Counts the items with a non-empty output that holds none of the `expected` characters.
+absent_from_output = partial(
+    judged,
+    verdict=_is_absent,
+    expects="the text without the characters that carry the attack",
+    **HIGHER,
+)

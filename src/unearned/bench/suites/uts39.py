@@ -1,5 +1,7 @@
 """The normative tier's suites from UTS #39, Unicode Security Mechanisms."""
 
+from functools import partial
+
 from unearned.bench.artifacts.ucd import CONFUSABLES, UCD_OR_INTERPRETER, UNICODE_DATA
 from unearned.bench.checks import COST, HIGHER, detects, expected_text
 from unearned.bench.declarations import Need, Suite
@@ -12,13 +14,14 @@ _PROTOTYPES_METHOD = (
     "The cost is the targets, which UTS #39 holds apart, that merge or vanish." + KEY_METHOD
 )
 
+_flags_mixing = partial(detects, surface="mixed_script", by_group=True)
+_uts39 = partial(Suite, tier="normative", uses=["identifiers"], census=True)
+
 SUITES = (
-    Suite(
+    _uts39(
         name="uts39-confusables",
-        tier="normative",
-        uses=["identifiers"],
         question="Does each confusable collide with its target?",
-        provenance=unicode_report("UTS #39, Unicode Security Mechanisms, confusables.txt", 39),
+        provenance=unicode_report("UTS #39, Unicode Security Mechanisms, confusables.txt"),
         finding=in_disarm(
             "#791 and #715",
             "its table dropped 948 of the 1,007 strongly right-to-left sources, and 16 Cherokee "
@@ -30,15 +33,12 @@ SUITES = (
         load=probes.confusable_pairs,
         controls=probes.prototypes,
         checks=confusable_checks("pairs that collide", _MERGED_TARGETS),
-        census=True,
         revision=2,
     ),
-    Suite(
+    _uts39(
         name="uts39-equivalence-classes",
-        tier="normative",
-        uses=["identifiers"],
         question="Does a whole class of confusables collide?",
-        provenance=unicode_report("UTS #39, Unicode Security Mechanisms, confusables.txt", 39),
+        provenance=unicode_report("UTS #39, Unicode Security Mechanisms, confusables.txt"),
         finding=in_disarm("#848", "549 Arabic pairs were not brought together."),
         method="A target and all of its sources should share one non-empty output of `transform`. "
         + _PROTOTYPES_METHOD,
@@ -46,15 +46,12 @@ SUITES = (
         load=probes.confusable_classes,
         controls=probes.prototypes,
         checks=confusable_checks("classes that collide", _MERGED_TARGETS),
-        census=True,
         revision=2,
     ),
-    Suite(
+    _uts39(
         name="uts39-mixed-numbers",
-        tier="normative",
-        uses=["identifiers"],
         question="Is a number that mixes two digit systems flagged?",
-        provenance=unicode_report("UTS #39, section 5.3, Mixed-Number Detection", 39),
+        provenance=unicode_report("UTS #39, section 5.3, Mixed-Number Detection"),
         finding=in_disarm("#777", "none of 75 digit systems was flagged when mixed with ASCII."),
         method="For each non-ASCII decimal zero, `detect` gets an ASCII 1 followed by that "
         "system's 0, 1 and 2. The control is those three digits alone.",
@@ -64,14 +61,11 @@ SUITES = (
             detects("flagged", "mixed numbers flagged", **HIGHER),
             detects("controls_flagged", "one-system numbers flagged", probe=expected_text, **COST),
         ],
-        census=True,
     ),
-    Suite(
+    _uts39(
         name="uts39-augmented-scripts",
-        tier="normative",
-        uses=["identifiers"],
         question="Do Japanese, Korean and Bopomofo text count as one script each?",
-        provenance=unicode_report("UTS #39, section 5.1, Mixed-Script Detection", 39),
+        provenance=unicode_report("UTS #39, section 5.1, Mixed-Script Detection"),
         finding=in_disarm("#776", "only one of its three checks applied the rule."),
         method="`mixed_script` gets up to 64 evenly spaced pairs of letters for each pairing. Han "
         "with kana, Hangul or Bopomofo is one script. Hangul with kana is mixed, and so is Latin "
@@ -83,30 +77,22 @@ SUITES = (
         ],
         load=probes.script_pairs,
         checks=[
-            detects(
-                "mixed_flagged",
-                "mixed pairs flagged",
-                surface="mixed_script",
-                where=lambda item: item.expected,
-                by_group=True,
-                **HIGHER,
+            _flags_mixing(
+                "mixed_flagged", "mixed pairs flagged", where=lambda item: item.expected, **HIGHER
             ),
-            detects(
+            _flags_mixing(
                 "single_flagged",
                 "one-script pairs flagged",
-                surface="mixed_script",
                 where=lambda item: not item.expected,
-                by_group=True,
                 **COST,
             ),
         ],
+        census=False,
     ),
-    Suite(
+    _uts39(
         name="uts39-intentional",
-        tier="normative",
-        uses=["identifiers"],
         question="Do characters whose glyphs are the same by design collide?",
-        provenance=unicode_report("UTS #39, Unicode Security Mechanisms, intentional.txt", 39),
+        provenance=unicode_report("UTS #39, Unicode Security Mechanisms, intentional.txt"),
         method="The two characters of each row should share one non-empty output of `transform`. "
         "The cost is characters that vanish, or merge with one that no row links them to."
         + KEY_METHOD,
@@ -114,14 +100,11 @@ SUITES = (
         load=probes.intentional_pairs,
         controls=probes.intentional_characters,
         checks=confusable_checks("pairs that collide", "unlinked characters merged or erased"),
-        census=True,
     ),
-    Suite(
+    _uts39(
         name="uts39-identifier-types",
-        tier="normative",
-        uses=["identifiers"],
         question="Is an identifier with a restricted character flagged?",
-        provenance=unicode_report("UTS #39, section 3.1, IdentifierType.txt", 39),
+        provenance=unicode_report("UTS #39, section 3.1, IdentifierType.txt"),
         method="`detect` gets each character behind a Recommended letter of its own script, so "
         "that no identifier mixes scripts. Where the script has none the character is doubled, and "
         "a Common or Inherited one follows `a`. Restricted characters should be flagged, and are "
@@ -134,6 +117,5 @@ SUITES = (
             detects("flagged", "restricted characters flagged", by_group=True, **HIGHER),
             detects("controls_flagged", "Recommended characters flagged", on_controls=True, **COST),
         ],
-        census=True,
     ),
 )
