@@ -15,7 +15,7 @@ import pytest
 from support import UNEARNED, cli, cli_json, real_data, tool, wait_for, write
 
 from unearned.bench.artifacts import fetch as fetching
-from unearned.bench.artifacts.download import retry_after
+from unearned.bench.artifacts.fetch import retry_after
 from unearned.bench.artifacts.locate import pins_for
 from unearned.bench.artifacts.pins import PINS, Pin
 from unearned.bench.suites import BUILT_IN

@@ -1,5 +1,6 @@
-"""Runs a suite's checks on one batch of items."""
+"""Runs a suite's checks on one batch of items, and keeps some of the misses for `--show`."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, islice
 from typing import Any, NamedTuple
@@ -7,14 +8,15 @@ from typing import Any, NamedTuple
 from unearned.bench.asking import Asker, Call, Failure
 from unearned.bench.checks import own_text
 from unearned.bench.declarations import Check, Item, Part
-from unearned.bench.misses import as_miss, first_of_each_group
 from unearned.errors import UnearnedError
-from unearned.measurement import Miss, counted_hits, items_to_name
+from unearned.ids import id_text
+from unearned.measurement import Exchange, Miss, counted_hits, items_to_name
 
 # Fixed, so that no result can depend on --jobs.
 BATCH_ITEMS = 5000
 BATCH_CHARS = 1 << 17
 _SHORT_TEXT, _SHORT_TEXTS_AT_ONCE = 200, 50
+_EXCHANGES_A_MISS = 4
 
 
 class Verdicts(NamedTuple):
@@ -105,6 +107,34 @@ def _sizes_and_risks(
     return sizes, at_risk
 
 
+def _telling(exchanges: Sequence[Exchange]) -> tuple[Exchange, ...]:
+    """Of many, those that answer otherwise than the first show best what went wrong."""
+    if len(exchanges) > _EXCHANGES_A_MISS:
+        first, *rest = exchanges
+        exchanges = [first, *sorted(rest, key=lambda other: other.answer == first.answer)]
+    return tuple(exchanges[:_EXCHANGES_A_MISS])
+
+
+def _as_miss(check: Check, item: Item, exchanges: Sequence[Exchange]) -> Miss:
+    if callable(check.expects):
+        answer = check.expects(item)
+        if isinstance(answer, str | list):
+            return Miss(id_text(item.id), _telling(exchanges), answer, in_words=False)
+        words = repr(answer)
+    else:
+        among = "among" if check.better == "higher" else "not among"
+        words = check.expects or f"{among} the {check.label}"
+    return Miss(id_text(item.id), _telling(exchanges), words, in_words=True)
+
+
+def _first_of_each_group(items: Sequence[Item], named: Sequence[bool], count: int) -> Iterator[int]:
+    taken: Counter[str] = Counter()
+    for position in compress(range(len(items)), named):
+        taken[items[position].group] += 1
+        if taken[items[position].group] <= count:
+            yield position
+
+
 def _judge(check: Check, batch: Sequence[Item], ask: Asker, show: int) -> Verdicts:
     given = list(filter(check.where, batch)) if check.where else batch
     places, items, verdicts, failures, refused = _run_judge(check, given, ask)
@@ -122,20 +152,11 @@ def _judge(check: Check, batch: Sequence[Item], ask: Asker, show: int) -> Verdic
     tallied = [name for part in compress(verdicts, hits) for name in part.tally] if in_parts else []
     named = items_to_name(hits, sizes, failures, check.better)
     misses = []
-    for at in first_of_each_group(items, named, show) if show and check.better else ():
+    for at in _first_of_each_group(items, named, show) if show and check.better else ():
         exchanges = ask.exchanges(places[at], verdicts[at].rival if in_parts else None)
-        misses.append((items[at].group, as_miss(check, items[at], exchanges)))
+        misses.append((items[at].group, _as_miss(check, items[at], exchanges)))
     return Verdicts(
-        seen=len(given),
-        items=items,
-        hits=hits,
-        sizes=sizes,
-        named=named,
-        failures=failures,
-        refused=refused,
-        at_risk=at_risk,
-        tallied=tallied,
-        misses=misses,
+        len(given), items, hits, sizes, named, failures, refused, at_risk, tallied, misses
     )
 
 

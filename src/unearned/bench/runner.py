@@ -1,6 +1,13 @@
-"""`--run`: the selected suites against the subjects, across the cores."""
+"""`--run`: the selected suites against the subjects, across the cores.
 
-from collections.abc import Iterable, Sequence
+`concurrent.futures` is slow to import, so only this wing uses it.
+"""
+
+import gc
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from threading import Semaphore
 from typing import NamedTuple
 
@@ -8,7 +15,6 @@ from unearned.bench.artifacts.columns import parse_renamings
 from unearned.bench.artifacts.data import Memo, Renamings
 from unearned.bench.artifacts.locate import data_folder_warnings
 from unearned.bench.declarations import Subject, Suite
-from unearned.bench.pools import result_of, thread_pool, tuned_for_batches
 from unearned.bench.registry import Selection, matching, registered, selected
 from unearned.bench.subjects.pool import WorkerPool
 from unearned.bench.subjects.spec import parse_subject
@@ -92,17 +98,39 @@ def make_plan(
     chosen = selected(suites, selection, subjects)
     for suite in chosen:
         require_columns(suite, renamings)
-    return Plan(
-        registered=suites,
-        suites=chosen,
-        subjects=subjects,
-        limit=limit,
-        jobs=jobs,
-        timeout=timeout,
-        show=show,
-        columns=renamings,
-        uses=selection.uses,
-    )
+    return Plan(suites, chosen, subjects, limit, jobs, timeout, show, renamings, selection.uses)
+
+
+@contextmanager
+def _thread_pool(size: int) -> Iterator[ThreadPoolExecutor]:
+    """Leaving it waits for nothing, so that Ctrl-C gets to end the children at once."""
+    pool = ThreadPoolExecutor(size)
+    try:
+        yield pool
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def _tuned_for_batches() -> Iterator[None]:
+    """Tunes the interpreter for threads that make millions of tuples, and feed other processes."""
+    thresholds, interval = gc.get_threshold(), sys.getswitchinterval()
+    # The tuples form no cycles, so to look for those as often as usual only costs time.
+    gc.set_threshold(max(thresholds[0], 1_000_000) if thresholds[0] else 0)
+    # After each system call a thread waits this long for a busy one, and its worker with it.
+    sys.setswitchinterval(min(interval, 0.0005))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        sys.setswitchinterval(interval)
+
+
+def _wait_for(future: Future[None]) -> None:
+    # Waking now and then lets the main thread see a signal that another thread received.
+    while not future.done():
+        wait([future], timeout=0.1)
+    future.result()
 
 
 def execute(plan: Plan, progress: Progress = lambda _: None) -> RunReport:
@@ -141,10 +169,10 @@ def execute(plan: Plan, progress: Progress = lambda _: None) -> RunReport:
     slots = Semaphore(jobs)
     # Suites wait for their batches, so the two kinds of work cannot share a pool.
     with (
-        tuned_for_batches(),
+        _tuned_for_batches(),
         Supervisor() as supervisor,
-        thread_pool(threads) as batch_pool,
-        thread_pool(threads) as suite_pool,
+        _thread_pool(threads) as batch_pool,
+        _thread_pool(threads) as suite_pool,
     ):
         subjects = [
             WorkerPool(subject, supervisor, plan.timeout, slots) for subject in plan.subjects
@@ -157,7 +185,7 @@ def execute(plan: Plan, progress: Progress = lambda _: None) -> RunReport:
             )
             runs = [suite_pool.submit(measure, suite, context) for suite in plan.suites]
             for future in starts + runs:
-                result_of(future)
+                _wait_for(future)
             for workers in subjects:
                 workers.stop()
         except KeyboardInterrupt:
@@ -194,6 +222,5 @@ def run(
     )
     suites = registered(as_names(plugins))
     specs = as_names(subjects)
-    return execute(
-        make_plan(suites, specs, selection, limit, jobs, timeout, show, as_names(columns))
-    )
+    plan = make_plan(suites, specs, selection, limit, jobs, timeout, show, as_names(columns))
+    return execute(plan)

@@ -6,8 +6,7 @@ from pathlib import Path
 from unearned.commands import console
 from unearned.commands.outputs import Outputs
 from unearned.errors import ExitCode, UnearnedError
-from unearned.history.drift import compare
-from unearned.history.gate import gate_of
+from unearned.history.drift import compare, gate_of
 from unearned.history.records import read_outcomes
 from unearned.protocol import Outcome
 from unearned.report.writers import Result

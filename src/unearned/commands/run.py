@@ -9,7 +9,7 @@ from unearned.commands import console
 from unearned.commands.listing import files_read, selection_of, suites_of
 from unearned.commands.outputs import Outputs
 from unearned.errors import ExitCode, Interrupted, UnearnedError
-from unearned.history.gate import gate_of
+from unearned.history.drift import gate_of
 from unearned.protocol import Outcome, OutcomeKind
 from unearned.report.bench.run_view import run_blocks
 from unearned.report.writers import Result

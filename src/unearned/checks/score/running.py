@@ -1,14 +1,50 @@
-"""Runs the cases of one score."""
+"""Runs the cases of one score, and gives each the shell lines that run it by hand."""
 
+import re
+import shlex
 from collections.abc import Hashable, Iterable, Sequence
 
 from unearned.checks.model.cases import POSITIVE, Case, Family
 from unearned.checks.model.result import CaseResult
 from unearned.checks.score.launcher import Launcher, deciding_attempt
-from unearned.checks.score.plan import ScorePlan
-from unearned.checks.score.reproduce import reproduction
+from unearned.checks.score.plan import ScorePlan, Settings
 from unearned.system.progress import Progress
+from unearned.system.secrets import masked
+from unearned.system.shell.quoting import can_be_pasted, escaped, program, shell_line
+from unearned.system.shell.syntax import fill, unquoted
 from unearned.system.threads import map_in_threads
+
+# Stands for the export's folder in a here-document, where a variable might not be expanded.
+_CASES_MARK = "%unearned-cases%"
+_ACTS_ON_THE_SHELL = re.compile(r"[;&|<(\n]|^\s*(\.|source|eval|exec|cd|exit|set|trap)\s")
+
+
+def _line_for(case: Case, command: str, export: str) -> str:
+    """The command on the exported case. If it cannot be shown as it is, `eval` rebuilds it."""
+    files = f"{export}/{shlex.quote(case.exported_folder)}"
+    marked = f"{_CASES_MARK}/{case.exported_folder}"
+    in_document = (shlex.quote(f"{marked}/{case.input}"), shlex.quote(marked))
+    line = fill(masked(command), f"{files}/{shlex.quote(case.input)}", files, in_document)
+    if can_be_pasted(line) and _CASES_MARK not in line:
+        return line
+    return "eval " + export.join(map(escaped, line.split(_CASES_MARK)))
+
+
+def _reproduction(case: Case, settings: Settings) -> str:
+    command, folder = settings.command, settings.folder
+    options = shell_line(settings.source.export_options(case))
+    variable = "EXPORTED_CASES" if "CASES" in command else "CASES"
+    export = f'"${variable}"'
+    lines = [
+        f"{variable}=$(mktemp -d); {program()} export {export} {options}",
+        _line_for(case, command, export),
+    ]
+    if folder:
+        lines.insert(0, f"cd -- {shell_line([folder])} || exit")
+    if folder or _ACTS_ON_THE_SHELL.search(unquoted(command)):
+        # So that no `cd`, `exit` or `read` gets in the way of what is pasted next.
+        lines = ["(", *lines, ") </dev/null"]
+    return "\n".join(lines)
 
 
 def _as_seen(case: Case) -> Hashable:
@@ -28,22 +64,18 @@ class CaseRunner:
         self._known: dict[Hashable, CaseResult] = {}
         self._closing: list[CaseResult] = []  # controls that no run has come after
 
-    def _reproduction(self, case: Case) -> str:
-        settings = self.plan.settings
-        return reproduction(case, settings.command, settings.source, settings.folder)
-
     def _run_one(self, case: Case) -> CaseResult:
         settings, command = self.plan.settings, self.plan.command
         self._progress(f"{settings.name}: {case.id}")
         repeats = [self.launcher.attempt(command, case) for _ in range(settings.repeat)]
         unstable = len({each.outcome for each in repeats}) > 1
-        return CaseResult(case, deciding_attempt(repeats), self._reproduction(case), unstable)
+        return CaseResult(case, deciding_attempt(repeats), _reproduction(case, settings), unstable)
 
     def _remembered(self, case: Case) -> CaseResult:
         result = self._known[_as_seen(case)]
         if result.case is case:
             return result
-        return result._replace(case=case, reproduce=self._reproduction(case))
+        return result._replace(case=case, reproduce=_reproduction(case, self.plan.settings))
 
     def run_afresh(self, cases: Sequence[Case]) -> list[CaseResult]:
         results = map_in_threads(self._run_one, cases, self.jobs)

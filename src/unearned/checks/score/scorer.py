@@ -13,20 +13,13 @@ from unearned.checks.model.cases import NEGATIVE, POSITIVE
 from unearned.checks.model.counting import unanswered_refusals
 from unearned.checks.model.questions import CLOSING_HINT
 from unearned.checks.model.result import LAYER, NO_LAYER, ScoreReport
-from unearned.checks.score import hints
+from unearned.checks.score import hints, verdicts
 from unearned.checks.score.families import REAL, built_in
 from unearned.checks.score.launcher import open_launcher
 from unearned.checks.score.overlap import run_ahead, run_alone, survives_overlap, takes_a_lock
 from unearned.checks.score.plan import TIMEOUT, ScorePlan, Settings, prepare
 from unearned.checks.score.running import CaseRunner
 from unearned.checks.score.selection import DEFAULT_SOURCE, case_source, cases_of
-from unearned.checks.score.settle import settle
-from unearned.checks.score.verdicts import (
-    Controls,
-    closing_refusals,
-    opening_refusals,
-    run_controls,
-)
 from unearned.errors import NoSandbox, UnearnedError, as_names
 from unearned.system.paths import removed_afterwards
 from unearned.system.progress import Progress
@@ -35,7 +28,7 @@ from unearned.system.threads import usable_cores
 PathLike = str | os.PathLike[str]
 
 
-def _report_on(plan: ScorePlan, controls: Controls) -> ScoreReport:
+def _report_on(plan: ScorePlan, controls: verdicts.Controls) -> ScoreReport:
     """As far as the controls tell."""
     settings = plan.settings
     claims = {shape.name: shape.claim for shape in controls.accepted}
@@ -47,21 +40,21 @@ def _report_on(plan: ScorePlan, controls: Controls) -> ScoreReport:
         label=f"score:{settings.source.label()}",
         claims=claims,
         results=tuple(controls.results),
-        refusals=tuple(opening_refusals(controls, settings.strict and bool(asked_for))),
+        refusals=tuple(verdicts.opening_refusals(controls, settings.strict and bool(asked_for))),
         not_earned=tuple(family.name for family in asked_for if family.name not in claims),
         fail_undecided=settings.fail_undecided,
     )
 
 
 def _with_family_hint(report: ScoreReport, runner: CaseRunner) -> ScoreReport:
-    fitting = run_controls(runner, list(map(built_in, REAL))).earned
+    fitting = verdicts.run_controls(runner, list(map(built_in, REAL))).earned
     hint = hints.family_hint(list(dict.fromkeys(shape.name for shape in fitting)))
     return report._replace(hints=(hint, *report.hints))
 
 
 def _score(runner: CaseRunner) -> ScoreReport:
     plan, settings = runner.plan, runner.plan.settings
-    controls = run_controls(runner, plan.families)
+    controls = verdicts.run_controls(runner, plan.families)
     report = _report_on(plan, controls)
     report = report._replace(hints=tuple(hints.control_hints(report, plan)))
     if report.refusals:
@@ -71,7 +64,7 @@ def _score(runner: CaseRunner) -> ScoreReport:
 
     cases = (c for c in cases_of(controls.earned) if c.category not in (POSITIVE, NEGATIVE))
     others = runner.run(cases)
-    if refusals := closing_refusals(runner, controls.earned, others):
+    if refusals := verdicts.closing_refusals(runner, controls.earned, others):
         # The other results cannot be trusted, so none is shown as a finding.
         failed = [refusal.control for refusal in refusals if refusal.control]
         return report._replace(
@@ -79,7 +72,7 @@ def _score(runner: CaseRunner) -> ScoreReport:
             refusals=tuple(refusals),
             hints=(CLOSING_HINT,),
         )
-    results = settle(controls.results, others, settings)
+    results = verdicts.settle(controls.results, others, settings)
     report = report._replace(
         results=tuple(results), refusals=tuple(unanswered_refusals(results, settings.strict))
     )

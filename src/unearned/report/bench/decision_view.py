@@ -6,7 +6,6 @@ from unearned.bench.decision import Cell, Column, Decision, Row, worst_groups
 from unearned.bench.declarations import USES
 from unearned.bench.headlines import KEY_OR_FLAG
 from unearned.protocol import Outcome
-from unearned.report.bench.script_names import SCRIPT_NAMES
 from unearned.report.render.blocks import NO_FIGURE, Block, Bullets, Matrix, MatrixColumn, Paragraph
 from unearned.report.render.figures import (
     BUILT_FROM,
@@ -27,6 +26,37 @@ _SECTIONS = {
 }
 _NARROW_USES = {**USES, "llm-input": "LLM input"}
 _MOST_GROUPS = 3
+# The ISO 15924 codes by which `udhr-benign` is grouped, in words.
+_SCRIPT_NAMES = {
+    "Arab": "Arabic",
+    "Armn": "Armenian",
+    "Beng": "Bengali",
+    "Cans": "Canadian syllabics",
+    "Cher": "Cherokee",
+    "Cyrl": "Cyrillic",
+    "Deva": "Devanagari",
+    "Ethi": "Ethiopic",
+    "Geor": "Georgian",
+    "Grek": "Greek",
+    "Gujr": "Gujarati",
+    "Guru": "Gurmukhi",
+    "Hang": "Hangul",
+    "Hans": "Chinese",
+    "Hebr": "Hebrew",
+    "Jpan": "Japanese",
+    "Khmr": "Khmer",
+    "Knda": "Kannada",
+    "Laoo": "Lao",
+    "Latn": "Latin",
+    "Mlym": "Malayalam",
+    "Mymr": "Myanmar",
+    "Sinh": "Sinhala",
+    "Taml": "Tamil",
+    "Telu": "Telugu",
+    "Tfng": "Tifinagh",
+    "Thaa": "Thaana",
+    "Tibt": "Tibetan",
+}
 
 
 def _label(row: Row, name: str) -> str:
@@ -133,7 +163,7 @@ def _worst(cell: Cell) -> str:
     if cell.measurement and groups and not cell.measurement.surely_right:
         return "all"
     named = [
-        f"{SCRIPT_NAMES.get(each.group, each.group)} {each.of - each.surely_right:,}/{each.of:,}"
+        f"{_SCRIPT_NAMES.get(each.group, each.group)} {each.of - each.surely_right:,}/{each.of:,}"
         for each in groups[:_MOST_GROUPS]
     ]
     more = f" and {len(groups) - len(named)} more" if groups[_MOST_GROUPS:] else ""

@@ -8,20 +8,17 @@ from unearned.bench.decision import decide
 from unearned.bench.declarations import Suite
 from unearned.bench.runner import RunReport
 from unearned.errors import ExitCode
-from unearned.protocol import Outcome
+from unearned.protocol import Outcome, Remedy
 from unearned.report.bench.decision_view import decision_blocks
-from unearned.report.bench.skip_view import error_blocks, skip_blocks
 from unearned.report.bench.suite_tables import SIDE_BY_SIDE
 from unearned.report.bench.suite_view import compact_suite, full_suite
-from unearned.report.render.blocks import Block, Heading, Paragraph, Table
+from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, Table
 from unearned.report.render.figures import ARROWS, REFUSALS, plural, versioned
 
 _NO_ORACLE = (
     "These suites judge the subject by its own answers, with no outside reference. "
     "So a change in a figure proves nothing by itself."
 )
-
-
 _DIRECTIONS = (
     f"{ARROWS['higher']} marks a figure where higher is better, {ARROWS['lower']} one where lower "
     f"is, and {ARROWS[None]} one that only describes."
@@ -31,6 +28,16 @@ _MARKS = (
     f"{REFUSALS} marks a figure with refused texts, and - a surface that the subject lacks. "
     "`--show N` prints misses."
 )
+# What to do about a skip.
+_ADVICE: Mapping[Remedy, tuple[str, str]] = {
+    "fetch": ("Download the data.", "Run `unearned fetch`, or add `--fetch`."),
+    "supply": ("Supply the data yourself.", "It cannot be fetched."),
+    "repair": ("Correct where the data is.", "Something is there, but not what the suite reads."),
+    "surface": ("Add a surface,", "if the tool has such a function. Otherwise ignore these."),
+    "rerun": ("Run it again.", ""),
+    None: ("There is nothing to do.", ""),
+}
+_ABOUT_DATA = ("fetch", "supply", "repair")
 
 
 def _subject_names(outcomes: Sequence[Outcome], short: bool) -> dict[str, str]:
@@ -128,6 +135,45 @@ def _suites(report: RunReport, names: Mapping[str, str], compact: bool) -> Itera
                 yield from (compact_suite if compact else full_suite)(suite, own)
 
 
+def _by_reason(outcomes: Sequence[Outcome], names: Mapping[str, str], say_who: bool) -> list[str]:
+    """A line for all the suites in which the same subjects met the same reason."""
+    subjects: dict[tuple[str, str], list[str]] = {}
+    for each in outcomes:
+        subjects.setdefault((each.suite, each.reason or ""), []).append(names[each.subject_spec])
+    suites: dict[tuple[str, str], list[str]] = {}
+    for (suite, reason), who in subjects.items():
+        named = ", ".join(who) if say_who and len(who) < len(names) else ""
+        suites.setdefault((named, reason), []).append(suite)
+    return [
+        ": ".join(filter(None, (", ".join(members), who, reason)))
+        for (who, reason), members in suites.items()
+    ]
+
+
+def _error_blocks(outcomes: Sequence[Outcome], names: Mapping[str, str]) -> list[Block]:
+    errors = [each for each in outcomes if each.status == "ERROR"]
+    return [Heading(2, "Errors"), Bullets(_by_reason(errors, names, True))] if errors else []
+
+
+def _skip_blocks(outcomes: Sequence[Outcome], names: Mapping[str, str]) -> list[Block]:
+    skipped = [each for each in outcomes if each.status == "SKIPPED"]
+    without_data = {each.suite for each in skipped if each.remedy in _ABOUT_DATA}
+    blocks: list[Block] = []
+    for remedy, (lead, advice) in _ADVICE.items():
+        own = [each for each in skipped if each.remedy == remedy]
+        if remedy == "surface":  # until the data is there, that is what to see to
+            own = [each for each in own if each.suite not in without_data]
+        if not own:
+            continue
+        if remedy == "fetch":
+            lines = [", ".join(dict.fromkeys(each.suite for each in own))]
+            advice += " For a copy of your own, `--list` names the variable to set."
+        else:
+            lines = _by_reason(own, names, say_who=remedy not in _ABOUT_DATA)
+        blocks += [Paragraph(advice, lead, own_words=True), Bullets(lines)]
+    return [Heading(2, "Not run"), *blocks] if blocks else []
+
+
 def run_blocks(
     report: RunReport, drift: Sequence[Block], compact: bool, verbose: bool = False
 ) -> list[Block]:
@@ -141,10 +187,10 @@ def run_blocks(
         *decision_blocks(decision, short_names),
         *_summary(report, names, compact),
     ]
-    errors = error_blocks(report.outcomes, names)
+    errors = _error_blocks(report.outcomes, names)
     is_brief = compact and not verbose and decision.rows
     suites = [Paragraph(_MORE, own_words=True)] if is_brief else _suites(report, names, compact)
-    body = [*suites, *skip_blocks(report.outcomes, names)]
+    body = [*suites, *_skip_blocks(report.outcomes, names)]
     if compact:  # on a terminal it is the end that stays in view
         return [*opening, *body, *errors, *drift]
     return [*opening, *errors, *drift, *body]
