@@ -8,8 +8,7 @@ from fnmatch import fnmatchcase
 from unearned.checks.accidents.fault import Fault, fault_of
 from unearned.checks.accidents.machine_faults import one_for_each_catcher
 from unearned.checks.accidents.tree_faults import first_of_each_kind, top_folder
-from unearned.checks.guards.defects.candidates import is_for_a_known_tool
-from unearned.checks.guards.defects.defect import Trial
+from unearned.checks.guards.defects.defect import Trial, is_for_a_known_tool
 from unearned.checks.guards.make import targets_that_are_not_phony
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.knowledge.kinds import File, Role

@@ -9,8 +9,7 @@ from unearned.checks.accidents.arrivals import arrival_faults
 from unearned.checks.accidents.dead_settings import SHARED_FILES, dead_settings_faults
 from unearned.checks.accidents.fault import KINDS, Fault
 from unearned.checks.accidents.stale_names import stale_name_faults
-from unearned.checks.guards.defects.candidates import is_for_a_known_tool
-from unearned.checks.guards.defects.defect import Trial
+from unearned.checks.guards.defects.defect import Trial, is_for_a_known_tool
 from unearned.checks.guards.evidence import WHOLE_HISTORY
 from unearned.checks.jobs.observation import Observation, uses_the_network
 from unearned.checks.knowledge.kinds import File, Role

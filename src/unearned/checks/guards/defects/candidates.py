@@ -106,8 +106,3 @@ def aimed(seen: Observation, kinds: Iterable[Sequence[Defect]]) -> list[Defect]:
         own = (defect for defect in defects if defect.recipe == tool.defect)
         found += [d for d in own if tool.family in ("", family_of(d.file.language))][:1]
     return list(dict.fromkeys(found))
-
-
-def is_for_a_known_tool(seen: Observation, defect: Defect) -> bool:
-    recipe = "failing_test" if defect.recipe == "wrong_result" else defect.recipe
-    return any(tool.defect == recipe for tool in seen.tools)

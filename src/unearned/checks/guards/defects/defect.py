@@ -3,7 +3,6 @@
 import os
 from typing import NamedTuple
 
-from unearned.checks.guards.defects.candidates import is_for_a_known_tool
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.knowledge.kinds import File, Role
@@ -72,6 +71,11 @@ class Trial(NamedTuple):
     @property
     def is_noticed(self) -> bool:
         return bool(self.rejected or self.failing or self.warning or self.run.rewritten)
+
+
+def is_for_a_known_tool(seen: Observation, defect: Defect) -> bool:
+    recipe = "failing_test" if defect.recipe == "wrong_result" else defect.recipe
+    return any(tool.defect == recipe for tool in seen.tools)
 
 
 def _signs(defect: Defect) -> set[str]:

@@ -5,14 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from unearned.checks.guards.defects import catalogue
-from unearned.checks.guards.defects.candidates import (
-    aimed,
-    by_kind,
-    candidates,
-    is_for_a_known_tool,
-    unread_candidates,
-)
-from unearned.checks.guards.defects.defect import Defect, Trial, warning_in
+from unearned.checks.guards.defects.candidates import aimed, by_kind, candidates, unread_candidates
+from unearned.checks.guards.defects.defect import Defect, Trial, is_for_a_known_tool, warning_in
 from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.runs import OutOfRuns, Runs
