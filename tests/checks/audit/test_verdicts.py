@@ -378,6 +378,12 @@ def test_a_tool_that_fails_today_is_not_said_to_warn():
     assert [case["cause"] for case in check["cases"] if case["cause"]] == ["fails-today"]
 
 
+def test_a_step_that_writes_a_report_does_not_mend_it():
+    write_it = run("""echo '<testsuite><testcase name="a"/></testsuite>' >r.xml""")
+    check = run("if grep -q '<failure' r.xml; then exit 1; fi", name="Check")
+    assert verdicts(audited(APP, write_it, check)) == {"Check": "earned"}
+
+
 def test_a_comparison_sees_a_finding_of_any_kind():
     gate = job(run("exit 1", if_="needs.a.result != 'success'"), head="needs: a\nif: always()")
     repo = project(APP, a=job(run(CAREFUL, name="Lint")), gate=gate)

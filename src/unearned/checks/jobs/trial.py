@@ -108,7 +108,9 @@ class Trials:
         """A check that was seen to leave defects alone, and that feeds no step, is not."""
         mends = self._job.mends
         steps = [s for s in self._earlier if mends.get(s.task.key, True) or self._is_needed(s)]
-        paths = set(planted.changed()) if steps else set()
+        # No commit has a file that the job makes. An edit there stands for its coming out so.
+        made = {path for step in self._earlier for path in step.done.created}
+        paths = set(planted.changed()) - made if steps else set()
         for step in steps:
             if step.run.passed and _works_on(step, paths, tree):
                 paths.update(step.run.written)
