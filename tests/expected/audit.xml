@@ -26,7 +26,7 @@ It passes when it finds no files to check. It passed a lint error in src/app.js 
 Count the files or tests that were checked, and fail if there are none.
 To reproduce it:
 unearned replay 'if grep -r debugger src; then exit 1; fi' \
-  --edit 'printf "%s\n" "var plantedUnused = eval(\"1\");" "debugger;" &gt;&gt; src/app.js' \
+  --edit 'printf "%s\n" "" "function planted0() {" "  debugger;" "}" "" "function planted0Again() {" "  var left = eval(\"1\");" "  return planted0Missing;" "}" &gt;&gt; src/app.js' \
   --edit 'mv src src_moved'</failure>
     </testcase>
     <testcase name="cannot fail" classname="unearned audit">

@@ -83,7 +83,7 @@ def test_the_whole_report():
     report = json.loads(Path("a.json").read_text())
     assert (report["checks_audited"], report["checks_found"]) == (2, 4)
     probed_and_mapped = [*report["checks"], *report["mapped_checks"]]
-    assert report["runs"] == sum(check["runs"] for check in probed_and_mapped) + 2
+    assert report["runs"] == sum(each["runs"] for each in (*probed_and_mapped, *report["jobs"]))
     assert [list(each) for each in report["not_audited"]] == [["name", "source", "reason"]] * 2
     suite = ElementTree.parse("a.xml").find("testsuite").attrib
     assert (suite["tests"], suite["failures"], suite["skipped"]) == ("5", "2", "1")
@@ -392,7 +392,7 @@ def test_a_file_that_set_up_needs_is_not_taken_away_after_it():
         f"test -s project.toml -a -s lint.toml || exit 0; cat *.toml\n{CAREFUL}", name="Lint"
     )
     files = {"project.toml": "a = 1\n", "lint.toml": "a = 1\n"}
-    repo = project(workflow(a=job(run("cp project.toml ~", name="Install"), step)), files)
+    repo = project(workflow(a=job(run("grep a project.toml", name="Install"), step)), files)
     assert findings(audited(repo, "--accidents")["checks"][0]) == {
         "files_gone:lint.toml",
         "files_emptied:lint.toml",

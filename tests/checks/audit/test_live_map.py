@@ -212,5 +212,5 @@ def test_after_ctrl_c_a_check_that_was_not_reached_may_cover_a_file():
     with pytest.raises(Interrupted) as caught:
         audit(work_of(str(repo), None, Options(only_maps=True)), progress)
     report = caught.value.report
-    assert [entry.standing for entry in report.map.entries] == ["guarded", "unknown", "unknown"]
+    assert [entry.level for entry in report.map.entries] == ["guarded", "unknown", "unknown"]
     assert report.exit_code == 2

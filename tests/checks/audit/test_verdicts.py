@@ -384,6 +384,11 @@ def test_a_step_that_writes_a_report_does_not_mend_it():
     assert verdicts(audited(APP, write_it, check)) == {"Check": "earned"}
 
 
+def test_what_a_later_step_mends_is_not_laid_to_the_check():
+    steps = run(CAREFUL, name="Lint"), run("git checkout -q -- src", name="Tidy")
+    assert verdicts(audited(APP, *steps, options=["--accidents"]))["Lint"] == "earned"
+
+
 def test_a_comparison_sees_a_finding_of_any_kind():
     gate = job(run("exit 1", if_="needs.a.result != 'success'"), head="needs: a\nif: always()")
     repo = project(APP, a=job(run(CAREFUL, name="Lint")), gate=gate)

@@ -5,7 +5,6 @@ from supposing import GREEN, RED, REWROTE, TIMEOUT, calling, defect, having_read
 
 from unearned.checks.guards.defects.defect import Trial
 from unearned.checks.guards.evidence import EvidenceSearch
-from unearned.checks.model.settings import StepSettings
 
 LINT_FAILS = calling(GREEN, lint=1)
 SWALLOWED = Trial(defect("a"), LINT_FAILS, ("lint",))
@@ -31,16 +30,12 @@ USERS = Trial(defect("a", is_users=True), GREEN, ())
     ],
 )
 def test_what_a_repeat_shows(trial, answers, meaning):
-    search = EvidenceSearch(
-        scripted_runs(answers), having_read({}), StepSettings("a", "a"), spare=0
-    )
+    search = EvidenceSearch(scripted_runs(answers), having_read({}), spare=0)
     found = list(search.found_in([trial]))
     assert (len(found), len(search.unsettled)) == (meaning == "evidence", meaning == "open")
     assert answers == []
 
 
 def test_with_no_run_left_it_stays_open():
-    search = EvidenceSearch(
-        scripted_runs([], max_runs=2), having_read({}), StepSettings("a", "a"), spare=0
-    )
+    search = EvidenceSearch(scripted_runs([], max_runs=2), having_read({}), spare=0)
     assert (list(search.found_in([USERS])), search.unsettled) == ([], [USERS.defect])

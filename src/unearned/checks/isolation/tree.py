@@ -183,12 +183,15 @@ class Tree(Launcher):
             self.place.require_own_network()
         self._apply(scenario.edits)
         digests = {path: self._digest(path) for path in scenario.defect_files}
-        planted = Planted(
-            lambda: self.run_step(scenario, timeout, reader, self._heads(scenario)),
-            lambda: self.own_files(self._copy.changes().paths),
-            lambda: [path for path, digest in digests.items() if self._digest(path) != digest],
-        )
-        run = job(planted)._replace(rewritten=planted.rewritten())
+
+        def rewritten() -> list[str]:
+            return [path for path, digest in digests.items() if self._digest(path) != digest]
+
+        def run_step() -> Run:
+            run = self.run_step(scenario, timeout, reader, self._heads(scenario))
+            return run._replace(rewritten=rewritten())
+
+        run = job(Planted(run_step, lambda: self.own_files(self._copy.changes().paths), rewritten))
         with self._supervisor.while_running():
             changes = self._copy.changes()
             run = self.with_changes(run, changes)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from unearned.checks.isolation.python_installs import Installs
@@ -23,6 +23,7 @@ from unearned.system.shell.commands import Command, commands_in
 from unearned.system.shell.utilities import BASE_PROGRAMS
 
 _ASKS_A_SERVICE = re.compile(r"\b(urllib|http\.client|create_connection)\b|/dev/tcp/")
+Paths = Collection[str]
 _HEAD_BYTES = 2048
 _TEXT_BYTES = 1 << 20
 _PURPOSE = "the untouched copy"
@@ -114,14 +115,15 @@ def edit_lines(tree: Tree) -> EditLines:
     return EditLines(tree.inventory.inner, tree.own_files(tree.inventory.paths))
 
 
-def _is_generated(file: File, not_ignored: set[str] | None, written: set[str]) -> bool:
+def _is_generated(file: File, not_ignored: set[str] | None, written: Paths, made: Paths) -> bool:
+    """It is `written` by the step itself, or `made` by an earlier one."""
     if file.path in written and not file.is_code:  # a formatter rewrites code that it checks
         return True
     if file.role not in (Role.PLAIN, Role.TESTS, Role.CONFIG, Role.BUILD):
         return False
     if not_ignored is None:
         return file.path.startswith(("target/", "build/"))
-    return file.path not in not_ignored
+    return file.path not in not_ignored or file.path in made
 
 
 def _passed_over(
@@ -179,6 +181,7 @@ def observe(tree: Tree, run: Run, sees_reads: bool, job: Trials | None) -> Obser
     handed = _handed_to_it(job, tools)
     paths = tree.own_plain_files()
     not_ignored, written = _not_ignored(tree), set(run.written)
+    made = job.made if job else set()
     read_paths = {*run.read, *handed} if sees_reads else (not_ignored or set(paths))
     read: list[File] = []
     unread: list[File] = []
@@ -186,7 +189,7 @@ def observe(tree: Tree, run: Run, sees_reads: bool, job: Trials | None) -> Obser
         is_read = path in read_paths
         is_worth_opening = is_read or "." not in os.path.basename(path)
         file = classify(path, tree.read(path, _HEAD_BYTES) if is_worth_opening else b"")
-        if _is_generated(file, not_ignored, written):
+        if _is_generated(file, not_ignored, written, made):
             file = file._replace(role=Role.GENERATED)
         (read if is_read else unread).append(file)
     sources = {file.path for file in (*read, *unread) if file.role is not Role.GENERATED}

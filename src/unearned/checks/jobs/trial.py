@@ -67,7 +67,6 @@ class Trials:
         self._job, self._key, self.check = job, key, job.steps[key]
         self._earlier = [step for own, step in job.steps.items() if own < key]
         self._sound: set[Way] = set()
-        self._from_scratch: set[Key] = set()  # these need what they made to be removed first
         self._unfit: set[Key] = set()  # these cannot run again
         self._way = Way()
         self._red = key
@@ -76,6 +75,11 @@ class Trials:
     def uses_git(self) -> bool:
         steps = self._job.steps.values()
         return any(s.run.read_git or any(c.name == "git" for c in s.run.calls) for s in steps)
+
+    @property
+    def made(self) -> set[str]:
+        """The files and folders that the earlier steps create."""
+        return {path for step in self._earlier for path in step.done.created}
 
     @property
     def installed_from(self) -> set[str]:
@@ -109,10 +113,12 @@ class Trials:
         mends = self._job.mends
         steps = [s for s in self._earlier if mends.get(s.task.key, True) or self._is_needed(s)]
         # No commit has a file that the job makes. An edit there stands for its coming out so.
-        made = {path for step in self._earlier for path in step.done.created}
-        paths = set(planted.changed()) - made if steps else set()
+        paths = set(planted.changed()) - self.made if steps else set()
+        cleared: set[str] = set()  # a step that wrote in one of these must do that again
         for step in steps:
-            if step.run.passed and _works_on(step, paths, tree):
+            is_undone = not cleared.isdisjoint(map(os.path.dirname, step.done.created))
+            if step.run.passed and (is_undone or _works_on(step, paths, tree)):
+                cleared.update(step.done.created)
                 paths.update(step.run.written)
                 yield step
 
@@ -128,13 +134,13 @@ class Trials:
         return job.workspace.go_on(settings, Scenario(logged=is_logged), seconds, reader)
 
     def _again(self, step: Ran, scenario: Scenario, reader: Reader) -> Run:
+        """Without what it made before, which a runner would not have."""
         self._job.workspace.sandbox.variables = step.variables
         settings, made = step.settings, set(step.done.created)
-        if step.task.key in self._from_scratch:
-            tops = sorted(path for path in made if os.path.dirname(path) not in made)
+        if tops := sorted(path for path in made if os.path.dirname(path) not in made):
             line = shlex.join(["rm", "-rf", "--", *tops])
             clearing = StepSettings(line, line, work_tree_of(settings.folder))
-            self._go_on(None, clearing, scenario, reader)
+            self._job.workspace.go_on(clearing, Scenario(), LEAST_TIMEOUT, reader)
         return self._go_on(step, settings, scenario, reader).run
 
     def _rest(
@@ -162,10 +168,10 @@ class Trials:
                 walk.note(step.done.job_files, step.run.passed)
         return run
 
-    def _later_steps(self, run: Run, planted: Planted, scenario: Scenario) -> list[Key] | None:
+    def _later_steps(self, run: Run, scenario: Scenario) -> list[Key] | None:
         """`None` for all. If the check noticed nothing, those that read the defect are spared."""
         is_news = run.was_hidden or failing_programs(run) - failing_programs(self.check.run)
-        if scenario.whole or is_news or planted.rewritten():
+        if scenario.whole or is_news or run.rewritten:
             return None
         return [
             key
@@ -194,18 +200,18 @@ class Trials:
             mended_by = mended_by or (step.task.name if planted.rewritten() else "")
         run = planted.run_step()._replace(mended_by=mended_by, is_stale=len(earlier) < len(reached))
         if scenario.defect_files:
-            mends = self._job.mends.get(self._key) or (planted.rewritten() and not mended_by)
+            mends = self._job.mends.get(self._key) or (run.rewritten and not mended_by)
             self._job.mends[self._key] = bool(mends)
         if run.attempt.rejected and self.check.task.is_hidden and (scenario.edits or way):
             attempt = run.attempt._replace(outcome=AttemptOutcome.PASSED)
             run = run._replace(attempt=attempt, was_hidden=True)
-        later = list(way.later) if way else self._later_steps(run, planted, scenario)
+        later = list(way.later) if way else self._later_steps(run, scenario)
         if not run.passed or not any(part.task.key > self._key for part in self._job.walked.parts):
             return run
         return self._rest(run, tree, later, scenario, reader)
 
     def _is_for_the_edits(self, tree: Tree, timeout: float) -> bool:
-        """If the same steps are red with no edit too, the one at fault is put right or left out."""
+        """If the same steps are red with no edit too, the one at fault is left out."""
         way, red = self._way, self._red
         is_its_own = red == self._key and not way.earlier
         if is_its_own or way in self._sound or red not in self._job.steps:
@@ -216,12 +222,7 @@ class Trials:
             self._sound.add(way)
             return True
         at_fault = {self._red} if self._red != self._key else set(way.earlier)
-        for key in at_fault:
-            made_any = key < self._key and self._job.steps[key].done.created
-            if made_any and key not in self._from_scratch:
-                self._from_scratch.add(key)
-            else:
-                self._unfit.add(key)
+        self._unfit |= at_fault
         return not at_fault
 
     def run(self, tree: Tree, scenario: Scenario, timeout: float, reader: Reader) -> Run:
