@@ -79,10 +79,12 @@ def _serve(connection):
     import gc
 
     import unearned
+    from unearned.checks.knowledge.tools import all_tools_in
 
     for module in pkgutil.walk_packages(unearned.__path__, "unearned."):
         if not module.name.endswith(("__main__", ".worker", ".filter_adapter")):
             import_module(module.name)
+    all_tools_in([["true"]])  # it compiles a pattern for each tool
     gc.freeze()
     while streams := socket.recv_fds(connection, 1, 2)[1]:
         request = b""

@@ -389,6 +389,13 @@ def test_what_a_later_step_mends_is_not_laid_to_the_check():
     assert verdicts(audited(APP, *steps, options=["--accidents"]))["Lint"] == "earned"
 
 
+@pytest.mark.parametrize("ending", ["raise SystemExit(0)", "sys.exit(0)"])
+def test_a_script_that_ends_with_its_exit_is_checked_all_the_same(ending):
+    files = {**PYTHON, "src/main.py": f"import sys\n\nprint(sys.argv)\n{ending}\n"}
+    report = audited(files, run("ruff check src && ruff format --check src && mypy src"))
+    assert (levels(report), report["exit_code"]) == ({}, 0)
+
+
 def test_a_comparison_sees_a_finding_of_any_kind():
     gate = job(run("exit 1", if_="needs.a.result != 'success'"), head="needs: a\nif: always()")
     repo = project(APP, a=job(run(CAREFUL, name="Lint")), gate=gate)

@@ -23,6 +23,7 @@ _NAMED_AS_A_TEST = re.compile(r"(^|/)(tests?_[^/]*|[^/]*_tests?|tests?)\.py$")
 _OFF = re.compile(
     r"(raise )?(\w+\.)*(skip|[sS]kipTest|expectedFailure|xfail(?!\((?!['\")]|(?!condition)\w+=)))\b"
 )
+_EXITS = re.compile(r"raise\b|(sys\.|os\._)?exit\(")
 _RAISE = 'raise AssertionError("planted_{n}_{i}")'
 _ASSERT = 'assert not __name__, "planted_{n}_{i}"'  # linters object to `assert False`
 
@@ -111,10 +112,16 @@ def _tests_in(name: str, text: str, is_among_tests: bool) -> list[OwnTest]:
 
 
 def _place(text: str, template: str) -> tuple[int, str]:
-    """After imports, their sorter wants one blank line before anything but a definition."""
-    last = _statements(text)[-1:] if template.startswith("\n\nPLANTED") else []
+    statements, at = _statements(text), len(text)
+    # A type checker passes over all that follows a script's exit.
+    while len(statements) > 1 and _EXITS.match(ast.unparse(statements[-1])):
+        statements.pop()
+        lines = text.encode("latin-1").splitlines(keepends=True)
+        at = sum(map(len, lines[: statements[-1].end_lineno]))
+    # After imports, their sorter wants one blank line before anything but a definition.
+    last = statements[-1:] if template.startswith("\n\nPLANTED") else []
     follows_imports = any(isinstance(node, ast.Import | ast.ImportFrom) for node in last)
-    return len(text), template[1:] if follows_imports else template
+    return at, template[1:] if follows_imports else template
 
 
 def _name(node: ast.expr) -> str:
