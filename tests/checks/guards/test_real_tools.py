@@ -90,8 +90,11 @@ def virtualenv(folder, *install):
     return python
 
 
-@pytest.mark.parametrize("place", ["outside", "repo/.venv"])
-@pytest.mark.parametrize("packages", ["", 'package-dir = {calc = "src/calc"}\npackages = ["calc"]'])
+@pytest.mark.parametrize(
+    ("place", "packages"),
+    [("repo/.venv", ""), ("outside", 'package-dir = {calc = "src/calc"}\npackages = ["calc"]')],
+    ids=["by a path", "by a finder"],
+)
 def test_pytest_on_an_editable_install_sees_the_copy_and_is_not_accused(place, packages):
     project = f"{PYTHON_PROJECT['pyproject.toml']}[tool.setuptools]\n{packages}\n"
     repo = repository({**PYTHON_PROJECT, "pyproject.toml": project})

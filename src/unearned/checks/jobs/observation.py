@@ -14,8 +14,7 @@ from unearned.checks.jobs.traces import SIGPIPE, echoed_commands, failing_progra
 from unearned.checks.jobs.trial import Trials
 from unearned.checks.knowledge.effects import CONNECTS, effects_of, network_library_in
 from unearned.checks.knowledge.kinds import File, Role, classify
-from unearned.checks.knowledge.tools import Tool, all_tools_in
-from unearned.checks.model.duties import Duty
+from unearned.checks.knowledge.tools import Tool, all_tools_in, are_static
 from unearned.checks.model.edit_lines import EditLines
 from unearned.checks.model.edits import Insert, appending
 from unearned.errors import UnearnedError
@@ -159,8 +158,7 @@ def _handed_to_it(job: Trials | None, tools: Sequence[Tool]) -> set[str]:
     """The files that reach it through an earlier step. A static check uses no installed copy."""
     if job is None:
         return set()
-    is_static = bool(tools) and all(tool.has_duty and tool.duty is not Duty.TEST for tool in tools)
-    paths = job.built_from if is_static else job.built_from | job.installed_from
+    paths = job.built_from if are_static(tools) else job.built_from | job.installed_from
     return {path for path in paths if classify(path, b"").is_code}
 
 

@@ -18,6 +18,7 @@ from unearned.checks.jobs import wheels
 from unearned.checks.jobs.job import JobRun, Key, Ran
 from unearned.checks.jobs.plan.roles import Role
 from unearned.checks.jobs.traces import checkers_in, failing_programs
+from unearned.checks.knowledge.tools import are_static
 from unearned.checks.model.attempt import AttemptOutcome
 from unearned.checks.model.settings import StepSettings
 from unearned.system.paths import is_within, work_tree_of
@@ -108,10 +109,14 @@ class Trials:
         is_read = any(not set(step.run.written).isdisjoint(each.run.read) for each in later)
         return is_read or step.part.role is Role.SET_UP
 
-    def _reached_by(self, planted: Planted, tree: Tree) -> Iterator[Ran]:
+    def _reached_by(self, scenario: Scenario, planted: Planted, tree: Tree) -> Iterator[Ran]:
         """A check that was seen to leave defects alone, and that feeds no step, is not."""
         mends = self._job.mends
         steps = [s for s in self._earlier if mends.get(s.task.key, True) or self._is_needed(s)]
+        # A linter that reads the files themselves has no use for an installed copy of them.
+        is_read = not set(self.check.run.read).isdisjoint(scenario.defect_files)
+        if is_read and not scenario.whole and are_static(checkers_in(self.check.run)):
+            steps = [step for step in steps if not step.may_install]
         # No commit has a file that the job makes. An edit there stands for its coming out so.
         paths = set(planted.changed()) - self.made if steps else set()
         cleared: set[str] = set()  # a step that wrote in one of these must do that again
@@ -187,7 +192,7 @@ class Trials:
         if way:
             reached = [self._job.steps[key] for key in way.earlier]
         else:
-            reached = list(self._reached_by(planted, tree))
+            reached = list(self._reached_by(scenario, planted, tree))
         earlier = [step for step in reached if step.task.key not in self._unfit]
         self._way, self._red, mended_by = Way(tuple(s.task.key for s in earlier)), self._key, ""
         for step in earlier:

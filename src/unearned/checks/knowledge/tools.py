@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -246,6 +246,11 @@ def all_tools_in(commands: Iterable[Sequence[str]]) -> list[Tool]:
 def tools_in(commands: Iterable[Sequence[str]]) -> set[Tool]:
     """Those that have a duty."""
     return {tool for tool in all_tools_in(commands) if tool.has_duty}
+
+
+def are_static(tools: Collection[Tool]) -> bool:
+    """They only read the code, and do not run it."""
+    return bool(tools) and all(tool.has_duty and tool.duty is not Duty.TEST for tool in tools)
 
 
 def advice_on_an_empty_run(tools: Iterable[Tool]) -> str:

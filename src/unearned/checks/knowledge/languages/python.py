@@ -5,6 +5,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate
 
 from unearned.checks.knowledge.languages.language import (
@@ -111,17 +112,23 @@ def _tests_in(name: str, text: str, is_among_tests: bool) -> list[OwnTest]:
     return tests
 
 
-def _place(text: str, template: str) -> tuple[int, str]:
+@lru_cache(maxsize=1 << 14)
+def _end(text: str) -> tuple[int, bool]:
+    """Where code can be added, and whether tools want only one blank line before it."""
     statements, at = _statements(text), len(text)
     # A type checker passes over all that follows a script's exit.
     while len(statements) > 1 and _EXITS.match(ast.unparse(statements[-1])):
         statements.pop()
         lines = text.encode("latin-1").splitlines(keepends=True)
         at = sum(map(len, lines[: statements[-1].end_lineno]))
-    # After imports, their sorter wants one blank line before anything but a definition.
-    last = statements[-1:] if template.startswith("\n\nPLANTED") else []
-    follows_imports = any(isinstance(node, ast.Import | ast.ImportFrom) for node in last)
-    return at, template[1:] if follows_imports else template
+    is_a_docstring = len(statements) == 1 and isinstance(statements[0], ast.Expr)
+    follows_imports = any(isinstance(node, ast.Import | ast.ImportFrom) for node in statements[-1:])
+    return at, is_a_docstring or follows_imports
+
+
+def _place(text: str, template: str) -> tuple[int, str]:
+    at, is_close = _end(text)
+    return at, template[1:] if is_close and template.startswith("\n\nPLANTED") else template
 
 
 def _name(node: ast.expr) -> str:
