@@ -396,6 +396,13 @@ def test_a_script_that_ends_with_its_exit_is_checked_all_the_same(ending):
     assert (levels(report), report["exit_code"]) == ({}, 0)
 
 
+def test_the_red_of_a_formatter_earns_the_linter_beside_it_nothing(monkeypatch):
+    on_path(monkeypatch, "flake8", "! grep -ri planted src")
+    on_path(monkeypatch, "black", "! grep -rE 'left = 1|# planted' src")
+    report = audited({"src/a.py": CODE}, run("flake8 src || true; black --check src", name="It"))
+    assert verdicts(report) == {"It": "status-lost"}
+
+
 def test_a_comparison_sees_a_finding_of_any_kind():
     gate = job(run("exit 1", if_="needs.a.result != 'success'"), head="needs: a\nif: always()")
     repo = project(APP, a=job(run(CAREFUL, name="Lint")), gate=gate)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from unearned.checks.guards.defects.defect import Trial
 from unearned.checks.guards.planting import Planting
 from unearned.checks.isolation.scenario import Run
-from unearned.checks.jobs.traces import failing_checkers
+from unearned.checks.jobs.traces import checkers_of, failed_calls
 from unearned.checks.knowledge.languages import family_of
 from unearned.checks.knowledge.planting import DIAGNOSTICS, FIRST, SECOND
 from unearned.checks.knowledge.tools import Tool
@@ -20,10 +20,9 @@ def is_its_red(tool: Tool, trial: Trial) -> bool:
     is_its_defect = defect.recipe == tool.defect and family_of(defect.file.language) == tool.family
     if not trial.rejected or not is_its_defect:
         return False
-    purposes = {each.defect for each in failing_checkers(trial.run)} - {""}
-    if trial.run.caught_by:
-        return purposes <= {tool.defect}
-    return not purposes or tool.defect in purposes
+    # If a tool with another purpose failed too, the step may have gone red by that one alone.
+    purposes = ({each.defect for each in checkers_of(call)} for call in failed_calls(trial.run))
+    return all(tool.defect in own for own in purposes if any(own))
 
 
 def _line_about(planting: Planting, run: Run, duty: Duty, path: str) -> str:

@@ -21,6 +21,7 @@ from unearned.checks.jobs.job import ending_of
 from unearned.checks.jobs.observation import HealthyRun, uses_the_network
 from unearned.checks.jobs.replay import replays_of
 from unearned.checks.jobs.runs import KEPT_BACK, OutOfRuns, Runs
+from unearned.checks.jobs.traces import failing_checkers
 from unearned.checks.knowledge.planting import Source
 from unearned.checks.knowledge.tools import Tool
 from unearned.checks.model import causes
@@ -84,7 +85,8 @@ class Controls:
                 search.trials = [*kept, trials[-1]]
             elif trials:
                 self._idle[tool] = trials
-                search.trials[:0] = (trial for trial in trials if not trial.rejected)
+                own = (t for t in trials if not t.rejected or tool in failing_checkers(t.run))
+                search.trials[:0] = own
 
     def _plant(self, search: Search, sources: Sources) -> None:
         has_a_duty = any(tool.has_duty for tool in search.seen.tools)

@@ -1,0 +1,60 @@
+"""A job's own `pip install .` runs again with each defect, though only its first run is online."""
+
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+
+import pytest
+from jobs import job, project, run, workflow
+from mapping import TEST
+from support import cli_json, module
+
+pytestmark = [pytest.mark.tools, pytest.mark.usefixtures("sandbox")]
+BACKEND = """
+import zipfile
+
+
+def pack(folder, name, code):
+    wheel, info = f"{name}-1-py3-none-any.whl", f"{name}-1.dist-info"
+    with zipfile.ZipFile(f"{folder}/{wheel}", "w") as archive:
+        archive.writestr(f"{name}.py", code)
+        archive.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\\nName: {name}\\nVersion: 1")
+        archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true")
+        archive.writestr(f"{info}/RECORD", "")
+    return wheel
+
+
+def build_wheel(folder, config_settings=None, metadata_directory=None):
+    return pack(folder, "shop", open("src/shop.py").read())
+"""
+FILES = {
+    "pyproject.toml": '[build-system]\nrequires = ["packer"]\nbuild-backend = "packer"\n',
+    "src/shop.py": "def one():\n    return 1\n",
+    "tests/test_a.py": "import shop\n" + TEST.replace("(1, 1)", "(shop.one(), 1)"),
+    "unearned.toml": 'live = true\n[[check]]\nname = "Test"\ndefects = "sed -i s/1/2/ src/shop.py"',
+}
+
+
+@pytest.fixture
+def index(monkeypatch):
+    """On the loopback, with a build backend that no machine has."""
+    Path("index/packer").mkdir(parents=True)
+    backend = {}
+    exec(BACKEND, backend)
+    backend["pack"]("index/packer", "packer", BACKEND)
+    handler = partial(SimpleHTTPRequestHandler, directory=Path("index").absolute())
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{server.server_port}")
+        yield
+        server.shutdown()
+
+
+def test_a_build_that_needed_the_index_meets_the_defect_with_no_network(index):
+    module("pip")
+    install = run("python -m pip install -q --upgrade --target ~/site .", name="Install")
+    test = run("PYTHONPATH=~/site python -m unittest discover -s tests", name="Test")
+    report = cli_json("audit", "--online", cwd=project(workflow(a=job(install, test)), FILES))
+    (check,) = report["checks"]
+    assert (check["status"], [each["rejected"] for each in check["defects"]]) == ("earned", [True])
