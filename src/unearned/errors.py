@@ -1,6 +1,6 @@
 """Exit codes, the error that users see, and the argument checks that raise it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from os import PathLike
 from typing import Any
@@ -93,3 +93,9 @@ def as_names(value: str | Iterable[str]) -> tuple[str, ...]:
     if not all(isinstance(name, str | PathLike) for name in names):
         raise UnearnedError(f"expected a name or a list of names, not {value!r}")
     return tuple(map(str, names))
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """For a sentence, as in "a, b and 3 more"."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -145,3 +145,9 @@ class IdsBuilder:
 
     def build(self) -> Ids:
         return Ids(filter(None, [*self._chunks, _token(*self._open)]))
+
+
+def sorted_ids(names: Iterable[str]) -> Ids:
+    builder = IdsBuilder()
+    builder.extend(sorted(names))
+    return builder.build()

@@ -13,7 +13,7 @@ from unearned.checks.model.location import Location
 from unearned.checks.model.questions import CLOSING, open_questions
 from unearned.checks.model.result import CaseResult, ScoreReport, When
 from unearned.checks.model.verdicts import Verdict
-from unearned.ids import IdsBuilder
+from unearned.ids import sorted_ids
 from unearned.measurement import Measurement
 from unearned.protocol import Outcome, OutcomeKind
 from unearned.system.secrets import masked
@@ -177,9 +177,7 @@ def outcome_of(findings: Sequence[Finding]) -> Outcome:
     wrong = [each for each in findings if each.is_now and each.verdict.is_wrong]
     measurements = []
     for cause in causes.WRONG_NOW:
-        names = IdsBuilder()
-        names.extend(sorted({masked(each.check) for each in wrong if each.cause is cause}))
-        items = names.build()
+        items = sorted_ids({masked(each.check) for each in wrong if each.cause is cause})
         figure = Measurement(cause.id, items.size(), items.size() + 1, cause.title, "lower")
         measurements.append(figure._replace(items=items))
     outcome = Outcome(FINDINGS_LABEL, "verifier", False, "wrong now", kind=OutcomeKind.SCORE)

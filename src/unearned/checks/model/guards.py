@@ -9,7 +9,7 @@ from unearned.checks.model.duties import Duty
 from unearned.checks.model.findings import Finding
 from unearned.checks.model.location import Location
 from unearned.checks.model.verdicts import Verdict
-from unearned.ids import Ids, IdsBuilder
+from unearned.ids import Ids, sorted_ids
 from unearned.measurement import Measurement
 from unearned.protocol import Outcome, OutcomeKind
 
@@ -63,9 +63,7 @@ class MappedCheck(NamedTuple):
 
 
 def _ids(entries: Iterable[Entry]) -> Ids:
-    builder = IdsBuilder()
-    builder.extend(sorted(entry.file for entry in entries))
-    return builder.build()
+    return sorted_ids(entry.file for entry in entries)
 
 
 class GuardMap(NamedTuple):

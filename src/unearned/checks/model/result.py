@@ -12,7 +12,7 @@ from unearned.checks.model.causes import Cause
 from unearned.checks.model.location import Location
 from unearned.checks.model.verdicts import Verdict, exit_code
 from unearned.errors import ExitCode
-from unearned.ids import Ids, IdsBuilder
+from unearned.ids import Ids, sorted_ids
 from unearned.measurement import Measurement, items_to_name
 from unearned.protocol import Outcome, OutcomeKind, Source
 from unearned.system.secrets import masked
@@ -101,9 +101,7 @@ class Refusal(NamedTuple):
 
 
 def _ids(results: Iterable[CaseResult]) -> Ids:
-    builder = IdsBuilder()
-    builder.extend(sorted(result.case.id for result in results))
-    return builder.build()
+    return sorted_ids(result.case.id for result in results)
 
 
 def _figure(key: str, label: str, results: Sequence[CaseResult], hits: list[bool]) -> Measurement:

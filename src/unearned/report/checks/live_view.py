@@ -16,7 +16,7 @@ from unearned.checks.model.verdicts import NotAudited
 from unearned.checks.repairs.draft import Patch
 from unearned.checks.tasks.file_names import WORKFLOWS
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph
-from unearned.report.render.figures import plural
+from unearned.report.render.figures import first_few, plural
 
 _LEFT_OPEN = "What was not tried is left open."
 _MOST_NAMED = 5
@@ -51,11 +51,8 @@ def trouble_blocks(report: AuditReport) -> Iterator[Block]:
 def _unanswered(report: AuditReport) -> Iterator[Block]:
     """Why it exits 2, where the count of checks does not show that."""
     if report.unanswered and not (report.has_finding or report.is_unmeasured):
-        names = list(map(short_name, report.unanswered))
-        more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-        yield Paragraph(
-            f"{', '.join(names[:_MOST_NAMED])}{more}.", "No pass, for want of an answer:", "bad"
-        )
+        names = first_few(list(map(short_name, report.unanswered)), _MOST_NAMED)
+        yield Paragraph(f"{names}.", "No pass, for want of an answer:", "bad")
 
 
 def remote_blocks(checks: Sequence[ScoreReport]) -> Iterator[Block]:

@@ -11,7 +11,7 @@ from unearned.checks.model.verdicts import Verdict
 from unearned.history.drift import Drift
 from unearned.report.checks import live_view
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph, Tone
-from unearned.report.render.figures import plural
+from unearned.report.render.figures import first_few, plural
 
 _NAMES_ON_A_TERMINAL = 3
 _LINES_ON_A_TERMINAL = 8  # of a list
@@ -35,9 +35,7 @@ def _grouped(entries: Iterable[Entry], key: Callable[[Entry], Hashable]) -> list
 
 def _some(names: Iterable[str], compact: bool, most: int = _NAMES_ON_A_TERMINAL) -> str:
     names = list(dict.fromkeys(names))
-    if not compact or len(names) <= most + 1:
-        return ", ".join(names)
-    return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return first_few(names, most if compact and len(names) > most + 1 else len(names))
 
 
 def _first_lines(lines: Sequence[str], compact: bool) -> Bullets:
