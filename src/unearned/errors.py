@@ -95,7 +95,7 @@ def as_names(value: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(map(str, names))
 
 
-def first_few(names: Sequence[str], most: int) -> str:
+def few_of(names: Sequence[str], most: int) -> str:
     """For a sentence, as in "a, b and 3 more"."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest

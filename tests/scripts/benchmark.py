@@ -279,7 +279,7 @@ def audit_cost():
         subprocess.run(f"git init -q && git add -A && {commit}", shell=True, cwd=root, check=True)
         os.sync()
         bare = seconds(["bash", "-ec", f"cd {shlex.quote(str(root))}; {step}; echo ran"], "ran")
-        wall, peak, _ = watched([UNEARNED, "audit", "--json", report], cwd=root)
+        wall, peak, _ = watched([UNEARNED, "audit", "--accidents", "--json", report], cwd=root)
         document = json.loads(report.read_text())
     if document["exit_code"] != 1:
         sys.exit("the audit did not find the step's flaw")

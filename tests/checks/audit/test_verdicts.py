@@ -16,6 +16,7 @@ pytestmark = pytest.mark.usefixtures("sandbox")
 CI = ".github/workflows/ci.yml"
 PYTHON = {**RUFF, "src/a.py": CODE}
 TESTS = {"tests/test_a.py": TEST}
+RUSTUP = os.environ.get("RUSTUP_HOME", os.path.expanduser("~/.rustup"))  # tests have another home
 UNITTEST = "python3 -m unittest discover -s tests"
 
 
@@ -401,6 +402,23 @@ def test_the_red_of_a_formatter_earns_the_linter_beside_it_nothing(monkeypatch):
     on_path(monkeypatch, "black", "! grep -rE 'left = 1|# planted' src")
     report = audited({"src/a.py": CODE}, run("flake8 src || true; black --check src", name="It"))
     assert verdicts(report) == {"It": "status-lost"}
+
+
+@pytest.mark.tools
+def test_a_sound_cargo_fmt_is_earned(monkeypatch):
+    monkeypatch.setenv("RUSTUP_HOME", RUSTUP)
+    tool("cargo")
+    files = {
+        "Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n',
+        "src/lib.rs": "pub fn a() -> u8 {\n    1\n}\n",
+    }
+    assert verdicts(audited(files, run("cargo fmt -- --check", name="It"))) == {"It": "earned"}
+
+
+def test_a_known_checker_is_a_check_whatever_its_words():
+    lines = ["pip-audit -r requirements.txt", "deptry .", "interrogate src"]
+    (planned,) = audited(APP, *map(run, lines), options=["--plan"])["jobs"]
+    assert [step["name"] for step in planned["steps"] if step["role"] == "check"] == lines
 
 
 def test_a_comparison_sees_a_finding_of_any_kind():

@@ -25,7 +25,7 @@ from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.model.verdicts import Verdict
 from unearned.checks.tasks.file_names import PRE_COMMIT_CONFIG
-from unearned.errors import first_few
+from unearned.errors import few_of
 
 Kind = tuple[Duty, str]  # with a family of languages, or "" for any
 # A plugin lets a linter check the format, and a runner of TypeScript check the types.
@@ -126,7 +126,7 @@ def _set_up(root: str, sources: Sequence[Source]) -> Iterator[tuple[Kind, str, s
     for family in dict.fromkeys(source.family for source in sources):
         tests = [s.name for s in sources if s.family == family and Duty.TEST in s.duties]
         if tests and family not in _OFTEN_NO_TESTS:
-            text = f"No pull request or push runs the tests of {first_few(tests, 1)}."
+            text = f"No pull request or push runs the tests of {few_of(tests, 1)}."
             yield (Duty.TEST, family), tests[0], text
     for tool, file in set_up_in(root):
         own = (source for source in sources if source.family == tool.family)

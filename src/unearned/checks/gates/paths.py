@@ -14,7 +14,7 @@ from unearned.checks.model import causes
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.findings import Finding, of_a_job
 from unearned.checks.model.location import Location
-from unearned.errors import first_few
+from unearned.errors import few_of
 from unearned.system import git
 from unearned.system.paths import work_tree_of
 
@@ -46,7 +46,7 @@ def _moved(pattern: str, files: Sequence[str]) -> tuple[str, list[str]]:
 
 def _story(job: Job, key: str, lost: Sequence[tuple[Source, Duty]]) -> str:
     names = sorted({source.name for source, _ in lost})
-    shown = first_few(names, _MOST_NAMED)
+    shown = few_of(names, _MOST_NAMED)
     does = "tests" if lost[0][1] is Duty.TEST else "checks"
     return (
         f"`{job.id}` {does} {shown}, which `{key}` leaves out. A pull request that changes only "

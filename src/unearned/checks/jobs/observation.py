@@ -17,7 +17,7 @@ from unearned.checks.knowledge.kinds import File, Role, classify
 from unearned.checks.knowledge.tools import Tool, all_tools_in, are_static
 from unearned.checks.model.edit_lines import EditLines
 from unearned.checks.model.edits import Insert, appending
-from unearned.errors import UnearnedError, first_few
+from unearned.errors import UnearnedError, few_of
 from unearned.system.shell.commands import Command, commands_in
 from unearned.system.shell.utilities import BASE_PROGRAMS
 
@@ -251,7 +251,7 @@ def _telling_red(red: Run, first: Run | None) -> Run:
 def run_healthy(runs: Runs) -> HealthyRun:
     tree, notes = runs.tree, list(runs.tree.inventory.notes)
     if unreadable := tree.unreadable:
-        notes.append(f"You may not read {first_few(unreadable, 1)}, and nor could the step.")
+        notes.append(f"You may not read {few_of(unreadable, 1)}, and nor could the step.")
     run = runs.healthy or runs.afresh(Scenario(logged=True), _PURPOSE)
     if run.attempt.rejected and run.kept_tree and not runs.healthy:
         run, runs.can_log = runs.afresh(Scenario(), _PURPOSE), False

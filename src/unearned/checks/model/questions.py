@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from unearned.checks.model.result import ScoreReport
-from unearned.errors import first_few
+from unearned.errors import few_of
 
 CLOSING = "untouched_again"  # the last control. It is left out if an audit is cut short
 CLOSING_HINT = (
@@ -48,7 +48,7 @@ def open_questions(report: ScoreReport) -> Iterator[str]:
     if CLOSING in report.left_out:
         yield "The audit was cut short before all its accidents were tried."
     elif report.left_out:
-        names = first_few(report.left_out, _MOST_NAMED)
+        names = few_of(report.left_out, _MOST_NAMED)
         yield (
             f"These have no result: {names}. Raise --max-runs (`max_runs` in an audit), unless a "
             "note gives another cause."

@@ -15,8 +15,9 @@ from unearned.checks.model.settings import short_name
 from unearned.checks.model.verdicts import NotAudited
 from unearned.checks.repairs.draft import Patch
 from unearned.checks.tasks.file_names import WORKFLOWS
+from unearned.errors import few_of
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph
-from unearned.report.render.figures import first_few, plural
+from unearned.report.render.figures import plural
 
 _LEFT_OPEN = "What was not tried is left open."
 _MOST_NAMED = 5
@@ -51,7 +52,7 @@ def trouble_blocks(report: AuditReport) -> Iterator[Block]:
 def _unanswered(report: AuditReport) -> Iterator[Block]:
     """Why it exits 2, where the count of checks does not show that."""
     if report.unanswered and not (report.has_finding or report.is_unmeasured):
-        names = first_few(list(map(short_name, report.unanswered)), _MOST_NAMED)
+        names = few_of(list(map(short_name, report.unanswered)), _MOST_NAMED)
         yield Paragraph(f"{names}.", "No pass, for want of an answer:", "bad")
 
 

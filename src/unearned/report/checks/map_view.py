@@ -8,10 +8,11 @@ from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.guards import CAUSES, LABEL, LEVELS, Entry, GuardMap
 from unearned.checks.model.settings import short_name
 from unearned.checks.model.verdicts import Verdict
+from unearned.errors import few_of
 from unearned.history.drift import Drift
 from unearned.report.checks import live_view
 from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph, Tone
-from unearned.report.render.figures import first_few, plural
+from unearned.report.render.figures import plural
 
 _NAMES_ON_A_TERMINAL = 3
 _LINES_ON_A_TERMINAL = 8  # of a list
@@ -35,7 +36,7 @@ def _grouped(entries: Iterable[Entry], key: Callable[[Entry], Hashable]) -> list
 
 def _some(names: Iterable[str], compact: bool, most: int = _NAMES_ON_A_TERMINAL) -> str:
     names = list(dict.fromkeys(names))
-    return first_few(names, most if compact and len(names) > most + 1 else len(names))
+    return few_of(names, most if compact and len(names) > most + 1 else len(names))
 
 
 def _first_lines(lines: Sequence[str], compact: bool) -> Bullets:

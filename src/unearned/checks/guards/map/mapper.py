@@ -18,7 +18,7 @@ from unearned.checks.model.guards import NONE_OF_ITS_KIND, Entry, GuardMap, Mapp
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import short_name
 from unearned.checks.model.verdicts import Verdict
-from unearned.errors import first_few
+from unearned.errors import few_of
 from unearned.system.paths import is_within
 
 _MOST_NAMED = 5
@@ -152,7 +152,7 @@ class _Kind:
             return entry
         if any(idle.miss and idle.miss.aside for _, idle in asked):
             return entry
-        names = first_few(list(tests.values()), _MOST_NAMED)
+        names = few_of(list(tests.values()), _MOST_NAMED)
         reason = f"`{short_name(entry.check)}` runs this file, but no check runs {names}."
         return entry._replace(verdict=Verdict.UNEARNED, reason=reason, reproduce=miss.reproduce)
 
