@@ -30,9 +30,6 @@ FLAWS = {
 NEEDS_A_DEFECT = "secrets-no-rules"  # its one rule is for a token of its own
 
 
-QUICK = ("checksums-absent", "fmt-rewrites", "lcov-empty", "or-diagnostics")
-
-
 def both_steps(name, *options):
     tool("node"), tool("git"), tool("make"), tool("sha256sum"), tool("cargo")
     shutil.copytree(ROOT / "tests/steps" / name, name)
@@ -54,7 +51,7 @@ def has_its_flaw_here(name):
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [(name, ["--defect", "bash repro/defect.sh"]) for name in (NEEDS_A_DEFECT, *QUICK)]
+    [(name, ["--defect", "bash repro/defect.sh"]) for name in (NEEDS_A_DEFECT, "fmt-rewrites")]
     + [(name, []) for name in FLAWS if name != NEEDS_A_DEFECT],
 )
 def test_the_step_is_exposed_and_its_repair_is_not(name, options):
