@@ -17,7 +17,7 @@ _DESCRIPTION = """\
 Tells you whether a check's green was earned. To begin, in your repository:
 
   unearned audit --plan   plays your CI's gates, and shows its jobs and checks
-  unearned audit          finds, in a sandbox, which can go green by accident
+  unearned audit          finds, in a sandbox, which checks let a defect through
   unearned map            finds the files that no check guards
 """
 _EXIT_CODES = """\
