@@ -128,6 +128,15 @@ def test_a_tool_that_fails_today(monkeypatch, line, verdict):
     assert verdicts(report) == {"Test": verdict}
 
 
+def test_a_failure_of_today_that_no_run_is_left_to_confirm_is_no_pass(monkeypatch):
+    on_path(monkeypatch, "coverage", "exit 2")
+    script = "ruff check src; ruff format --check src; coverage report --fail-under=100 || true"
+    word = 'live = true\n[[check]]\nname = "It"\nmax_runs = 5'
+    report = audited({"src/a.py": CODE, "unearned.toml": word}, run(script, name="It"))
+    assert (verdicts(report), report["exit_code"]) == ({"It": "undecided"}, 2)
+    assert report["checks"][0]["left_out"] == ["fails_today:coverage"]
+
+
 def test_what_a_test_starts_may_fail():
     test = (
         TEST + '\n    def test_ruff(self):\n        __import__("os").system("ruff check none.py")\n'

@@ -206,8 +206,9 @@ class Controls:
         self.report = self.report._replace(probed=reporting.probed(seen, search.trials))
         self.add(evidence.notes)
         if search.rejected:
-            self.is_unfinished |= bool(evidence.unsettled)
-            self.add(left_out=(f"defect:{defect.name}" for defect in evidence.unsettled))
+            left_out = [*evidence.left_out, *(f"defect:{d.name}" for d in evidence.unsettled)]
+            self.is_unfinished |= bool(left_out)
+            self.add(left_out=left_out)
             return self._with_rejections(search, found)
         if found:
             return self._cannot_fail(search, found[0])

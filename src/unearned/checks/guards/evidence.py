@@ -74,6 +74,7 @@ class EvidenceSearch:
         """It may use `spare` of the runs that are kept back."""
         self._runs, self._seen, self._spare = runs, seen, spare
         self.unsettled: list[Defect] = []  # the step may be missing these, and may not
+        self.left_out: list[str] = []  # other cases that got no run, or no answer
         self.caught: list[Trial] = []  # a later step of its job rejects these
         self.notes: list[str] = []
 
@@ -186,15 +187,17 @@ class EvidenceSearch:
         if not calls or seen.run.attempt.network:
             return
         call = calls[0]
+        forgiven, again = Scenario(logged=True, forgiven=call.name), None
         with suppress(OutOfRuns):
-            forgiven = Scenario(logged=True, forgiven=call.name)
             again = runs.again(forgiven, f"with {call.name} made to pass", self._spare)
-            if again.passed and call in failed_calls(again):
-                command = masked(" ".join((call.name, *call.arguments)))
-                text = f"With no defect, `{command:.100}` exits {call.exit_code}. The job is green."
-                found = self._lost(Evidence(None, seen.run, text), [call.name])
-                subject = next((tool.name for tool in failing_checkers(seen.run)), call.name)
-                yield found._replace(cause=causes.FAILS_TODAY, subject=subject)
+        if again is None or not again.attempt.answered:
+            self.left_out.append(f"fails_today:{call.name}")
+        elif again.passed and call in failed_calls(again):
+            command = masked(" ".join((call.name, *call.arguments)))
+            text = f"With no defect, `{command:.100}` exits {call.exit_code}. The job is green."
+            found = self._lost(Evidence(None, seen.run, text), [call.name])
+            subject = next((tool.name for tool in failing_checkers(seen.run)), call.name)
+            yield found._replace(cause=causes.FAILS_TODAY, subject=subject)
 
     def found_in(self, trials: Sequence[Trial]) -> Iterator[Evidence]:
         """One for each of the user's defects, and one for each cause and program."""
