@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import zip_longest
 
 from unearned.checks.knowledge import effects
@@ -84,11 +85,12 @@ def _unknown_script(command: Command, looped: set[str]) -> str | None:
     return command.script if re.search(r"[$*{]", os.path.basename(command.script)) else None
 
 
+@lru_cache(maxsize=1024)
 def _as_shell(path: str, source: str) -> str:
     """Another language starts programs from its strings, as in ["pip", "install"]."""
     if path.endswith((".sh", ".bash")) or re.match(r"#!.*sh\b", source):
         return source
-    is_a_test = classify(os.path.basename(path), b"").role is Role.TESTS
+    is_a_test = classify(path, b"").role is Role.TESTS
     if is_a_test and not _MAY_START_PROGRAMS.search(source):  # its strings are only data
         return ""
     code = (line for line in source.split("\n") if not _MESSAGE.search(line))
@@ -102,7 +104,7 @@ class FollowedStep:
     def __init__(self, root: str, folder: str, step: str) -> None:
         self._root = root
         self.scripts: list[str] = []  # the step's own text first
-        self.tasks: set[tuple[str, str]] = set()  # each by its file and its name
+        self.tasks: dict[tuple[str, str], str] = {}  # the script of each, by its file and its name
         self.hazards: list[str] = []  # why it must not be repeated with no sandbox
         self.publishes = ""  # why it must not run at all
         self.may_publish = False  # a target that does may be among those that were not followed
@@ -179,7 +181,7 @@ class FollowedStep:
 
     def _follow_task(self, file: str, name: str, script: str, folder: str, via: str) -> None:
         if (file, name) not in self.tasks:
-            self.tasks.add((file, name))
+            self.tasks[file, name] = script
             # A script may go to its own folder, or name its neighbours from there.
             self._follow(script, [folder] if name else [os.path.dirname(file), folder], via)
             self.note_name(os.path.basename(name or file), f"the name of {via}")
@@ -296,4 +298,4 @@ class FollowedStep:
             raise _Lost(_TOO_LONG)
         if library := effects.network_library_in(source):
             self.hazards.append(f"it {effects.CONNECTS} ({library}, in {relative})")
-        self._follow_task(path, "", _as_shell(path, source), folder, relative)
+        self._follow_task(path, "", _as_shell(relative, source), folder, relative)

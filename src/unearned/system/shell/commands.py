@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 _QUOTED = r"""'[^']*+'|"(?>[^"\\]|\\.)*+\""""
@@ -127,7 +128,8 @@ def _flattened(script: str) -> str:
     return "\n".join([*inner, script])
 
 
-def commands_in(script: str) -> list[Command]:
+@lru_cache(maxsize=4096)  # many questions are asked of each script
+def commands_in(script: str) -> Sequence[Command]:
     text = _flattened(without_comments(_PRINTED_DOCUMENT.sub("cat", script)))
     text = _REDIRECTION.sub(" ", _MESSAGE.sub("text", _ONLY_TEXT.sub(r"\1", text)))
     commands = []
@@ -137,4 +139,4 @@ def commands_in(script: str) -> list[Command]:
             del words[0]
         if words:
             commands.append(Command(tuple(words)))
-    return commands
+    return tuple(commands)

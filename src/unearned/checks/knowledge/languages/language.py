@@ -48,6 +48,7 @@ class Language(NamedTuple):
     untyped_suffixes: tuple[str, ...] = ()
     ill_spaced: str = ""
     load_error: str = ""
+    fails_at_exit: str = ""  # a test that is a program then exits 1, and prints what it did before
     negation: str = ""  # of a value of any type
     # From a file's text and a template: where it goes, and in what form.
     place: Callable[[str, str], tuple[int, str]] = lambda text, template: (len(text), template)
