@@ -88,6 +88,8 @@ def _warm_starts():
 def cli(*args, env=None, cwd=".", **options):
     environment = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
     arguments = list(map(str, args))
+    if arguments[:1] == ["audit"] and "--plan" in arguments and "--budget" not in arguments:
+        arguments.insert(1, "--budget=300")  # a busy machine must not cut a plan short
     is_usual = not options and _read_by_python(environment) == _AS_WE_STARTED
     if not is_usual or threading.current_thread() is not threading.main_thread():
         options |= {"env": environment, "cwd": cwd, "timeout": 300}

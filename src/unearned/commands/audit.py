@@ -12,11 +12,13 @@ from unearned.commands import console
 from unearned.commands.outputs import Outputs, require_no_result_files
 from unearned.errors import ExitCode, Interrupted, UnearnedError
 from unearned.report.checks.audit_view import audit_blocks
-from unearned.report.checks.live_view import audit_plan_blocks
+from unearned.report.checks.plan_view import audit_plan_blocks
 from unearned.report.writers import Result, View
 from unearned.system.deadline import Deadline
 from unearned.system.paths import report_first
 from unearned.system.progress import Progress
+
+_PLAN_SECONDS = 4  # so that it ends within 5, with its start and its report
 
 
 @report_first()
@@ -43,13 +45,16 @@ def run_and_report(
 def main(args: Namespace) -> ExitCode:
     if args.budget is not None and not 0 < args.budget < float("inf"):
         raise UnearnedError(f"--budget must be a positive number of seconds, not {args.budget}")
-    deadline = Deadline(args.budget)
+    deadline = Deadline(args.budget or (_PLAN_SECONDS if args.plan else None))
     root, file = (
         find_audit() if args.file is None else (str(Path(args.file).parent), Path(args.file))
     )
     options = Options(args.only or (), args.online, args.sandbox, args.fail_undecided)
     work = work_of(
-        root, file, options._replace(plays=True, accidents=args.accidents, patch=args.patch)
+        root,
+        file,
+        options._replace(plays=True, accidents=args.accidents, patch=args.patch),
+        deadline,
     )
     if args.patch is not None and not work.is_live:
         raise UnearnedError(
@@ -60,8 +65,8 @@ def main(args: Namespace) -> ExitCode:
         require_no_result_files(args)
     outputs = Outputs(args, work.inputs())
     if args.plan:
-        plan = audit_plan(work)
-        outputs.write(Result("audit-plan", plan, audit_plan_blocks))
+        plan = audit_plan(work, deadline)
+        outputs.write(Result("audit-plan", plan, partial(audit_plan_blocks, verbose=args.verbose)))
         return plan.exit_code
     from unearned.checks.audit.auditor import audit  # a plan should not wait for all its modules
 

@@ -15,7 +15,7 @@ from unearned.errors import UnearnedError
 from unearned.report.render import terminal
 from unearned.report.render.blocks import Block, inert, visible_lines
 from unearned.system.files import atomic_writer
-from unearned.system.progress import Progress
+from unearned.system.progress import Milestone, Progress
 
 STDOUT = "-"
 _PROGRESS_SECONDS = 0.1
@@ -79,13 +79,16 @@ def tell(message: str) -> None:
 
 @contextmanager
 def progress() -> Iterator[Progress]:
-    """One line on stderr that rewrites itself, on a terminal only, once the work proves long."""
+    """On stderr: each milestone, and on a terminal a line that rewrites itself in long work."""
     due = monotonic() + 3 * _PROGRESS_SECONDS if _is_terminal(sys.stderr) else float("inf")
     shown = False
 
     def update(text: str) -> None:
         nonlocal due, shown
-        if monotonic() > due:
+        if isinstance(text, Milestone):
+            _write(sys.stderr, "\r\x1b[K" if shown else "")
+            tell(text)
+        elif monotonic() > due:
             due, shown = monotonic() + _PROGRESS_SECONDS, True
             line = terminal.Style(unicode=False).shown(text)[: _width_of(sys.stderr) - 1]
             _write(sys.stderr, f"\r{line}\x1b[K")

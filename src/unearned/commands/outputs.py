@@ -112,7 +112,7 @@ class Outputs:
 
 
 def require_no_result_files(args: Namespace) -> None:
-    for option in ("update_baseline", "sarif", "junit", "html", "patch"):
+    for option in ("update_baseline", "sarif", "junit", "html"):
         if getattr(args, option, None):
             raise UnearnedError(
                 f"--plan measures nothing, so --{option.replace('_', '-')} has no result to "

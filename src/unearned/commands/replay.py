@@ -64,7 +64,14 @@ def main(args: Namespace) -> int:
     if "" in (args.edit or ()):
         raise UnearnedError("an --edit is empty. Give it a shell line")
     edits = tuple(COMMIT if line is None else Shell(line) for line in args.edit or ())
-    scenario = Scenario(edits, args.missing, args.killed, args.unset, args.offline)
+    scenario = Scenario(
+        edits,
+        args.missing,
+        args.killed,
+        blamed=args.failing,
+        unset=args.unset,
+        offline=args.offline,
+    )
     output = bytearray()
 
     def keep(chunk: bytes) -> None:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from unearned.checks.model.guards import Entry, GuardMap
     from unearned.checks.model.result import CaseResult, Probed, ScoreReport
     from unearned.checks.model.verdicts import NotAudited
+    from unearned.checks.repairs.draft import Patch
 
 
 def _side(measurement: Measurement | None) -> Record | None:
@@ -242,10 +243,22 @@ def _logic_keys(logic: "Logic") -> Record:
     }
 
 
+def _patch_keys(patch: "Patch | None") -> Record:
+    repairs = [
+        {
+            **fields_of(each, "name", "file", "change"),
+            "proved": not each.why_not,
+            "why_not": each.why_not or None,
+        }
+        for each in (patch.repairs if patch else ())
+    ]
+    return {"repairs": repairs, "apply": patch.command if patch and patch.diff else None}
+
+
 def _audit_plan_keys(plan: "AuditPlan") -> Record:
     jobs = [
         {
-            **fields_of(job, "title", "job"),
+            **fields_of(job, "title", "job", "lacks"),
             "steps": [{**step._asdict(), "source": str(step.source)} for step in job.steps],
         }
         for job in plan.jobs
@@ -256,7 +269,11 @@ def _audit_plan_keys(plan: "AuditPlan") -> Record:
         "jobs": jobs,
         "not_audited": list(map(_not_audited_record, [*plan.not_audited, *plan.logic.not_played])),
         "not_selected": plan.not_selected,
+        "missing": plan.missing.programs,
+        "not_reached": [*plan.unreached, *plan.untold],
+        "out_of_time": bool(plan.unreached),
         **_logic_keys(plan.logic),
+        **_patch_keys(plan.patch),
     }
 
 
@@ -320,15 +337,8 @@ def _audit_keys(report: "AuditReport") -> Record:
             for step in report.steps
         ],
         "out_of_time": report.is_out_of_time,
-        "repairs": [
-            {
-                **fields_of(each, "name", "file", "change"),
-                "proved": not each.why_not,
-                "why_not": each.why_not or None,
-            }
-            for each in (report.patch.repairs if report.patch else ())
-        ],
-        "apply": report.patch.command if report.patch and report.patch.diff else None,
+        **_patch_keys(report.patch),
+        "missing": report.missing.programs,
         "checks_audited": report.audited,
         "checks_found": report.found,
         **_logic_keys(report.logic),

@@ -85,7 +85,7 @@ def _write_junit(result: Result, stream: TextIO) -> None:
 
 
 def _write_patch(result: Result, stream: TextIO) -> None:
-    patch = result.as_audit().patch
+    patch = result.report.patch
     stream.flush()
     stream.buffer.write(patch.diff if patch else b"")
 

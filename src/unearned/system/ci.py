@@ -23,6 +23,7 @@ JOB_FILES = (
 # line, and `##[name]` anywhere in it. Other runners put a word between `##` and `[`.
 LEADING_COMMAND = re.compile(r"^( *):(?=:)", re.MULTILINE)
 INLINE_COMMAND = re.compile(r"(?<=#)#(?=[a-z]*\[)")
+_SET_OUTPUT = re.compile(r"\s*::set-output name=([\w-]+)::(.*)")
 
 
 def stand_ins(folder: str, names: Iterable[str]) -> dict[str, str]:
@@ -46,6 +47,13 @@ def pairs_in(text: str) -> dict[str, str]:
             pairs[name] = value
     pairs.pop("", None)
     return pairs
+
+
+def outputs_set_in(printed: Iterable[str]) -> str:
+    """By `::set-output`, which the runner still obeys. It is as GITHUB_OUTPUT would have them."""
+    commands = filter(None, map(_SET_OUTPUT.fullmatch, printed))
+    text = "".join(f"{each[1]}<<::\n{each[2]}\n::\n" for each in commands)
+    return text.replace("%0D", "\r").replace("%0A", "\n").replace("%25", "%")
 
 
 def room_in_summary(stream: TextIO) -> int | None:

@@ -3,3 +3,7 @@
 from collections.abc import Callable
 
 Progress = Callable[[str], None]
+
+
+class Milestone(str):
+    """A text of progress that stays in the log, as a verdict does."""

@@ -11,9 +11,10 @@ from unearned.checks.guards.advice import Loss, loss_in, may_lose_a_status
 from unearned.checks.guards.controls import Controls, Doubts, Green
 from unearned.checks.guards.map.sources import sources_in
 from unearned.checks.isolation.scenario import Run, Scenario
-from unearned.checks.jobs.job import ending_of
 from unearned.checks.jobs.observation import run_healthy
 from unearned.checks.jobs.runs import open_runs
+from unearned.checks.model import causes
+from unearned.checks.model.attempt import ending_of
 from unearned.checks.model.counting import allowing_empty, unanswered_refusals
 from unearned.checks.model.questions import CLOSING, CLOSING_HINT
 from unearned.checks.model.result import CaseResult, Probed, Refusal, ScoreReport, When
@@ -23,6 +24,8 @@ from unearned.system.progress import Progress
 
 _ENOUGH_RUNS = 20  # of a live check, unless its owner says otherwise. No optional fault goes beyond
 _RUNS_TO_END = 3  # a green again, its defect again, and the closing control
+# What a step does after these accidents is up to its tool, and may differ between versions.
+_BY_ITS_TOOL = (causes.NOTHING_SELECTED, causes.DEAD_SETTINGS, causes.PARSE_ERROR)
 _OVERLAPPED = "The step failed when its runs overlapped, so they went one at a time."
 _CUT_SHORT = "The audit was cut short before all its accidents were tried."
 
@@ -124,6 +127,9 @@ class Probing:
             each.fault.when is When.REMOTE and not each.run.passed for each in results
         )
         for result in results:
+            if result.run.passed and result.fault.cause in _BY_ITS_TOOL and not result.doubt:
+                version = self.controls.doubts.own_version
+                result = result._replace(doubt=version and f"its job {version}")
             is_scored = result.fault.when is not When.REMOTE or must_do
             cases.append(fault_case(self.controls.replays, result, is_scored))
         cases += self.other_cases

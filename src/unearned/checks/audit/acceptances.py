@@ -76,7 +76,9 @@ class Acceptances:
         elif cause is causes.GATE_LEAVES_OUT:
             reason = self._reason([job], lambda key: key in (cause.id, finding.about))
         else:
-            reason = self._reason({job, finding.about} - {_TOP}, cause.id.__eq__)
+            # An audit calls a step whose whole status is lost one that cannot fail.
+            keys = {cause.id, causes.CANNOT_FAIL.id} if cause is causes.STATUS_LOST else {cause.id}
+            reason = self._reason({job, finding.about} - {_TOP}, keys.__contains__)
         return finding.accepted_for(reason)
 
     def of_logic(self, logic: Logic) -> Logic:
@@ -88,7 +90,7 @@ class Acceptances:
             elif name not in checks:
                 advice = suggest(key, _CAUSES).rstrip(".")
                 stale.append(f"{name}: {key}: that is no cause and no job. {advice}")
-        is_whole = not work.not_selected and not logic.not_played
+        is_whole = work.is_whole and not work.not_selected and not logic.not_played
         return logic._replace(findings=findings, stale_acceptances=stale if is_whole else ())
 
     def _of_entry(self, entry: Entry, mapper: Mapper) -> Entry:

@@ -1,10 +1,18 @@
 """`audit` and `map`: run the checks of a pipeline."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack
 
 from unearned.checks.audit.acceptances import Acceptances
 from unearned.checks.audit.listed import ListedAudit
-from unearned.checks.audit.pipeline import guarded_by_job, map_of, not_performed, whole_logic
+from unearned.checks.audit.pipeline import (
+    lost_statuses,
+    map_of,
+    not_performed,
+    of_filters,
+    whole_logic,
+    with_repairs,
+)
 from unearned.checks.audit.result import LABEL, AuditReport, JobReport
 from unearned.checks.audit.running import LiveAudit
 from unearned.checks.audit.steps import every_step
@@ -16,7 +24,9 @@ from unearned.checks.gates.scripts import open_scripts, stage_with
 from unearned.checks.guards.controls import Green
 from unearned.checks.guards.map.mapper import Mapper
 from unearned.checks.guards.map.sources import sources_in
+from unearned.checks.guards.stand_ins import StandIns
 from unearned.checks.model import causes
+from unearned.checks.model.findings import Finding
 from unearned.checks.model.guards import GuardMap
 from unearned.checks.model.location import Location
 from unearned.checks.model.verdicts import NotAudited, Verdict
@@ -47,9 +57,10 @@ class _Audit:
         self._listed = ListedAudit(work, self._mapper if self._has_map else None, progress)
         self._live = LiveAudit(work, self._mapper, progress)
         self._observed: set[JobKey] = set()  # the jobs that only a run showed to hold a check
+        self._lost: list[Finding] = []  # by stand-ins, for the checks that get no verdict
         self._patcher: Patcher | None = None
         if work.options.patch is not None and work.pipeline:
-            self._patcher = Patcher(work.site, work.pipeline, work.options.patch, progress)
+            self._patcher = Patcher(work.site, work.options.patch, progress)
 
     def _play_again(self) -> None:
         """A run may have shown a job to be a check, which a gate should then need."""
@@ -60,10 +71,13 @@ class _Audit:
                 jobs.add(check.walked.leg.job.key)
         if jobs and work.logic.gates and work.pipeline:
             with open_scripts(work.root, work.options.has_sandbox) as scripts:
-                logic = logic_of(work.pipeline, stage_with(work.root, scripts), jobs)
+                logic = logic_of(work.pipeline, stage_with(work.root, scripts), Deadline(), jobs)
             self._work = work._replace(logic=logic._replace(runs=work.logic.runs + scripts.runs))
 
     def run(self) -> None:
+        if self._work.options.plays:
+            with ExitStack() as stack:
+                self._lost += lost_statuses(self._work, StandIns(self._work.root, stack))
         self._listed.run()
         self._live.run()
         self._play_again()
@@ -84,13 +98,14 @@ class _Audit:
             greens += (Green(scenario, causes.GLOB.repair) for scenario in scenarios)
             yield Mendable(own, seen, greens, probing.runs.timeout)
 
-    def _logic(self, found: GuardMap | None) -> Logic:
+    def _logic(self, found: GuardMap | None, judged: Collection[str]) -> Logic:
         work, live = self._work, self._live
         if not work.options.plays:
             return work.logic
         findings = [*live.findings, *work.logic.findings]
         findings += not_performed(work, self._mapper, {*self._mapper.names, *live.set_up})
-        return whole_logic(work._replace(logic=work.logic._replace(findings=findings)), found)
+        others = [*of_filters(work, found), *(f for f in self._lost if f.about not in judged)]
+        return whole_logic(work._replace(logic=work.logic._replace(findings=findings)), others)
 
     def so_far(self, is_out_of_time: bool = False) -> AuditReport:
         work, listed, live = self._work, self._listed, self._live
@@ -101,7 +116,9 @@ class _Audit:
             not_audited += (NotAudited(check.name, check.location, _NO_TIME) for check in waiting)
         found = map_of(work, self._mapper, live.set_up) if self._has_map else None
         accepting = Acceptances(work, self._mapper if self._has_map else None)
-        logic = accepting.of_logic(self._logic(found))
+        logic = accepting.of_logic(
+            self._logic(found, {each.name for each in reports if each.has_verdict})
+        )
         found = found and accepting.of_map(found, self._mapper)
         jobs = {check.name: check.job for check in (*work.live, *work.other_steps)}
         for report in reports:
@@ -126,6 +143,7 @@ class _Audit:
             map=found,
             is_only_a_map=work.options.only_maps,
             logic=logic,
+            missing=live.missing(),
             is_out_of_time=is_out_of_time,
         )
 
@@ -133,13 +151,8 @@ class _Audit:
         """A workflow's own repairs need no run, so there is always time for them."""
         if self._patcher is None:
             return report
-        work = self._work
-        accepted = {name: list(word.accept) for name, word in work.words.items()}
-        guarded, has_sandbox = guarded_by_job(work, report.map), work.options.has_sandbox
-        self._patcher.repair_workflows(
-            report.logic.open_findings, guarded, accepted, self._observed, has_sandbox
-        )
-        return report._replace(patch=self._patcher.patch())
+        patch = with_repairs(self._patcher, self._work, report.logic, report.map, self._observed)
+        return report._replace(patch=patch)
 
 
 def audit(work: Work, progress: Progress, deadline: Deadline | None = None) -> AuditReport:
@@ -152,4 +165,4 @@ def audit(work: Work, progress: Progress, deadline: Deadline | None = None) -> A
         if not deadline.has_passed:
             report = auditing.so_far()._replace(is_interrupted=True)
             raise Interrupted(auditing.with_patch(report)) from None
-    return auditing.with_patch(auditing.so_far(deadline.has_passed))
+    return auditing.with_patch(auditing.so_far(deadline.has_passed or not work.is_whole))

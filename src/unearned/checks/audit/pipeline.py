@@ -13,6 +13,7 @@ from unearned.checks.guards.evidence import HIDDEN_HINT
 from unearned.checks.guards.map.doubts import untried
 from unearned.checks.guards.map.mapper import Mapper, Untried
 from unearned.checks.guards.map.sources import sources_in
+from unearned.checks.guards.stand_ins import StandIns
 from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.knowledge.planting import Source
 from unearned.checks.knowledge.purpose import only_builds
@@ -24,6 +25,8 @@ from unearned.checks.model.guards import GuardMap
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
 from unearned.checks.model.verdicts import Verdict
+from unearned.checks.repairs.draft import Patch
+from unearned.checks.repairs.patching import Patcher
 from unearned.checks.tasks.file_names import PRE_COMMIT_CONFIG
 from unearned.errors import few_of
 
@@ -58,11 +61,32 @@ def guarded_by_job(work: Work, found: GuardMap | None) -> Guarded:
     return guarded
 
 
-def _of_filters(work: Work, found: GuardMap | None) -> Iterator[Finding]:
+def of_filters(work: Work, found: GuardMap | None) -> Iterator[Finding]:
+    """A map shows more of what each check guards than its command does."""
     if work.pipeline:
         paths, guarded = Paths(Parts(work.pipeline, Stage(work.root))), guarded_by_job(work, found)
         for workflow in work.pipeline.workflows:
             yield from paths.findings(workflow, guarded)
+
+
+def lost_statuses(work: Work, stand_ins: StandIns) -> Iterator[Finding]:
+    checks = [check for check in work.live if check.location not in work.skipped]
+    return stand_ins.findings(checks if work.options.has_sandbox else ())
+
+
+def with_repairs(
+    patcher: Patcher,
+    work: Work,
+    logic: Logic,
+    found: GuardMap | None,
+    observed: Collection[JobKey] = (),
+) -> Patch:
+    """Those that need no real tool."""
+    accepted = {name: list(word.accept) for name, word in work.words.items()}
+    findings, guarded = logic.open_findings, guarded_by_job(work, found)
+    patcher.repair_pipes(findings, work.live)
+    patcher.repair_workflows(findings, guarded, accepted, observed, work.options.has_sandbox)
+    return patcher.patch()
 
 
 def _is_selected(finding: Finding, work: Work) -> bool:
@@ -74,11 +98,11 @@ def _is_selected(finding: Finding, work: Work) -> bool:
     return any(finding.job in (check.job, *check.job.split("/")) for check in work.live)
 
 
-def whole_logic(work: Work, found: GuardMap | None = None) -> Logic:
-    """A map shows more of what each check guards than its command does."""
+def whole_logic(work: Work, others: Iterable[Finding]) -> Logic:
+    """With the `others` that are of the selected checks."""
     hidden = (check for check in work.all_live if check.cannot_fail)
     findings = list(dict.fromkeys(check.void for check in work.all_live if check.void))
-    findings += [*work.logic.findings, *map(_of_a_hidden_check, hidden), *_of_filters(work, found)]
+    findings += [*work.logic.findings, *map(_of_a_hidden_check, hidden), *others]
     selected = [finding for finding in findings if _is_selected(finding, work)]
     is_strict = work.options.fail_undecided
     not_played = [each._replace(gap=each.gap.under(is_strict)) for each in work.logic.not_played]
@@ -116,7 +140,12 @@ def _may_be_performed(work: Work, known: Collection[str]) -> set[Kind]:
     kinds = {kind for cover in covers for kind in cover.duties}
     kinds |= {(_MAY_ALSO[d], f) for d, f in kinds if d in _MAY_ALSO and f in ("", "javascript")}
     unknown = (step.is_a_guess or step in work.other_steps for step in steps)
-    if any(unknown) or any(only_builds(step.task.name, step.task.script) for step in steps):
+    has_unknown_rows = any(c.walked.leg.has_unknown_rows for c in work.all_live if c.walked)
+    if (
+        has_unknown_rows
+        or any(unknown)
+        or any(only_builds(step.task.name, step.task.script) for step in steps)
+    ):
         kinds |= {(duty, "") for duty in Duty}
     return kinds
 
@@ -142,7 +171,7 @@ def not_performed(
     """`known` names the steps that have been run, and whose duties the map so has."""
     has_other_ci = any(os.path.exists(os.path.join(work.root, name)) for name in _OTHER_PIPELINES)
     is_all_read = work.pipeline and work.pipeline.workflows and not work.pipeline.unread
-    if work.not_selected or has_other_ci or not is_all_read:
+    if work.not_selected or has_other_ci or not is_all_read or not work.is_whole:
         return
     done = _may_be_performed(work, known) | (mapper.performed if mapper else set())
     if mapper is None and any(duty is Duty.TEST for duty, _ in done):

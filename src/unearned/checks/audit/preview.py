@@ -1,19 +1,32 @@
 """`audit --plan`: the jobs, their set-up steps and their checks. No check runs."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
 from typing import NamedTuple
 
 from unearned.checks.audit.acceptances import Acceptances
-from unearned.checks.audit.pipeline import not_performed, whole_logic
+from unearned.checks.audit.missing import Missing, foreseen
+from unearned.checks.audit.pipeline import (
+    lost_statuses,
+    not_performed,
+    of_filters,
+    whole_logic,
+    with_repairs,
+)
 from unearned.checks.audit.work import Work
 from unearned.checks.gates.result import Logic
+from unearned.checks.guards.stand_ins import StandIns
 from unearned.checks.jobs.plan.checks import LiveCheck, by_leg
-from unearned.checks.jobs.plan.choosing import WalkedLeg
+from unearned.checks.jobs.plan.choosing import WalkedLeg, what_it_lacks
 from unearned.checks.jobs.plan.roles import Role, followed, why_it_is_not_run
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import StepSettings
-from unearned.checks.model.verdicts import NotAudited, exit_code
+from unearned.checks.model.verdicts import NotAudited, Verdict, exit_code
+from unearned.checks.repairs.draft import Patch
+from unearned.checks.repairs.patching import Patcher
 from unearned.errors import ExitCode
+from unearned.system.deadline import Deadline
 
 
 class PlannedStep(NamedTuple):
@@ -28,6 +41,7 @@ class PlannedJob(NamedTuple):
     title: str
     job: str | None
     steps: Sequence[PlannedStep]
+    lacks: Sequence[str] = ()  # a sentence for each thing that it has only on GitHub
 
 
 class AuditPlan(NamedTuple):
@@ -38,12 +52,18 @@ class AuditPlan(NamedTuple):
     logic: Logic
     is_live: bool
     unread: Sequence[NotAudited]  # of those that are not audited
+    missing: Missing
+    unreached: Sequence[str]  # for want of time
+    untold: Sequence[str]  # the checks that may lose an exit code, and did not run with stand-ins
+    patch: Patch | None = None
 
     @property
     def exit_code(self) -> ExitCode:
         """It judges the logic of the workflows, and so must have read them all."""
         gaps = [each.gap for each in (*self.logic.not_played, *self.unread)]
-        return exit_code(bool(self.logic.open_findings), gaps)
+        return exit_code(
+            bool(self.logic.open_findings), [Verdict.NO_SCORE] if self.unreached else gaps
+        )
 
     @property
     def checks(self) -> int:
@@ -84,16 +104,47 @@ def _by_themselves(work: Work) -> Iterator[PlannedStep]:
             yield PlannedStep(check.name, check.location, Role.CHECK, step, "with no sandbox")
 
 
-def audit_plan(work: Work) -> AuditPlan:
+def _findings(work: Work, deadline: Deadline) -> tuple[Logic, list[str]]:
+    """With the checks of which stand-ins told nothing."""
+    with ExitStack() as stack:
+        stand_ins = StandIns(work.root, stack)
+        others = deadline.part(0.8).gather(
+            "some exit codes", partial(lost_statuses, work, stand_ins)
+        )
+    others += deadline.gather("the path filters", partial(of_filters, work, None))
+    others += deadline.gather("checks that nothing runs", partial(not_performed, work))
+    logic = Acceptances(work).of_logic(whole_logic(work, others))
+    return logic._replace(runs=logic.runs + stand_ins.runs), stand_ins.unreached
+
+
+def audit_plan(work: Work, deadline: Deadline) -> AuditPlan:
     alone = list(_by_themselves(work))
     jobs = [PlannedJob("With no set-up", None, alone)] if alone else []
     for walked, checks in by_leg(work.live):
         steps = list(_steps(work, walked, checks))
-        jobs.append(PlannedJob(walked.title, walked.leg.job_name or None, steps))
+        jobs.append(
+            PlannedJob(
+                walked.title, walked.leg.job_name or None, steps, list(what_it_lacks(walked))
+            )
+        )
     left = [NotAudited(c.name, c.location, c.why_not, c.gap) for c in work.live if c.why_not]
     broken = {check.name for check in work.live if check.task.problem}
     unread = [each for each in left if each.name in broken]
-    logic = whole_logic(work)
-    logic = logic._replace(findings=[*logic.findings, *not_performed(work)])
-    logic = Acceptances(work).of_logic(logic)
-    return AuditPlan(work.path, jobs, left, work.not_selected, logic, work.is_live, unread)
+    missing, (logic, untold) = foreseen(work), _findings(work, deadline)
+    unreached = list(dict.fromkeys(deadline.unreached))
+    plan = AuditPlan(
+        work.path,
+        jobs,
+        left,
+        work.not_selected,
+        logic,
+        work.is_live,
+        unread,
+        missing,
+        unreached,
+        untold,
+    )
+    if work.options.patch is None:
+        return plan
+    patcher = Patcher(work.site, work.options.patch, lambda _: None)
+    return plan._replace(patch=with_repairs(patcher, work, logic, None))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from unearned.checks.audit.missing import Missing
 from unearned.checks.audit.steps import StepReport
 from unearned.checks.gates.result import Logic
 from unearned.checks.model import guards
@@ -46,6 +47,7 @@ class AuditReport(NamedTuple):
     is_interrupted: bool = False
     is_out_of_time: bool = False  # of --budget
     patch: Patch | None = None
+    missing: Missing = Missing()
     not_mapped: Sequence[NotAudited] = ()  # though their checks were probed
 
     @property

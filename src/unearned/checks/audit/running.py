@@ -6,7 +6,13 @@ from typing import NamedTuple
 
 from unearned.checks.accidents.lost_set_up import lost_set_up_cases
 from unearned.checks.audit.examining import ENDS_THE_JOB, Examination
-from unearned.checks.audit.reasons import is_for_want_of_a_secret, why_it_is_red, why_no_verdict
+from unearned.checks.audit.missing import Missing, foreseen
+from unearned.checks.audit.reasons import (
+    may_want_a_secret,
+    set_up_failure,
+    why_it_is_red,
+    why_no_verdict,
+)
 from unearned.checks.audit.work import Work
 from unearned.checks.guards.evidence import HIDDEN_HINT
 from unearned.checks.guards.map.doubts import doubts_about
@@ -14,16 +20,18 @@ from unearned.checks.guards.map.mapper import Mapper
 from unearned.checks.guards.reporting import blank_report, unprobed
 from unearned.checks.guards.selectors import switched_off
 from unearned.checks.isolation.scenario import CheckoutChanged
-from unearned.checks.jobs.job import JobRun, open_job
+from unearned.checks.jobs.job import JobRun
+from unearned.checks.jobs.needs import open_job
+from unearned.checks.jobs.plan import versions
 from unearned.checks.jobs.plan.checks import LiveCheck, by_leg
 from unearned.checks.jobs.plan.choosing import WalkedLeg
 from unearned.checks.jobs.runs import Runs, open_runs, runs_within
-from unearned.checks.model.findings import Finding
+from unearned.checks.model.findings import Finding, verdict_of
 from unearned.checks.model.result import ScoreReport
-from unearned.checks.model.settings import StepSettings
+from unearned.checks.model.settings import StepSettings, short_name
 from unearned.checks.model.verdicts import NotAudited, Verdict
 from unearned.errors import NoSandbox, UnearnedError
-from unearned.system.progress import Progress
+from unearned.system.progress import Milestone, Progress
 
 _HIDDEN = "Its step has `continue-on-error: true`, and no later step fails in its place."
 _NOT_IN_WORKFLOWS = "No workflow was seen to run it."
@@ -43,16 +51,13 @@ class Started(NamedTuple):
     def is_open(self) -> bool:
         return bool(self.examination.probing and self.examination.probing.is_open)
 
-    @property
-    def failed(self) -> list[str]:
-        return self.job.failed_before(self.check.task.key) if self.job else []
-
 
 class LiveAudit:
     """What it has learnt can be asked for at any time, also after Ctrl-C."""
 
     def __init__(self, work: Work, mapper: Mapper, progress: Progress) -> None:
         self._work, self._mapper, self._progress = work, mapper, progress
+        self._site = work.site
         self.jobs: list[JobRun] = []
         self.no_sandbox = ""
         self.started: dict[str, Started] = {}
@@ -85,30 +90,57 @@ class LiveAudit:
         place = f"[{min(len(self.done) + 1, count)}/{count}] {': '.join(filter(None, names))}"
         return lambda text: self._progress(f"{place}: {text}")
 
-    def _why_red(self, started: Started) -> tuple[str, Verdict]:
-        check, job, examination = started
-        red, is_online = examination.healthy.run.attempt, self._work.options.is_online or not job
-        lacked = bool(job and job.lacked_a_secret_before(check.task.key))
-        is_beyond_us = is_for_want_of_a_secret(red, check, self._work.root, lacked)
-        gap = Verdict.UNDECIDED if is_beyond_us else Verdict.NO_SCORE
-        return why_it_is_red(red, check, started.failed, is_online), gap
-
     def _result(self, check: LiveCheck) -> tuple[ScoreReport | None, str, Verdict]:
         """With the reason if it has no verdict."""
         started, report = self.started.get(check.name), self._reports.get(check.name)
         if check.name in self._left:
             return None, *self._left[check.name]
-        is_online = True  # so that no reason says to add --online
+        gap, is_online = Verdict.NO_SCORE, True  # so that no reason says to add --online
         if started and not report:
-            probing = started.examination.probing
-            report = probing.report() if probing else None
-            is_online = self._work.options.is_online or not started.job
-            if started.examination.healthy.seen is None:
-                return report, *self._why_red(started)
+            _, job, examination = started
+            report = examination.probing.report() if examination.probing else None
+            healthy, is_online = examination.healthy.run.attempt, self._site.is_online or not job
+            if (report is None or not report.has_verdict) and may_want_a_secret(
+                healthy, check, job, self._work.root
+            ):
+                gap = Verdict.UNDECIDED
+            if examination.healthy.seen is None:
+                return report, why_it_is_red(healthy, check, job), gap
         if report is None or report.has_verdict:
-            return report, "", Verdict.NO_SCORE
-        gap = Verdict.UNDECIDED if report.is_a_question else Verdict.NO_SCORE
-        return report, why_no_verdict(report, check, is_online), gap
+            return report, "", gap
+        return (
+            report,
+            why_no_verdict(report, check, is_online),
+            Verdict.UNDECIDED if report.is_a_question else gap,
+        )
+
+    def missing(self) -> Missing:
+        """What the checks that were red, and their set-up, were seen to lack."""
+        attempts = []
+        for check, job, examination in self.started.values():
+            if examination.healthy.seen is None:
+                failed = job.failed_before(check.task.key) if job else []
+                attempts += [
+                    *(step.run.attempt for step in failed),
+                    examination.healthy.run.attempt,
+                ]
+        programs = (versions.missing_program(each.output, each.exit_code) for each in attempts)
+        needs_online = any(each.network for each in attempts) or foreseen(self._work).needs_online
+        return Missing(
+            list(dict.fromkeys(filter(None, programs))),
+            bool(attempts) and needs_online and not self._site.is_online,
+        )
+
+    def _tell_of(self, check: LiveCheck) -> None:
+        report, reason, _ = self._result(check)
+        verdict = "not audited" if reason else "run" if report is None else verdict_of(report).words
+        verdict = (
+            "its accidents follow"
+            if self.started.get(check.name) in self._open_checks()
+            else verdict
+        )
+        place = f"[{min(len(self.done), len(self._work.live))}/{len(self._work.live)}]"
+        self._progress(Milestone(f"{place} {short_name(check.name)}: {verdict}"))
 
     def results(self) -> tuple[list[ScoreReport], list[NotAudited]]:
         reports, not_audited = [], []
@@ -145,8 +177,7 @@ class LiveAudit:
 
     def _examine(self, check: LiveCheck, job: JobRun | None, runs: Runs) -> None:
         """An error shows only once the step runs, and the other checks go on."""
-        failed = job.failed_before(check.task.key) if job else []
-        doubts = doubts_about(check, runs.job, failed, self._work.root)
+        doubts = doubts_about(check, job, runs.job, self._work.root)
         if check in self._work.other_steps:  # a generator may format what it writes
             doubts = doubts._replace(may_mend=True)
         try:
@@ -164,6 +195,13 @@ class LiveAudit:
                 job.runs += runs.count
             return
         self.started[check.name] = Started(check, job, examination)
+        self._tell_of(check)
+
+    def _map(self, check: LiveCheck) -> None:
+        if check.name not in self.started:
+            return
+        examination = self.started[check.name].examination
+        examination.runs.resume()
         if not check.guards and self._work.options.only_maps:
             reason = "no pull request or push runs it, so it guards nothing"
             self._left[check.name] = reason, Verdict.ACCEPTED
@@ -182,7 +220,7 @@ class LiveAudit:
         elif check not in work.other_steps:
             reason, gap = job.why_left_out(key), Verdict.UNDECIDED
             if failed := job.failed_before(key):  # that may be all that switched it off
-                reason, gap = f"{reason}. Its set-up failed at `{failed[0]}`", Verdict.NO_SCORE
+                reason, gap = f"{reason}. {set_up_failure(failed)}", Verdict.NO_SCORE
             self._left[check.name] = reason, gap
 
     def _start_leg(self, walked: WalkedLeg, checks: Sequence[LiveCheck], stack: ExitStack) -> None:
@@ -191,13 +229,16 @@ class LiveAudit:
         def progress(text: str) -> None:
             self._progress_of(walked.leg.job_name)(text)
 
-        job = stack.enter_context(open_job(walked, work.site, progress))
+        job = stack.enter_context(open_job(walked, self._site, progress))
         self.jobs.append(job)
-        foreseen = (check for check in checks if check not in work.other_steps)
-        job.run({c.task.key: work.with_options(StepSettings(c.name, "")).timeout for c in foreseen})
+        tried = (check for check in checks if check not in work.other_steps)
+        job.run({c.task.key: work.with_options(StepSettings(c.name, "")).timeout for c in tried})
         self.findings += switched_off(job, work.all_live)
-        for check in sorted(checks, key=lambda each: each.task.key):
+        checks = sorted(checks, key=lambda each: each.task.key)
+        for check in checks:
             self._start(check, job)
+        for check in checks:  # after all the verdicts, in case the time runs out
+            self._map(check)
 
     def _resume(self, started: Started, is_last_turn: bool) -> None:
         check, job, examination = started
@@ -261,6 +302,7 @@ class LiveAudit:
             try:
                 with open_runs(settings, progress) as runs:
                     self._examine(check, None, runs)
+                    self._map(check)
                     self._finish_open_checks()
             except UnearnedError as error:
                 self._reports[check.name] = unprobed(settings, error)
@@ -269,5 +311,7 @@ class LiveAudit:
                     return
 
     def run(self) -> None:
+        if missing := foreseen(self._work):
+            self._progress(Milestone(f"missing here: {missing.told}"))
         self._without_sandbox()
         self._in_sandbox()

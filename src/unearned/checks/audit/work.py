@@ -30,6 +30,7 @@ from unearned.checks.model.settings import StepSettings
 from unearned.checks.model.verdicts import NotAudited, Verdict
 from unearned.checks.tasks.file_names import WORKFLOWS, has_ci_files
 from unearned.errors import UnearnedError, suggest
+from unearned.system.deadline import Deadline
 from unearned.system.paths import work_tree_of
 
 _OF_THE_LOGIC = [cause.id for cause in (*causes.OF_WORKFLOWS, causes.SWITCHED_OFF)]
@@ -63,10 +64,12 @@ class Work(NamedTuple):
     pipeline: Pipeline | None = None  # of a live audit
     logic: Logic = Logic()
     other_steps: Sequence[LiveCheck] = ()  # of the same jobs. A run may show them to be checks
+    is_whole: bool = True  # the time was enough to read all the workflows
 
     @property
     def site(self) -> Site:
-        return Site(self.root, self.options.is_online, self.skipped)
+        pipeline = self.pipeline or Pipeline(self.root, [], [])
+        return Site(pipeline, self.options.is_online, self.skipped, {})
 
     def replay_words(self, name: str) -> list[str]:
         words = [f"--check={name}"] if name.startswith("-") else ["--check", name]
@@ -169,7 +172,7 @@ def _with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
     others = [step for step in work.other_steps if step.name not in words]
     work = work._replace(live=[*work.live, *named], other_steps=others)
     names = [check.name for check in work.live]
-    for name in (name for name in words if name not in names):
+    for name in (name for name in words if name not in names and work.is_whole):
         if name not in work.job_ids:
             raise UnearnedError(
                 f"{work.file}: the workflows have no check named {name!r}. "
@@ -192,13 +195,19 @@ def _with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
     return work._replace(live=live, words=words, skipped=frozenset(skipped))
 
 
-def _with_workflows(work: Work) -> Work:
-    pipeline, options = read_pipeline(work.root), work.options
+def _with_workflows(work: Work, deadline: Deadline) -> Work:
+    """Each part has its share of the time, so that a large repository gets some of them all."""
+    options, read = (
+        work.options,
+        deadline.gather("the workflows", lambda: [read_pipeline(work.root)]),
+    )
+    pipeline = read[0] if read else Pipeline(work.root, [], [])
     with open_scripts(work.root, options.has_sandbox) as scripts:
         stage = stage_with(work.root, scripts)
-        live = live_checks(pipeline, stage, options.is_online)
-        logic = logic_of(pipeline, stage) if options.plays else Logic()
-    return work._replace(live=live, pipeline=pipeline, logic=logic._replace(runs=scripts.runs))
+        logic = logic_of(pipeline, stage, deadline.part(0.6)) if options.plays else Logic()
+        live = live_checks(pipeline, stage, options.is_online, deadline.part(0.7))
+    logic = logic._replace(runs=scripts.runs)
+    return work._replace(live=live, pipeline=pipeline, logic=logic, is_whole=not deadline.unreached)
 
 
 def _with_isolation(check: AuditedCommand, options: Options) -> AuditedCommand:
@@ -210,7 +219,9 @@ def _with_isolation(check: AuditedCommand, options: Options) -> AuditedCommand:
     return check._replace(plan=plan._replace(settings=plan.settings._replace(sandbox=has_sandbox)))
 
 
-def work_of(root: str, file: Path | None, options: Options) -> Work:
+def work_of(
+    root: str, file: Path | None, options: Options, deadline: Deadline | None = None
+) -> Work:
     learn_secrets(root)
     read = read_audit(file, options.fail_undecided) if file else AuditFile(is_live=True)
     listed = [_with_isolation(check, options) for check in read.checks]
@@ -219,14 +230,14 @@ def work_of(root: str, file: Path | None, options: Options) -> Work:
         root = os.path.normpath(os.path.join(os.path.dirname(copy.location.file), "../.."))
     work = Work(root, file, options, listed, read.is_live or bool(copy), accept=read.accept)
     if work.is_live:
-        work, words = _with_workflows(work), dict(read.words)
+        work, words = _with_workflows(work, deadline or Deadline()), dict(read.words)
         if copy:
             listed, live, copied = with_copies_as_words(listed, work.live, root)
             work, words = work._replace(listed=listed, live=live), words | copied
         taken = {check.name for check in work.listed}
         others = [step for step in other_steps(work.live) if step.name not in taken]
         work = _with_words(work._replace(other_steps=others), words)
-        if not work.names and not work.logic.findings:
+        if not work.names and not work.logic.findings and work.is_whole:
             raise _nothing_found(root)
         if not options.has_sandbox:
             plain = [without_sandbox(check, root) for check in work.live]

@@ -14,6 +14,7 @@ from unearned.system.yaml_subset import Invalid, Node, Text
 NOTHING = Text()
 EXPRESSION = re.compile(r"\$\{\{.*?(?:\}\}|\Z)", re.DOTALL)
 JobKey = tuple[str, str]  # its file and its id. Several jobs may share a line
+OF_THIS_REPOSITORY = ("./", "$/")  # how a `uses` begins
 Table = Mapping[str, Node] | Text  # or one expression that gives a whole table
 
 
@@ -68,7 +69,7 @@ class Job(NamedTuple):
     inputs: Mapping[str, Text] = {}
     continue_on_error: Text = NOTHING
     deploys: bool = False  # it has an `environment`
-    has_services: bool = False
+    services: Sequence[str] = ()  # their names
     problem: str = ""  # why it cannot be read, with its file and line
 
     @property

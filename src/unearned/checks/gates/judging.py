@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
-from unearned.checks.ci.github.contexts import GUARDING, PULL_REQUEST, PUSH
+from unearned.checks.ci.github.contexts import GUARDING, MERGE_QUEUE, PULL_REQUEST, PUSH
 from unearned.checks.ci.github.intent import may_fail_by_name
 from unearned.checks.ci.github.play.endings import Ending
 from unearned.checks.ci.github.play.filters import filters_before_a_merge
@@ -20,10 +21,12 @@ from unearned.checks.model import causes
 from unearned.checks.model.findings import Finding
 from unearned.checks.model.verdicts import NotAudited
 from unearned.errors import UnearnedError
+from unearned.system.deadline import Deadline
 from unearned.system.yaml_subset import Text
 
 MOST_JOBS = 500  # of one workflow
 _MOST_MENDED = 10
+_MAY_FAIL = "the jobs that may fail"
 
 
 def _own_events(workflow: Workflow) -> list[str]:
@@ -66,7 +69,7 @@ def _sure_gates(
 
 
 def _of_gates(workflow: Workflow, parts: Parts) -> Logic:
-    """Each is judged on the first event in which it takes part."""
+    """Each is judged on the first event in which it takes part, and in a merge queue."""
     events = _events(workflow, parts)
     gates, not_played = _sure_gates(workflow, events[0], parts) if events else ({}, [])
     waiting = dict(gates)
@@ -74,21 +77,24 @@ def _of_gates(workflow: Workflow, parts: Parts) -> Logic:
     played, forgotten = [], set()
     for event in events if gates else ():
         play = GatePlay(workflow, gates, event, parts)
-        for gate in list(waiting.values()):
+        for gate in list((gates if event == MERGE_QUEUE else waiting).values()):
             if play.is_relayed(gate) or not play.takes_part(gate):
                 continue
-            del waiting[gate.id]
-            findings += stories.of_slips(gate, list(play.slips(gate)))
+            known = {(each.job, each.cause) for each in findings}
+            slips = stories.of_slips(gate, list(play.slips(gate)))
+            findings += (each for each in slips if (each.job, each.cause) not in known)
             for job in (job for job in play.left_out(gate) if job.id not in forgotten):
                 forgotten.add(job.id)
                 findings.append(stories.of_a_job_left_out(gate, job))
+            waiting.pop(gate.id, None)
             if ending := play.not_played.get(gate.id):
                 not_played.append(_not_played(gate, ending))
             else:
                 played.append(NamedJob(gate.id, gate.span.location))
-        if all(map(play.is_relayed, waiting.values())):
+        is_last = MERGE_QUEUE not in events[events.index(event) + 1 :]
+        if is_last and all(map(play.is_relayed, waiting.values())):
             break
-    return Logic(findings, not_played, played)
+    return Logic(findings, list(dict.fromkeys(not_played)), list(dict.fromkeys(played)))
 
 
 def _of_conditions(workflow: Workflow, parts: Parts) -> Logic:
@@ -135,17 +141,24 @@ def _allowed_to_fail(parts: Parts) -> Iterator[NamedJob]:
                 yield NamedJob(job.id, job.span.location)
 
 
-def logic_of(pipeline: Pipeline, stage: Stage, observed: Collection[JobKey] = ()) -> Logic:
+def logic_of(
+    pipeline: Pipeline, stage: Stage, deadline: Deadline, observed: Collection[JobKey] = ()
+) -> Logic:
     """All but what its filters leave out. A run has shown a check in each job of `observed`."""
     parts = Parts(pipeline, stage, observed)
-    found = [of_workflow(workflow, parts) for workflow in pipeline.workflows]
+    found: list[Logic] = []
+    for workflow in sorted(pipeline.workflows, key=lambda each: not _own_events(each)):
+        playing = partial(map, of_workflow, [workflow], [parts])
+        found += deadline.gather(f"the logic of {os.path.basename(workflow.span.file)}", playing)
     findings = [finding for logic in found for finding in logic.findings]
     at_fault = {(finding.job, finding.location) for finding in findings}
-    findings += (each for each in hidden_jobs(parts) if (each.job, each.location) not in at_fault)
+    hidden = deadline.gather(_MAY_FAIL, partial(hidden_jobs, parts))
+    allowed = deadline.gather(_MAY_FAIL, partial(_allowed_to_fail, parts))
+    findings += (each for each in hidden if (each.job, each.location) not in at_fault)
     at_fault |= {(finding.job, finding.location) for finding in findings}
     return Logic(
         findings=findings,
         not_played=[each for logic in found for each in logic.not_played],
         gates=[each for logic in found for each in logic.gates],
-        allowed_to_fail=[job for job in _allowed_to_fail(parts) if job not in at_fault],
+        allowed_to_fail=[job for job in allowed if job not in at_fault],
     )

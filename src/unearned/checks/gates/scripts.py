@@ -54,7 +54,9 @@ class Scripts:
         folder = f"{folder}/{task.folder}"
         if not space.has_folder(folder):
             return not_known(f"{its_step(task)} runs in {task.folder}, which is not here")
-        settings = StepSettings(task.name, task.script, folder, env=task.env, shell=task.shell)
+        settings = StepSettings(
+            task.name, task.script, folder, env=task.env, shell=task.shell, of_a_workflow=True
+        )
         done = space.set_up(settings, _SECONDS, Keep.NOTHING)
         self.runs += 1
         attempt = done.run.attempt

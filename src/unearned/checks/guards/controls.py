@@ -17,7 +17,6 @@ from unearned.checks.guards.unseen import (
     why_programs_are_unseen,
 )
 from unearned.checks.isolation.scenario import EditFailed, Scenario
-from unearned.checks.jobs.job import ending_of
 from unearned.checks.jobs.observation import HealthyRun, uses_the_network
 from unearned.checks.jobs.replay import replays_of
 from unearned.checks.jobs.runs import KEPT_BACK, OutOfRuns, Runs
@@ -25,6 +24,7 @@ from unearned.checks.jobs.traces import failing_checkers
 from unearned.checks.knowledge.planting import Source
 from unearned.checks.knowledge.tools import Tool
 from unearned.checks.model import causes
+from unearned.checks.model.attempt import ending_of
 from unearned.checks.model.cases import STEP
 from unearned.checks.model.result import CaseResult, ScoreReport
 
@@ -45,6 +45,11 @@ class Doubts(NamedTuple):
     skips: str = ""  # tests that skipped here may run there, and other code may be compiled
     shards: str = ""  # other tests may run there
     handed_on: str = ""  # what was not run here may fail in its place
+    rows: str = ""  # any other files may be checked there
+    version: str = ""  # its job has another version of some program there
+    own_version: str = ""  # and that program is its tool
+    switches: str | None = None  # if only its other legs leave `skips` in doubt, all their text
+    is_followed_up: bool = False  # a later step may go by what it has written
     is_accused: bool = False  # it has a finding of its own, which explains its misses
     may_mend: bool = False  # its job is there to mend files, or may go on to commit them
 
@@ -53,7 +58,7 @@ class Controls:
     """Gives a step its defects. If it `rejected` any, accidents can be tried."""
 
     def __init__(self, runs: Runs, healthy: HealthyRun, doubts: Doubts) -> None:
-        self.runs, self.settings, self._doubts = runs, runs.settings, doubts
+        self.runs, self.settings, self.doubts = runs, runs.settings, doubts
         self.seen, self.replays = healthy.seen, replays_of(runs)
         control = reporting.healthy_control(self.replays, healthy.run)
         report = reporting.blank_report(self.settings)
@@ -103,6 +108,7 @@ class Controls:
             else:
                 search.try_catalogue()
         search.try_a_new_file()
+        search.try_a_quiet_failure()
 
     def _telling_trials(self, search: Search, is_python_known: bool) -> list[Trial]:
         """Without the passes of defects in files that the step may have taken from elsewhere."""
@@ -114,22 +120,25 @@ class Controls:
             self.add(left_out=[f"defect:{source}"])
         if path := source or next((trial.defect.file.path for trial in hidden), None):
             self.add([advice.INSTALLED_NOTE.format(path)])
-        if stale := [trial for trial in passes if trial.run.is_stale]:
+        if stale := [trial for trial in passes if trial.run.is_stale and not trial.is_noticed]:
             self.add([advice.STALE_NOTE.format(stale[0].defect.file.path)])
         return [trial for trial in search.trials if trial not in (*hidden, *stale)]
 
     def _why_only_a_question(self, found: Evidence) -> str:
-        doubts = self._doubts
+        doubts = self.doubts
         if found.cause is causes.TESTS_SKIP and (doubts.skips or doubts.shards):
             return f"It {doubts.skips or doubts.shards}."
+        if found.cause is causes.FAILS_TODAY and doubts.version:
+            return f"It {doubts.version}."
+        if found.cause is causes.ONLY_WARNS and doubts.own_version:
+            return f"It {doubts.own_version}."
         if found.cause is causes.MENDS and doubts.may_mend:
             return "Its job may be there to mend files."
         return f"It {doubts.handed_on}." if doubts.handed_on else ""
 
     def _note_green(self, found: Evidence, advice: str) -> None:
-        if found.defect:
-            scenario = found.defect.scenario(logged=False)._replace(whole=True)
-            self.greens.append(Green(scenario, advice))
+        if found.defect or found.blamed:
+            self.greens.append(Green(found.scenario._replace(whole=True), advice))
 
     def _cannot_fail(self, search: Search, found: Evidence) -> ScoreReport:
         if doubt := self._why_only_a_question(found):
@@ -137,6 +146,8 @@ class Controls:
         seen, defect, control = search.seen, found.defect, self.report.results[0]
         if defect:
             control = reporting.defect_control(self.replays, defect, found.run)
+        elif found.blamed:
+            control = control._replace(reproduce=self.replays.command(found.scenario))
         if defect and defect.is_users and Search(self.runs, seen).rejects_any():
             report = self.report.missing_a_defect(found.text, control)
             trial = next(trial for trial in search.trials if trial.defect == defect)
@@ -202,6 +213,8 @@ class Controls:
                 telling = [trial for trial in telling if trial.failing or not trial.defect.is_users]
             found += islice(chain(evidence.found_by_a_cure(telling), evidence.found_in(telling)), 1)
         found = found or list(evidence.found_to_skip(self._idle))[:1]
+        if not found and not self.settings.defects and not self.doubts.is_followed_up:
+            found = list(evidence.found_by_a_stand_in(search.trials))
         search.trials += evidence.caught
         self.report = self.report._replace(probed=reporting.probed(seen, search.trials))
         self.add(evidence.notes)

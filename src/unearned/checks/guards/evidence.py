@@ -6,8 +6,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from unearned.checks.guards.advice import loss_in
-from unearned.checks.guards.defects.defect import Defect, Trial, warning_in
+from unearned.checks.guards.defects.defect import QUIET_FAILURE, Defect, Trial, warning_in
 from unearned.checks.guards.make import targets_that_are_not_phony
+from unearned.checks.guards.statuses import may_go_by_output, may_lose_one, tools_of
 from unearned.checks.isolation.scenario import Call, EditFailed, Run, Scenario
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.runs import OutOfRuns, Runs
@@ -24,6 +25,7 @@ from unearned.system.shell.utilities import BASE_PROGRAMS
 
 WHOLE_HISTORY = "Give its checkout step `fetch-depth: 0`."
 _FETCH_ALL = "git fetch -q --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
+_KEEP_THE_STATUS = "Put `set -e` at the top of the script that runs the test."
 HIDDEN_HINT = "Remove that line, or let a later step fail when this one's outcome is `failure`."
 
 
@@ -35,6 +37,11 @@ class Evidence(NamedTuple):
     subject: str = ""  # the program that it is about
     advice: str = ""
     is_sure: bool = False  # it is a finding even where the step rejects other defects
+    blamed: str = ""  # the program that was made to fail, in place of a defect
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.defect.scenario(logged=False) if self.defect else Scenario(blamed=self.blamed)
 
 
 def _is_a_tool(call: Call, seen: Observation) -> bool:
@@ -103,6 +110,9 @@ class EvidenceSearch:
         if trial.failing:
             text = f"{told} {' and '.join(trial.failing)} began to fail, and the step stayed green."
             return self._lost(found._replace(text=text), trial.failing)
+        if defect.recipe == QUIET_FAILURE:
+            text = f"{told} the step stayed green. It compares what that prints, and no more."
+            return Evidence(defect, run, text, None, "its tests", _KEEP_THE_STATUS, is_sure=True)
         if run.mended_by:
             text = f"{told} the earlier step `{run.mended_by}` rewrote the file, "
             text += "and this one passed."
@@ -198,6 +208,40 @@ class EvidenceSearch:
             found = self._lost(Evidence(None, seen.run, text), [call.name])
             subject = next((tool.name for tool in failing_checkers(seen.run)), call.name)
             yield found._replace(cause=causes.FAILS_TODAY, subject=subject)
+
+    def found_by_a_stand_in(self, trials: Sequence[Trial]) -> Iterator[Evidence]:
+        """For a tool that no defect made fail. It runs as ever, and then exits 1."""
+        seen, runs = self._seen, self._runs
+        texts = list(seen.shell_texts.values())
+        heard = {tool for trial in trials for tool in failing_checkers(trial.run)}
+        heard |= {
+            t
+            for t in seen.tools
+            for each in trials
+            if each.rejected and each.defect.recipe == t.defect
+        }
+        calls = {
+            tool: call for call in seen.run.calls if call.exit_code == 0 for tool in tools_of(call)
+        }
+        for tool, call in calls.items() if may_lose_one(texts, runs.settings.shell) else ():
+            if tool in heard or not tool.checks or may_go_by_output(tool, texts, seen.run.calls):
+                continue
+            blamed = " ".join((call.name, *call.arguments[:2]))
+            scenario, purpose = (
+                Scenario(logged=True, blamed=blamed, whole=True),
+                f"with {tool.name} made to fail",
+            )
+            with suppress(OutOfRuns):
+                both = (
+                    runs.once(scenario._replace(again=again), purpose, self._spare)
+                    for again in (False, True)
+                )
+                if all(run.passed and tool in failing_checkers(run) for run in both):
+                    text = f"With {tool.name} made to exit 1, the job stayed green."
+                    found = Evidence(
+                        None, runs.unless_known(scenario, purpose), text, blamed=blamed
+                    )
+                    yield self._lost(found, [call.name])._replace(subject=tool.name)
 
     def found_in(self, trials: Sequence[Trial]) -> Iterator[Evidence]:
         """One for each of the user's defects, and one for each cause and program."""

@@ -54,8 +54,7 @@ def evidence_case(replays: Replays, found: Evidence) -> CaseResult:
     case = step_case(f"{kind}:{found.subject}", TOOL_FAILURE, found.text)._replace(fault=kind)
     name, words = (defect.name, defect.describe()) if defect else (None, None)
     detail = FaultDetail(name, words, cause, found.subject, found.advice, When.NOW, False)
-    scenario = defect.scenario(logged=False) if defect else Scenario()
-    return CaseResult(case, found.run.attempt, replays.command(scenario), detail=detail)
+    return CaseResult(case, found.run.attempt, replays.command(found.scenario), detail=detail)
 
 
 def _tried(seen: Observation, trial: Trial) -> TriedDefect:

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
@@ -37,6 +38,7 @@ _VARYING = (
 )
 _EDIT_SECONDS = 600
 _STRAGGLER_SECONDS = 0.5
+_MOST_SEARCHED = 1 << 20  # bytes of a step's output, or of a file that it leaves for its job
 
 
 def _repeatable(tail: bytes, names: Mapping[str, str]) -> str:
@@ -73,6 +75,7 @@ class Launcher:
         self.folder = os.path.normpath(os.path.join(place.root, inventory.inner))
         self._folder_in_copy = copy.folder  # another step of the job may have another
         self._leftovers: Leftovers | None = None  # in the sandbox, the kernel ends them
+        self._set_outputs = ""  # by the latest run, in its output
         self._virtualenv_bins = [f"{each}/bin" for each in inventory.virtualenvs]
         self._node_bins = [each for each in inventory.paths if each.endswith("node_modules/.bin")]
 
@@ -123,6 +126,15 @@ class Launcher:
                 "relative"
             )
 
+    def job_texts(self) -> dict[str, str]:
+        """What the latest run wrote to GITHUB_ENV and the like."""
+        texts = dict.fromkeys(ci.JOB_FILES, "")
+        for name in texts:
+            if (path := self.job_files / name).is_file() and not path.is_symlink():
+                with suppress(OSError), path.open("rb") as stream:
+                    texts[name] = os.fsdecode(stream.read(_MOST_SEARCHED))
+        return texts | {"GITHUB_OUTPUT": self._set_outputs + texts["GITHUB_OUTPUT"]}
+
     def end_leftovers(self) -> None:
         if self._leftovers:
             self._leftovers.end()
@@ -142,12 +154,18 @@ class Launcher:
             script.write_bytes(os.fsencode(self.place.in_text(text)) + b"\n")
         if self.place.name == COPY:
             self._leftovers = Leftovers(str(self.home))
-        argv, began = shell_argv(shell, str(script)), monotonic()
+        argv = shell_argv(shell, str(script), self._settings.is_in_a_job)
+        printed, began = bytearray(), monotonic()
+
+        def read(chunk: bytes) -> None:
+            printed.extend(chunk[: _MOST_SEARCHED - len(printed)])
+            reader(chunk)
+
         with self.place.entrance(self.folder, offline) as (prepare, told):
             child = self._supervisor.start(
                 argv, self._folder_in_copy, environment=variables, prepare=prepare
             )
-            ending = child.communicate(reader, timeout)
+            ending = child.communicate(read, timeout)
             code, seconds = child.exit_code if ending == "exited" else None, monotonic() - began
             left = bool(
                 straggler_seconds and self._leftovers and self._leftovers.outlive(straggler_seconds)
@@ -163,7 +181,11 @@ class Launcher:
             str(self.home): "{scratch}",
             self.home.parent.name: "{scratch}",
         }
-        attempt = Attempt(_outcome(code), code, _repeatable(child.tail, names), told())
+        text = os.fsdecode(bytes(printed))
+        self._set_outputs = ci.outputs_set_in(text.splitlines()) if "::set-output" in text else ""
+        attempt = Attempt(
+            _outcome(code), code, _repeatable(child.tail, names), told(text if code else "")
+        )
         return Run(attempt, seconds, left_processes=left)
 
     def run_line(self, line: str, reader: Reader = discard) -> Run:
@@ -195,19 +217,23 @@ class Launcher:
         scenario: Scenario,
         timeout: float,
         reader: Reader,
-        renamed: tuple[str, str] = ("", ""),
+        renamed: Mapping[str, str] = {},
     ) -> Run:
-        """The scenario's edits have been made. `renamed` is an old text, and a new one for it."""
+        """The scenario's edits have been made. `renamed` has a new text for each old one."""
         if scenario.missing or scenario.killed:
             self._break_shared_programs(scenario)
-        step, shell = self._settings.step.replace(*renamed), self._settings.shell
-        variables = {name: text.replace(*renamed) for name, text in self._fresh_variables().items()}
+        step, shell, variables = self._settings.step, self._settings.shell, self._fresh_variables()
+        for old, new in renamed.items():
+            step = step.replace(old, new)
+            variables = {name: text.replace(old, new) for name, text in variables.items()}
         variables.pop(scenario.unset, None)
         if scenario.missing:  # npx would otherwise download it
             variables |= {"npm_config_offline": "true", "npm_config_yes": "false"}
         if scenario.forgiven:
             variables["UNEARNED_FORGIVEN"] = scenario.forgiven
-        is_logged = scenario.logged or scenario.missing or scenario.killed
+        if scenario.blamed:
+            variables["UNEARNED_BLAMED"] = scenario.blamed
+        is_logged = scenario.logged or scenario.missing or scenario.killed or scenario.blamed
         # The wrappers also put the Python hook back, if the step sets `PYTHONPATH` itself.
         if not is_logged and not self.installs.editable:
             return self._execute(step, shell, variables, timeout, reader, offline=scenario.offline)

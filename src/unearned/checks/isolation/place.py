@@ -1,7 +1,7 @@
 """Where a step finds its private tree: in the sandbox, or in a copy at another path."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, TypeVar
 
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 class Entrance(NamedTuple):
     prepare: Callable[[], None] | None  # what a new process must do before its program starts
-    told: Callable[[], str] = str  # afterwards, what the run was seen to lack of the network
+    told: Callable[[str], str] = lambda _: ""  # from its output, what it lacked of the network
 
 
 class Place(ABC):
@@ -19,7 +19,7 @@ class Place(ABC):
     name: str  # `SANDBOX` or `COPY`
     root: str  # of the tree, as the step sees it
     variables: Mapping[str, str]  # of the job that the step is in
-    head: str = ""  # the hash of the commit, if the step's job was told it
+    heads: Sequence[str] = ()  # the hashes of HEAD and of the change, if the job was told them
 
     @abstractmethod
     def link_text(self, path: str, text: str) -> str:

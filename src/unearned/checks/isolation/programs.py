@@ -45,6 +45,7 @@ done
 # `&` alone would take the program's input, and have it ignore INT and QUIT.
 (trap - INT QUIT; exec "${{_real:-$_first}}" "$@") <&0 &
 while [[ $_woken ]]; do _woken=; wait $!; _code=$?; done
+[[ ! $UNEARNED_BLAMED || "$_name $_words " != "$UNEARNED_BLAMED "* ]] || _code=1
 log "$_code" "$_depth" "$_name" "$PWD" "${{@:1:12}}"
 if [[ $_signal && $_code == $((128 + $(kill -l "$_signal"))) ]]; then
   trap - "$_signal"

@@ -13,6 +13,7 @@ class Scenario(NamedTuple):
     missing: str = ""  # a program
     killed: str = ""  # a program
     forgiven: str = ""  # a program that runs, and is then made to exit 0
+    blamed: str = ""  # a program and its first arguments. It runs, and is then made to exit 1
     unset: str = ""  # a variable
     offline: bool = False  # it has no network but a loopback of its own
     logged: bool = False  # whether its programs are wanted. They always are if one is broken

@@ -20,9 +20,19 @@ from unearned.system.processes import Reader
 _COMMIT = """\
 git update-index --add --remove --replace -z --stdin <"$UNEARNED_PROBE/paths"
 date=$(git log -1 --format=%cI 2>/dev/null) || exit 0
-GIT_COMMITTER_DATE=$date git -c user.name=unearned -c user.email=unearned@example.invalid \\
-  -c core.hooksPath=/dev/null -c commit.gpgSign=false -c gc.auto=0 -c maintenance.auto=false \\
-  commit --quiet --allow-empty --allow-empty-message -C HEAD
+git() {
+  GIT_AUTHOR_DATE=$date GIT_COMMITTER_DATE=$date command git -c user.name=unearned \\
+    -c user.email=unearned@example.invalid -c core.hooksPath=/dev/null -c commit.gpgSign=false \\
+    -c gc.auto=0 -c maintenance.auto=false "$@"
+}
+if [ "$GITHUB_REF" != refs/pull/1/merge ] || ! git rev-parse -q --verify HEAD^2 >/dev/null; then
+  git commit --quiet --allow-empty --allow-empty-message -C HEAD
+else # a pull request stays a merge of one commit
+  tree=$(git write-tree)
+  change=$(git log -1 --format=%B HEAD^2 | git commit-tree "$tree" -p HEAD^)
+  merge=$(git log -1 --format=%B | git commit-tree "$tree" -p HEAD^ -p "$change")
+  git update-ref --no-deref HEAD "$merge"
+fi
 """
 
 
@@ -152,12 +162,15 @@ class Tree(Launcher):
         self.restore()
         return [path for *_, path in sorted(changed)], self.own_files(changes.gone)
 
-    def _heads(self, scenario: Scenario) -> tuple[str, str]:
-        """A job that knows its commit's hash must get that of the commit with the defect."""
-        head = self.place.head
-        if not head or COMMIT not in scenario.edits:
-            return "", ""
-        return head, (self.answer_to("git rev-parse HEAD") or head).strip()
+    def _heads(self, scenario: Scenario) -> dict[str, str]:
+        """A job that knows its commits' hashes must get those of the commits with the defect."""
+        if not self.place.heads or COMMIT not in scenario.edits:
+            return {}
+        new = self.answer_to(
+            "git rev-parse HEAD; git rev-parse --verify HEAD^2 || git rev-parse HEAD"
+        )
+        # Where the two were one commit, the first decides.
+        return dict(reversed(list(zip(self.place.heads, (new or "").split(), strict=False))))
 
     def with_changes(self, run: Run, changes: Changes) -> Run:
         """Before they are undone or kept."""

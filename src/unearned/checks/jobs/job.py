@@ -1,23 +1,24 @@
 """The healthy run of one leg of a job: every step once and in order, with all that it did."""
 
 import os
-import re
 import shlex
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cache
+import shutil
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from unearned.checks.ci.github import contexts
-from unearned.checks.ci.github.expressions.values import Value
+from unearned.checks.ci.github.expressions.values import Unknown, Value
+from unearned.checks.ci.github.installers import Wanted, wanted_by
+from unearned.checks.ci.github.legs import Leg
 from unearned.checks.ci.github.walk import Task, Walk
 from unearned.checks.ci.github.workflows import read_action
-from unearned.checks.isolation.sandbox.workspace import Keep, SetUp, Workspace, open_workspace
+from unearned.checks.ci.model import Pipeline
+from unearned.checks.isolation.sandbox.workspace import Keep, SetUp, Workspace
 from unearned.checks.isolation.scenario import Run
-from unearned.checks.jobs import wheels
-from unearned.checks.jobs.machine import checkout_step, make_runner, own_checkout
-from unearned.checks.jobs.plan import versions
-from unearned.checks.jobs.plan.choosing import WalkedLeg, wanted_python
+from unearned.checks.jobs import artifacts, toolchains, wheels
+from unearned.checks.jobs.machine import checkout_step, make_runner, own_checkout, tools_folder
+from unearned.checks.jobs.plan.choosing import WalkedLeg, what_it_lacks
 from unearned.checks.jobs.plan.roles import (
     Part,
     Role,
@@ -29,7 +30,7 @@ from unearned.checks.jobs.plan.roles import (
 from unearned.checks.jobs.traces import Output
 from unearned.checks.knowledge import effects
 from unearned.checks.knowledge.purpose import only_builds
-from unearned.checks.model.attempt import Attempt
+from unearned.checks.model.attempt import ending_of
 from unearned.checks.model.settings import FIRST_TIMEOUT, StepSettings
 from unearned.errors import UnearnedError
 from unearned.system.ci import pairs_in
@@ -39,17 +40,30 @@ from unearned.system.shell.commands import commands_in
 
 Key = tuple[int, ...]
 _SET_UP_SECONDS = 1800
-_TELLS_OF_AN_ERROR = re.compile(r"(?i)\b(\w*error|fatal|failed)\b")
-_OTHER_PYTHON = '{} -m venv "$RUNNER_TEMP/py" && echo "$RUNNER_TEMP/py/bin" >>"$GITHUB_PATH"'
 _SKIPPED = "its owner skips it"
+
+
+class Handed(NamedTuple):
+    """What a job's healthy run leaves for the jobs that need it."""
+
+    outputs: Mapping[str, Value]
+    artifacts: Mapping[str, artifacts.Artifact]
+    read: frozenset[str]  # the files that may have gone into those
+    is_a_filter: bool  # its outputs may tell which files changed
+    has_other_legs: bool = False
 
 
 class Site(NamedTuple):
     """Where and how the jobs of one audit run."""
 
-    root: str
-    is_online: bool = False
-    skipped: Collection[object] = ()  # the locations of steps that must not run at all
+    pipeline: Pipeline
+    is_online: bool
+    skipped: Collection[object]  # the locations of steps that must not run at all
+    handed: dict[object, Handed]  # by the place of each leg that has run
+
+    @property
+    def root(self) -> str:
+        return self.pipeline.root
 
 
 class Ran(NamedTuple):
@@ -58,7 +72,6 @@ class Ran(NamedTuple):
     part: Part
     settings: StepSettings
     variables: Mapping[str, str]  # of the job, when it came to this step
-    go_back: Callable[[], None]  # to the state of the job just before it
     done: SetUp
     may_install: bool
     runs: int = 1
@@ -74,12 +87,11 @@ class Ran(NamedTuple):
         return self.done.run
 
 
-def ending_of(attempt: Attempt) -> str:
-    """With the last line that tells of an error, since tools end with hints and totals."""
-    lines = attempt.output.strip().split("\n")
-    line = [lines[-1], *filter(_TELLS_OF_AN_ERROR.search, lines)][-1].strip()
-    ending = "timed out" if attempt.exit_code is None else f"exited {attempt.exit_code}"
-    return f"{ending} ({line:.160})" if line else ending
+def _asks_what_changed(run: Run) -> bool:
+    """The healthy run has no change, so a filter on changed files would switch its checks off."""
+    endings = [call for call in run.calls if call.name == "git" and call.exit_code is not None]
+    is_asked = any(word.startswith("diff") for call in endings for word in call.arguments[:3])
+    return is_asked and all(call.exit_code in (0, 1) for call in endings)
 
 
 def _effects_of(task: Task, root: str) -> set[str]:
@@ -89,11 +101,25 @@ def _effects_of(task: Task, root: str) -> set[str]:
 
 class JobRun:
     def __init__(
-        self, leg: WalkedLeg, site: Site, workspace: Workspace, progress: Progress
+        self,
+        walked: WalkedLeg,
+        leg: Leg,
+        needs: Mapping[str, Handed],
+        site: Site,
+        workspace: Workspace,
+        progress: Progress,
     ) -> None:
-        self.walked, self.site, self.workspace, self._progress = leg, site, workspace, progress
-        self._sandbox = workspace.sandbox
-        self._guesses = {part.task.key for part in leg.parts if part.is_guess}
+        """`leg` is that of `walked`, with what its `needs` have given it."""
+        self.walked, self.leg, self.needs, self.site = walked, leg, needs, site
+        self.workspace, self._sandbox, self._progress = workspace, workspace.sandbox, progress
+        self._guesses = {part.task.key for part in walked.parts if part.is_guess}
+        names = (name.rpartition("/")[2] for name, each in needs.items() if each.is_a_filter)
+        self._filters = [f"needs.{name}.outputs" for name in names]
+        steps = (s for each in site.pipeline.workflows for job in each.jobs for s in job.steps)
+        self._is_downloaded = any(step.uses.startswith(artifacts.DOWNLOAD) for step in steps)
+        self._uploaded: dict[str, artifacts.Artifact] = {}
+        self.downloads: dict[Key, str] = {}  # the script for each such step
+        self.provided: dict[Key, toolchains.Provided] = {}
         self._top = os.path.realpath(site.root)  # the job's workspace, as it sees it
         self._variables: dict[str, str] = {}
         self._runner = contexts.Runner(self._top)
@@ -104,21 +130,17 @@ class JobRun:
         self.mends: dict[Key, bool] = {}  # of each step that has had a trial: it changed a defect
         self.runs = 0  # that no check counts as its own
 
-    def failed_before(self, key: Key) -> list[str]:
-        """The names of the set-up steps that did."""
+    def failed_before(self, key: Key) -> list[Ran]:
+        """The set-up steps that did."""
         earlier = (step for own, step in self.steps.items() if own < key)
         red = (step for step in earlier if not step.run.passed and not step.task.is_hidden)
-        return [step.task.name for step in red if step.part.role is Role.SET_UP]
-
-    def lacked_a_secret_before(self, key: Key) -> bool:
-        earlier = (p for own, p in self.left_out.items() if own < key and p.role is Role.SET_UP)
-        return any(unknown.is_secret for part in earlier for unknown in part.task.unknowns)
+        return [step for step in red if step.part.role is Role.SET_UP]
 
     def why_left_out(self, key: Key) -> str:
         return self.left_out[key].why_not if key in self.left_out else "its job did not come to it"
 
     def _check_out(self) -> None:
-        leg, sandbox = self.walked.leg, self._sandbox
+        leg, sandbox = self.leg, self._sandbox
         task = own_checkout(part.task for part in self.walked.parts)
         self._progress("set-up: the checkout")
         settings = checkout_step(task, leg.event, sandbox.root, self.workspace.ignored)
@@ -131,9 +153,13 @@ class JobRun:
             self._top = f"{sandbox.temporary}/workspace"
             sandbox.alias = f"{self._top}/{path}"
         outputs = pairs_in(done.job_files["GITHUB_OUTPUT"])
-        branch, base, sandbox.head = outputs["branch"], outputs["base"], outputs["head"]
-        temporary = sandbox.temporary
-        self._runner = contexts.Runner(self._top, branch, base, sandbox.head, temporary, True)
+        branch, base, head, change = (
+            outputs[name] for name in ("branch", "base", "head", "change")
+        )
+        sandbox.heads = head, change
+        self._runner = contexts.Runner(
+            self._top, branch, base, head, change, sandbox.temporary, True
+        )
         self._variables = make_runner(leg, self._runner, self.workspace.home / "runner")
 
     def settings_of(self, task: Task, walk: Walk) -> StepSettings:
@@ -152,30 +178,62 @@ class JobRun:
         is_a_build = only_builds(task.name, task.script)
         return settings._replace(of_a_workflow=True, only_builds=is_a_build)
 
-    def _with_python(self, task: Task) -> Task:
-        """Another Python has none of the user's packages, so it helps only with the network."""
-        wanted, own = wanted_python(task), versions.own_python
-        if not wanted or versions.is_fit(wanted, own()):
-            return task
-        if self.site.is_online and (other := versions.other_python(wanted)):
-            script = _OTHER_PYTHON.format(shlex.quote(other))
-            return task._replace(script=script, uses="", shell=None, name=f"Set up Python {wanted}")
-        self.notes[f"It asks for Python {wanted}, and ran with {own()}."] = task.key
-        return task
+    def _run_aside(self, script: str, is_online: bool, walk: Walk) -> SetUp:
+        """A script of our own, which is no step of the job."""
+        settings = self.settings_of(Task((), self.leg.job.span.location, "a tool", script), walk)
+        return self.workspace.set_up(
+            settings._replace(online=is_online), _SET_UP_SECONDS, Keep.ALL_IF_GREEN
+        )
+
+    def _provide(self, task: Task, walk: Walk) -> None:
+        """What an action installs, or with the network what a runner has and this machine lacks."""
+        wanted, is_online = wanted_by(task, self.site.root), self.site.is_online
+        if wanted is None and is_online and not task.false_condition:
+            started = {command.program for command in commands_in(task.script)}
+            names = (name for name in toolchains.OF_A_RUNNER if name in started)
+            has = {each.wanted.program for each in self.provided.values()}
+            wanted = next((Wanted(n) for n in names if n not in has and not shutil.which(n)), None)
+        if wanted is None or task.location in self.site.skipped:
+            return
+        self._progress(f"set-up: {' '.join(wanted).strip()}")
+        run = partial(self._run_aside, walk=walk)
+        provided = toolchains.provide(wanted, tools_folder(self._runner), is_online, run)
+        self.provided[task.key] = provided
+        if provided.version:
+            self.notes[f"It {provided.told}."] = ()
+
+    def _hand_over(self, task: Task, walk: Walk) -> None:
+        """Between two steps, what an action does to the job."""
+        self._provide(task, walk)
+        if task.false_condition:
+            return
+        if task.action == artifacts.UPLOAD and self._is_downloaded:
+            if files := self.workspace.look(partial(artifacts.uploaded, task, self._top)):
+                self._uploaded[artifacts.name_of(task)] = files
+        elif task.action == artifacts.DOWNLOAD:
+            found = {k: v for each in self.needs.values() for k, v in each.artifacts.items()}
+            store = self.workspace.home / f"artifacts-{len(self.downloads)}"
+            self.downloads[task.key] = artifacts.downloading(task, found | self._uploaded, store)
 
     def new_walk(self) -> Walk:
-        return Walk(self.walked.leg, self.site.root, self._runner, cache(read_action))
+        return Walk(self.leg, self.site.root, self._runner, cache(read_action), self._filters)
 
-    def parts(self, walk: Walk) -> Iterator[Part]:
+    def parts(self, walk: Walk, is_first_walk: bool = False) -> Iterator[Part]:
         """Each as the job comes to it. The caller tells the walk how it ended."""
         for found in walk.tasks():
-            task, role, why_not, *_ = part_of(self._with_python(found))
+            if is_first_walk:
+                self._hand_over(found, walk)
+            if provided := self.provided.get(found.key):
+                walk.take_in(provided.job_files)
+            task, role, why_not, *_ = part_of(found)
+            if task.key in self.downloads:
+                task, role = task._replace(script=self.downloads[task.key]), Role.SET_UP
             if role is Role.PASSED_OVER:
                 continue
             if task.location in self.site.skipped:
                 why_not = _SKIPPED
             step = followed(self.site.root, task)
-            why_not = why_not or why_it_is_not_run(self.walked.leg, task, step)
+            why_not = why_not or why_it_is_not_run(self.leg, task, step)
             yield Part(task, role, why_not, is_guess=task.key in self._guesses)
 
     def _once(self, settings: StepSettings, seconds: float, keep: Keep, is_logged: bool) -> SetUp:
@@ -199,29 +257,31 @@ class JobRun:
         if not settings.online:
             offline = wheels.offline_variables(workspace)
             self._sandbox.variables = {**self._sandbox.variables, **offline}
-        go_back, variables = workspace.mark(), self._sandbox.variables
+        variables = self._sandbox.variables
         # An installer would write the wrappers' paths into a virtualenv.
         is_logged = not may_install or (first_run is not None and effects.INSTALLS not in kinds)
         keep = Keep.ALL_IF_GREEN if is_logged else Keep.ALL
         done = self._once(settings, seconds, keep, is_logged)
         if is_logged and done.run.attempt.rejected:  # it may be the wrappers that it minds
             done, is_logged = self._once(settings, seconds, Keep.ALL, False), False
-        step = Ran(part, settings._replace(online=False), variables, go_back, done, may_install)
+        step = Ran(part, settings._replace(online=False), variables, done, may_install)
         is_observed, runs = is_logged and not settings.online, self.runs - before
         return step._replace(runs=runs, is_observed=is_observed, first_run=first_run)
 
-    def _note_red(self, step: Ran, is_online: bool) -> None:
-        lead, attempt = "The" if is_online else "With no network, the", step.run.attempt
-        text = f"{lead} set-up step `{step.task.name}` {ending_of(attempt)}, and the job went on."
+    def _note_red(self, step: Ran) -> None:
+        attempt = step.run.attempt
+        text = f"The set-up step `{step.task.name}` {ending_of(attempt)}, and the job went on."
         self.notes[text] = step.task.key
         if attempt.network:
             self.notes[f"{attempt.network}."] = step.task.key
 
     def run(self, timeouts: Mapping[Key, float | None]) -> None:
-        """`timeouts` has the checks that are to be tried. Steps after the last get no network."""
+        """`timeouts` has the checks that are to be tried. Needless steps get no network."""
         self._check_out()
-        walk = self.new_walk()
-        for part in self.parts(walk):
+        walk, parts = self.new_walk(), self.walked.parts
+        uploads = self._is_downloaded and any(p.task.action == artifacts.UPLOAD for p in parts)
+        hands_on = uploads or bool(self.leg.job.outputs)
+        for part in self.parts(walk, is_first_walk=True):
             task, is_tried = part.task, part.task.key in timeouts
             if part.why_not:
                 self.left_out[task.key] = part
@@ -230,26 +290,45 @@ class JobRun:
                     note = f"The step `{task.name}` was left out, because {part.why_not}."
                     self.notes[note] = task.key
                 continue
-            is_needed = task.key <= max(timeouts, default=task.key)
+            is_needed = hands_on or task.key <= max(timeouts, default=task.key)
             is_online = self.site.is_online and is_needed
-            is_online &= may_have_network(self.walked.leg, part, followed(self.site.root, task))
+            is_online &= may_have_network(self.leg, part, followed(self.site.root, task))
             settings = self.settings_of(task, walk)
             settings = settings._replace(online=is_online, timeout=timeouts.get(task.key))
             step = self.steps[task.key] = self._run(part, settings, is_tried)
             walk.note(step.done.job_files, step.run.passed)
             if not step.run.passed and not is_tried and not task.is_hidden:
-                self._note_red(step, is_online)
+                self._note_red(step)
+            if _asks_what_changed(step.run):
+                self._filters += (f"steps.{name}.outputs" for name in task.ids)
         self.outputs = walk.outputs()
+        self.site.handed[self.leg.place] = self._handed()
+
+    def _handed(self) -> Handed:
+        runs, outputs = [step.run for step in self.steps.values()], dict(self.outputs)
+        if not all(run.passed for run in runs):  # in CI the step that failed here may have given it
+            lost = Unknown(f"an output of {self.leg.job_name}, which failed here")
+            outputs = {name: value or lost for name, value in outputs.items()}
+        read = {path for run in runs for path in run.read}.union(
+            *(e.read for e in self.needs.values())
+        )
+        return Handed(outputs, self._uploaded, frozenset(read), any(map(_asks_what_changed, runs)))
+
+    def names_secrets(self, key: Key) -> bool:
+        """That step or an earlier one would have had a secret."""
+        tasks = (step.task for own, step in self.steps.items() if own <= key)
+        return any(task.secrets or task.secret_env for task in tasks)
+
+    def misfits(self, key: Key) -> list[toolchains.Provided]:
+        """The programs that a step had in another version than its job asks for."""
+        provided = (each for own, each in self.provided.items() if own <= key)
+        return [each for each in provided if each.version and not each.is_fit]
+
+    def lacked(self) -> Iterator[str]:
+        yield from what_it_lacks(self.walked)
+        for name, handed in self.needs.items():
+            if self.downloads and handed.artifacts and handed.has_other_legs:
+                yield f"Its job got the artifacts of only one leg of `{name}`"
 
     def notes_before(self, key: Key) -> Sequence[str]:
         return [note for note, own in self.notes.items() if own < key]
-
-
-@contextmanager
-def open_job(
-    leg: WalkedLeg, site: Site, progress: Progress, files: Mapping[str, bytes] = {}
-) -> Iterator[JobRun]:
-    """It has yet to run. `files` take the place of the checkout's from its start."""
-    with open_workspace(site.root, progress) as workspace:
-        workspace.replace_files(files)
-        yield JobRun(leg, site, workspace, progress)

@@ -7,6 +7,7 @@ A private copy of the repository stands in for GitHub, so a fetch works and a pu
 import json
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -25,6 +26,9 @@ _STAND_INS = {
     'exec env "$@"',
     **dict.fromkeys(("apt", "apt-get", "add-apt-repository"), _PASSED_OVER),
 }
+_COREPACK = (
+    '[ "$1" != enable ] || {{ mkdir -p {1}; set -- "$@" --install-directory {1}; }}\nexec {0} "$@"'
+)
 _SCRIPT = r"""
 export GIT_CONFIG_NOSYSTEM=1 GIT_AUTHOR_NAME=unearned GIT_AUTHOR_EMAIL=unearned@example.invalid
 export GIT_COMMITTER_NAME=$GIT_AUTHOR_NAME GIT_COMMITTER_EMAIL=$GIT_AUTHOR_EMAIL
@@ -55,7 +59,12 @@ date=$(git log -1 --format=%cI)
 export GIT_AUTHOR_DATE=$date GIT_COMMITTER_DATE=$date
 git add -A
 head=$(git log -1 --format=%B | git commit-tree "$(git write-tree)" -p "$base")
+change=$head
+if [ "$IS_MERGED" ]; then
+  head=$(git commit-tree "$change^{tree}" -p "$base" -p "$change" -m "Merge $change into $base")
+fi
 git update-ref "$PULL_REF" "$head"
+git update-ref "${PULL_REF%/*}/head" "$change"
 
 origin=$TMPDIR/origin.git
 git clone -q --mirror . "$origin"
@@ -63,11 +72,13 @@ git for-each-ref --format='update refs/heads/%(refname:lstrip=3) %(objectname)' 
   refs/remotes/origin | sed '\|refs/heads/HEAD |d' | git -C "$origin" update-ref --stdin || true
 if [ "$IS_PULL" ]; then
   git -C "$origin" update-ref "refs/heads/$branch" "$base"
-  git -C "$origin" update-ref "refs/heads/$PULL_BRANCH" "$head"
+  git -C "$origin" update-ref "refs/heads/$PULL_BRANCH" "$change"
   wanted=+$PULL_REF:refs/remotes/pull/1/merge
 else
-  git -C "$origin" update-ref "refs/heads/$branch" "$head"
-  wanted=+refs/heads/$branch:refs/remotes/origin/$branch
+  own=${OWN_BRANCH/\{\}/$branch}
+  git -C "$origin" update-ref "refs/heads/$branch" "$base"
+  git -C "$origin" update-ref "refs/heads/$own" "$head"
+  wanted=+refs/heads/$own:refs/remotes/origin/$own
 fi
 git -C "$origin" config uploadpack.allowAnySHA1InWant true
 
@@ -89,11 +100,11 @@ fi
 if [ "$IS_PULL" ]; then
   git update-ref --no-deref HEAD "$head"
 else
-  git symbolic-ref HEAD "refs/heads/$branch"
+  git symbolic-ref HEAD "refs/heads/$own"
   git update-ref HEAD "$head"
 fi
 git reset -q
-printf 'base=%s\nhead=%s\nbranch=%s\n' "$base" "$head" "$branch" >"$GITHUB_OUTPUT"
+printf '%s=%s\n' base "$base" head "$head" change "$change" branch "$branch" >"$GITHUB_OUTPUT"
 """
 
 
@@ -108,17 +119,28 @@ def _made_up(leg: Leg, workspace: str) -> dict[str, str]:
     return {name: os.environ.get(name, value) for name, value in values.items()}
 
 
+def tools_folder(runner: contexts.Runner) -> str:
+    """For what a job installs beside the machine's own programs, where a runner may write."""
+    return f"{runner.temporary}/tools"
+
+
 def make_runner(leg: Leg, runner: contexts.Runner, folder: Path) -> dict[str, str]:
     """Writes its files in that folder, and gives its variables."""
     stand_ins = dict(_STAND_INS)
     if not shutil.which("python"):
         stand_ins["python"] = 'exec python3 "$@"'
+    tools = tools_folder(runner)
+    if corepack := shutil.which("corepack"):
+        stand_ins["corepack"] = _COREPACK.format(shlex.quote(corepack), shlex.quote(f"{tools}/bin"))
     for name, text in stand_ins.items():
         write_script(folder / "bin" / name, f"#!/bin/sh\n{text}\n")
     event = contexts.known_part(contexts.github_context(leg.event, leg.job.id, runner)["event"])
     (folder / "event.json").write_text(json.dumps(event), "ascii")
-    path = [str(folder / "bin"), *os.get_exec_path(), os.path.expanduser("~/.local/bin")]
+    path = [str(folder / "bin"), f"{tools}/bin", *os.get_exec_path()]
+    path += map(os.path.expanduser, ("~/.local/bin", "~/go/bin"))
+    is_the_systems = os.path.realpath(shutil.which("node") or "/").startswith("/usr/bin/")
     return {
+        **({"npm_config_prefix": tools} if is_the_systems else {}),  # for `npm install -g`
         **_made_up(leg, runner.workspace),
         **contexts.runner_variables(leg.event, leg.job.id, runner),
         "GITHUB_EVENT_PATH": str(folder / "event.json"),
@@ -132,13 +154,16 @@ def own_checkout(tasks: Iterable[Task]) -> Task | None:
 
 
 def checkout_step(task: Task | None, event: str, top: str, ignored: Sequence[str]) -> StepSettings:
-    """It writes `base`, `head` and `branch` as its outputs. The `ignored` paths stay so."""
+    """It writes `base`, `head`, `change` and `branch` as outputs. The `ignored` paths stay so."""
     inputs = task.inputs if task else {}
     depth = inputs.get("fetch-depth", "1")
+    names_the_change = re.search(rf"\bhead\b|{BRANCH}", inputs.get("ref", ""))
     env = {
         "DEPTH": str(int(depth)) if depth.isdecimal() and len(depth) < 9 else "0",
         "TAGS": "--tags" if inputs.get("fetch-tags") == "true" else "--no-tags",
         "IS_PULL": "yes" if event.startswith(PULL_REQUEST) else "",
+        "IS_MERGED": "yes" if event == PULL_REQUEST and not names_the_change else "",
+        "OWN_BRANCH": str(contexts.queue_of("{}")) if event == contexts.MERGE_QUEUE else "{}",
         "PULL_REF": PULL_REF,
         "PULL_BRANCH": BRANCH,
         "INSTALLED": "".join(re.sub(r"[*?\[\\ ]", r"\\\g<0>", f"/{path}\n") for path in ignored),

@@ -40,6 +40,8 @@ class Replays(NamedTuple):
         for option in ("missing", "killed", "unset"):
             if name := getattr(scenario, option):
                 options.append((f"--{option}", name))
+        if scenario.blamed:
+            options.append(("--failing", scenario.blamed))
         if scenario.offline:
             options.append(("--offline",))
         start = f"{program()} replay {shell_line(self.words or [self.settings.step])}"

@@ -7,7 +7,8 @@ from copy import copy
 from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
 from unearned.checks.isolation.tree import Tree, Trees
 from unearned.checks.isolation.trees import open_trees
-from unearned.checks.jobs.job import JobRun, Key, Site, open_job
+from unearned.checks.jobs.job import JobRun, Key, Site
+from unearned.checks.jobs.needs import open_job
 from unearned.checks.jobs.plan.checks import LiveCheck, by_leg
 from unearned.checks.jobs.traces import Output
 from unearned.checks.jobs.trial import LEAST_TIMEOUT, TIMEOUT_FACTOR, Trials
@@ -50,7 +51,7 @@ class Runs:
     def resume(self) -> None:
         """Other checks have used the job's workspace since."""
         if self.job:
-            self.job.check.go_back()
+            self.job.check.done.go_back()
             self.tree.inventory.inner = self._inner
 
     def anew(self) -> "Runs":
@@ -143,7 +144,7 @@ def runs_within(
 ) -> Runs:
     """Of one step of a job that has had its healthy run. That run counts as their first."""
     step = job.steps[key]
-    step.go_back()
+    step.done.go_back()
     trees = job.workspace.trees(settings, replay_words)._replace(first_run=step.first_run)
     runs = Runs(trees, settings, progress, Trials(job, key))
     runs.count, job.runs = step.runs, job.runs - step.runs

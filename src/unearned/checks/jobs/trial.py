@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from unearned.checks.isolation.sandbox.workspace import SetUp, job_files_in
+from unearned.checks.isolation.sandbox.workspace import SetUp
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.isolation.tree import Planted, Tree
 from unearned.checks.jobs import wheels
@@ -71,6 +71,9 @@ class Trials:
         self._unfit: set[Key] = set()  # these cannot run again
         self._way = Way()
         self._red = key
+        # What went into an artifact. The job that made it does not run again.
+        made = (each.read for each in job.needs.values() if each.artifacts and job.downloads)
+        self._built_elsewhere = frozenset[str]().union(*made).difference(self.check.run.read)
 
     @property
     def uses_git(self) -> bool:
@@ -101,7 +104,7 @@ class Trials:
     def out_of_reach(self) -> frozenset[str]:
         """The files of the earlier steps that were red, or cannot run again."""
         steps = (s for s in self._earlier if s.task.key in self._unfit or not s.run.passed)
-        return frozenset(path for step in steps for path in step.run.read)
+        return self._built_elsewhere.union(path for step in steps for path in step.run.read)
 
     def _is_needed(self, step: Ran) -> bool:
         """A later step works on what it leaves."""
@@ -152,7 +155,7 @@ class Trials:
         self, run: Run, tree: Tree, chosen: list[Key] | None, scenario: Scenario, reader: Reader
     ) -> Run:
         """The job goes on after a green check. With `chosen`, only those of its steps may run."""
-        job, own_files = self._job, job_files_in(tree.job_files)
+        job, own_files = self._job, tree.job_texts()
         walk, calls = job.new_walk(), list(run.calls)
         for part in job.parts(walk):
             key, step = part.task.key, job.steps.get(part.task.key)
@@ -203,7 +206,10 @@ class Trials:
                 reader(b"".join(chunks))
                 return run._replace(stopped_at=step.task.name)
             mended_by = mended_by or (step.task.name if planted.rewritten() else "")
-        run = planted.run_step()._replace(mended_by=mended_by, is_stale=len(earlier) < len(reached))
+        is_stale = len(earlier) < len(reached) or not self._built_elsewhere.isdisjoint(
+            scenario.defect_files
+        )
+        run = planted.run_step()._replace(mended_by=mended_by, is_stale=is_stale)
         if scenario.defect_files:
             mends = self._job.mends.get(self._key) or (run.rewritten and not mended_by)
             self._job.mends[self._key] = bool(mends)

@@ -10,6 +10,18 @@ from unearned.system.secrets import masked
 _TAIL_LINES = 12
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
+_OUR_SCRIPT = re.compile(r"(?m)^\{step\}: (line )?\d+: ")
+_SAYS_NOTHING = re.compile(
+    r"(?i)^(>? ?\d*\s*[|│]|-->|(hint|help|note):)|\blog (of|file)|\.log\b|for more|to see the full"
+    r"|\[Help \d\]|re-run |make(\[\d+\])?: \*\*\*.*Error \d|ELIFECYCLE|^\W*(npm )?error\W*$"
+)
+# From the most telling.
+_DIAGNOSTICS = [
+    re.compile(r"(?i)^(\S+ ){0,2}\S*(error|fatal)(\[\w+\]| \w+)?: |^\S+:\d+(:\d+)?: "),
+    re.compile(r"(?i)\b(failed|not found|cannot|could not)\b"),
+    re.compile(r"(?i)\b(\w*errors?|fatal)\b"),
+]
+
 
 class AttemptOutcome(StrEnum):
     """How one run ended. Only the first two are answers."""
@@ -67,3 +79,15 @@ def printed_text(tail: bytes, most_bytes: int = TAIL_BYTES) -> str:
 
 def last_lines(output: str) -> str:
     return "\n".join(output.rstrip().split("\n")[-_TAIL_LINES:])
+
+
+def ending_of(attempt: Attempt) -> str:
+    """With its diagnostic. Tools end with hints, excerpts of the source and the path of a log."""
+    lines = [
+        line.strip() for line in _OUR_SCRIPT.sub("", attempt.output).split("\n") if line.strip()
+    ]
+    own = [line for line in lines if not _SAYS_NOTHING.search(line)]
+    found = (line for pattern in _DIAGNOSTICS for line in reversed(own) if pattern.search(line))
+    line = next(found, "".join((own or lines)[-1:]))
+    ending = "timed out" if attempt.exit_code is None else f"exited {attempt.exit_code}"
+    return f"{ending} ({line:.160})" if line else ending

@@ -42,6 +42,11 @@ class StepSettings(NamedTuple):
     accidents: bool = True
     only_builds: bool = False  # it is meant to reject only what cannot be built
 
+    @property
+    def is_in_a_job(self) -> bool:
+        """One whose set-up has been run."""
+        return self.of_a_workflow and self.sandbox
+
     def inputs(self) -> list[Path]:
         """The user's files that the step and its defects name."""
         texts = (self.step, *self.defects, *map(shlex.quote, self.env.values()))
@@ -54,12 +59,17 @@ def short_name(name: str) -> str:
     return f"{first} ..." if rest else first
 
 
-def shell_argv(shell: str | None, script: str) -> list[str]:
-    """The words that run a script. The shell is named by its path, so no fault can reach it."""
+def shell_argv(shell: str | None, script: str, is_in_a_job: bool = False) -> list[str]:
+    """The words that run a script. The shell is named by its path, so no fault can reach it.
+
+    In a job, any but the usual two is looked for on that job's `PATH`, as it is by a runner.
+    """
     try:
         words = shlex.split(_SHELLS.get(shell) or shell or "")
     except ValueError as error:
         raise UnearnedError(f"cannot read the shell {shell!r}: {error}") from None
+    if is_in_a_job and words and words[0] not in ("bash", "sh"):
+        words[:0] = ["sh", "-c", 'exec "$@"', "sh"]
     program = shutil.which(words[0]) if words else None
     if program is None:
         raise UnearnedError(
@@ -104,7 +114,7 @@ def checked(settings: StepSettings) -> StepSettings:
         require_timeout(settings.timeout)
     require_count("jobs", settings.jobs, 0)
     require_count("max_runs", settings.max_runs, _FEWEST_RUNS)
-    shell_argv(settings.shell, "")
+    shell_argv(settings.shell, "", settings.is_in_a_job)
     return settings._replace(
         step=settings.step.replace("\r\n", "\n"),
         defects=tuple(dict.fromkeys(line.replace("\r\n", "\n") for line in settings.defects)),

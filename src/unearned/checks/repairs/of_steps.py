@@ -22,6 +22,7 @@ from unearned.checks.tasks.following import FollowedStep
 from unearned.checks.tasks.packages import Package
 
 Edited = tuple[str, list[str]]  # a new text, and the names of the tasks that it changes
+_PIPEFAIL = "`set -o pipefail`"
 
 
 class Target(NamedTuple):
@@ -91,17 +92,19 @@ def _pipefail_in_recipes(target: Target, file: str) -> Iterator[Proposal]:
         yield Proposal(file, "\n".join(lines), f"`pipefail` for {', '.join(names)}", names)
 
 
+def pipefail_for(draft: Draft, job: Job, step: Step) -> Proposal:
+    file, text = job.span.file, draft.text(job.span.file)
+    if step.shell == "sh" or (job.container and not step.shell):
+        shell, run = entry_in(text, step.span, "shell"), required_entry(text, step.span, "run")
+        text = shell.with_value("bash") if shell else run.followed_by("shell: bash")
+        return Proposal(file, text, "`shell: bash`, which has `pipefail`")
+    return Proposal(file, _pipefail_in_the_step(text, step), _PIPEFAIL)
+
+
 def _pipefail(target: Target) -> Iterator[Proposal]:
-    draft, change = target.draft, "`set -o pipefail`"
+    draft = target.draft
     if has_a_bare_pipe(target.step.run, target.step.shell):
-        file = target.path_of("")
-        shell = entry_in(draft.text(file), target.step.span, "shell")
-        if target.step.shell == "sh" or (target.job.container and not target.step.shell):
-            run = required_entry(draft.text(file), target.step.span, "run")
-            text = shell.with_value("bash") if shell else run.followed_by("shell: bash")
-            yield Proposal(file, text, "`shell: bash`, which has `pipefail`")
-        else:
-            yield Proposal(file, _pipefail_in_the_step(draft.text(file), target.step), change)
+        yield pipefail_for(draft, target.job, target.step)
     for path, text in target.seen.shell_texts.items():
         if os.path.basename(path) in MAKEFILES and has_a_bare_pipe(text) and "SHELL" not in text:
             yield from _pipefail_in_recipes(target, target.path_of(path))
@@ -110,7 +113,7 @@ def _pipefail(target: Target) -> Iterator[Proposal]:
         text = draft.text(file)
         # After its opening comments. A plain `sh` may not know the option, though this one does.
         if has_a_bare_pipe(text) and (top := re.match(r"#!.*bash.*\n(#.*\n)*", text)):
-            yield Proposal(file, f"{top[0]}set -o pipefail\n{text[top.end() :]}", change)
+            yield Proposal(file, f"{top[0]}set -o pipefail\n{text[top.end() :]}", _PIPEFAIL)
 
 
 def _with_quotes(text: str, globs: Collection[str], quote: str) -> str:

@@ -1,16 +1,19 @@
 """Tries a repair for each finding that has one, and keeps those that are proved."""
 
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import product
 from typing import NamedTuple
 
-from unearned.checks.ci.github.play.steps import Stage
-from unearned.checks.ci.model import JobKey, Pipeline
+from unearned.checks.ci.github.play.steps import Stage, checkers_in
+from unearned.checks.ci.model import JobKey
 from unearned.checks.gates.paths import Guarded
 from unearned.checks.gates.scripts import open_scripts, stage_with
+from unearned.checks.guards.advice import PIPEFAIL
 from unearned.checks.guards.controls import Green
+from unearned.checks.guards.stand_ins import StandIns
 from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.jobs.job import Site
 from unearned.checks.jobs.observation import Observation
@@ -20,20 +23,22 @@ from unearned.checks.jobs.runs import at_check
 from unearned.checks.model import causes
 from unearned.checks.model.findings import Finding
 from unearned.checks.repairs.draft import Draft, NotProved, Patch, Repair
-from unearned.checks.repairs.of_steps import BY_ADVICE, Proposal, Target
+from unearned.checks.repairs.of_steps import BY_ADVICE, Proposal, Target, pipefail_for
 from unearned.checks.repairs.of_workflows import WorkflowRepairs
-from unearned.checks.repairs.step_proof import StepProof, place_of
+from unearned.checks.repairs.step_proof import StepProof
 from unearned.checks.repairs.yaml_edits import CannotEdit
 from unearned.errors import UnearnedError
 from unearned.system.paths import is_within, work_tree_of
 from unearned.system.progress import Progress
+from unearned.system.shell.commands import without_comments
 from unearned.system.shell.quoting import shell_line
 
+_ONLY_COPIES = re.compile(r"&?\s*(tee|cat)\b")
 _MOST_GREENS = 2  # that one repair is tried on
 
 
 def _place(check: LiveCheck) -> object:
-    return check.walked and (place_of(check.walked.leg), check.task.key)
+    return check.walked and (check.walked.leg.place, check.task.key)
 
 
 def _command(path: str, top: str) -> str:
@@ -55,13 +60,13 @@ class Mendable(NamedTuple):
 class Patcher:
     """Each repair is made on top of those before it, so the patch as a whole has been tried."""
 
-    def __init__(self, site: Site, pipeline: Pipeline, path: str, progress: Progress) -> None:
-        self._site, self._pipeline, self._path, self._progress = site, pipeline, path, progress
+    def __init__(self, site: Site, path: str, progress: Progress) -> None:
+        self._site, self._pipeline, self._path, self._progress = site, site.pipeline, path, progress
         self._top = work_tree_of(site.root)
         self._draft = Draft()
         self._repairs: list[Repair] = []
         self._checks: Sequence[Mendable] = ()
-        self._proof = StepProof(site, pipeline, progress)
+        self._proof = StepProof(site, progress)
         self._runs = 0
 
     def patch(self) -> Patch:
@@ -95,7 +100,7 @@ class Patcher:
         """The legs with a check that was seen to read it, as a linter of YAML reads a workflow."""
         path = os.path.relpath(os.path.realpath(file), self._top)
         legs = (each.check.walked for each in self._checks if path in each.seen.run.read)
-        return {place_of(walked.leg) for walked in legs if walked}
+        return {walked.leg.place for walked in legs if walked}
 
     def _why_not(self, started: Mendable, proposal: Proposal, greens: Sequence[Scenario]) -> str:
         draft = self._draft.with_text(proposal.file, proposal.text)
@@ -140,6 +145,40 @@ class Patcher:
         for check, advice in product(checks, BY_ADVICE):
             if scenarios := [green.scenario for green in check.greens if advice in green.advice]:
                 self._repair(check, advice, scenarios)
+
+    def _prove_with_stand_ins(self, check: LiveCheck, proposal: Proposal) -> None:
+        """Only real programs can show what `pipefail` does to any pipe but one into `tee`."""
+        for line in without_comments(check.task.script).replace("||", ";").split("\n"):
+            first, *rest = line.split("|")
+            if rest and not (checkers_in(first) and all(_ONLY_COPIES.match(each) for each in rest)):
+                raise NotProved("only a run of the real programs can show what its pipes then do")
+        self._proof.legs_to_run(self._draft, proposal, ())
+        with ExitStack() as stack:
+            stand_ins = StandIns(self._site.root, stack)
+            lost = stand_ins.lost_in(
+                self._as_drafted(check, self._draft.with_text(proposal.file, proposal.text))
+            )
+        self._runs += stand_ins.runs
+        if lost != []:
+            raise NotProved("the check then still does not fail where it should")
+
+    def repair_pipes(self, findings: Sequence[Finding], checks: Sequence[LiveCheck]) -> None:
+        """Those that stand-ins have shown to hide a failure."""
+        names = {
+            f.about for f in findings if f.cause is causes.STATUS_LOST and f.advice == PIPEFAIL
+        }
+        for check in (check for check in checks if check.name in names):
+            with suppress(CannotEdit, UnearnedError):
+                walked = self._as_drafted(check, self._draft).walked
+                assert walked
+                job, why_not = walked.leg.job, ""
+                proposal = pipefail_for(self._draft, job, job.steps[check.task.key[0]])
+                try:
+                    self._prove_with_stand_ins(check, proposal)
+                    self._draft = self._draft.with_text(proposal.file, proposal.text)
+                except NotProved as reason:
+                    why_not = str(reason)
+                self._repairs.append(Repair(check.name, proposal.file, proposal.change, why_not))
 
     def repair_workflows(
         self,

@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from unearned.checks.ci.github.contexts import Runner
-from unearned.checks.ci.github.expressions.values import Partial, Unknown
-from unearned.checks.ci.github.legs import Leg, legs_by_job
+from unearned.checks.ci.github.legs import Leg, legs_by_job, started_workflows
 from unearned.checks.ci.github.play.steps import Key, Stage
 from unearned.checks.ci.github.walk import Task, Walk
 from unearned.checks.ci.github.workflows import read_action
 from unearned.checks.ci.model import NOTHING, Pipeline
-from unearned.checks.jobs.job import Site, open_job
+from unearned.checks.jobs.job import Site
+from unearned.checks.jobs.needs import open_job
 from unearned.checks.jobs.plan.choosing import WalkedLeg
 from unearned.checks.jobs.plan.roles import Role, followed, part_of, parts_of, why_it_is_not_run
 from unearned.checks.model.location import Location
@@ -48,20 +48,14 @@ class Sharing(NamedTuple):
     keys: Collection[Key]  # of the steps that share the edited lines
 
 
-def place_of(leg: Leg) -> object:
-    """The same in each draft."""
-    return leg.job.key, leg.job_name, leg.event, repr(leg.values)
-
-
 def _walked(pipeline: Pipeline) -> Iterator[Walked]:
     root = pipeline.root
-    for legs in legs_by_job(pipeline):
+    for legs in (
+        own for each in started_workflows(pipeline) for own in legs_by_job(pipeline, each)
+    ):
         for leg in legs if isinstance(legs, list) else ():
             # One that is allowed to fail is run like any other, and should not begin to.
             leg = leg._replace(job=leg.job._replace(continue_on_error=NOTHING))
-            if not leg.is_linux:
-                system = "Windows" if re.search(r"(?i)\bwin", leg.machine) else "macOS"
-                leg = leg._replace(supposed={"runner": Partial(Unknown("runner"), {"os": system})})
             walk = Walk(leg, root, Runner(os.path.realpath(root)), read_action)
             with suppress(UnearnedError):  # the audit names that job as one that it cannot read
                 yield Walked(leg, list(walk.tasks()))
@@ -89,8 +83,8 @@ def _why_beyond_us(leg: Leg, task: Task, root: str) -> str:
 
 
 class StepProof:
-    def __init__(self, site: Site, pipeline: Pipeline, progress: Progress) -> None:
-        self._site, self._pipeline, self._progress = site, pipeline, progress
+    def __init__(self, site: Site, progress: Progress) -> None:
+        self._site, self._pipeline, self._progress = site, site.pipeline, progress
         self._today: dict[int, Mapping[Key, bool]] = {}  # by the place of each leg in that list
         self.runs = 0
 
@@ -144,7 +138,7 @@ class StepProof:
                 active.add(task.location)
                 if reason := _why_beyond_us(new.leg, task, root):
                     raise NotProved(f"`{task.name}` of the job {new.leg.job_name} {reason}")
-            if sharing or place_of(new.leg) in readers:
+            if sharing or new.leg.place in readers:
                 legs.setdefault(new.what_runs, Sharing(at, new, {task.key for task in sharing}))
         for location in sorted(idle.keys() - active):
             name = idle[location].name

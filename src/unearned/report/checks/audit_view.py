@@ -153,7 +153,7 @@ def audit_blocks(
 ) -> list[Block]:
     blocks: list[Block] = [Heading(1, f"unearned audit: {report.path}"), _summary(report)]
     blocks += live_view.logic_summary(report.workflow_findings)
-    blocks += live_view.trouble_blocks(report)
+    blocks += [*live_view.trouble_blocks(report), *live_view.missing_blocks(report.missing)]
     if not report.is_live:
         blocks.append(Paragraph(live_view.NO_WORKFLOW))
     if report.judged:

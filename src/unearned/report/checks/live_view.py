@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from unearned.checks.audit.preview import AuditPlan
+from unearned.checks.audit.missing import Missing
 from unearned.checks.audit.result import AuditReport, JobReport
 from unearned.checks.audit.steps import StepReport
 from unearned.checks.gates.result import Logic, NamedJob
@@ -141,24 +141,6 @@ def gate_blocks(logic: Logic, compact: bool) -> Iterator[Block]:
         yield from (Heading(3, "Gates, and jobs that may fail"), Bullets(lines))
 
 
-def audit_plan_blocks(plan: AuditPlan, _drift: Sequence[Block], compact: bool) -> list[Block]:
-    found = plural(plan.checks + len(plan.not_audited), "check")
-    text = f"An audit would try {plan.checks} of {found}."
-    if plan.not_selected:
-        text += f" --only left out {len(plan.not_selected)} more."
-    blocks: list[Block] = [
-        Heading(1, f"unearned audit --plan: {plan.path}"),
-        Paragraph(text, "No check was run." if plan.logic.runs else "Nothing was run."),
-        *([] if plan.is_live else [Paragraph(NO_WORKFLOW)]),
-        *logic_summary(plan.logic.findings),
-        *finding_blocks(plan.logic.findings, compact),
-    ]
-    for job in plan.jobs:
-        blocks.append(Heading(3, job.title))
-        for name, source, role, command, note in job.steps:
-            said = f"{name} ({place(source, compact)})" + (f": {note}." if note else "")
-            blocks.append(Paragraph(said, f"{role.capitalize()}:"))
-            if command.strip() not in ("", name):
-                blocks.append(Code(command.strip("\n")))
-    blocks += not_audited_blocks([*plan.not_audited, *plan.logic.not_played], compact)
-    return [*blocks, *gate_blocks(plan.logic, compact)]
+def missing_blocks(missing: Missing) -> Iterator[Block]:
+    if missing:
+        yield Paragraph(missing.told, "Missing here:", own_words=True)

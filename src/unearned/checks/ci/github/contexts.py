@@ -1,5 +1,6 @@
 """What a job is told of its event and its runner, as contexts and as variables."""
 
+import os
 import platform
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ GUARDING = (PULL_REQUEST, MERGE_QUEUE, TARGET, PUSH)  # only their jobs keep a d
 TAG = "tag"  # a push that only tags set off
 BRANCH = "pull-request"  # the made-up one that a pull request comes from
 PULL_REF = "refs/pull/1/merge"
+DUMMY_TOKEN = "dummy-token-of-unearned"
+# As in a pull request from a fork: every other secret is empty.
+SECRETS: dict[str, Value] = {"GITHUB_TOKEN": DUMMY_TOKEN}
 
 
 class Runner(NamedTuple):
@@ -20,12 +24,21 @@ class Runner(NamedTuple):
     default_branch: Value = Unknown("the branch", is_pending=True)
     base: Value = Unknown("the base commit", is_pending=True)
     head: Value = Unknown("the commit", is_pending=True)
+    change: Value = Unknown("the commit", is_pending=True)  # which a pull request's `head` merges
     temporary: Value = Unknown("runner.temp", is_pending=True)
     is_real: bool = False  # steps are run, and say what they wrote
 
 
 def _part(name: str, **known: Value) -> Partial:
     return Partial(Unknown(name), known)
+
+
+def _ref(branch: Value) -> Value:
+    return branch if isinstance(branch, Unknown) else f"refs/heads/{branch}"
+
+
+def queue_of(branch: Value) -> Value:
+    return branch if isinstance(branch, Unknown) else f"gh-readonly-queue/{branch}/pr-1"
 
 
 def _of_event(event: str, runner: Runner) -> dict[str, Value]:
@@ -37,7 +50,7 @@ def _of_event(event: str, runner: Runner) -> dict[str, Value]:
             number=1.0,
             draft=False,
             base=_part(f"{name}.pull_request.base", ref=branch, sha=runner.base),
-            head=_part(f"{name}.pull_request.head", ref=BRANCH, sha=runner.head),
+            head=_part(f"{name}.pull_request.head", ref=BRANCH, sha=runner.change),
         )
         own = _part(name, pull_request=request, number=1.0, head_commit=None, before=None)
         refs: dict[str, Value] = {"ref": PULL_REF, "ref_name": "1/merge", "ref_type": "branch"}
@@ -45,9 +58,14 @@ def _of_event(event: str, runner: Runner) -> dict[str, Value]:
     else:
         own = _part(name, pull_request=None, before=runner.base, after=runner.head)
         refs = {"base_ref": "", "head_ref": ""}
-        if event == PUSH:
-            ref = branch if isinstance(branch, Unknown) else f"refs/heads/{branch}"
-            refs |= {"ref": ref, "ref_name": branch, "ref_type": "branch"}
+        if event in (PUSH, MERGE_QUEUE):
+            own_branch = queue_of(branch) if event == MERGE_QUEUE else branch
+            refs |= {"ref": _ref(own_branch), "ref_name": own_branch, "ref_type": "branch"}
+        if event == MERGE_QUEUE:
+            hashes = {"base_sha": runner.base, "head_sha": runner.head}
+            own["merge_group"] = _part(
+                f"{name}.merge_group", base_ref=_ref(branch), head_ref=refs["ref"], **hashes
+            )
     own["repository"] = repository
     return {"event_name": PUSH if event == TAG else event, "event": own, **refs}
 
@@ -63,17 +81,20 @@ def github_context(event: str, job: str, runner: Runner) -> Partial:
         run_number="1",
         run_attempt="1",
         server_url="https://github.com",
+        token=DUMMY_TOKEN,
     )
 
 
-def runner_context(runner: Runner) -> Partial:
+def runner_context(runner: Runner, system: str = "Linux") -> Partial:
     is_arm = platform.machine() in ("aarch64", "arm64")
     return _part(
         "runner",
-        os="Linux",
+        os=system,
         arch="ARM64" if is_arm else "X64",
         temp=runner.temporary,
         tool_cache=runner.temporary,
+        workspace=os.path.dirname(runner.workspace),
+        environment="github-hosted",
         debug="",
     )
 
@@ -85,6 +106,7 @@ def runner_variables(event: str, job: str, runner: Runner) -> dict[str, str]:
     for prefix, context in contexts.items():
         texts = {key: value for key, value in context.items() if isinstance(value, str)}
         variables |= {f"{prefix}_{key.upper()}": value for key, value in texts.items()}
+    del variables["GITHUB_TOKEN"]  # a step has it only if its workflow hands it over
     return variables
 
 

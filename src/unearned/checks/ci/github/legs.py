@@ -6,19 +6,38 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from unearned.checks.ci.github import contexts
-from unearned.checks.ci.github.contexts import CALL, PULL_REQUEST, PUSH, TAG, TARGET, Runner
+from unearned.checks.ci.github.contexts import (
+    CALL,
+    MERGE_QUEUE,
+    PULL_REQUEST,
+    PUSH,
+    TAG,
+    TARGET,
+    Runner,
+)
 from unearned.checks.ci.github.expressions.evaluation import Scope
 from unearned.checks.ci.github.expressions.templates import Templates
-from unearned.checks.ci.github.expressions.values import Partial, Unknown, Value, as_text, truth_of
+from unearned.checks.ci.github.expressions.values import (
+    Partial,
+    Unknown,
+    Value,
+    as_text,
+    truth_of,
+    unknowns_in,
+)
 from unearned.checks.ci.github.matrix import MatrixError, Row, rows_of
-from unearned.checks.ci.model import Job, JobKey, Pipeline, Workflow
+from unearned.checks.ci.model import OF_THIS_REPOSITORY, Job, JobKey, Pipeline, Workflow
 from unearned.checks.model.location import Location
-from unearned.checks.tasks.nodes import mapping_at
+from unearned.checks.tasks.nodes import mapping_at, text_at
 from unearned.errors import UnearnedError
 
 MAX_NESTING = 10  # of reusable workflows, and of composite actions
 MAX_LEGS = 2000  # of one job, with those of the workflows that it calls
-_OTHER_SYSTEM = re.compile(r"(?i)windows|macos|\bwin\b|\bosx\b")
+_WITH_NO_DEFAULT: dict[str, Value] = {"boolean": False, "number": 0.0}
+_OTHER_SYSTEMS = {
+    "Windows": re.compile(r"(?i)windows|\bwin\b"),
+    "macOS": re.compile(r"(?i)macos|\bosx\b"),
+}
 
 
 class Leg(NamedTuple):
@@ -34,14 +53,30 @@ class Leg(NamedTuple):
     false_condition: str = ""  # the `if` of it or of a caller that keeps it from running
     supposed: Mapping[str, Value] = {}  # in a play, contexts in place of a healthy run's
     status: str = "success"  # what the status functions see
+    outputs: Mapping[str, Value] = {}  # of the jobs that have been run for it, by `Leg.output_key`
 
     @property
     def job_name(self) -> str:
         return "/".join((*self.callers, self.job.id))
 
     @property
+    def place(self) -> object:
+        """It stays the same when the workflow is edited."""
+        return self.job.key, self.job_name, self.event, repr(self.values)
+
+    @property
+    def has_unknown_rows(self) -> bool:
+        """Its matrix is made as the workflow runs."""
+        return any(unknowns_in(list(self.rows)))
+
+    @property
+    def system(self) -> str:
+        fitting = (name for name, pattern in _OTHER_SYSTEMS.items() if pattern.search(self.machine))
+        return next(fitting, "Linux")
+
+    @property
     def is_linux(self) -> bool:
-        return not _OTHER_SYSTEM.search(self.machine)
+        return self.system == "Linux"
 
     @property
     def values(self) -> dict[str, str]:
@@ -49,24 +84,29 @@ class Leg(NamedTuple):
         pairs = (pair for row in self.rows for pair in row.items())
         return {k: as_text(v) for k, v in pairs if not isinstance(v, Unknown | dict | list)}
 
+    def output_key(self, job_id: str) -> str:
+        """For a job of its own workflow."""
+        return "/".join((*self.callers, job_id)).lower()
+
     def supposing(self, **contexts: Value) -> "Leg":
         return self._replace(supposed={**self.supposed, **contexts})
 
     def templates(self, runner: Runner) -> Templates:
-        needs: dict[str, Value] = {
-            name: {"result": "success", "outputs": Unknown(f"needs.{name}.outputs")}
-            for name in (() if "needs" in self.supposed else self.job.needs)
-        }
+        needs: dict[str, Value] = {}
+        for name in () if "needs" in self.supposed else self.job.needs:
+            pending = Unknown(f"needs.{name}.outputs", is_pending=not runner.is_real)
+            outputs = self.outputs.get(self.output_key(name), pending)
+            needs[name] = {"result": "success", "outputs": outputs}
         known: dict[str, Value] = {
             "github": contexts.github_context(self.event, self.job.id, runner),
-            "runner": contexts.runner_context(runner),
+            "runner": contexts.runner_context(runner, self.system),
             "job": Partial(Unknown("job"), {"status": self.status}),
             "strategy": Partial(Unknown("strategy"), {"job-index": 0.0}),
             "inputs": self.inputs,
             "matrix": self.row,
             "needs": needs,
             "vars": Unknown("vars"),
-            "secrets": Unknown("secrets"),
+            "secrets": contexts.SECRETS,
         }
         return Templates(self.job.span.file, Scope({**known, **self.supposed}, self.status))
 
@@ -78,7 +118,7 @@ class Leg(NamedTuple):
 
 def any_leg(workflow: Workflow, job: Job) -> Leg:
     """One that stands for all: its event, its inputs and its row may be anything."""
-    names = ("github", "runner", "strategy", "inputs", "matrix", "needs")
+    names = ("github", "runner", "strategy", "inputs", "matrix", "needs", "secrets")
     return Leg(workflow, job, PULL_REQUEST, supposed={name: Unknown(name) for name in names})
 
 
@@ -88,7 +128,7 @@ class Unplayed(NamedTuple):
     name: str
     location: Location
     reason: str
-    is_elsewhere: bool = False  # in another repository, so it is not that we failed to read it
+    caller: Leg | None = None  # if they are in another repository, and not just unreadable
 
 
 class _Elsewhere(UnearnedError):
@@ -96,9 +136,9 @@ class _Elsewhere(UnearnedError):
 
 
 def events_of(workflow: Workflow) -> list[str]:
-    """A pull request and a push. A workflow that has neither gets its own first trigger."""
+    """A pull request, a merge queue and a push, or else its own first trigger."""
     request = PULL_REQUEST if PULL_REQUEST in workflow.triggers else TARGET
-    events = [event for event in (request, PUSH) if event in workflow.triggers]
+    events = [event for event in (request, MERGE_QUEUE, PUSH) if event in workflow.triggers]
     kinds = {key.partition("-")[0] for key in workflow.filters(PUSH)}
     if "tags" in kinds and "branches" not in kinds:
         events[-1] = TAG
@@ -114,6 +154,8 @@ def _default_inputs(workflow: Workflow, event: str, templates: Templates) -> dic
             inputs[name] = templates._replace(file=workflow.span.file).value(settings["default"])
         elif settings.get("required") == "true":
             inputs[name] = Unknown(f"inputs.{name}")
+        else:
+            inputs[name] = _WITH_NO_DEFAULT.get(text_at(settings, "type"), "")
     return inputs
 
 
@@ -124,7 +166,8 @@ def words_in(labels: Value) -> str:
 
 
 def called_file(job: Job, root: str) -> str | None:
-    return os.path.normpath(os.path.join(root, job.uses)) if job.uses.startswith("./") else None
+    is_ours = job.uses.startswith(OF_THIS_REPOSITORY)
+    return os.path.normpath(os.path.join(root, job.uses[2:])) if is_ours else None
 
 
 class _Expansion:
@@ -137,7 +180,9 @@ class _Expansion:
 
     def _rows(self, leg: Leg) -> Iterator[Leg]:
         job, templates = leg.job, leg.templates(self._runner)
-        if templates.holds(job.condition) is False and not leg.false_condition:
+        # What it waits for may be a filter on changed files, which is taken to be true.
+        holds = leg._replace(outputs={}).templates(self._runner).holds(job.condition)
+        if holds is False and not leg.false_condition:
             leg = leg._replace(false_condition=job.condition)
         line = getattr(job.matrix, "line", job.span.line)
         try:
@@ -188,13 +233,15 @@ class _Expansion:
                 if self.count <= MAX_LEGS:
                     yield from self._calls(leg, files) if leg.job.uses else [leg]
         except UnearnedError as error:
-            is_elsewhere = isinstance(error, _Elsewhere)
-            yield Unplayed(start.job_name, start.job.span.location, str(error), is_elsewhere)
+            caller = start if isinstance(error, _Elsewhere) else None
+            yield Unplayed(start.job_name, start.job.span.location, str(error), caller)
 
 
-def _legs_of(pipeline: Pipeline, workflow: Workflow, job: Job) -> list[Leg | Unplayed]:
+def legs_of(
+    pipeline: Pipeline, workflow: Workflow, job: Job, outputs: Mapping[str, Value] = {}
+) -> list[Leg | Unplayed]:
     expansion = _Expansion(pipeline)
-    starts = (Leg(workflow, job, event) for event in events_of(workflow))
+    starts = (Leg(workflow, job, event, outputs=outputs) for event in events_of(workflow))
     found = [each for start in starts for each in expansion.legs(start)]
     if expansion.count <= MAX_LEGS:
         return found
@@ -205,19 +252,25 @@ def _legs_of(pipeline: Pipeline, workflow: Workflow, job: Job) -> list[Leg | Unp
     return [Unplayed(job.id, job.span.location, reason)]
 
 
-def legs_by_job(pipeline: Pipeline) -> Iterator[list[Leg] | Unplayed]:
-    """The workflows of a pull request come first. One that is only called comes with its caller."""
+def started_workflows(pipeline: Pipeline) -> Iterator[Workflow]:
+    """Those of a pull request come first. One that is only called comes with its caller."""
     jobs = (job for workflow in pipeline.workflows for job in workflow.jobs)
     calls = ((os.path.normpath(job.span.file), called_file(job, pipeline.root)) for job in jobs)
     called = {callee for caller, callee in calls if callee != caller}
-    order = {PULL_REQUEST: 0, TARGET: 0, PUSH: 1}
+    order = {PULL_REQUEST: 0, TARGET: 0, MERGE_QUEUE: 0, PUSH: 1}
     for workflow in sorted(pipeline.workflows, key=lambda each: order.get(events_of(each)[0], 2)):
-        if events_of(workflow)[0] not in order and os.path.normpath(workflow.span.file) in called:
-            continue
-        for job in workflow.jobs:
-            found = _legs_of(pipeline, workflow, job)
-            yield from dict.fromkeys(each for each in found if isinstance(each, Unplayed))
-            by_job: dict[str, list[Leg]] = {}
-            for leg in (each for each in found if isinstance(each, Leg)):
-                by_job.setdefault(leg.job_name, []).append(leg)
-            yield from by_job.values()
+        if events_of(workflow)[0] in order or os.path.normpath(workflow.span.file) not in called:
+            yield workflow
+
+
+def legs_by_job(pipeline: Pipeline, workflow: Workflow) -> Iterator[list[Leg] | Unplayed]:
+    for job in workflow.jobs:
+        by_job: dict[str, list[Leg]] = {}
+        unplayed: dict[tuple[str, str], Unplayed] = {}
+        for each in legs_of(pipeline, workflow, job):
+            if isinstance(each, Leg):
+                by_job.setdefault(each.job_name, []).append(each)
+            else:
+                unplayed.setdefault((each.name, each.reason), each)
+        yield from unplayed.values()
+        yield from by_job.values()

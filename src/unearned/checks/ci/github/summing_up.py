@@ -58,7 +58,7 @@ def _decides(job: Job, task: Task) -> bool:
 
 
 def may_be_a_gate(job: Job) -> bool:
-    return bool(job.needs) and not (job.deploys or job.has_services) and job.matrix is None
+    return bool(job.needs) and not (job.deploys or job.services) and job.matrix is None
 
 
 def deciding_steps(job: Job, tasks: Sequence[Task], stage: Stage) -> list[Task]:

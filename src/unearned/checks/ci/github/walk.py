@@ -1,9 +1,11 @@
 """Goes through the steps of one leg, and gives each its values. Its caller may run them."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from unearned.checks.ci.github.action_outputs import OUTPUTS_OF_ANY_ACTION, outputs_of_a_filter
 from unearned.checks.ci.github.contexts import Runner
 from unearned.checks.ci.github.expressions.templates import Filled, Templates
 from unearned.checks.ci.github.expressions.values import (
@@ -15,7 +17,7 @@ from unearned.checks.ci.github.expressions.values import (
     truth_of,
 )
 from unearned.checks.ci.github.legs import MAX_NESTING, Leg
-from unearned.checks.ci.model import Action, Step, Table, first_line
+from unearned.checks.ci.model import OF_THIS_REPOSITORY, Action, Step, Table, first_line
 from unearned.checks.model.location import Location
 from unearned.checks.tasks.nodes import Allowance
 from unearned.errors import UnearnedError
@@ -24,8 +26,7 @@ from unearned.system.ci import pairs_in
 Variables = Mapping[str, str | Unknown]
 ActionReader = Callable[[str], Action | None]
 CHECKOUT = "actions/checkout"
-# No cache is ever hit, so the step that would fill it runs.
-_OUTPUTS_OF_ANY_ACTION: dict[str, Value] = {"cache-hit": "", "python-path": "python"}
+_SECRET = re.compile(r"""(?i)\bsecrets(?:\.|\[')(?!GITHUB_TOKEN\b)([\w-]+)""")
 
 
 class Task(NamedTuple):
@@ -41,7 +42,9 @@ class Task(NamedTuple):
     folder: str = "."  # from the workspace
     env: Mapping[str, str] = {}  # those that the workflow names, with their values now
     unknown_env: Mapping[str, Unknown] = {}
-    unknowns: Sequence[Unknown] = ()  # in its own texts, and the secrets of its own `env`
+    unknowns: Sequence[Unknown] = ()  # in its own texts
+    secrets: Sequence[str] = ()  # that its own texts name. They are empty here
+    secret_env: Mapping[str, str] = {}  # the variables that would have held one, and its name
     false_condition: str = ""  # an `if` that keeps it from running. Its texts are then as written
     is_in_doubt: bool = False  # only GitHub knows whether its `if` holds
     is_hidden: bool = False  # by `continue-on-error`
@@ -82,7 +85,16 @@ def _variables(table: Table, templates: Templates) -> dict[str, str | Unknown]:
 class Walk:
     """After a task with a script, `note` says what it wrote. If nobody does, that is pending."""
 
-    def __init__(self, leg: Leg, root: str, runner: Runner, read_action: ActionReader) -> None:
+    def __init__(
+        self,
+        leg: Leg,
+        root: str,
+        runner: Runner,
+        read_action: ActionReader,
+        filters: Collection[str] = (),
+    ) -> None:
+        """`filters` name outputs that tell which files changed. An `if` on one is taken to hold."""
+        self._filters = filters
         self._leg, self._root, self._runner, self._read_action = leg, root, runner, read_action
         self._allowance = Allowance(f"the job {leg.job_name}, with the actions that it uses,")
         self._declared: dict[str, str | Unknown] = {}
@@ -95,17 +107,24 @@ class Walk:
         self.exported: dict[str, str] = {}  # through GITHUB_ENV
         self.path: list[str] = []  # through GITHUB_PATH, the latest first
 
-    def note(self, job_files: Mapping[str, str], passed: bool | None) -> None:
-        """`passed` is `None` if that is not known."""
+    def take_in(self, job_files: Mapping[str, str]) -> None:
         self.exported |= pairs_in(job_files.get("GITHUB_ENV", ""))
         self.path[:0] = filter(None, reversed(job_files.get("GITHUB_PATH", "").split("\n")))
+
+    def note(self, job_files: Mapping[str, str], passed: bool | None) -> None:
+        """`passed` is `None` if that is not known."""
+        self.take_in(job_files)
         self._outputs = dict(pairs_in(job_files.get("GITHUB_OUTPUT", "")))
         self._outcome = Unknown("outcome") if passed is None else "success" if passed else "failure"
 
     def note_unseen(self, task: Task, passed: bool | None, names: Iterable[str]) -> None:
         """For a task of a play, which may have any outputs, and may have set these variables."""
         self.note({}, passed)
-        self._outputs, self._may_have_set = Unknown(f"the outputs of `{task.name}`"), True
+        unknown = Unknown(f"the outputs of `{task.name}`")
+        self._outputs = (
+            outputs_of_a_filter(task.action, task.inputs, self._root, unknown) or unknown
+        )
+        self._may_have_set = True
         for name in names:
             self.exported.pop(name, None)
             self._declared[name] = Unknown(f"env.{name}")
@@ -125,7 +144,8 @@ class Walk:
         script, folder, shell = map(templates.filled, (step.run, step.folder, step.shell))
         inputs = {name.lower(): templates.filled(text) for name, text in step.inputs.items()}
         texts = (script, folder, shell, *inputs.values())
-        secrets = (each for each in own.values() if isinstance(each, Unknown) and each.is_secret)
+        tables = (self._leg.workflow.env, self._leg.job.env, step.env)
+        written = {k: v for table in tables if not isinstance(table, str) for k, v in table.items()}
         env = {name: self.exported.get(name, value) for name, value in self._declared.items()}
         env |= own
         return task._replace(
@@ -136,12 +156,15 @@ class Walk:
             folder=os.path.normpath(folder.text),
             env={name: value for name, value in env.items() if isinstance(value, str)},
             unknown_env={name: value for name, value in env.items() if isinstance(value, Unknown)},
-            unknowns=(*(unknown for text in texts for unknown in text.unknowns), *secrets),
+            unknowns=tuple(unknown for text in texts for unknown in text.unknowns),
+            secrets=_SECRET.findall(task.written),
+            secret_env={k: name for k, v in written.items() for name in _SECRET.findall(str(v))},
         )
 
     def _local_action(self, step: Step, frame: _Frame) -> tuple[str, Action | None]:
         where = f"{step.span.file}, line {step.span.line}"
-        inner = os.path.relpath(step.uses, self._checkout_path)
+        in_workspace = step.uses.startswith("./")
+        inner = os.path.relpath(step.uses, self._checkout_path) if in_workspace else step.uses[2:]
         folder = os.path.normpath(os.path.join(self._root, inner))
         if os.path.realpath(folder) in frame.actions:
             raise UnearnedError(f"{where}: the action {step.uses} calls itself. Remove that call")
@@ -180,7 +203,7 @@ class Walk:
     def _outputs_until_noted(self, step: Step) -> Value:
         name = f"steps.{step.id}.outputs"
         if step.uses:
-            return Partial(Unknown(name), _OUTPUTS_OF_ANY_ACTION)
+            return Partial(Unknown(name), OUTPUTS_OF_ANY_ACTION)
         return Unknown(name, is_pending=not self._runner.is_real)
 
     def _step(self, task: Task, step: Step, frame: _Frame) -> Iterator[Task]:
@@ -193,6 +216,8 @@ class Walk:
             # The job may have been healthy up to this step, which may be the one that failed.
             healthy = templates._replace(scope=templates.scope._replace(status="success"))
             holds = False if healthy.holds(step.condition) is False else None
+        if holds is False and any(name in step.condition for name in self._filters):
+            holds = None
         if holds is False:
             task = task._replace(false_condition=step.condition or "success()")
         if not task.false_condition:
@@ -202,7 +227,7 @@ class Walk:
             is_in_doubt = outer.is_in_doubt or holds is None
             task = task._replace(is_hidden=is_hidden, is_in_doubt=is_in_doubt)
             task = self._filled(task, step, templates, frame.env)
-        if step.uses.startswith("./"):
+        if step.uses.startswith(OF_THIS_REPOSITORY):
             folder, action = self._local_action(step, frame)
             if action:
                 frame = frame._replace(templates=templates, outer=task)
@@ -212,6 +237,8 @@ class Walk:
             self._checkout_path = task.inputs.get("path") or "."
         if task.false_condition:
             self._outputs, self._outcome = {}, "skipped"
+        elif given := outputs_of_a_filter(task.action, task.inputs, self._root, "true"):
+            self._outputs = given
         yield task
         self._may_have_set |= bool(task.script) and not self._runner.is_real
 

@@ -142,7 +142,7 @@ def _job(path: str, name: Text, workflow: Mapping, allowance: Allowance) -> Job:
         inputs=_texts(node, "with"),
         continue_on_error=text_at(node, "continue-on-error"),
         deploys="environment" in node,
-        has_services="services" in node,
+        services=list(map(str, mapping_at(node, "services"))) or texts_at(node, "services"),
     )
     if job.uses:
         allowance.count_step(0)

@@ -17,6 +17,7 @@ from unearned.checks.model.edits import (
     Splice,
 )
 
+QUIET_FAILURE = "quiet_failure"
 _SHORTEST = 4  # characters of a text by which a line can be known to mean the defect
 
 

@@ -6,14 +6,22 @@ from contextlib import suppress
 
 from unearned.checks.guards.defects import catalogue
 from unearned.checks.guards.defects.candidates import aimed, by_kind, candidates, unread_candidates
-from unearned.checks.guards.defects.defect import Defect, Trial, is_for_a_known_tool, warning_in
+from unearned.checks.guards.defects.defect import (
+    QUIET_FAILURE,
+    Defect,
+    Trial,
+    is_for_a_known_tool,
+    warning_in,
+)
 from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
 from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.runs import OutOfRuns, Runs
 from unearned.checks.knowledge.kinds import File, Role
+from unearned.checks.knowledge.languages import LANGUAGES
 from unearned.checks.model.edits import COMMIT, Create, Edit, Overwrite, Splice
 from unearned.system.shell.utilities import BASE_PROGRAMS
 
+_COMPARE = {"git", "diff", "cmp"}
 _MOST_KINDS = 4  # with a rejected defect each
 _FEWEST_TOGETHER = 3
 _BREAKS_A_BUILD = ("type_error", "syntax_error", "conflict_marker")
@@ -227,6 +235,26 @@ class Search:
             with suppress(OutOfRuns):
                 for defect in (each for each in defects if isinstance(each.edit, Create)):
                     self._is_rejected(defect)
+
+    def try_a_quiet_failure(self) -> None:
+        """If only a comparison of its output caught a failing test, its status may be lost."""
+        for trial in self.rejected:
+            file, failing = trial.defect.file, set(trial.failing)
+            is_compared = any(
+                call.name in _COMPARE and call.exit_code == 1 for call in trial.run.calls
+            )
+            if trial.defect.recipe != "failing_test" or not is_compared or failing - _COMPARE:
+                continue
+            if text := LANGUAGES[file.language].fails_at_exit:
+                name, what = (
+                    f"{QUIET_FAILURE}:{file.language}",
+                    "a test that exits 1 after its output",
+                )
+                edit = self.seen.appending(file.path, text.split("\n"))
+                with suppress(OutOfRuns):
+                    self._is_rejected(
+                        trial.defect._replace(name=name, what=what, edit=edit, more=())
+                    )
 
     def try_quickly(self) -> bool:
         """Whether a step that is not known to be a check notices any defect in what it read."""

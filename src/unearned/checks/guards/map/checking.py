@@ -35,6 +35,7 @@ class Idle(NamedTuple):
 
     tests: Mapping[int, str] = {}  # their places, and their names with their lines
     miss: Miss | None = None
+    switches: Sequence[str] = ()  # if each of them waits for a flag or a variable, their names
 
 
 class Tried(NamedTuple):
@@ -157,7 +158,13 @@ class _Check:
             own = self._planter(path).tests()
             names = {at: f"{own[at].name} (line {own[at].line})" for at in idle}
             scenario = idle_tests.failing(planting, {path: idle})
-            found[path] = Idle(names, self._miss(path, Duty.TEST, scenario))
+            switches = [idle_tests.switch_of(own[at].text) for at in idle]
+            is_named = any(
+                name in text for name in switches for text in self._seen.shell_texts.values()
+            )
+            found[path] = Idle(
+                names, self._miss(path, Duty.TEST, scenario), () if is_named else switches
+            )
         return found
 
 

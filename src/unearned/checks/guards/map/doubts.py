@@ -3,22 +3,28 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from unearned.checks.ci.github.walk import CHECKOUT, Task
+from unearned.checks.ci.github.play.steps import Stage
+from unearned.checks.ci.github.walk import Task
 from unearned.checks.guards.controls import Doubts
 from unearned.checks.guards.map.mapper import Untried
+from unearned.checks.guards.statuses import is_followed_up
+from unearned.checks.jobs.job import JobRun
 from unearned.checks.jobs.plan.checks import LiveCheck
-from unearned.checks.jobs.plan.choosing import WalkedLeg
 from unearned.checks.jobs.plan.roles import followed
+from unearned.checks.jobs.traces import checkers_in
 from unearned.checks.jobs.trial import Trials
 from unearned.checks.knowledge.planting import Source
 from unearned.checks.knowledge.purpose import looks_like_a_check
-from unearned.checks.knowledge.tools import tools_in
+from unearned.checks.knowledge.tools import all_tools_in, tools_in
 from unearned.checks.model.duties import Duty
 from unearned.checks.tasks.file_names import PRE_COMMIT_CONFIG
 from unearned.checks.tasks.following import FollowedStep
+from unearned.system.files import read_text
 from unearned.system.paths import is_within
 from unearned.system.shell.commands import Command, commands_in
+from unearned.system.shell.utilities import BASE_PROGRAMS, BUILT_INS
 
 _STATIC = (Duty.TYPE, Duty.LINT, Duty.FORMAT)
 # What a step with no known tool may do, by its words.
@@ -36,6 +42,8 @@ _CHECKS_NO_CODE = re.compile(
 _OTHER_LINTER = re.compile(r"(?i)(action|markdown|md|ya?ml|hado|commit|json|pub)-?lint\w*")
 _SHARD = re.compile(r"(?i)shard|--split|--partition|--group[= ]\d|chunk|node_index")
 _TAKES_CHANGES = re.compile("commit|pull-request|autofix|suggest|lite-action|push")
+_OTHER_LEGS = "passes it over here, and has other legs that were not run"
+_NOT_IN_FULL = "passes it over here, where its job was not set up in full"
 _INSTALLS_PACKAGES = re.compile(r"\bapt(-get)? ")
 
 
@@ -66,6 +74,15 @@ def _of_an_unknown_step(name: str, script: str, uses: str) -> set[Duty]:
     return set(Duty) if is_unread or (not duties and looks_like_a_check(name, script)) else duties
 
 
+def _has_only_other_checkers(commands: Sequence[Command]) -> bool:
+    """Known ones that have no duty, such as a check of the changelog."""
+    own = [c for c in commands if c.program not in BASE_PROGRAMS | BUILT_INS]
+    found = [all_tools_in([command.words]) for command in own]
+    return bool(found) and all(
+        tools and all(t.checks and not t.defect for t in tools) for tools in found
+    )
+
+
 def untried(
     name: str, script: str, folder: str, root: str, sources: Sequence[Source], uses: str = ""
 ) -> Iterator[Untried]:
@@ -86,48 +103,50 @@ def untried(
         has_runner = any(tool.duty is Duty.TEST for tool, _ in tools)
         duties = _by_words(" ".join(others)) & {Duty.TEST} if not has_runner else set()
         duties |= _by_words(" ".join(own_hooks)) - {Duty.TEST}
+    elif _has_only_other_checkers(commands):
+        duties = set()
     else:
         duties = _of_an_unknown_step(name, script, uses)
     yield Untried(name, frozenset((duty, "") for duty in duties), [folder])
-
-
-def what_its_job_lacked(walked: WalkedLeg) -> Iterator[str]:
-    job = walked.leg.job
-    if job.has_services:
-        yield "Its job has services, which the sandbox does not start"
-    if job.container:
-        yield "Its job has a container, and this machine stood in for it"
-    for task in (part.task for part in walked.parts if not part.task.false_condition):
-        if task.action.endswith("/download-artifact"):
-            yield "Its job downloads what another job made, which is not there"
-        elif task.action == CHECKOUT and not task.is_own_checkout:
-            yield f"Its job checks out {task.inputs['repository']}, which is not there"
-        elif task.action == CHECKOUT and task.inputs.get("submodules", "false") != "false":
-            yield "Its job needs submodules. Get them with `git submodule update --init`"
 
 
 def _may_commit(task: Task, root: str) -> bool:
     return bool(_TAKES_CHANGES.search(task.action) or followed(root, task).publishes)
 
 
-def doubts_about(
-    check: LiveCheck, trials: Trials | None, failed: Sequence[str], root: str
-) -> Doubts:
-    """`failed` names the set-up steps that did."""
+def _of_its_machine(check: LiveCheck, job: JobRun, trials: Trials) -> Doubts:
+    key, root = check.task.key, job.site.root
+    doubts, tools = Doubts(), checkers_in(trials.check.run) or Stage(root).checkers_of(check.task)
+    for misfit in job.misfits(key):
+        doubts = doubts._replace(version=misfit.told)
+        if any(misfit.has_part(tool.name) for tool in tools):
+            doubts = doubts._replace(own_version=misfit.told)
+    installs = any(_INSTALLS_PACKAGES.search(part.task.script) for part in job.walked.parts)
+    if job.failed_before(key) or installs or any(job.lacked()) or job.names_secrets(key):
+        return doubts._replace(skips=_NOT_IN_FULL)
+    if check.has_twins or doubts.version:
+        files = (Path(each.span.file) for each in job.site.pipeline.workflows)
+        skips = _OTHER_LEGS if check.has_twins else f"passes it over here, but {doubts.version}"
+        return doubts._replace(skips=skips, switches="".join(map(read_text, files)))
+    return doubts
+
+
+def doubts_about(check: LiveCheck, job: JobRun | None, trials: Trials | None, root: str) -> Doubts:
     if check.walked is None:
         return Doubts()
-    task, tasks = check.task, [part.task for part in check.walked.parts]
-    later = (each for each in tasks if each.key > task.key)
-    doubts = Doubts(may_mend=not check.guards or any(_may_commit(each, root) for each in later))
+    task, leg = check.task, check.walked.leg
+    doubts = _of_its_machine(check, job, trials) if job and trials else Doubts(skips=_NOT_IN_FULL)
+    later = (part.task for part in check.walked.parts if part.task.key > task.key)
+    doubts = doubts._replace(
+        may_mend=not check.guards or any(_may_commit(each, root) for each in later),
+        is_followed_up=is_followed_up(check, Stage(root)),
+    )
     if check.stand_in and not (trials and trials.has_run(check.stand_in.key)):
         doubts = doubts._replace(
             handed_on=f"stays green, but {check.stand_in.text} may fail in its place"
         )
-    installs = any(_INSTALLS_PACKAGES.search(each.script) for each in tasks)
-    if check.has_twins:
-        doubts = doubts._replace(skips="passes it over here, and has other legs that were not run")
-    elif trials is None or failed or installs or any(what_its_job_lacked(check.walked)):
-        doubts = doubts._replace(skips="passes it over here, where its job was not set up in full")
-    if check.has_twins and _SHARD.search(" ".join([task.written, *check.walked.leg.values])):
+    if check.has_twins and _SHARD.search(" ".join([task.written, *leg.values])):
         doubts = doubts._replace(shards="runs one shard of the tests, and the others were not run")
+    if leg.has_unknown_rows:
+        doubts = doubts._replace(rows="has legs that are made as it runs, and only one was tried")
     return doubts

@@ -4,6 +4,7 @@ Each test is made to fail with a mark of its own. A test whose mark is printed h
 have not, if the check is green twice with only those made to fail.
 """
 
+import re
 from collections.abc import Collection, Mapping
 
 from unearned.checks.guards.planting import Planting
@@ -12,7 +13,19 @@ from unearned.checks.knowledge.planting import TEST_MARKER
 
 Tests = Mapping[str, Collection[int]]  # by the path of each file, their places in it
 MOST_TESTS = 2000  # in one run. A runner takes long to describe each failure
+_WAITS_FOR_A_SWITCH = re.compile(
+    r"""(?i)(?:skip(?:if|unless)\(|\bif )[(! ]*(?:not )?(?:\*(\w+)|process\.env\.(\w+)"""
+    r"""|os\.(?:getenv|environ\.get)\(["'](\w+)["']\))(?: *[=!]==? *["']\w*["'])?\)? *[,:{]"""
+)
 _MOST_ROUNDS = 3  # a runner that stops at its first failure would need one for each test
+
+
+def switch_of(test: str) -> str:
+    """The flag or variable without which a test skips, if it opens with that alone."""
+    found = _WAITS_FOR_A_SWITCH.search(test)
+    is_first = found and not re.search(r"(?i)skip", test[: found.start()])
+    name = "".join(found.groups("")) if found and is_first else ""
+    return "" if name.startswith(("GITHUB_", "RUNNER_")) else name
 
 
 def failing(planting: Planting, tests: Tests) -> Scenario:

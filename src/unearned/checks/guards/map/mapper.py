@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from unearned.checks.guards.controls import Doubts
-from unearned.checks.guards.map.checking import Tried, try_check
+from unearned.checks.guards.map.checking import Idle, Tried, try_check
 from unearned.checks.guards.map.misses import Miss
 from unearned.checks.guards.map.search import NO_ANSWERS
 from unearned.checks.isolation.scenario import Scenario
@@ -59,6 +59,8 @@ def _doubt(check: _Mapped, source: Source, duty: Duty, miss: Miss, languages: se
     doubts = check.doubts
     if doubts.handed_on and check.tried.guards_nothing:
         return doubts.handed_on
+    if doubts.rows:
+        return doubts.rows
     if doubts.shards and duty is Duty.TEST:
         return doubts.shards
     if doubts.skips and (miss.may_skip or (source.family in _COMPILED and duty != Duty.FORMAT)):
@@ -66,6 +68,15 @@ def _doubt(check: _Mapped, source: Source, duty: Duty, miss: Miss, languages: se
     if source.path in check.tried.out_of_reach and source.language not in languages:
         return "may work on what an earlier step built from it, which had no defect"
     return ""
+
+
+def _may_run_elsewhere(doubts: Doubts, idle: Idle) -> bool:
+    """No leg runs a test that waits for a flag or a variable which the workflows never name."""
+    texts = doubts.switches
+    is_off = (
+        texts is not None and idle.switches and not any(name in texts for name in idle.switches)
+    )
+    return bool((doubts.skips and not is_off) or doubts.shards or doubts.rows)
 
 
 class _Kind:
@@ -127,6 +138,8 @@ class _Kind:
             reason = (
                 f"`{short_name(neighbour)}` {verb} files nearby, but passes {duty.defect} here."
             )
+        elif meant := next((miss.meant for miss in misses.values() if miss.meant), ""):
+            verdict, reason = Verdict.UNEARNED, f"No check rejects {duty.defect} here. {meant}"
         elif source.name.partition("/")[0] in self._tops:
             reason = "In its top folder, only the tests of the types are checked."
         elif duty is Duty.TEST and not self._languages and misses[name].was_read and not is_told:
@@ -147,7 +160,7 @@ class _Kind:
         if self._duty is not Duty.TEST or not asked or not asked[-1][1].miss:
             return entry
         tests, miss = asked[-1][1].tests, asked[-1][1].miss
-        is_in_doubt = any(c.doubts.skips or c.doubts.shards for c, _ in asked)
+        is_in_doubt = any(_may_run_elsewhere(check.doubts, idle) for check, idle in asked)
         if is_in_doubt or any(each.may_cover(source, Duty.TEST) for each in self._untried):
             return entry
         if any(idle.miss and idle.miss.aside for _, idle in asked):

@@ -9,6 +9,7 @@ import re
 import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ from unearned.system.paths import fits
 _KEY = re.compile(r"(?i)exclu|ignore|skip|norecursedirs")
 _ONLY_SOME_RULES = re.compile(r"(?i)per.file|coverage|watch|transform|missing|isort")
 _LIST = re.compile(r"""(?i)([\w-]*(?:exclu|ignore)[\w-]*)["']?\s*[:=(+]+\s*\[([^\]]*)\]""")
+_INCLUDED = re.compile(r"""\b(?:include|files|roots)["']?\s*[:=]\s*\[([^\]]*)\]""")
 _QUOTED = re.compile(r"""["'`]([^"'`\n]+)["'`]""")
 _NEGATED = re.compile(r"""["']!([^"'\n]+)["']""")
 _VALUE = r"""('[^']*'|"[^"]*"|[^\s;|)]+)"""
@@ -154,6 +156,7 @@ class Miss(NamedTuple):
     aside: str  # why it is meant, if it is
     was_read: bool
     may_skip: bool  # the runner read it, and may have skipped its tests
+    meant: str = ""  # a sentence, if its tool's settings show that it should be guarded
 
 
 class MissReader:
@@ -176,6 +179,19 @@ class MissReader:
         tools = [tool for tool in self._tools if tool.duty is duty]
         return exclusions(tools, self._commands, self._settings, self._seen.text_of)
 
+    def _meant(self, source: Source, duty: Duty) -> str:
+        """They name a folder that is not there, and whose name is nearly that of its own."""
+        names = "|".join(tool.settings for tool in TOOLS if tool.has_duty and tool.duty is duty)
+        for path in (path for path in self._settings if re.search(names, os.path.basename(path))):
+            folder = os.path.dirname(path)
+            own = os.path.relpath(source.path, folder or ".").partition("/")[0]
+            for pattern in _QUOTED.findall(" ".join(_INCLUDED.findall(self._seen.text_of(path)))):
+                top = _LEAD.sub("", pattern).partition("/")[0]
+                is_there = os.path.join(folder, top) in self._seen.all_paths
+                if not is_there and get_close_matches(own, [top], cutoff=0.8):
+                    return f"{path} includes `{pattern}`, but the folder is `{own}`."
+        return ""
+
     def miss(self, source: Source, duty: Duty, scenario: Scenario, reproduce: str) -> Miss:
         text, was_read = self._seen.text_of(source.path), source.path in self._read
         # A hook or a base class may skip a test whose own file says nothing of it.
@@ -186,4 +202,4 @@ class MissReader:
         excluded = () if aside else self._exclusions(duty)
         if not aside and (is_deselected or any(excludes(e, source.path) for e in excluded)):
             aside = _EXCLUDED
-        return Miss(scenario, reproduce, aside, was_read, may_skip)
+        return Miss(scenario, reproduce, aside, was_read, may_skip, self._meant(source, duty))

@@ -19,6 +19,9 @@ _BUFFER_BYTES = 8192  # stated, since asking the file for its own costs system c
 # A copy has new inodes and change times. Git would read every file to see that none has changed.
 _GIT_CONFIG = b"\n[core]\n\ttrustctime = false\n\tcheckStat = minimal\n\tfsmonitor = false\n"
 
+# uv builds a project again once the change time of one of these has moved, as it does when a file
+# is marked as unread. So beside a virtualenv they count as read from their first read on.
+_WATCHED_BY_UV = ("/pyproject.toml", "/setup.py", "/setup.cfg")
 # Mode, size, modification time and change time. A step cannot set the last of them back.
 _State = tuple[int, int, int, int]
 
@@ -169,8 +172,10 @@ class Copy:
         if path in self.unreadable or not stat.S_ISREG(self._states.get(path, (0,))[0]):
             return b""
         with open(f"{self.base}/{path}", "rb") as stream:
+            was_unread = os.fstat(stream.fileno()).st_atime_ns == _LONG_AGO_NS
             content = stream.read(size)
-        self._mark_unread(path, self._states[path][2])
+        if was_unread:
+            self._mark_unread(path, self._states[path][2])
         return content
 
     def regular_files(self) -> list[str]:
@@ -216,7 +221,8 @@ class Copy:
                 remove_tree(Path(self.base, path))
         self._bring(again, opened)
         for path in set(changes.read) - replaced:
-            self._mark_unread(path, self._states[path][2])
+            if not (self.inventory.virtualenvs and path.endswith(_WATCHED_BY_UV)):
+                self._mark_unread(path, self._states[path][2])
 
     def keep(self, paths: Sequence[str], store: str) -> None:
         """From now on these are restored to what they are now. Their originals go in `store`."""

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -10,7 +10,7 @@ from typing import TypeVar
 from unearned.checks.isolation.sandbox import machine
 from unearned.checks.isolation.sandbox.asking import answer_within, require_linux
 from unearned.checks.isolation.sandbox.entering import Mount, Walls, enter
-from unearned.system.paths import remove_tree, work_tree_of
+from unearned.system.paths import is_plain_folder, remove_tree, work_tree_of
 from unearned.system.progress import Progress
 
 T = TypeVar("T")
@@ -43,6 +43,23 @@ class Layer:
             path.parent.mkdir(parents=True, exist_ok=True)
             os.mknod(path, stat.S_IFCHR)
         self.keep()
+
+    def make(self, names: Iterable[str]) -> None:
+        """Folders that are then the user's own. An overlay cannot copy one of another user's."""
+        for name in names:
+            (self._upper / name).mkdir(parents=True, exist_ok=True)
+        self.keep()
+
+    def keep_only(self, names: Collection[str]) -> None:
+        """What was written within these folders stays. The rest is still the run's own."""
+        if "." in names:
+            return self.keep()
+        lower = f"{self._name}.{len(self.lower)}"
+        for name in sorted(names):
+            if is_plain_folder(self._upper / name):
+                Path(self._store, lower, name).parent.mkdir(parents=True, exist_ok=True)
+                (self._upper / name).rename(Path(self._store, lower, name))
+                self.lower = tuple(dict.fromkeys((lower, *self.lower)))
 
     def keep(self) -> None:
         if self._upper.exists() and os.listdir(self._upper):

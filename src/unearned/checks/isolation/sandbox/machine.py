@@ -5,16 +5,18 @@ import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from glob import glob
+from glob import escape, glob
 from pathlib import Path
 
 from unearned.checks.isolation.sandbox.user_files import homes
-from unearned.system.paths import is_within
+from unearned.system.paths import is_plain_folder, is_within
 
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
 _NEVER_WRITABLE = re.compile(r"/(usr|run)?|/(proc|sys|dev(?!/shm))(/.*)?")
 # Such as CARGO_HOME, PYENV_ROOT, UV_CACHE_DIR, npm_config_cache and GOPATH.
 _NAMES_A_TOOLS_FOLDER = re.compile(r"(?i).*(_HOME|_ROOT|_DIR|CACHE|PREFIX)|GOPATH|VIRTUAL_ENV")
+_NAMES_A_CACHE = re.compile(r"(?i).*CACHE(_DIR|_HOME)?")
+_CACHES_AT_HOME = (".cache", ".ccache", ".gradle/caches", ".npm")
 _USUAL_SOCKETS = ("/run/*", "/run/*/*", "/run/user/*/*", "/run/user/*/*/*")
 
 
@@ -54,13 +56,43 @@ def outermost(folders: Iterable[str], is_own: Callable[[str], bool] = _is_own) -
     return found
 
 
+def _named_folders(pattern: re.Pattern[str]) -> list[str]:
+    named = (value for name, value in os.environ.items() if pattern.fullmatch(name))
+    return list(map(os.path.realpath, filter(os.path.isabs, named)))
+
+
+def caches() -> list[str]:
+    """The folders in which tools keep what they can make again."""
+    usual = (os.path.join(home, name) for home in homes() for name in _CACHES_AT_HOME)
+    return [*usual, *_named_folders(_NAMES_A_CACHE)]
+
+
+def open_folders_of_others() -> list[str]:
+    """Near the top of the tools' folders, as a hosted runner has them. Root has no need of them."""
+    tops = map(escape, _named_folders(_NAMES_A_TOOLS_FOLDER)) if os.geteuid() else ()
+    found = (
+        path.rstrip("/")
+        for top in tops
+        for depth in range(3)
+        for path in glob(f"{top}/" + "*/" * depth)
+    )
+    writable = (path for path in found if os.access(path, os.W_OK) and is_plain_folder(path))
+    return [path for path in writable if not _is_own(path) or os.stat(path).st_gid != os.getegid()]
+
+
 def writable_folders(*others: str) -> list[str]:
     """The temporary ones, the user's home and tools, and those of the others that are theirs."""
-    programs = set(filter(os.path.isabs, os.get_exec_path()))
-    named = (value for name, value in os.environ.items() if _NAMES_A_TOOLS_FOLDER.fullmatch(name))
-    tools = [*filter(os.path.isabs, named), *map(os.path.dirname, map(os.path.realpath, programs))]
-    own = [*homes(), *tools, *others, os.environ.get("TMPDIR", "/tmp")]
+    programs = map(os.path.realpath, set(filter(os.path.isabs, os.get_exec_path())))
+    named = _named_folders(_NAMES_A_TOOLS_FOLDER)
+    own = [
+        *homes(),
+        *named,
+        *map(os.path.dirname, programs),
+        *others,
+        os.environ.get("TMPDIR", "/tmp"),
+    ]
     present = [*filter(os.path.isdir, _TEMPORARY), *filter(_is_own, set(own))]
+    present += (path for path in named if os.path.isdir(path) and os.access(path, os.W_OK))
     folders = map(os.path.realpath, present)
     allowed = {folder for folder in folders if not _NEVER_WRITABLE.fullmatch(folder)}
     mount_points = _mount_points()

@@ -5,6 +5,7 @@ program of the machine can use the relay. While it is closed, it only notes what
 """
 
 import fcntl
+import re
 import selectors
 import socket
 import struct
@@ -23,6 +24,12 @@ _SET_INTERFACE, _UP = 0x8914, 1
 _URL, _DIRECT = "http://{}:{}".format(*_ADDRESS), "localhost,127.0.0.1,::1,0.0.0.0"
 _PROXY = {"http_proxy": _URL, "https_proxy": _URL, "no_proxy": _DIRECT}
 _PROXY |= {name.upper(): value for name, value in _PROXY.items()}
+_FOR_JAVA = " ".join(
+    f"-D{scheme}.proxyHost={_ADDRESS[0]} -D{scheme}.proxyPort={_ADDRESS[1]}"
+    for scheme in ("http", "https")
+)
+_PROXY |= {"GRADLE_OPTS": _FOR_JAVA}
+_PROXY |= {"MAVEN_OPTS": f"{_FOR_JAVA} -Daether.connector.http.useSystemProperties=true"}
 # Node's own `fetch`, and so corepack, and Yarn pass over the usual variables.
 OPEN_VARIABLES = _PROXY | {
     "NODE_USE_ENV_PROXY": "1",
@@ -37,6 +44,13 @@ CLOSED_VARIABLES = _PROXY | {
     "GOPROXY": "off",
     "PIP_RETRIES": "0",
 }
+
+
+# What those tools then say, in place of asking the relay.
+_WAS_HELD_BACK = re.compile(
+    r"ENOTCACHED|NO_OFFLINE_|disabled by GOPROXY=off|[Nn]etwork (was|connectivity is) disabled"
+    r"|--offline was specified|using offline mode"
+)
 
 
 def start_loopback() -> None:
@@ -71,10 +85,14 @@ class Relay:
         numbers = array("i", [listener.fileno() for listener in listeners])
         self._theirs.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers)])
 
-    def told(self) -> str:
+    def told(self, output: str) -> str:
+        """`output` is that of a run that was red."""
         refused = sorted(self._refused.items())[:_MOST_NAMED]
         if not refused:
-            return ""
+            is_held_back = self._routes is None and _WAS_HELD_BACK.search(output)
+            return (
+                "It wanted a package that no cache has, and had no network" if is_held_back else ""
+            )
         if self._routes is None:
             return f"It asked for {', '.join(host for host, _ in refused)}, and had no network"
         return f"It could not reach {'; '.join(f'{host}, since {why}' for host, why in refused)}"

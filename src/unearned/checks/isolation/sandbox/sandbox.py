@@ -1,7 +1,7 @@
 """The sandbox as a place: the tree at the checkout's own path, inside walls."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import count
@@ -55,6 +55,8 @@ class Sandbox(Place):
         folders = machine.writable_folders(os.path.dirname(self.root))
         folders = [folder for folder in folders if not is_within(folder, self.root)]
         self._machine = [self._layer(folder, folder, is_optional=True) for folder in folders]
+        for layer, names in self._by_layer(machine.open_folders_of_others()):
+            layer.make(names)
         self._temporary = self._layer(self.temporary, self.temporary, is_optional=False)
         self._shared: dict[str, Layer] = {}  # by their paths in the copy
         sockets = (s for s in machine.sockets() if not is_within(s, self.root))
@@ -81,13 +83,25 @@ class Sandbox(Place):
         Path(self._store, name).write_bytes(content)
         return Mount(path, [name], is_optional=True)
 
+    def _by_layer(self, paths: Iterable[str]) -> Iterator[tuple[Layer, list[str]]]:
+        """Each of the machine's, with the paths that lie in it, as names from its top."""
+        left = set(paths)
+        for layer in reversed(self._machine):  # an inner one comes after the one that holds it
+            own = {path for path in left if is_within(path, layer.target)}
+            left -= own
+            yield layer, [os.path.relpath(path, layer.target) for path in own]
+
+    def show(self, folder: str, hidden: Iterable[str]) -> None:
+        """A real folder gets a layer of its own, so that steps can run there with no copy made."""
+        self._machine.append(self._layer(folder, folder, is_optional=False))
+        self._hide(hidden)
+
     def _hide(self, paths: Iterable[str]) -> None:
         """Where there is no layer to remove one in, it is empty."""
         left = set(paths)
-        for layer in reversed(self._machine):  # an inner one comes after the one that holds it
-            own = {path for path in left if is_within(os.path.dirname(path), layer.target)}
-            layer.hide(os.path.relpath(path, layer.target) for path in own)
-            left -= own
+        for layer, names in self._by_layer(left - {layer.target for layer in self._machine}):
+            layer.hide(names)
+            left -= {os.path.join(layer.target, name) for name in names}
         for path in sorted(filter(os.path.exists, left)):
             self._hidden.append(self._stand_in(path, None if os.path.isdir(path) else b""))
 
@@ -155,6 +169,12 @@ class Sandbox(Place):
         """What the runs since the last `restore` wrote stays for all later ones."""
         for layer in self._layers(with_dependencies):
             layer.keep()
+
+    def keep_caches(self, in_the_tree: Collection[str]) -> None:
+        for layer, names in self._by_layer(machine.caches()):
+            layer.keep_only(names)
+        for path in self._shared.keys() & in_the_tree:
+            self._shared[path].keep()
 
     def restore(self) -> None:
         for layer in self._layers():

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from enum import Enum, auto
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from unearned.checks.isolation.copy.files import Changes, Copy
 from unearned.checks.isolation.copy.inventory import DEPENDENCY_NAMES, Inventory, is_cache
@@ -15,12 +15,11 @@ from unearned.checks.isolation.sandbox.sandbox import Sandbox
 from unearned.checks.isolation.scenario import Run, Scenario
 from unearned.checks.isolation.tree import Tree, Trees
 from unearned.checks.model.settings import StepSettings
-from unearned.system.ci import JOB_FILES
-from unearned.system.paths import is_plain_folder
+from unearned.system.paths import is_plain_folder, is_within
 from unearned.system.processes import Reader, Supervisor
 from unearned.system.progress import Progress
 
-_MOST_JOB_FILE_BYTES = 1 << 20
+T = TypeVar("T")
 
 
 class Keep(Enum):
@@ -36,6 +35,9 @@ class SetUp(NamedTuple):
     run: Run
     job_files: Mapping[str, str]  # what it wrote to GITHUB_ENV and the like
     created: Sequence[str] = ()  # files and folders of the project
+    go_back: Callable[[], None] = lambda: (
+        None
+    )  # to just before it, but for the caches that it filled
 
 
 def _folders_of(path: str) -> Iterator[str]:
@@ -46,15 +48,6 @@ def _folders_of(path: str) -> Iterator[str]:
 
 def _is_in_a_cache(path: str) -> bool:
     return any(is_cache(*os.path.split(folder)) for folder in _folders_of(path))
-
-
-def job_files_in(folder: Path) -> dict[str, str]:
-    texts = {}
-    for path in folder.glob("*"):
-        if path.name in JOB_FILES and path.is_file() and not path.is_symlink():
-            with suppress(OSError), path.open("rb") as stream:
-                texts[path.name] = os.fsdecode(stream.read(_MOST_JOB_FILE_BYTES))
-    return texts
 
 
 class Workspace:
@@ -68,6 +61,7 @@ class Workspace:
         self._inventory, self._supervisor = inventory, supervisor
         self.home = Path(base).parent  # a step can read what is put there
         self.ignored = inventory.ignored
+        self._build_caches: set[str] = set()  # folders of the copy
 
     def has_folder(self, folder: str) -> bool:
         """Whether a step can be started there. It is named as outside the sandbox."""
@@ -94,7 +88,7 @@ class Workspace:
         if contents:
             self._keep(self._copy.changes(), Keep.ALL, passed=True)
 
-    def mark(self) -> Callable[[], None]:
+    def _mark(self) -> Callable[[], None]:
         """Gives a function that brings back this state of the job, for a check that resumes.
 
         No set-up step may run after that function has been called.
@@ -125,6 +119,16 @@ class Workspace:
                 os.mkdir(present)
                 self._inventory.shared.append(path)
                 self.sandbox.share(path, real)
+
+    def _is_in_a_build_cache(self, path: str) -> bool:
+        return any(is_within(path, folder) for folder in self._build_caches)
+
+    def _keep_caches(self, changes: Changes) -> None:
+        """Without them, each trial would build all the dependencies anew."""
+        if paths := list(filter(self._is_in_a_build_cache, changes.paths)):
+            self._share_large_folders(changes.created, self._is_in_a_build_cache)
+            self._copy.keep(sorted(paths), self.sandbox.new_path())
+        self.sandbox.keep_caches(self._build_caches)
 
     def _keeper(self, changes: Changes, keep: Keep, passed: bool) -> Callable[[str], bool]:
         inventory = self._inventory
@@ -169,11 +173,24 @@ class Workspace:
             self.sandbox.is_online = False
         changes = self._copy.changes()
         run = tree.with_changes(run, changes)
+        # cargo builds again whatever is newer than its output, as a file with a defect always is.
+        tagged = (os.path.dirname(p) for p in changes.created if p.endswith("/target/CACHEDIR.TAG"))
+        self._build_caches.update(f for f in tagged if os.path.dirname(f) not in changes.created)
+        created = [path for path in changes.created if not self._is_in_a_build_cache(path)]
+        if run.passed and keep in (Keep.ALL, Keep.ALL_IF_GREEN):
+            self._keep_caches(changes)
+        go_back = self._mark()
         if keep is Keep.NOTHING or (keep is Keep.ALL_IF_GREEN and not run.passed):
             tree.restore(changes)
         else:
             self._keep(changes, keep, run.passed)
-        return SetUp(run, job_files_in(tree.job_files), tree.own_files(changes.created))
+        return SetUp(run, tree.job_texts(), tree.own_files(created), go_back)
+
+    def look(self, question: Callable[[], T]) -> T:
+        """Calls a function that reads files, where it sees them as the next step would."""
+        answer = self.sandbox.look(question)
+        self._copy.restore(self._copy.changes())  # or that step would seem to have read them
+        return answer
 
     def go_on(
         self, settings: StepSettings, scenario: Scenario, timeout: float, reader: Reader
@@ -182,7 +199,7 @@ class Workspace:
         inner = self._inventory.inner
         tree = self.tree(settings)
         self._inventory.inner = inner
-        return SetUp(tree.run_step(scenario, timeout, reader), job_files_in(tree.job_files))
+        return SetUp(tree.run_step(scenario, timeout, reader), tree.job_texts())
 
 
 @contextmanager

@@ -3,12 +3,13 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from unearned.checks.ci.github.contexts import GUARDING, PULL_REQUEST
 from unearned.checks.ci.github.intent import is_hidden_on_purpose
-from unearned.checks.ci.github.legs import Leg, Unplayed, legs_by_job
+from unearned.checks.ci.github.legs import Leg, Unplayed, legs_by_job, started_workflows
 from unearned.checks.ci.github.play.reach import Reach, reach_of
 from unearned.checks.ci.github.play.steps import Stage, StandIn, steps_that_repeat, who_may_fail_for
 from unearned.checks.ci.github.walk import Task
@@ -17,6 +18,7 @@ from unearned.checks.jobs.plan.checkouts import lack_of_code
 from unearned.checks.jobs.plan.choosing import Choice, WalkedLeg, chosen_legs, standing
 from unearned.checks.jobs.plan.roles import (
     followed,
+    is_a_counted_call,
     why_it_cannot_start,
     why_it_is_not_run,
     why_it_needs_another_system,
@@ -29,10 +31,12 @@ from unearned.checks.model.settings import StepSettings
 from unearned.checks.model.verdicts import Verdict
 from unearned.checks.tasks.repository import Candidate, read_tasks
 from unearned.errors import UnearnedError
+from unearned.system.deadline import Deadline
 from unearned.system.shell.commands import without_comments
 from unearned.system.yaml_subset import Text
 
-_NEVER_RUNS = "its workflow never runs it"
+Reaches = Callable[[str], Reach]  # from the file of a workflow
+NEVER_RUNS = "its workflow never runs it"
 _ON_PURPOSE = "it has `continue-on-error`, and seems to be allowed to fail on purpose"
 _CHOOSES_THE_TASK = ("TOXENV", "NOXSESSION")
 # The ways to say "run the package's tests", which are one command.
@@ -104,9 +108,7 @@ def _unread(unread: Unread) -> LiveCheck:
     return check._replace(void=Finding(name, where, causes.REFUSED, text, job=name))
 
 
-def _check(
-    walked: WalkedLeg, choice: Choice, stage: Stage, reach: Mapping[str, Reach]
-) -> LiveCheck:
+def _check(walked: WalkedLeg, choice: Choice, stage: Stage, reach: Reaches) -> LiveCheck:
     task, leg, why_not = choice.part.task, walked.leg, choice.part.why_not
     words = set(choice.words)
     if task.script and not task.problem:
@@ -119,8 +121,8 @@ def _check(
                 words |= telling_parts(value)
     written = leg.job.steps[task.key[0]]
     jobs = (*leg.calls, leg.job.key)
-    if any(reach.get(file, Reach()).never_runs(job, written) for file, job in jobs):
-        why_not = _NEVER_RUNS
+    if any(reach(file).never_runs(job, written) for file, job in jobs):
+        why_not = NEVER_RUNS
     elif task.is_hidden and (
         is_hidden_on_purpose(leg.workflow, leg.job, written) or steps_that_repeat(task, leg)
     ):
@@ -132,12 +134,12 @@ def _check(
 
 
 def _found(
-    jobs: Iterable[list[Leg] | Unplayed], stage: Stage, is_online: bool, reach: Mapping[str, Reach]
+    jobs: Iterable[list[Leg] | Unplayed], stage: Stage, is_online: bool, reach: Reaches
 ) -> Iterator[LiveCheck]:
-    """`reach` is by the file of each workflow."""
     for legs in jobs:
         if isinstance(legs, Unplayed):
-            yield _unplayed(*legs)
+            if legs.caller is None or is_a_counted_call(legs.caller):
+                yield _unplayed(legs.name, legs.location, legs.reason, bool(legs.caller))
             continue
         try:
             chosen = chosen_legs(legs, stage, is_online)
@@ -164,7 +166,13 @@ def _each_command_once(checks: Sequence[LiveCheck]) -> Iterator[LiveCheck]:
     steps = set()  # the legs of one of these were told apart when they were chosen
     kept = []
     for at, check in sorted(enumerate(checks), key=lambda c: standing(c[1].task, c[1].why_not)):
-        step = check.identity, check.job, check.location, check.task.key
+        step = (
+            check.identity,
+            check.job,
+            check.walked and check.walked.leg.calls,
+            check.location,
+            check.task.key,
+        )
         is_new = check.identity not in seen or not check.words <= seen[check.identity]
         if is_new or (step in steps and not check.why_not):
             steps.add(step)
@@ -185,7 +193,7 @@ def _as_job(task: Candidate) -> list[Leg]:
 
 def _of_tasks(root: str, is_online: bool) -> Iterator[LiveCheck]:
     tasks = read_tasks(root)
-    yield from _found(map(_as_job, tasks.candidates), Stage(root), is_online, {})
+    yield from _found(map(_as_job, tasks.candidates), Stage(root), is_online, lambda _: Reach())
     yield from (_unplayed("a task file", Location(root), reason) for reason in tasks.unread)
 
 
@@ -205,13 +213,18 @@ def _with_unique_names(checks: Sequence[LiveCheck]) -> Iterator[LiveCheck]:
         yield check._replace(name=f"{name} {taken[name]}" if taken[name] > 1 else name)
 
 
-def live_checks(pipeline: Pipeline, stage: Stage, is_online: bool) -> list[LiveCheck]:
+def live_checks(
+    pipeline: Pipeline, stage: Stage, is_online: bool, deadline: Deadline | None = None
+) -> list[LiveCheck]:
     """Those of one leg are together, in their order."""
-    root = pipeline.root
-    reach = {workflow.span.file: reach_of(workflow, stage) for workflow in pipeline.workflows}
-    checks = list(_found(legs_by_job(pipeline), stage, is_online, reach))
+    root, deadline, checks = pipeline.root, deadline or Deadline(), list[LiveCheck]()
+    by_file = {workflow.span.file: workflow for workflow in pipeline.workflows}
+    reach = cache(lambda file: reach_of(by_file[file], stage))
+    for workflow in started_workflows(pipeline):
+        found = partial(_found, legs_by_job(pipeline, workflow), stage, is_online, reach)
+        checks += deadline.gather(f"the jobs of {os.path.basename(workflow.span.file)}", found)
     checks += map(_unread, pipeline.unread)
-    if all(check.why_not for check in checks):
+    if all(check.why_not for check in checks) and not deadline.has_passed:
         # A task that a workflow does run, with a secret perhaps, must not come in by this door.
         steps = (part.task for each in checks if each.walked for part in each.walked.parts)
         taken = {(file, name) for s in steps for file, name in followed(root, s).tasks if name}

@@ -3,13 +3,15 @@
 import os
 import re
 from collections.abc import Sequence
+from copy import copy
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
 
 from unearned.checks.ci.github import actions
-from unearned.checks.ci.github.contexts import PULL_REQUEST, PUSH, Runner
+from unearned.checks.ci.github.contexts import MERGE_QUEUE, PULL_REQUEST, PUSH, Runner
 from unearned.checks.ci.github.expressions.values import Unknown
+from unearned.checks.ci.github.installers import set_up_by
 from unearned.checks.ci.github.legs import Leg
 from unearned.checks.ci.github.play.steps import Stage, checkers_in, who_may_fail_for
 from unearned.checks.ci.github.summing_up import deciding_steps
@@ -20,6 +22,7 @@ from unearned.checks.tasks.following import ITSELF, FollowedStep
 from unearned.errors import UnearnedError
 
 _REPORTS = re.compile(r"(?i)report|summary|comment|annotat|badge")
+_BEFORE_A_MERGE = (PULL_REQUEST, MERGE_QUEUE, PUSH)
 _WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
 ALLOWED_TO_FAIL = "its job has `continue-on-error`, so the run is green even if it fails"
 
@@ -53,6 +56,8 @@ def part_of(task: Task) -> Part:
         # A step that only reports is meant never to fail, whatever its name says.
         name = "" if task.is_hidden and _REPORTS.search(task.name) else task.name
         return Part(task, Role.CHECK if _is_check(name, task.script) else Role.SET_UP)
+    if script := set_up_by(task):
+        return Part(task._replace(script=script), Role.SET_UP)
     if not task.uses or actions.is_passed_over(task):
         return Part(task, Role.PASSED_OVER)
     try:
@@ -86,7 +91,7 @@ def parts_of(leg: Leg, tasks: Sequence[Task], stage: Stage) -> list[Part]:
     if checkouts and not any(task.is_own_checkout for task in checkouts):
         reason = f"its job checks out only {checkouts[0].inputs['repository']}. Audit it there"
         return [part._replace(why_not=part.why_not or reason) for part in parts]
-    if leg.event in (PULL_REQUEST, PUSH) and not any(part.role is Role.CHECK for part in parts):
+    if leg.event in _BEFORE_A_MERGE and not any(part.role is Role.CHECK for part in parts):
         for at, task in reversed(list(enumerate(tasks))):
             if not task.false_condition and purpose.does_work(task.name, task.script):
                 parts[at] = Part(task, Role.CHECK, is_guess=True)
@@ -94,9 +99,47 @@ def parts_of(leg: Leg, tasks: Sequence[Task], stage: Stage) -> list[Part]:
     return parts
 
 
+def _is_for_publishing(leg: Leg) -> str:
+    """The job, or a caller of it, whose name says so."""
+    names = (
+        n for n in (*leg.callers, leg.job.id) if effects.effect_in_name(n) == effects.PUBLISHES
+    )
+    return next((name for name in names if not _is_check(name, name)), "")
+
+
+def is_counted(leg: Leg, part: Part, parts: Sequence[Part], stage: Stage) -> bool:
+    """What looks like a check may be a part of a release, a bot, or the runner's preparation."""
+    task = part.task
+    if task.problem:
+        return True
+    is_on_a_change = leg.event in (PULL_REQUEST, MERGE_QUEUE) and not leg.false_condition
+    is_never_run = leg.job.deploys or _is_for_publishing(leg) or stage.publishes(task)
+    if is_never_run and not is_on_a_change:
+        return False
+    name = f"{task.name} {task.action}" if task.uses else task.name
+    if (
+        stage.checkers_of(task)
+        or purpose.names_a_check(name)
+        or purpose.looks_like_a_check(name, task.script)
+    ):
+        return True
+    checkout = next((each.task.key for each in parts if each.task.action == CHECKOUT), ())
+    is_before_the_code = task.uses and task.key < checkout
+    return leg.event in _BEFORE_A_MERGE and not is_before_the_code and not is_never_run
+
+
+def is_a_counted_call(leg: Leg) -> bool:
+    """Of a workflow of another repository, which can be judged only by its name and its event."""
+    name = f"{leg.job.id} {os.path.basename(leg.job.uses.partition('@')[0])}"
+    if purpose.names_a_check(name):
+        return True
+    as_an_action = Task(
+        (), leg.job.span.location, leg.job.id, uses=f"workflow/{name.replace(' ', '-')}"
+    )
+    return leg.event in _BEFORE_A_MERGE and not actions.is_passed_over(as_an_action)
+
+
 def _needing(unknown: Unknown) -> str:
-    if unknown.is_secret:
-        return f"it needs a secret ({unknown.name}), so it is never run"
     return (
         f"it needs the value of {unknown.name}, which only GitHub knows. Give the step to "
         "`unearned probe`, with a value in its place"
@@ -115,10 +158,8 @@ def why_it_does_not_run_here(leg: Leg, task: Task) -> str:
     """What the workflow alone shows."""
     if leg.job.deploys:
         return "its job has an `environment`, so it may deploy and is never run"
-    for name in (*leg.callers, leg.job.id):
-        is_for_publishing = effects.effect_in_name(name) == effects.PUBLISHES
-        if is_for_publishing and not _is_check(name, name):
-            return f"its job, {name}, probably deploys or publishes, so it is never run"
+    if name := _is_for_publishing(leg):
+        return f"its job, {name}, probably deploys or publishes, so it is never run"
     if reason := why_it_needs_another_system(leg, task):
         return reason
     if leg.may_fail(Runner(".")):
@@ -132,8 +173,10 @@ def why_it_does_not_run_here(leg: Leg, task: Task) -> str:
 
 
 def followed(root: str, task: Task) -> FollowedStep:
-    step = FollowedStep(root, os.path.normpath(os.path.join(root, task.folder)), task.script)
+    step = Stage(root).followed(task)
     if task.name not in task.script and not task.uses:
+        step = copy(step)
+        step.hazards = list(step.hazards)
         step.note_name(task.name, "its name")
     return step
 
@@ -144,7 +187,9 @@ def may_have_network(leg: Leg, part: Part, step: FollowedStep) -> bool:
         return False
     # A release or a nightly job does more than check, and its set-up may be any of that.
     only_installs = not purpose.does_work("", part.task.script)
-    return leg.event in (PULL_REQUEST, PUSH) or part.role is Role.CHECK or only_installs
+    if part.task.secrets and not only_installs:  # it may well talk to a service of its owner's
+        return False
+    return leg.event in _BEFORE_A_MERGE or part.role is Role.CHECK or only_installs
 
 
 def why_it_is_not_run(leg: Leg, task: Task, step: FollowedStep) -> str:
@@ -162,9 +207,11 @@ def why_it_is_not_run(leg: Leg, task: Task, step: FollowedStep) -> str:
 
 
 def why_it_cannot_start(task: Task) -> str:
-    """As when its shell is not installed."""
+    """As when a variable has no name."""
     try:
-        checked(StepSettings(task.name, task.script, env=task.env, shell=task.shell))
+        checked(
+            StepSettings(task.name, task.script, env=task.env, shell=task.shell, of_a_workflow=True)
+        )
     except UnearnedError as error:
         return str(error)
     return ""

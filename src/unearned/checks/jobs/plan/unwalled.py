@@ -3,13 +3,17 @@
 import os
 import re
 
+from unearned.checks.ci.github.contexts import DUMMY_TOKEN
 from unearned.checks.ci.github.walk import Task
 from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.jobs.plan.roles import followed
 from unearned.checks.knowledge.purpose import looks_like_a_check
 from unearned.checks.model.settings import StepSettings, checked
+from unearned.checks.model.verdicts import Verdict
+from unearned.errors import UnearnedError
 from unearned.system.ci import JOB_FILES
 
+_SECRET = re.compile(r"(?i)\b(?:secrets\.[\w-]+|github\.token)")
 _OF_THE_RUNNER = re.compile(r"\$\{?((?:GITHUB|RUNNER)_\w+)\b(?!:?-)")
 
 
@@ -23,8 +27,13 @@ def why_it_needs_the_sandbox(task: Task, root: str) -> str:
         return step.publishes or step.hazards[0]
     if not looks_like_a_check(task.name, task.script):
         return "it does not look like a check"
-    needed = [each.name for each in task.unknowns]
-    needed += (f"${name}" for name in task.unknown_env if step.uses_variable(name))
+    needed = [each.name for each in task.unknowns] + _SECRET.findall(task.written)
+    variables = (
+        *task.unknown_env,
+        *task.secret_env,
+        *(k for k, v in task.env.items() if v == DUMMY_TOKEN),
+    )
+    needed += (f"${name}" for name in variables if step.uses_variable(name))
     # A script of the repository is also run by hand, and so must do without the runner's own.
     of_the_runner = _OF_THE_RUNNER.findall(step.scripts[0])
     needed += (f"${name}" for name in of_the_runner if name not in (*JOB_FILES, *task.env))
@@ -43,4 +52,7 @@ def without_sandbox(check: LiveCheck, root: str) -> LiveCheck:
         return check._replace(why_not=f"it needs the sandbox, because {reason}")
     folder = os.path.normpath(os.path.join(root, task.folder))
     plain = StepSettings(check.name, task.script, folder, env=task.env, shell=task.shell)
-    return check._replace(plain=checked(plain._replace(sandbox=False, of_a_workflow=True)))
+    try:
+        return check._replace(plain=checked(plain._replace(sandbox=False, of_a_workflow=True)))
+    except UnearnedError as error:  # its shell is not installed
+        return check._replace(why_not=str(error), gap=Verdict.NO_SCORE)

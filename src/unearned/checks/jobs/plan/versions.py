@@ -1,30 +1,42 @@
-"""The machine's own tools, which serve in place of those that `setup-*` actions would install."""
+"""The machine's own programs: their versions, and how to get those that it lacks."""
 
 import os
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from glob import escape, glob
 
 from unearned.system.shell.commands import words_of_name
 
-# By the first word of a key of a matrix.
-_ASKS_ITS_VERSION = {
-    "python": ("python3", "--version"),
-    "py": ("python3", "--version"),
-    "node": ("node", "--version"),
-    "go": ("go", "version"),
-    "ruby": ("ruby", "--version"),
+# A matrix may choose these, by a key whose first word is one of them.
+_CHOSEN_BY = {"python": "python", "py": "python", "node": "node", "go": "go", "ruby": "ruby"}
+_ASKS_ITS_VERSION = {"python": "python3 --version", "go": "go version", "java": "java -version"}
+# Other versions may be installed here. Each pattern is for the folder of the programs.
+_BESIDE_THE_USUAL = {
+    "python": "$PYENV_ROOT/versions/{}*/bin ~/.pyenv/versions/{}*/bin "
+    "$UV_PYTHON_INSTALL_DIR/cpython-{}*/bin ~/.local/share/uv/python/cpython-{}*/bin "
+    "$RUNNER_TOOL_CACHE/Python/{}*/*/bin",
+    "node": "$NVM_DIR/versions/node/v{}*/bin $RUNNER_TOOL_CACHE/node/{}*/*/bin",
+    "go": "~/sdk/go{}*/bin $RUNNER_TOOL_CACHE/go/{}*/*/bin",
 }
+PIP, NPM = "pip install", "npm install -g"
+# Each program, with its package after a colon if that has another name.
 _WAYS_TO_GET = {
-    "pip install {}": "uv tox nox poetry pdm hatch pipx pre-commit prek ruff black codespell typos "
-    "yamllint zizmor pytest mypy flake8",
-    "pip install uv": "uvx",
-    "npm install -g {}": "pnpm yarn bun bats markdownlint-cli2",
-    "cargo install {}": "cargo-deny lychee",
+    PIP: "uv uvx:uv tox nox poetry pdm hatch pipx pre-commit prek ruff black codespell typos "
+    "yamllint zizmor pytest mypy flake8 pylint isort coverage meson ninja twine",
+    NPM: "pnpm yarn bun deno corepack bats markdownlint-cli2",
+    "cargo install": "cargo-deny lychee",
+    "sudo apt-get install": "go:golang-go gofmt:golang-go node:nodejs npm npx:npm cargo ruby rake "
+    "bundle:ruby-bundler rubocop php:php-cli composer phpunit java:default-jdk mvn:maven gradle "
+    "make cmake ctest:cmake gcc g++ clang clang-format shellcheck shfmt jq",
+}
+_PACKAGES = {
+    name.partition(":")[0]: (way, name.rpartition(":")[2])
+    for way, names in _WAYS_TO_GET.items()
+    for name in names.split()
 }
 _COULD_NOT_START = re.compile(r"(?m): (command )?not found$|Error 127")
 _NOT_FOUND = re.compile(
@@ -32,17 +44,24 @@ _NOT_FOUND = re.compile(
 )
 
 
+def question_to(program: str) -> str:
+    """The command that prints its version."""
+    return _ASKS_ITS_VERSION.get(program, f"{program} --version")
+
+
+def version_in(output: str) -> str:
+    number = re.search(r"\d+(\.\d+)+", output)
+    return number[0] if number else ""
+
+
 @cache
-def _own_version(argv: tuple[str, ...]) -> str:
+def own_version(program: str, folder: str = "") -> str:
+    first, *rest = question_to(program).split()
     with suppress(OSError, subprocess.SubprocessError):
+        argv = [os.path.join(folder, first), *rest]
         done = subprocess.run(argv, capture_output=True, cwd="/", timeout=10)
-        if number := re.search(rb"\d+(\.\d+)+", done.stdout):
-            return number[0].decode("ascii")
+        return version_in(os.fsdecode(done.stdout))
     return ""
-
-
-def own_python() -> str:
-    return _own_version(_ASKS_ITS_VERSION["python"])
 
 
 def is_fit(wanted: str, own: str) -> bool:
@@ -56,24 +75,27 @@ def is_fit(wanted: str, own: str) -> bool:
 def misfits(values: Mapping[str, str]) -> int:
     """How many of a leg's versions this machine does not have."""
     return sum(
-        not is_fit(value, _own_version(_ASKS_ITS_VERSION[word]))
+        not is_fit(value, own_version(_CHOSEN_BY[word]))
         for key, value in values.items()
         for word in words_of_name(key)[:1]
-        if word in _ASKS_ITS_VERSION
+        if word in _CHOSEN_BY
     )
 
 
 @cache
-def other_python(version: str) -> str | None:
-    """One of that version that is installed beside the usual one."""
-    if not re.fullmatch(r"3\.\d+", version):
-        return None
-    pyenv = os.environ.get("PYENV_ROOT") or os.path.expanduser("~/.pyenv")
-    uv = os.path.expanduser("~/.local/share/uv/python")
-    patterns = (f"{escape(pyenv)}/versions/{version}.*", f"{escape(uv)}/cpython-{version}.*")
-    found = [f"{folder}/bin/python3" for pattern in patterns for folder in sorted(glob(pattern))]
-    found += filter(None, [shutil.which(f"python{version}")])
-    return next((path for path in found if is_fit(version, _own_version((path, "-V")))), None)
+def installed_beside(program: str, version: str) -> str:
+    """The path of that version, if it is installed beside the usual one."""
+    number = version.removesuffix(".x")
+    if not re.fullmatch(r"[\d.]+", number):
+        return ""
+    patterns = _BESIDE_THE_USUAL.get(program, "").replace("{}", escape(number)).split()
+    folders = (
+        f for each in patterns for f in sorted(glob(os.path.expandvars(os.path.expanduser(each))))
+    )
+    for folder in folders:
+        if is_fit(version, own_version(program, folder)):
+            return os.path.join(folder, question_to(program).split()[0])
+    return (program == "python" and shutil.which(f"python{number}")) or ""
 
 
 def missing_program(output: str, exit_code: int | None) -> str:
@@ -83,9 +105,20 @@ def missing_program(output: str, exit_code: int | None) -> str:
     return str(names[-1]) if names and could_not_start else ""
 
 
+def package_of(program: str) -> tuple[str, str]:
+    """The command that installs it, and its package. Both are empty if they are not known."""
+    return _PACKAGES.get(os.path.basename(program), ("", ""))
+
+
+def command_to_get(programs: Iterable[str]) -> str:
+    """One for all of them that are known."""
+    by_way: dict[str, list[str]] = {}
+    for way, package in dict.fromkeys(map(package_of, programs)):
+        by_way.setdefault(way, []).append(package)
+    return " && ".join(f"{way} {' '.join(by_way[way])}" for way in _WAYS_TO_GET if way in by_way)
+
+
 def how_to_get(program: str) -> str:
-    name = os.path.basename(program)
-    for way, names in _WAYS_TO_GET.items():
-        if name in names.split():
-            return f"Install it, as with `{way.format(name)}`"
+    if command := command_to_get([program]):
+        return f"Install it, as with `{command}`"
     return "Install it as the workflow does, or from your system's packages"

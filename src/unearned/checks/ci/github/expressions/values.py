@@ -21,10 +21,6 @@ class Unknown:
         self.is_pending = is_pending  # it will be known once the steps before it have run
         self.truth: bool | None = None  # `unknown && false` is unknown too, but surely not true
 
-    @property
-    def is_secret(self) -> bool:
-        return self.name.lower().partition(".")[0] == "secrets" or self.name == "github.token"
-
     def part(self, key: str) -> "Unknown":
         return Unknown(f"{self.name}.{key}", self.is_pending)
 
@@ -64,7 +60,7 @@ def unknowns_in(value: Value) -> Iterator[Unknown]:
 
 def worst(unknowns: "list[Unknown]") -> Unknown:
     """The one that is the best reason why a result cannot be had."""
-    found = min(unknowns, key=lambda each: (not each.is_secret, each.is_pending))
+    found = min(unknowns, key=lambda each: each.is_pending)
     return Unknown(found.name, found.is_pending)
 
 

@@ -47,7 +47,9 @@ def _of_a_plain_script(script: str) -> Ending | None:
             return Ending(words in ("", "0"), written) if re.fullmatch(r"\d?", words) else None
         if program == "false":
             return Ending(False, written)
-        if file := _JOB_FILE.search(command["file"] or ""):
+        if "::set-output" in words:
+            written = None
+        elif file := _JOB_FILE.search(command["file"] or ""):
             if written is None or program != "echo" or "$" in words or words.startswith("-"):
                 written = None
             else:

@@ -24,6 +24,7 @@ from unearned.checks.tasks.nodes import texts_at
 from unearned.errors import UnearnedError
 
 _HAVE_NO_PULL_REQUEST = (PUSH, MERGE_QUEUE, "schedule", "workflow_dispatch")
+_MAY_BE_ANYTHING = ("runner", "strategy", "matrix", "secrets")
 _HAVE_INPUTS = (CALL, "workflow_dispatch")
 _SYSTEMS = {"ubuntu": "Linux", "windows": "Windows", "macos": "macOS"}
 _ASKS_FOR_THE_STATUS = re.compile(r"(?i)\b(success|failure|cancelled|always)\s*\(")
@@ -61,7 +62,7 @@ def _triggers(workflow: Workflow) -> Iterator[tuple[str, dict[str, Value]]]:
             own = Partial(Unknown("github.event"), {"pull_request": None})
             known |= {"event": own, "base_ref": "", "head_ref": ""}
         for refs in _refs(workflow, event):
-            supposed: dict[str, Value] = {n: Unknown(n) for n in ("runner", "strategy", "matrix")}
+            supposed: dict[str, Value] = {name: Unknown(name) for name in _MAY_BE_ANYTHING}
             supposed["github"] = Partial(Unknown("github"), known | refs)
             supposed["inputs"] = Unknown("inputs") if event in _HAVE_INPUTS else None
             yield event, supposed

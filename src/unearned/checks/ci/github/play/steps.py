@@ -49,7 +49,7 @@ def checkers_in(script: str) -> list[Tool]:
     return [tool for tool in all_tools_in(commands) if tool.defect]
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _followed(root: str, folder: str, script: str) -> FollowedStep:
     return FollowedStep(root, os.path.normpath(os.path.join(root, folder)), script)
 
@@ -71,6 +71,9 @@ class Stage(NamedTuple):
     def walk(self, leg: Leg) -> Walk:
         runner = Runner(self.root, head="0" * 40, is_real=True)
         return Walk(leg, self.root, runner, self.read_action)
+
+    def followed(self, task: Task) -> FollowedStep:
+        return _followed(self.root, task.folder, task.script)
 
     def scripts_of(self, task: Task) -> str:
         """Its own, and those of the repository that it runs."""
