@@ -266,7 +266,7 @@ def test_a_check_that_needs_the_network_in_every_run_gets_no_verdict(monkeypatch
         assert "network" in str(report["no_answer"] + report["not_audited"] + report["checks"])
 
 
-def test_what_publishes_or_needs_a_secret_never_runs_and_neither_does_what_is_not_needed(
+def test_what_publishes_names_a_secret_or_is_not_needed_gets_no_network(
     monkeypatch,
 ):
     with own_index(monkeypatch) as (address, visits):

@@ -52,7 +52,7 @@ def test_the_whole_plan():
     assert_as_stored("audit-plan.txt", cli("audit", "--plan", cwd=repo).stdout)
     plan = cli_json("audit", "--plan", cwd=repo)
     assert [step["role"] for step in plan["jobs"][0]["steps"]] == [
-        *("passed over", "passed over", "set-up", "passed over", "check", "set-up")
+        *("passed over", "passed over", "set-up", "set-up", "check", "set-up")
     ]
     assert (plan["not_audited"][0]["source"], plan["runs"]) == (".github/workflows/ci.yml:25", 0)
     assert not Path("ran").exists()
@@ -130,8 +130,6 @@ def test_one_command_is_audited_once_and_where_it_counts():
         (job(LINT, head="continue-on-error: true"), "its job has `continue-on-error`"),
         (job(run("eslint src", if_="failure()")), "its `if` is false"),
         (job(run("eslint src", shell="pwsh")), "it is written for pwsh"),
-        (job(run("eslint src", env={"A": "${{ secrets.A }}"})), "it needs a secret (secrets.A)"),
-        (job(run("eslint $A"), head="env: {A: '${{ github.token }}'}"), "a secret (github.token)"),
         (job(run("eslint ${{ vars.FOLDER }}")), "it needs the value of vars.FOLDER"),
         (job(run("npm test && npx np")), "it deploys or publishes (npx np)"),
         (job(run("cargo test && cargo release")), "it deploys or publishes (cargo release)"),
@@ -156,8 +154,9 @@ def test_why_a_check_is_not_audited_and_no_other_job_is_lost(text, reason):
     assert [reason in each for each in left.values()] == [True], left
 
 
-def test_a_secret_that_the_step_does_not_use_keeps_nothing_from_running():
-    assert scripts(workflow(top="env: {A: '${{ secrets.A }}'}", a=job(LINT))) == ["eslint src"]
+def test_the_token_is_a_dummy_and_every_other_secret_is_empty():
+    step = run("eslint ${{ secrets.A || 'src' }} ${{ secrets.GITHUB_TOKEN == github.token }}")
+    assert scripts(workflow(a=job(step))) == ["eslint src true"]
 
 
 def test_what_is_a_check():
@@ -322,7 +321,7 @@ def test_tasks_are_tried_only_if_the_workflows_give_no_check():
         "tox.ini": "[testenv:types]\ncommands = mypy",
     }
     assert scripts(workflow(a=job(LINT)), files) == ["eslint src"]
-    text = workflow(a=job(run("make test", env={"A": "${{ secrets.A }}"})))
+    text = workflow(a=job(run("make test", shell="pwsh")))
     write("repo/.github/workflows/ci.yml", text)
     checks = live_checks("repo")
     assert [c.task.script for c in checks if not c.why_not] == ["make lint", "tox -e types"]

@@ -475,7 +475,7 @@ FAULTY = workflow(
 
 
 def test_the_whole_plan_of_a_faulty_workflow():
-    done = cli("audit", "--plan", cwd=project(FAULTY))
+    done = cli("audit", "--plan", "--verbose", cwd=project(FAULTY))
     assert done.returncode == 1
     assert_as_stored("logic-plan.txt", done.stdout)
 

@@ -231,7 +231,7 @@ def test_every_step_is_in_the_report_whatever_its_name():
             run(f"{UNITTEST} | tee log", name="Generate coverage"),
             run("python3 -c 'import shop'", name="Start it"),
             run("cp shop.py ~", name="Keep"),
-            run("./notify", name="Tell", env={"KEY": "${{ secrets.KEY }}"}),
+            run("./notify ${{ vars.ROOM }}", name="Tell", id="tell"),
         ),
         "b": job(run("echo done", name="Say")),
     }
@@ -248,7 +248,7 @@ def test_every_step_is_in_the_report_whatever_its_name():
     }
     words = cli("audit", "--verbose", "--only", "Lint", cwd="repo").words
     assert "Of 7 steps, 2 did not run." in words
-    assert "Tell (ci.yml:19): not run, because it needs a secret" in words
+    assert "Tell (ci.yml:19): not run, because it needs the value of vars.ROOM" in words
 
 
 def test_a_gate_must_need_a_job_that_a_run_shows_to_be_a_check():
@@ -557,3 +557,38 @@ def test_a_filter_that_leaves_out_what_the_tests_were_seen_to_read():
     assert (finding["job"], "client/view.py" in finding["why"]) == (answer["job"], True)
     shutil.copyfile("repro/fixed.yml", repo / CI)
     assert causes(cli_json("audit", cwd=repo)) == []
+
+
+@pytest.mark.parametrize(("shell", "verdict"), [("bash", "status-lost"), ("bash -e", "earned")])
+def test_a_test_whose_output_is_compared_must_also_count_by_its_exit_code(shell, verdict):
+    tool("gcc")
+    files = {
+        "tests/check.c": '#include <stdio.h>\n\nint main(void)\n{\n    puts("ok");\n}\n',
+        "tests/golden.txt": "ok\n",
+        "tests/run.sh": f"#!/bin/{shell}\ngcc check.c -o check\n./check > golden.txt\nrm check\n",
+    }
+    report = audited(files, run("cd tests; ./run.sh; git diff --exit-code", name="Test"))
+    assert verdicts(report) == {"Test": verdict}
+
+
+@pytest.mark.parametrize(
+    ("condition", "step", "level"),
+    [
+        ('os.getenv("SLOW")', "true", "finding"),
+        ('os.getenv("SLOW")', "echo SLOW=${{ matrix.slow }} >> $GITHUB_ENV", None),
+        ("os.cpu_count() > 999", "true", None),
+    ],
+)
+def test_other_legs_do_not_excuse_a_test_that_waits_for_a_switch(condition, step, level):
+    slow = f"\n    @unittest.skipUnless({condition}, 'slow')\n    def test_slow(self):\n        assert 1\n"
+    legs = job(run(step), run(UNITTEST), head="strategy: {matrix: {slow: [''], n: [1, 2]}}")
+    report = audited({"tests/test_a.py": f"import os\n{TEST}{slow}"}, ci=legs)
+    assert levels(report).get("tests/test_a.py") == level
+
+
+@pytest.mark.parametrize(("folder", "level"), [("tests", "finding"), ("types", "question")])
+def test_settings_that_name_a_folder_by_nearly_its_name(monkeypatch, folder, level):
+    on_path(monkeypatch, "tsc", "cat tsconfig.json; ! grep -H planted src/*.ts")
+    files = dict.fromkeys(("src/a.ts", "test/b.ts"), "export const a = 1;\n")
+    files["tsconfig.json"] = f'// Ours\n{{"include": ["src/**/*", "{folder}/**/*"]}}'
+    assert levels(audited(files, run("tsc"))) == {"test/b.ts": level}

@@ -58,7 +58,7 @@ SCOPE = Scope(
         ("vars.A || 'x'", "vars.A", True),
         ("vars.A || ''", "vars.A", None),
         ("(vars.A || true) && (vars.B && 0)", "vars.B", False),
-        ("format('{0}{1}', vars.A, secrets.B)", "secrets.B", None),
+        ("format('{0}{1}', vars.A, secrets.B)", "vars.A", None),
         ("contains(github.event.labels.*.name, 'a')", "github.event.labels.name", None),
         ("toJSON(github)", "github", None),
         ("matrix[vars.A]", "vars.A", None),

@@ -71,7 +71,7 @@ class _Audit:
                 jobs.add(check.walked.leg.job.key)
         if jobs and work.logic.gates and work.pipeline:
             with open_scripts(work.root, work.options.has_sandbox) as scripts:
-                logic = logic_of(work.pipeline, stage_with(work.root, scripts), Deadline(), jobs)
+                logic = logic_of(work.pipeline, stage_with(work.root, scripts), jobs)
             self._work = work._replace(logic=logic._replace(runs=work.logic.runs + scripts.runs))
 
     def run(self) -> None:

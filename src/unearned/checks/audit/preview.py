@@ -117,7 +117,8 @@ def _findings(work: Work, deadline: Deadline) -> tuple[Logic, list[str]]:
     return logic._replace(runs=logic.runs + stand_ins.runs), stand_ins.unreached
 
 
-def audit_plan(work: Work, deadline: Deadline) -> AuditPlan:
+def audit_plan(work: Work, deadline: Deadline | None = None) -> AuditPlan:
+    deadline = deadline or Deadline()
     alone = list(_by_themselves(work))
     jobs = [PlannedJob("With no set-up", None, alone)] if alone else []
     for walked, checks in by_leg(work.live):

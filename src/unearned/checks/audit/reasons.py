@@ -54,7 +54,7 @@ def _sentences(red: Attempt, check: LiveCheck, job: JobRun | None) -> Iterator[s
     if (names := ", ".join([*unknown, *check.task.secret_env])) and not _lacking(red):
         yield f"It ran without {names}, which only GitHub knows"
     yield from dict.fromkeys(job.lacked() if job else ())
-    yield from (f"It {each.told}" for each in (job.misfits(check.task.key) if job else ()))
+    yield from (f"It {each.told}" for each in (job.supplies.misfits(check.task.key) if job else ()))
     if not red.answered:
         yield "If it is only slow, give it a higher `timeout`"
     attempts = [red, *(step.run.attempt for step in failed)]

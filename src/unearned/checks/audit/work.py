@@ -204,7 +204,7 @@ def _with_workflows(work: Work, deadline: Deadline) -> Work:
     pipeline = read[0] if read else Pipeline(work.root, [], [])
     with open_scripts(work.root, options.has_sandbox) as scripts:
         stage = stage_with(work.root, scripts)
-        logic = logic_of(pipeline, stage, deadline.part(0.6)) if options.plays else Logic()
+        logic = logic_of(pipeline, stage, (), deadline.part(0.6)) if options.plays else Logic()
         live = live_checks(pipeline, stage, options.is_online, deadline.part(0.7))
     logic = logic._replace(runs=scripts.runs)
     return work._replace(live=live, pipeline=pipeline, logic=logic, is_whole=not deadline.unreached)

@@ -142,11 +142,14 @@ def _allowed_to_fail(parts: Parts) -> Iterator[NamedJob]:
 
 
 def logic_of(
-    pipeline: Pipeline, stage: Stage, deadline: Deadline, observed: Collection[JobKey] = ()
+    pipeline: Pipeline,
+    stage: Stage,
+    observed: Collection[JobKey] = (),
+    deadline: Deadline | None = None,
 ) -> Logic:
     """All but what its filters leave out. A run has shown a check in each job of `observed`."""
     parts = Parts(pipeline, stage, observed)
-    found: list[Logic] = []
+    found, deadline = list[Logic](), deadline or Deadline()
     for workflow in sorted(pipeline.workflows, key=lambda each: not _own_events(each)):
         playing = partial(map, of_workflow, [workflow], [parts])
         found += deadline.gather(f"the logic of {os.path.basename(workflow.span.file)}", playing)

@@ -2,21 +2,19 @@
 
 import os
 import shlex
-import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
 from unearned.checks.ci.github import contexts
 from unearned.checks.ci.github.expressions.values import Unknown, Value
-from unearned.checks.ci.github.installers import Wanted, wanted_by
 from unearned.checks.ci.github.legs import Leg
 from unearned.checks.ci.github.walk import Task, Walk
 from unearned.checks.ci.github.workflows import read_action
 from unearned.checks.ci.model import Pipeline
 from unearned.checks.isolation.sandbox.workspace import Keep, SetUp, Workspace
 from unearned.checks.isolation.scenario import Run
-from unearned.checks.jobs import artifacts, toolchains, wheels
+from unearned.checks.jobs import wheels
 from unearned.checks.jobs.machine import checkout_step, make_runner, own_checkout, tools_folder
 from unearned.checks.jobs.plan.choosing import WalkedLeg, what_it_lacks
 from unearned.checks.jobs.plan.roles import (
@@ -27,6 +25,7 @@ from unearned.checks.jobs.plan.roles import (
     part_of,
     why_it_is_not_run,
 )
+from unearned.checks.jobs.supplies import Handed, Supplies
 from unearned.checks.jobs.traces import Output
 from unearned.checks.knowledge import effects
 from unearned.checks.knowledge.purpose import only_builds
@@ -41,16 +40,6 @@ from unearned.system.shell.commands import commands_in
 Key = tuple[int, ...]
 _SET_UP_SECONDS = 1800
 _SKIPPED = "its owner skips it"
-
-
-class Handed(NamedTuple):
-    """What a job's healthy run leaves for the jobs that need it."""
-
-    outputs: Mapping[str, Value]
-    artifacts: Mapping[str, artifacts.Artifact]
-    read: frozenset[str]  # the files that may have gone into those
-    is_a_filter: bool  # its outputs may tell which files changed
-    has_other_legs: bool = False
 
 
 class Site(NamedTuple):
@@ -115,11 +104,7 @@ class JobRun:
         self._guesses = {part.task.key for part in walked.parts if part.is_guess}
         names = (name.rpartition("/")[2] for name, each in needs.items() if each.is_a_filter)
         self._filters = [f"needs.{name}.outputs" for name in names]
-        steps = (s for each in site.pipeline.workflows for job in each.jobs for s in job.steps)
-        self._is_downloaded = any(step.uses.startswith(artifacts.DOWNLOAD) for step in steps)
-        self._uploaded: dict[str, artifacts.Artifact] = {}
-        self.downloads: dict[Key, str] = {}  # the script for each such step
-        self.provided: dict[Key, toolchains.Provided] = {}
+        self.supplies = Supplies(site.pipeline, site.is_online, needs, workspace, progress)
         self._top = os.path.realpath(site.root)  # the job's workspace, as it sees it
         self._variables: dict[str, str] = {}
         self._runner = contexts.Runner(self._top)
@@ -185,49 +170,28 @@ class JobRun:
             settings._replace(online=is_online), _SET_UP_SECONDS, Keep.ALL_IF_GREEN
         )
 
-    def _provide(self, task: Task, walk: Walk) -> None:
-        """What an action installs, or with the network what a runner has and this machine lacks."""
-        wanted, is_online = wanted_by(task, self.site.root), self.site.is_online
-        if wanted is None and is_online and not task.false_condition:
-            started = {command.program for command in commands_in(task.script)}
-            names = (name for name in toolchains.OF_A_RUNNER if name in started)
-            has = {each.wanted.program for each in self.provided.values()}
-            wanted = next((Wanted(n) for n in names if n not in has and not shutil.which(n)), None)
-        if wanted is None or task.location in self.site.skipped:
-            return
-        self._progress(f"set-up: {' '.join(wanted).strip()}")
-        run = partial(self._run_aside, walk=walk)
-        provided = toolchains.provide(wanted, tools_folder(self._runner), is_online, run)
-        self.provided[task.key] = provided
-        if provided.version:
-            self.notes[f"It {provided.told}."] = ()
-
-    def _hand_over(self, task: Task, walk: Walk) -> None:
-        """Between two steps, what an action does to the job."""
-        self._provide(task, walk)
-        if task.false_condition:
-            return
-        if task.action == artifacts.UPLOAD and self._is_downloaded:
-            if files := self.workspace.look(partial(artifacts.uploaded, task, self._top)):
-                self._uploaded[artifacts.name_of(task)] = files
-        elif task.action == artifacts.DOWNLOAD:
-            found = {k: v for each in self.needs.values() for k, v in each.artifacts.items()}
-            store = self.workspace.home / f"artifacts-{len(self.downloads)}"
-            self.downloads[task.key] = artifacts.downloading(task, found | self._uploaded, store)
-
     def new_walk(self) -> Walk:
         return Walk(self.leg, self.site.root, self._runner, cache(read_action), self._filters)
 
     def parts(self, walk: Walk, is_first_walk: bool = False) -> Iterator[Part]:
         """Each as the job comes to it. The caller tells the walk how it ended."""
         for found in walk.tasks():
-            if is_first_walk:
-                self._hand_over(found, walk)
-            if provided := self.provided.get(found.key):
+            supplies = self.supplies
+            if (
+                is_first_walk
+                and not found.false_condition
+                and found.location not in self.site.skipped
+            ):
+                supplies.install(
+                    found, tools_folder(self._runner), partial(self._run_aside, walk=walk)
+                )
+                supplies.pass_artifacts(found, self._top)
+            if provided := supplies.provided.get(found.key):
+                self.notes |= {f"It {provided.told}.": ()} if provided.version else {}
                 walk.take_in(provided.job_files)
             task, role, why_not, *_ = part_of(found)
-            if task.key in self.downloads:
-                task, role = task._replace(script=self.downloads[task.key]), Role.SET_UP
+            if task.key in supplies.downloads:
+                task, role = task._replace(script=supplies.downloads[task.key]), Role.SET_UP
             if role is Role.PASSED_OVER:
                 continue
             if task.location in self.site.skipped:
@@ -278,9 +242,8 @@ class JobRun:
     def run(self, timeouts: Mapping[Key, float | None]) -> None:
         """`timeouts` has the checks that are to be tried. Needless steps get no network."""
         self._check_out()
-        walk, parts = self.new_walk(), self.walked.parts
-        uploads = self._is_downloaded and any(p.task.action == artifacts.UPLOAD for p in parts)
-        hands_on = uploads or bool(self.leg.job.outputs)
+        walk, tasks = self.new_walk(), (part.task for part in self.walked.parts)
+        hands_on = bool(self.leg.job.outputs) or any(map(self.supplies.is_an_upload, tasks))
         for part in self.parts(walk, is_first_walk=True):
             task, is_tried = part.task, part.task.key in timeouts
             if part.why_not:
@@ -312,23 +275,18 @@ class JobRun:
         read = {path for run in runs for path in run.read}.union(
             *(e.read for e in self.needs.values())
         )
-        return Handed(outputs, self._uploaded, frozenset(read), any(map(_asks_what_changed, runs)))
+        return Handed(
+            outputs, self.supplies.uploaded, frozenset(read), any(map(_asks_what_changed, runs))
+        )
 
     def names_secrets(self, key: Key) -> bool:
         """That step or an earlier one would have had a secret."""
         tasks = (step.task for own, step in self.steps.items() if own <= key)
         return any(task.secrets or task.secret_env for task in tasks)
 
-    def misfits(self, key: Key) -> list[toolchains.Provided]:
-        """The programs that a step had in another version than its job asks for."""
-        provided = (each for own, each in self.provided.items() if own <= key)
-        return [each for each in provided if each.version and not each.is_fit]
-
     def lacked(self) -> Iterator[str]:
         yield from what_it_lacks(self.walked)
-        for name, handed in self.needs.items():
-            if self.downloads and handed.artifacts and handed.has_other_legs:
-                yield f"Its job got the artifacts of only one leg of `{name}`"
+        yield from self.supplies.lacked()
 
     def notes_before(self, key: Key) -> Sequence[str]:
         return [note for note, own in self.notes.items() if own < key]

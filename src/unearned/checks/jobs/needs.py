@@ -12,8 +12,9 @@ from unearned.checks.ci.github.play.steps import Stage
 from unearned.checks.ci.model import Job, Workflow
 from unearned.checks.isolation.sandbox.workspace import open_workspace
 from unearned.checks.jobs.artifacts import DOWNLOAD, UPLOAD
-from unearned.checks.jobs.job import Handed, JobRun, Site
+from unearned.checks.jobs.job import JobRun, Site
 from unearned.checks.jobs.plan.choosing import WalkedLeg, walked_legs
+from unearned.checks.jobs.supplies import Handed
 from unearned.checks.tasks.nodes import mapping_at, text_at
 from unearned.errors import UnearnedError
 from unearned.system.progress import Progress

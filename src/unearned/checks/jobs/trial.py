@@ -71,9 +71,8 @@ class Trials:
         self._unfit: set[Key] = set()  # these cannot run again
         self._way = Way()
         self._red = key
-        # What went into an artifact. The job that made it does not run again.
-        made = (each.read for each in job.needs.values() if each.artifacts and job.downloads)
-        self._built_elsewhere = frozenset[str]().union(*made).difference(self.check.run.read)
+        # The job that made an artifact does not run again.
+        self._built_elsewhere = job.supplies.built_elsewhere.difference(self.check.run.read)
 
     @property
     def uses_git(self) -> bool:
