@@ -37,7 +37,7 @@ def test_a_failure_is_quoted_by_its_diagnostic(output, quoted):
 @pytest.mark.parametrize(
     ("steps", "said", "blames_the_network"),
     [
-        (["echo 'a.py:1:8: F401 unused'; exit 1"], "F401 unused", False),
+        (["sh -c 'echo a.py:1:8: F401 unused; exit 1'"], "F401 unused", False),
         (["no-such-tool install lint", "lint ."], "which needs no-such-tool", False),
         (["npm ci", "npm test"], "no cached response", True),
         (

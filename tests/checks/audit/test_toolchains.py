@@ -161,7 +161,8 @@ def test_a_job_may_install_beside_the_systems_node():
     files |= {"own/own.js": "#!/usr/bin/env node\n"}
     lint = run(f"command -v pnpm; command -v own; {CAREFUL}", name="Lint")
     steps = run("corepack enable"), run("npm install -g ./own"), lint
-    assert statuses(audited(*steps, files=files)) == ["earned"]
+    report = audited(*steps, files=files)
+    assert statuses(report) == ["earned"], report["not_audited"]
 
 
 def test_a_job_may_write_in_a_tools_folder_of_another_owner(tmp_path_factory):

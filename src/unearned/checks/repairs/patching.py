@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from itertools import product
 from typing import NamedTuple
 
-from unearned.checks.ci.github.play.steps import Stage, checkers_in
+from unearned.checks.ci.github.play.steps import Stage
 from unearned.checks.ci.model import JobKey
 from unearned.checks.gates.paths import Guarded
 from unearned.checks.gates.scripts import open_scripts, stage_with
@@ -20,6 +20,7 @@ from unearned.checks.jobs.observation import Observation
 from unearned.checks.jobs.plan.checks import LiveCheck, live_checks
 from unearned.checks.jobs.plan.roles import followed
 from unearned.checks.jobs.runs import at_check
+from unearned.checks.knowledge.tools import all_tools_in
 from unearned.checks.model import causes
 from unearned.checks.model.findings import Finding
 from unearned.checks.repairs.draft import Draft, NotProved, Patch, Repair
@@ -30,7 +31,7 @@ from unearned.checks.repairs.yaml_edits import CannotEdit
 from unearned.errors import UnearnedError
 from unearned.system.paths import is_within, work_tree_of
 from unearned.system.progress import Progress
-from unearned.system.shell.commands import without_comments
+from unearned.system.shell.commands import commands_in, without_comments
 from unearned.system.shell.quoting import shell_line
 
 _ONLY_COPIES = re.compile(r"&?\s*(tee|cat)\b")
@@ -150,7 +151,8 @@ class Patcher:
         """Only real programs can show what `pipefail` does to any pipe but one into `tee`."""
         for line in without_comments(check.task.script).replace("||", ";").split("\n"):
             first, *rest = line.split("|")
-            if rest and not (checkers_in(first) and all(_ONLY_COPIES.match(each) for each in rest)):
+            is_a_tool = all_tools_in(command.words for command in commands_in(first))
+            if rest and not (is_a_tool and all(_ONLY_COPIES.match(each) for each in rest)):
                 raise NotProved("only a run of the real programs can show what its pipes then do")
         self._proof.legs_to_run(self._draft, proposal, ())
         with ExitStack() as stack:
