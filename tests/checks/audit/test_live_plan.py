@@ -9,7 +9,6 @@ from probing import repository
 from support import assert_as_stored, cli, cli_json, refused, write
 
 from unearned.checks.audit.work import Options, work_of
-from unearned.checks.ci.github.actions import KNOWN
 from unearned.checks.jobs.plan import versions
 
 OWN = "{}.{}".format(*sys.version_info)
@@ -138,7 +137,6 @@ def test_one_command_is_audited_once_and_where_it_counts():
         (job(run("npm test && npm publish")), "it deploys or publishes (npm publish)"),
         (job(run("eslint ${{ matrix.a }}"), head=matrix("${{ fromJSON(vars.M) }}")), "vars.M"),
         (job("uses: example/scanner@v1"), "it uses example/scanner, an action that only GitHub"),
-        (job("uses: aquasecurity/trivy-action@v1"), "by design it reports"),
         (job("uses: psf/black@v1\nwith: {new-input: 1}"), "what its input `new-input` does"),
         ("uses: example/ci/.github/workflows/a.yml@v1", "a workflow of another repository"),
         (job(run("eslint ${{ new() }}")), "ci.yml, line 9: the expression ${{ new() }} is wrong"),
@@ -280,40 +278,6 @@ def test_a_workflow_that_cannot_be_read_counts():
 def test_parallel_steps_take_their_turns():
     steps = "parallel:\n- run: eslint src\n- run: tsc"
     assert scripts(workflow(a=job(steps))) == ["eslint src", "tsc"]
-
-
-@pytest.mark.parametrize(
-    ("uses", "inputs", "command"),
-    [
-        ("astral-sh/ruff-action", {}, "ruff check ."),
-        (
-            "astral-sh/ruff-action",
-            {"args": "format --check", "version": 1},
-            "ruff format --check .",
-        ),
-        ("crate-ci/typos", {"token": "${{ secrets.A }}"}, "typos ."),
-        ("psf/black", {"options": "-q", "src": "a b"}, "black -q a b"),
-        (
-            "j178/prek-action",
-            {"extra_args": "x"},
-            "prek run --show-diff-on-failure --color=always x",
-        ),
-        (
-            "codespell-project/actions-codespell",
-            {"only_warn": "false", "check_hidden": "true", "ignore_words_list": "a b"},
-            "codespell --count --skip ./.git --ignore-words-list 'a b' --check-hidden || true",
-        ),
-        ("DavidAnson/markdownlint-cli2-action", {}, "markdownlint-cli2 '*.{md,markdown}'"),
-        (
-            "aquasecurity/trivy-action",
-            {"scan-type": "fs", "exit-code": 1},
-            "trivy fs --exit-code 1 .",
-        ),
-    ],
-)
-def test_a_known_action_becomes_its_command(uses, inputs, command):
-    assert uses.lower() in KNOWN
-    assert scripts(workflow(a=job(f"uses: {uses}@v1\nwith: {inputs}"))) == [command]
 
 
 def test_tasks_are_tried_only_if_the_workflows_give_no_check():

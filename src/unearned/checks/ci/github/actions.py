@@ -1,232 +1,152 @@
-"""The actions that are checks, each as the command that it runs, and those that are none.
-
-A row has the command that decides, and leaves out what the action does around it, such as
-golangci-lint's check of its own settings. Other versions of an action may differ.
-"""
+"""Whether an action is a check, and the step that does what a known one would."""
 
 import re
-import shlex
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from contextlib import suppress
 
+from unearned.checks.ci.github.known_actions import KNOWN, RUNNERS, NoCommand, Use
 from unearned.checks.ci.github.walk import Task
-from unearned.checks.knowledge.purpose import names_a_chore
+from unearned.checks.knowledge import purpose
+from unearned.system.shell.commands import words_of_name
+
+__all__ = ["KNOWN", "NoCommand", "as_command", "brings_no_files", "is_passed_over", "reports"]
 
 _PREPARES = (
-    "setup|install|cache|artifacts?|toolchain|checkout|harden|login|auth|credentials|cachix|init"
-    "|metadata|matchers?|paths-filter|changed-files"
+    "setup|b?install(er)?|s?c?cache|artifacts?|toolchain|checkout|harden|login|auth|credentials"
+    "|cachix|init|autobuild|metadata|matchers?|paths-filter|changed-files|download|token|disk"
+    "|ssh-agent|dev-cmd|read|get|matrix|start"
 )
 _REPORTS = (
-    "publish|release|deploy|upload|pages|push|(auto|and)-commit|codecov|coveralls|comment|notify|slack"
-    r"|label\w*|autolabeler|stale|lock|alls-green|pre-commit-ci|attest\w*|dependabot|backport|create-pull-request"
+    r"publish|\w*release[rs]?|deploy\w*|upload|pages|push|commit|codecov|coveralls\w*|comments?"
+    r"|notif\w+|slack|discord|telegram|mail|\w*label\w*|stale|lock|alls-green|pre-commit-ci|autofix"
+    r"|attest\w*|dependabot|backport|create|add|close|issues?|assign|auto-?merge|approve|dispatch"
+    r"|first-interaction|moderator|bump|tag|sign(ing)?|sigstore|sbom|submission|scorecard|preview"
+    r"|badges?|sync|report(er)?|summary|test-results|bot|webhook|tweet|trigger|update"
 )
-_IS_NO_CHECK = re.compile(rf"(?<![a-z])({_PREPARES}|{_REPORTS})(?![a-z])")
+_IS_NO_CHECK = re.compile(rf"\b({_PREPARES}|{_REPORTS})\b")
+_IS_A_CHECK = re.compile(
+    r"\b(\w*(lint(er)?|check(s|er)?|scan(ner)?)|test(s|er)?|verify|validat\w+|audit|analy[sz]\w+"
+    r"|review|required?|enforcer?|ensure|conventional|fuzz\w*)\b"
+)
+# A name's first or last word says what it does to the rest, as in `setup-tflint`, `test-summary`.
+_SERVES_A_CHECK = re.compile(
+    r"^(setup|install|upload|download|publish)-(?!(.*-)?check(er)?$)"
+    r"|\b(setup|install(er)?|matchers?|report(er)?|summary|test-results|comment)$"
+)
+_REPORTERS_THAT_FAIL = ("dorny/test-reporter", "artiomtr/jest-coverage-report-action")
+_SWITCHES = ("fail-on-error", "fail_on_failure", "action_fail", "fail_below_min")
+_SAYS_NOTHING = {"action", "actions", "github", "gh", "ghaction", "gha", "lite"}
+# Without these, a script of github-script only talks to GitHub.
+_MAY_JUDGE = re.compile(r"\b(setFailed|throw|exit\w*|exec|require|import|exportVariable)\b")
 _ONLY_INSTALLS = re.compile(
     "(actions|astral-sh|oven-sh|denoland|ruby)/setup-[a-z]+|pnpm/action-setup|swatinem/rust-cache"
     "|dtolnay/rust-toolchain|step-security/harden-runner"
 )
-# These choose the tool's version or how it reports, and not what it accepts.
+# These choose the tool's version, how it reports or how long it may try, and not what it accepts.
 _HAS_NO_BEARING = re.compile(
-    r".*(version|version-file|token|cache.*|checksum|format|output.*|reporter|summary|logs)"
-    r"|annotations"
-    r"|install-mode|verify|use_pyproject|jupyter|check_together|(allow-)?prereleases?|debug|color"
+    r"([\w-]*(version|version-file|token|cache[\w-]*|checksum|format|output[\w-]*|reporter|summary"
+    r"|logs|level|color|matchers?|_seconds)|annotat\w+|install-(mode|go)|verify|use_pyproject"
+    r"|jupyter|(allow-)?prereleases?|debug|verbose|checkbox|filter_mode|tool_name|no-comments"
+    r"|requirements-?files|timeout_minutes|max_attempts|retry_on\w*|warning_on_retry)=.*"
+    r"|(only-new-issues|changed-files|use-cross)=false",
+    re.DOTALL,
 )
+_READS_ITS_RESULT = re.compile(r"outputs\.(exit_|results)|lychee_exit_code|HADOLINT_RESULTS")
 
 
-class Input(NamedTuple):
-    """How one input goes into the command."""
-
-    name: str
-    form: str = ""  # empty: as words of the shell. Without `{}`: that flag, if the input is on
-    default: str = ""
-    is_list: bool = False  # the form is repeated for each of its words
-
-    def words(self, inputs: Mapping[str, str]) -> str:
-        value = inputs.get(self.name, self.default).strip()
-        if not self.form or not value:
-            return " ".join(value.split())
-        if "{}" not in self.form:
-            return "" if value.lower() in ("false", "0") else self.form
-        parts = value.split() if self.is_list else [value]
-        return " ".join(self.form.replace("{}", shlex.quote(part)) for part in parts)
+def _name_of(task: Task) -> str:
+    """Its owner counts only where nothing else tells, as in `coverallsapp/github-action`."""
+    owner, _, rest = task.action.partition("/")
+    words = [word for word in words_of_name(rest) if word not in _SAYS_NOTHING]
+    return "-".join(words or words_of_name(owner))
 
 
-class KnownAction(NamedTuple):
-    parts: Sequence[str | Input]
-    folder: str = ""  # the input that names the one it runs in
-    # Unless one of these inputs has one of these values, it only reports, and is meant to.
-    fails_only_with: Mapping[str, str] = {}
-    never_fails_with: tuple[str, str] = ("", "")  # an input, and a pattern for its value
+def _is_named_as_no_check(task: Task) -> bool:
+    name = _name_of(task)
+    if _IS_A_CHECK.search(name) and not _SERVES_A_CHECK.search(name):
+        return False
+    title = "" if task.name.lower() == task.action else task.name.lower()
+    if purpose.names_a_chore(title):  # "Install the linter" is one, and "Install and test" is not
+        title = "-".join(["setup", *re.split(" and |&", title)[1:]])
+    is_titled_so = _IS_NO_CHECK.match(title) and not _IS_A_CHECK.search(title)
+    return bool(_IS_NO_CHECK.search(name) or is_titled_so)
 
 
-def _options(names: str, form: str = "--{name} {}") -> list[Input]:
-    return [Input(n, form.replace("{name}", n.replace("_", "-"))) for n in names.split()]
+def _is_told_to_check(task: Task) -> bool:
+    """As goreleaser is by `args: check`, or a reporter of tests that fails for a failed one."""
+    switches = {"fail-on-error": "true"} if task.action in _REPORTERS_THAT_FAIL else {}
+    is_on = any({**switches, **task.inputs}.get(name, "false") != "false" for name in _SWITCHES)
+    if is_on and re.search("test|junit|coverage", _name_of(task)):
+        return True
+    commands = (task.inputs.get(name, "") for name in ("run", "command", "args", "arguments"))
+    return any(map(purpose.runs_a_tool, commands))
 
 
-_SHELL_FILES = (
-    "find",
-    Input("scandir", default="."),
-    "-type f ! -path '*/.git/*'",
-    Input("ignore_paths", "! -path '*/'{}'/*' ! -path '*/'{}", is_list=True),
-    Input("ignore_names", "! -name {}", is_list=True),
-    r"\( -name '*.sh' -o -name '*.bash' -o -name '*.ksh' -o -name '*.zsh' -o -name '*.shlib'",
-    Input("additional_files", "-o -name '*'{}", is_list=True),
-    r"-o ! -name '*.*' -perm /111 -exec grep -qE '^#!.*[/ ](ba|k)?sh\b' {} \; \) -print0",
-)
-_HOOKS = "run --show-diff-on-failure --color=always"
-KNOWN = {
-    "astral-sh/ruff-action": KnownAction(
-        ("ruff", Input("args", default="check"), Input("src", default="."))
-    ),
-    "pre-commit/action": KnownAction(
-        (f"pre-commit {_HOOKS}", Input("extra_args", default="--all-files"))
-    ),
-    "j178/prek-action": KnownAction(
-        (f"prek {_HOOKS}", Input("extra-args", default="--all-files")), "working-directory"
-    ),
-    "golangci/golangci-lint-action": KnownAction(
-        ("golangci-lint run", Input("args")), "working-directory"
-    ),
-    "ludeeus/action-shellcheck": KnownAction(
-        (*_SHELL_FILES, "| xargs -0 -r shellcheck --format=gcc", Input("severity", "-S {}"))
-    ),
-    "codespell-project/actions-codespell": KnownAction(
-        (
-            "codespell --count",
-            Input("skip", "--skip {}", "./.git"),
-            *_options("config builtin exclude_file ignore_words_list uri_ignore_words_list"),
-            Input("ignore_words_file", "--ignore-words {}"),
-            *_options("check_filenames check_hidden", "--{name}"),
-            Input("path"),
-        ),
-        never_fails_with=("only_warn", ".+"),  # even `false`
-    ),
-    "crate-ci/typos": KnownAction(
-        (
-            "typos",
-            Input("files", default="."),
-            *_options("config"),
-            *_options("isolated write_changes", "--{name}"),
-        )
-    ),
-    "psf/black": KnownAction(
-        ("black", Input("options", default="--check --diff"), Input("src", default="."))
-    ),
-    "davidanson/markdownlint-cli2-action": KnownAction(
-        (
-            "markdownlint-cli2",
-            *_options("config"),
-            Input("fix", "--fix"),
-            Input("globs", "{}", "*.{md,markdown}", is_list=True),
-        )
-    ),
-    "hadolint/hadolint-action": KnownAction(
-        (
-            "hadolint",
-            *_options("config"),
-            Input("failure-threshold", "--failure-threshold {}", "info"),
-            Input("dockerfile", "{}", "Dockerfile"),
-        ),
-        never_fails_with=("no-fail", "true"),
-    ),
-    "ibiqlik/action-yamllint": KnownAction(
-        (
-            "yamllint -f parsable",
-            *_options("config_file config_data"),
-            *_options("strict no_warnings", "--{name}"),
-            Input("file_or_dir", default="."),
-        )
-    ),
-    "reviewdog/action-actionlint": KnownAction(
-        ("actionlint -oneline", Input("actionlint_flags")),
-        fails_only_with={"fail_level": "any|info|warning|error", "fail_on_error": "true"},
-    ),
-    "zizmorcore/zizmor-action": KnownAction(
-        ("zizmor", *_options("persona min-severity min-confidence"), Input("inputs", default=".")),
-        fails_only_with={"advanced-security": "false"},
-    ),
-    "aquasecurity/trivy-action": KnownAction(
-        (
-            "trivy",
-            Input("scan-type", "{}", "image"),
-            *_options("exit-code severity scanners"),
-            Input("ignore-unfixed", "--ignore-unfixed"),
-            Input("scan-ref", "{}", "."),
-        ),
-        fails_only_with={"exit-code": "[1-9][0-9]*"},
-    ),
-    "gitleaks/gitleaks-action": KnownAction(
-        ('gitleaks detect --redact -v --exit-code=2 --log-opts="--no-merges --first-parent -1"',)
-    ),
-    "lycheeverse/lychee-action": KnownAction(
-        ("lychee", Input("args", default="'./**/*.md' './**/*.html' './**/*.rst'")),
-        "workingdirectory",
-        never_fails_with=("fail", "false"),
-    ),
-    "embarkstudios/cargo-deny-action": KnownAction(
-        (
-            "cargo-deny --log-level warn",
-            Input("manifest-path", "--manifest-path {}", "./Cargo.toml"),
-            Input("arguments", default="--all-features"),
-            Input("command", default="check"),
-            Input("command-arguments"),
-        )
-    ),
-}
-
-
-class NoCommand(Exception):
-    """Why an action that may be a check cannot be run, and what would change that."""
+def _is_in_doubt(use: Use) -> bool:
+    """Only GitHub knows an input that has a bearing."""
+    return any("${{" in use.task.inputs.get(name, "") for name in use.asked)
 
 
 def is_passed_over(task: Task) -> bool:
-    """It prepares the job or reports on it, and checks nothing."""
-    if task.action in KNOWN:
-        return task.inputs.get("install-only", "").lower() == "true"
-    return bool(_IS_NO_CHECK.search(task.action)) or names_a_chore(task.name)
+    """It prepares the job, reports on it or acts for it, and checks nothing."""
+    if task.action == "actions/github-script" and "script" in task.inputs:
+        return not _MAY_JUDGE.search(task.inputs["script"]) or purpose.names_a_chore(task.name)
+    if task.action not in KNOWN:
+        return _is_named_as_no_check(task) and not _is_told_to_check(task)
+    if task.false_condition and not task.inputs:  # a walk does not give it those
+        return task.action in RUNNERS and purpose.names_a_chore(task.name)
+    with suppress(NoCommand):
+        script = KNOWN[task.action](use := Use(task)).script
+        if task.action in RUNNERS:
+            judges = (purpose.looks_like_a_check, purpose.looks_like_a_build)
+            return not any(looks(task.name, script) for looks in judges) and not _is_in_doubt(use)
+        asks_about_the_tool = not {"--version", "-V", "--help"}.isdisjoint(script.split())
+        return asks_about_the_tool or not (script or _is_in_doubt(use))
+    return False
 
 
 def reports(task: Task) -> bool:
-    return bool(re.search(rf"(?<![a-z])({_REPORTS})(?![a-z])(?!-artifact)", task.action))
+    if not is_passed_over(task):
+        return False
+    if task.action in KNOWN:
+        return task.action not in RUNNERS and KNOWN[task.action](Use(task)).only_reports
+    return bool(re.search(rf"\b({_REPORTS})\b(?!-artifact)", _name_of(task)))
 
 
 def brings_no_files(task: Task) -> bool:
     """Into the workspace. An action that we do not know may."""
-    return task.action in KNOWN or bool(_ONLY_INSTALLS.fullmatch(task.action))
-
-
-def _has(inputs: Mapping[str, str], name: str, pattern: str) -> bool:
-    return name in inputs and bool(re.fullmatch(pattern, inputs[name].strip(), re.IGNORECASE))
+    is_a_checker = task.action in KNOWN and task.action not in RUNNERS
+    return is_a_checker or bool(_ONLY_INSTALLS.fullmatch(task.action))
 
 
 def as_command(task: Task) -> Task:
-    known = KNOWN.get(task.action)
-    if known is None:
+    if task.action not in KNOWN:
         raise NoCommand(
             f"it uses {task.uses.partition('@')[0]}, an action that only GitHub can run. If that "
             "wraps a command, give the command to `unearned probe`"
         )
-    # An action may take either spelling of a name.
-    used = [part.name for part in known.parts if isinstance(part, Input)]
-    used += [known.folder, known.never_fails_with[0], *known.fails_only_with, "install-only"]
-    names = {name.replace("_", "-"): name for name in used}
-    inputs = {names.get(name.replace("_", "-"), name): text for name, text in task.inputs.items()}
-    if known.fails_only_with and not any(_has(inputs, *c) for c in known.fails_only_with.items()):
-        raise NoCommand(
-            "by design it reports what it finds and does not fail. Its input "
-            f"`{next(iter(known.fails_only_with))}` changes that"
-        )
-    for name in sorted(inputs.keys() - used):
-        if not _HAS_NO_BEARING.fullmatch(name):
+    call = KNOWN[task.action](use := Use(task))
+    script = call.script
+    if not script:
+        raise NoCommand("whether it checks anything depends on inputs that are not known here")
+    for name in sorted(task.inputs.keys() - use.asked):
+        if not _HAS_NO_BEARING.fullmatch(f"{name}={task.inputs[name]}"):
             raise NoCommand(
                 f"it is not known what its input `{name}` does to the command. Give that command "
                 "to `unearned probe`"
             )
-    words = (part if isinstance(part, str) else part.words(inputs) for part in known.parts)
-    script = " ".join(filter(None, words))
-    if _has(inputs, *known.never_fails_with):
-        script += " || true"
-    folder = inputs.get(known.folder) or "."
-    # The action itself may want a token, and its command does not.
-    unknowns = task.unknowns if "${{" in script + folder else ()
-    return task._replace(script=script, folder=folder, shell=None, unknowns=unknowns)
+    if call.passes_by:
+        if _READS_ITS_RESULT.search(use.file_text):
+            raise NoCommand(
+                f"by its input `{call.passes_by}` it leaves the verdict to a later step, which "
+                "reads what only the action itself writes"
+            )
+        # `|| true` would earn the advice to remove it, from a workflow that does not have it.
+        script = f"trap 'exit 0' EXIT # as the action does, by its `{call.passes_by}`\n{script}"
+    return task._replace(
+        script=script,
+        folder=call.folder or ".",
+        shell=call.shell,
+        env={**task.env, **call.env},
+        # The action itself may want a token, and its command does not.
+        unknowns=task.unknowns if _is_in_doubt(use) or task.action in RUNNERS else (),
+    )
