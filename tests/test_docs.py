@@ -16,7 +16,7 @@ from support import EXAMPLES, ROOT, VACUOUS, cached, cli, cli_json, module, tool
 from unearned.bench.subjects.spec import parse_subject
 from unearned.bench.suites import BUILT_IN
 from unearned.checks.audit.audit_file import read_audit
-from unearned.checks.ci.github.actions import KNOWN
+from unearned.checks.ci.github.known_actions import KNOWN
 from unearned.checks.model import causes
 from unearned.checks.model.cases import MUST_REJECT, SCORED_CATEGORIES
 from unearned.checks.score.families import CORE, REAL, built_in

@@ -1,4 +1,4 @@
-"""A job is run as GitHub runs it: its commit, its secrets, its inputs and what other jobs give it."""
+"""A job is run as GitHub runs it: its commit, secrets and inputs, and what other jobs give it."""
 
 import pytest
 from jobs import CHECKOUT, job, project, run, workflow

@@ -137,7 +137,8 @@ def build_editable(out, *_, **__):
     with zipfile.ZipFile(f"{out}/shop-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr("shop.pth", os.path.abspath("lib"))
         wheel.writestr("shop-1.dist-info/RECORD", "")
-        wheel.writestr("shop-1.dist-info/METADATA", "Metadata-Version: 2.1\\nName: shop\\nVersion: 1\\n")
+        about = "Metadata-Version: 2.1\\nName: shop\\nVersion: 1\\n"
+        wheel.writestr("shop-1.dist-info/METADATA", about)
         wheel.writestr("shop-1.dist-info/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\n")
     return "shop-1-py3-none-any.whl"
 """

@@ -580,7 +580,7 @@ def test_a_test_whose_output_is_compared_must_also_count_by_its_exit_code(shell,
     ],
 )
 def test_other_legs_do_not_excuse_a_test_that_waits_for_a_switch(condition, step, level):
-    slow = f"\n    @unittest.skipUnless({condition}, 'slow')\n    def test_slow(self):\n        assert 1\n"
+    slow = f"\n    @unittest.skipUnless({condition}, 'slow')\n    def test_slow(self): assert 1\n"
     legs = job(run(step), run(UNITTEST), head="strategy: {matrix: {slow: [''], n: [1, 2]}}")
     report = audited({"tests/test_a.py": f"import os\n{TEST}{slow}"}, ci=legs)
     assert levels(report).get("tests/test_a.py") == level

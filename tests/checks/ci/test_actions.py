@@ -10,6 +10,7 @@ from support import cli, tool, write
 from unearned.checks.audit.work import Options, work_of
 from unearned.checks.ci.github import actions
 from unearned.checks.ci.github.expressions.values import Unknown
+from unearned.checks.ci.github.known_actions import KNOWN, NoCommand
 from unearned.checks.ci.github.walk import Task
 from unearned.checks.guards.advice import swallowing_hints
 from unearned.checks.model.location import Location
@@ -114,7 +115,7 @@ def test_a_known_action_becomes_its_command(uses, inputs, script):
 ])
 def test_what_cannot_be_told_is_counted_and_not_run(uses, inputs, reason):
     assert not actions.is_passed_over(step(uses, inputs))
-    with pytest.raises(actions.NoCommand, match=reason):
+    with pytest.raises(NoCommand, match=reason):
         actions.as_command(step(uses, inputs))
 
 
@@ -229,7 +230,7 @@ def test_lychee_fails_as_its_version_does(ref, comment, inputs, fails):
 @pytest.mark.parametrize("rest", ["\n  # v1", " # see issue 1", " # 2024-01-01"])
 def test_another_comment_tells_no_version(rest):
     write("ci.yml", f"steps:\n- uses: {LYCHEE}@{HASH}{rest}\n")
-    with pytest.raises(actions.NoCommand, match="its version cannot be told"):
+    with pytest.raises(NoCommand, match="its version cannot be told"):
         actions.as_command(step(f"{LYCHEE}@{HASH}"))
 
 
@@ -241,7 +242,7 @@ def test_from_v2_on_lychee_fails_if_it_finds_no_link(ref, links, code):
 
 def test_an_action_whose_result_a_later_step_reads_is_not_accused():
     write("ci.yml", "- run: exit ${{ steps.links.outputs.exit_code }}")
-    with pytest.raises(actions.NoCommand, match="leaves the verdict to a later step"):
+    with pytest.raises(NoCommand, match="leaves the verdict to a later step"):
         actions.as_command(step(f"{LYCHEE}@v2", {"fail": "false"}))
 
 
@@ -296,7 +297,7 @@ def test_size_limit_takes_its_package_manager_from_the_lock_file():
     assert (task.folder, task.script) == ("web", "pnpm run build\nnpx size-limit --json")
 
 
-@pytest.mark.parametrize("name", sorted(actions.KNOWN))
+@pytest.mark.parametrize("name", sorted(KNOWN))
 def test_no_command_earns_advice_on_a_line_that_the_workflow_lacks(name):
     inputs = {
         "aquasecurity/trivy-action": {"exit-code": "1"},

@@ -134,11 +134,8 @@ class LiveAudit:
     def _tell_of(self, check: LiveCheck) -> None:
         report, reason, _ = self._result(check)
         verdict = "not audited" if reason else "run" if report is None else verdict_of(report).words
-        verdict = (
-            "its accidents follow"
-            if self.started.get(check.name) in self._open_checks()
-            else verdict
-        )
+        if any(each.check is check for each in self._open_checks()):
+            verdict += " so far"
         place = f"[{min(len(self.done), len(self._work.live))}/{len(self._work.live)}]"
         self._progress(Milestone(f"{place} {short_name(check.name)}: {verdict}"))
 
@@ -171,7 +168,8 @@ class LiveAudit:
         settings, job = examination.settings, examination.runs.job
         hands_on = job and any(job.check.done.job_files.get(name) for name in _FOR_LATER_STEPS)
         may_prepare = not is_foreseen or check.is_a_guess or settings.only_builds
-        may_prepare |= bool(hands_on) and not examination.is_known
+        if job and hands_on:
+            may_prepare |= job.check.asks_what_changed or not examination.is_known
         is_idle = controls.noticed_nothing or controls.report.is_a_question
         return is_idle and may_prepare and not settings.defects
 

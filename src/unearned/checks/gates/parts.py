@@ -7,6 +7,7 @@ from functools import cached_property
 
 from unearned.checks.ci.github import actions, summing_up
 from unearned.checks.ci.github.intent import label_of
+from unearned.checks.ci.github.known_actions import KNOWN
 from unearned.checks.ci.github.legs import MAX_NESTING, any_leg, called_file
 from unearned.checks.ci.github.play.jobs import ancestors, in_order
 from unearned.checks.ci.github.play.steps import Stage
@@ -38,7 +39,7 @@ def _is_surely_a_check(task: Task, stage: Stage) -> bool:
     """An action that we do not know may be anything, so its name must say so."""
     if task.problem or part_of(task).role is not Role.CHECK:
         return False
-    if task.action in actions.KNOWN or stage.checkers_of(task):
+    if task.action in KNOWN or stage.checkers_of(task):
         return True
     if stage.publishes(task):
         return False

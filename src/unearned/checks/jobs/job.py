@@ -75,12 +75,12 @@ class Ran(NamedTuple):
     def run(self) -> Run:
         return self.done.run
 
-
-def _asks_what_changed(run: Run) -> bool:
-    """The healthy run has no change, so a filter on changed files would switch its checks off."""
-    endings = [call for call in run.calls if call.name == "git" and call.exit_code is not None]
-    is_asked = any(word.startswith("diff") for call in endings for word in call.arguments[:3])
-    return is_asked and all(call.exit_code in (0, 1) for call in endings)
+    @property
+    def asks_what_changed(self) -> bool:
+        """The healthy run has no change, so a filter on changed files would switch checks off."""
+        endings = [c for c in self.run.calls if c.name == "git" and c.exit_code is not None]
+        is_asked = any(word.startswith("diff") for call in endings for word in call.arguments[:3])
+        return is_asked and all(call.exit_code in (0, 1) for call in endings)
 
 
 def _effects_of(task: Task, root: str) -> set[str]:
@@ -262,7 +262,7 @@ class JobRun:
             walk.note(step.done.job_files, step.run.passed)
             if not step.run.passed and not is_tried and not task.is_hidden:
                 self._note_red(step)
-            if _asks_what_changed(step.run):
+            if step.asks_what_changed:
                 self._filters += (f"steps.{name}.outputs" for name in task.ids)
         self.outputs = walk.outputs()
         self.site.handed[self.leg.place] = self._handed()
@@ -275,9 +275,8 @@ class JobRun:
         read = {path for run in runs for path in run.read}.union(
             *(e.read for e in self.needs.values())
         )
-        return Handed(
-            outputs, self.supplies.uploaded, frozenset(read), any(map(_asks_what_changed, runs))
-        )
+        is_a_filter = any(step.asks_what_changed for step in self.steps.values())
+        return Handed(outputs, self.supplies.uploaded, frozenset(read), is_a_filter)
 
     def names_secrets(self, key: Key) -> bool:
         """That step or an earlier one would have had a secret."""

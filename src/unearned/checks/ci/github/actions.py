@@ -8,8 +8,6 @@ from unearned.checks.ci.github.walk import Task
 from unearned.checks.knowledge import purpose
 from unearned.system.shell.commands import words_of_name
 
-__all__ = ["KNOWN", "NoCommand", "as_command", "brings_no_files", "is_passed_over", "reports"]
-
 _PREPARES = (
     "setup|b?install(er)?|s?c?cache|artifacts?|toolchain|checkout|harden|login|auth|credentials"
     "|cachix|init|autobuild|metadata|matchers?|paths-filter|changed-files|download|token|disk"
@@ -92,8 +90,6 @@ def is_passed_over(task: Task) -> bool:
         return not _MAY_JUDGE.search(task.inputs["script"]) or purpose.names_a_chore(task.name)
     if task.action not in KNOWN:
         return _is_named_as_no_check(task) and not _is_told_to_check(task)
-    if task.false_condition and not task.inputs:  # a walk does not give it those
-        return task.action in RUNNERS and purpose.names_a_chore(task.name)
     with suppress(NoCommand):
         script = KNOWN[task.action](use := Use(task)).script
         if task.action in RUNNERS:
@@ -146,7 +142,6 @@ def as_command(task: Task) -> Task:
         script=script,
         folder=call.folder or ".",
         shell=call.shell,
-        env={**task.env, **call.env},
         # The action itself may want a token, and its command does not.
         unknowns=task.unknowns if _is_in_doubt(use) or task.action in RUNNERS else (),
     )

@@ -6,7 +6,7 @@ golangci-lint's check of its own settings, which needs the network.
 
 import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -26,7 +26,6 @@ class NoCommand(Exception):
 class Call(NamedTuple):
     parts: Sequence[str]  # none, if the action checks nothing as it is set
     folder: str = ""
-    env: Mapping[str, str] = {}
     shell: str | None = None
     passes_by: str = ""  # the input by which it passes whatever the command finds
     only_reports: bool = False
@@ -156,10 +155,11 @@ def _hadolint(use: Use) -> Call:
     overrides = (f"override-{level}" for level in ("error", "warning", "info", "style"))
     env = {name: use.text(name) for name in ("ignore", "trusted-registries", *overrides)}
     env |= {"failure-threshold": threshold, "nofail": use.text("no-fail")}
-    env = {f"HADOLINT_{name.upper().replace('-', '_')}": text for name, text in env.items() if text}
+    settings = [f"HADOLINT_{name.upper().replace('-', '_')}={shlex.quote(text)}"
+                for name, text in env.items() if text]
     if use.has("recursive"):
-        return Call(["hadolint", config, f"**/{files}"], env=env, shell=_DEEP_GLOBS)
-    return Call(["hadolint", config, *files.split()], env=env)
+        return Call([*settings, "hadolint", config, f"**/{files}"], shell=_DEEP_GLOBS)
+    return Call([*settings, "hadolint", config, *files.split()])
 
 
 def _gitleaks(use: Use) -> Call:

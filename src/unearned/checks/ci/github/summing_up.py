@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from unearned.checks.ci.github import actions
+from unearned.checks.ci.github.known_actions import KNOWN
 from unearned.checks.ci.github.play.endings import ALLS_GREEN, ending_of
 from unearned.checks.ci.github.play.steps import Stage
 from unearned.checks.ci.github.walk import Task
@@ -44,7 +44,7 @@ def _does_other_work(job: Job, task: Task, stage: Stage) -> bool:
         return True
     if task.script:
         return purpose.runs_a_tool(task.script) and not _is_given_results(job, task)
-    return task.action in actions.KNOWN or task.action.endswith("/download-artifact")
+    return task.action in KNOWN or task.action.endswith("/download-artifact")
 
 
 def _decides(job: Job, task: Task) -> bool:

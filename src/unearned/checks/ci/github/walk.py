@@ -227,13 +227,15 @@ class Walk:
             is_in_doubt = outer.is_in_doubt or holds is None
             task = task._replace(is_hidden=is_hidden, is_in_doubt=is_in_doubt)
             task = self._filled(task, step, templates, frame.env)
+        else:  # as they are written, which still tells what an action is there for
+            task = task._replace(inputs={name.lower(): text for name, text in step.inputs.items()})
         if step.uses.startswith(OF_THIS_REPOSITORY):
             folder, action = self._local_action(step, frame)
             if action:
                 frame = frame._replace(templates=templates, outer=task)
                 yield from self._within(action, self._action_frame(step, folder, action, frame))
                 return
-        if task.is_own_checkout:
+        if task.is_own_checkout and not task.false_condition:
             self._checkout_path = task.inputs.get("path") or "."
         if task.false_condition:
             self._outputs, self._outcome = {}, "skipped"

@@ -43,16 +43,18 @@ def as_observed(defect: Defect, seen: Observation) -> Defect:
 
 def _place_for_a_defect(seen: Observation, files: Sequence[File]) -> File:
     """A file that the step is likely to mean: in its folder, in plain sight and not special."""
-
+    read = set(seen.run.read)
     given = {os.path.normpath(f"{seen.inner}/{word}") for words in seen.commands for word in words}
 
-    def oddness(file: File) -> tuple[bool, bool, bool, bool, str]:
+    def oddness(file: File) -> tuple[bool | str, ...]:
         is_outside = seen.inner != "." and not file.path.startswith(seen.inner + "/")
         is_special = any(mark in f"/{file.path}" for mark in _SPECIAL)
         top = file.path.partition("/")[0]
         is_meant = top in given or top in ("src", "lib", "docs") or file.path in given
         is_at_the_top = "/" not in file.path
-        return is_outside, is_special and file.is_code, not is_meant, is_at_the_top, file.path
+        is_handed = file.path not in read  # an earlier step read it, perhaps only to install it
+        is_special &= file.is_code
+        return is_outside, is_handed, is_special, not is_meant, is_at_the_top, file.path
 
     ranked = sorted(files, key=oddness)
     tests = (f for f in ranked[:_MOST_FILES_TRIED_FOR_TESTS] if catalogue.failing_test(seen, f))

@@ -12,6 +12,7 @@ from unearned.checks.ci.github import actions
 from unearned.checks.ci.github.contexts import MERGE_QUEUE, PULL_REQUEST, PUSH, Runner
 from unearned.checks.ci.github.expressions.values import Unknown
 from unearned.checks.ci.github.installers import set_up_by
+from unearned.checks.ci.github.known_actions import RUNNERS, NoCommand
 from unearned.checks.ci.github.legs import Leg
 from unearned.checks.ci.github.play.steps import Stage, checkers_in, who_may_fail_for
 from unearned.checks.ci.github.summing_up import deciding_steps
@@ -58,12 +59,13 @@ def part_of(task: Task) -> Part:
         return Part(task, Role.CHECK if _is_check(name, task.script) else Role.SET_UP)
     if script := set_up_by(task):
         return Part(task._replace(script=script), Role.SET_UP)
-    if not task.uses or actions.is_passed_over(task):
+    is_no_check = not task.uses or actions.is_passed_over(task)
+    if is_no_check and task.action not in RUNNERS:
         return Part(task, Role.PASSED_OVER)
     try:
-        return Part(actions.as_command(task), Role.CHECK)
-    except actions.NoCommand as reason:
-        return Part(task, Role.CHECK, str(reason))
+        return Part(actions.as_command(task), Role.SET_UP if is_no_check else Role.CHECK)
+    except NoCommand as reason:
+        return Part(task, Role.PASSED_OVER) if is_no_check else Part(task, Role.CHECK, str(reason))
 
 
 def _is_gate(leg: Leg, tasks: Sequence[Task], stage: Stage) -> bool:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from unearned.checks.ci.github import actions
 from unearned.checks.ci.github.contexts import Runner
 from unearned.checks.ci.github.expressions.values import Value
+from unearned.checks.ci.github.known_actions import NoCommand
 from unearned.checks.ci.github.legs import Leg
 from unearned.checks.ci.github.play.endings import Ending, ending_of, not_known
 from unearned.checks.ci.github.walk import ActionReader, Task, Walk
@@ -82,7 +83,7 @@ class Stage(NamedTuple):
     def checkers_of(self, task: Task) -> list[Tool]:
         """With those of the tasks that it runs, or of the known action that it is."""
         if not task.script and not actions.is_passed_over(task):
-            with suppress(actions.NoCommand):
+            with suppress(NoCommand):
                 task = actions.as_command(task)
         scripts = _followed(self.root, task.folder, task.script).scripts
         return [tool for script in scripts for tool in checkers_in(script)]
