@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from unearned.checks.isolation.scenario import Call, Run
-from unearned.checks.knowledge.tools import Tool, all_tools_in
+from unearned.checks.knowledge.tools import TOOLS, Tool, all_tools_in
 from unearned.checks.model.duties import Duty
 
 SIGPIPE = 141
@@ -17,10 +17,11 @@ _LONGEST_LINE = 2000  # a longer one is a list of arguments, or minified code
 _CONTROL = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\x1b\]8;[^\x1b\x07]*(?:\x1b\\|\x07)")
 _SKIPPED = re.compile(
     r"\b(\d+) (?:skipped|pending|ignored;)|\bskipped=(\d+)|^[#ℹ] skip(?:ped)? (\d+)"  # noqa: RUF001
+    r"|, (\d+) (?:skips|omissions)\b|, Skipped: (\d+)"
 )
 _ONE_SKIPPED = re.compile(r"^\s*--- SKIP|^ok \d+ .*# skip")  # go test -v, and bats
-_COUNTS_FILES = re.compile(r"Test (Suites|Files)|^collect")
-# tox, nox and npm echo each command. pre-commit prints the name of each hook.
+_COUNTS_FILES = re.compile(r"Test (Suites|Files)|^collect|Time elapsed")
+# tox, nox, npm and composer echo each command. pre-commit prints the name of each hook.
 _ECHOED = re.compile(r"(?:^|^nox |commands\[\d+\].*?)> (.*)|^(.*?[^.])\.{3,}Passed")
 
 
@@ -90,6 +91,8 @@ def skipped_tests(lines: Iterable[str]) -> int | None:
     return sum(counts) if counts else None
 
 
-def echoed_commands(lines: Iterable[str]) -> Iterator[list[str]]:
+def echoed_commands(lines: Sequence[str]) -> Iterator[list[str]]:
+    text = "\n".join(lines)
+    yield from (t.name.split() for t in TOOLS if t.says and re.search(t.says, text, re.MULTILINE))
     for found in filter(None, map(_ECHOED.search, lines)):
         yield re.findall(r"[^\s()]+", "".join(found.groups("")).lower())

@@ -18,11 +18,12 @@ _BY_PATH = {
     r"|mocks)_*/|/(tests?|testing|specs?)/(.*/)?(data|cases|inputs?|expected|resources|assets"
     r"|projects|packages|files|roots|ui)/",
     "docs": r"/(docs?|documentation|website|docs[_-]src)/",
-    "examples": r"/_?(examples?|samples?|demos?|tutorials?|templates?|playground)/",
+    "examples": r"/_?(examples?|samples?|demos?|tutorials?|templates?|playground)/"
+    r"|/src/it/.+/src/",  # the projects that a Maven plugin is tried on
     "generated": r"/(_*generated_*|gen|dist|migrations|\.yarn)/|^/_?build/|[._-](generated|gen)\."
     r"|\.min\.[cm]?js$|\.pb\.\w+$|_pb2(_grpc)?\.pyi?$|/(gradle|mvn)w$|/\.husky/_/",
     "settings files": r"/(setup|conf|noxfile|versioneer|\w*hatch_build)\.py$|/\.[^/]*$"
-    r"|\.(config|conf)(\.\w+)?\.[cm]?[jt]s$|/(gulp|grunt)file\.js$",
+    r"|\.(config|conf)(\.\w+)?\.[cm]?[jt]s$|/(gulp|grunt)file\.js$|/(module|package)-info\.java$",
 }
 _TESTS = "/(?:tests?|testing|specs?|__tests__)/"
 # Tests that lie here are not the project's own. A sample project has a folder of tests too.

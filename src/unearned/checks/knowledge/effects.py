@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from unearned.checks.knowledge.tools import tools_in
+from unearned.checks.knowledge.tools import by_their_tasks, tools_in
 from unearned.system.shell.commands import Command, is_interpreter, words_of_name
 
 INSTALLS, PUBLISHES, CONNECTS = "installs", "deploys or publishes", "reaches the network"
@@ -22,6 +22,7 @@ _EFFECTS = {
         "cargo rustup": "install binstall fetch update add",
         "go": "install get download tidy vendor",
         "mvn mvnw dotnet cmake meson ninja playwright cypress": "install --install restore",
+        "mvn mvnw": "dependency:go-offline dependency:resolve",
         "corepack pacman cpanm": _ALWAYS,
     },
     INSTALLS_AND_RUNS: {
@@ -142,7 +143,7 @@ def _effects_of_unknown_program(command: Command) -> Iterator[Effect]:
             yield Effect(kind, f"{command.names[0]} {word}")
 
 
-def effects_of(command: Command) -> Iterator[Effect]:
+def _effects_of_words(command: Command) -> Iterator[Effect]:
     takes_only_files = bool(tools_in([command.words[:1]]))  # as pytest and mypy do
     for position, (word, name) in enumerate(zip(command.words, command.names, strict=True)):
         if _ADDRESS.match(word):
@@ -153,6 +154,14 @@ def effects_of(command: Command) -> Iterator[Effect]:
             program = re.sub(r"(?<=^pip)[\d.]+$", "", name)
             yield from _effects_of_program(program, command.words[position + 1 :])
     yield from _effects_of_unknown_program(command)
+
+
+def effects_of(command: Command) -> Iterator[Effect]:
+    for effect in _effects_of_words(command):
+        program = effect.words.split()[0]
+        own = command.words[command.names.index(program) :] if program in command.names else ()
+        also_checks = effect.kind == INSTALLS and own and by_their_tasks(own)
+        yield effect._replace(kind=INSTALLS_AND_RUNS) if also_checks else effect
 
 
 def only_installs(command: Command) -> bool:

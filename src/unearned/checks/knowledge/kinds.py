@@ -46,16 +46,14 @@ class File(NamedTuple):
 
 
 _CODE = {name: language.suffixes for name, language in LANGUAGES.items()} | {
-    "ruby": ".rb",
-    "java": ".java",
     "kotlin": ".kt",
     "swift": ".swift",
     "csharp": ".cs",
-    "php": ".php",
     "perl": ".pl .pm",
     "lua": ".lua",
 }
 _DATA = {"json": ".json", "yaml": ".yaml .yml", "toml": ".toml", "markdown": ".md .markdown"}
+_DATA |= {"terraform": ".tf .tofu", "dockerfile": ".dockerfile"}
 _LANGUAGES = {
     suffix: language
     for language, suffixes in (_CODE | _DATA).items()
@@ -79,9 +77,10 @@ _ROLES_OF_ANY_FILE = {
     Role.VENDORED: r"/(_?vendor(ed)?|third[_-]?party|external|deps)/",
     Role.BUILD: r"/((gnu)?makefile|justfile|rakefile|taskfile\.ya?ml|cmakelists\.txt|setup\.py"
     r"|build\.rs|noxfile\.py|package\.json|cargo\.toml|go\.(mod|work)|pom\.xml|meson\.build"
-    r"|configure(\.ac)?|gemfile|(gulp|grunt)file\.js)$|\.(mk|cmake|gradle|ninja)$",
+    r"|configure(\.ac)?|gemfile|(gulp|grunt)file\.js|composer\.json|build\.xml|(gradle|mvn)w)$"
+    r"|\.(mk|cmake|gradle(\.kts)?|ninja|gemspec|rake)$",
     Role.ENV: r"/\.env(\.[\w.]+)?$|\.env$",
-    Role.CONFIG: r"[./]config\.[cm]?[jt]s$|/\.[\w-]+rc(\.\w+)?$",
+    Role.CONFIG: r"[./]config\.[cm]?[jt]s$|/\.[\w-]+rc(\.\w+)?$|/\.php[_-]cs[^/]*$",
     Role.TESTS: r"/(tests?|specs?|__tests__|testdata)/|/(conftest\.py|tests?[_.-][^/]*)$"
     r"|[_.-](test|spec)s?\.\w+$|\.bats$",
 }
@@ -91,7 +90,8 @@ _ROLES_OF_DATA = {
     Role.SCHEMA: r"schema|\.xsd$",
     Role.RULES: r"rule|polic(y|ies)|(allow|deny|block)[_-]?list|\.rego$",
     Role.MANIFEST: r"sums?(\.txt)?$|\.(sha\d+|md5)$|/(manifest|index\.txt|requirements)[^/]*$",
-    Role.CONFIG: r"\.(toml|ini|cfg|conf|properties)$|/\.[^/]+$|config[^/]*$|/biome\.json",
+    Role.CONFIG: r"\.(toml|ini|cfg|conf|properties)$|/\.[^/]+$|config[^/]*$|/biome\.json"
+    r"|/(phpunit|phpcs|psalm|checkstyle)\.xml|\.neon(\.dist)?$",
 }
 
 
@@ -99,6 +99,8 @@ def _language(path: str, head: bytes) -> str:
     suffix = PurePosixPath(path).suffix.lower()
     if suffix in _LANGUAGES:
         return _LANGUAGES[suffix]
+    if re.search(r"(^|/)(Docker|Container)file[^/]*(?<!ignore)$", path):
+        return "dockerfile"
     for name, language in LANGUAGES.items():
         if language.interpreter and re.match(rf"#!.*[/ ]{language.interpreter}\b".encode(), head):
             return name

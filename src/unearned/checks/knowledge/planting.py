@@ -100,8 +100,10 @@ class Planter:
         return self._addition(*self._language.place(self._text, template))
 
     def _comment(self, blank_lines: int) -> Addition:
-        comment = self._language.comment.format("planted")
-        return self._addition(len(self._text), "\n" * blank_lines + f"{comment}\n")
+        comment = "\n" * blank_lines + self._language.comment.format("planted") + "\n"
+        if self._language.may_end_in_text:
+            return self._code(comment)
+        return self._addition(len(self._text), comment)
 
     def duties(self) -> list[Duty]:
         """Those that it has a defect for."""

@@ -22,7 +22,7 @@ _CHECK_OPTION = re.compile(
 # Without these options, a build of the docs is only a build.
 _STRICT = re.compile(r"sphinx.* (-[a-zA-Z]*W|--fail-on-warning)|mkdocs.* (--strict|-s)\b")
 _BUILD_PROGRAM = re.compile(
-    "g?make|cmake|ninja|meson|bazel(isk)?|mvnw?|gradlew?|gcc|g\\+\\+|cc|clang(\\+\\+)?|javac"
+    "g?make|cmake|ninja|meson|bazel(isk)?|mvnw?|gradlew?|ant|gcc|g\\+\\+|cc|clang(\\+\\+)?|javac"
     "|sphinx(-build)?|doxygen|cibuildwheel"
 )
 _BUILD_WORDS = {"build", "compile", "doc", "docs"}

@@ -29,6 +29,7 @@ class Tool(NamedTuple):
     strict: str = ""  # how to make it fail, where it only warns or mends
     against_an_empty_run: str = ""
     main_key: str = ""  # the setting without which it does nothing, and says nothing
+    says: str = ""  # a pattern for a line that shows it ran, where it is no program of its own
     checks: bool = True  # false if it only starts other tools
 
     @property
@@ -44,6 +45,9 @@ class Tool(NamedTuple):
 _ARGUMENTS = r"( \S+)*?"
 _THRESHOLD = rf"{_ARGUMENTS} --fail-under\S*"
 _CARGO = r"cargo( \+\S+)?[ -]"
+_MAVEN, _GRADLE = (rf"{name}w?{_ARGUMENTS} (\S*:)?" for name in ("mvn", "gradle"))
+_SKIPS_TESTS = r" (-D ?(skipTests|maven\.test\.skip)(=true)?|(-x|--exclude-task) :?(test|check)) "
+_TERRAFORM = r"(terraform|tofu)( -chdir=\S+)?"
 _FAILS_IF_EMPTY = "Drop `{}`, without which {} fails when it finds nothing.".format
 _COVERS = "Give {} `--all --check-coverage --lines N`, with an N that today's tests reach.".format
 _LISTS = '{0} exits 0 whatever it finds, so run `out=$({0} -l .); test -z "$out"`.'.format
@@ -58,6 +62,7 @@ _ROWS = (
          "if it finds no test. Run that, or pytest."),
     Tool("nose2", _TEST, "python"),
     Tool("stestr", _TEST, "python"),
+    Tool("hatch test", _TEST, "python", settings="pytest|conftest|hatch-test"),
     Tool("mypy", _TYPE, "python", "d?mypy",
          own_settings="mypy.ini .mypy.ini pyproject.toml:tool.mypy setup.cfg:mypy"),
     Tool("pyright", _TYPE, "python", "(based)?pyright", strict="Give pyright `--warnings`.",
@@ -150,6 +155,7 @@ _ROWS = (
          own_settings="rustfmt.toml .rustfmt.toml", strict="Run `cargo fmt --check`."),
 
     Tool("ctest", _TEST, "c", against_an_empty_run="Give ctest `--no-tests=error`."),
+    Tool("meson test", _TEST, "c"),
     Tool("clang-tidy", _LINT, "c", r"(run-)?clang-tidy(-\d+)?", own_settings=".clang-tidy",
          strict="Give clang-tidy `--warnings-as-errors='*'`."),
     Tool("cppcheck", _LINT, "c", strict="Give cppcheck `--error-exitcode=1`."),
@@ -157,6 +163,53 @@ _ROWS = (
     Tool("clang-format", _FORMAT, "c", r"clang-format(-\d+)?", own_settings=".clang-format",
          strict="Give clang-format `--dry-run --Werror`."),
 
+    Tool("rspec", _TEST, "ruby", f"(parallel_)?rspec|rake{_ARGUMENTS} spec",
+         says=r"^\d+ examples?, \d+ failures?",
+         against_an_empty_run="Set `config.fail_if_no_examples = true` for RSpec."),
+    Tool("rake test", _TEST, "ruby", rf"(rake|rails){_ARGUMENTS} test(:(?!prepare)\S+)?"),
+    Tool("minitest", _TEST, "ruby", says=r"^\d+ runs, \d+ assertions"),
+    Tool("test-unit", _TEST, "ruby", says=r"^\d+ tests, \d+ assertions"),
+    Tool("rubocop", _LINT, "ruby", own_settings=".rubocop.yml", says=r"^Running RuboCop\.",
+         strict="Drop rubocop's `--fail-level`, `-a` and `-A`."),
+    Tool("standardrb", _LINT, "ruby", "standardrb|rake standard", "standard",
+         own_settings=".standard.yml", strict="Drop standardrb's `--fix`."),
+
+    Tool("phpunit", _TEST, "php", "(simple-)?phpunit(?! --migrate)|paratest|artisan test",
+         says=r"^PHPUnit \d.* by ",
+         against_an_empty_run="Give phpunit `--fail-on-empty-test-suite`."),
+    Tool("pest", _TEST, "php", settings="phpunit"),
+    Tool("phpstan", _TYPE, "php", own_settings="phpstan.neon* phpstan.dist.neon"),
+    Tool("psalm", _TYPE, "php", own_settings="psalm.xml*"),
+    Tool("phpmd", _LINT, "php", strict="Drop phpmd's `--ignore-violations-on-exit`."),
+    Tool("phpcs", _FORMAT, "php", "phpcs(?! --config-| -i )", own_settings="*phpcs.xml*",
+         strict="Drop phpcs's `ignore_errors_on_exit` and `ignore_warnings_on_exit`."),
+    Tool("php-cs-fixer", _FORMAT, "php", own_settings=".php-cs-fixer*.php",
+         strict="Give `php-cs-fixer fix` the option `--dry-run`."),
+    Tool("php -l", "syntax_error", "php", r"php( -d ?\S+| -n)* (-l|--syntax-check)|parallel-lint"),
+
+    Tool("mvn test", _TEST, "java", settings=r"pom\.xml",
+         command=f"(?!.*{_SKIPS_TESTS}){_MAVEN}((integration-)?test|package|verify|install)",
+         strict="Drop Maven's `--fail-never` and `testFailureIgnore`.",
+         against_an_empty_run="Give Maven `-DfailIfNoTests`."),
+    Tool("gradle test", _TEST, "java", rf"(?!.*{_SKIPS_TESTS}){_GRADLE}(test|\w+Test|check|build)",
+         strict="Drop `ignoreFailures` from Gradle's task."),
+    Tool("ant test", _TEST, "java", f"ant{_ARGUMENTS} (tests?|junit)", r"build\.xml",
+         strict='Give Ant\'s `junit` task `haltonfailure="true"`.'),
+    Tool("checkstyle", _LINT, "java",
+         rf"checkstyle(-\S+\.jar)?|{_MAVEN}checkstyle:check|{_GRADLE}checkstyle[A-Z]\w*",
+         strict="Set the `severity` of Checkstyle's rules to `error`, and let violations fail."),
+    Tool("spotless", _FORMAT, "java", f"({_MAVEN}|{_GRADLE})spotless(:check|:apply|Check|Apply)",
+         strict="Run `spotless:check`, or in Gradle `spotlessCheck`."),
+
+    Tool("hadolint", _LINT, "dockerfile", strict="Drop hadolint's `--no-fail`."),
+    Tool("docker build --check", _LINT, "dockerfile",
+         f"docker( buildx)? build{_ARGUMENTS} --check"),
+    Tool("terraform validate", _TYPE, "terraform", f"{_TERRAFORM} validate"),
+    Tool("terraform fmt", _FORMAT, "terraform", f"{_TERRAFORM} fmt",
+         strict="Give `fmt` the option `-check`."),
+    Tool("tflint", _LINT, "terraform",
+         strict="Drop tflint's `--force`, `--fix` and `--minimum-failure-severity`."),
+    Tool("yamlfmt", _FORMAT, "yaml", strict="Give yamlfmt `-lint`."),
     Tool("yamllint", _LINT, "yaml", own_settings=".yamllint*", strict="Give yamllint `--strict`."),
     Tool("actionlint", _LINT, "yaml"),
     Tool("markdownlint", _LINT, "markdown", "markdownlint(-cli2?)?",
@@ -170,8 +223,11 @@ _ROWS = (
 
     # We have no defect for these.
     *map(Tool, ("deptry", "interrogate", "vulture", "check-manifest", "pydocstyle", "compileall")),
-    *map(Tool, ("py_compile", "tsd", "attw", "govulncheck", "gosec", "vale", "prove", "rspec")),
-    *map(Tool, ("rubocop", "phpunit", "phpstan", "psalm", "cmp", "diff")),
+    *map(Tool, ("py_compile", "tsd", "attw", "govulncheck", "gosec", "vale", "prove", "cmp")),
+    *map(Tool, ("diff", "size-limit", "check-wheel-contents", "checkbashisms", "bashate")),
+    *map(Tool, ("ansible-lint", "linkchecker", "linkinator", "htmlproofer", "pyspelling")),
+    Tool("towncrier check", command="towncrier[ .]check"),
+    Tool("apidiff", command="(go-)?apidiff(?! -w| -m -w)"),
     Tool("pip-audit", command="pip[-_]audit"),
     Tool("bandit", strict="Drop bandit's `--exit-zero`."),
     Tool("twine check", strict="Give `twine check` the option `--strict`."),
@@ -186,13 +242,13 @@ _ROWS = (
     Tool("cargo audit", command=f"{_CARGO}audit", strict="Run `cargo audit --deny warnings`."),
     Tool("cargo deny", command=f"{_CARGO}deny"),
     Tool("zizmor", strict="Drop zizmor's `--no-exit-codes`, and `--format sarif`."),
-    Tool("hadolint", strict="Drop hadolint's `--no-fail`."),
     Tool("semgrep", strict="Give `semgrep scan` the option `--error`."),
     Tool("git diff", command=f"git{_ARGUMENTS} diff{_ARGUMENTS} --(exit-code|quiet)"),
     Tool("sha256sum", command=rf"sha(1|256|512)?sum{_ARGUMENTS} (-\w*c\w*|--check)"),
 
     Tool("tox", main_key="commands", checks=False),
     *(Tool(name, checks=False) for name in ("nox", "pre-commit", "prek")),
+    Tool("rake", command=r"rake(?=( -\S+| default)* $)", checks=False),  # its default task
     Tool("c8", command="c8(?! report)", against_an_empty_run=_COVERS("c8"), checks=False),
     Tool("nyc", command="nyc(?! report| merge)", against_an_empty_run=_COVERS("nyc"), checks=False),
 )
@@ -205,11 +261,12 @@ TOOLS = tuple(
 _MOST_WORDS_BEFORE = 7  # as in `uv run --frozen --python 3.13 python -m pytest`
 _ONLY_NAMES_IT = re.compile(
     "(un)?install|i|add|remove|up(date|grade)|download|create|inject|show|ls|(--)?init|import|brew"
+    "|require"
 )
 _ASKS_ABOUT_IT = {"--version", "--help", "-V"}
 _BEFORE_PACKAGES = {"--with", "--group", "--only-group", "--extra"}
 _STARTS_NO_TOOL = (BASE_PROGRAMS | BUILT_INS | {"git", "gh"}) - STARTERS
-_AFTER_THE_NAME = re.compile(r"@.*|\.([cm]?js|exe)$")
+_AFTER_THE_NAME = re.compile(r"@.*|\.([cm]?js|exe|phar)$")
 
 
 def _without_extra_packages(words: Sequence[str]) -> list[str]:
@@ -223,16 +280,26 @@ def _patterns() -> list[re.Pattern[str]]:
     return [re.compile(f"({tool.command})(-check)? ") for tool in TOOLS]
 
 
+def _matches(words: Sequence[str]) -> Iterator[tuple[Tool, re.Match[str]]]:
+    line = " ".join([_AFTER_THE_NAME.sub("", os.path.basename(words[0])), *words[1:], ""])
+    pairs = zip(TOOLS, _patterns(), strict=True)
+    return ((tool, found) for tool, each in pairs if (found := each.match(line)))
+
+
+def by_their_tasks(words: Sequence[str]) -> list[Tool]:
+    """Those that the first word is given a task for. `mvn install` does more than install."""
+    return [tool for tool, found in _matches(words) if " " in found[1]]
+
+
 @lru_cache(maxsize=4096)
 def _tools_started_by(command: tuple[str, ...]) -> list[Tool]:
     words = _without_extra_packages(command) if _ASKS_ABOUT_IT.isdisjoint(command) else []
     found: list[Tool] = []
     # Any word may be the program, since launchers are many. The first that checks decides.
-    for at, word in enumerate(words[: _MOST_WORDS_BEFORE + 1]):
+    for at in range(len(words[: _MOST_WORDS_BEFORE + 1])):
         if any(map(_ONLY_NAMES_IT.fullmatch, words[at : at + 2])) or words[:2] == ["command", "-v"]:
-            break
-        line = " ".join([_AFTER_THE_NAME.sub("", os.path.basename(word)), *words[at + 1 :], ""])
-        found += (tool for tool, each in zip(TOOLS, _patterns(), strict=True) if each.match(line))
+            return found + by_their_tasks(words[at:])
+        found += (tool for tool, _ in _matches(words[at:]))
         if words[0] in _STARTS_NO_TOOL or any(tool.checks for tool in found):
             break
     return found

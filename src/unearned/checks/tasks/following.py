@@ -6,19 +6,21 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import zip_longest
+from pathlib import Path
 
 from unearned.checks.knowledge import effects
 from unearned.checks.knowledge.kinds import Role, classify
 from unearned.checks.knowledge.purpose import names_a_check
-from unearned.checks.tasks import repository, tox
-from unearned.checks.tasks.file_names import PRE_COMMIT_CONFIG
+from unearned.checks.tasks import rakefile, repository, tox
+from unearned.checks.tasks.file_names import COMPOSER, PACKAGE, PRE_COMMIT_CONFIG
 from unearned.checks.tasks.makefile import Makefile, makefile_in
 from unearned.checks.tasks.packages import Package
 from unearned.errors import UnearnedError
+from unearned.system.files import read_text
 from unearned.system.shell.commands import SUBSTITUTED, Command, commands_in, without_comments
 
-_RUNS_PACKAGE_SCRIPTS = re.compile("p?npm|yarn|bun|npm-run-all|run-[sp]|concurrently")
-_FOLDER_OPTIONS = ("-C", "--directory", "--prefix", "--cwd", "--dir")
+_RUNS_PACKAGE_SCRIPTS = re.compile("p?npm|yarn|bun|npm-run-all|run-[sp]|concurrently|composer")
+_FOLDER_OPTIONS = ("-C", "--directory", "--prefix", "--cwd", "--dir", "--working-dir")
 _IN_WORKSPACES = re.compile("-w|-ws|(--)?workspaces?|-r|--recursive|-F|--filter")
 _UNREAD_RUNNER = re.compile(
     "just|task|rake|invoke|poe|turbo|nx|lerna|gulp|grunt|mage|mise|bazel|nix|wireit|hereby|run-parts"
@@ -27,7 +29,7 @@ _BEFORE_A_PROGRAM = ("", "exec", "run", "npx", "pnpm", "yarn", "-m")
 _VARIABLE_FOLDER = re.compile(r"^(.*\$\{?\w+\}?)?/")  # as in $ROOT/lint.sh, or $(pwd)/lint.sh
 # Where a script goes to find itself or the repository: $(dirname "$0"), $ROOT_DIR and the like.
 _TOP_FOLDER = re.compile(r"\$_(?!\w)|\$\{?\w*(ROOT|TOP|REPO|WORKSPACE|SCRIPT)\w*\}?", re.IGNORECASE)
-_NOT_THE_PROJECTS = re.compile(r"^\.\./|node_modules/|venv/|(gradle|mvn)w$")
+_NOT_THE_PROJECTS = re.compile(r"^\.\./|node_modules/|venv/|vendor/bin/|(gradle|mvn)w$")
 _STARTS_A_PROGRAM = r"\b(run|system|exec|spawn|call|[Pp]open|check_)\w*\("
 # A line of another language that only tells its user something, or compares texts.
 _MESSAGE = re.compile(
@@ -190,6 +192,8 @@ class FollowedStep:
         names = command.names
         for position, (before, name) in enumerate(zip(("", *names), names, strict=False)):
             rest = command.words[position + 1 :]
+            if name == "rake" and not effects.only_installs(command):
+                self._follow_rake(rest, folders)
             if name in ("make", "gmake"):
                 self._follow_make(rest, _folders_named(rest, folders))
             elif name == "npx" or (before == "npm" and name in ("exec", "x")):
@@ -242,14 +246,22 @@ class FollowedStep:
         if not is_known:
             raise _Lost(f"no Makefile here shows what `{' '.join(['make', *words])}` does")
 
+    def _follow_rake(self, words: Sequence[str], folders: Sequence[str]) -> None:
+        for path in _existing(folders, "Rakefile"):
+            tasks = rakefile.tasks_in(read_text(Path(path)))
+            for name in [word for word in _operands(words) if "=" not in word] or ["default"]:
+                script = tasks.get(name, "")
+                self._follow_task(path, name, script, os.path.dirname(path), f"the task {name}")
+
     def _follow_package(self, program: str, words: Sequence[str], folders: Sequence[str]) -> None:
         own_words = words[: words.index("--")] if "--" in words else words
-        paths = _existing(folders, "package.json")
+        file = COMPOSER if program == "composer" else PACKAGE
+        paths = _existing(folders, file)
         if any(_IN_WORKSPACES.fullmatch(word.partition("=")[0]) for word in own_words):
             self.hazards.append(f"it runs {program} in workspaces, and not all are surely known")
             paths += (inner for path in list(paths) for inner in Package(path).workspaces())
         if not paths:
-            raise _Lost(f"no package.json here shows what {program} does")
+            raise _Lost(f"no {file} here shows what {program} does")
         operands = _operands(own_words)
         for path in paths:
             package, folder = Package(path), os.path.dirname(path)

@@ -1,21 +1,31 @@
-"""The scripts of a `package.json`."""
+"""The scripts of a `package.json` or a `composer.json`."""
 
+import re
 from fnmatch import fnmatchcase
 from glob import glob
 from pathlib import Path
 
+from unearned.checks.tasks.file_names import COMPOSER
 from unearned.system.config import read_json, require_kind
 
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
 
 
+def _as_shell(script: object) -> str:
+    """Composer's may be a list, in which `@php` starts that program and `@lint` another script."""
+    lines = "\n".join(map(str, script if isinstance(script, list) else [script]))
+    return re.sub(r"(?m)^@(php|composer|putenv)\b|^@", lambda at: at[1] or "composer ", lines)
+
+
 class Package:
     def __init__(self, path: str) -> None:
-        self._folder = Path(path).parent
+        self._folder, self._is_composers = Path(path).parent, Path(path).name == COMPOSER
         content = read_json(Path(path))
         require_kind(content, dict, path)
         scripts = content.get("scripts") or {}
         require_kind(scripts, dict, f"{path}: 'scripts'")
+        if self._is_composers:
+            scripts = {name: _as_shell(script) for name, script in scripts.items()}
         self.scripts = {name: line for name, line in scripts.items() if isinstance(line, str)}
         self._workspaces = content.get("workspaces")
 
@@ -29,7 +39,7 @@ class Package:
 
     def manager(self) -> str:
         used = (name for lock, name in _LOCK_FILES.items() if (self._folder / lock).exists())
-        return next(used, "npm")
+        return "composer" if self._is_composers else next(used, "npm")
 
     def reached(self, pattern: str) -> dict[str, str]:
         """The scripts of that name, with those that run before and after each."""

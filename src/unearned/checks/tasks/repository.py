@@ -11,7 +11,7 @@ from typing import NamedTuple
 from unearned.checks.knowledge.purpose import names_a_check
 from unearned.checks.model.location import Location
 from unearned.checks.tasks import tox
-from unearned.checks.tasks.file_names import PACKAGE, PRE_COMMIT_CONFIG
+from unearned.checks.tasks.file_names import COMPOSER, PACKAGE, PRE_COMMIT_CONFIG
 from unearned.checks.tasks.makefile import Makefile, makefile_in
 from unearned.checks.tasks.nodes import (
     Allowance,
@@ -104,6 +104,7 @@ def read_tasks(root: str) -> Discovery:
     readers = (
         (makefile_in(root), _make_tasks),
         (str(Path(root, PACKAGE)), _package_tasks),
+        (str(Path(root, COMPOSER)), _package_tasks),
         (tox.settings_file(root), _tox_tasks),
         (str(Path(root, PRE_COMMIT_CONFIG)), _pre_commit_tasks),
     )

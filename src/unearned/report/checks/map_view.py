@@ -21,8 +21,8 @@ _WORDS = {each: level for each, level in LEVELS.items() if each is not Verdict.E
 _WORDS |= {Verdict.UNEARNED: "missed", Verdict.UNDECIDED: "in question"}
 _MORE = "--report, --html and --json name every file."
 _NOTHING = (
-    "No check was seen to test, type-check, lint or format a tracked file in Python, JavaScript, "
-    "TypeScript, shell, Go, Rust or C."
+    "No check was seen to test, type-check, lint or format a tracked file in a language that "
+    "is mapped."
 )
 
 

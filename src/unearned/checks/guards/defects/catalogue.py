@@ -24,6 +24,7 @@ class Recipe(NamedTuple):
 
 _WHAT = {
     "lint_error": "a lint error",
+    "type_error": "a type error",
     "format_error": "a format error",
     "wrong_result": "a wrong result",
     "broken_link": "a broken link",
@@ -47,6 +48,12 @@ _APPENDED = {
         "lint_error": "#Planted\n[link](planted-nowhere.md)",
         "format_error": "*  planted   \n\n\n+ list",
     },
+    "dockerfile": {"lint_error": "MAINTAINER planted"},
+    "terraform": {
+        "lint_error": '\nvariable "planted" {}',
+        "type_error": '\noutput "planted" {\n  description = "Planted"\n  value       = var.nil\n}',
+        "format_error": "\nlocals    {\n}",
+    },
 }
 _BROKEN_LINKS = {
     "markdown": "\n[Planted](planted-nowhere.md)",
@@ -58,7 +65,7 @@ _RESULT = re.compile(
 )
 _OPERATOR = re.compile(rb"(?<=[\w)] )(?:[-+*/<>]|[=!]==?)(?= [\w(])")
 _OTHER_OPERATOR = {"+": "-", "-": "+", "*": "+", "/": "*", "<": ">", ">": "<", "=": "!", "!": "="}
-_COMMENTS = {"lua": "-- {}"} | dict.fromkeys(("java", "kotlin", "swift", "csharp"), "// {}")
+_COMMENTS = {"lua": "-- {}"} | dict.fromkeys(("kotlin", "swift", "csharp"), "// {}")
 _COMMENTS |= {name: language.comment for name, language in LANGUAGES.items()}
 _MOST_BYTES = 1 << 20
 _CONFLICT = ("<" * 7 + " HEAD", "ours", "=" * 7, "theirs", ">" * 7 + " topic")

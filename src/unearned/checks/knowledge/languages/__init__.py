@@ -1,6 +1,16 @@
 """The languages that defects can be planted in. A new one is a file here, and a line below."""
 
-from unearned.checks.knowledge.languages import c, go, javascript, python, rust, shell
+from unearned.checks.knowledge.languages import (
+    c,
+    go,
+    java,
+    javascript,
+    php,
+    python,
+    ruby,
+    rust,
+    shell,
+)
 
 _ALL = (
     python.PYTHON,
@@ -11,6 +21,9 @@ _ALL = (
     go.GO,
     rust.RUST,
     c.C,
+    ruby.RUBY,
+    php.PHP,
+    java.JAVA,
 )
 LANGUAGES = {language.name: language for language in _ALL}
 

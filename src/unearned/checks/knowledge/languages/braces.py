@@ -1,7 +1,7 @@
 """Finds tests in the languages that put a body between braces, with no parser."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from unearned.checks.knowledge.languages.language import OwnTest, Spot, readable
 
@@ -27,15 +27,25 @@ def _closings(code: str) -> dict[int, int]:
 
 
 class Braces:
-    def __init__(self, text: str, not_code: str, skip: str = "(?!)") -> None:
-        """`not_code` finds comments and strings, and `skip` the call by which a test skips."""
-        self.text, self._skip = text, skip
+    def __init__(
+        self, text: str, not_code: str, skip: str = "(?!)", always: str = "", leaves: str = "return"
+    ) -> None:
+        """`not_code` finds comments and strings, and `skip` the call by which a test skips.
+
+        If that may take a condition, `always` finds one that has none. After what `leaves` finds,
+        a test may pass without coming to its end.
+        """
+        self.text, self._skip, self._always, self._leaves = text, skip, always or skip, leaves
         self.code = re.sub(not_code, _blank, text)  # comments are spaces, and strings are `___`
         self.closings = _closings(self.code)
 
     def heads(self, pattern: str) -> Iterator[re.Match[str]]:
         """`pattern` ends with an opening bracket."""
         return (each for each in re.finditer(pattern, self.code) if each.end() - 1 in self.closings)
+
+    def is_within(self, head: re.Match[str], others: Iterable[re.Match[str]]) -> bool:
+        """It is one of those heads, or lies in the body of one."""
+        return any(each.start() <= head.start() < self.closings[each.end() - 1] for each in others)
 
     def body(self, opening: int, statement: str) -> tuple[Spot, bool]:
         """The spot, at its start or after its own choice to skip, and whether it always skips."""
@@ -44,13 +54,13 @@ class Braces:
         lines = re.match(r"[ \t\r]*\n(?=(?:[ \t\r]*\n)*([ \t]*))", body)
         if not lines:
             spot = Spot(opening + 1, " ", f"{statement.removesuffix(';')};")
-            return spot, bool(re.match(rf"\s*({self._skip})", body))
+            return spot, bool(re.match(rf"\s*({self._always})", body))
         at, indent = opening + 1 + lines.end(), lines[1]
         skips = list(re.finditer(self._skip, body))
         ends_its_line = not body.rpartition("\n")[2].strip()
-        if skips and ends_its_line and "return" not in body[skips[-1].end() :]:
+        if skips and ends_its_line and not re.search(self._leaves, body[skips[-1].end() :]):
             at = self.code.rindex("\n", 0, closing) + 1
-        always_skips = re.search(rf"\n{indent}({self._skip})", body.partition("return")[0])
+        always_skips = re.search(rf"\n{indent}({self._always})", body.partition("return")[0])
         return Spot(at, indent, f"{statement}\n"), bool(always_skips)
 
     def test(self, name: str, start: int, end: int, spot: Spot | None, is_off: bool) -> OwnTest:

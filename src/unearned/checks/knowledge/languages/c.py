@@ -53,8 +53,8 @@ C = Language(
     },
     ill_spaced="extern   int   planted_{n}_spaced ;   \n",
     load_error="#error planted",
-    fails_at_exit="\n#include <stdio.h>\n__attribute__((destructor)) static void planted_exit(void) "
-    "{ fflush(0); __builtin__Exit(1); }",
+    fails_at_exit="\n#include <stdio.h>\n__attribute__((destructor)) static void "
+    "planted_exit(void) { fflush(0); __builtin__Exit(1); }",
     diagnostics={Duty.TEST: 'Assertion .{0,10}!"planted', Duty.FORMAT: "clang-formatted"},
     skips="GTEST_SKIP",
     switches={Duty.LINT: "NOLINTBEGIN", Duty.FORMAT: "clang-format off"},

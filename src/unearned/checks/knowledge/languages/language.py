@@ -52,6 +52,7 @@ class Language(NamedTuple):
     negation: str = ""  # of a value of any type
     # From a file's text and a template: where it goes, and in what form.
     place: Callable[[str, str], tuple[int, str]] = lambda text, template: (len(text), template)
+    may_end_in_text: bool = False  # so a comment too must go where `place` says
     # From the text of a file of tests: another such file, whose test passes.
     passing_test: Callable[[str], str] | None = None
 
