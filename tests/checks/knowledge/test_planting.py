@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import samples
 from probing import repository
 from support import cached, tool
 
@@ -138,6 +139,8 @@ BATS = """\
 @test "runs too" { true; }
 """
 C_ASSERTS = "#include <assert.h>\nint main(void) {\n  assert(1);\n  return 0;\n}\n"
+JUNIT = "-cp /usr/share/java/junit4.jar:."
+JAVA = f"javac {JUNIT} ATest.java && java {JUNIT} org.junit.runner.JUnitCore ATest"
 PROJECT = {
     "package.json": "{}",
     "go.mod": "module m\n\ngo 1.19\n",
@@ -186,6 +189,11 @@ def run_failing(command, name, text):
         ("go test", "a_test.go", GO, 4),
         ("cargo test", "src/lib.rs", RUST, 3),
         ("bats .", "a.bats", BATS, 4),
+        ("ruby a_test.rb", "a_test.rb", samples.MINITEST, 5),
+        ("ruby a_test.rb", "a_test.rb", samples.TEST_UNIT, 4),
+        ("rspec", "spec/a_spec.rb", samples.RSPEC, 7),
+        ("phpunit tests", "tests/ATest.php", samples.PHPUNIT, 5),
+        (JAVA, "ATest.java", samples.JUNIT_4, 5),
         ("sh test_runs.sh", "test_runs.sh", "true\n", 1),
         ("python test_runs.py", "test_runs.py", "assert 1", 1),
         ("gcc -Wall -Werror test_runs.c && ./a.out", "test_runs.c", C_ASSERTS, 1),
@@ -202,6 +210,41 @@ def test_each_test_that_runs_leaves_its_mark(command, name, text, count):
     assert set(TEST_MARKER.findall(output)) == ran, output
     assert code
     assert re.search(DIAGNOSTICS[Duty.TEST], output)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "tests"),
+    [
+        ("tests/A.php", samples.PEST, {"runs": False, "is off": True, "skips": False}),
+        ("BTest.java", samples.JUNIT_5, {"runs": False, "off": True, "runsToo": False}),
+        ("a_spec.rb", "it('a', :slow) do\nend\nxit 'b' do\nend\n", {"a": False, "b": True}),
+        ("lib/a.rb", samples.MINITEST, {}),
+        ("spec/a_spec.rb", "def test_connection\n  1\nend\n", {}),
+        ("src/A.php", "<?php class A extends UseCase {\nfunction testIt() {}\n}", {}),
+        ("src/test/A.java", "class A {\npublic void testIt() {}\n}", {}),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_which_functions_are_tests(name, text, tests):
+    assert {test.name: test.is_off for test in planter_of(name, text).tests()} == tests
+
+
+@pytest.mark.tools
+@pytest.mark.parametrize(
+    ("name", "text", "command"),
+    [
+        ("a.rb", "print DATA.read\n__END__\nsame", "ruby a.rb"),
+        ("a.php", "sa<?= substr('me?>', 0, 2) ?>\n", "php a.php"),
+        ("a.php", "<?php\nnamespace A {\n  class A {}\n  echo 'same';\n}\n", "php a.php"),
+        ("a.php", "<?php\n\nreturn 'same';\n", "php -r \"require 'a.php'; echo require 'a.php';\""),
+    ],
+    ids=["data", "template", "namespace", "loaded twice"],
+)
+def test_no_defect_changes_what_a_file_does(name, text, command):
+    planter = planter_of(name, text)
+    defects = [planter.defect(duty, each) for duty in planter.duties() for each in (FIRST, SECOND)]
+    for additions in (planter.harmless(), *defects):
+        assert run(command, {name: with_additions(planter, text, additions)}) == (0, "same")
 
 
 def test_a_test_is_told_by_its_name_line_and_text():

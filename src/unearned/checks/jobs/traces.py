@@ -16,7 +16,7 @@ _MOST_BYTES = 64 << 20
 _LONGEST_LINE = 2000  # a longer one is a list of arguments, or minified code
 _CONTROL = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\x1b\]8;[^\x1b\x07]*(?:\x1b\\|\x07)")
 _SKIPPED = re.compile(
-    r"\b(\d+) (?:skipped|pending|ignored;)|\bskipped=(\d+)|^[#ℹ] skip(?:ped)? (\d+)"  # noqa: RUF001
+    r"\b(\d+) (?:skipped|pending\b|ignored;)|\bskipped=(\d+)|^[#ℹ] skip(?:ped)? (\d+)"  # noqa: RUF001
     r"|, (\d+) (?:skips|omissions)\b|, Skipped: (\d+)"
 )
 _ONE_SKIPPED = re.compile(r"^\s*--- SKIP|^ok \d+ .*# skip")  # go test -v, and bats

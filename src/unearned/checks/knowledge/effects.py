@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
-from unearned.checks.knowledge.tools import by_their_tasks, tools_in
+from unearned.checks.knowledge.tools import tools_in
 from unearned.system.shell.commands import Command, is_interpreter, words_of_name
 
 INSTALLS, PUBLISHES, CONNECTS = "installs", "deploys or publishes", "reaches the network"
@@ -22,7 +23,7 @@ _EFFECTS = {
         "cargo rustup": "install binstall fetch update add",
         "go": "install get download tidy vendor",
         "mvn mvnw dotnet cmake meson ninja playwright cypress": "install --install restore",
-        "mvn mvnw": "dependency:go-offline dependency:resolve",
+        "mvn mvnw tflint": "dependency:go-offline dependency:resolve --init",
         "corepack pacman cpanm": _ALWAYS,
     },
     INSTALLS_AND_RUNS: {
@@ -44,7 +45,7 @@ _EFFECTS = {
         "npx": "np",  # by itself, that word is far likelier to be NumPy
         "release-it surge ghp-import": _ALWAYS,
         "semantic-release goreleaser vercel netlify wrangler flyctl heroku firebase serverless "
-        "ansible-playbook gh-pages scp sftp codecov codecovcli coveralls": _ALWAYS,
+        "ansible-playbook gh-pages scp sftp codecov codecovcli coveralls php-coveralls": _ALWAYS,
     },
     CONNECTS: {
         "git": "clone fetch pull ls-remote submodule lfs",
@@ -74,6 +75,7 @@ _TELLING_WORDS = {
     PUBLISHES: {"deploy", "publish", "upload", "push"},
     CONNECTS: {"download", "linkcheck", "docker"},
 }
+_TAKES_TASKS = re.compile("[cg]?make|ninja|mvnw?|gradlew?|ant|rake|just|task")
 _ONLY_CHECKS = ("goreleaser", "check")
 _ADDRESS = re.compile(r"(\S+=)?(https?|ssh|s3|gs)://(?!localhost\b|127\.0\.0\.1\b)")
 _CHANGES_HOME = re.compile(
@@ -138,7 +140,7 @@ def _effects_of_program(name: str, rest: tuple[str, ...]) -> Iterator[Effect]:
 def _effects_of_unknown_program(command: Command) -> Iterator[Effect]:
     """By its subcommand, as in `$PIP install`, `mix hex.publish` or `gradle publishPlugin`."""
     for word in command.words[1:3]:
-        verb = re.fullmatch(r"(?:\w+[.:])?([a-z]+)(?:[A-Z]\w*|:\w+)?", word)
+        verb = re.fullmatch(r"(?:[\w-]+[.:])?([a-z]+)(?:[A-Z]\w*|:\w+)?", word)
         if verb and (kind := effect_in_name(verb[1])) and verb[1] != "release":
             yield Effect(kind, f"{command.names[0]} {word}")
 
@@ -156,12 +158,17 @@ def _effects_of_words(command: Command) -> Iterator[Effect]:
     yield from _effects_of_unknown_program(command)
 
 
+def _checks_as_well(command: Command) -> bool:
+    """To a build tool, `install` is one task among others, and Maven's runs the tests first."""
+    names = takewhile(lambda name: not name.startswith("install"), command.names)
+    has_a_check = tools_in([command.words]) or {"test", "tests", "check", "lint"} & {*command.words}
+    return any(map(_TAKES_TASKS.fullmatch, names)) and bool(has_a_check)
+
+
 def effects_of(command: Command) -> Iterator[Effect]:
     for effect in _effects_of_words(command):
-        program = effect.words.split()[0]
-        own = command.words[command.names.index(program) :] if program in command.names else ()
-        also_checks = effect.kind == INSTALLS and own and by_their_tasks(own)
-        yield effect._replace(kind=INSTALLS_AND_RUNS) if also_checks else effect
+        is_more = effect.kind == INSTALLS and _checks_as_well(command)
+        yield effect._replace(kind=INSTALLS_AND_RUNS) if is_more else effect
 
 
 def only_installs(command: Command) -> bool:

@@ -11,7 +11,7 @@ _CHECK_WORD = re.compile(
     r"\w*(tests?|lint(s|er|ers|ing)?|checks?|checker)|check(style|patch)|testing|spec|verify|validate|vet|clippy"
     r"|analy[sz]e|types|typing|ci|qa"
 )
-_NO_CHECK_WORD = re.compile("fix|watch|update|debug|dev|serve|clean|write|latest|print")
+_NO_CHECK_WORD = re.compile("fix|watch|update|debug|dev|serve|clean|write|latest|print|prepare")
 # A step with such a name is no check, unless it starts a known checker.
 _CHORE = re.compile(
     r"(?i)(update|(auto-?)?fix|get|print|show|delete|remove|set ?up|generate|(un|re)?install)\b"
@@ -39,7 +39,7 @@ _PLATFORM = re.compile(
     r"|g\+\+|clang\+*|debug|release|true|false|"
 )
 _PREPARES = re.compile(r"(?i)(install|set ?up|generate)\b")
-_PREPARING_TARGETS = {"deps", "dependencies", "setup", "init", "venv", "bootstrap"}
+_PREPARING_TARGETS = {"deps", "dependencies", "setup", "init", "venv", "bootstrap", "wrapper"}
 _TELLING_WORDS = 4  # of a command. Later ones are its operands, as in `cp -r a b tests`
 
 

@@ -208,7 +208,7 @@ _ROWS = (
     Tool("terraform fmt", _FORMAT, "terraform", f"{_TERRAFORM} fmt",
          strict="Give `fmt` the option `-check`."),
     Tool("tflint", _LINT, "terraform",
-         strict="Drop tflint's `--force`, `--fix` and `--minimum-failure-severity`."),
+         strict="Drop tflint's `--force` and `--minimum-failure-severity`."),
     Tool("yamlfmt", _FORMAT, "yaml", strict="Give yamlfmt `-lint`."),
     Tool("yamllint", _LINT, "yaml", own_settings=".yamllint*", strict="Give yamllint `--strict`."),
     Tool("actionlint", _LINT, "yaml"),
@@ -266,7 +266,7 @@ _ONLY_NAMES_IT = re.compile(
 _ASKS_ABOUT_IT = {"--version", "--help", "-V"}
 _BEFORE_PACKAGES = {"--with", "--group", "--only-group", "--extra"}
 _STARTS_NO_TOOL = (BASE_PROGRAMS | BUILT_INS | {"git", "gh"}) - STARTERS
-_AFTER_THE_NAME = re.compile(r"@.*|\.([cm]?js|exe|phar)$")
+_AFTER_THE_NAME = re.compile(r"(@|==|\[).*|\.([cm]?js|exe|phar)$")
 
 
 def _without_extra_packages(words: Sequence[str]) -> list[str]:
@@ -280,26 +280,20 @@ def _patterns() -> list[re.Pattern[str]]:
     return [re.compile(f"({tool.command})(-check)? ") for tool in TOOLS]
 
 
-def _matches(words: Sequence[str]) -> Iterator[tuple[Tool, re.Match[str]]]:
-    line = " ".join([_AFTER_THE_NAME.sub("", os.path.basename(words[0])), *words[1:], ""])
-    pairs = zip(TOOLS, _patterns(), strict=True)
-    return ((tool, found) for tool, each in pairs if (found := each.match(line)))
-
-
-def by_their_tasks(words: Sequence[str]) -> list[Tool]:
-    """Those that the first word is given a task for. `mvn install` does more than install."""
-    return [tool for tool, found in _matches(words) if " " in found[1]]
-
-
 @lru_cache(maxsize=4096)
 def _tools_started_by(command: tuple[str, ...]) -> list[Tool]:
     words = _without_extra_packages(command) if _ASKS_ABOUT_IT.isdisjoint(command) else []
+    if words[:2] == ["hatch", "run"]:  # which takes ENVIRONMENT:PROGRAM
+        words = [word.rpartition(":")[2] for word in words]
     found: list[Tool] = []
     # Any word may be the program, since launchers are many. The first that checks decides.
-    for at in range(len(words[: _MOST_WORDS_BEFORE + 1])):
+    for at, word in enumerate(words[: _MOST_WORDS_BEFORE + 1]):
+        line = " ".join([_AFTER_THE_NAME.sub("", os.path.basename(word)), *words[at + 1 :], ""])
+        pairs = zip(TOOLS, _patterns(), strict=True)
+        starts = [(tool, start[1]) for tool, each in pairs if (start := each.match(line))]
         if any(map(_ONLY_NAMES_IT.fullmatch, words[at : at + 2])) or words[:2] == ["command", "-v"]:
-            return found + by_their_tasks(words[at:])
-        found += (tool for tool, _ in _matches(words[at:]))
+            return found + [tool for tool, start in starts if " " in start]  # as `mvn install`
+        found += (tool for tool, _ in starts)
         if words[0] in _STARTS_NO_TOOL or any(tool.checks for tool in found):
             break
     return found

@@ -65,7 +65,7 @@ PHP = Language(
         ),
         Duty.LINT: (
             "\nfunction planted{n}(): void\n{\n\t$left = 1;\n}\n",
-            "\nfunction planted{n}Again(string $text, int $left): void\n{\n\teval($text);\n\texit(1);\n}\n",
+            "\nfunction planted{n}Again(string $text, int $left): void\n{\n\teval($text);\n}\n",
         ),
     },
     ill_spaced="\nfunction planted{n}Spaced( ):int{ return 1+2 ;   \n}\n",

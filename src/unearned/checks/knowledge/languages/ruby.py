@@ -10,10 +10,8 @@ from unearned.checks.model.duties import Duty
 _HERE_DOCUMENT = r"""<<[~-]?["']?([A-Z_]+)\b(?s:.*?)^[ \t]*\1\b"""
 _NOT_CODE = rf"(?m)#.*|{STRING}|'(?>[^'\\\n]|\\.)*+'|{_HERE_DOCUMENT}|^=begin(?s:.*?)^=end"
 _BLOCK = r"\b[ (]*+(?!=)(?P<name>_*).*?(?:\bdo|\{)(?: *\|.*\|)?"
-_TESTS = (
-    r"def (?P<name>test_\w+[?!]?)(?:\(.*\))?",
-    rf"(?:[xf]?(?:it|specify|example|scenario)|test|should){_BLOCK}",
-)
+_EXAMPLE = rf"(?:[xf]?(?:it|specify|example|scenario)|test|should){_BLOCK}"
+_METHOD = r"def (?P<name>test_\w+[?!]?)(?:\(\))?"
 _ON_ONE_LINE = r"(?m)^ *[xf]?(?:it|specify)\(?(?P<name>_*)\)? *\{(?=.*\S)"
 _GROUP = rf"(?:RSpec\.)?x?(?:describe|context|feature){_BLOCK}"
 _OFF = re.compile(r"\s*(RSpec\.)?x|.*(:(skip|pending)\b(?! *=>)|\b(skip|pending): (true|_))")
@@ -35,7 +33,9 @@ def _tests_in(name: str, text: str, is_among_tests: bool) -> list[OwnTest]:
     if not is_among_tests:
         return []
     braces = Braces(text, _NOT_CODE, _SKIP, _OUTRIGHT, leaves=r"\b(return|next)\b")
-    heads = [*braces.heads(_ON_ONE_LINE), *(h for each in _TESTS for h in _blocks(braces, each))]
+    heads = [*braces.heads(_ON_ONE_LINE), *_blocks(braces, _EXAMPLE)]
+    if re.search(r"class .*<.*(Test|Case)", braces.code):  # elsewhere such a method is a helper
+        heads += _blocks(braces, _METHOD)
     off = [head for head in (*heads, *_blocks(braces, _GROUP)) if _OFF.match(head[0])]
     return [
         braces.function(head, _FAILING, braces.is_within(head, off))
