@@ -8,7 +8,7 @@ from unearned.checks.model.duties import Duty
 
 _NOT_CODE = rf'''{COMMENT}|"""(?s:.*?)"""|{STRING}|'\\?.\''''
 _BRACKETS = r"\((?>[^()]|\([^()]*\))*+\)"
-_MARKS = rf"(?m)^[ \t]*(?P<marks>(?:@[\w.]+(?:{_BRACKETS})?\s*)*+)(?:[a-z]+ )*?"
+_MARKS = rf"(?m)^[ \t]*(?P<marks>(?>@[\w.]+(?:{_BRACKETS})?\s*)*+)(?:[a-z]+ )*?"
 _METHOD = rf"{_MARKS}void (?P<name>\w+) *{_BRACKETS}[\w\s,.]*\{{"
 _CLASS = rf"{_MARKS}class \w[^{{;]*\{{"
 # What a test expects to be thrown might be the planted failure.
