@@ -97,7 +97,9 @@ def untried(
     for tool, command in tools:
         scope = _scope(command, root, folder, sources, tool.duty)
         yield Untried(name, frozenset({(tool.duty, tool.family)}), scope)
-    if tools or hooks:  # beside those, it may run a test script or a hook of its own
+    if any(tool.family == "java" for tool, _ in tools):  # a build's plugins may start any tool
+        duties = set(Duty)
+    elif tools or hooks:  # beside those, it may run a test script or a hook of its own
         others = (" ".join(c.names[:2]) for c in commands if not tools_in([c.words]))
         own_hooks = (hook for hook in hooks if not tools_in([[hook]]))
         has_runner = any(tool.duty is Duty.TEST for tool, _ in tools)

@@ -37,7 +37,9 @@ _SELECTION = re.compile(
     r"(?:\bgrep +-[a-zA-Z]*v[a-zA-Z]* +(?:-[Ee] +)?|(?:-not|!) +-i?(?:path|name|wholename) +"
     r"""|-(?:path|name) +(?=\S+ +-prune)|(?<!\S)(?=['"]?(?::[!^]|:\(exclude\)|!\S)))""" + _VALUE
 )
-_PARSED = re.compile(r"\.(toml|ya?ml|ini|cfg)$|^((package|biome|deno)\.json|\.flake8|\.?pylintrc)$")
+_PARSED = re.compile(
+    r"\.(toml|ya?ml|ini|cfg|xml|neon)(\.dist)?$|^((package|biome|deno)\.json|\.flake8|\.?pylintrc)$"
+)
 _LEAD = re.compile(r"^(:\(exclude\)|:[!^]|!|<rootDir>|\./|/)+")
 _LOOKS_LIKE_A_REGEX = re.compile(r"[\^$|\\(]|\.[*+]")
 _NOT_MARKED = re.compile(r"\bnot +(\w+)")
