@@ -131,7 +131,8 @@ def own_index(monkeypatch):
 
 def visit(address, word="hello"):
     """A line of bash that fails unless that loopback server answers."""
-    return f"(exec 3<>/dev/tcp/127.0.0.1/{address[1]} && echo {word} >&3 && read -r <&3)"
+    asking = f"exec 3<>/dev/tcp/127.0.0.1/{address[1]} && echo {word} >&3"
+    return f'({asking} && read -r <&3 && test "$REPLY" = ok)'
 
 
 def with_no_namespaces(denial):

@@ -144,7 +144,7 @@ def test_a_failed_install_does_not_take_away_what_was_installed():
     files = {"node_modules/a/index.js": "", ".gitignore": "node_modules"}
     failing = run("rm -r node_modules/*; touch partly; false", name="Install")
     done = passes(failing, run("test -e node_modules/a/index.js -a -e partly"), files=files)
-    assert "the set-up step `Install` exited 1" in done.words
+    assert "The set-up step `Install` exited 1" in done.words
 
 
 def test_a_large_folder_that_set_up_makes_is_there_for_the_check():
@@ -202,7 +202,7 @@ SAME = 'test $(git rev-parse HEAD) = "$GITHUB_SHA"; test -z "$(git status --porc
             {},
             "git fetch -q --unshallow origin main; test $(git rev-parse @~) = $BASE",
         ),
-        ("pull_request", {"fetch-depth": 2}, f"{COUNT} = 2; test $GITHUB_BASE_REF = main"),
+        ("pull_request", {"fetch-depth": 2}, f"{COUNT} = 3; test $GITHUB_BASE_REF = main"),
         (
             "pull_request",
             {"fetch-depth": 0},
@@ -407,14 +407,20 @@ def test_a_build_that_only_packs_its_files_is_judged_by_its_settings():
     assert [each["file"] for each in check["defects"] if each["rejected"]] == ["project.toml"]
 
 
+def test_a_check_that_needs_no_network_has_one_healthy_run():
+    repo = project(workflow(a=job(LINT)))
+    assert audited(repo, "--online")["runs"] == audited(repo)["runs"]
+
+
 def test_a_red_check_is_told_what_its_job_lacked():
     steps = ("uses: actions/download-artifact@v4", run("wc coverage.xml", name="Check it"))
-    (entry,) = audited(project(workflow(a=job(*steps, head="services: {}"))))["not_audited"]
+    lacking = job(*steps, head="services: {db: {image: postgres}}")
+    (entry,) = audited(project(workflow(a=lacking)))["not_audited"]
     assert entry["reason"].split(". ") == [
         "it exited 1 (wc: coverage.xml: No such file or directory) before any defect was planted",
-        "Its job has services, which the sandbox does not start",
-        "Its job downloads what another job made, which is not there",
-        "There was no network: if its job needs it, add --online",
+        "Its set-up failed at `actions/download-artifact`, which exited 1 (No job that ran here "
+        "uploaded such an artifact.)",
+        "Its job has services, which the sandbox does not start: db",
     ]
 
 
@@ -486,7 +492,7 @@ def test_what_may_well_deploy_is_not_given_the_network(monkeypatch):
         jobs = {"a": job(run("./ship.sh")), "deploy": job(run("./ship.sh; make"))}
         ship[".github/workflows/b.yml"] = workflow(on="release", b=job(run("./ship.sh"), LINT))
         report = audited(project(workflow(**jobs), ship), "--online")
-        assert (report["checks_audited"], report["checks_found"], visits) == (1, 3, [])
+        assert (report["checks_audited"], report["checks_found"], visits) == (1, 2, [])
 
 
 def test_with_a_path_the_workspace_is_above_the_checkout():

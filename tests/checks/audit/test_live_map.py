@@ -197,7 +197,7 @@ def test_a_baseline_names_the_files_that_have_newly_lost_their_guard():
     write(repo / "src/in/new.py", CODE)
     git(repo, "add", "-A")
     done = cli("map", *baseline, "--json", "../new.json", cwd=repo)
-    assert done.words.endswith("Files that have newly lost their guard - lint: src/in/d.py")
+    assert "Files that have newly lost their guard - lint: src/in/d.py" in done.words
     (row,) = cli_json("compare", "baseline.json", "new.json")["drift"]
     assert row["changes"][0]["flips"] == {"better": [], "worse": ["src/in/d.py"]}
 

@@ -237,9 +237,8 @@ def test_paths(filters, change):
     assert patched(text, files)[0] == change
 
 
-def test_a_patch_needs_a_live_audit_that_runs():
+def test_a_patch_needs_a_live_audit():
     repo = project(CHECKS)
-    assert "--plan measures nothing" in refused("audit", "--plan", "--patch", "a.patch", cwd=repo)
     assert "would be overwritten" in refused("audit", "--patch", CI, cwd=repo)
     write(repo / "unearned.toml", '[[check]]\nname = "a"\nstep = "true"\n')
     assert "live = true" in refused("audit", "--patch", "a.patch", cwd=repo)

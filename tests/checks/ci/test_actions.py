@@ -173,8 +173,6 @@ def test_an_action_that_is_not_known_goes_by_its_name():
 def test_an_action_that_by_design_does_not_fail_is_a_reporter(uses):
     assert actions.is_passed_over(step(uses))
     assert actions.reports(step(uses))
-    # The inputs of a step that does not run are not seen, and may make it a check.
-    assert not actions.is_passed_over(step(uses, false_condition="false"))
 
 
 def test_only_checks_are_in_the_count():

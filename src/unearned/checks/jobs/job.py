@@ -209,18 +209,27 @@ class JobRun:
             wheels.keep_wheels(settings, done.run, workspace)
         return done._replace(run=done.run._replace(printed=output.lines()))
 
+    def _sealed(self, settings: StepSettings) -> StepSettings:
+        offline = wheels.offline_variables(self.workspace)
+        self._sandbox.variables = {**self._sandbox.variables, **offline}
+        return settings._replace(online=False)
+
     def _run(self, part: Part, settings: StepSettings, is_tried: bool) -> Ran:
-        workspace, before, first_run = self.workspace, self.runs, None
+        before, first_run = self.runs, None
         self._progress(f"{'the healthy run' if is_tried else 'set-up'}: {settings.name}")
         seconds = settings.timeout or (FIRST_TIMEOUT if is_tried else _SET_UP_SECONDS)
         kinds = _effects_of(part.task, self.site.root)
         may_install = not kinds.isdisjoint((effects.INSTALLS, effects.INSTALLS_AND_RUNS))
+        if is_tried and settings.online and not may_install:  # most checks need no network
+            variables, sealed = self._sandbox.variables, self._sealed(settings)
+            done = self._once(sealed, seconds, Keep.ALL_IF_CONTENT, True)
+            if done.run.passed and not done.run.attempt.network:
+                return Ran(part, sealed, self._sandbox.variables, done, False, is_observed=True)
+            self._sandbox.variables = variables
         if is_tried and settings.online:  # what it installs stays, and no later run has the network
             first_run = self._once(settings, seconds, Keep.DEPENDENCIES, False).run
-            settings = settings._replace(online=False)
-        if not settings.online:
-            offline = wheels.offline_variables(workspace)
-            self._sandbox.variables = {**self._sandbox.variables, **offline}
+        if is_tried or not settings.online:
+            settings = self._sealed(settings)
         variables = self._sandbox.variables
         # An installer would write the wrappers' paths into a virtualenv.
         is_logged = not may_install or (first_run is not None and effects.INSTALLS not in kinds)

@@ -60,13 +60,14 @@ def start_loopback() -> None:
 
 
 class Relay:
-    """For one run. With no `routes` it is closed. Leaving it ends every connection."""
+    """For one run. Leaving it ends every connection."""
 
-    def __init__(self, routes: Routes | None) -> None:
-        self._routes = routes
+    def __init__(self, routes: Routes, is_open: bool) -> None:
+        """A closed one listens too, to see what is asked for."""
+        self._routes = routes if is_open else None
         # By the address in the sandbox, the index that it stands for. The first is the proxy.
         self._ports: dict[Endpoint, Endpoint | None] = {_ADDRESS: None}
-        for host, port in routes.loopback_indexes if routes else ():
+        for host, port in routes.loopback_indexes:
             address = host.replace("localhost", "127.0.0.1")
             if web.is_own(address):  # a machine may have no IPv6
                 self._ports.setdefault((address, port), (host, port))
@@ -127,6 +128,8 @@ class Relay:
         with client, suppress(OSError, ValueError):  # the step sees its connection end
             if index is None:
                 self._as_proxy(client)
+            elif self._routes is None:
+                self._refuse(client, index, "")
             else:
                 with socket.create_connection(index) as server:
                     web.join(client, server)

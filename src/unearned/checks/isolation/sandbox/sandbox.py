@@ -154,7 +154,7 @@ class Sandbox(Place):
 
     @contextmanager
     def entrance(self, folder: str, is_offline: bool) -> Iterator[Entrance]:
-        with Relay(self._routes if self.is_online else None) as relay:
+        with Relay(self._routes, self.is_online) as relay:
             walls = self._walls(self._tree(), relay.make_network)
             yield Entrance(partial(enter, walls, folder), relay.told)
 

@@ -27,6 +27,7 @@ class Keep(Enum):
 
     ALL = auto()
     ALL_IF_GREEN = auto()
+    ALL_IF_CONTENT = auto()  # green, and with no wish for the network
     DEPENDENCIES = auto()
     NOTHING = auto()
 
@@ -35,9 +36,8 @@ class SetUp(NamedTuple):
     run: Run
     job_files: Mapping[str, str]  # what it wrote to GITHUB_ENV and the like
     created: Sequence[str] = ()  # files and folders of the project
-    go_back: Callable[[], None] = lambda: (
-        None
-    )  # to just before it, but for the caches that it filled
+    # To just before it, but for the caches that it filled.
+    go_back: Callable[[], None] = lambda: None
 
 
 def _folders_of(path: str) -> Iterator[str]:
@@ -173,6 +173,8 @@ class Workspace:
             self.sandbox.is_online = False
         changes = self._copy.changes()
         run = tree.with_changes(run, changes)
+        if keep is Keep.ALL_IF_CONTENT:
+            keep = Keep.ALL if run.passed and not run.attempt.network else Keep.NOTHING
         # cargo builds again whatever is newer than its output, as a file with a defect always is.
         tagged = (os.path.dirname(p) for p in changes.created if p.endswith("/target/CACHEDIR.TAG"))
         self._build_caches.update(f for f in tagged if os.path.dirname(f) not in changes.created)
