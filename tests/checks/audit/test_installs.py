@@ -39,10 +39,11 @@ FILES = {
 @pytest.fixture
 def index(monkeypatch):
     """On the loopback, with a build backend that no machine has."""
-    Path("index/packer").mkdir(parents=True)
     backend = {}
     exec(BACKEND, backend)
-    backend["pack"]("index/packer", "packer", BACKEND)
+    for name in ("packer", "extra"):
+        Path("index", name).mkdir(parents=True)
+        backend["pack"](f"index/{name}", name, BACKEND)
     handler = partial(SimpleHTTPRequestHandler, directory=Path("index").absolute())
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         Thread(target=server.serve_forever, daemon=True).start()
@@ -58,3 +59,11 @@ def test_a_build_that_needed_the_index_meets_the_defect_with_no_network(index):
     report = cli_json("audit", "--online", cwd=project(workflow(a=job(install, test)), FILES))
     (check,) = report["checks"]
     assert (check["status"], [each["rejected"] for each in check["defects"]]) == ("earned", [True])
+
+
+def test_a_check_that_installs_anew_in_each_run_as_nox_does(index):
+    module("pip")
+    anew = "export PYTHONPATH=$(mktemp -d); python -m pip install -q --target $PYTHONPATH extra ."
+    test = run(f"{anew}; python -m unittest discover -s tests", name="Test")
+    report = cli_json("audit", "--online", cwd=project(workflow(a=job(test)), FILES))
+    assert [check["status"] for check in report["checks"]] == ["earned"]

@@ -27,11 +27,17 @@ LOG = "npm error A complete log of this run can be found in: /x/debug-0.log"
         ),
         ("no rule\nmake: *** [all] Error 2", "no rule"),
         ("{step}: line 1: a: command not found", "a: command not found"),
+        ("ERR_PNPM_FETCH_403 GET a\nThese settings were found:\na=b", "ERR_PNPM_FETCH_403 GET a"),
         (LOG, LOG),
     ],
 )
 def test_a_failure_is_quoted_by_its_diagnostic(output, quoted):
     assert ending_of(Attempt(AttemptOutcome.REJECTED, 1, output)) == f"exited 1 ({quoted})"
+
+
+def test_a_diagnostic_is_found_before_many_lines_that_say_nothing():
+    hooks = run("sh -c 'echo one....Failed; yes next....Passed | head -30; exit 1'", name="Lint")
+    assert "exited 1 (one....Failed)" in cli("audit", cwd=project(workflow(a=job(hooks)))).words
 
 
 @pytest.mark.parametrize(

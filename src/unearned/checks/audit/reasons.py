@@ -47,7 +47,10 @@ def _of_the_network(attempts: Sequence[Attempt], check: LiveCheck, is_online: bo
 
 def _sentences(red: Attempt, check: LiveCheck, job: JobRun | None) -> Iterator[str]:
     failed = job.failed_before(check.task.key) if job else []
-    yield how_it_failed(red)
+    if failed and _lacking(red):  # that step may have been the one to install it
+        yield f"it {_lacking(red)}"
+    else:
+        yield how_it_failed(red)
     if failed:
         yield set_up_failure(failed)
     unknown = [name for name, value in check.task.unknown_env.items() if not value.is_pending]

@@ -26,6 +26,7 @@ from unearned.checks.jobs.plan import versions
 from unearned.checks.jobs.plan.checks import LiveCheck, by_leg
 from unearned.checks.jobs.plan.choosing import WalkedLeg
 from unearned.checks.jobs.runs import Runs, open_runs, runs_within
+from unearned.checks.model.attempt import Attempt
 from unearned.checks.model.findings import Finding, verdict_of
 from unearned.checks.model.result import ScoreReport
 from unearned.checks.model.settings import StepSettings, short_name
@@ -116,14 +117,13 @@ class LiveAudit:
 
     def missing(self) -> Missing:
         """What the checks that were red, and their set-up, were seen to lack."""
-        attempts = []
+        attempts: list[Attempt] = []
         for check, job, examination in self.started.values():
             if examination.healthy.seen is None:
                 failed = job.failed_before(check.task.key) if job else []
-                attempts += [
-                    *(step.run.attempt for step in failed),
-                    examination.healthy.run.attempt,
-                ]
+                attempts += (step.run.attempt for step in failed)
+                if not (failed and self._site.is_online):  # or that was to install what it lacks
+                    attempts.append(examination.healthy.run.attempt)
         programs = (versions.missing_program(each.output, each.exit_code) for each in attempts)
         needs_online = any(each.network for each in attempts) or foreseen(self._work).needs_online
         return Missing(
@@ -135,7 +135,7 @@ class LiveAudit:
         report, reason, _ = self._result(check)
         verdict = "not audited" if reason else "run" if report is None else verdict_of(report).words
         if any(each.check is check for each in self._open_checks()):
-            verdict += " so far"
+            verdict = "its accidents follow"
         place = f"[{min(len(self.done), len(self._work.live))}/{len(self._work.live)}]"
         self._progress(Milestone(f"{place} {short_name(check.name)}: {verdict}"))
 
@@ -193,6 +193,8 @@ class LiveAudit:
                 job.runs += runs.count
             return
         self.started[check.name] = Started(check, job, examination)
+        if not examination.settings.accidents:  # few faults are left, so it need wait for no turn
+            self._resume(self.started[check.name], is_last_turn=True)
         self._tell_of(check)
 
     def _map(self, check: LiveCheck) -> None:

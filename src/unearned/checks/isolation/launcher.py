@@ -41,14 +41,14 @@ _STRAGGLER_SECONDS = 0.5
 _MOST_SEARCHED = 1 << 20  # bytes of a step's output, or of a file that it leaves for its job
 
 
-def _repeatable(tail: bytes, names: Mapping[str, str]) -> str:
+def _repeatable(tail: bytes, names: Mapping[str, str], is_red: bool) -> str:
     """`names` says what to call each scratch path, the longest first."""
     text = printed_text(tail)
     for path, name in names.items():
         text = text.replace(path, name)
     for pattern, replacement in _VARYING:
         text = re.sub(pattern, replacement, text)
-    return last_lines(text)
+    return last_lines(text, is_red)
 
 
 def _outcome(exit_code: int | None) -> AttemptOutcome:
@@ -183,9 +183,8 @@ class Launcher:
         }
         text = os.fsdecode(bytes(printed))
         self._set_outputs = ci.outputs_set_in(text.splitlines()) if "::set-output" in text else ""
-        attempt = Attempt(
-            _outcome(code), code, _repeatable(child.tail, names), told(text if code else "")
-        )
+        output = _repeatable(child.tail, names, is_red=bool(code))
+        attempt = Attempt(_outcome(code), code, output, told(text if code else ""))
         return Run(attempt, seconds, left_processes=left)
 
     def run_line(self, line: str, reader: Reader = discard) -> Run:

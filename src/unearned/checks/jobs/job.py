@@ -202,11 +202,12 @@ class JobRun:
 
     def _once(self, settings: StepSettings, seconds: float, keep: Keep, is_logged: bool) -> SetUp:
         output, workspace = Output(), self.workspace
-        given = wheels.with_a_log(settings, workspace) if settings.online else settings
-        done = workspace.set_up(given, seconds, keep, is_logged, output)
+        if settings.online:
+            settings = wheels.with_a_log(settings, workspace, self.runs)
+        done = workspace.set_up(settings, seconds, keep, is_logged, output)
         self.runs += 1
         if settings.online:
-            wheels.keep_wheels(settings, done.run, workspace)
+            wheels.keep_wheels(settings, done.run, workspace, keep is not Keep.DEPENDENCIES)
         return done._replace(run=done.run._replace(printed=output.lines()))
 
     def _sealed(self, settings: StepSettings) -> StepSettings:

@@ -1,6 +1,7 @@
 """How one run of a check ended."""
 
 import re
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ _SAYS_NOTHING = re.compile(
 # From the most telling.
 _DIAGNOSTICS = [
     re.compile(r"(?i)^(\S+ ){0,2}\S*(error|fatal)(\[\w+\]| \w+)?: |^\S+:\d+(:\d+)?: "),
-    re.compile(r"(?i)\b(failed|not found|cannot|could not)\b"),
+    re.compile(r"(?i)\b(failed|not found|cannot|could not|ERR_\w+)\b"),
     re.compile(r"(?i)\b(\w*errors?|fatal)\b"),
 ]
 
@@ -77,17 +78,25 @@ def printed_text(tail: bytes, most_bytes: int = TAIL_BYTES) -> str:
     return masked(_COLOUR.sub("", tail.decode(errors="backslashreplace")))
 
 
-def last_lines(output: str) -> str:
-    return "\n".join(output.rstrip().split("\n")[-_TAIL_LINES:])
+def _diagnostic(lines: Sequence[str]) -> str:
+    """Tools end with hints, excerpts of the source and the path of a log."""
+    own = [line for line in lines if not _SAYS_NOTHING.search(line.strip())]
+    found = (line for each in _DIAGNOSTICS for line in reversed(own) if each.search(line.strip()))
+    return next(found, "".join((own or lines)[-1:]))
+
+
+def last_lines(output: str, is_red: bool = False) -> str:
+    """Those of a red run keep its diagnostic, though many lines may follow that."""
+    lines = output.rstrip().split("\n")
+    last = lines[-_TAIL_LINES:]
+    if is_red and not any(each.search(line) for each in _DIAGNOSTICS for line in last):
+        told = _diagnostic(list(filter(str.strip, lines)))
+        last[:0] = [] if told in last or not told else [told, "..."]
+    return "\n".join(last)
 
 
 def ending_of(attempt: Attempt) -> str:
-    """With its diagnostic. Tools end with hints, excerpts of the source and the path of a log."""
-    lines = [
-        line.strip() for line in _OUR_SCRIPT.sub("", attempt.output).split("\n") if line.strip()
-    ]
-    own = [line for line in lines if not _SAYS_NOTHING.search(line)]
-    found = (line for pattern in _DIAGNOSTICS for line in reversed(own) if pattern.search(line))
-    line = next(found, "".join((own or lines)[-1:]))
+    lines = _OUR_SCRIPT.sub("", attempt.output).split("\n")
+    line = _diagnostic(list(filter(str.strip, lines))).strip()
     ending = "timed out" if attempt.exit_code is None else f"exited {attempt.exit_code}"
     return f"{ending} ({line:.160})" if line else ending

@@ -5,6 +5,7 @@ import threading
 from base64 import b64encode
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from unearned.checks.isolation.sandbox.addresses import Endpoint, Routes, endpoint_of, why_refused
@@ -45,10 +46,16 @@ def is_own(address: str) -> bool:
     return False
 
 
+@cache
+def _looked_up(host: str) -> list[str]:
+    """An install opens hundreds of connections, and a resolver drops some of so many questions."""
+    return [str(each[4][0]) for each in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+
+
 def _addresses_of(host: str) -> list[str]:
     """Behind a proxy, the names of the web may have none."""
     with suppress(OSError, UnicodeError):
-        return [str(each[4][0]) for each in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+        return _looked_up(host)
     return []
 
 
