@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from contextlib import suppress
 
 from unearned.errors import UnearnedError
 
@@ -41,6 +42,14 @@ def ignored_paths(folder: str) -> list[str]:
     """A folder that is ignored as a whole is one entry."""
     listed = listed_files(folder, "--others", "--ignored", "--exclude-standard", "--directory")
     return [os.path.normpath(os.path.join(folder, name)) for name in listed]
+
+
+def time_of_commit(folder: str) -> int | None:
+    """Of HEAD, in seconds."""
+    with suppress(UnearnedError, ValueError):
+        (seconds,) = _entries(folder, "log", "-1", "-z", "--no-show-signature", "--format=%ct")
+        return int(seconds)
+    return None
 
 
 def settings_of(folder: str, *options: str) -> list[tuple[str, str]]:

@@ -592,3 +592,9 @@ def test_settings_that_name_a_folder_by_nearly_its_name(monkeypatch, folder, lev
     files = dict.fromkeys(("src/a.ts", "test/b.ts"), "export const a = 1;\n")
     files["tsconfig.json"] = f'// Ours\n{{"include": ["src/**/*", "{folder}/**/*"]}}'
     assert levels(audited(files, run("tsc"))) == {"test/b.ts": level}
+
+
+def test_a_file_that_the_job_itself_writes_anew_is_not_mended():
+    point = 'test "$(cat .where)" = here || echo here >.where'
+    steps = run("echo here >.where", name="Set up"), run(f"sh -c '{point}'", name="Test")
+    assert not audited({}, ci=job(*steps))["checks"][0]["cannot_fail"]

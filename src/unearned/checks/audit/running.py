@@ -20,8 +20,8 @@ from unearned.checks.guards.map.mapper import Mapper
 from unearned.checks.guards.reporting import blank_report, unprobed
 from unearned.checks.guards.selectors import switched_off
 from unearned.checks.isolation.scenario import CheckoutChanged
+from unearned.checks.jobs.dating import healthy_job
 from unearned.checks.jobs.job import JobRun
-from unearned.checks.jobs.needs import open_job
 from unearned.checks.jobs.plan import versions
 from unearned.checks.jobs.plan.checks import LiveCheck, by_leg
 from unearned.checks.jobs.plan.choosing import WalkedLeg
@@ -86,9 +86,12 @@ class LiveAudit:
             elif check.why_not:
                 self._left[check.name] = check.why_not, check.gap
 
+    def _place(self, more: int = 0) -> str:
+        names = {check.name for check in self._work.live}
+        return f"[{min(len(self.done & names) + more, len(names))}/{len(names)}]"
+
     def _progress_of(self, *names: str) -> Progress:
-        count = len(self._work.live)
-        place = f"[{min(len(self.done) + 1, count)}/{count}] {': '.join(filter(None, names))}"
+        place = f"{self._place(1)} {': '.join(filter(None, names))}"
         return lambda text: self._progress(f"{place}: {text}")
 
     def _result(self, check: LiveCheck) -> tuple[ScoreReport | None, str, Verdict]:
@@ -121,9 +124,9 @@ class LiveAudit:
         for check, job, examination in self.started.values():
             if examination.healthy.seen is None:
                 failed = job.failed_before(check.task.key) if job else []
-                attempts += (step.run.attempt for step in failed)
-                if not (failed and self._site.is_online):  # or that was to install what it lacks
-                    attempts.append(examination.healthy.run.attempt)
+                own = [*(step.run.attempt for step in failed), examination.healthy.run.attempt]
+                # The first to fail may have been the one to install what the others lack.
+                attempts += own[:1] if self._site.is_online else own
         programs = (versions.missing_program(each.output, each.exit_code) for each in attempts)
         needs_online = any(each.network for each in attempts) or foreseen(self._work).needs_online
         return Missing(
@@ -136,8 +139,7 @@ class LiveAudit:
         verdict = "not audited" if reason else "run" if report is None else verdict_of(report).words
         if any(each.check is check for each in self._open_checks()):
             verdict = "its accidents follow"
-        place = f"[{min(len(self.done), len(self._work.live))}/{len(self._work.live)}]"
-        self._progress(Milestone(f"{place} {short_name(check.name)}: {verdict}"))
+        self._progress(Milestone(f"{self._place()} {short_name(check.name)}: {verdict}"))
 
     def results(self) -> tuple[list[ScoreReport], list[NotAudited]]:
         reports, not_audited = [], []
@@ -229,10 +231,10 @@ class LiveAudit:
         def progress(text: str) -> None:
             self._progress_of(walked.leg.job_name)(text)
 
-        job = stack.enter_context(open_job(walked, self._site, progress))
-        self.jobs.append(job)
         tried = (check for check in checks if check not in work.other_steps)
-        job.run({c.task.key: work.with_options(StepSettings(c.name, "")).timeout for c in tried})
+        timeouts = {c.task.key: work.with_options(StepSettings(c.name, "")).timeout for c in tried}
+        job = stack.enter_context(healthy_job(walked, self._site, timeouts, progress))
+        self.jobs.append(job)
         self.findings += switched_off(job, work.all_live)
         checks = sorted(checks, key=lambda each: each.task.key)
         for check in checks:

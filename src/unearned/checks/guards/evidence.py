@@ -113,12 +113,14 @@ class EvidenceSearch:
         if defect.recipe == QUIET_FAILURE:
             text = f"{told} the step stayed green. It compares what that prints, and no more."
             return Evidence(defect, run, text, None, "its tests", _KEEP_THE_STATUS, is_sure=True)
-        if run.mended_by:
+        # What the job itself makes, it may well write anew.
+        is_a_source = defect.file.role not in (Role.GENERATED, Role.REPORT)
+        if run.mended_by and is_a_source:
             text = f"{told} the earlier step `{run.mended_by}` rewrote the file, "
             text += "and this one passed."
             advice = f"Drop `{run.mended_by}`, or move it after this step."
             return Evidence(defect, run, text, causes.MENDS, name, advice, tool is not None)
-        if run.rewritten:
+        if run.rewritten and is_a_source:
             text = f"{told} the step rewrote the file and stayed green."
             return Evidence(defect, run, text, causes.MENDS, name, strict, tool is not None)
         # One that fails today anyway has not begun to fail, and yet does more than warn.

@@ -14,7 +14,7 @@ from unearned.checks.ci.github.workflows import read_action
 from unearned.checks.ci.model import Pipeline
 from unearned.checks.isolation.sandbox.workspace import Keep, SetUp, Workspace
 from unearned.checks.isolation.scenario import Run
-from unearned.checks.jobs import wheels
+from unearned.checks.jobs import toolchains, wheels
 from unearned.checks.jobs.machine import checkout_step, make_runner, own_checkout, tools_folder
 from unearned.checks.jobs.plan.choosing import WalkedLeg, what_it_lacks
 from unearned.checks.jobs.plan.roles import (
@@ -49,6 +49,7 @@ class Site(NamedTuple):
     is_online: bool
     skipped: Collection[object]  # the locations of steps that must not run at all
     handed: dict[object, Handed]  # by the place of each leg that has run
+    packages_before: str = ""  # a day. Installers are told to take nothing newer
 
     @property
     def root(self) -> str:
@@ -104,7 +105,9 @@ class JobRun:
         self._guesses = {part.task.key for part in walked.parts if part.is_guess}
         names = (name.rpartition("/")[2] for name, each in needs.items() if each.is_a_filter)
         self._filters = [f"needs.{name}.outputs" for name in names]
-        self.supplies = Supplies(site.pipeline, site.is_online, needs, workspace, progress)
+        self.supplies = Supplies(
+            site.pipeline, site.is_online, site.packages_before, needs, workspace, progress
+        )
         self._top = os.path.realpath(site.root)  # the job's workspace, as it sees it
         self._variables: dict[str, str] = {}
         self._runner = contexts.Runner(self._top)
@@ -146,6 +149,7 @@ class JobRun:
             self._top, branch, base, head, change, sandbox.temporary, True
         )
         self._variables = make_runner(leg, self._runner, self.workspace.home / "runner")
+        self._variables |= toolchains.dating_variables(self.site.packages_before)
 
     def settings_of(self, task: Task, walk: Walk) -> StepSettings:
         """The sandbox is given the variables that the job has at that step."""
@@ -266,6 +270,8 @@ class JobRun:
             is_needed = hands_on or task.key <= max(timeouts, default=task.key)
             is_online = self.site.is_online and is_needed
             is_online &= may_have_network(self.leg, part, followed(self.site.root, task))
+            if is_online and self.site.packages_before and "pip" in task.script:
+                self._run_aside(toolchains.DATING_PIP.format("python3"), True, walk)
             settings = self.settings_of(task, walk)
             settings = settings._replace(online=is_online, timeout=timeouts.get(task.key))
             step = self.steps[task.key] = self._run(part, settings, is_tried)

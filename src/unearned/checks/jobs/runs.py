@@ -7,8 +7,8 @@ from copy import copy
 from unearned.checks.isolation.scenario import EditFailed, Run, Scenario
 from unearned.checks.isolation.tree import Tree, Trees
 from unearned.checks.isolation.trees import open_trees
+from unearned.checks.jobs.dating import healthy_job
 from unearned.checks.jobs.job import JobRun, Key, Site
-from unearned.checks.jobs.needs import open_job
 from unearned.checks.jobs.plan.checks import LiveCheck, by_leg
 from unearned.checks.jobs.traces import Output
 from unearned.checks.jobs.trial import LEAST_TIMEOUT, TIMEOUT_FACTOR, Trials
@@ -164,9 +164,8 @@ def at_check(
     """Comes to one check by itself, in a job that is set up anew: to repeat or to vary a run."""
     reason = check.why_not or "it has `continue-on-error`, which needs no run to be seen"
     for walked, _ in by_leg([check]):
-        with open_job(walked, site, progress, files) as job:
-            key = check.task.key
-            job.run({key: timeout})
+        key = check.task.key
+        with healthy_job(walked, site, {key: timeout}, progress, files) as job:
             if key in job.steps:
                 settings = job.steps[key].settings._replace(name=check.name)
                 yield runs_within(job, key, settings, (), progress), job

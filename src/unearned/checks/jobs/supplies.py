@@ -32,6 +32,7 @@ class Supplies:
         self,
         pipeline: Pipeline,
         is_online: bool,
+        packages_before: str,
         needs: Mapping[str, Handed],
         workspace: Workspace,
         progress: Progress,
@@ -40,6 +41,7 @@ class Supplies:
         self._workspace, self._progress = workspace, progress
         steps = (step for each in pipeline.workflows for job in each.jobs for step in job.steps)
         self._is_any_downloaded = any(step.uses.startswith(artifacts.DOWNLOAD) for step in steps)
+        self.dating = packages_before and f"asked for packages from before {packages_before}"
         self.uploaded: dict[str, artifacts.Artifact] = {}
         self.downloads: dict[Key, str] = {}  # the script for each such step
         self.provided: dict[Key, toolchains.Provided] = {}

@@ -19,11 +19,14 @@ _TITLES |= {"php": "PHP", "cargo": "Rust"}
 # The checkers that are a part of each, by the first word of their names in the table of tools.
 _PARTS = {"python": {"unittest", "compileall"}, "go": {"go", "gofmt"}}
 _ON_THE_PATH = 'echo {0} >>"$GITHUB_PATH"; PATH={0}:$PATH'
-_BY_PIP = """\
-python3 -m venv {own}
-{own}/bin/pip install -q {package}
-mkdir -p {tools}/bin
-ln -sf {own}/bin/{program}* {tools}/bin"""
+_DATES = ("UV_EXCLUDE_NEWER", "PIP_UPLOADED_PRIOR_TO", "npm_config_before")
+DATING_PIP = '[ -z "$PIP_UPLOADED_PRIOR_TO" ] || {} -m pip install -q "pip>=26"'  # or it is ignored
+_BY_PIP = f"""\
+python3 -m venv {{own}}
+{DATING_PIP.format("{own}/bin/python")}
+{{own}}/bin/pip install -q {{package}}
+mkdir -p {{tools}}/bin
+ln -sf {{own}}/bin/{{program}}* {{tools}}/bin"""
 _BY_RUSTUP = """\
 rustup toolchain list | grep -q ^{0}[.-]
 export RUSTUP_TOOLCHAIN={0}; echo RUSTUP_TOOLCHAIN={0} >>"$GITHUB_ENV\""""
@@ -34,6 +37,7 @@ class Provided(NamedTuple):
     version: str  # that the job has. Empty if it has none
     is_fit: bool
     job_files: Mapping[str, str] = {}  # what it wrote to GITHUB_PATH and the like
+    is_installed: bool = False
 
     @property
     def told(self) -> str:
@@ -45,6 +49,10 @@ class Provided(NamedTuple):
 
     def has_part(self, tool: str) -> bool:
         return tool.split()[0] in _PARTS.get(self.wanted.program, {self.wanted.program})
+
+
+def dating_variables(day: str) -> dict[str, str]:
+    return dict.fromkeys(_DATES, f"{day}T00:00:00Z") if day else {}
 
 
 def _requirement(package: str, version: str) -> str:
@@ -97,5 +105,5 @@ def provide(wanted: Wanted, tools: str, is_online: bool, run: ScriptRunner) -> P
     if script := _installing(wanted, tools, is_online):
         done = run(f"{script}\nhash -r; {question}", is_online)
         if version := _version_shown(done):
-            return Provided(wanted, version, True, done.job_files)
+            return Provided(wanted, version, True, done.job_files, is_installed=True)
     return Provided(wanted, own, False)

@@ -119,6 +119,7 @@ def _may_commit(task: Task, root: str) -> bool:
 def _of_its_machine(check: LiveCheck, job: JobRun, trials: Trials) -> Doubts:
     key, root = check.task.key, job.site.root
     doubts, tools = Doubts(), checkers_in(trials.check.run) or Stage(root).checkers_of(check.task)
+    doubts = doubts._replace(version=job.supplies.dating)
     for misfit in job.supplies.misfits(key):
         doubts = doubts._replace(version=misfit.told)
         if any(misfit.has_part(tool.name) for tool in tools):
