@@ -77,7 +77,7 @@ def test_a_check_that_a_new_release_broke_gets_the_packages_of_its_commit(
 ):
     tool("uv")
     releases = {"2020": index("index/extra", "extra", "", 1)}
-    releases["2022"] = index("index/extra", "extra", "raise SystemExit('too new')", 2)
+    releases["2022"] = index("index/extra", "extra", "raise ValueError('too new')", 2)
     link = '<a href="{1}" data-upload-time="{0}-01-01T00:00:00Z">{1}</a>'
     write("index/extra/index.html", "".join(link.format(*each) for each in releases.items()))
     install = run("uv pip install -q --python python3 --target ~/site extra", name="Install")
@@ -87,6 +87,6 @@ def test_a_check_that_a_new_release_broke_gets_the_packages_of_its_commit(
     git(repo, "commit", "-q", "--amend", "--no-edit")
     report = cli_json("audit", "--online", cwd=repo)
     assert [check["status"] for check in report["checks"]] == [status]
-    notes = ["With today's packages, `Test` exited 1 (SystemExit: too new)."]
+    notes = ["With today's packages, `Test` exited 1 (ValueError: too new)."]
     notes += ["So it asked for packages from before 2021-06-02."]
     assert report["jobs"][0]["notes"] == (notes if status == "earned" else [])

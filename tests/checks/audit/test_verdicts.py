@@ -598,3 +598,17 @@ def test_a_file_that_the_job_itself_writes_anew_is_not_mended():
     point = 'test "$(cat .where)" = here || echo here >.where'
     steps = run("echo here >.where", name="Set up"), run(f"sh -c '{point}'", name="Test")
     assert not audited({}, ci=job(*steps))["checks"][0]["cannot_fail"]
+
+
+@pytest.mark.tools
+def test_a_go_test_that_skips_on_every_leg_and_may_return_early():
+    tool("go")
+    head = 'package a\n\nimport "testing"\n\n'
+    waiting = "\tif !*slow {\n\t\tt.Skip()\n\t}\n\tif !*slow {\n\t\treturn\n\t}\n"
+    files = {
+        "go.mod": "module a\n",
+        "a_test.go": head + "var slow = new(bool)\n\nfunc TestA(t *testing.T) {\n}\n",
+        "b_test.go": head + f"func TestB(t *testing.T) {{\n{waiting}}}\n",
+    }
+    legs = job(run("go test ./..."), head="strategy: {matrix: {n: [1, 2]}}")
+    assert levels(audited(files, ci=legs)) == {"b_test.go": "finding"}

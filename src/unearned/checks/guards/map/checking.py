@@ -35,7 +35,6 @@ class Idle(NamedTuple):
 
     tests: Mapping[int, str] = {}  # their places, and their names with their lines
     miss: Miss | None = None
-    switches: Sequence[str] = ()  # if each of them waits for a flag or a variable, their names
 
 
 class Tried(NamedTuple):
@@ -129,10 +128,17 @@ class _Check:
             found |= {(duty, self._sources[path].family) for path in by_duty[duty].guarded}
         return frozenset(found)
 
-    def _miss(self, path: str, duty: Duty, scenario: Scenario) -> Miss:
+    def _miss(self, path: str, duty: Duty, scenario: Scenario, idle: Collection[int] = ()) -> Miss:
+        """Of the whole file, or of its `idle` tests."""
         scenario = scenario._replace(logged=False)
         command = self._replays.command(scenario)
-        return self._miss_reader.miss(self._sources[path], duty, scenario, command)
+        miss = self._miss_reader.miss(self._sources[path], duty, scenario, command)
+        tests = enumerate(self._planter(path).tests() if miss.may_skip or idle else ())
+        switches = [idle_tests.switch_of(test.text) for at, test in tests if not idle or at in idle]
+        is_named = any(
+            name in text for name in switches for text in self._seen.shell_texts.values()
+        )
+        return miss if is_named else miss._replace(switches=switches)
 
     def misses(
         self, by_duty: Mapping[Duty, Sorted], performs: Collection[tuple[Duty, str]]
@@ -158,13 +164,7 @@ class _Check:
             own = self._planter(path).tests()
             names = {at: f"{own[at].name} (line {own[at].line})" for at in idle}
             scenario = idle_tests.failing(planting, {path: idle})
-            switches = [idle_tests.switch_of(own[at].text) for at in idle]
-            is_named = any(
-                name in text for name in switches for text in self._seen.shell_texts.values()
-            )
-            found[path] = Idle(
-                names, self._miss(path, Duty.TEST, scenario), () if is_named else switches
-            )
+            found[path] = Idle(names, self._miss(path, Duty.TEST, scenario, idle))
         return found
 
 

@@ -54,6 +54,12 @@ def _folders_above(name: str) -> Iterator[str]:
         yield folder
 
 
+def _is_switched_off(doubts: Doubts, miss: Miss) -> bool:
+    """No leg runs a test that waits for a flag or a variable which the workflows never name."""
+    texts = doubts.switches
+    return texts is not None and bool(miss.switches) and all(s not in texts for s in miss.switches)
+
+
 def _doubt(check: _Mapped, source: Source, duty: Duty, miss: Miss, languages: set[str]) -> str:
     """`languages` are those of the files that are guarded."""
     doubts = check.doubts
@@ -63,7 +69,8 @@ def _doubt(check: _Mapped, source: Source, duty: Duty, miss: Miss, languages: se
         return doubts.rows
     if doubts.shards and duty is Duty.TEST:
         return doubts.shards
-    if doubts.skips and (miss.may_skip or (source.family in _COMPILED and duty != Duty.FORMAT)):
+    may_differ = miss.may_skip or (source.family in _COMPILED and duty != Duty.FORMAT)
+    if doubts.skips and may_differ and not _is_switched_off(doubts, miss):
         return doubts.skips
     if source.path in check.tried.out_of_reach and source.language not in languages:
         return "may work on what an earlier step built from it, which had no defect"
@@ -71,11 +78,7 @@ def _doubt(check: _Mapped, source: Source, duty: Duty, miss: Miss, languages: se
 
 
 def _may_run_elsewhere(doubts: Doubts, idle: Idle) -> bool:
-    """No leg runs a test that waits for a flag or a variable which the workflows never name."""
-    texts = doubts.switches
-    is_off = (
-        texts is not None and idle.switches and not any(name in texts for name in idle.switches)
-    )
+    is_off = idle.miss and _is_switched_off(doubts, idle.miss)
     return bool((doubts.skips and not is_off) or doubts.shards or doubts.rows)
 
 
@@ -147,7 +150,9 @@ class _Kind:
             reason = f"`{short_name(name)}` passes with each test here made to fail."
         elif self._languages:
             reason = f"No check rejects {duty.defect} anywhere in its top folder."
-        if verdict is Verdict.UNEARNED and any(miss.may_skip for miss in misses.values()):
+        if verdict is Verdict.UNEARNED and misses[name].switches:
+            reason += f" Its tests skip without `{misses[name].switches[0]}`."
+        elif verdict is Verdict.UNEARNED and any(miss.may_skip for miss in misses.values()):
             reason += " The tests may all skip."
         return Entry(source.name, duty, verdict, reason, neighbour or name, misses[name].reproduce)
 

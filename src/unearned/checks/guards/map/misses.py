@@ -159,6 +159,7 @@ class Miss(NamedTuple):
     was_read: bool
     may_skip: bool  # the runner read it, and may have skipped its tests
     meant: str = ""  # a sentence, if its tool's settings show that it should be guarded
+    switches: Sequence[str] = ()  # if each test waits for a flag or a variable, their names
 
 
 class MissReader:

@@ -47,6 +47,13 @@ class Braces:
         """It is one of those heads, or lies in the body of one."""
         return any(each.start() <= head.start() < self.closings[each.end() - 1] for each in others)
 
+    def _next_statement(self, opening: int, at: int) -> int:
+        """Of that body itself, after the one in which `at` lies."""
+        end = self.code.index("\n", at)
+        pairs = self.closings.items()
+        around = [closing for start, closing in pairs if opening < start < end < closing]
+        return self._next_statement(opening, max(around)) if around else end + 1
+
     def body(self, opening: int, statement: str) -> tuple[Spot, bool]:
         """The spot, at its start or after its own choice to skip, and whether it always skips."""
         closing = self.closings[opening]
@@ -58,7 +65,9 @@ class Braces:
         at, indent = opening + 1 + lines.end(), lines[1]
         skips = list(re.finditer(self._skip, body))
         ends_its_line = not body.rpartition("\n")[2].strip()
-        if skips and ends_its_line and not re.search(self._leaves, body[skips[-1].end() :]):
+        if skips and ends_its_line and re.search(self._leaves, body[skips[-1].end() :]):
+            at = self._next_statement(opening, opening + skips[-1].end())
+        elif skips and ends_its_line:
             at = self.code.rindex("\n", 0, closing) + 1
         always_skips = re.search(rf"\n{indent}({self._always})", body.partition("return")[0])
         return Spot(at, indent, f"{statement}\n"), bool(always_skips)
