@@ -187,3 +187,9 @@ def test_a_job_may_write_in_a_tools_folder_of_another_owner(tmp_path_factory):
         assert os.listdir(top / "pipx/venvs") == []
     finally:
         shutil.rmtree(top)
+
+
+def test_maven_is_told_of_the_relay_beside_its_own_options():
+    both = "[[ $MAVEN_OPTS = -Dhttp.proxyHost=*' -Xmx1g' ]]"
+    lint = run(f"{both}; {CAREFUL}", name="Lint", env={"MAVEN_OPTS": "-Xmx1g"})
+    assert statuses(audited(lint)) == ["earned"]

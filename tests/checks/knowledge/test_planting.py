@@ -125,7 +125,8 @@ func TestRunsToo(tt *testing.T) {
 	tt.Log("}")
 }
 """
-RUST = "#[test]\nfn runs() {}\n#[ignore]\n#[test]\nfn off() {}\n#[test]\nfn runs_too() {\n}\n"
+RUST = "macro_rules! made { ($t:ident) => {\n#[test]\nfn $t() {}\n} }\nmade!(a);\n"
+RUST += "#[test]\nfn runs() {}\n#[ignore]\n#[test]\nfn off() {}\n#[test]\nfn runs_too() {\n}\n"
 BATS = """\
 @test "runs" {
   true
@@ -187,7 +188,7 @@ def run_failing(command, name, text):
         ("mocha", "test/a.js", JAVASCRIPT, 5),
         ("jest", "a.test.js", JAVASCRIPT, 5),
         ("go test", "a_test.go", GO, 4),
-        ("cargo test", "src/lib.rs", RUST, 3),
+        ("cargo test", "src/lib.rs", RUST, 4),
         ("bats .", "a.bats", BATS, 4),
         ("ruby a_test.rb", "a_test.rb", samples.MINITEST, 5),
         ("ruby a_test.rb", "a_test.rb", samples.TEST_UNIT, 4),

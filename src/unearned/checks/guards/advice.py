@@ -48,7 +48,9 @@ _SWALLOWERS = {
     ),
     r"\bset \+e": "After `set +e`, only the last command can fail the step. Remove it.",
     WAIT_FOR_ALL: BARE_WAIT.repair,
-    r"(?m)-exec\b[^+\n]*$": "`find` ignores a failure under `-exec ... \\;`. End it with `{} +`.",
+    r"(?m)-exec\b[^+\n]*$": (
+        "`find` ignores a failure under `-exec ... \\;`. Write `-print0 | xargs -0 -n1 ...`."
+    ),
     r"\Atrap .* # as the action does": "An input of the action keeps it from failing. Change that.",
     r"--exit-zero": "`--exit-zero` hides every failure. Remove it.",
     r"--if-present": "`--if-present` passes when the script does not exist. Remove it.",

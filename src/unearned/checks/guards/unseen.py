@@ -57,6 +57,8 @@ def why_programs_are_unseen(tree: Tree, seen: Observation, trials: Sequence[Tria
             "own. If it activates an environment outside the repository, do that before the probe"
         )
     variables = tree.variables | dict(_ASSIGNMENT.findall(text))
+    if not any(re.search("[/$~]", command.program) for command in commands_in(text)):
+        return None
     named = tree.look(lambda: named_programs(text, variables, tree.folder, [tree.root]))
     for path in named.values():
         if os.path.basename(path) not in known:

@@ -6,12 +6,19 @@ import shlex
 import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from time import monotonic
 
 from unearned.checks.isolation.copy.files import Copy
 from unearned.checks.isolation.leftovers import Leftovers
-from unearned.checks.isolation.programs import Programs, all_programs, expanded, named_programs
+from unearned.checks.isolation.programs import (
+    Programs,
+    all_programs,
+    expanded,
+    named_programs,
+    names_in,
+)
 from unearned.checks.isolation.python_installs import Installs, find_installs
 from unearned.checks.isolation.scenario import CheckoutChanged, Run, Scenario
 from unearned.checks.isolation.variables import in_tree, without_git_hooks
@@ -79,26 +86,41 @@ class Launcher:
         self._virtualenv_bins = [f"{each}/bin" for each in inventory.virtualenvs]
         self._node_bins = [each for each in inventory.paths if each.endswith("node_modules/.bin")]
 
-        given = {**place.inherited(), **settings.env}
-        utilities = all_programs(settings.step) if settings.shell in (None, "bash", "sh") else None
-        pythons = self._python_folders(given) if utilities is None else []
+        self._given = {**place.inherited(), **settings.env}
+        is_plain = settings.shell in (None, "bash", "sh")
+        self._utilities = all_programs(settings.step) if is_plain else None
+        moved = place.in_variables({"PATH": os.defpath, **self._given})
+        self.variables = in_tree(moved, place.root, self.folder, self.home)
+        self._path = self.variables["PATH"].split(os.pathsep)
+        self._may_import_the_checkout = place.name == COPY and self.installs.editable
+        if self._may_import_the_checkout:
+            self.variables["PYTHONDONTWRITEBYTECODE"] = "1"
 
-        def look() -> tuple[Installs, dict[str, str]]:
+    @cached_property
+    def _found(self) -> tuple[Installs, dict[str, str], set[str]]:
+        """A look into the sandbox costs a process, which only a logged run needs."""
+        root, place = self.inventory.root, self.place
+        pythons = self._python_folders(self._given) if self._utilities is None else []
+
+        def look() -> tuple[Installs, dict[str, str], set[str]]:
             return (
-                find_installs(inventory.root, pythons, place.name == COPY),
-                named_programs(settings.step, given, self.folder, (inventory.root, place.root)),
+                find_installs(root, pythons, place.name == COPY),
+                named_programs(self._settings.step, self._given, self.folder, (root, place.root)),
+                names_in(self._path, None) if self._utilities is None else set(),
             )
 
-        # Plain utilities start no Python and no program by its path, which spares a process.
-        self.installs, named = place.look(look) if utilities is None else look()
-        moved = place.in_variables({"PATH": os.defpath, **given})
-        self.variables = in_tree(moved, place.root, self.folder, self.home)
-        if self.installs.editable:  # in case some Python imports the checkout after all
-            self.variables["PYTHONDONTWRITEBYTECODE"] = "1"
+        # Plain utilities start no Python and no program by its path.
+        return place.look(look) if self._utilities is None else look()
+
+    @property
+    def installs(self) -> Installs:
+        return self._found[0]
+
+    @cached_property
+    def _programs(self) -> Programs:
         # A word that is only a variable may get another value as the step runs.
-        named = {word: path for word, path in named.items() if "/" in word}
-        path = self.variables["PATH"].split(os.pathsep)
-        self._programs = Programs(self.home, place, path, named, utilities)
+        named = {word: path for word, path in self._found[1].items() if "/" in word}
+        return Programs(self.home, self.place, self._path, named, self._utilities, self._found[2])
 
     def _python_folders(self, variables: Mapping[str, str]) -> list[str]:
         """Those in which the step may find a Python, as they are outside the tree."""
@@ -234,7 +256,7 @@ class Launcher:
             variables["UNEARNED_BLAMED"] = scenario.blamed
         is_logged = scenario.logged or scenario.missing or scenario.killed or scenario.blamed
         # The wrappers also put the Python hook back, if the step sets `PYTHONPATH` itself.
-        if not is_logged and not self.installs.editable:
+        if not is_logged and not self._may_import_the_checkout:
             return self._execute(step, shell, variables, timeout, reader, offline=scenario.offline)
         wait = _STRAGGLER_SECONDS if scenario.logged and not scenario.edits else 0
         folders = self._in_copy(self._virtualenv_bins), self._in_copy(self._node_bins)

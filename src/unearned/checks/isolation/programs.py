@@ -106,8 +106,8 @@ def _executables(folder: str) -> list[str]:
     return []
 
 
-def _names_in(folders: Sequence[str], only: Collection[str] | None) -> set[str]:
-    distinct = set(map(os.path.realpath, folders))
+def names_in(path: Sequence[str], only: Collection[str] | None) -> set[str]:
+    distinct = set(map(os.path.realpath, filter(os.path.isabs, path)))
     if only is None:
         return {name for folder in distinct for name in _executables(folder)}
     return {name for name in only if shutil.which(name, path=os.pathsep.join(distinct))}
@@ -136,7 +136,7 @@ class Programs:
     """A folder for the front of `PATH`, with a wrapper for each program on the rest of it.
 
     Each of the `named` programs, which the step starts by its path, gets a wrapper too. If it
-    is known to start `only` a few, the others need none.
+    is known to start `only` a few, the others need none. Otherwise `on_the_path` has them all.
     """
 
     def __init__(
@@ -146,6 +146,7 @@ class Programs:
         path: Sequence[str],
         named: Mapping[str, str],
         only: Collection[str] | None,
+        on_the_path: set[str],
     ) -> None:
         home, log = scratch / "programs", scratch / "job/calls"  # a step can write to `job`
         self._home, self._place, self._path, self._only = home, place, path, only
@@ -159,7 +160,7 @@ class Programs:
         write_script(self.killed, _KILLED.format(**words))
         # The steps of a job share it, since a build may have noted a wrapper as its compiler.
         self._front.mkdir(exist_ok=True)
-        self._names = cache(lambda only: place.look(lambda: _names_in(self._folders, only)))
+        self._names = cache(lambda only: on_the_path or place.look(lambda: names_in(path, only)))
         self._named: dict[str, Path] = {}
         for word, program in named.items():
             folder = f"named-{sha256(os.fsencode(program)).hexdigest():.16}"

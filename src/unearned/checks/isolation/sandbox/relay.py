@@ -28,8 +28,11 @@ _FOR_JAVA = " ".join(
     f"-D{scheme}.proxyHost={_ADDRESS[0]} -D{scheme}.proxyPort={_ADDRESS[1]}"
     for scheme in ("http", "https")
 )
-_PROXY |= {"GRADLE_OPTS": _FOR_JAVA}
-_PROXY |= {"MAVEN_OPTS": f"{_FOR_JAVA} -Daether.connector.http.useSystemProperties=true"}
+# These are put before the options that a step has there.
+JAVA_OPTIONS = {
+    "GRADLE_OPTS": _FOR_JAVA,
+    "MAVEN_OPTS": f"{_FOR_JAVA} -Daether.connector.http.useSystemProperties=true",
+}
 # Node's own `fetch`, and so corepack, and Yarn pass over the usual variables.
 OPEN_VARIABLES = _PROXY | {
     "NODE_USE_ENV_PROXY": "1",

@@ -15,7 +15,12 @@ from unearned.checks.isolation.sandbox.addresses import Routes, routes_in
 from unearned.checks.isolation.sandbox.asking import answer_within, require_linux
 from unearned.checks.isolation.sandbox.entering import Mount, Walls, enter
 from unearned.checks.isolation.sandbox.layers import Layer
-from unearned.checks.isolation.sandbox.relay import CLOSED_VARIABLES, OPEN_VARIABLES, Relay
+from unearned.checks.isolation.sandbox.relay import (
+    CLOSED_VARIABLES,
+    JAVA_OPTIONS,
+    OPEN_VARIABLES,
+    Relay,
+)
 from unearned.checks.isolation.variables import (
     PROXY_VARIABLE,
     of_a_fresh_runner,
@@ -161,6 +166,10 @@ class Sandbox(Place):
     def inherited(self) -> Mapping[str, str]:
         of_the_relay = OPEN_VARIABLES if self.is_online else CLOSED_VARIABLES
         return {**self._own, **self.variables, **of_the_relay}
+
+    def in_variables(self, variables: Mapping[str, str]) -> dict[str, str]:
+        joined = {name: f"{own} {variables.get(name, '')}" for name, own in JAVA_OPTIONS.items()}
+        return {**variables, **joined}
 
     def _layers(self, with_shared: bool = True) -> list[Layer]:
         return [*self._machine, self._temporary, *(self._shared.values() if with_shared else ())]

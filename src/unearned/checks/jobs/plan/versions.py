@@ -13,6 +13,7 @@ from unearned.system.shell.commands import words_of_name
 
 # A matrix may choose these, by a key whose first word is one of them.
 _CHOSEN_BY = {"python": "python", "py": "python", "node": "node", "go": "go", "ruby": "ruby"}
+_CHOSEN_BY |= {"php": "php", "java": "java", "jdk": "java"}
 _ASKS_ITS_VERSION = {"python": "python3 --version", "go": "go version", "java": "java -version"}
 # Other versions may be installed here. Each pattern is for the folder of the programs.
 _BESIDE_THE_USUAL = {
@@ -60,7 +61,7 @@ def own_version(program: str, folder: str = "") -> str:
     with suppress(OSError, subprocess.SubprocessError):
         argv = [os.path.join(folder, first), *rest]
         done = subprocess.run(argv, capture_output=True, cwd="/", timeout=10)
-        return version_in(os.fsdecode(done.stdout))
+        return version_in(os.fsdecode(done.stdout or done.stderr))
     return ""
 
 

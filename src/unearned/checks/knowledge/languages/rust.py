@@ -5,7 +5,7 @@ from unearned.checks.knowledge.languages.language import Language, OwnTest
 from unearned.checks.model.duties import Duty
 
 _NOT_CODE = rf"""{COMMENT}|r(#+)"(?s:.*?)"\1|"(?>[^"\\]|\\(?s:.))*+"|'\\?.'"""
-_TEST = r"(#\[[^\]]*\]\s*)*?#\[(\w+::)?(test|rstest)\b[^{;]*?\bfn (?P<name>\w+)[^{;]*\{"
+_TEST = r"(#\[[^\]]*\]\s*)*?#\[(\w+::)?(test|rstest)\b[^{;]*?\bfn (?P<name>\$?\w+)[^{;]*\{"
 _FAILING = 'assert_eq!("planted_{n}_{i}", "");'  # the code after a `panic!` would be unreachable
 
 
