@@ -262,3 +262,13 @@ def test_a_task_is_not_said_to_be_run_by_no_workflow(monkeypatch):
     files = {"package.json": '{"scripts": {"test": "node --test"}}'}
     done = cli("audit", cwd=project(workflow(a=elsewhere("run")), files))
     assert (done.returncode, "A task that no workflow was seen to run" in done.words) == (2, True)
+
+
+def test_a_step_between_a_checkout_of_the_base_and_one_of_the_change_meets_no_defect():
+    steps = (
+        f"{CHECKOUT}\nwith: {{ref: main}}",
+        run("sha256sum src/app.js >before.sum", name="Measure"),
+        f"{CHECKOUT}\nwith: {{clean: false}}",
+        run("sha256sum --check before.sum", name="Check"),
+    )
+    assert statuses(workflow(a=job(*steps)))[0] == {"Check": "earned"}

@@ -125,7 +125,7 @@ func TestRunsToo(tt *testing.T) {
 	tt.Log("}")
 }
 """
-RUST = "macro_rules! made { ($t:ident) => {\n#[test]\nfn $t() {}\n} }\nmade!(a);\n"
+RUST = "macro_rules! made { ($runs:ident) => {\n#[test]\nfn $runs() {}\n} }\nmade!(a);\n"
 RUST += "#[test]\nfn runs() {}\n#[ignore]\n#[test]\nfn off() {}\n#[test]\nfn runs_too() {\n}\n"
 BATS = """\
 @test "runs" {

@@ -30,6 +30,7 @@ def other_steps(checks: Sequence[LiveCheck]) -> Iterator[LiveCheck]:
         for task, role, why_not, *_ in walked.parts:
             step = LiveCheck(task.name, task, job=own[0].job, walked=walked)
             is_left_out = why_not or task.false_condition or task.is_hidden
+            is_left_out = is_left_out or task.key in walked.on_the_base
             is_new = role is Role.SET_UP and step.identity not in identities
             if is_left_out or not is_new or not does_work("", task.script):
                 continue

@@ -66,7 +66,8 @@ class Trials:
 
     def __init__(self, job: JobRun, key: Key) -> None:
         self._job, self._key, self.check = job, key, job.steps[key]
-        self._earlier = [step for own, step in job.steps.items() if own < key]
+        unmoved = job.walked.on_the_base  # no defect reaches these
+        self._earlier = [s for own, s in job.steps.items() if own < key and own not in unmoved]
         self._sound: set[Way] = set()
         self._unfit: set[Key] = set()  # these cannot run again
         self._way = Way()

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from unearned.checks.ci.github import actions
@@ -72,6 +73,13 @@ def _lacks_the_change(leg: Leg, checkout: Task) -> bool:
     if leg.event == TARGET and (is_its_ref or ref.strip("${} ") in ("", "github.sha")):
         return True
     return leg.event in (PULL_REQUEST, TARGET) and (is_fixed or bool(_THE_BASE.fullmatch(ref)))
+
+
+def steps_on_the_base(leg: Leg, tasks: Sequence[Task]) -> set[tuple[int, ...]]:
+    """They measure the code as it was, before a second checkout brings the change."""
+    checkouts = [task for task in tasks if task.is_own_checkout and not task.false_condition]
+    spans = [(one.key, two.key) for one, two in pairwise(checkouts) if _lacks_the_change(leg, one)]
+    return {task.key for task in tasks if any(start < task.key < end for start, end in spans)}
 
 
 def _measures_for_another_job(leg: Leg) -> bool:

@@ -12,6 +12,7 @@ from unearned.checks.ci.github.legs import Leg
 from unearned.checks.ci.github.play.steps import Stage
 from unearned.checks.ci.github.walk import CHECKOUT, Task, Walk
 from unearned.checks.jobs.plan import versions
+from unearned.checks.jobs.plan.checkouts import steps_on_the_base
 from unearned.checks.jobs.plan.roles import (
     Part,
     Role,
@@ -47,6 +48,10 @@ class WalkedLeg(NamedTuple):
     leg: Leg
     parts: Sequence[Part]
     choices: Sequence[Choice]
+
+    @property
+    def on_the_base(self) -> set[tuple[int, ...]]:
+        return steps_on_the_base(self.leg, [part.task for part in self.parts])
 
     @property
     def title(self) -> str:
