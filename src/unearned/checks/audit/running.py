@@ -25,6 +25,7 @@ from unearned.checks.jobs.job import JobRun
 from unearned.checks.jobs.plan import versions
 from unearned.checks.jobs.plan.checks import LiveCheck, by_leg
 from unearned.checks.jobs.plan.choosing import WalkedLeg
+from unearned.checks.jobs.plan.roles import followed
 from unearned.checks.jobs.runs import Runs, open_runs, runs_within
 from unearned.checks.model.attempt import Attempt
 from unearned.checks.model.findings import Finding, verdict_of
@@ -38,6 +39,7 @@ _HIDDEN = "Its step has `continue-on-error: true`, and no later step fails in it
 _NOT_IN_WORKFLOWS = "No workflow was seen to run it."
 _FOR_LATER_STEPS = ("GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH")
 _LIKELIEST = 3  # of each check's accidents are tried before any check's others
+_FEW_TASKS = 3
 _MOST_OPEN_JOBS = 8  # each keeps a copy of the checkout
 
 
@@ -139,7 +141,8 @@ class LiveAudit:
         verdict = "not audited" if reason else "run" if report is None else verdict_of(report).words
         if any(each.check is check for each in self._open_checks()):
             verdict = "its accidents follow"
-        self._progress(Milestone(f"{self._place()} {short_name(check.name)}: {verdict}"))
+        place = "[+]" if check in self._work.other_steps else self._place()  # it was not foreseen
+        self._progress(Milestone(f"{place} {short_name(check.name)}: {verdict}"))
 
     def results(self) -> tuple[list[ScoreReport], list[NotAudited]]:
         reports, not_audited = [], []
@@ -276,10 +279,15 @@ class LiveAudit:
             if check.name not in unless and check not in self._work.other_steps:
                 self._left[check.name] = reason, Verdict.NO_SCORE
 
+    def _is_slow_to_judge(self, check: LiveCheck) -> bool:
+        """Each of its tools needs a run of them all, as the hooks of pre-commit do."""
+        return len(followed(self._work.root, check.task).tasks) > _FEW_TASKS
+
     def _in_sandbox(self) -> None:
+        legs = by_leg([*self._work.live, *self._work.other_steps])
         with ExitStack() as stack:
             open_jobs = 0
-            for walked, checks in by_leg([*self._work.live, *self._work.other_steps]):
+            for walked, checks in sorted(legs, key=lambda leg: self._is_slow_to_judge(leg[1][0])):
                 try:
                     if not self.no_sandbox:
                         self._start_leg(walked, checks, stack)

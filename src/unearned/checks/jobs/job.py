@@ -276,7 +276,7 @@ class JobRun:
             settings = settings._replace(online=is_online, timeout=timeouts.get(task.key))
             step = self.steps[task.key] = self._run(part, settings, is_tried)
             walk.note(step.done.job_files, step.run.passed)
-            if not step.run.passed and not is_tried and not task.is_hidden:
+            if is_needed and not (step.run.passed or is_tried or task.is_hidden):
                 self._note_red(step)
             if step.asks_what_changed:
                 self._filters += (f"steps.{name}.outputs" for name in task.ids)
