@@ -250,6 +250,12 @@ def test_bots_installers_and_releasers_are_in_no_count(on, text, count):
     assert len(names(workflow(b=job(run("eslint src"))), files)) == 1 + count
 
 
+def test_what_a_release_asks_of_its_inputs_is_no_check():
+    steps = run('test -n "$A" || exit 1', name="Validate inputs"), run("pytest")
+    files = {f"{WORKFLOWS}/release-proposal.yml": workflow("workflow_dispatch", a=job(*steps))}
+    assert names(workflow(b=job(run("eslint src"))), files) == ["eslint src", "pytest"]
+
+
 def test_a_workflow_with_two_callers_has_its_check_once():
     files = {f"{WORKFLOWS}/test.yml": workflow("workflow_call", a=job(run("pytest")))}
     call = f"uses: ./{WORKFLOWS}/test.yml"

@@ -28,13 +28,19 @@ def place(location: Location | None, compact: bool) -> str:
     return str(location).rpartition(f"{WORKFLOWS}/")[2] if compact else str(location)
 
 
-def not_audited_blocks(entries: Sequence[NotAudited], compact: bool) -> Iterator[Block]:
+def not_audited_blocks(
+    entries: Sequence[NotAudited], compact: bool, most_named: int | None = None
+) -> Iterator[Block]:
     """Checks that share a reason share a line."""
     by_reason: dict[str, list[str]] = {}
     for name, source, reason, _ in entries:
         where = f" ({place(source, compact)})" if source else ""
         by_reason.setdefault(reason, []).append(short_name(name) + where)
-    if lines := [f"{', '.join(names)}: {reason}." for reason, names in by_reason.items()]:
+    lines = [
+        f"{few_of(names, most_named) if most_named else ', '.join(names)}: {reason}."
+        for reason, names in by_reason.items()
+    ]
+    if lines:
         yield from (Heading(3, "Not audited"), Bullets(lines))
 
 

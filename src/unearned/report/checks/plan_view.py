@@ -50,16 +50,14 @@ def _in_brief(job: PlannedJob) -> str:
     return ". ".join([f"{job.job or job.title}: {few_of(names, _MOST_NAMED)}", *job.lacks]) + "."
 
 
-def _rest(plan: AuditPlan, compact: bool) -> Iterator[Block]:
-    yield from live_view.not_audited_blocks([*plan.not_audited, *plan.logic.not_played], compact)
+def _rest(plan: AuditPlan, compact: bool, is_cut: bool = False) -> Iterator[Block]:
+    left = [*plan.not_audited, *plan.logic.not_played]
+    yield from live_view.not_audited_blocks(left, compact, 1 if is_cut else None)
     if plan.untold:
-        names = few_of(
-            list(map(short_name, plan.untold)), _MOST_NAMED if compact else len(plan.untold)
-        )
-        yield from (
-            Paragraph(""),
-            Paragraph(f"{names}.", "Stand-ins did not reach the exit codes of:"),
-        )
+        most = _MOST_NAMED if is_cut else len(plan.untold)
+        names = few_of(list(map(short_name, plan.untold)), most)
+        yield Paragraph("")
+        yield Paragraph(f"{names}.", "Stand-ins did not reach the exit codes of:")
     yield from live_view.gate_blocks(plan.logic, compact)
 
 
@@ -83,13 +81,14 @@ def _fits(blocks: Sequence[Block]) -> bool:
 def audit_plan_blocks(
     plan: AuditPlan, _drift: Sequence[Block], compact: bool, verbose: bool = False
 ) -> list[Block]:
-    opening, rest = list(_opening(plan)), list(_rest(plan, compact))
+    opening = list(_opening(plan))
     findings = list(live_view.finding_blocks(sorted(plan.logic.findings, key=urgency), compact))
     patch = list(live_view.repair_blocks(plan.patch))
     jobs = [block for job in plan.jobs for block in _in_full(job, compact)]
-    whole = [*opening, *findings, *patch, *jobs, *rest]
+    whole = [*opening, *findings, *patch, *jobs, *_rest(plan, compact)]
     if verbose or not compact or (len(whole) <= _TWO_SCREENS and _fits(whole)):
         return whole
+    rest = list(_rest(plan, compact, is_cut=True))
     if plan.jobs:
         rest[:0] = Heading(3, "What an audit would try"), Bullets(list(map(_in_brief, plan.jobs)))
     for of_findings, of_others in ((12, 12), (12, 6), (12, 3), (12, 1), (6, 1), (3, 1), (1, 1)):

@@ -58,7 +58,7 @@ class WalkedLeg(NamedTuple):
         leg = self.leg
         if not leg.job.id:
             return "A task that no workflow was seen to run"
-        values = ", ".join(f"{key} {value}" for key, value in leg.values.items())
+        values = ", ".join(f"{key} {value}" for key, value in leg.values.items() if value)
         event = _EVENTS.get(leg.event, leg.event)
         title = f"Job {leg.job_name} of {os.path.basename(leg.job.span.file)}, on {event}"
         return f"{title}, with {values}" if values else title

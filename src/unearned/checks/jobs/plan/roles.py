@@ -118,12 +118,14 @@ def is_counted(leg: Leg, part: Part, parts: Sequence[Part], stage: Stage) -> boo
     is_never_run = leg.job.deploys or _is_for_publishing(leg) or stage.publishes(task)
     if is_never_run and not is_on_a_change:
         return False
+    if stage.checkers_of(task):
+        return True
+    file_name = os.path.basename(leg.workflow.span.file)
+    is_a_release = effects.effect_in_name(file_name) == effects.PUBLISHES
+    if is_a_release and leg.event not in _BEFORE_A_MERGE and not purpose.runs_a_tool(task.script):
+        return False
     name = f"{task.name} {task.action}" if task.uses else task.name
-    if (
-        stage.checkers_of(task)
-        or purpose.names_a_check(name)
-        or purpose.looks_like_a_check(name, task.script)
-    ):
+    if purpose.names_a_check(name) or purpose.looks_like_a_check(name, task.script):
         return True
     checkout = next((each.task.key for each in parts if each.task.action == CHECKOUT), ())
     is_before_the_code = task.uses and task.key < checkout
