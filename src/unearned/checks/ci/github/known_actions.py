@@ -65,7 +65,7 @@ class Use:
     @cached_property
     def file_text(self) -> str:
         with suppress(UnearnedError):
-            return read_text(Path(self.task.location.file))
+            return re.sub(r"\r\n?", "\n", read_text(Path(self.task.location.file)))
         return ""
 
     @cached_property
