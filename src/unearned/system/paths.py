@@ -1,12 +1,14 @@
 """Where a path lies, and the removal of whole folders."""
 
 import os
+import select
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-_put_off: list[ExitStack] = []  # there is one, within `report_first`
+_put_off: list[list[Path]] = []  # there is one, within `report_first`
+_SECONDS_TO_REMOVE = 3.0
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -104,16 +106,33 @@ def removed_afterwards(folder: Path) -> Iterator[Path]:
             yield folder
         except KeyboardInterrupt:
             if _put_off:
-                _put_off[-1].push(removal.pop_all())
+                _put_off[-1].append(folder)
+                removal.pop_all()
             raise
+
+
+def _remove_in_time(folders: list[Path]) -> None:
+    """A process of their own does it, and goes on by itself if that takes long."""
+    ours, its = os.pipe()
+    if os.fork() == 0:
+        try:
+            os.setsid()
+            os.closerange(0, its)  # whoever reads our output is not to wait for it
+            for folder in folders:
+                remove_tree(folder)
+        finally:
+            os._exit(0)
+    os.close(its)
+    select.select([ours], [], [], _SECONDS_TO_REMOVE)
+    os.close(ours)
 
 
 @contextmanager
 def report_first() -> Iterator[None]:
     """Within it, the folders of work that is cut short go at the end, since that can take long."""
-    with ExitStack() as removals:
-        _put_off.append(removals)
-        try:
-            yield
-        finally:
-            _put_off.pop()
+    _put_off.append([])
+    try:
+        yield
+    finally:
+        if folders := _put_off.pop():
+            _remove_in_time(folders)

@@ -28,6 +28,7 @@ LOG = "npm error A complete log of this run can be found in: /x/debug-0.log"
         ("no rule\nmake: *** [all] Error 2", "no rule"),
         ("{step}: line 1: a: command not found", "a: command not found"),
         ("ERR_PNPM_FETCH_403 GET a\nThese settings were found:\na=b", "ERR_PNPM_FETCH_403 GET a"),
+        ("a.py:1: error: bad\na.py:1: note: See the manual\nFound 1 error", "a.py:1: error: bad"),
         (LOG, LOG),
     ],
 )
@@ -95,6 +96,6 @@ def test_a_program_that_the_job_installs_needs_only_the_network():
 
 def test_a_verdict_is_kept_when_the_time_runs_out_in_a_later_job():
     jobs = {"a": job(run(CAREFUL, name="Lint")), "b": job(run("sleep 300; pytest", name="Test"))}
-    done = cli("audit", "--budget=6", cwd=project(workflow(**jobs), {"tests/test_a.py": TEST}))
+    done = cli("audit", "--budget=12", cwd=project(workflow(**jobs), {"tests/test_a.py": TEST}))
     assert (done.returncode, "Audited 1 of 2" in done.words) == (2, True)
     assert ("--budget" in done.words, "`defects`" in done.words) == (True, False)

@@ -14,7 +14,8 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _OUR_SCRIPT = re.compile(r"(?m)^\{step\}: (line )?\d+: ")
 _SAYS_NOTHING = re.compile(
     r"(?i)^(>? ?\d*\s*[|│]|-->|(hint|help|note):)|\blog (of|file)|\.log\b|for more|to see the full"
-    r"|\[Help \d\]|re-run |make(\[\d+\])?: \*\*\*.*Error \d|ELIFECYCLE|^\W*(npm )?error\W*$"
+    r"|: note: |\[Help \d\]|re-run |make(\[\d+\])?: \*\*\*.*Error \d|ELIFECYCLE"
+    r"|^\W*(npm )?error\W*$"
 )
 # From the most telling.
 _DIAGNOSTICS = [
