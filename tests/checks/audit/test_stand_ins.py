@@ -139,6 +139,16 @@ def test_in_an_audit_a_tool_that_no_defect_fails_runs_and_is_then_made_to(monkey
     )
 
 
+def test_a_tool_that_could_not_be_made_to_fail_in_time_earns_its_step_nothing(monkeypatch):
+    on_path(monkeypatch, "deptry", '[ -z "$UNEARNED_BLAMED" ] || sleep 300')
+    word = 'live = true\n[[check]]\nname = "Lint"\ntimeout = 8'
+    lint = run("deptry . | cat; ruff check src", name="Lint")
+    repo = project(workflow(a=job(lint)), {"src/a.py": CODE, "unearned.toml": word})
+    report = cli_json("audit", cwd=repo)
+    (check,) = report["checks"]
+    assert (check["left_out"], report["exit_code"]) == (["status_lost:deptry"], 2)
+
+
 def many_jobs(count):
     jobs = {
         f"job{at}": job(run(f"pytest part/p{at}x", continue_on_error=True)) for at in range(count)

@@ -211,39 +211,40 @@ class EvidenceSearch:
             subject = next((tool.name for tool in failing_checkers(seen.run)), call.name)
             yield found._replace(cause=causes.FAILS_TODAY, subject=subject)
 
+    def _green_though_it_fails(self, tool: Tool, blamed: str) -> Run | None:
+        """A green that recurs. If a run is not to be had, or gives no answer, that is left open."""
+        scenario = Scenario(logged=True, blamed=blamed, whole=True)
+        purpose = f"with {tool.name} made to fail"
+        with suppress(OutOfRuns):
+            for again in (False, True):
+                run = self._runs.once(scenario._replace(again=again), purpose, self._spare)
+                if not run.attempt.answered:
+                    break
+                if not run.passed or tool not in failing_checkers(run):
+                    return None
+            else:
+                return run
+        self.left_out.append(f"status_lost:{tool.name}")
+        return None
+
     def found_by_a_stand_in(self, trials: Sequence[Trial]) -> Iterator[Evidence]:
         """For a tool that no defect made fail. It runs as ever, and then exits 1."""
-        seen, runs = self._seen, self._runs
-        texts = list(seen.shell_texts.values())
+        seen, texts = self._seen, list(self._seen.shell_texts.values())
+        if not may_lose_one(texts, self._runs.settings.shell):
+            return
+        rejected = {trial.defect.recipe for trial in trials if trial.rejected}
         heard = {tool for trial in trials for tool in failing_checkers(trial.run)}
-        heard |= {
-            t
-            for t in seen.tools
-            for each in trials
-            if each.rejected and each.defect.recipe == t.defect
-        }
-        calls = {
-            tool: call for call in seen.run.calls if call.exit_code == 0 for tool in tools_of(call)
-        }
-        for tool, call in calls.items() if may_lose_one(texts, runs.settings.shell) else ():
+        heard |= {tool for tool in seen.tools if tool.defect in rejected}
+        passed = (call for call in seen.run.calls if call.exit_code == 0)
+        calls = {tool: call for call in passed for tool in tools_of(call)}
+        for tool, call in calls.items():
             if tool in heard or not tool.checks or may_go_by_output(tool, texts, seen.run.calls):
                 continue
             blamed = " ".join((call.name, *call.arguments[:2]))
-            scenario, purpose = (
-                Scenario(logged=True, blamed=blamed, whole=True),
-                f"with {tool.name} made to fail",
-            )
-            with suppress(OutOfRuns):
-                both = (
-                    runs.once(scenario._replace(again=again), purpose, self._spare)
-                    for again in (False, True)
-                )
-                if all(run.passed and tool in failing_checkers(run) for run in both):
-                    text = f"With {tool.name} made to exit 1, the job stayed green."
-                    found = Evidence(
-                        None, runs.unless_known(scenario, purpose), text, blamed=blamed
-                    )
-                    yield self._lost(found, [call.name])._replace(subject=tool.name)
+            if run := self._green_though_it_fails(tool, blamed):
+                text = f"With {tool.name} made to exit 1, the job stayed green."
+                found = Evidence(None, run, text, blamed=blamed)
+                yield self._lost(found, [call.name])._replace(subject=tool.name)
 
     def found_in(self, trials: Sequence[Trial]) -> Iterator[Evidence]:
         """One for each of the user's defects, and one for each cause and program."""
