@@ -197,10 +197,8 @@ def _with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
 
 def _with_workflows(work: Work, deadline: Deadline) -> Work:
     """Each part has its share of the time, so that a large repository gets some of them all."""
-    options, read = (
-        work.options,
-        deadline.gather("the workflows", lambda: [read_pipeline(work.root)]),
-    )
+    options = work.options
+    read = deadline.gather("the workflows", lambda: [read_pipeline(work.root)])
     pipeline = read[0] if read else Pipeline(work.root, [], [])
     with open_scripts(work.root, options.has_sandbox) as scripts:
         stage = stage_with(work.root, scripts)

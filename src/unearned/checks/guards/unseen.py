@@ -56,9 +56,9 @@ def why_programs_are_unseen(tree: Tree, seen: Observation, trials: Sequence[Tria
             f"it names {min(names)}, which was not seen to start, and it may set a PATH of its "
             "own. If it activates an environment outside the repository, do that before the probe"
         )
-    variables = tree.variables | dict(_ASSIGNMENT.findall(text))
     if not any(re.search("[/$~]", command.program) for command in commands_in(text)):
-        return None
+        return None  # none is started by its path, which spares a look into the sandbox
+    variables = tree.variables | dict(_ASSIGNMENT.findall(text))
     named = tree.look(lambda: named_programs(text, variables, tree.folder, [tree.root]))
     for path in named.values():
         if os.path.basename(path) not in known:

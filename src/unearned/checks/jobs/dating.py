@@ -56,8 +56,8 @@ def healthy_job(
             with open_job(walked, older, progress, files) as dated:
                 dated.run(checks)
                 job.runs = dated.runs = job.runs + dated.runs
-                if _red(dated, checks) < red:
-                    for key in sorted((red - _red(dated, checks)) & job.steps.keys()):
+                if (still_red := _red(dated, checks)) < red:
+                    for key in sorted((red - still_red) & job.steps.keys()):
                         step = job.steps[key]
                         ending = ending_of((step.first_run or step.run).attempt)
                         dated.notes[f"With today's packages, `{step.task.name}` {ending}."] = ()

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from unearned.checks.ci.github.expressions.values import Value
 from unearned.checks.ci.github.installers import Wanted, wanted_by
+from unearned.checks.ci.github.play.steps import Key
 from unearned.checks.ci.github.walk import Task
 from unearned.checks.ci.model import Pipeline
 from unearned.checks.isolation.sandbox.workspace import Workspace
 from unearned.checks.jobs import artifacts, toolchains
 from unearned.system.progress import Progress
 from unearned.system.shell.commands import commands_in
-
-Key = tuple[int, ...]
 
 
 class Handed(NamedTuple):

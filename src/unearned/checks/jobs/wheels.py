@@ -21,7 +21,7 @@ def _plain(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def installed_in(log: str, is_set_up: bool) -> list[str]:
+def _installed_in(log: str, is_set_up: bool) -> list[str]:
     """Their pins. What set-up installs stays, so it needs only those of a build, set in."""
     built = set(map(_plain, re.findall(r"Created wheel for ([^:]+):", log)))  # no index has these
     indent = "  " if built and is_set_up else ""
@@ -46,7 +46,7 @@ def keep_wheels(settings: StepSettings, run: Run, workspace: Workspace, is_set_u
         return
     log = Path(settings.env["PIP_LOG"])
     text = workspace.look(lambda: log.read_text("utf-8", "replace") if log.is_file() else "")
-    if pins := installed_in(text, is_set_up):
+    if pins := _installed_in(text, is_set_up):
         fetch = settings._replace(step=_FETCH + shlex.join(["--", *pins]), shell=None)
         workspace.set_up(fetch, _SECONDS, Keep.NOTHING)
     for wheel in workspace.home.glob("job/wheels/*.whl"):

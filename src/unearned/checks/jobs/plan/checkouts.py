@@ -10,7 +10,7 @@ from unearned.checks.ci.github import actions
 from unearned.checks.ci.github.contexts import PULL_REF, PULL_REQUEST, PUSH, TARGET
 from unearned.checks.ci.github.legs import Leg
 from unearned.checks.ci.github.play.filters import filters_before_a_merge
-from unearned.checks.ci.github.play.steps import Stage, files_written_by
+from unearned.checks.ci.github.play.steps import Key, Stage, files_written_by
 from unearned.checks.ci.github.walk import Task
 from unearned.checks.knowledge import effects, purpose
 from unearned.checks.knowledge.tools import all_tools_in
@@ -75,7 +75,7 @@ def _lacks_the_change(leg: Leg, checkout: Task) -> bool:
     return leg.event in (PULL_REQUEST, TARGET) and (is_fixed or bool(_THE_BASE.fullmatch(ref)))
 
 
-def steps_on_the_base(leg: Leg, tasks: Sequence[Task]) -> set[tuple[int, ...]]:
+def steps_on_the_base(leg: Leg, tasks: Sequence[Task]) -> set[Key]:
     """They measure the code as it was, before a second checkout brings the change."""
     checkouts = [task for task in tasks if task.is_own_checkout and not task.false_condition]
     spans = [(one.key, two.key) for one, two in pairwise(checkouts) if _lacks_the_change(leg, one)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from unearned.checks.ci.github.contexts import MERGE_QUEUE, PULL_REQUEST, PUSH, TAG, Runner
 from unearned.checks.ci.github.installers import wanted_by
 from unearned.checks.ci.github.legs import Leg
-from unearned.checks.ci.github.play.steps import Stage
+from unearned.checks.ci.github.play.steps import Key, Stage
 from unearned.checks.ci.github.walk import CHECKOUT, Task, Walk
 from unearned.checks.jobs.plan import versions
 from unearned.checks.jobs.plan.checkouts import steps_on_the_base
@@ -50,7 +50,7 @@ class WalkedLeg(NamedTuple):
     choices: Sequence[Choice]
 
     @property
-    def on_the_base(self) -> set[tuple[int, ...]]:
+    def on_the_base(self) -> set[Key]:
         return steps_on_the_base(self.leg, [part.task for part in self.parts])
 
     @property

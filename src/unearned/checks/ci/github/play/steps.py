@@ -85,12 +85,12 @@ class Stage(NamedTuple):
         if not task.script and not actions.is_passed_over(task):
             with suppress(NoCommand):
                 task = actions.as_command(task)
-        scripts = _followed(self.root, task.folder, task.script).scripts
+        scripts = self.followed(task).scripts
         return [tool for script in scripts for tool in checkers_in(script)]
 
     def publishes(self, task: Task) -> bool:
         if task.script:
-            return bool(_followed(self.root, task.folder, task.script).publishes)
+            return bool(self.followed(task).publishes)
         name = task.action.partition("/")[2].replace("upload-artifact", "")
         return effects.effect_in_name(name) == effects.PUBLISHES
 
