@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from jobs import job, project, run, workflow
+from jobs import CHECKOUT, job, project, run, workflow
 from mapping import CODE, TEST
 from probing import git, on_path, snapshot
 from support import cli, cli_json, tool
@@ -147,6 +147,13 @@ def test_a_tool_that_could_not_be_made_to_fail_in_time_earns_its_step_nothing(mo
     report = cli_json("audit", cwd=repo)
     (check,) = report["checks"]
     assert (check["left_out"], report["exit_code"]) == (["status_lost:deptry"], 2)
+
+
+def test_the_repair_of_an_action_that_never_fails_names_its_input(monkeypatch):
+    on_path(monkeypatch, "codespell", "! grep debugger src/*.js")
+    action = "uses: codespell-project/actions-codespell@v2\nwith: {only_warn: 1}"
+    done = cli("audit", cwd=project(workflow(a=job(CHECKOUT, action))))
+    assert (done.returncode, "Repair: As its input `only_warn`" in done.words) == (1, True)
 
 
 def many_jobs(count):

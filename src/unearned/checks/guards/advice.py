@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from unearned.checks.ci.github.actions import input_that_keeps_it_green
 from unearned.checks.guards.defects.defect import Trial
 from unearned.checks.isolation.scenario import Run
 from unearned.checks.jobs.observation import Observation
@@ -51,7 +52,6 @@ _SWALLOWERS = {
     r"(?m)-exec\b[^+\n]*$": (
         "`find` ignores a failure under `-exec ... \\;`. Write `-print0 | xargs -0 -n1 ...`."
     ),
-    r"\Atrap .* # as the action does": "An input of the action keeps it from failing. Change that.",
     r"--exit-zero": "`--exit-zero` hides every failure. Remove it.",
     r"--if-present": "`--if-present` passes when the script does not exist. Remove it.",
 }
@@ -164,6 +164,8 @@ def why_it_misses(seen: Observation, trial: Trial) -> str:
 def swallowing_hints(settings: StepSettings) -> Iterator[str]:
     """For each thing in the step's own text that can hide a failure."""
     operators = unquoted(settings.step)
+    if name := input_that_keeps_it_green(settings.step):
+        yield f"As its input `{name}` stands, the action never fails. Set that so that it does."
     if has_a_bare_pipe(settings.step, settings.shell):
         yield PIPEFAIL
     shell = settings.shell or ""

@@ -48,6 +48,7 @@ _HAS_NO_BEARING = re.compile(
     r"|(only-new-issues|changed-files|use-cross)=false",
     re.DOTALL,
 )
+_ALWAYS_GREEN = "trap 'exit 0' EXIT # as the action does, by its `"
 _READS_ITS_RESULT = re.compile(r"outputs\.(exit_|results)|lychee_exit_code|HADOLINT_RESULTS")
 
 
@@ -114,6 +115,12 @@ def brings_no_files(task: Task) -> bool:
     return is_a_checker or bool(_ONLY_INSTALLS.fullmatch(task.action))
 
 
+def input_that_keeps_it_green(script: str) -> str:
+    """If that is the command of an action which is set never to fail."""
+    is_so = script.startswith(_ALWAYS_GREEN)
+    return script.removeprefix(_ALWAYS_GREEN).partition("`")[0] if is_so else ""
+
+
 def as_command(task: Task) -> Task:
     if task.action not in KNOWN:
         raise NoCommand(
@@ -137,7 +144,7 @@ def as_command(task: Task) -> Task:
                 "reads what only the action itself writes"
             )
         # `|| true` would earn the advice to remove it, from a workflow that does not have it.
-        script = f"trap 'exit 0' EXIT # as the action does, by its `{call.passes_by}`\n{script}"
+        script = f"{_ALWAYS_GREEN}{call.passes_by}`\n{script}"
     return task._replace(
         script=script,
         folder=call.folder or ".",
