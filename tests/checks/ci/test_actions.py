@@ -307,7 +307,10 @@ def test_no_command_earns_advice_on_a_line_that_the_workflow_lacks(name):
         "nick-fields/retry": {"command": "set -e; pytest", "continue_on_error": "true"},
     }.get(name, {"run": "pytest"} if "xvfb" in name else {})
     task = actions.as_command(step(f"{name}@main", inputs))
-    assert list(swallowing_hints(StepSettings(name, task.script, shell=task.shell))) == []
+    hints = swallowing_hints(StepSettings(name, task.script, shell=task.shell))
+    # Only an input that the workflow does have is blamed.
+    blamed = [f"`{key}`" for key in inputs if key in ("only_warn", "continue_on_error")]
+    assert [hint.split()[3] for hint in hints] == blamed
 
 
 @pytest.mark.tools
