@@ -50,7 +50,7 @@ ORDERS = {
     ],
     "checks": [
         *("model", "knowledge", "tasks", "isolation", "ci", "score", "jobs"),
-        *("guards", "gates", "accidents", "repairs", "audit"),
+        *("guards", "gates", "accidents", "repairs", "audit", "change"),
     ],
     "report": ["render", "drift_view", "checks bench", "documents", "writers"],
 }

@@ -18,6 +18,7 @@ Tells you whether a check's green was earned. To begin, in your repository:
 
   unearned audit --plan   plays your CI's gates, and shows its jobs and checks
   unearned audit          finds, in a sandbox, which checks let a defect through
+  unearned audit --since  finds what a change has taken from those checks
   unearned map            finds the files that no check guards
 """
 _EXIT_CODES = """\
@@ -162,6 +163,12 @@ _AUDIT = (
     ),
     _ONLY,
     *_ISOLATION,
+    _value(
+        "--since REF",
+        "find only what CI catches less than at the merge base with REF",
+        nargs="?",
+        const=True,
+    ),
     _flag("--plan", "in 5 seconds, find what needs no real tool, and show the jobs"),
     _flag("--accidents", "also find what one change could break"),
     _value("--budget SECONDS", "stop then, and report what was learnt", type=float),
@@ -201,6 +208,8 @@ _REPLAY = (
     *_STEP_SETTINGS,
     _value("--check NAME", "in place of COMMAND: a live audit's check, with its set-up"),
     _value("--file FILE.toml", "with --check: that audit's file, if it had one"),
+    _value("--at REF", "that commit, in place of your files"),
+    _value("--workflows-at REF", "with --check: that commit's workflows, on your files"),
     _values("--edit LINE", "a shell line to run in the copy first"),
     methodcaller(
         "add_argument",

@@ -50,6 +50,10 @@ def main(args: Namespace) -> ExitCode:
         find_audit() if args.file is None else (str(Path(args.file).parent), Path(args.file))
     )
     options = Options(args.only or (), args.online, args.sandbox, args.fail_undecided)
+    if args.since is not None:
+        from unearned.commands import since
+
+        return since.main(args, root, options, deadline)
     work = work_of(
         root,
         file,

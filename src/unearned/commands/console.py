@@ -73,6 +73,11 @@ def show(blocks: Sequence[Block]) -> None:
     _write(sys.stdout, terminal.render(blocks, style))
 
 
+def command_the_runner(lines: str, is_stdout_free: bool) -> None:
+    """It reads both streams."""
+    _write(sys.stdout if is_stdout_free else sys.stderr, lines)
+
+
 def tell(message: str) -> None:
     _write(sys.stderr, inert("unearned: " + "\n".join(visible_lines(message)) + "\n"))
 

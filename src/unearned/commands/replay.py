@@ -1,6 +1,7 @@
 """`unearned replay`."""
 
 from argparse import Namespace
+from contextlib import ExitStack
 from pathlib import Path
 
 from unearned.checks.isolation.scenario import Run, Scenario
@@ -23,6 +24,7 @@ def _of_live_check(
     args: Namespace, scenario: Scenario, reader: Reader, progress: Progress
 ) -> tuple[Run, list[str]]:
     from unearned.checks.audit.work import Options, work_of
+    from unearned.checks.change.base import commit_named, files_at
     from unearned.checks.jobs.runs import at_check
 
     if args.step is not None or args.shell or args.env:
@@ -35,13 +37,21 @@ def _of_live_check(
         require_timeout(args.timeout)
     file = None if args.file is None else Path(args.file)
     options = Options([args.check], args.online)
-    work = work_of(str(file.parent) if file else args.folder, file, options)
-    if args.without:
-        work = work._replace(skipped=work.skipped | {parse_location(args.without)})
-    checks = [*work.live] or work.other_steps
-    if len(checks) != 1:
-        raise UnearnedError("--check needs the name of one check of the workflows")
-    with at_check(work.site, checks[0], progress, args.timeout) as (runs, job):
+    root = folder = str(file.parent) if file else args.folder
+    with ExitStack() as stack:
+        commit = ""
+        if ref := args.at or args.workflows_at:
+            commit = commit_named(root, ref)
+            folder = stack.enter_context(files_at(root, commit))
+            file = file and Path(folder, file.name)
+        work = work_of(folder, file, options)
+        if args.without:
+            work = work._replace(skipped=work.skipped | {parse_location(args.without)})
+        checks = [*work.live] or work.other_steps
+        if len(checks) != 1:
+            raise UnearnedError("--check needs the name of one check of the workflows")
+        site = work.site._replace(checkout=root, commit=commit if args.at else "")
+        runs, job = stack.enter_context(at_check(site, checks[0], progress, args.timeout))
         runs.timeout = args.timeout or runs.timeout
         run, notes = replay_in(runs, scenario, reader)
         return run, [*job.notes_before(checks[0].task.key), *notes]
@@ -52,9 +62,14 @@ def _of_step(
 ) -> tuple[Run, list[str]]:
     if args.step is None:
         raise UnearnedError("name the step to run, or with --check one of a live audit's checks")
-    if args.file or args.without:
-        raise UnearnedError("--file and --without go with --check. Drop them")
-    return replay(checked(step_of(args)), scenario, reader, progress)
+    if args.file or args.without or args.workflows_at:
+        raise UnearnedError("--file, --without and --workflows-at go with --check. Drop them")
+    commit = ""
+    if args.at:
+        from unearned.checks.change.base import commit_named
+
+        commit = commit_named(args.folder, args.at)
+    return replay(checked(step_of(args)), scenario, reader, progress, commit)
 
 
 def main(args: Namespace) -> int:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from unearned.checks.accidents.preview import Preview
     from unearned.checks.audit.preview import AuditPlan
     from unearned.checks.audit.result import AuditReport
+    from unearned.checks.change.result import ChangeReport
     from unearned.checks.gates.result import Logic
     from unearned.checks.model.findings import Finding
     from unearned.checks.model.guards import Entry, GuardMap
@@ -350,6 +351,50 @@ def _audit_keys(report: "AuditReport") -> Record:
 
 
 # What each kind of document has besides its drift.
+def _change_record(finding: "Finding") -> Record:
+    return {
+        "name": finding.check,
+        "source": str(finding.location),
+        "cause": finding.cause.id,
+        "why": finding.text,
+        "check": finding.about or None,
+        "subjects": finding.cases,
+        "repair": finding.repair,
+        "reproduce": finding.reproduce,
+        "rejected_by": finding.at_base,
+        "accepted": finding.accepted or None,
+    }
+
+
+def _since_keys(report: "ChangeReport") -> Record:
+    lists = {"findings": "unearned", "questions": "undecided", "accepted": "accepted"}
+    return {
+        "base": report.base.commit,
+        "files": report.files,
+        "checks": [each._asdict() for each in report.affected],
+        **{
+            key: [_change_record(each) for each in report.findings if each.verdict == verdict]
+            for key, verdict in lists.items()
+        },
+        "acceptances": [
+            {
+                "name": a.name,
+                "reason": a.reason,
+                "source": a.source,
+                "new": a.is_new,
+                "used": a.is_used,
+            }
+            for a in report.acceptances
+        ],
+        "old_holes": report.old_holes,
+        "not_audited": list(map(_not_audited_record, report.not_audited)),
+        "runs": report.runs,
+        "interrupted": report.is_interrupted,
+        "out_of_time": report.is_out_of_time,
+        "exit_code": report.exit_code,
+    }
+
+
 _KEYS: dict[str, Callable[[Any], Record]] = {
     "run": _run_keys,
     "score": _score_keys,
@@ -358,6 +403,7 @@ _KEYS: dict[str, Callable[[Any], Record]] = {
     "audit": _audit_keys,
     "map": _map_keys,
     "audit-plan": _audit_plan_keys,
+    "audit-since": _since_keys,
     "list": _list_keys,
     "comparison": lambda gate: {"exit_code": gate.code} if gate else {},
 }
@@ -365,4 +411,8 @@ _KEYS: dict[str, Callable[[Any], Record]] = {
 
 def document(kind: str, report: object, drift: Drift | None) -> Record:
     record = {"schema": SCHEMA, "kind": kind, "unearned_version": VERSION, **_KEYS[kind](report)}
-    return record if kind in ("list", "plan", "audit-plan") else record | _drift_keys(drift)
+    return (
+        record
+        if kind in ("list", "plan", "audit-plan", "audit-since")
+        else record | _drift_keys(drift)
+    )

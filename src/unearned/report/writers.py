@@ -33,6 +33,10 @@ class Result:
             blocks += lost_guard_blocks(found, self.drift, compact)
         return self.view(self.report, blocks, compact)
 
+    @property
+    def is_of_a_change(self) -> bool:
+        return self.kind == "audit-since"
+
     def as_audit(self) -> "AuditReport":
         """A score or a probe is taken for an audit of one check."""
         from unearned.checks.audit.result import AuditReport
@@ -73,15 +77,21 @@ def _write_json(result: Result, stream: TextIO) -> None:
 
 def _write_sarif(result: Result, stream: TextIO) -> None:
     from unearned.history.records import dump
-    from unearned.report.checks.sarif import sarif_log
+    from unearned.report.checks.sarif import sarif_log, sarif_of_a_change
 
-    dump(_all_masked(sarif_log(result.as_audit())), stream)
+    log = (
+        sarif_of_a_change(result.report) if result.is_of_a_change else sarif_log(result.as_audit())
+    )
+    dump(_all_masked(log), stream)
 
 
 def _write_junit(result: Result, stream: TextIO) -> None:
-    from unearned.report.checks.junit import junit_xml
+    from unearned.report.checks.junit import junit_of_a_change, junit_xml
 
-    stream.write(junit_xml(result.kind, result.as_audit()))
+    if result.is_of_a_change:
+        stream.write(junit_of_a_change(result.report))
+    else:
+        stream.write(junit_xml(result.kind, result.as_audit()))
 
 
 def _write_patch(result: Result, stream: TextIO) -> None:

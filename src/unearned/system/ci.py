@@ -64,6 +64,10 @@ def room_in_summary(stream: TextIO) -> int | None:
     return _MAX_SUMMARY_BYTES - os.fstat(stream.fileno()).st_size
 
 
+def job_summary() -> str:
+    return os.environ.get(_SUMMARY, "")
+
+
 def is_job_summary(path: Path) -> bool:
     with suppress(OSError, KeyError):
         return path.samefile(os.environ[_SUMMARY])

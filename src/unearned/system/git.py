@@ -20,7 +20,7 @@ def is_in_git(top: str) -> bool:
     return os.path.exists(os.path.join(top, ".git"))
 
 
-def _entries(folder: str, *arguments: str) -> list[str]:
+def answer(folder: str, *arguments: str) -> str:
     variables = {name: text for name, text in os.environ.items() if name not in PLACE_VARIABLES}
     argv = ["git", "-c", "core.fsmonitor=false", "-C", folder, *arguments]
     try:
@@ -30,12 +30,17 @@ def _entries(folder: str, *arguments: str) -> list[str]:
     if done.returncode:
         said = os.fsdecode(done.stderr).strip().partition("\n")[0]
         raise UnearnedError(f"git could not read {folder}: {said}")
-    return os.fsdecode(done.stdout).split("\0")[:-1]
+    return os.fsdecode(done.stdout)
+
+
+def entries(folder: str, *arguments: str) -> list[str]:
+    """Of a command that was given `-z`."""
+    return answer(folder, *arguments).split("\0")[:-1]
 
 
 def listed_files(folder: str, *options: str) -> list[str]:
     """What `git ls-files` gives, as paths from that folder."""
-    return _entries(folder, "ls-files", "-z", *options)
+    return entries(folder, "ls-files", "-z", *options)
 
 
 def ignored_paths(folder: str) -> list[str]:
@@ -47,7 +52,7 @@ def ignored_paths(folder: str) -> list[str]:
 def time_of_commit(folder: str) -> int | None:
     """Of HEAD, in seconds."""
     with suppress(UnearnedError, ValueError):
-        (seconds,) = _entries(folder, "log", "-1", "-z", "--no-show-signature", "--format=%ct")
+        (seconds,) = entries(folder, "log", "-1", "-z", "--no-show-signature", "--format=%ct")
         return int(seconds)
     return None
 
@@ -55,7 +60,7 @@ def time_of_commit(folder: str) -> int | None:
 def settings_of(folder: str, *options: str) -> list[tuple[str, str]]:
     """Each name and value. There is none if git is missing, or will not tell."""
     try:
-        entries = _entries(folder, "config", "-z", "--list", "--includes", *options)
+        listed = entries(folder, "config", "-z", "--list", "--includes", *options)
     except UnearnedError:
         return []
-    return [(name, value) for name, _, value in (entry.partition("\n") for entry in entries)]
+    return [(name, value) for name, _, value in (entry.partition("\n") for entry in listed)]

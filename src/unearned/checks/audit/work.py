@@ -126,8 +126,12 @@ def find_audit(root: str = ".") -> tuple[str, Path | None]:
     return root, audit_in(Path(root))
 
 
-def _nothing_found(root: str) -> UnearnedError:
-    return UnearnedError(
+class NoCheck(UnearnedError):
+    pass
+
+
+def nothing_found(root: str) -> NoCheck:
+    return NoCheck(
         f"no check was found in {os.path.abspath(root)}, so nothing was measured. An audit reads "
         f"{WORKFLOWS}, or else a Makefile, package.json, tox.ini or .pre-commit-config.yaml. List "
         f"your checks in {DEFAULT_FILE}, or give one to `unearned probe 'STEP'`"
@@ -139,15 +143,18 @@ def _advice(name: str, names: Sequence[str], work: Work) -> str:
     return suggest(name, names) + "".join(f" It may be lost: {c.why_not}." for c in broken)
 
 
-def _wanted(work: Work) -> set[str]:
+def named(pattern: str, names: Sequence[str], live: Sequence[LiveCheck]) -> list[str]:
     """A pattern is a check's name or a job's id or, if it is neither, a glob for names."""
+    matched = [name for name in names if name == pattern]
+    matched = matched or [c.name for c in live if pattern in (c.job, *c.job.split("/"))]
+    return matched or [name for name in names if fnmatchcase(name, pattern)]
+
+
+def _wanted(work: Work) -> set[str]:
     live = [*work.live, *work.other_steps]
     names, wanted = [*work.names, *(step.name for step in work.other_steps)], set()
     for pattern in work.options.only:
-        matched = [name for name in names if name == pattern]
-        matched = matched or [c.name for c in live if pattern in (c.job, *c.job.split("/"))]
-        matched = matched or [name for name in names if fnmatchcase(name, pattern)]
-        if not matched:
+        if not (matched := named(pattern, names, live)):
             advice = _advice(pattern, work.names, work)
             raise UnearnedError(f"no check is named {pattern!r}. {advice}")
         wanted.update(matched)
@@ -166,7 +173,7 @@ def _selected(work: Work) -> Work:
     )
 
 
-def _with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
+def with_words(work: Work, words: Mapping[str, OwnersWord]) -> Work:
     # A step that its owner speaks of is a check.
     named = [step for step in work.other_steps if step.name in words]
     others = [step for step in work.other_steps if step.name not in words]
@@ -234,9 +241,9 @@ def work_of(
             work, words = work._replace(listed=listed, live=live), words | copied
         taken = {check.name for check in work.listed}
         others = [step for step in other_steps(work.live) if step.name not in taken]
-        work = _with_words(work._replace(other_steps=others), words)
+        work = with_words(work._replace(other_steps=others), words)
         if not work.names and not work.logic.findings and work.is_whole:
-            raise _nothing_found(root)
+            raise nothing_found(root)
         if not options.has_sandbox:
             plain = [without_sandbox(check, root) for check in work.live]
             work = work._replace(live=plain, other_steps=())

@@ -50,10 +50,17 @@ class Site(NamedTuple):
     skipped: Collection[object]  # the locations of steps that must not run at all
     handed: dict[object, Handed]  # by the place of each leg that has run
     packages_before: str = ""  # a day. Installers are told to take nothing newer
+    # The user's own folder, if the workflows were read from another. It has what they installed.
+    checkout: str = ""
+    commit: str = ""  # whose files take the place of the work tree's
 
     @property
     def root(self) -> str:
         return self.pipeline.root
+
+    @property
+    def runs_in(self) -> str:
+        return self.checkout or self.root
 
 
 class Ran(NamedTuple):
@@ -108,7 +115,7 @@ class JobRun:
         self.supplies = Supplies(
             site.pipeline, site.is_online, site.packages_before, needs, workspace, progress
         )
-        self._top = os.path.realpath(site.root)  # the job's workspace, as it sees it
+        self._top = os.path.realpath(site.runs_in)  # the job's workspace, as it sees it
         self._variables: dict[str, str] = {}
         self._runner = contexts.Runner(self._top)
         self.steps: dict[Key, Ran] = {}
@@ -131,7 +138,9 @@ class JobRun:
         leg, sandbox = self.leg, self._sandbox
         task = own_checkout(part.task for part in self.walked.parts)
         self._progress("set-up: the checkout")
-        settings = checkout_step(task, leg.event, sandbox.root, self.workspace.ignored)
+        settings = checkout_step(
+            task, leg.event, sandbox.root, self.workspace.ignored, self.site.commit
+        )
         done = self.workspace.set_up(settings, _SET_UP_SECONDS)
         if not done.run.passed:
             ending = ending_of(done.run.attempt)
@@ -162,7 +171,7 @@ class JobRun:
             script = script if (task.shell or "").startswith("python") else going_there
             folder = self._sandbox.root + folder.removeprefix(self._sandbox.alias)
         if not self.workspace.has_folder(folder):  # it is outside the tree, or the shell says why
-            script, folder = going_there, self.site.root
+            script, folder = going_there, self.site.runs_in
         settings = StepSettings(task.name, script, folder, env=task.env, shell=task.shell)
         is_a_build = only_builds(task.name, task.script)
         return settings._replace(of_a_workflow=True, only_builds=is_a_build)

@@ -51,6 +51,10 @@ if ! git rev-parse -q --verify HEAD; then
   git add -A
   git commit -q --allow-empty -m "First commit"
 fi
+if [ "$COMMIT" ]; then
+  git add -A
+  git reset -q --hard "$COMMIT"
+fi
 base=$(git rev-parse HEAD)
 branch=$(git symbolic-ref -q refs/remotes/origin/HEAD || git symbolic-ref -q HEAD || echo main)
 branch=${branch#refs/heads/}
@@ -153,12 +157,15 @@ def own_checkout(tasks: Iterable[Task]) -> Task | None:
     return next((task for task in tasks if task.is_own_checkout and not task.false_condition), None)
 
 
-def checkout_step(task: Task | None, event: str, top: str, ignored: Sequence[str]) -> StepSettings:
+def checkout_step(
+    task: Task | None, event: str, top: str, ignored: Sequence[str], commit: str = ""
+) -> StepSettings:
     """It writes `base`, `head`, `change` and `branch` as outputs. The `ignored` paths stay so."""
     inputs = task.inputs if task else {}
     depth = inputs.get("fetch-depth", "1")
     names_the_change = re.search(rf"\bhead\b|{BRANCH}", inputs.get("ref", ""))
     env = {
+        "COMMIT": commit,
         "DEPTH": str(int(depth)) if depth.isdecimal() and len(depth) < 9 else "0",
         "TAGS": "--tags" if inputs.get("fetch-tags") == "true" else "--no-tags",
         "IS_PULL": "yes" if event.startswith(PULL_REQUEST) else "",

@@ -111,7 +111,7 @@ def open_job(
     """It has yet to run. `files` take the place of the checkout's from its start."""
     needs = _Needs(walked, site, progress)
     leg = needs.leg()
-    with open_workspace(site.root, progress) as workspace:
+    with open_workspace(site.runs_in, progress) as workspace:
         workspace.replace_files(files)
         job = JobRun(walked, leg, needs.handed, site, workspace, progress)
         job.runs += needs.runs

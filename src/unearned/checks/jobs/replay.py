@@ -63,8 +63,8 @@ def replay_in(runs: Runs, scenario: Scenario, reader: Reader) -> tuple[Run, list
 
 
 def replay(
-    settings: StepSettings, scenario: Scenario, reader: Reader, progress: Progress
+    settings: StepSettings, scenario: Scenario, reader: Reader, progress: Progress, commit: str = ""
 ) -> tuple[Run, list[str]]:
     lines = tuple(edit.line for edit in scenario.edits if isinstance(edit, Shell))
-    with open_runs(settings._replace(defects=lines), progress) as runs:
+    with open_runs(settings._replace(defects=lines), progress, commit) as runs:
         return replay_in(runs, scenario, reader)

@@ -133,9 +133,9 @@ class Runs:
 
 
 @contextmanager
-def open_runs(settings: StepSettings, progress: Progress) -> Iterator[Runs]:
+def open_runs(settings: StepSettings, progress: Progress, commit: str = "") -> Iterator[Runs]:
     """Of a step that is a job by itself."""
-    with open_trees(settings, progress) as trees:
+    with open_trees(settings, progress, commit) as trees:
         yield Runs(trees, settings, progress)
 
 

@@ -19,6 +19,7 @@ _SKIPPED = re.compile(
     r"\b(\d+) (?:skipped|pending\b|ignored;)|\bskipped=(\d+)|^[#ℹ] skip(?:ped)? (\d+)"  # noqa: RUF001
     r"|, (\d+) (?:skips|omissions)\b|, Skipped: (\d+)"
 )
+_PASSED = re.compile(r"\b(\d+) (?:passed|passing|examples?,|runs,)|^(?:Ran|\W pass) (\d+)")
 _ONE_SKIPPED = re.compile(r"^\s*--- SKIP|^ok \d+ .*# skip")  # go test -v, and bats
 _COUNTS_FILES = re.compile(r"Test (Suites|Files)|^collect|Time elapsed")
 # tox, nox, npm and composer echo each command. pre-commit prints the name of each hook.
@@ -89,6 +90,12 @@ def skipped_tests(lines: Iterable[str]) -> int | None:
         elif _ONE_SKIPPED.search(line):
             counts.append(1)
     return sum(counts) if counts else None
+
+
+def passed_tests(lines: Iterable[str]) -> int:
+    """0 if no line tells of any."""
+    found = filter(None, (_PASSED.search(line) for line in lines if not _COUNTS_FILES.search(line)))
+    return sum(int("".join(each.groups(""))) for each in found)
 
 
 def echoed_commands(lines: Sequence[str]) -> Iterator[list[str]]:

@@ -96,13 +96,13 @@ class Planter:
             text = f"\n{text}"
         return Addition(at, text.replace("\n", self._newline))
 
-    def _code(self, template: str) -> Addition:
+    def code(self, template: str) -> Addition:
         return self._addition(*self._language.place(self._text, template))
 
     def _comment(self, blank_lines: int) -> Addition:
         comment = "\n" * blank_lines + self._language.comment.format("planted") + "\n"
         if self._language.may_end_in_text:
-            return self._code(comment)
+            return self.code(comment)
         return self._addition(len(self._text), comment)
 
     def duties(self) -> list[Duty]:
@@ -140,10 +140,10 @@ class Planter:
             likeliest = sorted(indexes, key=self._doubts_that_it_runs)[:1]
             return self.failing(likeliest if which == FIRST else indexes)
         if duty is not Duty.FORMAT:
-            return [self._code(self._language.defects[duty][which])]
+            return [self.code(self._language.defects[duty][which])]
         if which == FIRST:  # every formatter minds so many blank lines, and no other tool does
             return [self._comment(blank_lines=5)]
-        return [self._code(self._language.ill_spaced)]
+        return [self.code(self._language.ill_spaced)]
 
     def harmless(self) -> list[Addition]:
         """A check that rejects this rejects any change, as one of checksums does."""

@@ -242,6 +242,34 @@ WRONG_NOW = (
     *OF_WORKFLOWS,
 )
 
+# For a change, under `--since`.
+SILENCED = Cause(
+    "silenced",
+    "The change silences a failure",
+    "Mend what fails, and take the mark or the setting back.",
+)
+GUARD_LOST = Cause(
+    "guard-lost",
+    "CI now passes a defect that it rejected",
+    "Take that line back, or run the check in another way.",
+)
+LOOSENED = Cause(
+    "loosened", "A rule or a floor is looser", "Restore it, or loosen it only where that is needed."
+)
+TESTS_WEAKER = Cause(
+    "tests-weaker",
+    "The tests now pass a wrong result",
+    "Keep a test that asks for the exact result.",
+)
+EXPECTATION_CHANGED = Cause(
+    "expectation-changed", "A test expects something else", "None is needed if that is meant."
+)
+PASS_WITHOUT_THE_CODE = Cause(
+    "pass-without-the-code",
+    "The change's tests pass without its code",
+    "If the code mends or adds something, add a test that fails without it.",
+)
+
 # For a case of `score`, by its category.
 OF_CATEGORY = {
     "empty": Cause(

@@ -5,6 +5,7 @@ junit-10.xsd. So a test case has no `file` or `line`, and the root no `skipped`.
 """
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
@@ -12,9 +13,12 @@ from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.findings import Finding, worst_first
 from unearned.checks.model.guards import Entry
-from unearned.checks.model.verdicts import Verdict
+from unearned.checks.model.verdicts import NotAudited, Verdict
 from unearned.report.render.blocks import inert, visible, visible_lines
 from unearned.report.render.figures import plural
+
+if TYPE_CHECKING:
+    from unearned.checks.change.result import ChangeReport
 
 # By the worst finding of a check. An undecided one is no pass, and by default no failure either.
 _TAGS = {Verdict.NO_SCORE: "error", Verdict.UNDECIDED: "skipped", Verdict.ACCEPTED: "system-out"}
@@ -60,9 +64,15 @@ def _add_duty(suite: Element, duty: Duty, entries: Sequence[Entry]) -> None:
         SubElement(case, "skipped", message="No file was shown to be guarded.")
 
 
+def _add_gaps(suite: Element, entries: Sequence[NotAudited], is_unmeasured: bool = False) -> None:
+    for name, _, reason, gap in entries:
+        # With every test skipped, a reader of JUnit would show green.
+        tag = "error" if is_unmeasured or gap is Verdict.NO_SCORE else "skipped"
+        SubElement(_add_case(suite, name), tag, message=visible(f"Not audited: {reason}."))
+
+
 def junit_xml(kind: str, report: AuditReport) -> str:
-    root = Element("testsuites")
-    suite = SubElement(root, "testsuite", name=f"unearned {kind}")
+    suite = Element("testsuite", name=f"unearned {kind}")
     for check in report.judged:
         _add_findings(suite, check.name, worst_first([check]))
     for finding in report.workflow_findings:
@@ -71,12 +81,26 @@ def junit_xml(kind: str, report: AuditReport) -> str:
         _add_duty(suite, duty, entries)
     if report.is_only_a_map and report.is_unmeasured:
         SubElement(_add_case(suite, "map"), "error", message="No duty was measured.")
-    for name, _, reason, gap in report.all_not_audited:
-        # With every test skipped, a reader of JUnit would show green.
-        tag = "error" if report.is_unmeasured or gap is Verdict.NO_SCORE else "skipped"
-        SubElement(_add_case(suite, name), tag, message=visible(f"Not audited: {reason}."))
+    _add_gaps(suite, report.all_not_audited, report.is_unmeasured)
     for name in report.not_run:
         SubElement(_add_case(suite, name), "error", message="The audit was interrupted before it.")
+    return _document(suite)
+
+
+def junit_of_a_change(report: "ChangeReport") -> str:
+    suite = Element("testsuite", name="unearned audit --since")
+    for finding in report.findings:
+        _add_findings(suite, f"{finding.check}: {finding.cause.id}", [finding])
+    _add_gaps(suite, report.not_audited)
+    whole = _add_case(suite, "the comparison")
+    if report.is_interrupted or report.is_out_of_time:
+        SubElement(whole, "error", message="It was cut short.")
+    return _document(suite)
+
+
+def _document(suite: Element) -> str:
+    root = Element("testsuites")
+    root.append(suite)
     counts = {name: str(len(suite.findall(f"testcase/{tag}"))) for name, tag in _COUNTS.items()}
     suite.attrib |= {"tests": str(len(suite)), **counts}
     root.attrib |= {name: suite.attrib[name] for name in ("tests", "failures", "errors")}

@@ -2,19 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.findings import Finding
 from unearned.checks.model.location import Location
-from unearned.checks.model.verdicts import Verdict
+from unearned.checks.model.verdicts import NotAudited, Verdict
 from unearned.history.records import Record
 from unearned.report.render.blocks import visible
 from unearned.system.paths import work_tree_of
 from unearned.version import VERSION
+
+if TYPE_CHECKING:
+    from unearned.checks.change.result import ChangeReport
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -76,25 +80,25 @@ def _notifications(report: AuditReport) -> Iterator[Record]:
     for name in report.not_run:
         text = f"{name} was not run: the audit was interrupted."
         yield {"level": "error", "message": _message(text)}
-    for name, _, reason, gap in report.all_not_audited:
-        level = "error" if report.is_unmeasured or gap is Verdict.NO_SCORE else "warning"
+    yield from _of_gaps(report.all_not_audited, report.is_unmeasured)
+
+
+def _of_gaps(entries: Iterable[NotAudited], is_unmeasured: bool = False) -> Iterator[Record]:
+    for name, _, reason, gap in entries:
+        level = "error" if is_unmeasured or gap is Verdict.NO_SCORE else "warning"
         yield {"level": level, "message": _message(f"{name} was not audited: {reason}.")}
 
 
-def sarif_log(report: AuditReport) -> Record:
-    checks = report.judged
+def _log(every: Sequence[Finding], has_result: bool, notifications: Iterable[Record]) -> Record:
     # GitHub's code scanning ignores `suppressions`, and closes an alert only when it is left out.
-    every = report.findings
     findings = [each for each in every if each.verdict is not Verdict.ACCEPTED]
-    is_measured = bool(checks) or (report.is_only_a_map and not report.is_unmeasured)
-    has_result = (is_measured and not report.no_sandbox) or bool(report.logic.open_findings)
     accepted = [each for each in every if each.verdict is Verdict.ACCEPTED]
     rules = list(map(_rule, dict.fromkeys(finding.cause for finding in findings)))
     # A check with no score is an error among the results. If it made the run unsuccessful, GitHub
     # would refuse the whole log, and the findings with it.
     invocation = {
-        "executionSuccessful": has_result and not report.is_interrupted,
-        "toolExecutionNotifications": list(_notifications(report)),
+        "executionSuccessful": has_result,
+        "toolExecutionNotifications": list(notifications),
     }
     run = {
         "tool": {"driver": {"name": "unearned", "version": VERSION, "rules": rules}},
@@ -103,3 +107,13 @@ def sarif_log(report: AuditReport) -> Record:
         "properties": {"accepted": [visible(f"{each.check}: {each.told}") for each in accepted]},
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def sarif_log(report: AuditReport) -> Record:
+    is_measured = bool(report.judged) or (report.is_only_a_map and not report.is_unmeasured)
+    has_result = (is_measured and not report.no_sandbox) or bool(report.logic.open_findings)
+    return _log(report.findings, has_result and not report.is_interrupted, _notifications(report))
+
+
+def sarif_of_a_change(report: "ChangeReport") -> Record:
+    return _log(report.findings, report.exit_code != 2, _of_gaps(report.not_audited))

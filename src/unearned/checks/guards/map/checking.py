@@ -10,8 +10,8 @@ from unearned.checks.guards.map import idle_tests
 from unearned.checks.guards.map.misses import SKIPS, Miss, MissReader
 from unearned.checks.guards.map.search import Answer, Group, Questions, Sorted, sort_files
 from unearned.checks.guards.planting import Planting
-from unearned.checks.isolation.scenario import Scenario
-from unearned.checks.jobs.observation import HealthyRun
+from unearned.checks.isolation.scenario import Run, Scenario
+from unearned.checks.jobs.observation import HealthyRun, Observation
 from unearned.checks.jobs.replay import replays_of
 from unearned.checks.jobs.runs import Runs
 from unearned.checks.jobs.traces import failed_calls, failing_checkers
@@ -62,7 +62,7 @@ class Tried(NamedTuple):
         return bool(own) and not any(each.guarded for each in own)
 
 
-def _possible_duties(
+def possible_duties(
     commands: Sequence[Sequence[str]], tools: set[Tool], is_build: bool
 ) -> set[Duty]:
     """Those that it may be there for, besides what its known tools show."""
@@ -76,14 +76,24 @@ def _possible_duties(
     return of_a_build | {Duty.TEST} if has_tests else of_a_build
 
 
+def may_swallow(seen: Observation) -> bool:
+    return any(map(_GOES_ON_AFTER_A_FAILURE.search, seen.shell_texts.values()))
+
+
+def went_on(run: Run) -> bool:
+    """Several of its commands failed, and perhaps only the last of them counts."""
+    failures = Counter((call.depth, call.name) for call in failed_calls(run))
+    return 1 < max(failures.values(), default=0) <= _FEW_COMMANDS or len(failing_checkers(run)) > 1
+
+
 class _Check:
     def __init__(self, planting: Planting) -> None:
         self._planting, settings, seen = planting, planting.runs.settings, planting.seen
         self._seen, self._sources, self._planter = seen, planting.sources, planting.planter
         self.tools = tools_in(seen.commands)
         self.own = {tool.duty for tool in self.tools}
-        self.possible = _possible_duties(seen.commands, self.tools, settings.only_builds)
-        self._may_swallow = any(map(_GOES_ON_AFTER_A_FAILURE.search, seen.shell_texts.values()))
+        self.possible = possible_duties(seen.commands, self.tools, settings.only_builds)
+        self._may_swallow = may_swallow(seen)
         self._replays = replays_of(planting.runs)
         self._miss_reader = MissReader(seen, self.tools)
 
@@ -91,10 +101,8 @@ class _Check:
         run = self._planting.run(self._planting.with_defect(duty, group, which), duty.defect)
         if not run.attempt.rejected:
             return Answer(run.attempt.outcome)
-        failures = Counter((call.depth, call.name) for call in failed_calls(run))
-        went_on = self._may_swallow and 1 < max(failures.values(), default=0) <= _FEW_COMMANDS
-        went_on |= self._may_swallow and len(failing_checkers(run)) > 1
-        return Answer(run.attempt.outcome, self._planting.named(run, duty, group), went_on)
+        named = self._planting.named(run, duty, group)
+        return Answer(run.attempt.outcome, named, self._may_swallow and went_on(run))
 
     def _passes_a_harmless_edit(self, group: Group) -> bool:
         scenario = self._planting.scenario({path: self._planter(path).harmless() for path in group})

@@ -39,6 +39,7 @@ class Questions(NamedTuple):
     kind_of: Callable[[str], Hashable]  # files of one kind are likely to fare alike
     is_the_only_duty: bool  # so a file that it names at all is named for this one
     is_its_duty: bool  # so a red with no word of why may be for this one
+    trusts_names: bool = False  # or else a first one is tried by itself
 
 
 class Sorted(NamedTuple):
@@ -67,7 +68,7 @@ class _Search:
         self.unknown: dict[str, str] = {}
         self._disturbed: list[str] = []  # rejected, but not for the defect that was meant
         self._minds_any_edit: bool | None = None
-        self._trusts_names: bool | None = None
+        self._trusts_names: bool | None = questions.trusts_names or None
         self._went_on = False  # in the latest run of a group
 
     def _ask(self, group: Group, defect: int) -> Answer:
@@ -157,6 +158,13 @@ class _Search:
         for red in [red for red in reds if green.issuperset(red)]:
             self._leave(red, DID_NOT_RECUR)
         return green - self.unknown.keys(), set(self._disturbed)
+
+
+def sort_once(files: Group, questions: Questions, limit: int) -> Sorted:
+    """With the first defect alone. What is missed has yet to be confirmed."""
+    search = _Search(questions, limit)
+    green, _ = search.passed(files, FIRST)
+    return Sorted(search.guarded, green, search.unknown, search.runs)
 
 
 def sort_files(files: Group, questions: Questions, limit: int) -> Sorted:

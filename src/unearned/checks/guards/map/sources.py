@@ -47,12 +47,13 @@ def _sample_projects(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(f"{each}/" for each in folders if is_among_tests(f"{os.path.dirname(each)}/_"))
 
 
-def sources_in(root: str) -> list[Source]:
+def sources_in(root: str, with_untracked: bool = False) -> list[Source]:
     """Outside git, every file counts but those of dependencies."""
     top, real = work_tree_of(root), os.path.realpath(root)
     is_in_git = git.is_in_git(top)
-    names = sorted(set(git.listed_files(root) if is_in_git else _all_files(root)))
-    marked = set(git.listed_files(root, "--", *_MARKED) if is_in_git else ())
+    more = ("--cached", "--others", "--exclude-standard") if with_untracked else ()
+    names = sorted(set(git.listed_files(root, *more) if is_in_git else _all_files(root)))
+    marked = set(git.listed_files(root, *more, "--", *_MARKED) if is_in_git else ())
     samples = _sample_projects(names)
     sources: list[Source] = []
     for name in names:

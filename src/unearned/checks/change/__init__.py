@@ -1,0 +1,1 @@
+"""`audit --since`: whether CI catches less after a change than at its base."""

@@ -1,0 +1,257 @@
+"""`audit --since`: opens both sides, and asks each question of the checks that are affected."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from unearned.checks.audit.audit_file import AuditFile, audit_in, read_audit
+from unearned.checks.audit.work import (
+    NoCheck,
+    Options,
+    Work,
+    named,
+    nothing_found,
+    with_words,
+    work_of,
+)
+from unearned.checks.change import accepting
+from unearned.checks.change.base import Base, base_of, files_at, messages_since
+from unearned.checks.change.comparison import Comparison
+from unearned.checks.change.diff import Diff
+from unearned.checks.change.loosened import Loosened
+from unearned.checks.change.lost_guards import LostGuards
+from unearned.checks.change.matching import Tests
+from unearned.checks.change.new_code import NewCode
+from unearned.checks.change.other_tools import compare_other_tools
+from unearned.checks.change.result import ChangeReport, Compared
+from unearned.checks.change.sides import GreenCheck, Side
+from unearned.checks.change.silenced import compare_marks, compare_settings
+from unearned.checks.change.weaker_tests import WeakerTests
+from unearned.checks.change.workflows import Workflows
+from unearned.checks.ci.github.workflows import read_pipeline
+from unearned.checks.jobs.job import Site
+from unearned.checks.jobs.plan.checks import LiveCheck
+from unearned.checks.model.duties import Duty
+from unearned.checks.model.findings import Finding
+from unearned.checks.model.verdicts import NotAudited, Verdict
+from unearned.errors import Interrupted, UnearnedError, suggest
+from unearned.system.deadline import Deadline
+from unearned.system.paths import work_tree_of
+from unearned.system.progress import Progress
+
+_OWN_CHECK = "it is the audit file's own, and --since compares only those of the workflows"
+
+
+def _work(root: str, file: Path | None, options: Options) -> Work:
+    """With no check that is a run of this program, which would start itself without end."""
+    try:
+        work = work_of(root, file, options._replace(only=()))
+    except NoCheck:
+        return Work(root, None, options, (), True, pipeline=read_pipeline(root))
+    if not work.is_live:
+        raise UnearnedError(
+            f"--since compares the workflows, and {file and file.name} holds only checks of your "
+            "own. Put `live = true` at its top"
+        )
+    live, others = (
+        [
+            check
+            for check in checks
+            if not re.search(
+                r"\bunearned\W* audit\b|/actions/since\b",
+                f"{check.task.script} {check.task.uses} {check.location.file}",
+            )
+        ]
+        for checks in (work.live, work.other_steps)
+    )
+    return work._replace(live=live, all_live=live, other_steps=others)
+
+
+def _with_the_bases_words(work: Work, base: Work) -> Work:
+    """A step keeps its owner's word under a new name too. The change's own file has no say."""
+    if any(check.job for check in base.live):  # a task that no workflow runs is no guard
+        live = [check for check in work.live if check.job]
+        work = work._replace(live=live, all_live=live)
+    by_identity = {c.identity: base.words[c.name] for c in base.live if c.name in base.words}
+    words = {}
+    for check in (*work.live, *work.other_steps):
+        if word := base.words.get(check.name) or by_identity.get(check.identity):
+            words[check.name] = word
+    return with_words(work, words)
+
+
+def _selected(base: Work, head: Work, only: Sequence[str]) -> tuple[Work, Work]:
+    """A name may be that of either side. The change keeps the checks that may stand in."""
+    every = [*base.live, *head.live]
+    names = list(dict.fromkeys(check.name for check in every))
+    for pattern in (each for each in only if not named(each, names, every)):
+        raise UnearnedError(f"no check is named {pattern!r}. {suggest(pattern, names)}")
+    wanted = {name for pattern in only for name in named(pattern, names, every)}
+    left_out = [check for check in base.live if check.name not in wanted]
+    others, identities = {c.name for c in left_out}, {c.identity for c in left_out}
+    live = [
+        c
+        for c in head.live
+        if c.name in wanted or not (c.name in others or c.identity in identities)
+    ]
+    return _only(base, [check for check in base.live if check.name in wanted]), _only(head, live)
+
+
+def _only(work: Work, live: list[LiveCheck]) -> Work:
+    others = [step for step in work.other_steps if any(step.walked is c.walked for c in live)]
+    not_selected = [check.name for check in work.live if check not in live]
+    return work._replace(live=live, other_steps=others, not_selected=not_selected)
+
+
+def _most_telling(findings: list[Finding]) -> list[Finding]:
+    """One for each line and name. A question gives way to a finding at its line."""
+    wrong = {each.location for each in findings if each.sets_exit_code}
+    kept: dict[object, Finding] = {}
+    for finding in sorted(findings, key=lambda each: each.verdict.rank):
+        if finding.sets_exit_code or finding.location not in wrong:
+            kept.setdefault((finding.location, finding.text), finding)
+    return list(kept.values())
+
+
+class _Comparing:
+    def __init__(
+        self,
+        root: str,
+        file: Path | None,
+        at: Base,
+        options: Options,
+        stack: ExitStack,
+        progress: Progress,
+    ) -> None:
+        folder = stack.enter_context(files_at(root, at.commit))
+        old_file = Path(folder, file.name) if file else audit_in(Path(folder))
+        old_file = old_file if old_file and old_file.exists() else None
+        file = file or audit_in(Path(root))
+        self._acceptances = list(
+            accepting.in_files(
+                read_audit(old_file) if old_file else AuditFile(),
+                read_audit(file) if file else AuditFile(),
+                str(file),
+            )
+        )
+        base = _work(folder, old_file, options)
+        head = _with_the_bases_words(_work(root, None, options), base)
+        if not base.live and not head.live:
+            raise nothing_found(root)
+        if options.only:
+            base, head = _selected(base, head, options.only)
+        self._root, self._messages = root, messages_since(root, at)
+        diff = Diff(work_tree_of(root), work_tree_of(folder), at.commit)
+
+        def side(name: str, work: Work, site: Site, *words: str) -> Side:
+            return Side(
+                name, work, site, lambda check: [*head.replay_words(check), *words], stack, progress
+            )
+
+        at_base = base.site._replace(checkout=root, commit=at.commit)
+        self._mixed = side(
+            "the change, with the base's workflows",
+            base,
+            base.site._replace(checkout=root),
+            "--workflows-at",
+            at.short,
+        )
+        self._comparison = Comparison(
+            at,
+            diff,
+            side("at the base", base, at_base, "--at", at.short),
+            side("on the change", head, head.site),
+        )
+
+    def _start(self) -> None:
+        comparison = self._comparison
+        base, head, scope = comparison.base, comparison.head, comparison.scope
+        for side in (base, head):
+            for check in (each for each in side.untried if scope.may_affect(each, side)):
+                if side is head or scope.is_reworked(check, side):
+                    side.leave(check, check.why_not, check.gap)
+            for check in (each for each in side.checks if scope.may_affect(each, side)):
+                is_a_check = check in side.work.live
+                if is_a_check or scope.is_reworked(check, side):
+                    side.start(check)
+        comparison.affected = [check for check in base.green if scope.is_affected(check)]
+
+    def run(self) -> None:
+        comparison = self._comparison
+        if not comparison.diff.files:
+            return
+        self._start()
+        if comparison.affected:
+            tests = Tests(comparison)
+            lost, new = LostGuards(comparison, tests), NewCode(comparison, tests)
+            for duty in Duty:
+                new.judge(duty, lost.compare(duty, new.targets(duty)))
+            compare_marks(comparison)
+            for check in comparison.affected:
+                compare_settings(comparison, check, self._mixed)
+                loosened = Loosened(comparison, check)
+                loosened.compare_floors()
+                loosened.compare_rules()
+                compare_other_tools(comparison, check)
+            WeakerTests(comparison, tests).compare()
+        Workflows(comparison).compare()
+
+    def _affected(self) -> Iterator[Compared]:
+        """A check of the change counts with the first one of the base whose place it has."""
+        comparison, counted = self._comparison, set[GreenCheck]()
+        for check in comparison.affected:
+            twins = [each for each in comparison.scope.twins(check) if each not in counted]
+            twins = [
+                each for each in twins if each.check.identity == check.check.identity
+            ] or twins[:1]
+            counted.update(twins)
+            yield Compared(
+                check.check.name, check.run_count + sum(each.run_count for each in twins)
+            )
+
+    def so_far(self) -> ChangeReport:
+        comparison = self._comparison
+        base, head, diff = comparison.base, comparison.head, comparison.diff
+        findings = _most_telling(comparison.findings)
+        names = [name for finding in findings for name in accepting.names_of(finding)]
+        acceptances = [*accepting.in_messages(self._messages, names), *self._acceptances]
+        findings, acceptances = accepting.accepted(findings, acceptances)
+        own = (
+            NotAudited(each.name, None, _OWN_CHECK, Verdict.UNDECIDED) for each in base.work.listed
+        )
+        return ChangeReport(
+            base=comparison.at,
+            files=list(diff.files),
+            found=max(len(base.work.live), len(head.work.live)),
+            affected=list(self._affected()),
+            findings=findings,
+            lines={
+                each.location: diff.lines_at(each.location) for each in findings if each.location
+            },
+            acceptances=acceptances,
+            old_holes=len(comparison.old_holes),
+            not_audited=[*base.gaps, *head.gaps, *own],
+            runs=sum(side.run_count for side in (base, head, self._mixed)),
+        )
+
+
+def compare(
+    root: str,
+    file: Path | None,
+    ref: str | None,
+    options: Options,
+    progress: Progress,
+    deadline: Deadline,
+) -> ChangeReport:
+    """Ctrl-C raises `Interrupted`, with all that was learnt."""
+    at = base_of(root, ref)
+    with ExitStack() as stack:
+        comparing = _Comparing(root, file, at, options._replace(plays=True), stack, progress)
+        try:
+            with deadline.watched():
+                comparing.run()
+        except KeyboardInterrupt:
+            if not deadline.has_passed:
+                raise Interrupted(comparing.so_far()._replace(is_interrupted=True)) from None
+        return comparing.so_far()._replace(is_out_of_time=deadline.has_passed)

@@ -1,0 +1,184 @@
+"""What the change did to the workflows that needs no real tool: gates, filters, lost exit codes."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+
+from unearned.checks.audit.pipeline import whole_logic
+from unearned.checks.change.comparison import Comparison, Proof, likeliest
+from unearned.checks.change.diff import Hunk
+from unearned.checks.change.sides import Side
+from unearned.checks.ci.github.contexts import PUSH
+from unearned.checks.ci.github.play.filters import filters_before_a_merge
+from unearned.checks.ci.github.play.steps import Stage
+from unearned.checks.gates.parts import Parts
+from unearned.checks.gates.paths import Guarded, Paths
+from unearned.checks.guards.stand_ins import StandIns
+from unearned.checks.jobs.plan.checks import LiveCheck
+from unearned.checks.knowledge.tools import Tool
+from unearned.checks.model import causes
+from unearned.checks.model.findings import Finding
+from unearned.checks.model.location import Location
+from unearned.checks.model.settings import short_name
+from unearned.checks.model.verdicts import Verdict
+from unearned.system.shell.quoting import program
+
+_GONE = "No defect could show what that loses."
+
+
+def _guarded(side: Side) -> Guarded:
+    """By what the checks read."""
+    found: Guarded = {}
+    for each in (each for each in side.green if each.check.walked):
+        assert each.check.walked
+        own = (s for s in side.sources if s.path in each.read)
+        files = [(source.name, duty) for source in own for duty in each.own_duties & source.duties]
+        key = each.check.walked.leg.job.key
+        found = {**found, key: [*found.get(key, ()), *files]}
+    return found
+
+
+def _findings(side: Side, checks: Sequence[LiveCheck]) -> list[Finding]:
+    """The exit codes of those checks are tried with stand-ins."""
+    pipeline, root = side.work.site.pipeline, side.work.root
+    paths, guarded = Paths(Parts(pipeline, Stage(root))), _guarded(side)
+    others = [each for workflow in pipeline.workflows for each in paths.findings(workflow, guarded)]
+    with ExitStack() as stack:
+        others += StandIns(root, stack).findings(checks if side.work.options.has_sandbox else ())
+    return list(whole_logic(side.work, others).findings)
+
+
+def _tools_of(check: LiveCheck, side: Side) -> set[Tool]:
+    started = (each.seen.tools for each in side.green if each.check is check)
+    named = Stage(side.work.root).checkers_of(check.task)
+    return {tool for tool in (*named, *next(started, ())) if tool.checks}
+
+
+class Workflows:
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison, self._diff = comparison, comparison.diff
+        self._base, self._head = comparison.base, comparison.head
+
+    def _is_a_loss(self, finding: Finding) -> bool:
+        """A new job or step that may fail takes nothing away."""
+        base, head = self._base, self._head
+        if finding.cause is causes.REFUSED:
+            return bool(finding.location and self._diff.old_path(head.path_of(finding.location)))
+        if finding.is_of_a_gate:
+            return bool(base.work.logic.gates)
+        before = [
+            c for c in (*base.checks, *base.untried) if finding.job in (c.job, *c.job.split("/"))
+        ]
+        step = next((each for each in head.work.all_live if each.name == finding.about), None)
+        if step is None:
+            return bool(before)
+        tools = _tools_of(step, head)
+        still = {
+            t
+            for c in head.checks
+            if c is not step and c.job == step.job
+            for t in _tools_of(c, head)
+        }
+        return any(
+            c.identity == step.identity or (tools - still) & _tools_of(c, base) for c in before
+        )
+
+    def _hunk(self, finding: Finding) -> Hunk | None:
+        """The nearest to it, or else one of a file that it is about."""
+        if finding.location is None:
+            return None
+        line, diff = finding.location.line, self._diff
+        own = diff.hunks_of(self._head.path_of(finding.location))
+        checks = [each for each in self._comparison.affected if each.check.name == finding.about]
+        if checks and finding.cause is causes.STATUS_LOST:
+            return likeliest(self._comparison.scope.hunks_about(checks[0]), (), checks[0].check)
+        others = [hunk for path in (*finding.missing, *diff.files) for hunk in diff.hunks_of(path)]
+        nearest = sorted(
+            own, key=lambda hunk: (not hunk.touches(line, line), abs(hunk.line - line))
+        )
+        return [*nearest, *others][0]
+
+    def _new_findings(self) -> Iterator[Finding]:
+        """Counted by their causes, so that a job's new name makes no old one new."""
+        scope, base, head = self._comparison.scope, self._base, self._head
+        tried = {
+            side: [c for c in side.work.live if scope.may_affect(c, side)] for side in (base, head)
+        }
+        now = _findings(head, tried[head])
+        before = _findings(base, tried[base]) if now else []
+        more = Counter(each.cause for each in now) - Counter(each.cause for each in before)
+        known = {(each.check, each.cause) for each in before}
+        for finding in now:
+            is_new = more[finding.cause] and (finding.check, finding.cause) not in known
+            if is_new and self._is_a_loss(finding):
+                yield finding
+
+    def _add(self, finding: Finding) -> None:
+        comparison, hunk = self._comparison, self._hunk(finding)
+        is_told = any(
+            each.about == finding.about and each.sets_exit_code for each in comparison.findings
+        )
+        if hunk is None or comparison.has_found([hunk]) or (finding.about and is_told):
+            return
+        is_in_the_hunk = finding.location and self._head.path_of(finding.location) == hunk.path
+        is_in_the_hunk = (
+            is_in_the_hunk and finding.location and hunk.touches(*[finding.location.line] * 2)
+        )
+        where: Location | None = finding.location if is_in_the_hunk else self._diff.location(hunk)
+        comparison.findings.append(
+            finding._replace(
+                check=finding.job,
+                location=where,
+                verdict=Verdict.UNEARNED,
+                reproduce=f"{program()} audit --plan",
+            )
+        )
+
+    def _ask(self, check: LiveCheck, text: str, doubt: str) -> None:
+        """About a check of the base."""
+        comparison, diff = self._comparison, self._diff
+        path = self._base.path_of(check.location)
+        own = [hunk for each in diff.files.values() if each.old_path == path for hunk in each.hunks]
+        started = [each for each in comparison.affected if each.check is check]
+        hunks = list(comparison.scope.hunks_about(started[0])) if started else []
+        hunk = likeliest(hunks or own, (), check)
+        if hunk and not comparison.has_found([hunk]):
+            comparison.found(
+                hunk.path, hunk, causes.GUARD_LOST, text, Proof(None, doubt), check=check.name
+            )
+
+    def _ask_about_checks_that_went(self) -> None:
+        base, head, scope = self._base, self._head, self._comparison.scope
+        now = [*head.checks, *head.untried]
+        tools = {tool for check in now for tool in _tools_of(check, head)}
+        actions = {check.task.action for check in now}
+        for check in (each for each in (*base.checks, *base.untried) if each in base.work.live):
+            was_tried = any(each.check is check for each in base.green)
+            gone = sorted(
+                t.name for t in _tools_of(check, base) - tools if not (t.defect and was_tried)
+            )
+            if check.task.action and check.task.action not in actions and not was_tried:
+                gone = gone or [check.task.action]
+            name = short_name(check.name)
+            if gone and scope.may_affect(check, base):
+                self._ask(
+                    check, f"`{name}` ran {' and '.join(gone)}, and no check does now.", _GONE
+                )
+            twins = [
+                each.walked.leg for each in now if each.identity == check.identity and each.walked
+            ]
+            is_late = all(
+                leg.event == PUSH and not filters_before_a_merge(leg.workflow) for leg in twins
+            )
+            if (
+                twins
+                and is_late
+                and check.walked
+                and filters_before_a_merge(check.walked.leg.workflow)
+            ):
+                self._ask(check, f"`{name}` ran before a merge.", "Now it runs only after one.")
+
+    def compare(self) -> None:
+        for finding in self._new_findings():
+            self._add(finding)
+        self._ask_about_checks_that_went()

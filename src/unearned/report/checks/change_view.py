@@ -1,0 +1,97 @@
+"""The report of `audit --since`: what CI no longer catches, each at its line of the diff."""
+
+from collections.abc import Iterator, Sequence
+
+from unearned.checks.change.accepting import TRAILER, Acceptance
+from unearned.checks.change.result import ChangeReport
+from unearned.checks.model.findings import Finding
+from unearned.checks.model.settings import short_name
+from unearned.checks.model.verdicts import Verdict
+from unearned.report.checks.live_view import not_audited_blocks
+from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph
+from unearned.report.render.figures import plural
+
+
+def _summary(report: ChangeReport) -> Iterator[Block]:
+    wrong, accepted = report.of(Verdict.UNEARNED), report.of(Verdict.ACCEPTED)
+    changed = f"{plural(len(report.files), 'file')} changed"
+    text = f"{changed}, which can affect no check here. Nothing was planted."
+    if report.affected:
+        own = [f"{short_name(each.name)} ({plural(each.runs, 'run')})" for each in report.affected]
+        text = (
+            f"{changed}. Compared {len(own)} of {plural(report.found, 'check')}: {', '.join(own)}."
+        )
+    elif report.is_open or report.findings or report.not_audited:
+        text = f"{changed}, and no check was compared by its runs."
+    if report.is_interrupted:
+        yield Paragraph(text, "Interrupted.", "bad")
+    elif wrong:
+        yield Paragraph(text, f"CI catches less: {plural(len(wrong), 'finding')}.", "bad")
+    elif report.is_open:
+        yield Paragraph(text, "No answer.", "bad")
+    elif accepted:
+        yield Paragraph(text, f"{plural(len(accepted), 'finding')} accepted.")
+    else:
+        yield Paragraph(
+            text,
+            "No loss was found."
+            if report.affected
+            else "No check is affected."
+            if not report.not_audited
+            else "Nothing to compare here.",
+            "good",
+        )
+    if report.is_out_of_time:
+        yield Paragraph("Not all was compared.", "The time of --budget ran out.")
+
+
+def _finding(finding: Finding, report: ChangeReport, is_brief: bool) -> Iterator[Block]:
+    yield Heading(3, f"{finding.location}: {finding.cause.title}")
+    if finding.location and (lines := report.lines.get(finding.location)):
+        yield Code(lines)
+    yield Paragraph(finding.text)
+    if finding.sets_exit_code:
+        yield Paragraph(finding.repair, "Repair:", own_words=True)
+    if finding.reproduce and (finding.sets_exit_code or not is_brief):
+        yield from (Paragraph("To replay it:"), Code(finding.reproduce, shell=True))
+    if finding.at_base and finding.at_base != finding.reproduce and not is_brief:
+        yield from (Paragraph("To see it rejected:"), Code(finding.at_base, shell=True))
+    if finding.sets_exit_code:
+        name = finding.check if finding.check.split() == [finding.check] else f'"{finding.check}"'
+        yield Paragraph("If it is meant, end a commit message with:")
+        yield Code(f"{TRAILER}: {name} REASON", shell=True)
+
+
+def _acceptance(each: Acceptance) -> str:
+    told = f"{'New' if each.is_new else 'Standing'}, in {each.source}: {each.name}"
+    if not each.reason:
+        return f"{told}. It gives no reason, and so accepts nothing."
+    return f"{told}: {each.reason}" + ("" if each.is_used else " (it fits no finding)")
+
+
+def change_blocks(
+    report: ChangeReport, _: Sequence[Block], compact: bool, verbose: bool = False
+) -> list[Block]:
+    title = f"unearned audit: since {report.base.short}, {report.base.told}"
+    blocks = [Heading(1, title), *_summary(report)]
+    sections = {
+        Verdict.UNEARNED: "Findings",
+        Verdict.UNDECIDED: "Questions",
+        Verdict.ACCEPTED: "Accepted",
+    }
+    for verdict, heading in sections.items():
+        blocks += [Heading(2, heading)] if report.of(verdict) else []
+        for finding in report.of(verdict):
+            blocks += _finding(finding, report, compact and not verbose)
+    if report.acceptances:
+        blocks += [Heading(3, "Acceptances"), Bullets(list(map(_acceptance, report.acceptances)))]
+    blocks += not_audited_blocks(report.not_audited, compact)
+    if report.old_holes:
+        holes = plural(report.old_holes, "hole")
+        blocks += [
+            Paragraph(""),
+            Paragraph(
+                f"The base had {holes} here too. `unearned audit` lists such.", own_words=True
+            ),
+        ]
+    return blocks
