@@ -57,3 +57,18 @@ jobs:
         run: python -m pytest -m "not tools"
         env:
           CI: ""
+
+  since:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      # actionlint does not know the newer `$/` yet.
+      - uses: ./.github/actions/since # zizmor: ignore[self-repository]
+        with:
+          only: static # one run of the tests takes a quarter of an hour
