@@ -36,6 +36,6 @@ from unearned.system.shell import quoting  # noqa: E402
 
 # Commands in a report get pasted elsewhere, where `python3 -m unearned` would not find this copy.
 # No module that uses this is loaded yet.
-quoting.program = lambda: "unearned"
+quoting.program = lambda: "unearned"  # type: ignore[assignment]
 
 sys.exit(program())
