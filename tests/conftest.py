@@ -47,7 +47,7 @@ def pytest_runtest_setup(item):
 def isolated(tmp_path, tmp_path_factory, monkeypatch):
     """An empty folder, no data and no network, whatever this machine has."""
     for name in list(os.environ):
-        if name.startswith("UNEARNED_") or name.lower().endswith("_proxy"):
+        if name.startswith(("UNEARNED_", "GITHUB_")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     for name in ("COLUMNS", "NO_COLOR", "PYTHONDONTWRITEBYTECODE"):
         monkeypatch.delenv(name, raising=False)

@@ -79,12 +79,25 @@ def _default_branch(top: str) -> Base:
     raise UnearnedError("the default branch is not known here. Name the base: --since REF")
 
 
+def _of_a_pull_request(top: str) -> Base:
+    """The event's own base may be older than the one that the change was merged into."""
+    told, tip = "the pull request's base", _of_the_event("pull_request", "head", "sha")
+    for merge in ("HEAD", os.environ.get("GITHUB_SHA", "HEAD")):  # a step may have made a commit
+        if (
+            tip
+            and _commit(top, f"{merge}^2") == tip
+            and _line(top, "merge-base", merge, "HEAD") == _commit(top, merge)
+        ):
+            return Base(commit_named(top, f"{merge}^1"), told)
+    is_merged = _commit(top, "HEAD^2") and _commit(top, "HEAD") != tip
+    if (base := _of_the_event("pull_request", "base", "sha")) and not is_merged:
+        return _merge_base(top, base, told)
+    return Base(commit_named(top, "HEAD^1"), told)
+
+
 def _in_a_job(top: str, event: str) -> Base:
     if event == PULL_REQUEST:
-        if _of_the_event("pull_request", "head", "sha") == _commit(top, "HEAD"):  # it is no merge
-            base = _of_the_event("pull_request", "base", "sha")
-            return _merge_base(top, base, "the pull request's base")
-        return Base(commit_named(top, "HEAD^1"), "the pull request's base")
+        return _of_a_pull_request(top)
     if event == MERGE_QUEUE and (base := _of_the_event("merge_group", "base_sha")):
         return _merge_base(top, base, "the queue's base")
     before = _of_the_event("before") if event == PUSH else ""

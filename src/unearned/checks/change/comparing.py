@@ -1,6 +1,5 @@
 """`audit --since`: opens both sides, and asks each question of the checks that are affected."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -44,7 +43,7 @@ _OWN_CHECK = "it is the audit file's own, and --since compares only those of the
 
 
 def _work(root: str, file: Path | None, options: Options) -> Work:
-    """With no check that is a run of this program, which would start itself without end."""
+    """A side may have no check at all."""
     try:
         work = work_of(root, file, options._replace(only=()))
     except NoCheck:
@@ -54,18 +53,7 @@ def _work(root: str, file: Path | None, options: Options) -> Work:
             f"--since compares the workflows, and {file and file.name} holds only checks of your "
             "own. Put `live = true` at its top"
         )
-    live, others = (
-        [
-            check
-            for check in checks
-            if not re.search(
-                r"\bunearned\W* audit\b|/actions/since\b",
-                f"{check.task.script} {check.task.uses} {check.location.file}",
-            )
-        ]
-        for checks in (work.live, work.other_steps)
-    )
-    return work._replace(live=live, all_live=live, other_steps=others)
+    return work
 
 
 def _with_the_bases_words(work: Work, base: Work) -> Work:

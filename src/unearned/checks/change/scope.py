@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from unearned.checks.change.diff import ChangedFile, Diff, Hunk
 from unearned.checks.change.sides import GreenCheck, Side
+from unearned.checks.ci.github.play.filters import filters_before_a_merge
 from unearned.checks.ci.github.walk import Task
 from unearned.checks.ci.github.workflows import is_workflow
 from unearned.checks.ci.model import Job
@@ -39,7 +40,8 @@ def shape_of(check: LiveCheck, side: Side) -> object:
     if check.walked is None:
         return check.name
     steps = tuple(_step(part.task, side) for part in check.walked.parts)
-    return _step(check.task, side), steps, repr(check.walked.leg.values)
+    leg = check.walked.leg
+    return _step(check.task, side), steps, repr((leg.values, filters_before_a_merge(leg.workflow)))
 
 
 def is_prose(file: File) -> bool:

@@ -36,10 +36,9 @@ from unearned.system.progress import Milestone, Progress
 def can_fail(check: LiveCheck) -> bool:
     """Before or after a merge, by all that its workflow says."""
     is_off = check.why_not == NEVER_RUNS or check.task.false_condition
-    is_hidden = check.task.is_hidden and not check.stand_in
     # With twins, it may stand for a job that does fail.
     may_fail = check.walked and always_continues(check.walked.leg.job) and not check.has_twins
-    return check.guards and not (is_off or is_hidden or may_fail)
+    return check.guards and not (is_off or check.task.is_hidden or may_fail)
 
 
 class GreenCheck:
@@ -56,6 +55,7 @@ class GreenCheck:
         others = possible_duties(seen.commands, tools, runs.settings.only_builds)
         is_a_runner = not seen.tools and passed_tests(seen.run.printed)  # of the project's own
         self.duties = {Duty.TEST} if is_a_runner else self.own_duties | others
+        self.runs_tests = Duty.TEST in self.own_duties or bool(passed_tests(seen.run.printed))
         self.doubts = doubts_about(check, job, runs.job, side.work.root)
         self._planting = Planting(runs, seen, side.sources)
 

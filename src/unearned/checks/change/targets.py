@@ -8,7 +8,8 @@ from unearned.checks.guards.map.checking import may_swallow, went_on
 from unearned.checks.guards.map.search import Answer, Group, Questions, sort_once
 from unearned.checks.guards.planting import Named
 from unearned.checks.isolation.scenario import Run, Scenario
-from unearned.checks.knowledge.planting import FIRST, SECOND, TEST_MARKER, Addition, OwnTest
+from unearned.checks.knowledge.languages.language import OwnTest
+from unearned.checks.knowledge.planting import FIRST, SECOND, TEST_MARKER, Addition
 from unearned.checks.model.duties import Duty
 
 _MOST_RUNS = 10  # of one search

@@ -290,6 +290,7 @@ class WeakerTests:
         ):
             return
         checks = [c for c in self._checks if any(each.path in c.read for each in edited + added)]
+        checks = [check for check in checks if check.runs_tests]
         scenarios = {check: as_at_the_base(self._comparison, code, check) for check in checks}
         runs = {check: check.run(scenarios[check], "the base's code") for check in checks}
         if red := [check for check in checks if runs[check].attempt.rejected]:

@@ -17,6 +17,7 @@ from unearned.checks.guards.stand_ins import StandIns
 from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.knowledge.tools import Tool
 from unearned.checks.model import causes
+from unearned.checks.model.duties import Duty
 from unearned.checks.model.findings import Finding
 from unearned.checks.model.location import Location
 from unearned.checks.model.settings import short_name
@@ -32,7 +33,11 @@ def _guarded(side: Side) -> Guarded:
     for each in (each for each in side.green if each.check.walked):
         assert each.check.walked
         own = (s for s in side.sources if s.path in each.read)
-        files = [(source.name, duty) for source in own for duty in each.own_duties & source.duties]
+        files = [
+            (source.name, duty)
+            for source in own
+            for duty in each.own_duties & {Duty.TEST, *source.duties}
+        ]
         key = each.check.walked.leg.job.key
         found = {**found, key: [*found.get(key, ()), *files]}
     return found
@@ -127,7 +132,7 @@ class Workflows:
         where: Location | None = finding.location if is_in_the_hunk else self._diff.location(hunk)
         comparison.findings.append(
             finding._replace(
-                check=finding.job,
+                check=finding.job if finding.is_of_a_gate else finding.about or finding.job,
                 location=where,
                 verdict=Verdict.UNEARNED,
                 reproduce=f"{program()} audit --plan",

@@ -139,7 +139,8 @@ class Copy:
         folders = {path: self._states[path] for path in opened_folders}
         for path in paths:
             original = self._kept.get(path) or self.inventory.original_of(path)
-            status = self._unchanged_original(path, original)
+            is_kept = path in self._kept
+            status = os.lstat(original) if is_kept else self._unchanged_original(path, original)
             if status is None:
                 continue
             if stat.S_ISDIR(status.st_mode):
@@ -230,7 +231,6 @@ class Copy:
         for number, path in enumerate(paths):
             present, original = f"{self.base}/{path}", f"{store}/{number}"
             self._states.pop(path, None)
-            self._originals.pop(path, None)
             self.inventory.redirected.pop(path, None)
             # It is gone, or may not be read. A full disk must not lose a file in the same way.
             with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
@@ -252,14 +252,14 @@ class Copy:
 
     def mark(self) -> Callable[[], None]:
         """Gives a function for between two runs. It undoes what is kept since, or redoes it."""
-        kept, originals, then = dict(self._kept), dict(self._originals), self._kinds()
+        kept, then = dict(self._kept), self._kinds()
 
         def go_back() -> None:
             now = self._kinds()
             other = (p for p in then.keys() & now.keys() if self._kept.get(p) != kept.get(p))
             changed = sorted(path for path in other if not (now[path] and then[path]))
             created, gone = sorted(now.keys() - then.keys()), sorted(then.keys() - now.keys())
-            self._kept, self._originals = dict(kept), dict(originals)
+            self._kept = dict(kept)
             self.restore(Changes([], changed, created, gone, []))
             for path in created:
                 del self._states[path]

@@ -18,9 +18,11 @@ from unearned.checks.ci.github.play.steps import Stage, checkers_in, who_may_fai
 from unearned.checks.ci.github.summing_up import deciding_steps
 from unearned.checks.ci.github.walk import CHECKOUT, Task
 from unearned.checks.knowledge import effects, purpose
+from unearned.checks.knowledge.tools import all_tools_in
 from unearned.checks.model.settings import StepSettings, checked
 from unearned.checks.tasks.following import ITSELF, FollowedStep
 from unearned.errors import UnearnedError
+from unearned.system.shell.commands import commands_in
 
 _REPORTS = re.compile(r"(?i)report|summary|comment|annotat|badge")
 _BEFORE_A_MERGE = (PULL_REQUEST, MERGE_QUEUE, PUSH)
@@ -50,9 +52,20 @@ def _is_check(name: str, script: str) -> bool:
     return purpose.looks_like_a_check(name, script) or purpose.looks_like_a_build(name, script)
 
 
+def _is_an_audit(task: Task) -> bool:
+    """It would start an audit within this one, and guards nothing that the others do not."""
+    if re.search(r"(^|/)\.github/actions/since(/|$)", task.action or task.location.file):
+        return True
+    if not re.search(r"\bunearned +audit\b", task.script):
+        return False
+    return not all_tools_in(command.words for command in commands_in(task.script))
+
+
 def part_of(task: Task) -> Part:
     if task.problem:
         return Part(task, Role.CHECK, task.problem)
+    if _is_an_audit(task):
+        return Part(task, Role.PASSED_OVER)
     if task.script:
         # A step that only reports is meant never to fail, whatever its name says.
         name = "" if task.is_hidden and _REPORTS.search(task.name) else task.name
