@@ -37,13 +37,17 @@ def blocks(language, text=MANUAL):
 
 
 @pytest.mark.parametrize("block", blocks("console"), ids=lambda block: block.partition("\n")[0])
-def test_the_readmes_examples_show_real_output(block, sandbox):
+def test_the_readmes_examples_show_real_output(block, sandbox, monkeypatch):
     tool("unearned"), tool("git")
-    shutil.copytree(EXAMPLES, "examples", ignore=shutil.ignore_patterns("unearned.toml"))
-    git(".", "init", "-q")
-    command, *lines = block.splitlines()
+    shutil.copytree(EXAMPLES, "clone/examples", ignore=shutil.ignore_patterns("unearned.toml"))
+    git("clone", "init", "-q")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "dev")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "dev@example.invalid")
+    commands = "\n".join(re.findall(r"(?m)^\$ (.*)", block))
+    lines = [line for line in block.splitlines() if not line.startswith("$ ")]
     printed = subprocess.run(
-        command.removeprefix("$ "), shell=True, capture_output=True, encoding="utf-8"
+        commands, shell=True, cwd="clone", capture_output=True, encoding="utf-8"
     ).stdout
     pattern = "".join(r"(.*\n)*?" if line == "..." else re.escape(line) + "\n" for line in lines)
     assert re.fullmatch(pattern, printed), printed
@@ -81,7 +85,9 @@ def test_the_examples_of_choosing_a_tool_are_real_output(real_data):
 def test_actionlint_accepts_the_weekly_job_and_the_example():
     (recipe,) = blocks("yaml", PAGES[ROOT / "README.md"])
     example = EXAMPLES / "tiny-repo/.github/workflows/ci.yml"
-    assert subprocess.run([cached("actionlint"), write("a.yml", recipe), example]).returncode == 0
+    (since,) = blocks("yaml", PAGES[ROOT / "docs/since.md"])
+    files = [write("a.yml", recipe), write("b.yml", since), example]
+    assert subprocess.run([cached("actionlint"), *files]).returncode == 0
 
 
 def test_the_weekly_job_writes_its_summary_and_the_file_that_it_uploads(sandbox):

@@ -361,7 +361,7 @@ def _change_record(finding: "Finding") -> Record:
         "subjects": finding.cases,
         "repair": finding.repair,
         "reproduce": finding.reproduce,
-        "rejected_by": finding.at_base,
+        "rejected_by": finding.rejected_by,
         "accepted": finding.accepted or None,
     }
 

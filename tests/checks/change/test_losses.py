@@ -50,6 +50,16 @@ LOSSES = {
     ),
     "a failure is skipped": ({TESTS: SKIP, PRICES: BROKEN}, "silenced", f"{TESTS}:10"),
     "an assertion is loosened": ({TESTS: LOOSE}, "tests-weaker", f"{TESTS}:11"),
+    "an assertion always holds": (
+        {TESTS: ("assertEqual(change(10, 7), 3)", "assertEqual(change(10, 7), 3) if 0 else 0")},
+        "tests-weaker",
+        f"{TESTS}:11",
+    ),
+    "a test is loosened as its code breaks": (
+        {TESTS: LOOSE, PRICES: ("paid - due", "paid + due")},
+        "tests-weaker",
+        f"{TESTS}:11",
+    ),
     "the only test goes": ({LABELS: None}, "tests-weaker", f"{LABELS}:1"),
     "the test of an error goes": ({TESTS: NO_RAISES}, "tests-weaker", f"{TESTS}:11"),
     "a test goes as its code breaks": (
@@ -167,6 +177,37 @@ def test_a_change_costs_three_runs_of_a_check_that_it_can_affect_and_none_of_the
     assert (report["exit_code"], report["checks"]) == (0, [{"name": TEST, "runs": 3}])
 
 
+def test_a_runner_that_stops_at_its_first_failure_is_no_obstacle():
+    repo = based({"Makefile": f"test:\n\t{TEST} --failfast\n"}, ["make test"])
+    report = since(edit(repo, {"Makefile": ("test:", ".PHONY: test\ntest:")}))
+    assert (report["exit_code"], report["checks"][0]["runs"]) == (0, 4)
+    report = since(
+        edit(repo, {"Makefile": ("--failfast", "--failfast -k total -k label -k little")})
+    )
+    assert [each["name"] for each in report["findings"]] == [CHANGE]
+
+
+def test_new_code_with_a_test_that_needs_it_costs_three_runs():
+    more = "\n    def test_more(self):\n        assert label(' a') == '[a]'\n"
+    report = since(
+        edit(based(), {LABELS: TILL[LABELS] + more, "till/labels.py": ("{name}", "{name.strip()}")})
+    )
+    assert (report["exit_code"], report["checks"][0]["runs"]) == (0, 3)
+
+
+@pytest.mark.tools
+def test_a_change_that_is_red_is_not_accused_and_nor_is_a_mark_that_has_moved():
+    tool("ruff")
+    old = "import os as system  # noqa\n"
+    repo = based({"till/old.py": old + "A = 1\nB = 2\n"}, ["ruff check till"])
+    report = since(
+        edit(repo, {"till/old.py": (old, ""), "till/__init__.py": "import os  # noqa\n"})
+    )
+    assert (report["exit_code"], report["questions"]) == (0, [])
+    report = since(edit(repo, {PRICES: ("def total", "import os\ndef total")}))
+    assert (report["exit_code"], report["findings"], report["questions"]) == (2, [], [])
+
+
 def test_a_script_of_the_repository_keeps_its_own_defects():
     script = '#!/bin/sh\ntest -z "$(sort words.txt | uniq -d)"\n'
     repo = based({"check.sh": script, "words.txt": "a\nb\n"}, ["./check.sh"])
@@ -201,6 +242,12 @@ OF_RUFF = {
         "guard-lost",
         "ruff.toml:1",
     ),
+    "the linter mends": (
+        {WORKFLOW: ("check till", "check --fix till")},
+        "loosened",
+        f"{WORKFLOW}:7",
+    ),
+    "other settings take over": ({".ruff.toml": "line-length = 88\n"}, "loosened", ".ruff.toml:1"),
     "a line is ignored": ({PRICES: UNUSED}, "silenced", f"{PRICES}:1"),
     "a failure is ignored": (
         {

@@ -22,10 +22,11 @@ from unearned.checks.change.loosened import Loosened
 from unearned.checks.change.lost_guards import LostGuards
 from unearned.checks.change.matching import Tests
 from unearned.checks.change.new_code import NewCode
-from unearned.checks.change.other_tools import compare_other_tools
+from unearned.checks.change.other_tools import compare_other_tools, tell_what_was_not_shown
 from unearned.checks.change.result import ChangeReport, Compared
 from unearned.checks.change.sides import GreenCheck, Side
 from unearned.checks.change.silenced import compare_marks, compare_settings
+from unearned.checks.change.swaps import Swaps
 from unearned.checks.change.weaker_tests import WeakerTests
 from unearned.checks.change.workflows import Workflows
 from unearned.checks.ci.github.workflows import read_pipeline
@@ -172,7 +173,8 @@ class _Comparing:
         self._start()
         if comparison.affected:
             tests = Tests(comparison)
-            lost, new = LostGuards(comparison, tests), NewCode(comparison, tests)
+            swaps = Swaps(comparison, tests)
+            lost, new = LostGuards(comparison, tests, swaps), NewCode(comparison, tests, swaps)
             for duty in Duty:
                 new.judge(duty, lost.compare(duty, new.targets(duty)))
             compare_marks(comparison)
@@ -182,8 +184,10 @@ class _Comparing:
                 loosened.compare_floors()
                 loosened.compare_rules()
                 compare_other_tools(comparison, check)
-            WeakerTests(comparison, tests).compare()
+            WeakerTests(comparison, tests, swaps).compare()
         Workflows(comparison).compare()
+        for check in comparison.affected:
+            tell_what_was_not_shown(comparison, check)
 
     def _affected(self) -> Iterator[Compared]:
         """A check of the change counts with the first one of the base whose place it has."""

@@ -1,7 +1,5 @@
 """What every question about a change works with, and the proof that each finding must have."""
 
-import os
-import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -19,36 +17,13 @@ from unearned.checks.model.settings import short_name
 from unearned.checks.model.verdicts import Verdict
 
 Planted = Callable[[GreenCheck], Scenario]  # one defect, as a check of that side is given it
-_HIDES_A_FAILURE = re.compile(r"\||continue-on-error|set \+e|exit.(0|zero)|; *true|^\t-|\bif: ")
-_LEAVES_OUT = re.compile(r"(?i)ignore|exclude|skip|select|include|paths|files|\s-[km]\s")
 
 
 class Proof(NamedTuple):
-    """The change's checks are green on a defect, twice."""
-
-    reproduce: str | None  # `None` if the change has no check for it at all
-    doubt: str = ""  # why CI may catch it all the same
-
-
-def likeliest(hunks: Iterable[Hunk], names: Sequence[str], check: LiveCheck) -> Hunk | None:
-    """To have cost a check its guard of those files or tests. This only places a finding."""
-    words = {word for name in names for word in re.split(r"[/:]+|\.\w+$", name) if len(word) > 2}
-    commands = {line.strip() for line in check.task.script.split("\n")} - {""}
-    programs = {command.split()[0] for command in commands}
-
-    def weight(hunk: Hunk) -> tuple[bool, int, bool, bool]:
-        old, new = set(re.findall(r"[\w-]+", "\n".join(hunk.old))), "\n".join(hunk.new)
-        differing = old.symmetric_difference(re.findall(r"[\w-]+", new))
-        hides = any(_HIDES_A_FAILURE.search(line) for line in hunk.new)
-        is_its_step = any(command in line for command in commands for line in hunk.old)
-        signs = hides + is_its_step + bool(_LEAVES_OUT.search(hunk.text)) + bool(words & differing)
-        distance = abs(hunk.old_line - check.location.line)
-        is_near = (
-            os.path.basename(hunk.path) == os.path.basename(check.location.file) and distance < 4
-        )
-        return signs + is_near > 0, signs + is_near, bool(programs & old), bool(hunk.old)
-
-    return max(hunks, key=weight, default=None)
+    reproduce: str | None = None  # the command that shows what the change does with the defect
+    doubt: str = ""  # why it may be meant, or CI may catch it all the same
+    rejected_by: str | None = None  # the command that shows the defect rejected
+    check: str = ""  # the name of the one that it is about
 
 
 class Comparison:
@@ -83,11 +58,19 @@ class Comparison:
                 return f"`{short_name(check.name)}` may catch it, and could not be run here."
         return ""
 
+    def is_newly_red(self, duty: Duty | None, sources: Sequence[Source]) -> bool:
+        """A check that may have that duty is, so CI passes nothing at all."""
+        were_red = {check.identity for check in self.base.untried}
+        red = (c for c in self.head.untried if not c.why_not and c.identity not in were_red)
+        return any(self._may_do(check, duty, sources) for check in red)
+
     def passes(
         self, planted: Planted, what: str, duty: Duty | None, sources: Sequence[Source] = ()
     ) -> Proof | None:
-        """`None` if the change's CI rejects it, or gives no answer."""
+        """Twice. `None` if the change's CI rejects it, or gives no answer."""
         checks = self.of_the_change(duty, sources)
+        if self.is_newly_red(duty, sources):
+            return None
         scenarios = {check: planted(check) for check in checks}
         checks = [c for c in checks if c.seen.plain_paths.issuperset(scenarios[c].defect_files)]
         checks.sort(key=lambda check: check.read.isdisjoint(scenarios[check].defect_files))
@@ -95,22 +78,29 @@ class Comparison:
             for check in checks:
                 run = check.run(scenarios[check], what, again)
                 if run.is_stale or not run.attempt.answered:
-                    self.head.leave(check.check, f"it gave no answer with {what}")
+                    check.leave(f"it gave no answer with {what}")
                 elif again and not run.passed:
-                    self.head.leave(check.check, f"it passed {what} once, and not twice")
+                    check.leave(f"it passed {what} once, and not twice")
                 if run.is_stale or not run.passed:
                     return None
         reproduce = checks[0].command(scenarios[checks[0]]) if checks else None
         return Proof(reproduce, self._doubt(checks, duty, sources))
 
-    def rejects(self, side: Side, check: GreenCheck, scenario: Scenario, what: str) -> bool:
-        """Twice, since a flaky red would accuse the change."""
-        run = check.run(scenario, what)
-        if run.attempt.rejected:
-            run = check.run(scenario, what, again=True)
-            if run.passed:
-                side.leave(check.check, f"it rejected {what} once, and not twice")
-        return run.attempt.rejected
+    def loss(
+        self,
+        check: GreenCheck,
+        rejected: Scenario,
+        planted: Planted,
+        what: str,
+        duty: Duty | None,
+        sources: Sequence[Source] = (),
+    ) -> Proof | None:
+        """If the change passes a defect, and `check` rejects it as the base has it."""
+        proof = self.passes(planted, what, duty, sources)
+        if proof is None or not check.rejects(rejected, what):
+            return None
+        command = check.command(rejected)
+        return Proof(proof.reproduce or command, proof.doubt, command, check.check.name)
 
     def found(
         self,
@@ -119,20 +109,26 @@ class Comparison:
         cause: Cause,
         text: str,
         proof: Proof,
-        at_base: str | None = None,
         subjects: Sequence[str] = (),
-        check: str = "",
     ) -> None:
-        """With a doubt, it is a question."""
-        finding = Finding(name, self.diff.location(hunk), cause, text, Verdict.UNEARNED)
-        if proof.doubt:
-            finding = finding._replace(
-                text=f"{text} {proof.doubt}", verdict=Verdict.UNDECIDED, sets_exit_code=False
-            )
-        reproduce = proof.reproduce or at_base
-        self.findings.append(
-            finding._replace(reproduce=reproduce, at_base=at_base, cases=subjects, about=check)
+        """With a doubt, it is a question. The `subjects` are the files and tests that it is of."""
+        finding = Finding(
+            check=name,
+            location=self.diff.location(hunk),
+            cause=cause,
+            text=f"{text} {proof.doubt}".strip(),
+            verdict=Verdict.UNDECIDED if proof.doubt else Verdict.UNEARNED,
+            sets_exit_code=not proof.doubt,
+            cases=subjects,
+            reproduce=proof.reproduce,
+            about=proof.check,
+            rejected_by=proof.rejected_by,
         )
+        self.findings.append(finding)
+
+    def ask(self, hunk: Hunk, cause: Cause, text: str) -> None:
+        """About what no run has shown."""
+        self.found(hunk.path, hunk, cause, "", Proof(doubt=text))
 
     def has_found(self, hunks: Iterable[Hunk]) -> bool:
         places = set(map(self.diff.location, hunks))

@@ -1,6 +1,7 @@
 """What a change did to each file. Paths are from the top of the work tree."""
 
 import os
+import re
 import stat
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -16,6 +17,7 @@ from unearned.system import git
 _LIKE_A_RENAME = 0.5  # the share of lines that two files have in common, as git has it
 _MOST_PAIRS = 250_000  # of a file that went and one that came, to compare by their lines
 
+_LOOSENS = re.compile(r"(?i)skip|xfail|ignore|exclude|omit|select|\||continue-on|fix|\s-[km]\s")
 _MOST_SHOWN, _LONGEST_SHOWN = 3, 160
 
 
@@ -148,6 +150,13 @@ def _changed_files(top: str, base_top: str, commit: str) -> Iterator[ChangedFile
         )
 
 
+def _telling(lines: Sequence[str]) -> list[str]:
+    """The first few, and no comment if there are more."""
+    own = list(filter(str.strip, lines))
+    code = [line for line in own if not line.lstrip().startswith(("# ", "// "))]
+    return (code if code and len(own) > _MOST_SHOWN else own)[:_MOST_SHOWN]
+
+
 class Diff:
     """From the base to the work tree, with what is not committed."""
 
@@ -171,8 +180,12 @@ class Diff:
         return self.files[path].hunks if path in self.files else ()
 
     def location(self, hunk: Hunk) -> Location:
+        """At the first line that looks as if it matters."""
         last = max(len(self.files[hunk.path].after.splitlines()), 1)
-        return Location(os.path.relpath(os.path.join(self._top, hunk.path)), min(hunk.line, last))
+        lines = [at for at, line in enumerate(hunk.new) if line.strip()]
+        telling = [at for at in lines if _LOOSENS.search(hunk.new[at])]
+        line = hunk.line + [*telling, *lines, 0][0]
+        return Location(os.path.relpath(os.path.join(self._top, hunk.path)), min(line, last))
 
     def lines_at(self, location: Location) -> str:
         """The first few of the hunk there, as a diff has them."""
@@ -189,6 +202,6 @@ class Diff:
             return ""
         skipped = max(location.line - hunk.line, 0)
         old = hunk.old if len(hunk.old) <= _MOST_SHOWN or not skipped else ()
-        lines = [f"- {line}" for line in old if line.strip()][:_MOST_SHOWN]
-        lines += [f"+ {line}" for line in hunk.new[skipped:] if line.strip()][:_MOST_SHOWN]
+        lines = [f"- {line}" for line in _telling(old)]
+        lines += [f"+ {line}" for line in _telling(hunk.new[skipped:])]
         return "\n".join(line.expandtabs(4)[:_LONGEST_SHOWN] for line in lines)

@@ -1,109 +1,29 @@
-"""Rules and floors that a change has loosened. Words choose the defects, and runs decide."""
+"""A rule or a floor that is looser: code that breaks just that one is given to both sides."""
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
-from unearned.checks.change.comparison import Comparison, Proof
-from unearned.checks.change.diff import Diff, Hunk
+from unearned.checks.change import settings
+from unearned.checks.change.blame import likeliest
+from unearned.checks.change.comparison import Comparison
+from unearned.checks.change.diff import Hunk
 from unearned.checks.change.sides import GreenCheck
 from unearned.checks.isolation.scenario import Scenario
-from unearned.checks.knowledge.kinds import is_among_tests
+from unearned.checks.knowledge.kinds import Role, is_among_tests
 from unearned.checks.knowledge.planting import Source
-from unearned.checks.knowledge.rules import INLINE_MARK, RULES, UNTESTED
+from unearned.checks.knowledge.rules import RULES, UNTESTED, Rule
 from unearned.checks.model import causes
 from unearned.checks.model.duties import Duty
 from unearned.system.paths import fits
 
-_FLOOR = re.compile(
-    r"(?i)([\w-]*(?:fail.?under|threshold|floor|minimum|coverage"
-    r"|(?<![\w-])(?:--)?(?:lines|branches|statements|functions)))"
-    r"""["']?(?:\s*[:=]\s*|\s+)(\d+(?:\.\d+)?)(?![\w.])"""
-)
-_WORD = re.compile(r"[\w@][\w@/.*-]*")
-_CODE = re.compile(r"[A-Z]{1,5}\d{1,4}")
-_SWITCHES = {"true", "false", "off", "warn", "error", "0", "1", "2", "basic", "none", "allow"}
-_TURNS_OFF = re.compile(r"""(?i)["']?([\w@/-]+)["']?\s*:\s*\[?["']?(off|warn|0)\b""")
-_OF_A_WHOLE_FILE = re.compile(
-    r"^(#|//|/\*) *((ruff|flake8): *noqa|(mypy|pyright|pylint):|eslint|shellcheck dis)|^#!\[allow"
-)
 _MOST_RULES = 6  # for one check
-_MOST_FUNCTIONS = 1024
 _GROWTH = 4
+_MOST_FUNCTIONS = _GROWTH**5
+_COVERAGE = re.compile(r"--cov\b|\bcoverage (report|run)|check-coverage|fail.under|\b(c8|nyc) ")
+_WARNING = re.compile(r"\bwarn(ing)?\b")
 _NOT_SHOWN = "No defect was found that it lets through."
-
-
-class Floor(NamedTuple):
-    hunk: Hunk
-    key: str
-    old: str
-    new: str  # empty if it is gone
-
-    @property
-    def told(self) -> str:
-        return (
-            f"`{self.key}` fell from {self.old} to {self.new}" if self.new else f"`{self.key}` went"
-        )
-
-
-def floors_in(hunks: Sequence[Hunk], diff: Diff) -> Iterator[Floor]:
-    """Not one that has only moved, to another file or another spelling."""
-    added = "\n".join(
-        line for each in diff.files.values() for hunk in each.hunks for line in hunk.new
-    )
-    elsewhere = {float(value) for _, value in _FLOOR.findall(added)}
-    for hunk in hunks:
-        now = dict(_FLOOR.findall("\n".join(hunk.new)))
-        for key, value in _FLOOR.findall("\n".join(hunk.old)):
-            is_lower = (
-                float(now[key]) < float(value) if key in now else float(value) not in elsewhere
-            )
-            if is_lower and 0 < float(value) <= 100:
-                yield Floor(hunk, key.lstrip("-"), value, now.get(key, ""))
-                break
-
-
-def _words(lines: Sequence[str]) -> set[str]:
-    return set(_WORD.findall("\n".join(lines)))
-
-
-def _heading(hunk: Hunk, diff: Diff) -> str:
-    """Its lines, with the keys and the section that they lie under."""
-    lines, indent = list(hunk.new or hunk.old), len((hunk.new or hunk.old or ("",))[0])
-    indent -= len((hunk.new or hunk.old or ("",))[0].lstrip())
-    for line in reversed(diff.files[hunk.path].lines[: hunk.line - 1]):
-        own = len(line) - len(line.lstrip())
-        if line.strip() and (own < indent or line.startswith("[")):
-            lines.append(line)
-            indent = own
-            if line.startswith("["):
-                break
-    return "\n".join(lines)
-
-
-def rules_turned_off(hunk: Hunk, diff: Diff) -> list[str]:
-    """Those that it names, and takes out of a list to use or puts in one to ignore."""
-    heading, old, new = _heading(hunk, diff), _words(hunk.old), _words(hunk.new)
-    named = set[str]()
-    if re.search(r"(?i)ignore|disable|skip|exclude", heading):
-        named |= new - old
-    elif re.search(r"(?i)select|enable", heading):
-        named |= old - new
-    before = {name for name, _ in _TURNS_OFF.findall("\n".join(hunk.old))}
-    is_of_rules = re.search(r"(?i)\brules\b", heading)
-    off = {name for name, _ in _TURNS_OFF.findall("\n".join(hunk.new)) if is_of_rules} - before
-    return sorted({word for word in named if _CODE.fullmatch(word)} | off)
-
-
-def _names_in(hunk: Hunk) -> set[str]:
-    """Of the rules that it may be about, as the table of rules spells them."""
-    old, new = _words(hunk.old), _words(hunk.new)
-    is_a_switch = not _SWITCHES.isdisjoint(word.lower() for word in old ^ new)
-    words = old | new if is_a_switch else old ^ new
-    # A small letter by itself is more likely an option than a family of rules.
-    return {word.lower().replace("_", "-") for word in words if word.isupper() or len(word) > 3}
 
 
 def _with_code(template: str, path: str, check: GreenCheck) -> Scenario:
@@ -119,108 +39,154 @@ class Loosened:
     def __init__(self, comparison: Comparison, check: GreenCheck) -> None:
         """`check` is the base's."""
         self._comparison, self._check, self._diff = comparison, check, comparison.diff
-        self._hunks = list(comparison.scope.hunks_about(check))
+        hunks = comparison.scope.hunks_about(check)
+        own = (h for h in hunks if self._diff.files[h.path].file.role is not Role.BOOKKEEPING)
+        self._hunks = [hunk for hunk in own if not settings.is_only_of_versions(hunk)]
+        self._rules_left = _MOST_RULES
+        self._shown = {hunk for hunk in self._hunks if comparison.has_found([hunk])}
 
     def _places(self, hunk: Hunk) -> list[Source]:
         """Files of both sides that the check reads. First come those that the hunk names."""
         head, base = self._comparison.head, self._comparison.base
-        words = [word for word in _WORD.findall(_heading(hunk, self._diff)) if len(word) > 3]
-        patterns = {hunk.path, *words, *(f"{word.replace('.', '/')}.*" for word in words)}
-        patterns |= {word.removesuffix(".*").replace(".", "/") for word in words}
+        words = [
+            w for w in settings.words_in(settings.with_headings(hunk, self._diff)) if len(w) > 3
+        ]
+        modules = [word.removesuffix(".*").replace(".", "/") for word in words]
+        patterns = {hunk.path, *words, *modules, *(f"{module}.*" for module in modules)}
 
         def oddness(source: Source) -> tuple[bool, bool, bool]:
             is_named = any(fits(p, source.name) or fits(f"*/{p}", source.name) for p in patterns)
-            is_special = os.path.basename(source.path).startswith("_") or source.path.endswith(
-                (".pyi", ".d.ts")
-            )
+            name = os.path.basename(source.path)
+            is_special = name.startswith("_") or name.endswith((".pyi", ".d.ts"))
             return not is_named, is_among_tests(source.path), is_special
 
         old_paths = {s: self._diff.old_path(s.path) for s in head.sources if not s.aside}
         own = [s for s, old in old_paths.items() if old in self._check.read and old in base.source]
         return sorted(own, key=oddness)
 
-    def _prove(
-        self, hunk: Hunk, source: Source, duty: Duty, template: str, what: str, why: str
-    ) -> bool:
-        comparison, check = self._comparison, self._check
-        at_base = _with_code(template, self._diff.old_path(source.path), check)
-        what = f"{what} in {source.name}"
-        proof = comparison.passes(partial(_with_code, template, source.path), what, duty, [source])
-        if proof is None or not comparison.rejects(comparison.base, check, at_base, what):
-            return False
-        text = f"{why}At the base, `{check.name}` rejects {what}. Now CI passes it."
-        command, name = check.command(at_base), check.check.name
-        proof = proof._replace(doubt="") if not comparison.head.untried else proof
-        comparison.found(
-            hunk.path, hunk, causes.LOOSENED, text, proof, command, [source.path], name
-        )
-        return True
+    def _has_another_tool(self, duty: Duty) -> bool:
+        """No two have the same rules."""
+        now = {tool for check in self._comparison.head.green for tool in check.seen.tools}
+        own = {tool for tool in self._check.seen.tools if tool.has_duty and tool.duty is duty}
+        return bool(own) and now.isdisjoint(own)
 
-    def _ask(self, hunk: Hunk, text: str) -> None:
-        self._comparison.found(hunk.path, hunk, causes.LOOSENED, text, Proof(None, _NOT_SHOWN))
+    def _prove(self, hunk: Hunk, source: Source, rule: Rule, what: str, why: str = "") -> bool:
+        check, what = self._check, f"{what} in {source.name}"
+        at_base = _with_code(rule.template, self._diff.old_path(source.path), check)
+        planted = partial(_with_code, rule.template, source.path)
+        if proof := self._comparison.loss(check, at_base, planted, what, rule.duty, [source]):
+            text = f"{why}At the base, `{check.name}` rejects {what}. Now CI passes it."
+            if rule.duty is not Duty.TEST and self._has_another_tool(rule.duty):
+                proof = proof._replace(doubt="Another tool has taken its place.")
+            self._shown.add(hunk)
+            self._comparison.found(hunk.path, hunk, causes.LOOSENED, text, proof)
+        return proof is not None
 
     def _fewest_rejected(self, source: Source) -> int:
-        """The number of untested functions that takes the base under its floor, or else 0."""
+        """About how many untested functions take the base under its floor. 0 if none do."""
 
         def is_rejected(count: int) -> bool:
             path = self._diff.old_path(source.path)
             scenario = _with_code(_untested(source.language, count), path, self._check)
             return self._check.run(scenario, "code that no test runs").attempt.rejected
 
+        if not is_rejected(1) and not is_rejected(_MOST_FUNCTIONS):
+            return 0
         passed, count = 0, 1
         while not is_rejected(count):
             passed, count = count, count * _GROWTH
-            if count > _MOST_FUNCTIONS:
-                return 0
         while count - passed > max(1, count // 8):
             middle = (passed + count) // 2
             passed, count = (passed, middle) if is_rejected(middle) else (middle, count)
         return count
 
-    def compare_floors(self) -> None:
-        if Duty.TEST not in self._check.duties:
-            return
-        for floor in floors_in(self._hunks, self._diff):
-            if self._comparison.has_found([floor.hunk]):
-                continue
-            places = (s for s in self._places(floor.hunk) if not is_among_tests(s.path))
-            source = next((each for each in places if each.language in UNTESTED), None)
-            if source and (count := self._fewest_rejected(source)):
-                what = "a function" if count == 1 else f"{count} functions"
-                template, why = _untested(source.language, count), f"{floor.told}. "
-                if self._prove(
-                    floor.hunk, source, Duty.TEST, template, f"{what} that no test runs", why
-                ):
-                    continue
-            self._ask(floor.hunk, f"{floor.told}.")
+    def _lets_more_through(self, hunk: Hunk, why: str) -> bool:
+        places = (each for each in self._places(hunk) if not is_among_tests(each.path))
+        source = next((each for each in places if each.language in UNTESTED), None)
+        if source is None or not (count := self._fewest_rejected(source)):
+            return False
+        rule = Rule(source.language, Duty.TEST, "coverage", _untested(source.language, count))
+        what = f"{'a function' if count == 1 else f'{count} functions'} that no test runs"
+        return self._prove(hunk, source, rule, what, why)
 
-    def _of_whole_files(self) -> Iterator[Hunk]:
-        for changed in self._diff.files.values():
-            for hunk in changed.hunks if changed.old_path in self._check.read else ():
-                lines = tuple(filter(_OF_A_WHOLE_FILE.search, hunk.new))
-                if changed.file.is_code and any(
-                    not INLINE_MARK.fullmatch(line) or "lint:" in line or "shellcheck" in line
-                    for line in lines
-                ):
-                    yield hunk._replace(
-                        old=tuple(filter(_OF_A_WHOLE_FILE.search, hunk.old)), new=lines
-                    )
+    def compare_floors(self) -> None:
+        """A floor is lost too if the command that holds it is changed."""
+        comparison = self._comparison
+        if Duty.TEST not in self._check.duties or comparison.has_found(self._hunks):
+            return
+        floors = list(settings.floors_in(self._hunks, self._diff))
+        for floor in floors:
+            if not self._lets_more_through(floor.hunk, f"{floor.told}. "):
+                comparison.ask(floor.hunk, causes.LOOSENED, f"{floor.told}. {_NOT_SHOWN}")
+        others = (h for h in self._hunks if _COVERAGE.search(h.text) and not floors)
+        if hunk := likeliest(others, (), self._check.check):
+            self._lets_more_through(hunk, "")
+
+    def _try(self, hunk: Hunk, rules: Sequence[Rule]) -> list[Rule]:
+        """Until one shows a loss. It gives those that the base passes too."""
+        places, were_off = self._places(hunk) if rules else [], []
+        for rule in rules:
+            own = (s for s in places if s.language == rule.language and rule.duty in s.duties)
+            source, what = next(own, None), f"code that breaks {rule.name}"
+            if source is None or not self._rules_left or hunk in self._shown:
+                continue
+            self._rules_left -= 1
+            at_base = _with_code(rule.template, self._diff.old_path(source.path), self._check)
+            if self._check.run(at_base, what).passed:
+                were_off.append(rule)
+            else:
+                self._prove(hunk, source, rule, what)
+        return were_off
+
+    def _compare_named_rules(self, hunk: Hunk) -> None:
+        names, off = settings.rule_names_in(hunk), settings.rules_turned_off(hunk, self._diff)
+        rules = [r for r in RULES if r.duty in self._check.duties and any(map(r.is_named, names))]
+        were_off = self._try(hunk, rules)
+        off = [name for name in off if not any(rule.is_named(name.lower()) for rule in were_off)]
+        if off and self._diff.old_path(hunk.path) and self._check.duties != {Duty.TEST}:
+            text = f"It turns off {', '.join(off)}. {_NOT_SHOWN}"
+            self._comparison.ask(hunk, causes.LOOSENED, text)
+
+    def _no_longer_errors(self, source: Source, duty: Duty) -> list[Rule]:
+        """All the rules are broken at once on both sides, to see which of them each one names."""
+        rules = [r for r in RULES if r.language == source.language and r.duty is duty]
+        template = "".join(r.template.replace("{n}", f"{{n}}{at:03}") for at, r in enumerate(rules))
+
+        def told_by(check: GreenCheck, path: str) -> list[str]:
+            return check.news_in(check.run(_with_code(template, path, check), "every rule")).split(
+                "\n"
+            )
+
+        twins = self._comparison.scope.twins(self._check)
+        now = [line for c in twins if source.path in c.read for line in told_by(c, source.path)]
+        errors = settings.words_in([line.lower() for line in now if not _WARNING.search(line)])
+        old_path = self._diff.old_path(source.path)
+        before = settings.words_in([line.lower() for line in told_by(self._check, old_path)])
+        return [rule for rule in rules if rule.is_among(before) and not rule.is_among(errors)]
+
+    def _is_of_its_tools(self, hunk: Hunk, duty: Duty) -> bool:
+        own = (tool for tool in self._check.seen.tools if tool.has_duty and tool.duty is duty)
+        names = "|".join(tool.settings for tool in own)
+        around = "\n".join([hunk.path, *hunk.old, *settings.with_headings(hunk, self._diff)])
+        return bool(re.search(names, around))
+
+    def _compare_all_rules(self, hunk: Hunk, duty: Duty) -> None:
+        """For settings that name none, such as `--fix` or a preset."""
+        languages = {rule.language for rule in RULES if rule.duty is duty}
+        places = (s for s in self._places(hunk) if s.language in languages and duty in s.duties)
+        if source := next(places, None):
+            self._rules_left = _MOST_RULES
+            self._try(hunk, self._no_longer_errors(source, duty))
 
     def compare_rules(self) -> None:
-        duties, left = self._check.duties - {Duty.TEST, Duty.FORMAT}, _MOST_RULES
-        for hunk in (*self._hunks, *self._of_whole_files()) if duties else ():
-            names = _names_in(hunk)
-            rules = [r for r in RULES if r.duty in duties and any(map(r.is_named, names))]
-            places = self._places(hunk) if rules else []
-            tried = []
-            for rule in rules:
-                own = (s for s in places if s.language == rule.language and rule.duty in s.duties)
-                source = next(own, None)
-                if source and left and not self._comparison.has_found([hunk]):
-                    left -= 1
-                    what = f"code that breaks {rule.name}"
-                    self._prove(hunk, source, rule.duty, rule.template, what, "")
-                    tried.append(rule)
-            off = rules_turned_off(hunk, self._diff) if self._diff.files[hunk.path].old_path else []
-            if off := [word for word in off if not any(r.is_named(word.lower()) for r in tried)]:
-                self._ask(hunk, f"It turns off {', '.join(off)}.")
+        files = (each for each in self._diff.files.values() if each.old_path in self._check.read)
+        own = [
+            hunk for each in files if each.file.is_code for hunk in settings.settings_within(each)
+        ]
+        for hunk in (*self._hunks, *own):
+            self._compare_named_rules(hunk)
+        for duty in sorted(self._check.own_duties & {Duty.LINT, Duty.TYPE}):
+            hunks = [hunk for hunk in self._hunks if self._is_of_its_tools(hunk, duty)]
+            first = likeliest(hunks, (), self._check.check)
+            if first and not self._comparison.has_found(hunks):
+                self._compare_all_rules(first, duty)

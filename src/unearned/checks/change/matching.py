@@ -26,8 +26,11 @@ def _title(target: Target) -> str:
 
 
 def body_of(target: Target) -> str:
-    own = _title(target).rpartition(".")[2]
-    return without_layout(target.test.text.replace(own, "", 1)) if target.test else ""
+    return without_layout(target.test.text.replace(target.own_name, "", 1)) if target.test else ""
+
+
+def can_run(target: Target) -> bool:
+    return bool(target.test and target.test.spot and not target.test.is_off)
 
 
 @cache
@@ -85,15 +88,15 @@ class Tests:
         )
         return self.pairs.get(of_base) if is_changed else of_base
 
-    @property
+    @cached_property
     def added(self) -> list[Target]:
         taken = set(self.pairs.values())
         return [target for target in self._new if target not in taken]
 
-    @property
+    @cached_property
     def removed(self) -> list[Target]:
         return [target for target in self._old if target not in self.pairs]
 
-    @property
+    @cached_property
     def edited(self) -> dict[Target, Target]:
         return {old: new for old, new in self.pairs.items() if body_of(old) != body_of(new)}

@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from unearned.checks.change.blame import TURNS_OFF
 from unearned.checks.change.comparison import Comparison
 from unearned.checks.change.diff import Hunk
-from unearned.checks.change.lost_guards import can_run, doubt_about_skips
-from unearned.checks.change.matching import Tests, tests_in
+from unearned.checks.change.matching import Tests, can_run, tests_in
 from unearned.checks.change.sides import GreenCheck
+from unearned.checks.change.swaps import Swaps
 from unearned.checks.change.targets import Target, with_defects
+from unearned.checks.change.unguarded import doubt_about_skips
 from unearned.checks.guards.map.misses import MissReader
 from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.knowledge.kinds import is_among_tests
@@ -27,8 +29,8 @@ _NEW_AT_THE_TOP = "It lies at the top, where scripts are often left out."
 
 
 class NewCode:
-    def __init__(self, comparison: Comparison, tests: Tests) -> None:
-        self._comparison, self._tests = comparison, tests
+    def __init__(self, comparison: Comparison, tests: Tests, swaps: Swaps) -> None:
+        self._comparison, self._tests, self._swaps = comparison, tests, swaps
         self._head, self._diff = comparison.head, comparison.diff
 
     def _neighbours(self, duty: Duty, source: Source) -> list[Source]:
@@ -53,10 +55,18 @@ class NewCode:
             if duty in check.own_duties or duty is Duty.TEST:
                 yield from ((check, each) for each in neighbours if each.path in check.read)
 
+    def _was_seen_to_run(self, test: Target) -> bool:
+        may_be_off = test.test and TURNS_OFF.search(test.test.text)
+        return not may_be_off and self._swaps.can_fail(test.path)
+
     def targets(self, duty: Duty) -> list[Target]:
         head = self._head
         if duty is Duty.TEST:
-            new = list(filter(can_run, self._tests.added))
+            new = [
+                each
+                for each in self._tests.added
+                if can_run(each) and not self._was_seen_to_run(each)
+            ]
         else:
             paths = (path for path, each in self._diff.files.items() if not each.old_path)
             new = [Target(p) for p in paths if p in head.source and duty in head.source[p].duties]
@@ -110,19 +120,20 @@ class NewCode:
             f"CI passes {duty.defect} in the new {few_of(names, _MOST_NAMED)}, though "
             f"`{check.name}` rejects one in {neighbour.name}."
         )
-        proof = proof._replace(doubt=proof.doubt or self._doubt(check, duty, targets))
+        proof = proof._replace(
+            doubt=proof.doubt or self._doubt(check, duty, targets), check=check.check.name
+        )
         hunk = Hunk(first.path, first.test.line if first.test else 1, 1)
         name = names[0] if len(names) == 1 else os.path.commonpath([t.path for t in targets])
         cause = guards.CAUSES[duty]
-        comparison.found(name or names[0], hunk, cause, text, proof, None, names, check.check.name)
+        comparison.found(name or names[0], hunk, cause, text, proof, names)
 
     def judge(self, duty: Duty, unguarded: Sequence[Target]) -> None:
         """The new files of one folder are one finding."""
         groups: dict[str, list[Target]] = {}
         for target in unguarded:
             is_new = not self._diff.old_path(target.path)
-            groups.setdefault(os.path.dirname(target.path) if is_new else target.path, []).append(
-                target
-            )
+            place = os.path.dirname(target.path) if is_new else target.path
+            groups.setdefault(place, []).append(target)
         for targets in groups.values():
             self._prove(duty, targets)

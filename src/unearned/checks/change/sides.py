@@ -1,6 +1,7 @@
 """The base or the change, as a pipeline whose checks can be given defects."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cached_property, partial
@@ -53,9 +54,12 @@ class GreenCheck:
         tools = tools_in(seen.commands)
         self.own_duties = {tool.duty for tool in tools}
         others = possible_duties(seen.commands, tools, runs.settings.only_builds)
-        is_a_runner = not seen.tools and passed_tests(seen.run.printed)  # of the project's own
+        # The project's own runner, or a floor of coverage, which minds any code that is added.
+        is_of_tests = passed_tests(seen.run.printed) or re.search(r"\bcoverage\b", seen.step)
+        is_a_runner = not tools and is_of_tests and all(tool.checks for tool in seen.tools)
         self.duties = {Duty.TEST} if is_a_runner else self.own_duties | others
         self.runs_tests = Duty.TEST in self.own_duties or bool(passed_tests(seen.run.printed))
+        self.has_rejected = False
         self.doubts = doubts_about(check, job, runs.job, side.work.root)
         self._planting = Planting(runs, seen, side.sources)
 
@@ -86,12 +90,31 @@ class GreenCheck:
         """A check of only what has changed reads nothing in its healthy run."""
         return path in self.seen.plain_paths and (path in self.read or self.seen.git.is_used)
 
-    def scenario(self, edits: Sequence[Edit], paths: Collection[str]) -> Scenario:
+    def scenario(self, edits: Sequence[Edit], paths: Collection[str] = ()) -> Scenario:
         edits = (*edits, *[COMMIT] * self.seen.commits)
         return Scenario(edits, logged=self._runs.can_log, defect_files=tuple(paths))
 
     def run(self, scenario: Scenario, what: str, again: bool = False) -> Run:
-        return self.runs.unless_known(scenario._replace(again=again), what)
+        run = self.runs.unless_known(scenario._replace(again=again), what)
+        self.has_rejected |= run.attempt.rejected
+        return run
+
+    def rejects(self, scenario: Scenario, what: str) -> bool:
+        """Twice, since a flaky red would accuse the change."""
+        run = self.run(scenario, what)
+        if run.attempt.rejected:
+            run = self.run(scenario, what, again=True)
+            if run.passed:
+                self.leave(f"it rejected {what} once, and not twice")
+        return run.attempt.rejected
+
+    def news_in(self, run: Run) -> str:
+        """What its healthy run did not print."""
+        usual = set(self.seen.run.printed)
+        return "\n".join(line for line in run.printed if line not in usual)
+
+    def leave(self, reason: str, gap: Verdict = Verdict.NO_SCORE) -> None:
+        self._side.leave(self.check, reason, gap)
 
     def command(self, scenario: Scenario) -> str:
         command = replays_of(self.runs).command(scenario)

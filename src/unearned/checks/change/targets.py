@@ -12,7 +12,7 @@ from unearned.checks.knowledge.languages.language import OwnTest
 from unearned.checks.knowledge.planting import FIRST, SECOND, TEST_MARKER, Addition
 from unearned.checks.model.duties import Duty
 
-_MOST_RUNS = 10  # of one search
+MOST_RUNS = 10  # of one search
 
 
 class Target(NamedTuple):
@@ -24,6 +24,11 @@ class Target(NamedTuple):
     def name(self) -> str:
         """With no quotes around a test's title."""
         return "::".join((self.path, self.test.name.strip("\"'`"))) if self.test else self.path
+
+    @property
+    def own_name(self) -> str:
+        """Of a test, without its file and its class."""
+        return self.name.partition("::")[2].rpartition(".")[2]
 
     @property
     def key(self) -> str:
@@ -59,7 +64,9 @@ class Sorted(NamedTuple):
     unknown: list[Target]
 
 
-def sort_targets(check: GreenCheck, duty: Duty, targets: Sequence[Target]) -> Sorted:
+def sort_targets(
+    check: GreenCheck, duty: Duty, targets: Sequence[Target], limit: int = MOST_RUNS
+) -> Sorted:
     """The rest pass. One run does, if the check names all that it rejects."""
     by_key = {target.key: target for target in targets if check.may_see(target.path)}
     is_loose = may_swallow(check.seen)
@@ -74,7 +81,7 @@ def sort_targets(check: GreenCheck, duty: Duty, targets: Sequence[Target]) -> So
         )
 
     questions = Questions(with_defect, lambda _: True, lambda _: "", True, True, trusts_names=True)
-    result = sort_once(list(by_key), questions, _MOST_RUNS)
+    result = sort_once(list(by_key), questions, limit)
     return Sorted(
         [target for key, target in by_key.items() if key in result.guarded],
         [target for key, target in by_key.items() if key in result.unknown],

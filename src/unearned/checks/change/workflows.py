@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 
 from unearned.checks.audit.pipeline import whole_logic
-from unearned.checks.change.comparison import Comparison, Proof, likeliest
+from unearned.checks.change.blame import likeliest
+from unearned.checks.change.comparison import Comparison
 from unearned.checks.change.diff import Hunk
 from unearned.checks.change.sides import Side
 from unearned.checks.ci.github.contexts import PUSH
@@ -23,8 +24,6 @@ from unearned.checks.model.location import Location
 from unearned.checks.model.settings import short_name
 from unearned.checks.model.verdicts import Verdict
 from unearned.system.shell.quoting import program
-
-_GONE = "No defect could show what that loses."
 
 
 def _guarded(side: Side) -> Guarded:
@@ -57,6 +56,11 @@ def _tools_of(check: LiveCheck, side: Side) -> set[Tool]:
     started = (each.seen.tools for each in side.green if each.check is check)
     named = Stage(side.work.root).checkers_of(check.task)
     return {tool for tool in (*named, *next(started, ())) if tool.checks}
+
+
+def _runs_before_a_merge(check: LiveCheck) -> bool:
+    leg = check.walked.leg if check.walked else None
+    return not leg or leg.event != PUSH or bool(leg.calls or filters_before_a_merge(leg.workflow))
 
 
 class Workflows:
@@ -139,7 +143,7 @@ class Workflows:
             )
         )
 
-    def _ask(self, check: LiveCheck, text: str, doubt: str) -> None:
+    def _ask(self, check: LiveCheck, text: str) -> None:
         """About a check of the base."""
         comparison, diff = self._comparison, self._diff
         path = self._base.path_of(check.location)
@@ -147,43 +151,25 @@ class Workflows:
         started = [each for each in comparison.affected if each.check is check]
         hunks = list(comparison.scope.hunks_about(started[0])) if started else []
         hunk = likeliest(hunks or own, (), check)
-        if hunk and not comparison.has_found([hunk]):
-            comparison.found(
-                hunk.path, hunk, causes.GUARD_LOST, text, Proof(None, doubt), check=check.name
-            )
+        if hunk:
+            comparison.ask(hunk, causes.GUARD_LOST, f"`{short_name(check.name)}` {text}")
 
-    def _ask_about_checks_that_went(self) -> None:
-        base, head, scope = self._base, self._head, self._comparison.scope
-        now = [*head.checks, *head.untried]
-        tools = {tool for check in now for tool in _tools_of(check, head)}
-        actions = {check.task.action for check in now}
-        for check in (each for each in (*base.checks, *base.untried) if each in base.work.live):
-            was_tried = any(each.check is check for each in base.green)
-            gone = sorted(
-                t.name for t in _tools_of(check, base) - tools if not (t.defect and was_tried)
-            )
-            if check.task.action and check.task.action not in actions and not was_tried:
-                gone = gone or [check.task.action]
-            name = short_name(check.name)
-            if gone and scope.may_affect(check, base):
-                self._ask(
-                    check, f"`{name}` ran {' and '.join(gone)}, and no check does now.", _GONE
-                )
-            twins = [
-                each.walked.leg for each in now if each.identity == check.identity and each.walked
-            ]
-            is_late = all(
-                leg.event == PUSH and not filters_before_a_merge(leg.workflow) for leg in twins
-            )
-            if (
-                twins
-                and is_late
-                and check.walked
-                and filters_before_a_merge(check.walked.leg.workflow)
-            ):
-                self._ask(check, f"`{name}` ran before a merge.", "Now it runs only after one.")
+    def _gone_from(self, check: LiveCheck, now: Sequence[LiveCheck]) -> list[str]:
+        """Its tools that no check has now, and whose loss no defect could show."""
+        was_tried = any(each.check is check for each in self._base.green)
+        gone = _tools_of(check, self._base).difference(*(_tools_of(c, self._head) for c in now))
+        names = sorted(tool.name for tool in gone if not (tool.defect and was_tried))
+        is_gone = not was_tried and all(each.identity != check.identity for each in now)
+        return names or ([check.task.action] if check.task.action and is_gone and not gone else [])
 
     def compare(self) -> None:
         for finding in self._new_findings():
             self._add(finding)
-        self._ask_about_checks_that_went()
+        base, now = self._base, [*self._head.checks, *self._head.untried]
+        for check in (each for each in (*base.checks, *base.untried) if each in base.work.live):
+            gone = self._gone_from(check, now)
+            if gone and self._comparison.scope.may_affect(check, base):
+                self._ask(check, f"ran {' and '.join(gone)}, and no check does now.")
+            twins = [each for each in now if each.identity == check.identity]
+            if twins and _runs_before_a_merge(check) and not any(map(_runs_before_a_merge, twins)):
+                self._ask(check, "ran before a merge, and now runs only after one.")

@@ -1,6 +1,7 @@
 """Code that breaks one rule of a linter or a type checker, and as few others as it can."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from unearned.checks.model.duties import Duty
@@ -16,6 +17,10 @@ class Rule(NamedTuple):
     def name(self) -> str:
         first = self.names.split()[0]
         return first.upper() if first[-1].isdigit() else first
+
+    def is_among(self, words: Collection[str]) -> bool:
+        """Those of a tool's output."""
+        return any(word.rpartition("/")[2] in self.names.split() for word in words)
 
     def is_named(self, word: str) -> bool:
         """`B` and `E7` stand for all the codes that begin so."""
@@ -34,7 +39,8 @@ def _python(duty: Duty, names: str, body: str, head: str = "(value: int) -> obje
 def _script(language: str, duty: Duty, names: str, body: str, head: str = "") -> Rule:
     head = head or ("(value: number): unknown" if language == "typescript" else "(value)")
     lines = "".join(f"\t{line}\n" for line in body.split("\n"))
-    return Rule(language, duty, names, f"\nexport function planted{{n}}{head} {{\n{lines}}}\n")
+    use = "String(planted{n});\n"  # a script cannot export it
+    return Rule(language, duty, names, f"\nexport function planted{{n}}{head} {{\n{lines}}}\n{use}")
 
 
 def _of_eslint(names: str, body: str) -> list[Rule]:
@@ -92,6 +98,7 @@ RULES = (
     _python(_TYPE, "assignment reportassignmenttype invalid-assignment",
             "text: str = value\nreturn text, text"),
     _python(_TYPE, "arg-type reportargumenttype invalid-argument-type", "return len(value)"),
+    _python(_TYPE, "name-defined reportundefinedvariable", "return value + planted_missing"),
     _python(_TYPE, "call-arg reportcallissue", "return len([value], value)"),
     _python(_TYPE, "attr-defined reportattributeaccessissue unresolved-attribute",
             "return value.planted"),
@@ -101,6 +108,8 @@ RULES = (
             'return {1: "a"}.get(value).upper()'),
     _python(_TYPE, "import-not-found ignore-missing-imports reportmissingimports",
             "import planted_missing\n\nreturn value, planted_missing"),
+    Rule("python", Duty.TEST, "filterwarnings",
+         '\n\n__import__("warnings").warn("planted_{n}", stacklevel=1)\n'),
 
     *_of_eslint("no-unused-vars nounusedvariables", "const left = 1;\nreturn value;"),
     *_of_eslint("no-undef noundeclaredvariables", "return value + plantedMissing;"),

@@ -39,7 +39,7 @@ class Finding(NamedTuple):
     missing: Sequence[str] = ()  # the jobs that a gate should need, or files that a filter lacks
     accepted: str = ""  # the owner's reason
     zero_items: bool = False  # it passed only with nothing to check, which its owner may allow
-    at_base: str | None = None  # under --since, the shell lines that show the base reject it
+    rejected_by: str | None = None  # under --since, the shell lines that show its defect rejected
 
     @property
     def repair(self) -> str:

@@ -53,9 +53,11 @@ def _finding(finding: Finding, report: ChangeReport, is_brief: bool) -> Iterator
     if finding.sets_exit_code:
         yield Paragraph(finding.repair, "Repair:", own_words=True)
     if finding.reproduce and (finding.sets_exit_code or not is_brief):
-        yield from (Paragraph("To replay it:"), Code(finding.reproduce, shell=True))
-    if finding.at_base and finding.at_base != finding.reproduce and not is_brief:
-        yield from (Paragraph("To see it rejected:"), Code(finding.at_base, shell=True))
+        is_red = finding.reproduce == finding.rejected_by  # the change has no such check to run
+        yield Paragraph("To see it rejected:" if is_red else "To replay it:")
+        yield Code(finding.reproduce, shell=True)
+    if finding.rejected_by and finding.rejected_by != finding.reproduce and not is_brief:
+        yield from (Paragraph("To see it rejected:"), Code(finding.rejected_by, shell=True))
     if finding.sets_exit_code:
         name = finding.check if finding.check.split() == [finding.check] else f'"{finding.check}"'
         yield Paragraph("If it is meant, end a commit message with:")

@@ -25,6 +25,13 @@ class OwnTest(NamedTuple):
     text: str  # with its decorators
     spot: Spot | None  # `None` if it has no body
 
+    @property
+    def span(self) -> tuple[int, int]:
+        """Its first and last line. `line` is that of its name, which decorators may stand above."""
+        above = self.text[: max(self.text.find(self.name.rpartition(".")[2]), 0)].count("\n")
+        first = max(self.line - above, 1)
+        return first, first + self.text.rstrip("\n").count("\n")
+
 
 class Language(NamedTuple):
     name: str
