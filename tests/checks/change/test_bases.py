@@ -157,3 +157,19 @@ def test_a_step_that_audits_is_no_check():
     steps = [TEST, "unearned audit --since", "uses: o/unearned/.github/actions/since@v1"]
     plan = cli("audit", "--plan", cwd=based(steps=steps))
     assert "would try 1 of 1 check" in plan.words
+
+
+def test_a_change_to_checks_of_which_none_can_run_here_is_no_pass():
+    repo = based({WORKFLOW: ci(TEST).replace("ubuntu", "macos")})
+    report = since(edit(repo, {"till/prices.py": ("*", "+")}))
+    assert (report["exit_code"], len(report["not_audited"])) == (2, 1)
+
+
+def test_line_ends_and_marks_of_an_editor_are_no_change_and_hide_none():
+    repo = based()
+    for path in ("tests/test_prices.py", WORKFLOW):
+        write(repo / path, (repo / path).read_text().replace("\n", "\r\n"))
+    assert since(repo)["files"] == []
+    loose = TILL["tests/test_prices.py"].replace("Equal(total(3, 4), 12", "True(total(3, 4)")
+    write(repo / "tests/test_prices.py", "\ufeff" + loose.replace("\n", "\r\n"))
+    assert [each[:2] for each in told(since(repo))] == [("tests-weaker", "tests/test_prices.py:8")]

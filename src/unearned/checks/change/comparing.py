@@ -1,18 +1,13 @@
 """`audit --since`: opens both sides, and asks each question of the checks that are affected."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
 from unearned.checks.audit.audit_file import AuditFile, audit_in, read_audit
 from unearned.checks.audit.work import (
-    NoCheck,
     Options,
     Work,
-    named,
-    nothing_found,
-    with_words,
-    work_of,
 )
 from unearned.checks.change import accepting
 from unearned.checks.change.base import Base, base_of, files_at, messages_since
@@ -29,68 +24,17 @@ from unearned.checks.change.silenced import compare_marks, compare_settings
 from unearned.checks.change.swaps import Swaps
 from unearned.checks.change.weaker_tests import WeakerTests
 from unearned.checks.change.workflows import Workflows
-from unearned.checks.ci.github.workflows import read_pipeline
+from unearned.checks.change.works import works_of
 from unearned.checks.jobs.job import Site
-from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.findings import Finding
 from unearned.checks.model.verdicts import NotAudited, Verdict
-from unearned.errors import Interrupted, UnearnedError, suggest
+from unearned.errors import Interrupted
 from unearned.system.deadline import Deadline
 from unearned.system.paths import work_tree_of
 from unearned.system.progress import Progress
 
 _OWN_CHECK = "it is the audit file's own, and --since compares only those of the workflows"
-
-
-def _work(root: str, file: Path | None, options: Options) -> Work:
-    """A side may have no check at all."""
-    try:
-        work = work_of(root, file, options._replace(only=()))
-    except NoCheck:
-        return Work(root, None, options, (), True, pipeline=read_pipeline(root))
-    if not work.is_live:
-        raise UnearnedError(
-            f"--since compares the workflows, and {file and file.name} holds only checks of your "
-            "own. Put `live = true` at its top"
-        )
-    return work
-
-
-def _with_the_bases_words(work: Work, base: Work) -> Work:
-    """A step keeps its owner's word under a new name too. The change's own file has no say."""
-    if any(check.job for check in base.live):  # a task that no workflow runs is no guard
-        live = [check for check in work.live if check.job]
-        work = work._replace(live=live, all_live=live)
-    by_identity = {c.identity: base.words[c.name] for c in base.live if c.name in base.words}
-    words = {}
-    for check in (*work.live, *work.other_steps):
-        if word := base.words.get(check.name) or by_identity.get(check.identity):
-            words[check.name] = word
-    return with_words(work, words)
-
-
-def _selected(base: Work, head: Work, only: Sequence[str]) -> tuple[Work, Work]:
-    """A name may be that of either side. The change keeps the checks that may stand in."""
-    every = [*base.live, *head.live]
-    names = list(dict.fromkeys(check.name for check in every))
-    for pattern in (each for each in only if not named(each, names, every)):
-        raise UnearnedError(f"no check is named {pattern!r}. {suggest(pattern, names)}")
-    wanted = {name for pattern in only for name in named(pattern, names, every)}
-    left_out = [check for check in base.live if check.name not in wanted]
-    others, identities = {c.name for c in left_out}, {c.identity for c in left_out}
-    live = [
-        c
-        for c in head.live
-        if c.name in wanted or not (c.name in others or c.identity in identities)
-    ]
-    return _only(base, [check for check in base.live if check.name in wanted]), _only(head, live)
-
-
-def _only(work: Work, live: list[LiveCheck]) -> Work:
-    others = [step for step in work.other_steps if any(step.walked is c.walked for c in live)]
-    not_selected = [check.name for check in work.live if check not in live]
-    return work._replace(live=live, other_steps=others, not_selected=not_selected)
 
 
 def _most_telling(findings: list[Finding]) -> list[Finding]:
@@ -117,41 +61,22 @@ class _Comparing:
         old_file = Path(folder, file.name) if file else audit_in(Path(folder))
         old_file = old_file if old_file and old_file.exists() else None
         file = file or audit_in(Path(root))
-        self._acceptances = list(
-            accepting.in_files(
-                read_audit(old_file) if old_file else AuditFile(),
-                read_audit(file) if file else AuditFile(),
-                str(file),
-            )
-        )
-        base = _work(folder, old_file, options)
-        head = _with_the_bases_words(_work(root, None, options), base)
-        if not base.live and not head.live:
-            raise nothing_found(root)
-        if options.only:
-            base, head = _selected(base, head, options.only)
-        self._root, self._messages = root, messages_since(root, at)
-        diff = Diff(work_tree_of(root), work_tree_of(folder), at.commit)
+        before, now = (read_audit(each) if each else AuditFile() for each in (old_file, file))
+        self._acceptances = list(accepting.in_files(before, now, str(file)))
+        self._messages = messages_since(root, at)
+        old, new = works_of(root, folder, old_file, options)
 
         def side(name: str, work: Work, site: Site, *words: str) -> Side:
-            return Side(
-                name, work, site, lambda check: [*head.replay_words(check), *words], stack, progress
-            )
+            def replay_words(check: str) -> list[str]:
+                return [*new.replay_words(check), *words]
 
-        at_base = base.site._replace(checkout=root, commit=at.commit)
-        self._mixed = side(
-            "the change, with the base's workflows",
-            base,
-            base.site._replace(checkout=root),
-            "--workflows-at",
-            at.short,
-        )
-        self._comparison = Comparison(
-            at,
-            diff,
-            side("at the base", base, at_base, "--at", at.short),
-            side("on the change", head, head.site),
-        )
+            return Side(name, work, site, replay_words, stack, progress)
+
+        site = old.site._replace(checkout=root)
+        base = side("at the base", old, site._replace(commit=at.commit), "--at", at.short)
+        self._mixed = side("with the base's workflows", old, site, "--workflows-at", at.short)
+        diff = Diff(work_tree_of(root), work_tree_of(folder), at.commit)
+        self._comparison = Comparison(at, diff, base, side("on the change", new, new.site))
 
     def _start(self) -> None:
         comparison = self._comparison
@@ -194,13 +119,10 @@ class _Comparing:
         comparison, counted = self._comparison, set[GreenCheck]()
         for check in comparison.affected:
             twins = [each for each in comparison.scope.twins(check) if each not in counted]
-            twins = [
-                each for each in twins if each.check.identity == check.check.identity
-            ] or twins[:1]
-            counted.update(twins)
-            yield Compared(
-                check.check.name, check.run_count + sum(each.run_count for each in twins)
-            )
+            same = [each for each in twins if each.check.identity == check.check.identity]
+            own = [check, *(same or twins[:1])]
+            counted.update(own)
+            yield Compared(check.check.name, sum(each.run_count for each in own))
 
     def so_far(self) -> ChangeReport:
         comparison = self._comparison
@@ -224,6 +146,7 @@ class _Comparing:
             acceptances=acceptances,
             old_holes=len(comparison.old_holes),
             not_audited=[*base.gaps, *head.gaps, *own],
+            is_unmeasured=bool(head.gaps) and not (base.checks or head.checks),
             runs=sum(side.run_count for side in (base, head, self._mixed)),
         )
 

@@ -101,6 +101,12 @@ def _state(top: str, path: str) -> tuple[bytes, int] | None:
         return stream.read(MOST_BYTES + 1), target.stat().st_mode & stat.S_IXUSR
 
 
+def _is_the_same(old: tuple[bytes, int], new: tuple[bytes, int]) -> bool:
+    """But for its line ends. Of a large file only the start was read, so git is believed."""
+    is_whole = len(new[0]) <= MOST_BYTES
+    return is_whole and old[1] == new[1] and old[0].splitlines() == new[0].splitlines()
+
+
 def _likeness(old: set[bytes], new: set[bytes]) -> float:
     return len(old & new) / max(len(old), len(new), 1)
 
@@ -136,7 +142,7 @@ def _changed_files(top: str, base_top: str, commit: str) -> Iterator[ChangedFile
     before, after = dict[str, bytes](), dict[str, bytes]()
     for path in sorted({*names, *(name for name in untracked if not name.endswith("/"))}):
         old, new = _state(base_top, path), _state(top, path)
-        if old and new and old[1] == new[1] and old[0].splitlines() == new[0].splitlines():
+        if old and new and _is_the_same(old, new):
             continue
         before |= {path: old[0]} if old else {}
         after |= {path: new[0]} if new else {}

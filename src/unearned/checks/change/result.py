@@ -27,6 +27,7 @@ class ChangeReport(NamedTuple):
     old_holes: int = 0
     not_audited: Sequence[NotAudited] = ()
     runs: int = 0  # with those of set-up
+    is_unmeasured: bool = False  # it may affect a check, and none at all can be run here
     is_interrupted: bool = False
     is_out_of_time: bool = False
 
@@ -36,7 +37,11 @@ class ChangeReport(NamedTuple):
     @property
     def is_open(self) -> bool:
         is_cut_short = self.is_interrupted or self.is_out_of_time
-        return is_cut_short or any(each.gap is Verdict.NO_SCORE for each in self.not_audited)
+        return (
+            is_cut_short
+            or self.is_unmeasured
+            or any(each.gap is Verdict.NO_SCORE for each in self.not_audited)
+        )
 
     @property
     def exit_code(self) -> ExitCode:

@@ -9,7 +9,6 @@ from unearned.checks.change.sides import GreenCheck, Side
 from unearned.checks.ci.github.play.filters import filters_before_a_merge
 from unearned.checks.ci.github.walk import Task
 from unearned.checks.ci.github.workflows import is_workflow
-from unearned.checks.ci.model import Job
 from unearned.checks.guards.map.doubts import untried
 from unearned.checks.guards.map.mapper import Untried
 from unearned.checks.jobs.plan.checks import LiveCheck, spelling_of
@@ -17,6 +16,7 @@ from unearned.checks.knowledge.kinds import File, Role
 from unearned.checks.knowledge.languages import LANGUAGES, family_of
 from unearned.checks.knowledge.tools import TOOLS
 from unearned.checks.model.duties import Duty
+from unearned.checks.model.location import Location
 
 _PROSE = ("markdown", "rst", "adoc", "png", "jpg", "jpeg", "gif", "svg", "cff")
 _NOTICES = ("licen", "copying", "authors", "notice", "change", "readme", "funding", "dependabot")
@@ -58,10 +58,9 @@ def _is_only_for_other_duties(path: str, duties: set[Duty]) -> bool:
         if any(fnmatchcase(name, glob.removesuffix(":")) for glob in tool.own_settings.split())
     ]
     # A test runner or a linter may compile by the settings of the type checker.
-    others = (
-        {Duty.LINT, Duty.FORMAT} - duties if duties.isdisjoint({Duty.LINT, Duty.FORMAT}) else ()
-    )
-    return bool(owners) and all(tool.has_duty and tool.duty in others for tool in owners)
+    of_style = {Duty.LINT, Duty.FORMAT}
+    is_of_style = all(tool.has_duty and tool.duty in of_style for tool in owners)
+    return bool(owners) and is_of_style and duties.isdisjoint(of_style)
 
 
 def _may_bear_on(file: File, kinds: set[tuple[Duty, str]]) -> bool:
@@ -126,16 +125,9 @@ class Scope:
             yield from changed.hunks
         if check.walked and self.is_reworked(check, base):
             paths = {base.path_of(part.task.location) for part in check.walked.parts}
-            paths |= {base.path_of(each.span.location) for each in self._callers(check)}
+            paths |= {base.path_of(Location(file)) for file, _ in check.walked.leg.calls}
             for changed in self._diff.files.values():
                 yield from changed.hunks if changed.old_path in paths else ()
-
-    def _callers(self, check: LiveCheck) -> Iterator[Job]:
-        pipeline, calls = (
-            self._base.work.site.pipeline,
-            check.walked.leg.calls if check.walked else (),
-        )
-        return (job for each in pipeline.workflows for job in each.jobs if job.key in calls)
 
     def is_reconfigured(self, of_base: GreenCheck) -> bool:
         return self.is_reworked(of_base.check, self._base) or bool(self.settings_of(of_base))

@@ -12,6 +12,7 @@ from unearned.checks.change.sides import Side
 from unearned.checks.ci.github.contexts import PUSH
 from unearned.checks.ci.github.play.filters import filters_before_a_merge
 from unearned.checks.ci.github.play.steps import Stage
+from unearned.checks.ci.model import JobKey
 from unearned.checks.gates.parts import Parts
 from unearned.checks.gates.paths import Guarded, Paths
 from unearned.checks.guards.stand_ins import StandIns
@@ -28,17 +29,12 @@ from unearned.system.shell.quoting import program
 
 def _guarded(side: Side) -> Guarded:
     """By what the checks read."""
-    found: Guarded = {}
-    for each in (each for each in side.green if each.check.walked):
-        assert each.check.walked
-        own = (s for s in side.sources if s.path in each.read)
-        files = [
-            (source.name, duty)
-            for source in own
-            for duty in each.own_duties & {Duty.TEST, *source.duties}
-        ]
-        key = each.check.walked.leg.job.key
-        found = {**found, key: [*found.get(key, ()), *files]}
+    found: dict[JobKey, list[tuple[str, Duty]]] = {}
+    for green in side.green:
+        assert green.check.walked
+        files = found.setdefault(green.check.walked.leg.job.key, [])
+        for source in (each for each in side.sources if each.path in green.read):
+            files += ((source.name, d) for d in green.own_duties & {Duty.TEST, *source.duties})
     return found
 
 
@@ -81,31 +77,21 @@ class Workflows:
         step = next((each for each in head.work.all_live if each.name == finding.about), None)
         if step is None:
             return bool(before)
-        tools = _tools_of(step, head)
-        still = {
-            t
-            for c in head.checks
-            if c is not step and c.job == step.job
-            for t in _tools_of(c, head)
-        }
-        return any(
-            c.identity == step.identity or (tools - still) & _tools_of(c, base) for c in before
-        )
+        others = (c for c in head.checks if c is not step and c.job == step.job)
+        tools = _tools_of(step, head).difference(*(_tools_of(check, head) for check in others))
+        return any(c.identity == step.identity or tools & _tools_of(c, base) for c in before)
 
-    def _hunk(self, finding: Finding) -> Hunk | None:
+    def _hunk(self, finding: Finding, where: Location) -> Hunk:
         """The nearest to it, or else one of a file that it is about."""
-        if finding.location is None:
-            return None
-        line, diff = finding.location.line, self._diff
-        own = diff.hunks_of(self._head.path_of(finding.location))
-        checks = [each for each in self._comparison.affected if each.check.name == finding.about]
-        if checks and finding.cause is causes.STATUS_LOST:
-            return likeliest(self._comparison.scope.hunks_about(checks[0]), (), checks[0].check)
+        comparison, diff, line = self._comparison, self._diff, where.line
+        for check in comparison.affected if finding.cause is causes.STATUS_LOST else ():
+            hunk = likeliest(comparison.scope.hunks_about(check), (), check.check)
+            if hunk and check.check.name == finding.about:
+                return hunk
+        own = list(diff.hunks_of(self._head.path_of(where)))
+        own.sort(key=lambda hunk: (not hunk.touches(line, line), abs(hunk.line - line)))
         others = [hunk for path in (*finding.missing, *diff.files) for hunk in diff.hunks_of(path)]
-        nearest = sorted(
-            own, key=lambda hunk: (not hunk.touches(line, line), abs(hunk.line - line))
-        )
-        return [*nearest, *others][0]
+        return [*own, *others][0]
 
     def _new_findings(self) -> Iterator[Finding]:
         """Counted by their causes, so that a job's new name makes no old one new."""
@@ -122,26 +108,18 @@ class Workflows:
             if is_new and self._is_a_loss(finding):
                 yield finding
 
-    def _add(self, finding: Finding) -> None:
-        comparison, hunk = self._comparison, self._hunk(finding)
-        is_told = any(
-            each.about == finding.about and each.sets_exit_code for each in comparison.findings
-        )
-        if hunk is None or comparison.has_found([hunk]) or (finding.about and is_told):
+    def _add(self, finding: Finding, where: Location) -> None:
+        """Unless a defect has shown the same."""
+        comparison, hunk = self._comparison, self._hunk(finding, where)
+        shown = (each for each in comparison.findings if each.rejected_by and each.sets_exit_code)
+        told = {each.about for each in shown}
+        if comparison.has_found([hunk]) or finding.about in told:
             return
-        is_in_the_hunk = finding.location and self._head.path_of(finding.location) == hunk.path
-        is_in_the_hunk = (
-            is_in_the_hunk and finding.location and hunk.touches(*[finding.location.line] * 2)
-        )
-        where: Location | None = finding.location if is_in_the_hunk else self._diff.location(hunk)
-        comparison.findings.append(
-            finding._replace(
-                check=finding.job if finding.is_of_a_gate else finding.about or finding.job,
-                location=where,
-                verdict=Verdict.UNEARNED,
-                reproduce=f"{program()} audit --plan",
-            )
-        )
+        if hunk.path != self._head.path_of(where) or not hunk.touches(where.line, where.line):
+            where = self._diff.location(hunk)
+        name = finding.job if finding.is_of_a_gate else finding.about or finding.job
+        finding = finding._replace(check=name, location=where, verdict=Verdict.UNEARNED)
+        comparison.findings.append(finding._replace(reproduce=f"{program()} audit --plan"))
 
     def _ask(self, check: LiveCheck, text: str) -> None:
         """About a check of the base."""
@@ -164,7 +142,8 @@ class Workflows:
 
     def compare(self) -> None:
         for finding in self._new_findings():
-            self._add(finding)
+            assert finding.location
+            self._add(finding, finding.location)
         base, now = self._base, [*self._head.checks, *self._head.untried]
         for check in (each for each in (*base.checks, *base.untried) if each in base.work.live):
             gone = self._gone_from(check, now)

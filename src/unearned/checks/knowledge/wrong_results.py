@@ -16,7 +16,7 @@ _DEFINITION = re.compile(
     r"(?m)^([ \t]*)(?:[\w()]+ )*?(?:"
     r"(?:def|function\*?|func(?: \(.*?\))?|fn|class|impl) (?:self\.)?(\w+)"
     r"|(?:const|let|var) (\w+)\b.*(?:=>|\bfunction\b)"
-    r"|(?:[\w<>\[\]*]+ )*?\*?(?!(?:if|for|while|switch|catch)\b)"
+    r"|(?:[\w<>\[\]*]+ )*?\*?(?!(?:if|for|while|switch|catch|pub|func)\b)"
     r"(\w+)(?:<.*>)?\([^;\n]*\)[^;\n]* \{\r?$)"
 )
 _GIVES_A_VALUE = re.compile(r"\b(return|yield)\b|=> *[^{\s]|^[ \t]+\w[^;{:=]*$")

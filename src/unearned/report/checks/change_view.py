@@ -8,39 +8,35 @@ from unearned.checks.model.findings import Finding
 from unearned.checks.model.settings import short_name
 from unearned.checks.model.verdicts import Verdict
 from unearned.report.checks.live_view import not_audited_blocks
-from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph
+from unearned.report.render.blocks import Block, Bullets, Code, Heading, Paragraph, Tone
 from unearned.report.render.figures import plural
 
 
-def _summary(report: ChangeReport) -> Iterator[Block]:
+def _outcome(report: ChangeReport) -> tuple[str, Tone]:
     wrong, accepted = report.of(Verdict.UNEARNED), report.of(Verdict.ACCEPTED)
-    changed = f"{plural(len(report.files), 'file')} changed"
-    text = f"{changed}, which can affect no check here. Nothing was planted."
-    if report.affected:
-        own = [f"{short_name(each.name)} ({plural(each.runs, 'run')})" for each in report.affected]
-        text = (
-            f"{changed}. Compared {len(own)} of {plural(report.found, 'check')}: {', '.join(own)}."
-        )
-    elif report.is_open or report.findings or report.not_audited:
-        text = f"{changed}, and no check was compared by its runs."
     if report.is_interrupted:
-        yield Paragraph(text, "Interrupted.", "bad")
-    elif wrong:
-        yield Paragraph(text, f"CI catches less: {plural(len(wrong), 'finding')}.", "bad")
-    elif report.is_open:
-        yield Paragraph(text, "No answer.", "bad")
-    elif accepted:
-        yield Paragraph(text, f"{plural(len(accepted), 'finding')} accepted.")
+        return "Interrupted.", "bad"
+    if wrong:
+        return f"CI catches less: {plural(len(wrong), 'finding')}.", "bad"
+    if report.is_open:
+        return "No answer.", "bad"
+    if accepted:
+        return f"{plural(len(accepted), 'finding')} accepted.", ""
+    if report.not_audited:
+        return "No loss was found in what could be tried.", ""
+    return "No loss was found.", "good"
+
+
+def _summary(report: ChangeReport) -> Iterator[Block]:
+    text = f"{plural(len(report.files), 'file')} changed"
+    own = [f"{short_name(each.name)} ({plural(each.runs, 'run')})" for each in report.affected]
+    if own:
+        text += f". Compared {len(own)} of {plural(report.found, 'check')}: {', '.join(own)}."
+    elif report.is_open or report.findings or report.not_audited:
+        text += ", and no check was compared by its runs."
     else:
-        yield Paragraph(
-            text,
-            "No loss was found."
-            if report.affected
-            else "No check is affected."
-            if not report.not_audited
-            else "Nothing to compare here.",
-            "good",
-        )
+        text += ", which can affect no check. Nothing was planted."
+    yield Paragraph(text, *_outcome(report))
     if report.is_out_of_time:
         yield Paragraph("Not all was compared.", "The time of --budget ran out.")
 

@@ -93,8 +93,8 @@ def junit_of_a_change(report: "ChangeReport") -> str:
         _add_findings(suite, f"{finding.check}: {finding.cause.id}", [finding])
     _add_gaps(suite, report.not_audited)
     whole = _add_case(suite, "the comparison")
-    if report.is_interrupted or report.is_out_of_time:
-        SubElement(whole, "error", message="It was cut short.")
+    if report.is_open:
+        SubElement(whole, "error", message="Not all was compared.")
     return _document(suite)
 
 
