@@ -173,3 +173,11 @@ def test_line_ends_and_marks_of_an_editor_are_no_change_and_hide_none():
     loose = TILL["tests/test_prices.py"].replace("Equal(total(3, 4), 12", "True(total(3, 4)")
     write(repo / "tests/test_prices.py", "\ufeff" + loose.replace("\n", "\r\n"))
     assert [each[:2] for each in told(since(repo))] == [("tests-weaker", "tests/test_prices.py:8")]
+
+
+def test_only_leaves_a_new_job_out_unless_it_takes_over():
+    job = "  {}:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: actions/checkout@v4\n"
+    more = job.format("lint") + "      - run: no-such-linter\n"
+    more += job.format("labels") + f"      - run: {TEST} -k Labels\n"
+    report = since(edit(based(), {WORKFLOW: ci(f"{TEST} -k Prices", more=more)}), "--only=test")
+    assert (report["exit_code"], report["not_audited"], report["questions"]) == (0, [], [])

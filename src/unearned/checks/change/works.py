@@ -45,7 +45,7 @@ def _with_the_bases_words(work: Work, base: Work) -> Work:
 
 
 def _selected(base: Work, head: Work, only: Sequence[str]) -> tuple[Work, Work]:
-    """A name may be that of either side. The change keeps the checks that may stand in."""
+    """A name may be that of either side."""
     every = [*base.live, *head.live]
     names = list(dict.fromkeys(check.name for check in every))
     for pattern in (each for each in only if not named(each, names, every)):
@@ -53,18 +53,18 @@ def _selected(base: Work, head: Work, only: Sequence[str]) -> tuple[Work, Work]:
     wanted = {name for pattern in only for name in named(pattern, names, every)}
     left_out = [check for check in base.live if check.name not in wanted]
     others, identities = {c.name for c in left_out}, {c.identity for c in left_out}
-    live = [
-        c
-        for c in head.live
-        if c.name in wanted or not (c.name in others or c.identity in identities)
+    new = [
+        c for c in head.live if c.name not in {*wanted, *others} and c.identity not in identities
     ]
-    return _only(base, [check for check in base.live if check.name in wanted]), _only(head, live)
+    return _only(base, wanted), _only(head, wanted, new)
 
 
-def _only(work: Work, live: list[LiveCheck]) -> Work:
+def _only(work: Work, wanted: set[str], spare: Sequence[LiveCheck] = ()) -> Work:
+    """The `spare` ones may stand in for others, and need no answer of their own."""
+    live = [check for check in work.live if check.name in wanted]
     others = [step for step in work.other_steps if any(step.walked is c.walked for c in live)]
     not_selected = [check.name for check in work.live if check not in live]
-    return work._replace(live=live, other_steps=others, not_selected=not_selected)
+    return work._replace(live=live, other_steps=[*others, *spare], not_selected=not_selected)
 
 
 def works_of(
