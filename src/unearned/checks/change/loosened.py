@@ -143,7 +143,8 @@ class Loosened:
         rules = [r for r in RULES if r.duty in self._check.duties and any(map(r.is_named, names))]
         were_off = self._try(hunk, rules)
         off = [name for name in off if not any(rule.is_named(name.lower()) for rule in were_off)]
-        if off and self._diff.old_path(hunk.path) and self._check.duties != {Duty.TEST}:
+        is_its = any(self._is_of_its_tools(hunk, duty) for duty in (Duty.LINT, Duty.TYPE))
+        if off and is_its and self._diff.old_path(hunk.path):
             text = f"It turns off {', '.join(off)}. {_NOT_SHOWN}"
             self._comparison.ask(hunk, causes.LOOSENED, text)
 
@@ -168,7 +169,7 @@ class Loosened:
         own = (tool for tool in self._check.seen.tools if tool.has_duty and tool.duty is duty)
         names = "|".join(tool.settings for tool in own)
         around = "\n".join([hunk.path, *hunk.old, *settings.with_headings(hunk, self._diff)])
-        return bool(re.search(names, around))
+        return bool(names and re.search(names, around))
 
     def _compare_all_rules(self, hunk: Hunk, duty: Duty) -> None:
         """For settings that name none, such as `--fix` or a preset."""
