@@ -124,7 +124,9 @@ QUESTIONS = {
         PRICES: ("price * count", "count * price"),
         LABELS: TILL[LABELS] + "\n    def test_more(self):\n        assert label('')\n",
     },
-    "guard-lost": {WORKFLOW: ci(f"{TEST} -k Prices", more=OTHER_JOB("macos-latest", f"{TEST} -v"))},
+    "guard-in-doubt": {
+        WORKFLOW: ci(f"{TEST} -k Prices", more=OTHER_JOB("macos-latest", f"{TEST} -v"))
+    },
 }
 
 

@@ -10,6 +10,7 @@ from unearned.checks.change.sides import GreenCheck, Side
 from unearned.checks.isolation.scenario import Scenario
 from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.knowledge.planting import Source
+from unearned.checks.model import causes
 from unearned.checks.model.causes import Cause
 from unearned.checks.model.duties import Duty
 from unearned.checks.model.findings import Finding
@@ -112,6 +113,8 @@ class Comparison:
         subjects: Sequence[str] = (),
     ) -> None:
         """With a doubt, it is a question. The `subjects` are the files and tests that it is of."""
+        if proof.doubt and cause is causes.GUARD_LOST:
+            cause = causes.GUARD_IN_DOUBT
         finding = Finding(
             check=name,
             location=self.diff.location(hunk),

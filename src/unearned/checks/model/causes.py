@@ -253,6 +253,9 @@ GUARD_LOST = Cause(
     "CI now passes a defect that it rejected",
     "Take that line back, or run the check in another way.",
 )
+GUARD_IN_DOUBT = Cause(
+    "guard-in-doubt", "CI may catch less", "See whether another job still does that work."
+)
 LOOSENED = Cause(
     "loosened", "A rule or a floor is looser", "Restore it, or loosen it only where that is needed."
 )
