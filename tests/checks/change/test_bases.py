@@ -181,3 +181,13 @@ def test_only_leaves_a_new_job_out_unless_it_takes_over():
     more += job.format("labels") + f"      - run: {TEST} -k Labels\n"
     report = since(edit(based(), {WORKFLOW: ci(f"{TEST} -k Prices", more=more)}), "--only=test")
     assert (report["exit_code"], report["not_audited"], report["questions"]) == (0, [], [])
+
+
+def test_a_trial_that_times_out_is_no_pass(monkeypatch):
+    linter = "! grep -n planted till/*.py || exit 1\n! grep -qx 'import os' till/*.py || sleep 30"
+    on_path(monkeypatch, "ruff", linter)
+    word = 'live = true\n[[check]]\nname = "ruff check"\ntimeout = 3\n'
+    repo = based({"unearned.toml": word}, ["ruff check"])
+    report = since(edit(repo, {"till/prices.py": ("def total", "import os  # noqa\ndef total")}))
+    assert (report["exit_code"], told(report)) == (2, [])
+    assert "gave no answer with its new marks taken back" in report["not_audited"][0]["reason"]

@@ -51,8 +51,8 @@ def in_files(before: AuditFile, now: AuditFile, path: str) -> Iterator[Acceptanc
 def names_of(finding: Finding) -> list[str]:
     """Those by which it may be accepted as a whole."""
     file = finding.location.file if finding.location else ""
-    tests = [name.partition("::")[2] for name in (finding.check,)]
-    return list(filter(None, [finding.check, *tests, finding.about, finding.cause.id, file]))
+    test = finding.check.partition("::")[2]
+    return list(filter(None, [finding.check, test, finding.about, finding.cause.id, file]))
 
 
 def _accepts(acceptance: Acceptance, finding: Finding) -> bool:

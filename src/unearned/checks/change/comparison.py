@@ -60,7 +60,7 @@ class Comparison:
         return ""
 
     def is_newly_red(self, duty: Duty | None, sources: Sequence[Source]) -> bool:
-        """A check that may have that duty is, so CI passes nothing at all."""
+        """Whether the change has turned a check of that duty red. CI then passes nothing."""
         were_red = {check.identity for check in self.base.untried}
         red = (c for c in self.head.untried if not c.why_not and c.identity not in were_red)
         return any(self._may_do(check, duty, sources) for check in red)
@@ -78,9 +78,9 @@ class Comparison:
         for again in (False, True):
             for check in checks:
                 run = check.run(scenarios[check], what, again)
-                if run.is_stale or not run.attempt.answered:
+                if run.is_stale:
                     check.leave(f"it gave no answer with {what}")
-                elif again and not run.passed:
+                elif again and run.attempt.rejected:
                     check.leave(f"it passed {what} once, and not twice")
                 if run.is_stale or not run.passed:
                     return None

@@ -94,9 +94,14 @@ class GreenCheck:
         edits = (*edits, *[COMMIT] * self.seen.commits)
         return Scenario(edits, logged=self._runs.can_log, defect_files=tuple(paths))
 
-    def run(self, scenario: Scenario, what: str, again: bool = False) -> Run:
+    def run(
+        self, scenario: Scenario, what: str, again: bool = False, may_hang: bool = False
+    ) -> Run:
+        """One with no answer leaves the check open, unless a hang is how it catches the defect."""
         run = self.runs.unless_known(scenario._replace(again=again), what)
         self.has_rejected |= run.attempt.rejected
+        if not (run.attempt.answered or may_hang):
+            self.leave(f"it gave no answer with {what}")
         return run
 
     def rejects(self, scenario: Scenario, what: str) -> bool:

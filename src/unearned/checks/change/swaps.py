@@ -72,7 +72,7 @@ class Swaps:
         paths = {test.path for test in (*self.added, *self.edited)}
         code = {each.path for each in self._code if _does_otherwise(each)}
         return {
-            check: check.run(self.old_code(check), "the base's code")
+            check: check.run(self.old_code(check), "the base's code", may_hang=True)
             for check in self.checks
             if check.runs_tests and paths & check.read and code & check.read
         }

@@ -135,7 +135,8 @@ class WeakerTests:
 
     def _try(self, mutant: Mutant) -> bool:
         planted, source = partial(_scenario, mutant.edit), mutant.code.source
-        if not all(check.run(planted(check), _WHAT).passed for check in self._swaps.checks):
+        runs = (check.run(planted(check), _WHAT, may_hang=True) for check in self._swaps.checks)
+        if not all(run.passed for run in runs):
             return False
         for check, scenario in self._under_the_old_tests(mutant):
             if not check.rejects(scenario, _WHAT):
