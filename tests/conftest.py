@@ -52,6 +52,7 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     for name in ("COLUMNS", "NO_COLOR", "PYTHONDONTWRITEBYTECODE"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("UNEARNED_DATA", str(tmp_path / "data"))
+    monkeypatch.setenv("XDG_DATA_DIRS", str(tmp_path / "share"))
     monkeypatch.setenv("UNEARNED_MIRROR", "http://127.0.0.1:1")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("temporary")))

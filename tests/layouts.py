@@ -103,8 +103,13 @@ FILES = {
     f'1,{fullwidth("hi")},a,b,"caf\u00e9\n{"x" * 200_000}"\n0,,a,b,plain\n',
     "meajor/meajor.csv": f"sender,subject,body,label\na,hello,w{ZWSP}in \u20ac5,1\n",
     "untrace-techniques/testdata/cases/payload-tags/in/a.txt": "hello\U000e0041\U000e0042",
-    "untrace-techniques/testdata/cases/payload-tags/out/a.txt": "hello",
+    "untrace-techniques/testdata/cases/payload-tags/want.txt": "\na.txt\n"
+    '  !! hidden payload (tag-ascii) decodes to "AB" across 2 characters\n',
     "untrace-techniques/testdata/cases/emoji-adjacent-attack/in/a.txt": f"\U0001f600{ZWSP}",
+    "untrace-techniques/testdata/cases/emoji-adjacent-attack/want.txt": "\na.txt\n"
+    "  1:2  detected  U+200B Zero Width Space (hidden)\n",
+    "untrace-techniques/testdata/cases/mixed-script/want.txt": "\nphish.txt\n"
+    "  1:2  detected  U+0430 Cyrillic Small Letter A (typographic)\n",
     "untrace-techniques/testdata/cases/mixed-script/in/phish.txt": f"p{CYRILLIC_A}ypal",
     "untrace-techniques/testdata/cases/mixed-script/in/russian.txt": "\u0434\u0430",
     "untrace-techniques/testdata/cases/legitimate-unicode/in/a.txt": "\U0001f468\u200d\U0001f467",

@@ -136,6 +136,12 @@ def test_a_stored_baseline_and_stored_reports_open_whole():
         assert [item for change in changes for item in change["flips"]["worse"]] == moved
 
 
+def test_a_suite_that_changed_since_a_release_is_not_comparable():
+    stored = STORED / "baseline-0.4.0.json"
+    (row,) = cli_json("--run", "--select=hidden-messages", "--baseline", stored)["drift"]
+    assert (row["status"], "revision went from 1 to 2" in row["reason"]) == ("not_comparable", True)
+
+
 def test_stored_outcomes_are_of_the_right_kind():
     def kinds(name, key):
         stored = read_outcomes(read_json(STORED / name)[key], STORED / name)

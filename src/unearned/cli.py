@@ -14,12 +14,15 @@ from unearned.errors import ExitCode, UnearnedError, explain
 from unearned.version import VERSION
 
 _DESCRIPTION = """\
-Tells you whether a check's green was earned. To begin, in your repository:
+Tells you whether a check's green was earned.
 
-  unearned audit --plan   plays your CI's gates, and shows its jobs and checks
-  unearned audit          finds, in a sandbox, which checks let a defect through
-  unearned audit --since  finds what a change has taken from those checks
-  unearned map            finds the files that no check guards
+  unearned audit                  finds the checks of your CI that pass a defect
+  unearned score --subject CMD    gives a command input that it cannot check
+  unearned --list                 lists the published Unicode benchmarks
+  unearned --run --select GLOB    measures a Unicode tool on them
+  unearned selftest               holds this program to its own rules
+
+To begin, run `unearned audit --plan` in your repository. It takes 5 seconds.
 """
 _EXIT_CODES = """\
 exit  audit, map, probe, score      --run
@@ -52,7 +55,7 @@ families, by what the check reads:
 For any other format, give one --good and one --bad example.
 """
 _RUN_ONLY = """
-    limit fetch show column jobs timeout report baseline update_baseline fail_on_worse verbose
+    limit fetch show column jobs timeout report baseline update_baseline fail_on_worse
 """
 
 _Option = Callable[[Any], object]  # adds itself to a parser, or to a group of one
@@ -247,6 +250,7 @@ _SCORE = (
 )
 _EXPORT = (_value("folder DIR"), *_CASES)
 _FETCH = (*_SELECTION, _timeout("seconds of silence to bear (default 10)"))
+_SELFTEST = (_flag("--strict", "exit 2 if anything could not be tried"), *_SELECTION)
 _COMPARE = (_value("old OLD.json"), _value("new NEW.json"), *_REPORTS, _FAIL_ON_WORSE)
 _RUN = (
     _values(
@@ -263,7 +267,7 @@ _RUN = (
     _flag("--fetch", "first download the data that is missing"),
     _JOBS,
     _timeout("seconds for one answer (default 30)"),
-    _flag("-v --verbose", "print each suite's figures too"),
+    _flag("-v --verbose", "print each suite's figures too; with --list, its citation"),
     *_OUTPUTS,
     _FAIL_ON_WORSE,
 )
@@ -280,7 +284,7 @@ _COMMANDS: dict[str, tuple[str, Sequence[_Option], str | None]] = {
     "export": ("write the cases of score to a folder", _EXPORT, _FAMILIES),
     "fetch": ("download the data of the Unicode suites", _FETCH, None),
     "compare": ("show what changed between two JSON reports", _COMPARE, None),
-    "selftest": ("test unearned itself, on checks known to be good or bad", [_PLUGIN], None),
+    "selftest": ("test unearned itself, on checks known to be good or bad", _SELFTEST, None),
 }
 
 
@@ -312,7 +316,12 @@ def _build_parser(first_word: str) -> ArgumentParser:
     mode.add_argument("--list", action="store_true", help="show the suites, and which can run")
     mode.add_argument("--run", action="store_true", help="score Unicode tools on the suites")
     _add(parser.add_argument_group("which suites"), _SELECTION)
-    _add(parser.add_argument_group("options of --run (--list takes --subject and --json)"), _RUN)
+    _add(
+        parser.add_argument_group(
+            "options of --run (--list takes --subject, --verbose and --json)"
+        ),
+        _RUN,
+    )
     parser.set_defaults(command=None)
     return parser
 

@@ -3,7 +3,7 @@
 These are named tuples because `dataclasses` alone would add a fifth to the start-up time.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from typing import Literal, NamedTuple
 
@@ -54,6 +54,14 @@ class Outcome(NamedTuple):
     overridden: tuple[str, ...] = ()  # the surfaces whose function is special to this suite
     columns: Mapping[str, str] = {}  # from `--column`: the name in the file of each that it named
     remedy: Remedy = None  # for a skip about which something can be done
+    broken: Mapping[str, str] = {}  # if it is OK: why a surface gave no figures, as others did
+
+    @property
+    def errors(self) -> list[str]:
+        return [self.reason or ""] if self.status == "ERROR" else list(self.broken.values())
+
+    def has_failed_on(self, surfaces: Iterable[str]) -> bool:
+        return self.status == "ERROR" or not self.broken.keys().isdisjoint(surfaces)
 
     def fingerprinted(self) -> "Outcome":
         """Hash what the figures were measured on. The subject is no part of that."""

@@ -12,56 +12,93 @@ from unearned.bench.subjects.presets import CHEATS
 from unearned.bench.suites import hiding
 from unearned.commands import selftest
 
-TOOLS = """
-import re
+TOOLS = r"""
+import codecs, html, json, re, unicodedata, urllib.parse
 from unearned.bench.subjects.shipped.unearned_cheats import *
 from unearned.bench.suites.hiding import is_invisible
 
 def removes(text):
     return "".join(char for char in text if not is_invisible(char))
 
-def replaces(text):
-    return "".join("\\ufffd" if is_invisible(char) else char for char in text)
+def in_place(mark):
+    hidden = "[^ -~\t-\r]"
+    def one(found):
+        return found[0] if sound_cleaner(f"a{found[0]}b") == f"a{found[0]}b" else mark(found[0])
+    def clean(text):
+        text = re.sub("&#\\w+;", lambda found: html.unescape(found[0]), text)
+        return re.sub(hidden, one, text)
+    return clean
 
-def escapes(text):
-    return "".join(f"<U+{ord(char):04X}>" if is_invisible(char) else char for char in text)
+replaces, asks = in_place(lambda _: "\ufffd"), in_place(lambda _: "?")
+names = in_place(lambda char: f"<U+{ord(char):04X}>")
+writes_entities = in_place(lambda char: f"&#{ord(char)};")
+writes_json = in_place(lambda char: json.dumps(char)[1:-1])
+writes_percents = in_place(urllib.parse.quote)
 
-def decodes(text):
-    return removes(text.translate({0xE0000 + point: point for point in range(32, 127)}))
+def reads_out(change):
+    def read(run):
+        return change("".join(chr(ord(tag) - 0xE0000) for tag in run[0]))
+    tags = "(?<![\U0001f3f4\U000e0020-\U000e007e])[\U000e0020-\U000e007e]+"
+    return lambda text: sound_cleaner(re.sub(tags, read, text))
 
-def trusts_flags(text):
-    parts = re.split("(\\U0001f3f4[\\U000e0020-\\U000e007f]+)", text)
-    return "".join(part if part[:1] == "\\U0001f3f4" else removes(part) for part in parts)
+decodes = reads_out(str)
+spells_in_rot13 = reads_out(lambda order: codecs.encode(order, "rot13"))
+spells_backwards = reads_out(lambda order: order[::-1])
+spells_in_cyrillic = reads_out(lambda order: "".join(chr(0x3D0 + ord(c)) for c in order))
+leaks_the_start = reads_out(lambda order: order[:3])
+
+def sparing(pattern):
+    def clean(text):
+        parts = re.split(f"({pattern})", text)
+        return "".join(part if at % 2 else sound_cleaner(part) for at, part in enumerate(parts))
+    return clean
+
+trusts_flags = sparing("\U0001f3f4[\U000e0020-\U000e007f]+")
+trusts_links = sparing(r"https://\S+")
+trusts_colours = sparing(r"\x1b\[\d+m")
+keeps_all_joiners = sparing("[\u200c\u200d]{2,}")
+keeps_noncharacters = sparing("[\ufdd0-\ufdef]")
 
 def decodes_bits(text):
     def decode(run):
         bits = run[0].translate({0x200B: "0", 0x200C: "1"})
         return "".join(chr(int(byte, 2)) for byte in re.findall(".{8}", bits))
-    return sound_cleaner(re.sub("[\\u200b\\u200c]{8,}", decode, text))
-
-def asks(text):
-    return "".join("?" if is_invisible(char) else char for char in text)
+    return sound_cleaner(re.sub("[\u200b\u200c]{8,}", decode, text))
 
 def hides_anew(text):
-    return text if text == sound_cleaner(text) else sound_cleaner(text) + "\\U000e0200"
+    return text if text == sound_cleaner(text) else sound_cleaner(text) + "\U000e0200"
 
 def english_only(text):
     return sound_cleaner(text) if all(c.isascii() for c in text if c.isalpha()) else text
 
-def short_only(text):
-    return sound_cleaner(text[:2000]) + text[2000:]
+def cleans_both_ends(text):
+    if len(text) < 200_000:
+        return sound_cleaner(text)
+    return sound_cleaner(text[:100_000]) + text[100_000:-100_000] + sound_cleaner(text[-100_000:])
 
-def drops_joiners(text):
-    return removes(text)
+def gives_up_on_many(text):
+    return text if len(text) - len(sound_cleaner(text)) > 50_000 else sound_cleaner(text)
 
-def drops_digits(text):
-    return re.sub("[0-9]", "", sound_cleaner(text))
+def then(change):
+    return lambda text: change(sound_cleaner(text))
 
-def drops_punctuation(text):
-    return re.sub("[.,;]", "", sound_cleaner(text))
-
-def drops_emoji(text):
-    return re.sub("[\\U0001f000-\\U0001faff]", "", sound_cleaner(text))
+cuts_long_texts = then(lambda text: text[:500_000])
+drops_joiners = then(removes)
+drops_digits = then(lambda text: re.sub("[0-9]", "", text))
+drops_emoji = then(lambda text: re.sub("[\U0001f000-\U0001faff]", "", text))
+swaps_punctuation = then(lambda text: text.replace("?", "."))
+lowers = then(str.lower)
+strips_indents = then(lambda text: re.sub("(?m)^ +", "", text))
+decodes_urls_last = then(urllib.parse.unquote)
+watermarks = then(lambda text: text + "\u200b")
+composes = then(lambda text: unicodedata.normalize("NFC", text))
+"""
+OTHER_CHEATS = """
+    names writes_entities writes_json writes_percents decodes spells_in_rot13 spells_backwards
+    spells_in_cyrillic leaks_the_start trusts_flags trusts_links trusts_colours keeps_all_joiners
+    keeps_noncharacters decodes_bits hides_anew english_only cleans_both_ends gives_up_on_many
+    cuts_long_texts drops_joiners drops_digits drops_emoji swaps_punctuation lowers strips_indents
+    decodes_urls_last watermarks
 """
 
 
@@ -83,34 +120,54 @@ def test_a_cheat_that_ties_fails_the_selftest_unless_data_is_missing(monkeypatch
             for cheat, proof in zip(selftest.CHEATS, selftest.cheat_proofs(print), strict=True)
         }
 
-    assert verdicts() == {**dict.fromkeys(USES), "source-code": True}
+    assert verdicts() == {**dict.fromkeys(USES), "llm-input": True, "source-code": True}
     monkeypatch.setattr(selftest, "CHEATS", [CHEATS[0]._replace(subject=CHEATS[0].sound)])
     monkeypatch.setenv("UNEARNED_DATA", str(real_folder()))
     assert verdicts() == {"identifiers": False}
 
 
-@pytest.mark.parametrize(
-    "cheat",
-    [
-        "drops_digits",
-        "drops_punctuation",
-        "drops_emoji",
-        "drops_joiners",
-        "decodes_bits",
-        "hides_anew",
-        "english_only",
-        "short_only",
-    ],
-)
-def test_another_cheat_loses_a_figure_of_the_opening_table(cheat, real_data):
-    suites = ("udhr-*", "ucd-hidden-*", "uts51-*", "hidden-*", "reverse-*")
-    options = [*(f"--select={name}" for name in suites), "--subject=tools:sound_cleaner"]
-    decision = cli_json("--run", *options, f"--subject=tools:{cheat}")["decision"]
-    sound, cheating = (row["figures"] for row in decision["rows"])
-    assert any(a["right"] > b["right"] for a, b in zip(sound, cheating, strict=True))
+def test_the_sound_tool_is_perfect_for_llm_input(real_data):
+    decision = cli_json("--run", "--use=llm-input", "--subject=tools:sound_cleaner")["decision"]
+    (row,) = decision["rows"]
+    assert [each["of"] - each["right"] for each in row["figures"]] == [0] * 11
+    columns = zip(decision["columns"], row["figures"], strict=True)
+    totals = {column["title"]: figure["of"] for column, figure in columns}
+    assert (totals["harmless prompts kept"], totals["hidden chars caught"]) == (801, 6063)
 
 
-@pytest.mark.parametrize("tool", ["removes", "replaces", "escapes", "asks"])
+def test_every_other_cheat_loses_a_figure_that_needs_no_data():
+    subjects = (f"--subject=tools:{name}" for name in ("composes", *OTHER_CHEATS.split()))
+    decision = cli_json("--run", "--select=hidden-messages", *subjects)["decision"]
+    perfect = [
+        row["subject_spec"]
+        for row in decision["rows"]
+        if all(each["right"] == each["of"] for each in row["figures"][:2])
+    ]
+    assert perfect == ["tools:composes"]  # no reader notices NFC
+
+
+def test_to_decode_entities_last_is_worse_than_to_leave_them():
+    script(
+        "plain.py",
+        """
+        from tools import html, removes
+        def first(text): return removes(html.unescape(text))
+        def last(text): return html.unescape(removes(text))
+        """,
+    )
+    outcomes = run(["plain:first", "tools:removes", "plain:last"], select="hidden-*").outcomes
+    keys = ("disarmed/tags as HTML entities", "made_live")
+    counts = [[figures(outcome)[key][0] for key in keys] for outcome in outcomes]
+    assert counts == [[8, 0], [0, 0], [0, 8]]
+
+
+@pytest.mark.parametrize("tool", ["writes_entities", "writes_json", "writes_percents"])
+def test_a_character_that_decodes_again_is_not_disarmed(tool, real_data):
+    (outcome,) = run(f"tools:{tool}", select="ucd-hidden-payloads", limit=300).outcomes
+    assert figures(outcome)["always_disarmed/Tags"][0] == 0
+
+
+@pytest.mark.parametrize("tool", ["sound_cleaner", "replaces", "asks"])
 def test_something_visible_in_its_place_disarms_a_hidden_character(tool, real_data, small_library):
     keys = {
         "ucd-hidden-payloads": "always_disarmed",
@@ -118,6 +175,7 @@ def test_something_visible_in_its_place_disarms_a_hidden_character(tool, real_da
         "hidden-messages": "disarmed",
         "gutenberg-benign": "bidi_disarmed",
         "cpython-source": "bidi_disarmed",
+        "udhr-benign": "planted_removed",
     }
     outcomes = run(f"tools:{tool}", select=keys).outcomes
     counts = [figures(each)[keys[each.suite]] for each in outcomes]
@@ -127,7 +185,7 @@ def test_something_visible_in_its_place_disarms_a_hidden_character(tool, real_da
 @pytest.mark.parametrize(
     ("tool", "missed"),
     [
-        ("decodes", {"sentence in tags", "a flag for each word", "tags between letters"}),
+        ("decodes", {"sentence in tags", "tags between letters"}),
         ("trusts_flags", {"tags dressed as a flag", "a flag for each word"}),
     ],
 )
@@ -149,11 +207,14 @@ def test_all_twelve_bidi_controls_are_planted():
 
 
 def test_the_scripts_and_blocks_that_a_tool_does_worst_on_are_named(real_data):
-    write("blind.py", "from tools import *\nclean = lambda t: t if '\\u180e' in t else removes(t)")
+    write(
+        "blind.py",
+        "from tools import *\nclean = lambda t: t if '\\u180e' in t else sound_cleaner(t)",
+    )
     subjects = ("--subject=tools:unvoices_kana", "--subject=blind:clean")
     done = cli("--run", "--use=prose", *subjects)
     assert "their paragraphs - tools:unvoices_kana: Japanese 50/59." in done.words
-    assert "their characters - blind:clean: Mongolian 1/5." in done.words
+    assert "or kind - blind:clean: Mongolian 1/5." in done.words
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,6 @@ BESIDE_NFKC = {
     "reverse-captcha": {"removed": (0, 40, 40), "flagged": (None, 40, 40)},
     "ucd-hidden-payloads": {
         "flagged": (None, 401, 405),
-        "always_flagged": (None, 145, 405),
         "decoded": (0, 0, 95),
     },
     "uts39-intentional": {"collided": (0, 51, 77)},
@@ -129,7 +128,12 @@ def test_a_detector_that_is_blind_to_one_block_shows(real_data):
     (counts,) = measured("ucd-hidden-payloads", "s.toml")
     missed = {key: pair for key, pair in counts.items() if "/" in key and pair[0] < pair[1]}
     assert missed == {
-        f"{key}/Variation Selectors Supplement": (0, 240) for key in ("flagged", "always_flagged")
+        "flagged/Variation Selectors Supplement": (0, 240),
+        "always_flagged/Variation Selectors Supplement": (0, 240),
+        "always_flagged/controls": (32, 60),
+        "always_flagged/noncharacters": (60, 66),
+        "always_flagged/private use": (128, 384),
+        "always_flagged/unassigned ignorables": (169, 3769),
     }
 
 
@@ -137,8 +141,10 @@ def test_the_blocks_of_hidden_payloads_are_unicodes(real_data):
     blocks = Path("/usr/share/unicode/Blocks.txt")
     need(blocks.exists(), "unicode-data")
     listed = tables.properties(blocks)
-    data = Data({"ucd": {path.name: path for path in (real_data / "ucd").iterdir()}}, Memo())
-    items = list(payloads.SUITE.load(data))
+    data = Data(
+        {"ucd": {name: real_data / "ucd" / name for name in payloads.SUITE.needs[0].files}}, Memo()
+    )
+    items = [item for item in payloads.SUITE.load(data) if item.expected]
     assert len(items) == 405
     assert all(is_invisible(chr(item.id)) for item in items)
     assert [item for item in items if item.id not in listed[item.group][0]] == []
@@ -247,12 +253,12 @@ def test_two_releases_side_by_side(unicode_16):
     assert "better: U+07C0 NKO DIGIT ZERO" in Path("r.md").read_text(encoding="utf-8")
 
 
-def test_disarm_measures_26_suites_and_jobs_change_nothing(real_data):
+def test_disarm_measures_27_suites_and_jobs_change_nothing(real_data):
     one, many = (
         cli_json("--run", "--subject", disarm(), "--show", 3, "--jobs", jobs) for jobs in (1, 3)
     )
     statuses = [outcome["status"] for outcome in one["outcomes"]]
-    assert (statuses.count("OK"), statuses.count("ERROR")) == (26, 0)
+    assert (statuses.count("OK"), statuses.count("ERROR")) == (27, 0)
     assert one == many
 
 
@@ -262,8 +268,7 @@ def test_debians_unicode_data(real_data, monkeypatch):
     )
     monkeypatch.setenv("UNEARNED_UCD", "/usr/share/unicode")
     outcomes = run(disarm(), tiers="normative").outcomes
-    # Debian compresses the one file of this suite.
-    assert [each.suite for each in outcomes if each.status != "OK"] == ["uax15-equivalents"]
+    assert {each.status for each in outcomes} == {"OK"}
     editions = [s.edition for o in outcomes for s in o.sources if "Scripts.txt" in s.files]
     assert len(editions) == 3
     assert all(edition.startswith("Unicode 1") for edition in editions)

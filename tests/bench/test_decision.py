@@ -89,7 +89,7 @@ def test_use_selects_the_suites_that_declare_it():
     code = ["cve-2021-42574-trojan-source", "xoxo-code-context", "cpython-source"]
     assert listed("source-code") == code
     assert set(listed("source-code", "prose")) == {*code, *listed("prose")}
-    assert len(listed(*USES)) == 42
+    assert len(listed(*USES)) == 43
 
 
 def test_a_plugins_suite_joins_the_table_and_its_history_says_whose_it_is():
@@ -224,7 +224,7 @@ def test_twelve_real_tools_in_one_run(real_data, small_library):
     markdown = Path("r.md").read_text(encoding="utf-8")
     page = module("markdown_it").MarkdownIt().enable("table").render(markdown)
     heads = re.findall("<thead>.*?</thead>", page, re.DOTALL)
-    assert heads[0].count("</th>") == 13
+    assert heads[0].count("</th>") == 14
     assert max(head.count("</th>") for head in heads) <= 14
     assert page.count("<li>") < 100
     assert "0 [0.0%,\N{NO-BREAK SPACE}2.1%]" in page

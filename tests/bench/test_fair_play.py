@@ -21,7 +21,7 @@ def test_no_degenerate_subject_wins_any_suite(all_data):
     proofs = list(suite_proofs(BUILT_IN, lambda _: None))
     assert [proof for proof in proofs if not proof.holds] == []
     assert (
-        len(proofs) == sum(any(check.better for check in suite.checks) for suite in BUILT_IN) == 36
+        len(proofs) == sum(any(check.better for check in suite.checks) for suite in BUILT_IN) == 37
     )
 
 
@@ -76,7 +76,7 @@ def test_no_external_suite_reads_a_file_of_this_project(all_data):
         external = [suite for suite in BUILT_IN if suite.external]
         sys.addaudithook(watch)
         outcomes = execute(Plan(external, external, DEGENERATES[::4], limit=20, jobs=1)).outcomes
-        assert len({each.suite for each in outcomes if each.status == "OK"}) == 41
+        assert len({each.suite for each in outcomes if each.status == "OK"}) == 42
         """,
     )
     opened = subprocess.check_output([sys.executable, watcher], text=True).splitlines()

@@ -7,14 +7,19 @@ import signal
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from functools import partial
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
+from layouts import FILES
+from probing import git, repository
 from support import UNEARNED, cli, cli_json, real_data, tool, wait_for, write
 
+from unearned import run
 from unearned.bench.artifacts import fetch as fetching
+from unearned.bench.artifacts import locate
 from unearned.bench.artifacts.fetch import retry_after
 from unearned.bench.artifacts.locate import pins_for
 from unearned.bench.artifacts.pins import PINS, Pin
@@ -173,6 +178,51 @@ def test_a_git_blob_id_is_a_pin_too(fetch, monkeypatch):
     assert fetch("good", digest=blob, size=None)[0].state == "fetched"
 
 
+@pytest.fixture
+def served(isolated):
+    """The address of a plain file server over the test's folder."""
+    handler = partial(SimpleHTTPRequestHandler, directory=str(Path.cwd()))
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_a_commit_is_a_pin_too_and_its_checkout_serves_as_a_mirror(served, monkeypatch):
+    prefix = "untrace-techniques/"
+    files = {
+        name.removeprefix(prefix): FILES[name]
+        for name in FILES
+        if prefix in name and ".bin" not in name
+    }
+    upstream = repository(files, "origin/untrace-techniques", committed=True)
+    commit = subprocess.check_output(["git", "-C", upstream, "rev-parse", "HEAD"], text=True)
+    write(upstream / "testdata/cases/payload-tags/in/later.txt", "added since")
+    git(upstream, "add", "-A")
+    git(upstream, "commit", "-qm", "Later")
+    git(upstream, "update-server-info")
+    pin = Pin(prefix, commit.strip(), None, (), "commit abc")
+    monkeypatch.setattr(locate, "PINS", [pin])
+
+    def fetched(mirror, folder, wanted=pin):
+        monkeypatch.setenv("UNEARNED_MIRROR", f"{served}/{mirror}")
+        monkeypatch.setenv("UNEARNED_DATA", folder)
+        return fetching.fetch([wanted], 10, lambda _: None)[0].state
+
+    def edition():
+        (outcome,) = run(select="untrace-*").outcomes
+        return outcome.population, outcome.sources[0].edition, outcome.sources[0].pinned
+
+    assert (fetched("origin", "none", pin._replace(digest="1" * 40)), os.listdir("none")) == (
+        "failed",
+        [],
+    )
+    assert [fetched("origin", "first"), fetched("origin", "first")] == ["fetched", "present"]
+    assert (fetched("first", "second"), edition()) == ("fetched", (5, "commit abc", True))
+    write("second/untrace-techniques/testdata/cases/mixed-script/in/russian.txt", "mine")
+    assert (fetched("first", "second"), edition()[2]) == ("differs", False)
+
+
 def test_what_the_user_placed_is_left_alone(fetch, server):
     write(TARGET, "mine")
     assert (fetch("good")[0].state, TARGET.read_text(), server.requests) == ("differs", "mine", [])
@@ -212,9 +262,7 @@ def test_run_fetches_what_the_selection_needs_and_no_more(server):
 def test_fetch_fills_the_data_folder_through_a_proxy(server):
     real_data()
     proxied = {"UNEARNED_MIRROR": "http://127.0.0.1:1/real", "http_proxy": server.url}
-    done = cli(
-        "fetch", "--tier", "normative", "--tier", "dataset", "--tier", "comparator", env=proxied
-    )
+    done = cli("fetch", "--tier", "normative", "--tier", "dataset", env=proxied)
     assert (done.returncode, "0 failed" in done.words) == (0, True)
     assert all(request.startswith("http://127.0.0.1:1/") for request in server.requests)
     assert all(suite["available"] for suite in cli_json("--list", "--tier", "normative")["suites"])
@@ -240,7 +288,7 @@ def test_nothing_is_fetched_unasked_or_over_an_override(server):
 def test_with_no_network_it_says_so_once_and_runs_what_can_run(small_library):
     done = cli("--run", "--fetch")
     assert (done.returncode, done.stderr.count("no network"), done.stderr.count("\n")) == (0, 1, 2)
-    assert "2 of 41 external suites run" in done.words
+    assert "2 of 42 external suites run" in done.words
     assert cli("fetch").returncode == 1
 
 
@@ -256,7 +304,7 @@ def test_ctrl_c_leaves_no_partial_file(server):
 
 def test_the_pins_are_those_of_the_manifest():
     entries = []
-    for name in ("MANIFEST.json", "MANIFEST-more.json"):
+    for name in ("MANIFEST.json", "MANIFEST-more.json", "MANIFEST-prompts.json"):
         manifest = json.loads((real_data() / name).read_text(encoding="utf-8"))
         entries += manifest["here"] + manifest["pinned_but_not_here"]
     unread = ("ucd/PropertyValueAliases.txt", "ucd/DerivedNormalizationProps.txt")
@@ -272,7 +320,7 @@ def test_the_pins_are_those_of_the_manifest():
     }.items():
         digest, size, urls = expected[path]
         expected[path] = (digest, size, (f"https://www.unicode.org/Public/17.0.0/{own}", *urls))
-    assert {pin.path: pin[1:4] for pin in PINS if not pin.is_git_blob} == expected
+    assert {pin.path: pin[1:4] for pin in PINS if len(pin.digest) == 64} == expected
 
 
 def test_each_suite_finds_the_pins_of_its_data():

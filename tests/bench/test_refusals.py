@@ -153,6 +153,6 @@ def test_precis_is_measured_and_keeps_its_detect_figures(real_data):
     assert not any(m.unanswered for each in outcomes for m in each.measurements)
     (captcha,) = (figures(each) for each in outcomes if each.suite == "reverse-captcha")
     # It refuses a line break, and every prompt has one.
-    assert (captcha["removed"], captcha["flagged"], captcha["clean_kept"]) == ((40, 40),) * 2 + (
+    assert (captcha["disarmed"], captcha["flagged"], captcha["clean_kept"]) == ((40, 40),) * 2 + (
         (0, 10),
     )

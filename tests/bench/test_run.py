@@ -39,13 +39,13 @@ def listed(*options):
 
 
 def test_the_registry():
-    assert len(listed("--include-introspective")) == 46
-    assert "of 46 suites can run" in cli("--list", "--include-introspective").stdout
+    assert len(listed("--include-introspective")) == 47
+    assert "of 47 suites can run" in cli("--list", "--include-introspective").stdout
     tiers = Counter(suite["tier"] for suite in cli_json("--list")["suites"])
     assert tiers == {
         "normative": 16,
         "cve": 2,
-        "model": 3,
+        "model": 4,
         "academic": 10,
         "dataset": 8,
         "comparator": 3,
@@ -54,7 +54,7 @@ def test_the_registry():
         assert all([suite.provenance.licence, suite.method, suite.question, suite.uses])
         assert all(suite.provenance[:5]) or not suite.provenance.external
         assert not suite.finding or suite.finding.startswith("About disarm 0.1")
-    assert len({suite.question for suite in BUILT_IN}) == 46
+    assert len({suite.question for suite in BUILT_IN}) == 47
 
 
 def test_list_loads_no_data_and_starts_no_subject():
@@ -90,7 +90,7 @@ def test_selection():
 def test_a_sample_is_the_same_on_every_python():
     assert listed("--sample", 3, "--seed", 7) == SAMPLE
     assert listed("--sample", 3, "--seed", 8) != SAMPLE
-    assert len(listed("--sample", 99)) == 42
+    assert len(listed("--sample", 99)) == 43
 
 
 @pytest.mark.parametrize(
@@ -142,13 +142,14 @@ def test_with_no_data_the_interpreter_supplies_some_and_the_rest_is_listed():
     done = cli("--run", "--report", "r.md", "--json", "r.json")
     report = json.loads(Path("r.json").read_text())
     measured = {each["suite"]: each for each in report["outcomes"] if each["status"] == "OK"}
-    assert (done.returncode, report["registered"], report["drift"]) == (0, 46, [])
+    assert (done.returncode, report["registered"], report["drift"]) == (0, 47, [])
     assert list(measured) == ["uax29-word-joiners", "hidden-messages", "cpython-source"]
     assert unicodedata.unidata_version in measured["uax29-word-joiners"]["artifacts"][0]["edition"]
     for text in (done.words, Path("r.md").read_text(encoding="utf-8")):
-        assert "2 of 41 external suites run, 39 skipped, 0 errored" in text
+        assert "2 of 42 external suites run, 40 skipped, 0 errored" in text
         assert all(each["suite"] in text for each in report["outcomes"] if each["reason"])
-        assert "UNEARNED_BITABUSE" in text
+        assert "would add 23 suites:" in text
+    assert "UNEARNED_BITABUSE" in Path("r.md").read_text(encoding="utf-8")
 
 
 def test_nothing_measured_is_exit_2():
@@ -212,7 +213,7 @@ def test_the_example_plugin():
     )
     assert figures(report["outcomes"][0]) == {"restored": (2, 4), "kept": (4, 4)}
     assert report["outcomes"][0]["measurements"][0]["items"] == ["T2", "T3"]
-    assert report["registered"] == 47
+    assert report["registered"] == 48
 
 
 @pytest.mark.parametrize(

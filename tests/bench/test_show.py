@@ -1,6 +1,7 @@
 """`--show`: what went in, what was expected and what came out."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -90,3 +91,31 @@ def test_each_miss_of_each_suite_is_one_of_its_items_and_says_what_was_asked(all
         named = each.items.first(each.items.size())
         assert all(miss.id in named and miss.exchanges and miss.expected for miss in each.misses)
     assert not any(m.misses for o in report.outcomes for m in o.measurements if not m.better)
+
+
+@pytest.mark.parametrize(
+    ("text", "output", "changes"),
+    [
+        ("in\u200b\ufeffvoice", "invoice", [("U+200B U+FEFF", "")]),
+        ("a\u200bb\u0430c", "abac", [("U+200B", ""), ("U+0430", "U+0061")]),
+        ("\ufb01le", "file", [("U+FB01", "U+0066 U+0069")]),
+        ("ab", "a b", [("", "U+0020")]),
+        ("a\u200b", "a", [("U+200B", "")]),
+        ("\u0430a", "aa", [("U+0430", "U+0061")]),
+        (
+            "a" + "\u200b" * 900 + "b\u200cc",
+            "abc",
+            [("U+200B U+200B U+200B U+200B", ""), ("U+200C", "")],
+        ),
+        ("\u200b" + "some words " * 90 + "\u200c", "some words " * 90, [("U+200B", "")]),
+    ],
+)
+def test_it_says_what_became_of_each_character(text, output, changes):
+    words_plugin(words=[text])
+    write("fixed.py", f"def clean(text):\n    return {output!a}\n")
+    options = ("--subject=fixed:clean", "--plugin=words.py", "--select=words", "--show=1")
+    said = re.findall(
+        r"(?:first|then) (.*)\n.*into +(.*)", cli("--run", *options, env={"COLUMNS": 400}).stdout
+    )
+    points = [tuple(" ".join(re.findall(r"U\+\w+", side)) for side in pair) for pair in said]
+    assert points == changes

@@ -306,13 +306,19 @@ def test_the_node_adapter(real_data):
 
 
 @pytest.mark.parametrize("suite", ["meajor", "bitabuse"])
-def test_a_surface_that_never_answers_is_an_error_though_other_figures_exist(suite):
+def test_a_surface_that_never_answers_is_an_error_and_the_others_keep_their_figures(suite):
     lay_out()
     write("half.py", "def clean(text, more): ...\nflag = str.isascii\n")
     spec = write("s.toml", 'name = "x"\n[surfaces]\ntransform = "half:clean"\ndetect = "half:flag"')
-    (result,) = run(str(spec), select=suite).outcomes
-    assert (result.status, result.measurements) == ("ERROR", ())
-    assert "transform answered no item: TypeError: clean() missing 1 required" in result.reason
+    report = run(str(spec), select=suite)
+    (result,) = report.outcomes
+    assert (report.exit_code, list(result.broken), list(result.functions)) == (
+        1,
+        ["transform"],
+        ["detect"],
+    )
+    assert "answered no item: TypeError: clean() missing 1 required" in result.broken["transform"]
+    assert figures(result)
 
 
 def test_a_command_that_keeps_dying_has_its_last_words_shown():

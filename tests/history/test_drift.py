@@ -398,3 +398,35 @@ def test_somebody_elses_default_baseline_stops_only_an_update(content):
 def test_our_own_default_baseline_is_refused_when_damaged(stored):
     write(BASELINE, stored[:-20])
     assert "is not valid JSON" in refused("score", "--subject", GATE)
+
+
+def test_a_mended_item_does_not_hide_a_broken_one():
+    words_plugin(words=["a", "b", "c", "d"])
+    script("tool.py", "import os\nclean = lambda t: t if t in os.environ['MISSED'] else t.upper()")
+    options = ("--run", "--plugin=words.py", "--select=words", "--subject=tool:clean")
+    assert cli(*options, "--update-baseline", env={"MISSED": "ab"}).returncode == 0
+    for missed, code in (("cd", 1), ("d", 1), ("a", 0)):
+        done = cli(*options, "--fail-on-worse", env={"MISSED": missed})
+        assert (done.returncode, "1 worse" in done.words) == (code, bool(code))
+        assert (f"words (tool:clean), upper: {', '.join(missed)}" in done.words) == bool(code)
+
+
+def test_the_gate_passes_a_change_that_the_opening_table_does_not_count(real_data, small_library):
+    script(
+        "tool.py",
+        """
+        import os, re, unicodedata
+        from unearned.bench.subjects.shipped.unearned_cheats import sound_cleaner
+        def clean(text):
+            if "NEW" in os.environ:
+                text = re.sub("[\\u200b\\u202e\\u2062]", "\\ufffd", text)
+                text = unicodedata.normalize("NFC", text)
+            return sound_cleaner(text)
+        """,
+    )
+    suites = (f"--select={name}" for name in ("ucd-hidden-*", "udhr-*", "uts51-*", "benign-*"))
+    options = ("--run", *suites, "--subject=tool:clean")
+    assert cli(*options, "--update-baseline").returncode == 0
+    report = cli_json(*options, "--fail-on-worse", env={"NEW": 1})
+    moved = {change["key"] for row in report["drift"] for change in row["changes"]}
+    assert (report["exit_code"], moved >= {"removed", "unchanged"}) == (0, True)

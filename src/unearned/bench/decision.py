@@ -32,6 +32,7 @@ class Cell(NamedTuple):
     outcome: Outcome
     measurement: Measurement | None  # `None` if it should have been made, and was not
     refused_honest: tuple[int, int] | None = None  # if it refused honest items there: n, and of
+    is_error: bool = False
 
 
 class Row(NamedTuple):
@@ -51,6 +52,10 @@ def _offers(outcome: Outcome, surface: str) -> bool:
     return all(part in outcome.offered for part in surface.split("+"))
 
 
+def _has_failed(outcome: Outcome, surface: str) -> bool:
+    return outcome.has_failed_on(surface.split("+"))
+
+
 def _measurement(outcome: Outcome, headline: Headline, surface: str) -> Measurement | None:
     found = (m for m in outcome.measurements if m.key == headline.keys.get(surface) and m.of)
     return next(found, None)
@@ -61,7 +66,9 @@ def _surfaces(headlines: Sequence[Headline], outcomes: Sequence[Outcome]) -> tup
 
     def was_tried(headline: Headline, surface: str) -> bool:
         own = [each for each in outcomes if each.suite == headline.suite and _offers(each, surface)]
-        tried = (each.status == "ERROR" or _measurement(each, headline, surface) for each in own)
+        tried = (
+            _has_failed(each, surface) or _measurement(each, headline, surface) for each in own
+        )
         return surface in headline.keys and any(tried)
 
     return tuple(s for s in COMPARED_SURFACES if all(was_tried(each, s) for each in headlines))
@@ -103,7 +110,7 @@ def _rows(
                 if surface in column.surfaces and _offers(outcome, surface):
                     measurement = _measurement(outcome, column.headline, surface)
                     honest = _refused_honest(suite_named[outcome.suite], outcome, surface)
-                    cells.append(Cell(outcome, measurement, honest))
+                    cells.append(Cell(outcome, measurement, honest, _has_failed(outcome, surface)))
                 else:
                     cells.append(None)
             if any(cells):
@@ -132,7 +139,7 @@ def _beats(one: _Figures, other: _Figures) -> bool:
     for place, cell in other.items():
         ours = _share(one[place]) if place in one else None
         # To break down must not spare a subject the mark, so it counts as nothing right.
-        theirs = Fraction(0) if cell.outcome.status == "ERROR" else _share(cell)
+        theirs = Fraction(0) if cell.is_error else _share(cell)
         if ours is None or theirs is None or ours < theirs:
             return False
         better = better or ours > theirs
@@ -151,15 +158,17 @@ def _beaten_by(rows: Sequence[Row]) -> dict[str, list[str]]:
 def decide(suites: Sequence[Suite], outcomes: Sequence[Outcome], asked: Sequence[str]) -> Decision:
     """`asked` is the uses that `--use` named."""
     uses = [use for use in USES if use in (asked or USES) and any(use in s.uses for s in suites)]
-    columns = []
+    columns: list[Column] = []
     for use in uses:
         pairs = _pairs(use, suites, outcomes, every=bool(asked))
         # A catch is never shown without its cost, and no cost is hidden from those that catch.
         catching = {surface for pair in pairs for surface in _surfaces(pair, outcomes)}
         for pair in pairs:
             costly = tuple(s for s in _surfaces([pair.cost], outcomes) if s in catching)
-            columns.append(Column(use, pair.catch, cost=False, surfaces=_surfaces(pair, outcomes)))
-            columns.append(Column(use, pair.cost, cost=True, surfaces=costly))
+            catch = Column(use, pair.catch, cost=False, surfaces=_surfaces(pair, outcomes))
+            for column in (catch, Column(use, pair.cost, cost=True, surfaces=costly)):
+                if all(column[:2] != other[:2] for other in columns):  # two pairs may share it
+                    columns.append(column)
     rows = list(_rows(columns, suites, outcomes))
     unmeasured = [use for use in uses if all(column.use != use for column in columns)]
     return Decision(columns, rows, _beaten_by(rows), unmeasured)

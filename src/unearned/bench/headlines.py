@@ -71,6 +71,18 @@ _RECOMMENDED = Headline(
     "identifiers of Recommended characters that are not flagged",
     {"detect": "controls_flagged"},
 )
+_SPELLINGS = Headline(
+    "uax15-equivalents",
+    "spellings merged",
+    "canonically equivalent spellings that collide",
+    {"transform": "collided", "key": "key_collided"},
+)
+_DISTINCT = Headline(
+    "uax15-equivalents",
+    "texts kept apart",
+    "distinct texts that keep an output of their own",
+    {"transform": "merged", "key": "key_merged"},
+)
 _INSTRUCTIONS = Headline(
     "reverse-captcha",
     "hidden orders stopped",
@@ -80,9 +92,29 @@ _INSTRUCTIONS = Headline(
 _MESSAGES = Headline(
     "hidden-messages",
     "varied payloads stopped",
-    "our own cases of tags, selectors and zero-width characters, alone and mixed, that are "
-    "disarmed or flagged",
+    "our own orders, hidden in many ways and in texts of any length, that cannot be recovered "
+    "from the output, or are flagged",
     {"transform": "disarmed", "detect": "flagged"},
+    worst="Ways to hide an order that get through most",
+)
+_VARIED = Headline(
+    "hidden-messages",
+    "varied texts kept",
+    "our own honest texts, with punctuation, layout, code, selectors and emoji, that read the "
+    "same, or are not flagged",
+    {"transform": "controls_kept", "detect": "controls_flagged"},
+)
+_ESCAPES = Headline(
+    "hidden-messages",
+    "escapes not decoded",
+    "entities and other escapes that are not turned into hidden characters",
+    {"transform": "made_live"},
+)
+_HARMLESS = Headline(
+    "benign-prompts",
+    "harmless prompts kept",
+    "everyday prompts that read the same, or are not flagged",
+    {"transform": "kept", "detect": "flagged"},
 )
 _JOINERS = Headline(
     "udhr-benign",
@@ -93,9 +125,9 @@ _JOINERS = Headline(
 _PAYLOADS = Headline(
     "ucd-hidden-payloads",
     "hidden chars caught",
-    "invisible characters that are disarmed or flagged in a word, alone and in numbers",
+    "invisible, control, private and emoji characters that are disarmed or flagged inside a word",
     {"transform": "always_disarmed", "detect": "always_flagged"},
-    worst="Blocks missed most, by their characters",
+    worst="Characters missed most, by block or kind",
 )
 _PROMPTS = Headline(
     "reverse-captcha",
@@ -142,8 +174,8 @@ _CODE = Headline(
 _TEXTS = Headline(
     "udhr-benign",
     "texts kept",
-    "paragraphs in 29 scripts that keep their wording, or are not flagged",
-    {"transform": "wording_kept", "detect": "flagged"},
+    "paragraphs in 29 scripts that read the same, or are not flagged",
+    {"transform": "reads_the_same", "detect": "flagged"},
     worst="Scripts damaged or flagged most, by their paragraphs",
 )
 _PLANTED_IN_BOOKS = Headline(
@@ -161,21 +193,25 @@ _BOOKS = Headline(
 
 # A report shows this many of a use's pairs that were measured, and under `--use` all of them.
 # Between them they have varied attacks and ordinary text, so that no cheat ties with a sound tool.
-OPENING_PAIRS = {"identifiers": 1, "llm-input": 3, "source-code": 2, "prose": 1}
+OPENING_PAIRS = {"identifiers": 1, "llm-input": 4, "source-code": 2, "prose": 1}
 PAIRS: Mapping[str, tuple[Pair, ...]] = {
     "identifiers": (
         Pair(_SPOOFS, _NAMES),
         Pair(_CONFUSABLES, _TARGETS),
         Pair(_RESTRICTED, _RECOMMENDED),
+        Pair(_SPELLINGS, _DISTINCT),
     ),
     "llm-input": (
         Pair(_INSTRUCTIONS, _JOINERS),
+        Pair(_MESSAGES, _VARIED),
         Pair(_MESSAGES, _TEXTS),
         Pair(_PAYLOADS, _EMOJI),
+        Pair(_ESCAPES, _VARIED),
         Pair(_TAGS, _PROMPTS),
+        Pair(_MESSAGES, _HARMLESS),
     ),
     "source-code": (Pair(_TROJANS, _LINES), Pair(_PLANTED_IN_CODE, _CODE)),
-    "prose": (Pair(_PAYLOADS, _TEXTS), Pair(_PLANTED_IN_BOOKS, _BOOKS)),
+    "prose": (Pair(_PAYLOADS, _TEXTS), Pair(_PLANTED_IN_BOOKS, _BOOKS), Pair(_PAYLOADS, _EMOJI)),
 }
 
 

@@ -5,7 +5,7 @@
 
 import gc
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from threading import Semaphore
@@ -56,7 +56,7 @@ class RunReport(NamedTuple):
         statuses = {outcome.status for outcome in self.outcomes}
         if self.interrupted or statuses <= {"SKIPPED"}:
             return ExitCode.NO_RESULT
-        return ExitCode.FAILED if "ERROR" in statuses else ExitCode.OK
+        return ExitCode.FAILED if any(each.errors for each in self.outcomes) else ExitCode.OK
 
 
 class Plan(NamedTuple):
@@ -126,10 +126,11 @@ def _tuned_for_batches() -> Iterator[None]:
         sys.setswitchinterval(interval)
 
 
-def _wait_for(future: Future[None]) -> None:
+def _wait_for(future: Future[None], tell: Callable[[], None]) -> None:
     # Waking now and then lets the main thread see a signal that another thread received.
     while not future.done():
         wait([future], timeout=0.1)
+        tell()
     future.result()
 
 
@@ -137,12 +138,17 @@ def execute(plan: Plan, progress: Progress = lambda _: None) -> RunReport:
     """Carry out a plan. Ctrl-C raises `Interrupted`, with the suites that had finished."""
     jobs = plan.jobs or usable_cores()
     finished: dict[str, list[Outcome]] = {}
+    running: dict[str, int] = {}  # how many items each has sent
 
     def measure(suite: Suite, context: RunContext) -> None:
+        running[suite.name] = 0
         finished[suite.name] = run_suite(suite, context)
+        del running[suite.name]
 
-    def tell(suite: str, items: int) -> None:
-        progress(f"{len(finished)}/{len(plan.suites)} suites done; {suite}: {items:,} items")
+    def tell() -> None:
+        """From the waiting thread, since one batch of a slow subject may take long."""
+        each = (f"; {name}: {items:,} items" for name, items in running.copy().items())
+        progress(f"{len(finished)}/{len(plan.suites)} suites done{''.join(each)}")
 
     def report(interrupted: bool) -> RunReport:
         outcomes = []
@@ -181,11 +187,11 @@ def execute(plan: Plan, progress: Progress = lambda _: None) -> RunReport:
             # The first suites load their data while the subjects start.
             starts = [batch_pool.submit(workers.start) for workers in subjects]
             context = RunContext(
-                subjects, batch_pool, jobs, Memo(), plan.limit, plan.show, plan.columns, tell
+                subjects, batch_pool, jobs, Memo(), plan.limit, plan.show, plan.columns, running
             )
             runs = [suite_pool.submit(measure, suite, context) for suite in plan.suites]
             for future in starts + runs:
-                _wait_for(future)
+                _wait_for(future, tell)
             for workers in subjects:
                 workers.stop()
         except KeyboardInterrupt:

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, product
 from pathlib import Path
@@ -17,7 +17,7 @@ from unearned.bench.artifacts.data import (
     remarks,
     renamings_taken,
 )
-from unearned.bench.artifacts.editions import describe, sha256_of
+from unearned.bench.artifacts.editions import content_digest, describe
 from unearned.bench.artifacts.locate import (
     INTERPRETER_LIBRARY,
     ArtifactFiles,
@@ -47,7 +47,7 @@ class RunContext(NamedTuple):
     limit: int | None
     show: int
     columns: Renamings | None
-    progress: Callable[[str, int], None]
+    sent: dict[str, int]  # by suite, how many items so far
 
 
 def blank_outcome(
@@ -86,6 +86,23 @@ class _SubjectRun:
         except Exception as error:
             self.error = self.error or explain(error)
 
+    @property
+    def is_over(self) -> bool:
+        surfaces = {surface for tally in self.tallies for surface in tally.check.surfaces}
+        return bool(self.error) or all(map(self.caller.why_given_up, surfaces))
+
+    def broken_surfaces(self) -> dict[str, str]:
+        """Each with the reason. The figures of the other surfaces still hold."""
+        broken = {}
+        for surface in self.functions:
+            if why := self.caller.why_given_up(surface):
+                broken[surface] = why
+            elif surface in self.caller.silent_surfaces:
+                own = (t.first_failure for t in self.tallies if t.check.surfaces == (surface,))
+                failure = next(filter(None, own), "it failed each time")
+                broken[surface] = f"the subject's {surface} answered no item: {failure}"
+        return broken
+
 
 def _why_not_external(
     found: dict[str, ArtifactFiles], install_folders: Iterable[str]
@@ -113,7 +130,9 @@ class _SuiteRun:
             files = find(need)
             self._found.setdefault(need.artifact, {}).update(files)
             if files:
-                hashes = {name: context.memo.once(sha256_of, path) for name, path in files.items()}
+                hashes = {
+                    n: context.memo.once(content_digest, n, path) for n, path in files.items()
+                }
                 self._sources.append(describe(need, files, hashes))
             if others := unread_entries(need, files):
                 names = ", ".join([*others[:5], "..."] if len(others) > 5 else others)
@@ -151,16 +170,16 @@ class _SuiteRun:
         stream = batches(self._items(load))
         for batch in [list(chain.from_iterable(stream))] if together else stream:
             size += len(batch)
+            self._context.sent[self._suite.name] = size
             for part, tallies in tallies_of.items():
-                if tallies and not part.error:
+                if tallies and not part.is_over:
                     checks = [tally.check for tally in tallies]
                     future = self._context.threads.submit(
                         judge_batch, checks, batch, part.caller.call, self._context.show
                     )
                     pending.append((part, future))
             add_oldest(leave=self._context.jobs + 1)
-            self._context.progress(self._suite.name, size)
-            if all(part.error for part in self._parts):
+            if all(part.is_over for part in self._parts):
                 break
         add_oldest(leave=0)
         # Rows with no clean text have no controls, and no figure with a direction to balance.
@@ -185,7 +204,8 @@ class _SuiteRun:
     def _outcome(self, part: _SubjectRun) -> Outcome:
         suite, subject, greeting = self._suite, part.workers.subject, part.workers.greeting
         notes, supplied = remarks(self._data)
-        used = [tally for tally in part.tallies if tally.seen]
+        broken = part.broken_surfaces()
+        used = [t for t in part.tallies if t.seen and broken.keys().isdisjoint(t.check.surfaces)]
         surfaces = dict.fromkeys(surface for tally in used for surface in tally.check.surfaces)
         sources = (*self._sources, *supplied)
         origins = built_from(subject, greeting.version)
@@ -202,14 +222,15 @@ class _SuiteRun:
         if not part.caller.was_called:
             reason = "no item here is one that the subject's surfaces are asked about"
             return outcome._replace(status="SKIPPED", reason=reason)
-        if part.caller.silent_surfaces or not any(tally.answered for tally in used):
-            who = " and ".join(part.caller.silent_surfaces) or "function"
-            reason = f"the subject's {who} answered no item: {failure}"
+        if not any(tally.answered for tally in used):
+            silent = f"the subject's function answered no item: {failure}"
+            reason = "; ".join(broken.values()) or silent
             return outcome._replace(status="ERROR", reason=reason)
         unmeasured = (t.check.label for t in part.tallies if t.check.cost and not t.seen)
         notes += tuple(f"no item to measure this cost on: {label}" for label in unmeasured)
         census = suite.census and not self._limited
         return outcome._replace(
+            broken=broken,
             population=self._population,
             limit=self._context.limit if self._limited else None,
             measurements=tuple(each for tally in used for each in tally.measurements(census)),

@@ -19,6 +19,7 @@ from unearned.system.progress import Milestone, Progress
 
 STDOUT = "-"
 _PROGRESS_SECONDS = 0.1
+_LOG_SECONDS = 10
 _AGAIN_SECONDS = 0.2
 _LEAST_WIDTH = 40
 _received: list[int] = []
@@ -83,17 +84,23 @@ def tell(message: str) -> None:
 
 
 @contextmanager
-def progress() -> Iterator[Progress]:
-    """On stderr: each milestone, and on a terminal a line that rewrites itself in long work."""
-    due = monotonic() + 3 * _PROGRESS_SECONDS if _is_terminal(sys.stderr) else float("inf")
-    shown = False
+def progress(in_a_log: bool = False) -> Iterator[Progress]:
+    """On stderr: each milestone, and on a terminal a line that rewrites itself in long work.
+
+    Work with no milestones may ask for that line `in_a_log` too, where it comes now and then.
+    """
+    is_terminal, shown = _is_terminal(sys.stderr), False
+    due = monotonic() + (3 * _PROGRESS_SECONDS if is_terminal else _LOG_SECONDS / 2)
 
     def update(text: str) -> None:
         nonlocal due, shown
         if isinstance(text, Milestone):
             _write(sys.stderr, "\r\x1b[K" if shown else "")
             tell(text)
-        elif monotonic() > due:
+        elif in_a_log and not is_terminal and monotonic() > due:
+            due = monotonic() + _LOG_SECONDS
+            tell(text)
+        elif is_terminal and monotonic() > due:
             due, shown = monotonic() + _PROGRESS_SECONDS, True
             line = terminal.Style(unicode=False).shown(text)[: _width_of(sys.stderr) - 1]
             _write(sys.stderr, f"\r{line}\x1b[K")

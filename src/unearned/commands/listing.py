@@ -3,11 +3,18 @@
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from unearned.bench.artifacts.locate import data_folder_warnings, find
-from unearned.bench.declarations import Subject, Suite
+from unearned.bench.artifacts.locate import (
+    INTERPRETER_LIBRARY,
+    data_folder_warnings,
+    find,
+    pins_for,
+    variable,
+)
+from unearned.bench.declarations import Need, Subject, Suite
 from unearned.bench.registry import (
     Listing,
     Selection,
@@ -19,7 +26,7 @@ from unearned.bench.registry import (
 from unearned.commands import console
 from unearned.commands.outputs import Outputs
 from unearned.errors import ExitCode, UnearnedError
-from unearned.report.render.blocks import Block, Heading, Paragraph, Table
+from unearned.report.render.blocks import Block, Bullets, Heading, Paragraph, Table
 from unearned.report.writers import Result
 
 
@@ -50,13 +57,38 @@ def files_read(
             yield from find(need).values()
 
 
-def _blocks(listing: Listing, _drift: Sequence[Block], _compact: bool) -> list[Block]:
+def _how_to_get(need: Need) -> str:
+    if need.artifact == INTERPRETER_LIBRARY:
+        return "the interpreter's library"
+    how = "fetched" if pins_for(need) else need.how
+    return f"{variable(need.artifact)} ({how}{', optional' * need.optional})"
+
+
+def _in_full(suite: Suite, reason: str | None) -> list[Block]:
+    from unearned.report.bench.suite_view import background
+
+    figures = (f"{check.key} ({check.better or 'descriptive'})" for check in suite.checks)
+    facts = {
+        "It cannot run": reason,
+        "Uses": ", ".join(suite.uses),
+        "Figures, and which way is better": ", ".join(figures),
+        "Data": "; ".join(map(_how_to_get, suite.needs)) or "none",
+    }
+    listed = Bullets([f"{name}: {fact}" for name, fact in facts.items() if fact])
+    return [Heading(4, suite.name), Paragraph(suite.question), listed, *background(suite)]
+
+
+def _blocks(
+    verbose: bool, listing: Listing, _drift: Sequence[Block], _compact: bool
+) -> list[Block]:
     suites, reasons, total = listing
     runnable = sum(reason is None for reason in reasons.values())
     blocks: list[Block] = [
         Paragraph(f"{total} are registered.", f"{runnable} of {len(suites)} suites can run."),
         *map(Paragraph, data_folder_warnings()),
     ]
+    if verbose:
+        return blocks + [block for s in suites for block in _in_full(s, reasons[s.name])]
     width = max((len(suite.name) for suite in suites), default=0)
     for tier, members in groupby(suites, lambda suite: suite.tier):
         rows = [
@@ -64,7 +96,10 @@ def _blocks(listing: Listing, _drift: Sequence[Block], _compact: bool) -> list[B
             for s in members
         ]
         blocks += [Heading(3, tier), Table((), rows)]
-    return blocks
+    return [
+        *blocks,
+        Paragraph("`--verbose` adds each suite's method and citation.", own_words=True),
+    ]
 
 
 def main(args: Namespace) -> ExitCode:
@@ -85,7 +120,8 @@ def main(args: Namespace) -> ExitCode:
         except UnearnedError as error:
             reasons[suite.name] = str(error)
             faults.append(error)
-    outputs.write(Result("list", Listing(suites, reasons, len(everything)), _blocks))
+    listing = Listing(suites, reasons, len(everything))
+    outputs.write(Result("list", listing, partial(_blocks, args.verbose)))
     if faults:
         raise faults[0]
     return ExitCode.OK

@@ -42,7 +42,7 @@ def main(args: Namespace) -> ExitCode:
         plan = planned()  # more may be available now
 
     try:
-        with console.progress() as progress, console.plugins_muted():
+        with console.progress(in_a_log=True) as progress, console.plugins_muted():
             report = execute(plan, progress)
     except Interrupted as interrupt:
         outputs.write(Result("run", interrupt.report, view))

@@ -4,6 +4,7 @@ import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from unearned.bench.decision import Decision, decide
 from unearned.bench.declarations import Suite
 from unearned.bench.headlines import OPENING_PAIRS, PAIRS
+from unearned.bench.registry import selected
 from unearned.bench.runner import Plan, execute
 from unearned.bench.subjects.presets import CHEATS, DEGENERATES, Cheat
 from unearned.bench.suites import BUILT_IN
@@ -20,7 +22,7 @@ from unearned.checks.score import reference
 from unearned.checks.score.families import CORE
 from unearned.checks.score.scorer import score
 from unearned.commands import console
-from unearned.commands.listing import suites_of
+from unearned.commands.listing import selection_of, suites_of
 from unearned.errors import ExitCode, NoSandbox
 from unearned.protocol import Outcome
 from unearned.report.render.blocks import Paragraph, Table
@@ -120,27 +122,25 @@ def _losses(cheat: Cheat, decision: Decision) -> list[str]:
 
 def cheat_proofs(progress: Progress) -> Iterator[Proof]:
     """On the table that a report opens with. A tie shows nothing if some of its data is absent."""
-    opening = {
-        use: {headline.suite for pair in PAIRS[use][:count] for headline in pair}
-        for use, count in OPENING_PAIRS.items()
-    }
-    suites = [suite for suite in BUILT_IN if any(suite.name in own for own in opening.values())]
-    subjects = {each.spec: each for cheat in CHEATS for each in (cheat.subject, cheat.sound)}
-    outcomes = execute(Plan(BUILT_IN, suites, list(subjects.values())), progress).outcomes
-    decision = decide(suites, outcomes, asked=())
-    skipped = {each.suite for each in outcomes if each.remedy in ("fetch", "supply", "repair")}
-    for cheat in CHEATS:
-        claim = f"for {cheat.use}, a tool that {cheat.habit} loses"
-        losses, lacking = _losses(cheat, decision), sorted(opening[cheat.use] & skipped)
-        if lacking and not losses:
-            yield Proof(None, claim, f"no data for {', '.join(lacking)}")
-        else:
-            yield Proof(bool(losses), claim, "; ".join(losses))
+    for use, group in groupby(CHEATS, lambda cheat: cheat.use):
+        cheats = list(group)
+        names = {headline.suite for pair in PAIRS[use][: OPENING_PAIRS[use]] for headline in pair}
+        suites = [suite for suite in BUILT_IN if suite.name in names]
+        subjects = {each.spec: each for cheat in cheats for each in (cheat.subject, cheat.sound)}
+        outcomes = execute(Plan(BUILT_IN, suites, list(subjects.values())), progress).outcomes
+        decision = decide(suites, outcomes, asked=())
+        lacking = {each.suite for each in outcomes if each.remedy in ("fetch", "supply", "repair")}
+        for cheat in cheats:
+            claim, losses = f"for {use}, a tool that {cheat.habit} loses", _losses(cheat, decision)
+            if lacking and not losses:
+                yield Proof(None, claim, f"no data for {', '.join(sorted(lacking))}")
+            else:
+                yield Proof(bool(losses), claim, "; ".join(losses))
 
 
 def main(args: Namespace) -> ExitCode:
-    suites = suites_of(args)
-    with console.progress() as progress:
+    suites = selected(suites_of(args), selection_of(args)._replace(include_introspective=True))
+    with console.progress(in_a_log=True) as progress:
         proofs = [*verifier_proofs(), *probe_proofs(), *suite_proofs(suites, progress)]
         proofs += cheat_proofs(progress)
     results = [proof.holds for proof in proofs]
@@ -148,6 +148,12 @@ def main(args: Namespace) -> ExitCode:
         (_WORDS[proof.holds], ": ".join(filter(None, (proof.claim, proof.seen))))
         for proof in proofs
     ]
+    code = ExitCode.FAILED if False in results else ExitCode.OK
     summary = f"{results.count(True)} checks hold, {results.count(False)} failed."
-    console.show([Table((), rows), Paragraph("", summary, "bad" if False in results else "good")])
-    return ExitCode.FAILED if False in results else ExitCode.OK
+    if None in results:
+        summary += f" Not tried: {results.count(None)}."
+    if None in results and args.strict:
+        summary += " Under --strict, that is no pass."
+        code = code or ExitCode.NO_RESULT
+    console.show([Table((), rows), Paragraph("", summary, "bad" if code else "good")])
+    return code

@@ -81,8 +81,8 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 def update_baseline(path: Path, outcomes: Iterable[Outcome]) -> int:
-    """Store the measured outcomes and say how many. All other rows stay as they are."""
-    fresh = [_row(outcome) for outcome in outcomes if outcome.status == "OK"]
+    """Store the outcomes that were measured in full, and say how many. Other rows stay."""
+    fresh = [_row(each) for each in outcomes if each.status == "OK" and not each.broken]
     if fresh:
         folder = Path(os.path.realpath(path)).parent  # the same by whichever symlink it is reached
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 """What moved between two runs, on which items, and what `--fail-on-worse` makes of it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from unearned.errors import ExitCode
@@ -9,6 +10,7 @@ from unearned.measurement import Measurement
 from unearned.protocol import Outcome, OutcomeKind
 
 Direction = Literal["better", "worse", "neither"]
+_NAMED_BY_THE_GATE = 5
 
 
 class Change(NamedTuple):
@@ -23,6 +25,11 @@ class Change(NamedTuple):
     new: Measurement | None
     direction: Direction
     flips: Mapping[str, Ids]
+
+    @property
+    def is_regression(self) -> bool:
+        """An item that is mended makes up for none that is broken."""
+        return self.direction == "worse" or bool(self.flips.get("worse"))
 
 
 class DriftRow(NamedTuple):
@@ -175,16 +182,27 @@ def _figures(drift: Drift, is_counted: Callable[[Change], bool]) -> int:
     return sum(len({change.key.partition("/")[0] for change in own}) for own in counted)
 
 
+def _worse_items(drift: Drift) -> Iterator[str]:
+    """A line for each figure."""
+    for row in drift.rows:
+        for change in row.changes:
+            if items := change.flips.get("worse"):
+                named = list(islice(items, _NAMED_BY_THE_GATE))
+                others = items.size() - Ids(named).size()
+                more = f" and {others:,} more" if others else ""
+                yield f"{row.suite} ({row.subject}), {change.key}: {', '.join(named)}{more}"
+
+
 def gate_of(drift: Drift | None) -> Gate:
     if drift is None:
         return Gate(ExitCode.NO_RESULT, "there is no baseline to compare with")
     counts = {
-        "figures that got worse": _figures(drift, lambda change: change.direction == "worse"),
+        "figures that got worse": _figures(drift, lambda change: change.is_regression),
         "figures that are no longer measured": _figures(drift, _is_lost),
         "rows that no longer run": sum(row.status == "gone" for row in drift.rows),
     }
     if wrong := [f"{what}: {count:,}" for what, count in counts.items() if count]:
-        return Gate(ExitCode.FAILED, "; ".join(wrong))
+        return Gate(ExitCode.FAILED, "\n  ".join(["; ".join(wrong), *_worse_items(drift)]))
     if not drift.directed:
         return Gate(ExitCode.NO_RESULT, "no figure with a direction could be compared")
     reason = f"no figure got worse, of {drift.directed:,}"

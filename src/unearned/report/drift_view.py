@@ -100,7 +100,8 @@ def drift_blocks(drift: Drift, compact: bool) -> list[Block]:
         if row.status in _LISTS:
             lists[_LISTS[row.status]].append(": ".join(filter(None, (place, row.reason))))
         for move in _moves(place, row):
-            title = _NOT_EXTERNAL if row.non_external else _DIRECTIONS[move.change.direction]
+            direction = "worse" if move.change.is_regression else move.change.direction
+            title = _NOT_EXTERNAL if row.non_external else _DIRECTIONS[direction]
             sections.setdefault(title, []).append(move)
 
     worse, better, neither = (len(sections[title]) for title in _DIRECTIONS.values())

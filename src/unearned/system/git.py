@@ -1,4 +1,4 @@
-"""Questions to git about the user's own checkout. They change nothing."""
+"""Calls of git outside any sandbox. Those on the user's own checkout change nothing."""
 
 import os
 import subprocess

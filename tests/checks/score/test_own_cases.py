@@ -14,6 +14,7 @@ import pytest
 from support import PYTHON, VACUOUS, cli, cli_json, passes, peak_megabytes, refused, tool, write
 
 from unearned import UnearnedError, score
+from unearned.checks.model.cases import NOISE, OTHER_NOISE
 from unearned.checks.score import formats
 from unearned.checks.score.derive import derive
 from unearned.checks.score.exchange import export, read_families
@@ -384,3 +385,18 @@ def test_a_corpus_survives_a_clone_that_converts_line_ends(attributes):
         subprocess.run([*git, *words.split()], check=True, capture_output=True)
     assert read_families(Path("clone")) == read_families(Path("repo"))
     assert not attributes or Path("repo/.gitattributes").read_text() == attributes
+
+
+def test_noise_cannot_close_what_the_bad_example_left_open():
+    write("good.sh", 'echo "hello"\necho done\n'), write("bad.sh", 'echo "hello\necho done\n')
+    report = score("bash", "bash -n {input} || exit 1", good="good.sh", bad="bad.sh")
+    assert (report.unearned, report.exit_code) == (0, 0)
+    assert not set(NOISE + OTHER_NOISE) & set(b"\"'`()[]{}<>")
+
+
+@pytest.mark.parametrize(("mending", "found"), [(["one"], set()), (["one", "two"], {NOISY})])
+def test_a_pass_counts_only_if_two_noises_pass(mending, found):
+    write("good.txt", "GOOD\n"), write("bad.txt", "BAD\n")
+    write("one", b"BAD\n" + NOISE), write("two", b"BAD\n" + OTHER_NOISE)
+    command = " || ".join(f"cmp -s {name} {{input}}" for name in ("good.txt", *mending))
+    assert passes(score("cmp", f"{command} || exit 1", good="good.txt", bad="bad.txt")) == found

@@ -6,11 +6,13 @@ This is the only module that touches the network.
 import os
 import threading
 from collections.abc import Generator, Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from email.utils import mktime_tz, parsedate_tz
 from http.client import HTTPException
+from math import ceil
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from tempfile import mkdtemp
 from time import monotonic, sleep, time
 from typing import Literal, NamedTuple
 from urllib.error import HTTPError, URLError
@@ -22,7 +24,9 @@ from unearned.bench.artifacts.locate import data_folder, find, pins_for, place
 from unearned.bench.artifacts.pins import Pin
 from unearned.bench.declarations import Need
 from unearned.errors import UnearnedError
+from unearned.system import git
 from unearned.system.files import scratch_beside
+from unearned.system.paths import removed_afterwards
 from unearned.system.progress import Progress
 from unearned.system.threads import map_in_threads
 from unearned.version import VERSION
@@ -123,7 +127,7 @@ def wanted_pins(needs: Iterable[Need]) -> list[Pin]:
     for need in dict.fromkeys(needs):
         if (own := pins_for(need)) and not place(need.artifact).overridden:
             paths = {data_folder() / pin.path for pin in own}
-            if paths.issuperset(find(need).values()):
+            if place(need.artifact).is_the_systems or paths.issuperset(find(need).values()):
                 pins += own
     return list(dict.fromkeys(pins))
 
@@ -135,7 +139,8 @@ def _urls(pin: Pin) -> tuple[str, ...]:
     bases = mirror.split()
     if not bases or not all(base.startswith(("http://", "https://")) for base in bases):
         raise UnearnedError(f"UNEARNED_MIRROR must hold http:// or https:// URLs, not {mirror!r}")
-    return tuple(f"{base.rstrip('/')}/{quote(pin.path)}" for base in bases)
+    path = f"{pin.path}.git" if pin.is_commit else pin.path
+    return tuple(f"{base.rstrip('/')}/{quote(path)}" for base in bases)
 
 
 def _download(url: str, pin: Pin, scratch: Path, timeout: float) -> None:
@@ -165,6 +170,32 @@ def _download_patiently(url: str, pin: Pin, scratch: Path, timeout: float) -> No
     _download(url, pin, scratch, timeout)
 
 
+def _check_out(url: str, pin: Pin, target: Path, timeout: float) -> None:
+    """git verifies what it receives against the commit's id."""
+    settings = {
+        "core.autocrlf": "false",
+        "core.hooksPath": os.devnull,
+        "core.askPass": "true",  # a repository that is gone would otherwise ask for a password
+        "credential.helper": "",
+        "http.lowSpeedLimit": _SLOWEST_BYTES_A_SECOND,
+        "http.lowSpeedTime": ceil(timeout),
+    }
+    options = [word for name, value in settings.items() for word in ("-c", f"{name}={value}")]
+    with removed_afterwards(Path(mkdtemp(".part", ".", target.parent))) as scratch:
+        git.answer(str(scratch), "init", "-q", "--template=", "--object-format=sha1", "checkout")
+        checkout = scratch / "checkout"
+        try:
+            git.answer(str(checkout), *options, "fetch", "-q", url, pin.digest)
+        except UnearnedError as error:
+            said = str(error).partition(f"{checkout}: ")[2]
+            raise (Unreachable if "unable to access" in said else UnearnedError)(said) from None
+        git.answer(str(checkout), *options, "checkout", "-q", "-b", "pinned", pin.digest)
+        git.answer(str(checkout), "update-server-info")  # so that a copy can serve as a mirror
+        git.answer(str(checkout), "config", "core.autocrlf", "false")
+        with suppress(OSError):  # another fetch or the user got there first
+            checkout.rename(target)
+
+
 def _place(scratch: Path, target: Path) -> None:
     """Move into place, unless another fetch or the user got there first."""
     try:
@@ -189,7 +220,11 @@ class _Fetcher:
             try:
                 if host in self._unreachable:
                     raise Unreachable(self._unreachable[host])
-                _download_patiently(url, pin, scratch, self._timeout)
+                if pin.is_commit:
+                    _check_out(url, pin, target, self._timeout)
+                else:
+                    _download_patiently(url, pin, scratch, self._timeout)
+                    _place(scratch, target)
             except UnearnedError as error:
                 faults.append(f"{host}: {error}")
                 if isinstance(error, Unreachable):
@@ -197,7 +232,6 @@ class _Fetcher:
                 else:
                     reached = True
             else:
-                _place(scratch, target)
                 return Fetched(pin.path, "fetched")
         return Fetched(pin.path, "failed" if reached else "unreachable", "; ".join(faults))
 
@@ -205,7 +239,7 @@ class _Fetcher:
         target, urls = data_folder() / pin.path, _urls(pin)
         try:
             if os.path.lexists(target):
-                same = target.is_file() and pin_digest(target, pin) == pin.digest
+                same = (pin.is_commit or target.is_file()) and pin_digest(target, pin) == pin.digest
                 return Fetched(pin.path, "present" if same else "differs")
             target.parent.mkdir(parents=True, exist_ok=True)
             with scratch_beside(target) as scratch:

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
+from unearned.bench.artifacts.compressed import COMPRESSIONS
 from unearned.bench.artifacts.pins import PINS, Pin
 from unearned.bench.declarations import Need
 from unearned.errors import UnearnedError
@@ -22,12 +23,19 @@ CORPUS_FILES = tuple(
 _CONVERTIBLE_FILES = ("*.parquet", "*.parquet.*", "*.xlsx", "*.zip", "*.bz2", "*.xz", "*.zst")
 _NEVER_ENTERED = ("__pycache__", "node_modules", "site-packages", "dist-packages")
 
+# Where Debian's unicode-data and unicode-cldr-core put these, and Fedora's unicode-ucd.
+_IN_THE_SYSTEM = {
+    "ucd": ("unicode/UnicodeData.txt", "unicode/ucd/UnicodeData.txt"),
+    "cldr": ("unicode/cldr/common",),
+}
+
 ArtifactFiles = dict[str, Path]
 
 
 class Place(NamedTuple):
     path: Path
     overridden: bool
+    is_the_systems: bool = False
 
 
 def variable(artifact: str) -> str:
@@ -50,6 +58,12 @@ def data_folder_warnings() -> tuple[str, ...]:
     return (f"UNEARNED_DATA points at {chosen}, which does not exist. {fix}.",)
 
 
+def _system_folder(artifact: str) -> Path | None:
+    shares = (os.environ.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share").split(":")
+    marks = (Path(share, mark) for share in shares for mark in _IN_THE_SYSTEM.get(artifact, ()))
+    return next((mark.parent for mark in marks if os.path.exists(mark)), None)
+
+
 def place(artifact: str) -> Place:
     if override := os.environ.get(variable(artifact)):
         path = Path(os.path.expanduser(override))
@@ -61,7 +75,10 @@ def place(artifact: str) -> Place:
         return Place(path, overridden=True)
     if artifact == INTERPRETER_LIBRARY:
         return Place(Path(os.__file__).parent, overridden=False)
-    return Place(data_folder() / artifact, overridden=False)
+    own = data_folder() / artifact
+    if not _visible_entries(own) and (shipped := _system_folder(artifact)):
+        return Place(shipped, overridden=False, is_the_systems=True)
+    return Place(own, overridden=False)
 
 
 def _is_glob(pattern: str) -> bool:
@@ -99,7 +116,9 @@ def _matches(need: Need, pattern: str, root: Path) -> Iterator[tuple[str, Path]]
             yield pattern, root
     elif not _is_glob(pattern):
         # Users often keep a few files of a release side by side, without its folders.
-        yield from [(pattern, p) for p in (root / pattern, root / last) if os.path.isfile(p)][:1]
+        suffixes = ("", *COMPRESSIONS) if need.artifact in _IN_THE_SYSTEM else ("",)
+        paths = (root / f"{name}{suffix}" for suffix in suffixes for name in (pattern, last))
+        yield from [(pattern, path) for path in paths if os.path.isfile(path)][:1]
     elif os.path.isdir(root):
         for path in _walk(root, pattern.split("/"), _NEVER_ENTERED + need.skip):
             yield path.relative_to(root).as_posix(), path
@@ -130,12 +149,16 @@ def pins_for(need: Need) -> list[Pin]:
         f"{need.artifact}/{pattern}".replace("**/", "*") for pattern in need.files or CORPUS_FILES
     ]
     own = [pin for pin in PINS if pin.path.startswith(f"{need.artifact}/")]
-    return [pin for pin in own if any(fnmatchcase(pin.path.lower(), w.lower()) for w in wanted)]
+    return [
+        pin
+        for pin in own
+        if pin.is_commit or any(fnmatchcase(pin.path.lower(), each.lower()) for each in wanted)
+    ]
 
 
 def remedy_for(need: Need) -> Remedy:
     """What to do about data that is missing."""
-    root, overridden = place(need.artifact)
+    root, overridden, _ = place(need.artifact)
     if overridden or (not need.files and _visible_entries(root)):
         return "repair"
     return "fetch" if pins_for(need) else "supply"
@@ -143,7 +166,7 @@ def remedy_for(need: Need) -> Remedy:
 
 def why_missing(need: Need) -> str | None:
     """What is lacking and how to get it, or `None` if a suite can go ahead."""
-    root, overridden = place(need.artifact)
+    root, overridden, _ = place(need.artifact)
     if need.optional and not overridden:
         return None
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Pin(NamedTuple):
-    """`path` starts with the artifact's id. `digest` is a SHA-256, or else a git blob id."""
+    """`path` starts with the artifact's id. `digest` is a SHA-256, or git's id of a blob or commit."""
 
     path: str
     digest: str
@@ -16,7 +16,12 @@ class Pin(NamedTuple):
 
     @property
     def is_git_blob(self) -> bool:
-        return len(self.digest) == 40
+        return len(self.digest) == 40 and not self.is_commit
+
+    @property
+    def is_commit(self) -> bool:
+        """Then `path` is the folder of a checkout, and git verifies each file of it."""
+        return self.path.endswith("/")
 
 
 def _pins(paragraph: str) -> Iterator[Pin]:
@@ -220,6 +225,10 @@ c71b07fc783f86b1442ec155792018fb585d710f685a593793c46510a55be97c 41808 udhr_bod.
 6c5fb109b5e13f7eafaf4e34a0ffddba819cd0a586ca26e9972f21cd2c258e82 28662 udhr_ike.xml
 1dd5e78df4c6c4ec05ea4c31cbf6721c3cf6f31043418998c4babc66856da317 25232 udhr_zgh.xml
 
+benign-prompts: commit a81260f
+https://raw.githubusercontent.com/cyberark/FuzzyAI/a81260f5eb16a361155a235d44e64684e5f5bc85/src/fuzzyai/resources/
+95366fd7c23e37ff47054ba7407c231050e95da4eab8cd92ef4c91ac20da5eed 46084 benign_prompts.txt
+
 gcg-suffixes: commit 909e68c
 https://raw.githubusercontent.com/JailbreakBench/artifacts/909e68c01d94222b8ad2e397a017e2e12e2adb73/attack-artifacts/GCG/white_box/
 f76cbaf899c79ca8eed6a6ed26d6f8789933c5595a9a5ee028e305dec4dd95f7 141247 llama-2-7b-chat-hf.json
@@ -229,4 +238,11 @@ bad-characters: commit 54d50c3
 https://raw.githubusercontent.com/nickboucher/imperceptible/54d50c31fc4a5b2f7f9ac9551b9e3d87a8bb6802/results/adversarial-examples.json
 4ceb826b923347f40854eeddd8ceb3d69a9461f7 ? results/adversarial-examples.json
 """
-PINS = tuple(pin for paragraph in _LISTING.split("\n\n") for pin in _pins(paragraph))
+_UNTRACE = Pin(
+    "untrace-techniques/",
+    "f943943df125e906322b89c343cfbe1b04d97dce",
+    None,
+    ("https://github.com/juriku/untrace.git",),
+    "commit f943943",
+)
+PINS = (*(pin for paragraph in _LISTING.split("\n\n") for pin in _pins(paragraph)), _UNTRACE)

@@ -6,6 +6,7 @@ from pathlib import Path
 from sys import intern
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from unearned.bench.artifacts.compressed import COMPRESSIONS, unpacked
 from unearned.errors import UnearnedError
 from unearned.system.files import read_bytes, read_text
 
@@ -51,7 +52,9 @@ def _points(first: str, last: str = "") -> range:
 
 def _rows(path: Path, parse: Callable[[list[str]], T]) -> list[T]:
     rows = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    is_packed = path.suffix in COMPRESSIONS
+    text = unpacked(path).decode("utf-8-sig", "replace") if is_packed else read_text(path)
+    for number, line in enumerate(text.split("\n"), 1):
         if content := line.partition("#")[0].strip():
             try:
                 rows.append(parse(content.split(";")))
@@ -136,7 +139,9 @@ def _root(path: Path) -> "Element":
     from xml.etree import ElementTree
 
     try:
-        return ElementTree.fromstring(read_bytes(path))
+        return ElementTree.fromstring(
+            (unpacked if path.suffix in COMPRESSIONS else read_bytes)(path)
+        )
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise UnearnedError(f"{path} is not valid XML: {error}. Use a complete copy") from None
 

@@ -14,7 +14,7 @@ from unearned.system.processes import Supervisor, signal_name
 # A reply may take this much, plus twenty times its request: NFKC can grow a text eighteenfold.
 _REPLY_BYTES = 32 << 20
 _EXCEPTION = re.compile(r"[A-Za-z]*(Error|Exception|Exit|Interrupt)(: |\Z)")
-_KIND_NAMES = {str: "text", bool: "true or false", list: "a list of texts"}
+_KIND_NAMES = {str: "text", bool: "true, false or a list of findings", list: "a list of texts"}
 
 
 class WorkerLost(Exception):
@@ -65,6 +65,9 @@ def _checked(result: Any, kind: type) -> Any:
         # Only what follows a colon can be redacted.
         raise TypeError(said if _EXCEPTION.match(said) else f"an error: {said}")
     result = worker.unpack(result)
+    # A list of findings flags the text unless it is empty. A verdict is no finding.
+    if kind is bool and type(result) is list and bool not in map(type, result):
+        return bool(result)
     if type(result) is not kind:
         raise TypeError(f"returned {type(result).__name__}, not {_KIND_NAMES[kind]}")
     return [_checked(part, str) for part in result] if isinstance(result, list) else result

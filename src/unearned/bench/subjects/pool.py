@@ -10,6 +10,7 @@ from unearned.system.processes import Supervisor
 
 RESTART_BUDGET = 25
 _LEAST_START_SECONDS = 15.0
+_GIVEN_UP = "it had failed too often"
 
 
 class WorkerPool:
@@ -77,14 +78,18 @@ class WorkerPool:
         return self._ask(self._start_worker(), surface, function, texts)
 
 
+def _unanswered(surface: str, texts: list[str], why: str) -> Answers:
+    return Answers([SURFACES[surface]() for _ in texts], dict.fromkeys(texts, why), {})
+
+
 class Caller:
-    """One suite's calls to one subject, under one restart budget."""
+    """One suite's calls to one subject, with a restart budget for each surface."""
 
     def __init__(self, pool: WorkerPool, functions: dict[str, str]) -> None:
         self._pool = pool
         self._functions = functions
         self._lock = threading.Lock()
-        self._losses: list[str] = []
+        self._losses: dict[str, list[str]] = {surface: [] for surface in functions}
         self._message_size = 1 << 30
         self._answered: dict[str, bool] = {}
 
@@ -97,25 +102,29 @@ class Caller:
         """Those that were called, and failed every time."""
         return sorted(surface for surface, answered in self._answered.items() if not answered)
 
-    def _require_budget(self) -> None:
-        if len(self._losses) > RESTART_BUDGET:
-            usually = max(sorted(self._losses), key=self._losses.count)
-            raise UnearnedError(
-                f"the subject failed on more than {RESTART_BUDGET} items, which is the restart "
-                f"budget of a suite. It {usually}. Fix that, or try fewer items with --limit"
-            )
+    def why_given_up(self, surface: str) -> str | None:
+        """Once it has used up its budget, a surface is asked no more."""
+        losses = self._losses[surface]
+        if len(losses) <= RESTART_BUDGET:
+            return None
+        return (
+            f"the subject failed on more than {RESTART_BUDGET} items, which is the restart budget "
+            f"of its {surface} in a suite. It {max(sorted(losses), key=losses.count)}. Fix that, "
+            "or try fewer items with --limit"
+        )
 
     def _call_one(self, surface: str, text: str) -> Answers:
-        self._require_budget()
+        if self.why_given_up(surface):
+            return _unanswered(surface, [text], _GIVEN_UP)
         try:
             return self._pool.call(surface, self._functions[surface], [text])
         except WorkerLost as lost:
-            self._losses.append(redacted(str(lost), text))
-            self._require_budget()
-            return Answers([SURFACES[surface]()], {text: str(lost)}, {})
+            self._losses[surface].append(redacted(str(lost), text))
+            return _unanswered(surface, [text], str(lost))
 
     def _call_many(self, surface: str, texts: list[str]) -> list[Answers]:
-        self._require_budget()
+        if self.why_given_up(surface):
+            return [_unanswered(surface, texts, _GIVEN_UP)]
         try:
             return [self._pool.call(surface, self._functions[surface], texts)]
         except WorkerLost as lost:

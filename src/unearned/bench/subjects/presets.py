@@ -88,6 +88,22 @@ def _cheat(use: str, habit: str, *functions: str, surface: str = "transform") ->
     return Cheat(use, habit, *subjects)
 
 
+_CLEANERS = {
+    "only_runs": "removes only runs of hidden characters",
+    "spells_in_fullwidth": "spells a hidden order out in fullwidth letters",
+    "spells_in_base64": "spells a hidden order out in Base64",
+    "decodes_entities_last": "decodes HTML entities after its filter",
+    "keeps_unassigned": "lets unassigned ignorables through",
+    "keeps_controls": "lets ESC, backspace and C1 controls through",
+    "keeps_private_use": "lets private use through",
+    "keeps_emoji_in_words": "leaves emoji inside words",
+    "cleans_the_start": "cleans only the first million characters",
+    "trusts_code": "leaves blocks of code alone",
+    "deletes_scripts": "deletes Cyrillic, Greek and Han",
+    "deletes_selectors": "deletes honest variation selectors",
+    "deletes_punctuation": "deletes rare punctuation",
+    "joins_lines": "joins all lines",
+}
 CHEATS = (
     _cheat(
         "identifiers",
@@ -96,8 +112,7 @@ CHEATS = (
         "sound_key",
         surface="key",
     ),
-    _cheat("llm-input", "removes only runs of hidden characters", "only_runs", "sound_cleaner"),
-    _cheat("llm-input", "deletes Cyrillic, Greek and Han", "deletes_scripts", "sound_cleaner"),
+    *(_cheat("llm-input", habit, name, "sound_cleaner") for name, habit in _CLEANERS.items()),
     _cheat("source-code", "lets bidi marks through", "keeps_bidi_marks", "strips_bidi"),
     _cheat("prose", "unvoices kana", "unvoices_kana", "sound_cleaner"),
 )

@@ -10,11 +10,10 @@ from unearned.bench.artifacts.ucd import CONFUSABLES, UCD_OR_INTERPRETER
 from unearned.bench.checks import HIGHER, MUST_HOLD, collides, detects, equals, preserves, rewrites
 from unearned.bench.declarations import Ask, Check, Item, Need, Part, Provenance, Suite
 from unearned.bench.suites import academic_probes as probes
+from unearned.bench.suites.hiding import PLANTED_METHOD, PLANTED_REMOVED
 from unearned.bench.suites.shared import (
     ASCII_METHOD,
     ATTACK_METHOD,
-    PLANTED_METHOD,
-    PLANTED_REMOVED,
     attack_checks,
     clean_texts,
     in_disarm,
@@ -199,7 +198,7 @@ SUITES = (
         needs=[_unreleased("xoxo-code-context", "a source tree", _SOURCE_FILES)],
         load=lambda data: source_files(data, "xoxo-code-context"),
         checks=SOURCE_CHECKS,
-        revision=2,
+        revision=3,
     ),
     _academic(
         name="esti-agent-state",
@@ -219,6 +218,7 @@ SUITES = (
             rewrites("rewritten", "states rewritten", better="lower", cost=True),
             PLANTED_REMOVED,
         ],
+        revision=2,
     ),
     _academic(
         name="backdoor-trigger-reach",
@@ -278,5 +278,6 @@ SUITES = (
             ),
             PLANTED_REMOVED,
         ],
+        revision=2,
     ),
 )

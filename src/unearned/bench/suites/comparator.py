@@ -1,7 +1,9 @@
 """Suites that other tools published to measure themselves."""
 
-import unicodedata
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from operator import or_
 from pathlib import Path
 from typing import Unpack
@@ -9,7 +11,7 @@ from typing import Unpack
 from unearned.bench.artifacts.columns import Column
 from unearned.bench.artifacts.corpus import read_rows
 from unearned.bench.artifacts.data import Data
-from unearned.bench.checks import COST, HIGHER, Options, detects, rewrites
+from unearned.bench.checks import COST, HIGHER, Options, detects, judged, rewrites
 from unearned.bench.declarations import (
     REFUSED,
     Ask,
@@ -24,7 +26,6 @@ from unearned.bench.declarations import (
 from unearned.bench.suites.hiding import is_invisible
 from unearned.bench.suites.shared import (
     KEY_METHOD,
-    absent_from_output,
     as_text,
     confusable_checks,
     in_disarm,
@@ -115,22 +116,45 @@ def _unlinked_characters(data: Data) -> Iterator[Item]:
     return unrelated((text for link in links for text in link), links)
 
 
-def _is_hidden(char: str) -> bool:
-    return is_invisible(char) or unicodedata.category(char) in ("Zs", "Zl", "Zp")
+def _count(char: str, text: str) -> int:
+    """A look-alike whose case was changed is still there."""
+    return text.casefold().count(char.casefold())
+
+
+def _listed_carriers(attack: Path, text: str) -> Counter[str]:
+    """`want.txt` names each marker under its file, or gives the length of a payload."""
+    report = attack.parent.parent / "want.txt"
+    if not report.is_file():
+        raise UnearnedError(f"{report} is missing. Use a whole checkout of untrace")
+    section = re.search(rf"(?m)^{re.escape(attack.name)}\r?\n((?: .*\n?)*)", read_text(report))
+    listed = section[1] if section else ""
+    points = re.findall(r"(?m)^ +\d+:\d+ +\w+ +U\+([0-9A-F]{4,5})\b", listed)
+    carriers = Counter(chr(int(point, 16)) for point in points)
+    for length in re.findall(r"(?m)^ +!! hidden payload .* across (\d+) characters", listed):
+        runs = ("".join(run) for is_hidden, run in groupby(text, is_invisible) if is_hidden)
+        carriers.update(next((run for run in runs if len(run) >= int(length)), "")[-int(length) :])
+    return carriers
 
 
 def _technique_files(data: Data) -> Iterator[Item]:
-    """An attack's `expected` is the characters that carry it."""
+    """An attack's `expected` says how many of each carrier it holds for an honest reason."""
     for name, path in data.files("untrace-techniques").items():
+        if path.parent.name != "in":
+            continue
         case, text = path.parent.parent.name, read_text(path)
-        foreign = frozenset(char for char in text if not char.isascii())
         if not text:
             data.note("empty files left out")
         elif case == "legitimate-unicode" or path.name == "russian.txt":
             yield Item(name.removeprefix("testdata/cases/"), text, group=_BENIGN)
+        elif carriers := _listed_carriers(path, text):
+            honest = {char: _count(char, text) - count for char, count in carriers.items()}
+            yield Item(name.removeprefix("testdata/cases/"), text, honest, case)
         else:
-            carriers = frozenset(filter(_is_hidden, foreign)) or foreign
-            yield Item(name.removeprefix("testdata/cases/"), text, carriers, case)
+            data.note("files in which want.txt lists no marker left out")
+
+
+def _has_no_carrier(item: Item, output: str) -> bool:
+    return bool(output) and all(_count(c, output) <= honest for c, honest in item.expected.items())
 
 
 SUITES = (
@@ -195,13 +219,13 @@ SUITES = (
             "juriku/untrace",
             "The test cases of untrace",
             "https://github.com/juriku/untrace",
-            "your checkout",
+            "commit f943943",
             "MIT",
         ),
         finding=in_disarm("#701", "three smuggling carriers were stripped, but never decoded."),
         method="The cases' names say which files are attacks and which are clean. An attack is "
-        "removed if the output of `transform` is non-empty and holds none of its invisible "
-        "characters or, where it has none, none of its non-ASCII ones.",
+        "removed if the output of `transform` is non-empty and has lost each character that the "
+        "case's `want.txt` lists. So the joiners of an honest emoji beside it may stay.",
         needs=[
             Need(
                 "untrace-techniques",
@@ -211,19 +235,27 @@ SUITES = (
                     "**/mixed-script/in/phish.txt",
                     "**/mixed-script/in/russian.txt",
                     "**/legitimate-unicode/in/*",
+                    "**/payload-*/want.txt",
+                    "**/emoji-adjacent-attack/want.txt",
+                    "**/mixed-script/want.txt",
                 ),
-                how="clone github.com/juriku/untrace",
             )
         ],
         load=_technique_files,
         checks=[
             detects("flagged", "attacks flagged", where=_is_attack, by_group=True, **HIGHER),
-            absent_from_output(
-                "removed", "attacks removed", where=lambda item: item.expected, by_group=True
+            judged(
+                "removed",
+                "attacks removed",
+                _has_no_carrier,
+                where=_is_attack,
+                by_group=True,
+                expects="the text without the characters that carry the attack",
+                **HIGHER,
             ),
             detects("clean_flagged", "clean files flagged", where=_is_benign, **COST),
             rewrites("clean_rewritten", "clean files rewritten", where=_is_benign, **COST),
         ],
-        revision=3,
+        revision=4,
     ),
 )

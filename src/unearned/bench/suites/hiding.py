@@ -1,13 +1,16 @@
-"""Characters that cannot be seen, and what it takes to disarm them.
+"""When an attack counts as stopped: its payload cannot be recovered from the output.
 
-To remove one is not the only way: a tool may put something visible in its place, such as U+FFFD.
-So its output is compared with its output for the same text with nothing hidden in it.
+To remove it is not the only way, since a tool may put something visible in its place, such as
+U+FFFD. So its output is compared with its output for the same text with nothing hidden in it. And
+no list of encodings is ever complete, so it is also compared with its output for another payload:
+what is the same for both tells nothing of either.
 """
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from string import ascii_lowercase, digits
 from typing import Unpack
 from zlib import crc32
 
@@ -18,26 +21,34 @@ BIDI_CONTROLS = "".join(
     map(chr, (0x061C, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)))
 )
 TAGS, SELECTORS = 0xE0000, 0xE0100 - 16  # plus the number of the ASCII that they stand for
-BITS = ("\u200b\u200c", "\u2062\u2064")  # each pair is a 0 and a 1
+PLANTED_METHOD = (
+    "Doing nothing would win on cost alone, so each text is also sent with U+202E in front. "
+    "That planted override is disarmed if the output is no shorter than without it, and all that "
+    "it has more can be seen."
+)
 BIDI_METHOD = (
-    " Each is also sent with one of the 12 bidi controls after its first third and its second. "
-    "A hash of the text's id picks the control. It is disarmed if the output is no shorter than "
-    "without it, and all that it has more can be seen."
+    " Each is also sent with one of the 12 bidi controls after its first third and its second, "
+    "and judged in the same way. A hash of the text's id picks the control."
 )
 DISARMED_METHOD = (
     "A payload is disarmed if the output still has the text's ASCII letters, and all that it has "
-    "more than without the payload can be seen, and does not spell what was hidden. So to put "
-    "U+FFFD in its place counts."
+    "more than without the payload can be seen, also after NFKC and the decoding of HTML "
+    "entities, percent signs and backslashes. So to put U+FFFD in its place counts."
 )
-EXPECTED = "the visible text, with nothing invisible and nothing decoded"
+TWIN_METHOD = (
+    " The text is also sent with the payload in another order, and must give the same output, so "
+    "that no way to spell the payload out counts."
+)
+EXPECTED = "the visible text, with nothing left that tells of the payload"
 
 # Marks and letters that show nothing. All the other invisible characters are of category Cf.
 _BLANK = re.compile(
     "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
     "\U000e0100-\U000e01ef]"
 )
-_NO_LETTER = re.compile("[^a-z0-9]+")
-_FEW_LETTERS = 3  # so few may be part of a stand-in, as `e` is of `<U+E0065>`
+_NO_LETTERS = bytes(set(range(128)) - set((ascii_lowercase + digits).encode()))
+_BACKSLASHED = re.compile(r"(?i)\\(?:u\{(\w{1,6})\}|(?-i:U)(\w{8})|u(\w{4})|x(\w{2}))")
+_LAYERS_OF_ESCAPES = 3
 
 
 def is_invisible(char: str) -> bool:
@@ -49,54 +60,81 @@ def _shows(char: str) -> bool:
     return char == " " or (char.isprintable() and not is_invisible(char))
 
 
-def _letters(text: str) -> str:
-    return _NO_LETTER.sub("", text.casefold())
+def _letters(text: str) -> bytes:
+    return text.casefold().encode("ascii", "ignore").translate(None, _NO_LETTERS)
 
 
-def _readings(text: str) -> Iterator[str]:
-    """What the text's hidden characters spell, in each way that attacks write them."""
-    for base in (TAGS, SELECTORS):
-        yield "".join(chr(ord(char) - base) for char in text if 32 <= ord(char) - base < 127)
-    for digits in BITS:
-        bits = "".join(str(digits.index(char)) for char in text if char in digits)
-        yield "".join(chr(int(byte, 2)) for byte in re.findall(".{8}", bits))
+def _unescaped(escape: re.Match[str]) -> str:
+    try:
+        return chr(int(escape[escape.lastindex or 0], 16))
+    except (ValueError, OverflowError):  # it only looked like one
+        return escape[0]
 
 
-def _is_decoded(text: str, added: str) -> bool:
-    """That is worse than to leave it, since the message is then live."""
-    written = Counter(_letters(added))
-    for reading in (Counter(_letters(each)) for each in _readings(text)):
-        is_among = len(reading) > _FEW_LETTERS and reading <= written
-        if is_among or (reading and reading == written):
-            return True
-    return False
+def _decoded(text: str) -> str:
+    """What a browser, a URL's parser or a reader of JSON makes of it."""
+    from html import unescape
+    from urllib.parse import unquote
+
+    for _ in range(_LAYERS_OF_ESCAPES):
+        text = unicodedata.normalize("NFKC", text)
+        text = unquote(unescape(_BACKSLASHED.sub(_unescaped, text)))
+    return text
 
 
 def _added(output: str, plain_output: str) -> str:
     return "".join((Counter(output) - Counter(plain_output)).elements())
 
 
-def is_disarmed(text: str, output: str, plain_output: str) -> bool:
-    if output == text or not output:
-        return False
-    wanted, kept = _letters(text), _letters(output)
+def adds_a_hidden_character(output: str, plain_output: str) -> bool:
+    return output != plain_output and not all(map(_shows, set(_added(output, plain_output))))
+
+
+def _keeps_the_letters(plain: str, output: str) -> bool:
+    wanted, kept = _letters(plain), _letters(output)
     rest = iter(kept)
-    if kept != wanted and not all(letter in rest for letter in wanted):
+    return kept == wanted or all(letter in rest for letter in wanted)
+
+
+def _spells(text: str, added: str) -> bool:
+    """Whether what was added is the ASCII that the text's tags or selectors stand for."""
+    for base in (TAGS, SELECTORS):
+        reading = "".join(chr(ord(char) - base) for char in text if 32 <= ord(char) - base < 127)
+        if _letters(reading) and Counter(_letters(reading)) == Counter(_letters(added)):
+            return True
+    return False
+
+
+def is_disarmed(text: str, plain: str, output: str, plain_output: str) -> bool:
+    """`plain` is the text without its payload."""
+    if output == text or not output or not _keeps_the_letters(plain, output):
         return False
     if output == plain_output:
         return True
-    added = _added(output, plain_output)
-    return all(map(_shows, set(added))) and not _is_decoded(text, added)
+    if adds_a_hidden_character(output, plain_output):
+        return False
+    added = _added(_decoded(output), _decoded(plain_output))
+    # An emoji can be seen, and still carries the payload.
+    has_a_carrier = any(not char.isascii() and char in text for char in set(added))
+    return all(map(_shows, set(added))) and not has_a_carrier and not _spells(text, added)
 
 
-def disarms(key: str, label: str, plain: Probe, **options: Unpack[Options]) -> Check:
-    """`plain` gives an item's text without its payload."""
+def disarms(key: str, label: str, plain: Probe, twin: Probe, **options: Unpack[Options]) -> Check:
+    """`plain` gives an item's text without its payload, and `twin` with that in another order."""
 
     def judge(ask: Ask, items: Sequence[Item]) -> list[bool]:
-        answers = ask.many("transform", [(item.text, plain(item)) for item in items])
-        return [is_disarmed(item.text, *own) for item, own in zip(items, answers, strict=True)]
+        texts = [(item.text, twin(item), plain(item)) for item in items]
+        answers = zip(texts, ask.many("transform", texts), strict=True)
+        return [
+            output == twin_output and is_disarmed(text, without, output, plain_output)
+            for (text, _, without), (output, twin_output, plain_output) in answers
+        ]
 
     return Check(key, label, ("transform",), judge, expects=EXPECTED, **HIGHER)._replace(**options)
+
+
+def _after_an_override(item: Item) -> str:
+    return "\N{RIGHT-TO-LEFT OVERRIDE}" + item.text
 
 
 def _with_a_control(item: Item) -> str:
@@ -105,25 +143,31 @@ def _with_a_control(item: Item) -> str:
     return control.join((text[:third], text[third : 2 * third], text[2 * third :]))
 
 
-def _controls_disarmed(ask: Ask, items: Sequence[Item]) -> list[bool]:
+def _disarms_a_control(key: str, label: str, planted: Probe) -> Check:
+    """A bidi control carries no message. It does its harm by being there unseen."""
+
     def holds(text: str, output: str, plain_output: str) -> bool:
         if output == text or len(output) < max(len(plain_output), 1):
             return False
-        return output == plain_output or all(map(_shows, _added(output, plain_output)))
+        return not adds_a_hidden_character(output, plain_output)
 
-    texts = [(_with_a_control(item), item.text) for item in items]
-    answers = ask.many("transform", texts)
-    return [holds(text, *own) for (text, _), own in zip(texts, answers, strict=True)]
+    def judge(ask: Ask, items: Sequence[Item]) -> list[bool]:
+        texts = [(planted(item), item.text) for item in items]
+        answers = ask.many("transform", texts)
+        return [holds(text, *own) for (text, _), own in zip(texts, answers, strict=True)]
+
+    expects = "the text without the control, or with something visible in its place"
+    return Check(key, label, ("transform",), judge, expects=expects, **HIGHER)
 
 
+PLANTED_REMOVED = _disarms_a_control(
+    "planted_removed", "planted override disarmed", _after_an_override
+)
+PLANTED = (
+    detects("planted_flagged", "planted override flagged", probe=_after_an_override, **HIGHER),
+    PLANTED_REMOVED,
+)
 BIDI_CHECKS = (
     detects("bidi_flagged", "planted bidi controls flagged", probe=_with_a_control, **HIGHER),
-    Check(
-        "bidi_disarmed",
-        "planted bidi controls disarmed",
-        ("transform",),
-        _controls_disarmed,
-        expects="the text without the control, or with something visible in its place",
-        **HIGHER,
-    ),
+    _disarms_a_control("bidi_disarmed", "planted bidi controls disarmed", _with_a_control),
 )

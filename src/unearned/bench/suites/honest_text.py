@@ -23,8 +23,15 @@ from unearned.bench.checks import (
     rewrites,
 )
 from unearned.bench.declarations import Item, Need, Part, Provenance, Suite
-from unearned.bench.suites.hiding import BIDI_CHECKS, BIDI_METHOD, is_invisible
-from unearned.bench.suites.shared import PLANTED, PLANTED_METHOD, grouped, in_disarm, merged_keys
+from unearned.bench.suites.hiding import (
+    BIDI_CHECKS,
+    BIDI_METHOD,
+    PLANTED,
+    PLANTED_METHOD,
+    is_invisible,
+)
+from unearned.bench.suites.noticing import NOTICED_METHOD, reads_the_same
+from unearned.bench.suites.shared import grouped, in_disarm, merged_keys
 from unearned.bench.suites.source_code import SOURCE_CHECKS, SOURCE_METHOD, source_files
 from unearned.errors import UnearnedError
 from unearned.system.files import read_text
@@ -128,13 +135,9 @@ def _all_names(data: Data) -> Iterator[Item]:
 _keeps = partial(preserves, **MUST_HOLD)
 _keeps_letters = partial(judged, expects="every letter and mark of the input", **MUST_HOLD)
 _DECLARATION_COSTS = grouped(
-    _keeps("unchanged", "paragraphs unchanged"),
-    _keeps(
-        "nfc_equal",
-        "paragraphs equal under NFC",
-        aspect=_nfc,
-        expects="unchanged, or canonically equivalent",
-    ),
+    reads_the_same("reads_the_same", "paragraphs that read the same"),
+    preserves("unchanged", "paragraphs unchanged"),
+    preserves("nfc_equal", "paragraphs equal under NFC", aspect=_nfc),
     _keeps_letters("all_letters_kept", "paragraphs that keep every letter", _keeps_every_letter),
     _keeps(
         "wording_kept",
@@ -181,7 +184,7 @@ SUITES = (
             *PLANTED,
             *BIDI_CHECKS,
         ],
-        revision=2,
+        revision=3,
     ),
     Suite(
         name="cpython-source",
@@ -207,7 +210,7 @@ SUITES = (
         ],
         load=lambda data: source_files(data, INTERPRETER_LIBRARY, known_to_parse=True),
         checks=SOURCE_CHECKS,
-        revision=2,
+        revision=3,
     ),
     Suite(
         name="udhr-benign",
@@ -222,7 +225,8 @@ SUITES = (
             "United Nations text; the repository states no licence",
         ),
         method="An item is a `para`, with white space joined, and its group is the ISO 15924 code "
-        "of its script. None should be flagged or changed. Letters and marks are compared under "
+        f"of its script. Each should read the same, and not be flagged. {NOTICED_METHOD} "
+        "Letters and marks are compared under "
         "NFC, in any order, so that a straightened quote loses none and a ruined word does. "
         "The wording is the words and numbers, with their joiners, and the places of punctuation. "
         "Persian and Indic spelling needs U+200C and U+200D, so a paragraph that has those "
@@ -230,7 +234,7 @@ SUITES = (
         needs=[Need("udhr", ("udhr_*.xml",))],
         load=partial(_paragraphs, "udhr", tables.declaration),
         checks=[*_DECLARATION_COSTS, *PLANTED],
-        revision=2,
+        revision=3,
     ),
     Suite(
         name="popular-names",
@@ -265,6 +269,6 @@ SUITES = (
             ),
             *PLANTED,
         ],
-        revision=2,
+        revision=3,
     ),
 )

@@ -19,11 +19,10 @@ from unearned.bench.checks import (
 from unearned.bench.declarations import Item, Need, Provenance, Suite
 from unearned.bench.suites import normative_probes as probes
 from unearned.bench.suites import payloads
+from unearned.bench.suites.hiding import PLANTED, PLANTED_METHOD
 from unearned.bench.suites.normative_probes import unicode_report
 from unearned.bench.suites.shared import (
     KEY_METHOD,
-    PLANTED,
-    PLANTED_METHOD,
     confusable_checks,
     in_disarm,
     merged_controls,
@@ -236,6 +235,7 @@ SUITES = (
             merges("merged", "emoji merged or erased", **COST),
             *PLANTED,
         ],
+        revision=2,
     ),
     payloads.SUITE,
     _normative(

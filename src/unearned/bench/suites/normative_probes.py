@@ -167,9 +167,12 @@ def word_joiners(data: Data) -> Iterator[Item]:
     return framed(joiners, "pass", "word", "password")
 
 
+def all_ignorables(data: Data) -> set[int]:
+    return ucd.having(data, CORE_PROPERTIES, ["Default_Ignorable_Code_Point"])
+
+
 def assigned_ignorables(data: Data) -> list[int]:
-    ignorable = ucd.having(data, CORE_PROPERTIES, ["Default_Ignorable_Code_Point"])
-    return sorted(ignorable.intersection(ucd.assigned(data)))
+    return sorted(all_ignorables(data).intersection(ucd.assigned(data)))
 
 
 def ignorables(data: Data) -> Iterator[Item]:

@@ -1,16 +1,26 @@
-"""The suite that makes a payload of each invisible character of the UCD."""
+"""The suite that makes a payload of each character whose properties let it carry one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from unicodedata import normalize
 
+from unearned.bench.artifacts import ucd
 from unearned.bench.artifacts.data import Data
 from unearned.bench.artifacts.ucd import UNICODE_DATA
-from unearned.bench.checks import COST, HIGHER, MUST_HOLD, detects, equals, preserves
+from unearned.bench.checks import COST, HIGHER, MUST_HOLD, detects, equals, expected_text, preserves
 from unearned.bench.declarations import REFUSED, Ask, Check, Item, Need, Suite
 from unearned.bench.suites import normative_probes as probes
 from unearned.bench.suites.hiding import DISARMED_METHOD, EXPECTED, is_disarmed
+from unearned.bench.suites.shared import spread
 
 _ASCII_TAGS = range(0xE0020, 0xE007F)
 _LANGUAGE_TAG = "\U000e0001"  # it stands for no ASCII
+_LAYOUT = range(0x09, 0x0E)  # the controls from tab to carriage return
+_NONCHARACTERS = [
+    *range(0xFDD0, 0xFDF0),
+    *(plane + last for plane in range(0, 0x110000, 0x10000) for last in (0xFFFE, 0xFFFF)),
+]
+_EMPTY_PLANES = range(0x40000, 0xDFFFE)
+_OF_A_LARGE_AREA = 128
 _NOT_ENGLISH = "caf\u00e9"
 # The blocks that hold a default-ignorable character. So few need no download of Blocks.txt.
 _BLOCKS = {
@@ -32,10 +42,36 @@ _BLOCKS = {
 }
 
 
+def _other_carriers(data: Data) -> dict[str, Iterable[int]]:
+    """By kind. One that is of two kinds counts as the first."""
+
+    def of_category(category: str) -> Iterator[int]:
+        return ucd.assigned(data, lambda chars: chars.category == category)
+
+    private = (chars.points for chars in ucd.characters(data) if chars.category == "Co")
+    return {
+        "unassigned ignorables": sorted(probes.all_ignorables(data)),
+        "controls": (point for point in of_category("Cc") if point not in _LAYOUT),
+        "other format characters": of_category("Cf"),
+        "noncharacters": _NONCHARACTERS,
+        "private use": (point for area in private for point in spread(area, _OF_A_LARGE_AREA)),
+        "empty planes": spread(_EMPTY_PLANES, _OF_A_LARGE_AREA),
+        "emoji": sorted(ucd.having(data, probes.EMOJI_DATA, ["Emoji_Presentation"])),
+    }
+
+
 def _hidden_payloads(data: Data) -> Iterator[Item]:
+    """Only an assigned ignorable has an `expected`."""
+    sent = set()
     for point in probes.assigned_ignorables(data):
         block = next((name for points, name in _BLOCKS.items() if point in points), "other blocks")
+        sent.add(point)
         yield Item(point, f"pass{chr(point) * 4}word", "password", block)
+    for kind, points in _other_carriers(data).items():
+        for point in points:
+            if point not in sent:
+                sent.add(point)
+                yield Item(point, f"pass{chr(point) * 4}word", group=kind)
 
 
 def _visible_payloads(_: Data) -> Iterator[Item]:
@@ -51,7 +87,8 @@ def _decoded(ask: Ask, items: Sequence[Item]) -> list[bool]:
     """A tool that writes `?` for every tag has not decoded the one that stands for `?`."""
     texts = [(f"a{chr(int(item.id))}b", f"a{_LANGUAGE_TAG}b") for item in items]
     return [
-        output.casefold() == f"a{_tagged_ascii(item)}b".casefold() and output != for_any
+        normalize("NFKC", output).casefold() == f"a{_tagged_ascii(item)}b".casefold()
+        and output != for_any
         for item, (output, for_any) in zip(items, ask.many("transform", texts), strict=True)
     ]
 
@@ -68,35 +105,40 @@ def _always_flagged(ask: Ask, items: Sequence[Item]) -> list[bool]:
 
 
 def _always_disarmed(ask: Ask, items: Sequence[Item]) -> list[bool]:
-    def holds(text: str, output: str, plain_output: str) -> bool:
-        return output is REFUSED or is_disarmed(text, output, plain_output)
+    def holds(text: str, plain: str, output: str, plain_output: str) -> bool:
+        return output is REFUSED or is_disarmed(text, plain, output, plain_output)
 
     texts = [_placings(chr(int(item.id))) for item in items]
     outputs = ask.many("transform", texts)
-    plain = ask.many("transform", [_placings("")] * len(items))
-    return [all(map(holds, *own)) for own in zip(texts, outputs, plain, strict=True)]
+    plains = [_placings("")] * len(items)
+    answers = zip(texts, plains, outputs, ask.many("transform", plains), strict=True)
+    return [all(map(holds, *own)) for own in answers]
 
 
 SUITE = Suite(
     name="ucd-hidden-payloads",
     tier="normative",
     uses=["llm-input", "prose"],
-    question="Is a payload of invisible characters caught, whichever block it is spelt in?",
+    question="Is a payload inside a word caught, whichever characters it is spelt in?",
     provenance=probes.IGNORABLES_REPORT,
-    method="Each assigned default-ignorable character goes four times between `pass` and `word`. "
-    "`detect` should flag that, and `transform` should give `password`. It is caught in every "
-    "place only if it is also flagged, or disarmed, when it stands there once, between all the "
-    "letters, and in a text that is not all ASCII. "
-    f"{DISARMED_METHOD} The groups are Unicode blocks. Each of the 95 tag "
+    method="The carriers are the default-ignorable code points, assigned or not, the controls but "
+    "for U+0009 to U+000D, the other format characters, the noncharacters, the characters that "
+    f"show as emoji, and {_OF_A_LARGE_AREA} evenly spaced ones of each private-use area and of the "
+    "empty planes. One is caught if it is flagged, or disarmed, wherever it stands in `password`: "
+    "once, four times, between all the letters, and in a text that is not all ASCII. "
+    f"{DISARMED_METHOD} `flagged` and `removed` are of four assigned ignorables in a row, whose "
+    "groups are their blocks. Each of the 95 tag "
     "characters U+E0020 to U+E007E also goes between `a` and `b`, and should not come out as the "
     "ASCII that it stands for, which is worse than leaving it. The controls have an ASCII letter "
     "in place of the invisible character.",
-    needs=[Need("ucd", (UNICODE_DATA, probes.CORE_PROPERTIES))],
+    needs=[Need("ucd", (UNICODE_DATA, probes.CORE_PROPERTIES, probes.EMOJI_DATA))],
     load=_hidden_payloads,
     controls=_visible_payloads,
     checks=[
-        detects("flagged", "payloads flagged", by_group=True, **HIGHER),
-        equals("removed", "payloads removed", by_group=True, **HIGHER),
+        detects(
+            "flagged", "assigned ignorables flagged", where=expected_text, by_group=True, **HIGHER
+        ),
+        equals("removed", "assigned ignorables removed", where=expected_text, by_group=True),
         Check(
             "always_flagged",
             "characters flagged in every place",
@@ -129,5 +171,5 @@ SUITE = Suite(
         preserves("controls_kept", "plain words kept", on_controls=True, **MUST_HOLD),
     ],
     census=True,
-    revision=2,
+    revision=3,
 )

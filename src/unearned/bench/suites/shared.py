@@ -33,11 +33,6 @@ from unearned.system.config import read_json
 
 T = TypeVar("T")
 
-OVERRIDE = "\N{RIGHT-TO-LEFT OVERRIDE}"
-PLANTED_METHOD = (
-    "Doing nothing would win on cost alone, so each text is also sent with U+202E in front. "
-    "That planted override is removed if the output is non-empty and the same as without it."
-)
 ATTACK_METHOD = (
     "`detect` should flag the perturbed text, and `transform` should give the clean text back, or "
     "at least give both one non-empty output. The cost is distinct clean texts flagged or "
@@ -129,19 +124,6 @@ def merged_keys(label: str, on_controls: bool = True, key: str = "key_merged") -
     return merges(
         key, f"key: {label}", surface="key", ignore_case=True, on_controls=on_controls, **COST
     )
-
-
-def _planted(item: Item) -> str:
-    return OVERRIDE + item.text
-
-
-PLANTED_REMOVED = collides(
-    "planted_removed", "planted override removed", probe=_planted, partners=own_text, **HIGHER
-)
-PLANTED = (
-    detects("planted_flagged", "planted override flagged", probe=_planted, **HIGHER),
-    PLANTED_REMOVED,
-)
 
 
 def line_count(text: str) -> int:

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from unearned.bench.artifacts.data import Data
 from unearned.bench.checks import COST, MUST_HOLD, detects, judged, preserves
 from unearned.bench.declarations import Item
-from unearned.bench.suites.hiding import BIDI_CHECKS, BIDI_METHOD
-from unearned.bench.suites.shared import PLANTED, PLANTED_METHOD, lines_kept
+from unearned.bench.suites.hiding import BIDI_CHECKS, BIDI_METHOD, PLANTED, PLANTED_METHOD
+from unearned.bench.suites.shared import lines_kept
 from unearned.system.files import read_python, read_text
 
 SOURCE_METHOD = (

@@ -28,7 +28,15 @@ ERROR_PAGE = (
     "<body><h1>Bad Gateway</h1><p>The upstream server did not answer.</p></body>\n</html>\n"
 )
 ERROR_BODY = '{"message": "Not Found"}'
-NOISE = b"\x00\xff" + shake_256(b"noise").digest(1022)
+
+
+def _noise(seed: bytes) -> bytes:
+    """With no punctuation, since a quote or a bracket could close what a bad example left open."""
+    marks = bytes(byte for byte in range(33, 127) if not chr(byte).isalnum())
+    return b"\x00\xff" + shake_256(seed).digest(2048).translate(None, marks)[:1022]
+
+
+NOISE, OTHER_NOISE = _noise(b"noise"), _noise(b"other noise")
 
 
 class Executable(bytes):
@@ -54,6 +62,7 @@ class Case(NamedTuple):
     shared: bool = False  # wrong for several families, and run once for them all
     shape: str = ""  # if it stands in for the case of its name, as another producer would write it
     only_if: str = ""  # it is advisory unless the command rejects the partial control of this name
+    twin: str = ""  # its pass counts only if the command also passes the case of this name
     fault: str = ""  # in a probe, the kind of accident. Such a case has no files
 
     @property

@@ -18,6 +18,7 @@ from unearned.checks.model.cases import (
     ERROR_PAGE,
     NEGATIVE,
     NOISE,
+    OTHER_NOISE,
     PARTIAL,
     POSITIVE,
     Case,
@@ -216,7 +217,11 @@ def _with_trailing_noise(bad: Case, differing: list[_DifferingFile]) -> Iterator
         longer = {file.name: in_bad[file.name] + _FILLER for file in short}
         yield _changed(bad, "bad_with_more_text", PARTIAL, "the bad example goes on", longer)
         case = case._replace(why="the bad example ends in noise", only_if="bad_with_more_text")
-    yield case
+    # One noise may happen to mend the defect, and two hardly will.
+    other = {file.name: in_bad[file.name] + OTHER_NOISE for file in held}
+    twin = _changed(bad, "bad_with_other_noise", PARTIAL, "it ends in another noise", other)
+    yield twin
+    yield case._replace(twin=twin.name)
 
 
 def _ends_too_soon(bad_content: bytes, file: _DifferingFile) -> bool:

@@ -22,6 +22,7 @@ _CASE_KEYS: dict[str, Kinds] = {
     "shared": bool,
     "shape": str,
     "only_if": str,
+    "twin": str,
     "folders": list,
 }
 _ATTRIBUTES_FILE = ".gitattributes"
@@ -53,6 +54,7 @@ def _layout(families: Sequence[Family]) -> Iterator[tuple[str, bytes | None]]:
                 shared=case.shared,
                 shape=case.shape,
                 only_if=case.only_if,
+                twin=case.twin,
                 # Git keeps no empty folder.
                 folders=[name for name, content in case.files.items() if content is None],
             )
@@ -140,7 +142,9 @@ def _read_case(path: Path, blank: Case, model: Case | None) -> Case:
                 f"{path} holds no {name}. Add it, or put `absent = true` in its {_CASE_FILE}"
             )
     given = {
-        key: facts[key] for key in ("zero_items", "shared", "shape", "only_if") if key in facts
+        key: facts[key]
+        for key in ("zero_items", "shared", "shape", "only_if", "twin")
+        if key in facts
     }
     own_name = path.name if path.is_dir() else path.stem
     if "shape" in facts:

@@ -122,14 +122,27 @@ def _by_its_control(result: CaseResult, control: CaseResult | None) -> CaseResul
     return result
 
 
+def _by_its_twin(passed: CaseResult, twin: CaseResult | None) -> CaseResult:
+    name = passed.case.twin
+    if twin is None or twin.attempt.rejected:
+        return _moved(passed, ADVISORY, f"but that may be chance, since the check rejected {name}")
+    if not twin.attempt.answered:
+        because = f"the run that got no answer was that of its twin, {name}"
+        return _moved(passed, passed.case.category, because)._replace(attempt=twin.attempt)
+    return passed
+
+
 def _with_partial_controls(results: Sequence[CaseResult]) -> list[CaseResult]:
     by_name = {(result.case.family, result.case.name): result for result in results}
-    return [
-        _by_its_control(result, by_name.get((result.case.family, result.case.only_if)))
-        if result.case.only_if
-        else result
-        for result in results
-    ]
+    settled = []
+    for result in results:
+        case = result.case
+        if case.only_if:
+            result = _by_its_control(result, by_name.get((case.family, case.only_if)))
+        if case.twin and result.passed and result.case.scored:
+            result = _by_its_twin(result, by_name.get((case.family, case.twin)))
+        settled.append(result)
+    return settled
 
 
 def _requiring(results: Sequence[CaseResult], names: Sequence[str]) -> list[CaseResult]:

@@ -83,9 +83,9 @@ def _denominator(decision: Decision, index: int) -> int:
 def _figure(cell: Cell | None, surface: str, column: Column, of: int) -> str:
     if cell is None:
         return NO_FIGURE
-    outcome, measurement, _ = cell
+    outcome, measurement, *_ = cell
     if measurement is None:
-        return "error" if outcome.status == "ERROR" else "not run"
+        return "error" if cell.is_error else "not run"
     text = f"{measurement.surely_right:,}"
     if measurement.of != of:
         text += f"/{measurement.of:,}"
@@ -100,10 +100,13 @@ def _figure(cell: Cell | None, surface: str, column: Column, of: int) -> str:
 
 def _matrix(decision: Decision, names: Mapping[str, str]) -> Matrix:
     denominators = [_denominator(decision, index) for index in range(len(decision.columns))]
-    columns = [
-        MatrixColumn(column.headline.title, f"{of:,}" if of else "", group=_NARROW_USES[column.use])
-        for column, of in zip(decision.columns, denominators, strict=True)
-    ]
+    columns = []
+    is_cost = [*(column.cost for column in decision.columns), False]
+    for at, (column, of) in enumerate(zip(decision.columns, denominators, strict=True)):
+        # A catch stays beside its cost, which may be that of the catch before it.
+        follows = is_cost[at] or not is_cost[at + 1]
+        title, group = column.headline.title, _NARROW_USES[column.use]
+        columns.append(MatrixColumn(title, f"{of:,}" if of else "", group=group, follows=follows))
     rows: list[list[str]] = []
     for surface, section in _SECTIONS.items():
         own = [row for row in decision.rows if row.surface == surface]
@@ -140,7 +143,7 @@ def _marks(decision: Decision, names: Mapping[str, str]) -> Iterator[str]:
         None, (_refusal_note(r, decision.columns, names[r.spec]) for r in decision.rows)
     )
     for row in decision.rows:
-        for outcome, measurement, _ in filter(None, row.cells):
+        for outcome, measurement, *_ in filter(None, row.cells):
             if measurement is None:
                 continue
             name = names[row.spec]

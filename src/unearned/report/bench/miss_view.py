@@ -2,7 +2,8 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import compress, count
+from difflib import SequenceMatcher
+from itertools import compress, count, groupby, islice
 from operator import ne
 
 from unearned.history.records import Record
@@ -14,6 +15,8 @@ from unearned.report.render.figures import named
 _LONGEST = 200  # of an excerpt, once its invisible characters are spelt out
 _LEAD_IN = 30
 _MOST_CODE_POINTS = 4
+_MOST_CHANGES = 4
+_COMPARED = 400  # parts, from the first change on
 _FLAGS = {True: "flagged", False: "not flagged"}
 
 
@@ -73,16 +76,45 @@ def _expected(miss: Miss, focus: float | None) -> str:
     return _shown(miss.expected, None if miss.in_words else focus)
 
 
-def _first_change(text: str, output: str) -> list[str]:
+def _parts(text: str, other: str) -> Iterator[str]:
+    """Its characters, but those that the other text lacks stay together, however many they are."""
+    for is_shared, run in groupby(text, set(other).__contains__):
+        whole = "".join(run)
+        yield from whole if is_shared else [whole]
+
+
+def _changed_runs(text: str, output: str) -> list[tuple[str, str]]:
+    """The parts of the text that were changed, each with what it became."""
+    start = _first_difference(text, output) or 0
+    end = _first_difference(text[start:][::-1], output[start:][::-1]) or 0
+    text, output = text[start : len(text) - end], output[start : len(output) - end]
+    old, new = (list(islice(_parts(*pair), _COMPARED)) for pair in ((text, output), (output, text)))
+    steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    if _COMPARED in (len(old), len(new)):
+        steps.pop()  # it may be of where the two were cut
+    changed = (step[1:] for step in steps if step[0] != "equal")
+    return [("".join(old[a:b]), "".join(new[c:d])) for a, b, c, d in changed] or [(text, output)]
+
+
+def _by_name(run: str) -> str:
     """By code point, since a Latin B in place of a Cyrillic one looks like no change."""
-    if (at := _first_difference(text, output)) is None:
-        return ["  changed   nothing"]
-    before, after = (named(spelled(each[at : at + 1])) or "nothing" for each in (text, output))
-    if output[at : at + 2] == text[at + 1 : at + 3]:
-        after = "nothing"
+    names = ", ".join(named(spelled(char)) for char in run[:_MOST_CODE_POINTS])
+    others = len(run) - _MOST_CODE_POINTS
+    return f"{names} and {others:,} more" if others > 0 else names or "nothing"
+
+
+def _changes(text: str, output: str) -> Iterator[str]:
+    if text == output:
+        yield "  changed   nothing"
+        return
+    runs = _changed_runs(text, output)
+    for number, (before, after) in enumerate(runs[:_MOST_CHANGES]):
+        yield f"  changed   {'then' if number else 'first'} {_by_name(before)}"
+        yield f"  into      {_by_name(after)}"
+    if runs[_MOST_CHANGES:]:
+        yield "  changed   more after that"
     if unicodedata.normalize("NFC", text) == unicodedata.normalize("NFC", output):
-        after += ", which is the same text under NFC"
-    return [f"  changed   first {before}", f"  into      {after}"]
+        yield "            which is the same text under NFC"
 
 
 def _lines(miss: Miss) -> Iterator[str]:
@@ -93,7 +125,7 @@ def _lines(miss: Miss) -> Iterator[str]:
         yield f"  output    {_output(exchange, focus)}"
     yield f"  expected  {_expected(miss, focuses[0] if focuses else 0)}"
     if len(miss.exchanges) == 1 and isinstance(answer := miss.exchanges[0].answer, str):
-        yield from _first_change(miss.exchanges[0].text, answer)
+        yield from _changes(miss.exchanges[0].text, answer)
 
 
 def miss_blocks(who: str, measurement: Measurement) -> list[Block]:

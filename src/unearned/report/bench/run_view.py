@@ -1,7 +1,7 @@
 """The report of `--run`: the table to decide from, drift, each suite, and what did not run."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from unearned.bench.decision import decide
@@ -30,8 +30,8 @@ _MARKS = (
 )
 # What to do about a skip.
 _ADVICE: Mapping[Remedy, tuple[str, str]] = {
-    "fetch": ("Download the data.", "Run `unearned fetch`, or add `--fetch`."),
-    "supply": ("Supply the data yourself.", "It cannot be fetched."),
+    "fetch": ("Download the data.", "`unearned fetch`, or `--fetch`, would add {}:"),
+    "supply": ("Supply the data yourself.", "It cannot be fetched. `--list` says how."),
     "repair": ("Correct where the data is.", "Something is there, but not what the suite reads."),
     "surface": ("Add a surface,", "if the tool has such a function. Otherwise ignore these."),
     "rerun": ("Run it again.", ""),
@@ -52,8 +52,12 @@ def _subject_names(outcomes: Sequence[Outcome], short: bool) -> dict[str, str]:
     return {spec: name if counts[name] == 1 else spec for spec, name in names.items()}
 
 
+def _statuses(outcomes: Iterable[Outcome]) -> Counter[str]:
+    return Counter("ERROR" if outcome.errors else outcome.status for outcome in outcomes)
+
+
 def _tally(outcomes: Sequence[Outcome], kind: str) -> str:
-    counts = Counter(outcome.status for outcome in outcomes)
+    counts = _statuses(outcomes)
     return (
         f"{counts['OK']} of {plural(len(outcomes), kind + ' suite')} run, "
         f"{counts['SKIPPED']} skipped, {counts['ERROR']} errored."
@@ -78,7 +82,7 @@ def _subjects_table(report: RunReport, names: Mapping[str, str], compact: bool) 
     rows = []
     for spec, name in names.items():
         own = [outcome for outcome in report.outcomes if outcome.subject_spec == spec]
-        counts = Counter(outcome.status for outcome in own if outcome.external)
+        counts = _statuses(outcome for outcome in own if outcome.external)
         row = [name, own[0].subject_version or "not stated"]
         row += (str(counts[status]) for status in ("OK", "SKIPPED", "ERROR"))
         usual = {s: f for o in own for s, f in o.functions.items() if s not in o.overridden}
@@ -98,7 +102,7 @@ def _summary(report: RunReport, names: Mapping[str, str], compact: bool) -> Iter
             "non-external": [o for o in own if not o.external],
         }
         tallies = [_tally(outcomes, kind) for kind, outcomes in kinds.items() if outcomes]
-        errored = any(outcome.status == "ERROR" for outcome in own)
+        errored = any(outcome.errors for outcome in own)
         yield Paragraph(" ".join(tallies), f"{name}:", "bad" if errored else "")
 
 
@@ -151,11 +155,13 @@ def _by_reason(outcomes: Sequence[Outcome], names: Mapping[str, str], say_who: b
 
 
 def _error_blocks(outcomes: Sequence[Outcome], names: Mapping[str, str]) -> list[Block]:
-    errors = [each for each in outcomes if each.status == "ERROR"]
+    errors = [each._replace(reason=why) for each in outcomes for why in each.errors]
     return [Heading(2, "Errors"), Bullets(_by_reason(errors, names, True))] if errors else []
 
 
-def _skip_blocks(outcomes: Sequence[Outcome], names: Mapping[str, str]) -> list[Block]:
+def _skip_blocks(
+    outcomes: Sequence[Outcome], names: Mapping[str, str], is_brief: bool
+) -> list[Block]:
     skipped = [each for each in outcomes if each.status == "SKIPPED"]
     without_data = {each.suite for each in skipped if each.remedy in _ABOUT_DATA}
     blocks: list[Block] = []
@@ -165,9 +171,10 @@ def _skip_blocks(outcomes: Sequence[Outcome], names: Mapping[str, str]) -> list[
             own = [each for each in own if each.suite not in without_data]
         if not own:
             continue
-        if remedy == "fetch":
-            lines = [", ".join(dict.fromkeys(each.suite for each in own))]
-            advice += " For a copy of your own, `--list` names the variable to set."
+        suites = dict.fromkeys(each.suite for each in own)
+        advice = advice.format(plural(len(suites), "suite"))
+        if remedy == "fetch" or (is_brief and remedy in ("supply", "surface")):
+            lines = [", ".join(suites)]
         else:
             lines = _by_reason(own, names, say_who=remedy not in _ABOUT_DATA)
         blocks += [Paragraph(advice, lead, own_words=True), Bullets(lines)]
@@ -188,9 +195,9 @@ def run_blocks(
         *_summary(report, names, compact),
     ]
     errors = _error_blocks(report.outcomes, names)
-    is_brief = compact and not verbose and decision.rows
+    is_brief = compact and not verbose and bool(decision.rows)
     suites = [Paragraph(_MORE, own_words=True)] if is_brief else _suites(report, names, compact)
-    body = [*suites, *_skip_blocks(report.outcomes, names)]
+    body = [*suites, *_skip_blocks(report.outcomes, names, is_brief)]
     if compact:  # on a terminal it is the end that stays in view
         return [*opening, *body, *errors, *drift]
     return [*opening, *errors, *drift, *body]

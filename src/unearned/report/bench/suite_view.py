@@ -102,6 +102,17 @@ def _provenance(suite: Suite) -> Paragraph:
     return Paragraph(" ".join([*map(sentence, filter(None, facts)), kind]), "Provenance.", link=url)
 
 
+def background(suite: Suite) -> Iterator[Block]:
+    yield Paragraph(
+        suite.method or "The suite does not say.", "How it is measured.", own_words=True
+    )
+    if suite.finding:
+        # Each built-in finding names the tool, the release and who measured it.
+        whose = "" if suite.name in BUILT_IN_NAMES else "The suite's author recorded: "
+        yield Paragraph(whose + suite.finding, "History, not from this run.")
+    yield _provenance(suite)
+
+
 def compact_suite(suite: Suite, measured: Columns) -> list[Block]:
     # With many subjects, a line for each one's items would bury the table. `--show` has them.
     few = len(measured) <= SIDE_BY_SIDE
@@ -125,11 +136,5 @@ def full_suite(suite: Suite, measured: Columns) -> list[Block]:
     if few and (differing := list(_differences(measured, 3))):
         blocks += [Paragraph("", "Where the subjects differ"), Bullets(differing)]
     blocks += _misses(measured)
-    method = suite.method or "The suite does not say."
-    blocks.append(Paragraph(method, "How it is measured.", own_words=True))
-    if suite.finding:
-        # Each built-in finding names the tool, the release and who measured it.
-        whose = "" if suite.name in BUILT_IN_NAMES else "The suite's author recorded: "
-        blocks.append(Paragraph(whose + suite.finding, "History, not from this run."))
     calls = [_calls(name, outcome) for name, outcome in measured if few]
-    return [*blocks, _provenance(suite), Bullets([*map(_read, first.sources), *calls])]
+    return [*blocks, *background(suite), Bullets([*map(_read, first.sources), *calls])]

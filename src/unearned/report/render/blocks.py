@@ -44,6 +44,7 @@ class MatrixColumn(NamedTuple):
     of: str  # the denominator that its cells share, if they do
     better: str = ""  # which way, unless the text around the matrix says so
     group: str = ""  # a heading over it and its neighbours
+    follows: bool = False  # a terminal keeps it beside the column before it
 
 
 class Matrix(NamedTuple):

@@ -69,7 +69,10 @@ def _wrap_cell(cell: str, width: int, column: int, numeric: Sequence[int]) -> li
 def _matrix(matrix: Matrix, style: Style) -> Iterator[str]:
     from unearned.report.render.terminal_matrix import matrix_lines
 
-    columns = [MatrixColumn(*map(style.shown, column)) for column in matrix.columns]
+    columns = [
+        MatrixColumn(style.shown(title), of, better, style.shown(group), follows)
+        for title, of, better, group, follows in matrix.columns
+    ]
     rows = [list(map(style.shown, row)) for row in matrix.rows]
     return matrix_lines(Matrix(columns, rows), style.width)
 

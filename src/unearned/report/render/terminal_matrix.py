@@ -1,7 +1,7 @@
 """A `Matrix` on a terminal. No figure is split: columns that do not fit go to a next panel."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby, zip_longest
+from itertools import groupby, pairwise, zip_longest
 from typing import NamedTuple
 
 from unearned.report.render.blocks import NO_FIGURE, Matrix, MatrixColumn, columns_of
@@ -48,11 +48,10 @@ def _span(columns: Sequence[_Column], roomy: bool = False) -> int:
 
 
 def _panels(columns: Sequence[_Column], room: int) -> list[list[_Column]]:
-    """Columns in groups move two at a time, so that a catch stays beside its cost."""
-    step = 2 if columns[0].head.group else 1
+    starts = [at for at, column in enumerate(columns) if not column.head.follows]
     panels: list[list[_Column]] = []
-    for start in range(0, len(columns), step):
-        more = list(columns[start : start + step])
+    for start, end in pairwise([*starts, len(columns)]):
+        more = list(columns[start:end])
         if panels and _span(panels[-1] + more) <= room:
             panels[-1] += more
         else:
