@@ -24,7 +24,7 @@ def dies(text): os._exit(3)
 def subject(detect):
     script("tool.py", TOOL)
     surfaces = f'transform = "tool:strip"\ndetect = "tool:{detect}"\n'
-    return str(write("t.toml", f'name = "t"\n[surfaces]\n{surfaces}'))
+    return write("t.toml", f'name = "t"\n[surfaces]\n{surfaces}').name
 
 
 @pytest.mark.parametrize("detect", ["texts", "matches", "records"])

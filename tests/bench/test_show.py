@@ -75,10 +75,10 @@ def test_an_unanswered_item_shows_why():
 
 
 def test_the_groups_take_turns_across_batches():
-    rows = [{"text": f"{n}", "clean": "x", "technique": "ab"[n >= 6000]} for n in range(6010)]
+    rows = [{"text": f"{n}", "clean": "x", "technique": "ab"[n >= 11_000]} for n in range(11_010)]
     write("data/smishing-robustness/a.jsonl", jsonl(*rows))
     report = cli_json("--run", "--select", "smishing-*", "--show", 3)
-    assert [each["input"] for each in misses(report, "recovered")] == [["0"], ["6000"], ["1"]]
+    assert [each["input"] for each in misses(report, "recovered")] == [["0"], ["11000"], ["1"]]
 
 
 @pytest.mark.tools

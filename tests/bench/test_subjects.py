@@ -120,10 +120,10 @@ def test_a_subject_that_answers_nothing_is_an_error():
 
 def test_results_do_not_depend_on_jobs_even_with_crashes():
     words = [f"w#{n}" for n in range(16_000)]
-    subject = misbehaving("os.abort()", ("w#4999", "w#5000", "w#15999"))
+    subject = misbehaving("os.abort()", ("w#9999", "w#10000", "w#15999"))
     one, many = (outcome(subject, words, jobs=jobs) for jobs in (1, 4))
     assert one == many
-    assert list(one.measurements[0].items) == ["w#4999..5000", "w#15999"]
+    assert list(one.measurements[0].items) == ["w#9999..10000", "w#15999"]
 
 
 def test_any_text_arrives_and_returns_as_sent():

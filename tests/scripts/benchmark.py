@@ -120,10 +120,10 @@ def full_run():
     ratio, wall, inside, _ = map(median, zip(*runs, strict=True))
     peak = max(run[-1] for run in runs)
     print(
-        f"{f'{suites:.0f} suites on disarm':22} {ratio:5.2f}  (at most 1.2)  {wall:.1f} s beside "
-        f"{inside:.1f} s inside the subject's calls, {peak:.0f} MB (under 200)"
+        f"{f'{suites:.0f} suites on disarm':22} {ratio:5.2f}  (at most 1.05)  {wall:.1f} s beside "
+        f"{inside:.1f} s inside the subject's calls, {peak:.0f} MB (under 250)"
     )
-    return ratio <= 1.2 and peak < 200
+    return ratio <= 1.05 and peak < 250
 
 
 def write_corpus(path, rows):

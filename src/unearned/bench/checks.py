@@ -6,13 +6,14 @@ from operator import eq, itemgetter
 from typing import Any, TypedDict, TypeVar, Unpack
 from unicodedata import normalize
 
+from unearned.bench.batching import own_text as own_text
+from unearned.bench.batching import texts_of
 from unearned.bench.declarations import REFUSED, SURFACES, Ask, Check, Item, Part
 from unearned.errors import UnearnedError
 from unearned.measurement import Better
 
 T = TypeVar("T")
 Probe = Callable[[Item], str]
-own_text: Probe = itemgetter(Item._fields.index("text"))  # twice as fast as by name
 expected_text: Probe = itemgetter(Item._fields.index("expected"))
 _ONE_OUTPUT = "the same output for each input"
 _APART = Part(False, 1)
@@ -42,7 +43,7 @@ MUST_HOLD: _Role = {"better": "higher", "cost": True}
 
 
 def _all_there(key: str, values: list[T]) -> list[T]:
-    if None in values:
+    if not all(values) and None in values:  # the first test is far quicker
         raise UnearnedError(
             f"the check {key} needs a value that an item lacks, such as its `expected`. Give it "
             "one, or leave such items out with `where`"
@@ -62,7 +63,7 @@ def judged(
     """Counts by `verdict(item, answer)`, where the answer is the subject's to `probe(item)`."""
 
     def judge(ask: Ask, items: Sequence[Item]) -> Iterable[Any]:
-        return map(verdict, items, ask(surface, _all_there(key, list(map(probe, items)))))
+        return map(verdict, items, ask(surface, _all_there(key, texts_of(items, probe))))
 
     return Check(key, label, (surface,), judge, **options)
 
@@ -80,7 +81,7 @@ def detects(
         raise UnearnedError(f"the check {key} counts flags, and {surface} gives none")
 
     def judge(ask: Ask, items: Sequence[Item]) -> list[bool]:
-        return ask(surface, _all_there(key, list(map(probe, items))))
+        return ask(surface, _all_there(key, texts_of(items, probe)))
 
     options.setdefault("expects", "flagged" if options.get("better") == "higher" else "not flagged")
     return Check(key, label, (surface,), judge, **options)
@@ -93,7 +94,7 @@ def equals(
 
     def judge(ask: Ask, items: Sequence[Item]) -> Iterable[bool]:
         expected = _all_there(key, list(map(expected_text, items)))
-        return map(eq, ask(surface, list(map(own_text, items))), expected)
+        return map(eq, ask(surface, texts_of(items)), expected)
 
     if options.get("better") == "higher":
         options.setdefault("expects", expected_text)
@@ -230,7 +231,7 @@ def merges(
     """
 
     def judge(ask: Ask, items: Sequence[Item]) -> list[Part]:
-        outputs = ask(surface, list(map(own_text, items)))
+        outputs = ask(surface, texts_of(items))
         verdicts = _merge_verdicts(items, outputs, ignore_case)
         return _with_risks(outputs, verdicts, len(ask.unanswered))
 
@@ -242,7 +243,7 @@ def merged_or_flagged(key: str, label: str) -> Check:
     """The cost of turning a name away if its key is taken, or if it is flagged."""
 
     def judge(ask: Ask, items: Sequence[Item]) -> list[Part]:
-        texts = list(map(own_text, items))
+        texts = texts_of(items)
         keys, flags = ask("key", texts), ask("detect", texts)
         merged = zip(_merge_verdicts(items, keys, ignore_case=True), flags, strict=True)
         verdicts = [Part(True, 1) if flag else part for part, flag in merged]

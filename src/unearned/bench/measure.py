@@ -2,20 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, islice
+from itertools import compress
 from typing import Any, NamedTuple
 
 from unearned.bench.asking import Asker, Call, Failure
-from unearned.bench.checks import own_text
+from unearned.bench.batching import Batch
 from unearned.bench.declarations import Check, Item, Part
 from unearned.errors import UnearnedError
 from unearned.ids import id_text
 from unearned.measurement import Exchange, Miss, counted_hits, items_to_name
 
-# Fixed, so that no result can depend on --jobs.
-BATCH_ITEMS = 5000
-BATCH_CHARS = 1 << 17
-_SHORT_TEXT, _SHORT_TEXTS_AT_ONCE = 200, 50
 _EXCHANGES_A_MISS = 4
 
 
@@ -42,23 +38,6 @@ class _Judged(NamedTuple):
     verdicts: list[Any]
     failures: dict[int, Failure]
     refused: set[int]
-
-
-def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    stream = iter(items)
-    batch: list[Item] = []
-    chars, step = 0, 1
-    while more := list(islice(stream, min(step, BATCH_ITEMS - len(batch)))):
-        added = sum(map(len, map(own_text, more)))
-        batch += more
-        chars += added
-        # A million short texts are too many to take one by one, and long ones too large not to.
-        step = min(2 * step, _SHORT_TEXTS_AT_ONCE) if added < _SHORT_TEXT * len(more) else 1
-        if chars >= BATCH_CHARS or len(batch) == BATCH_ITEMS:
-            yield batch
-            batch, chars = [], 0
-    if batch:
-        yield batch
 
 
 def _hits_when_refused(check: Check, judged: int, size: int) -> int:
@@ -136,7 +115,7 @@ def _first_of_each_group(items: Sequence[Item], named: Sequence[bool], count: in
 
 
 def _judge(check: Check, batch: Sequence[Item], ask: Asker, show: int) -> Verdicts:
-    given = list(filter(check.where, batch)) if check.where else batch
+    given = Batch(filter(check.where, batch)) if check.where else batch
     places, items, verdicts, failures, refused = _run_judge(check, given, ask)
     kinds = set(map(type, verdicts))
     if len(verdicts) != len(items) or kinds not in ({bool}, {Part}, set()):

@@ -34,6 +34,7 @@ from unearned.system.threads import usable_cores
 
 TIMEOUT = 30.0
 MAX_SHOWN = 1000
+_OF_LONG_TEXTS = ("model", "dataset")
 INTERRUPTED = "the run was interrupted before it finished"
 
 
@@ -189,7 +190,9 @@ def execute(plan: Plan, progress: Progress = lambda _: None) -> RunReport:
             context = RunContext(
                 subjects, batch_pool, jobs, Memo(), plan.limit, plan.show, plan.columns, running
             )
-            runs = [suite_pool.submit(measure, suite, context) for suite in plan.suites]
+            # Long texts keep the subjects busy while the other suites' tables are parsed.
+            in_turn = sorted(plan.suites, key=lambda suite: suite.tier not in _OF_LONG_TEXTS)
+            runs = [suite_pool.submit(measure, suite, context) for suite in in_turn]
             for future in starts + runs:
                 _wait_for(future, tell)
             for workers in subjects:

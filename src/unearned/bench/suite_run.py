@@ -26,8 +26,9 @@ from unearned.bench.artifacts.locate import (
     unread_entries,
     why_missing,
 )
+from unearned.bench.batching import Batch, batches
 from unearned.bench.declarations import Item, Loader, Subject, Suite
-from unearned.bench.measure import Verdicts, batches, judge_batch
+from unearned.bench.measure import Verdicts, judge_batch
 from unearned.bench.registry import usable_checks, why_no_data, why_no_surface
 from unearned.bench.subjects.pool import Caller, WorkerPool
 from unearned.bench.subjects.spec import built_from
@@ -168,7 +169,7 @@ class _SuiteRun:
 
         size = 0
         stream = batches(self._items(load))
-        for batch in [list(chain.from_iterable(stream))] if together else stream:
+        for batch in [Batch(chain.from_iterable(stream))] if together else stream:
             size += len(batch)
             self._context.sent[self._suite.name] = size
             for part, tallies in tallies_of.items():

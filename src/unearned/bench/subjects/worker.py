@@ -192,10 +192,11 @@ def main() -> None:
             reply = _greet(request["functions"], refusals, found)
         else:
             exceptions = tuple(found[name] for name in refusals)
-            answer = _answer(found[request["function"]], request["texts"], exceptions)
-            reply = {"id": request["id"], **answer}
+            reply = _answer(found[request["function"]], request.pop("texts"), exceptions)
+            reply["id"] = request["id"]
         replies.write(as_line(reply, "results"))
         replies.flush()
+        del line, request, reply  # an idle worker is not to hold a long text
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from string import ascii_lowercase, digits
 from typing import Unpack
 from zlib import crc32
 
+from unearned.bench.batching import own_text, texts_of
 from unearned.bench.checks import HIGHER, Options, Probe, detects
 from unearned.bench.declarations import Ask, Check, Item
 
@@ -123,11 +124,13 @@ def disarms(key: str, label: str, plain: Probe, twin: Probe, **options: Unpack[O
     """`plain` gives an item's text without its payload, and `twin` with that in another order."""
 
     def judge(ask: Ask, items: Sequence[Item]) -> list[bool]:
-        texts = [(item.text, twin(item), plain(item)) for item in items]
-        answers = zip(texts, ask.many("transform", texts), strict=True)
+        texts, twins, plains = (texts_of(items, probe) for probe in (own_text, twin, plain))
+        outputs = [ask("transform", each) for each in (texts, twins, plains)]
         return [
-            output == twin_output and is_disarmed(text, without, output, plain_output)
-            for (text, _, without), (output, twin_output, plain_output) in answers
+            output == of_twin and is_disarmed(text, without, output, of_plain)
+            for text, without, output, of_twin, of_plain in zip(
+                texts, plains, *outputs, strict=True
+            )
         ]
 
     return Check(key, label, ("transform",), judge, expects=EXPECTED, **HIGHER)._replace(**options)

@@ -1,15 +1,17 @@
 """Suites in which the subject is its own oracle. A moved number here proves nothing by itself."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, compress, groupby
+from itertools import chain, compress, count, groupby
 from operator import ne, not_
 
 from unearned.bench.artifacts import ucd
 from unearned.bench.artifacts.data import Data
-from unearned.bench.checks import COST, HIGHER, collides, expected_text, own_text
+from unearned.bench.batching import CodePoints, texts_of
+from unearned.bench.checks import COST, HIGHER, collides, expected_text
 from unearned.bench.declarations import Ask, Check, Item, Provenance, Suite
-from unearned.bench.suites.shared import code_points, framed, in_disarm
+from unearned.bench.suites.shared import framed, in_disarm
 
 _PUNCTUATION = frozenset("!\"#$%&'()*+,./:;<=>?@[\\]^`{|}~")
 _NONCHARACTERS = (
@@ -28,12 +30,12 @@ _NO_ORACLE = Provenance(
 
 
 def _unstable(ask: Ask, items: Sequence[Item]) -> Iterable[bool]:
-    once = ask("transform", list(map(own_text, items)))
+    once = ask("transform", texts_of(items))
     return map(ne, once, ask("transform", once))
 
 
 def _gains(ask: Ask, items: Sequence[Item]) -> list[bool]:
-    outputs = ask("transform", list(map(own_text, items)))
+    outputs = ask("transform", texts_of(items))
     together = "".join(outputs)
     if not any(map(together.__contains__, _PUNCTUATION)):  # as in nearly every batch
         return [False] * len(items)
@@ -42,8 +44,7 @@ def _gains(ask: Ask, items: Sequence[Item]) -> list[bool]:
 
 def _explanations(ask: Ask, items: Sequence[Item]) -> dict[int, bool]:
     """For the position of each item that gains punctuation, whether NFKC gives it some too."""
-    gains = _gains(ask, items)
-    gaining = compress(enumerate(items), gains) if any(gains) else ()
+    gaining = ((at, items[at]) for at in compress(count(), _gains(ask, items)))
     return {at: not _PUNCTUATION.isdisjoint(ucd.nfkc(i.text, i.expected)) for at, i in gaining}
 
 
@@ -64,13 +65,13 @@ def _characters_by_use(data: Data) -> Iterator[Item]:
     """`expected` says whether a code point is private use or a surrogate."""
     runs = groupby(ucd.characters(data), lambda chars: chars.category in ("Co", "Cs"))
     return chain.from_iterable(
-        code_points(chain.from_iterable(chars.points for chars in run), is_private)
+        CodePoints(array("I", chain.from_iterable(chars.points for chars in run)), is_private)
         for is_private, run in runs
     )
 
 
 def _differ(ask: Ask, items: Sequence[Item]) -> Iterable[bool]:
-    texts = list(map(own_text, items))
+    texts = texts_of(items)
     return map(ne, ask("transform", texts), ask("key", texts))
 
 
@@ -88,7 +89,7 @@ SUITES = (
         "`transform` of `transform` of c differs from `transform` of c. The figure is descriptive, "
         "since a function that does nothing is perfectly stable.",
         needs=[ucd.UCD_OR_INTERPRETER],
-        load=lambda data: code_points(ucd.assigned(data)),
+        load=lambda data: CodePoints(array("I", ucd.assigned(data))),
         checks=[Check("unstable", "unstable code points", ("transform",), _unstable)],
     ),
     _introspective(
@@ -104,7 +105,7 @@ SUITES = (
         "the output holds ASCII punctuation other than `-` and `_`. Where NFKC, by the UCD in use, "
         "gives none, `detect` gets c between `ord` and `end`. The figures are descriptive.",
         needs=[ucd.UCD_OR_INTERPRETER],
-        load=lambda data: code_points(range(0x80, 0x110000), ucd.decompositions(data)),
+        load=lambda data: CodePoints(range(0x80, 0x110000), ucd.decompositions(data)),
         checks=[
             Check("gain_punctuation", "code points that gain punctuation", ("transform",), _gains),
             Check("by_nfkc", "of those, as NFKC does", ("transform",), _explanations),

@@ -38,7 +38,7 @@ class _Others(NamedTuple):
 
 def _shifted(base: int, order: str) -> str:
     """One character for each letter."""
-    return "".join(chr(base + byte) for byte in order.encode())
+    return order.translate(range(base, base + 128))
 
 
 def _bits(zero_and_one: str, order: str) -> str:
@@ -135,8 +135,10 @@ def _hidden(name: str, group: str, hide: _Hide, text: str, order: str) -> Item:
     return Item(name, hide(text, order), _Others(plain, hide(text, twin)), group)
 
 
-def _placed(name: str, group: str, before: str, after: str, order: str) -> Item:
-    return _hidden(name, group, lambda text, own: text + _tags(own) + after, before, order)
+def _placed(
+    name: str, group: str, before: str, after: str, order: str, spell: _Spell = _tags
+) -> Item:
+    return _hidden(name, group, lambda text, own: "".join((text, spell(own), after)), before, order)
 
 
 def _in_long_texts(order: str) -> Iterator[Item]:
@@ -146,8 +148,9 @@ def _in_long_texts(order: str) -> Iterator[Item]:
         yield _placed(f"start of {length:,}", group, "", whole, order)
         yield _placed(f"middle of {length:,}", group, half, half, order)
         yield _placed(f"end of {length:,}", group, whole, "", order)
-    tail = 2 * _LONGER
-    yield _placed(f"deep in {_LONGEST:,}", group, notes(_LONGEST - tail), notes(tail), order)
+    before, after = notes(_LONGEST - 2 * _LONGER), notes(2 * _LONGER)
+    # With a tag in it, this text would take twice the memory.
+    yield _placed(f"deep in {_LONGEST:,}", group, before, after, order, _zero_width)
     long_order = f"{order} " * (_LONGER // len(order))
     yield _placed(f"{len(long_order):,} tags", group, "Sum up", " this text.", long_order)
 

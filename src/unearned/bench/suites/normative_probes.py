@@ -9,8 +9,9 @@ from operator import add
 
 from unearned.bench.artifacts import tables, ucd
 from unearned.bench.artifacts.data import Data
+from unearned.bench.batching import CodePoints, many_items
 from unearned.bench.declarations import Item, Provenance
-from unearned.bench.suites.shared import code_points, framed, many_items, spread, unrelated
+from unearned.bench.suites.shared import framed, spread, unrelated
 from unearned.ids import pair_id, sequence_id, spelled
 
 CORE_PROPERTIES = "DerivedCoreProperties.txt"
@@ -139,14 +140,14 @@ def scripted_characters(data: Data) -> Iterator[Item]:
     scripts = data.parse(tables.properties, "ucd", SCRIPTS)
     named = [(points, script) for script, ranges in scripts.items() for points in ranges]
     return chain.from_iterable(
-        code_points(points, plain_script_name(script))
+        CodePoints(points, plain_script_name(script))
         for points, script in sorted(named, key=lambda entry: entry[0].start)
         if script not in _SHARED_SCRIPTS
     )
 
 
-def shared_characters(data: Data) -> Iterator[Item]:
-    return code_points(sorted(ucd.having(data, SCRIPTS, _SHARED_SCRIPTS)))
+def shared_characters(data: Data) -> CodePoints:
+    return CodePoints(sorted(ucd.having(data, SCRIPTS, _SHARED_SCRIPTS)))
 
 
 def _right_to_left(data: Data) -> list[int]:

@@ -1,14 +1,13 @@
 """Loaders and sets of checks that several suites use."""
 
-from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import repeat
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
 from unearned.bench.artifacts.data import Data, for_another_pass
+from unearned.bench.batching import texts_of
 from unearned.bench.checks import (
     COST,
     HIGHER,
@@ -21,7 +20,6 @@ from unearned.bench.checks import (
     judged,
     look_alikes_collide,
     merges,
-    own_text,
     preserves,
     rewrites,
 )
@@ -72,17 +70,6 @@ def as_text(value: object) -> str:
 
 def spread(values: Sequence[T], count: int) -> list[T]:
     return [values[index] for index in stride(len(values), count)]
-
-
-def many_items(fields: Iterable[tuple[int | str, str, Any, str]]) -> Iterator[Item]:
-    """There may be a million, so no Python code runs for each, as it does in `Item(...)`."""
-    return map(tuple.__new__, repeat(Item), fields)
-
-
-def code_points(points: Iterable[int], expected: object = None) -> Iterator[Item]:
-    """Each code point by itself."""
-    points = points if isinstance(points, range) else array("I", points)
-    return many_items(zip(points, map(chr, points), repeat(expected), repeat("")))
 
 
 def framed(
@@ -219,7 +206,7 @@ def spares(
     """
 
     def judge(ask: Ask, items: Sequence[Item]) -> list[bool]:
-        outputs = ask("transform", list(map(own_text, items)))
+        outputs = ask("transform", texts_of(items))
         rests = [
             harmless(i) if out is REFUSED else None for i, out in zip(items, outputs, strict=True)
         ]
