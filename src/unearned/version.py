@@ -1,4 +1,4 @@
 """The release, and the version of the documents that it writes."""
 
-VERSION = "0.4.0"
+VERSION = "0.5.0"
 SCHEMA = 1

@@ -3,14 +3,15 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 from mapping import CODE, RUFF
-from probing import repository
-from support import cli, tool
+from probing import git, repository
+from support import EXAMPLES, cli, tool
 
 from unearned.checks.audit.result import AuditReport
 from unearned.checks.model.duties import Duty
@@ -75,6 +76,22 @@ def test_names_stay_text_and_nothing_is_loaded(browser, sandbox):
     assert (boxes, active, loaded) == (["src/ 1 of 3", "<script>/ 0 of 2"], 0, 0)
     assert "lint: 1 of 3 files checked" in text
     assert "replay 'ruff check src/a.py # </pre>'" in text
+
+
+def test_an_audits_page_says_each_thing_once(browser, sandbox):
+    shutil.copytree(EXAMPLES / "tiny-repo", "repo")
+    git("repo", "init", "-q")
+    assert cli("audit", "--html", "../a.html", cwd="repo").returncode == 1
+    text = browser("a.html", "return document.body.innerText")
+    facts = (
+        "began to fail",
+        "set -o pipefail",
+        "`Install`",
+        "`Publish`",
+        "of 1 file run",
+        "replay",
+    )
+    assert [text.count(fact) for fact in facts] == [1] * len(facts)
 
 
 def test_it_reads_at_5000_files_and_without_colour(browser):

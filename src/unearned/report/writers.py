@@ -22,8 +22,11 @@ class Result:
         self.kind, self.report, self.view, self.drift = kind, report, view, drift
 
     def blocks(self, compact: bool) -> Sequence[Block]:
+        return self.view(self.report, self.drift_blocks(compact), compact)
+
+    def drift_blocks(self, compact: bool) -> Sequence[Block]:
         if self.drift is None:
-            return self.view(self.report, (), compact)
+            return ()
         from unearned.report.drift_view import drift_blocks
 
         blocks = drift_blocks(self.drift, compact)
@@ -31,7 +34,7 @@ class Result:
             from unearned.report.checks.map_view import lost_guard_blocks
 
             blocks += lost_guard_blocks(found, self.drift, compact)
-        return self.view(self.report, blocks, compact)
+        return blocks
 
     @property
     def is_of_a_change(self) -> bool:
@@ -61,11 +64,13 @@ def _write_markdown(result: Result, stream: TextIO) -> None:
 
 
 def _write_html(result: Result, stream: TextIO) -> None:
+    from unearned.report.checks.page_view import page_blocks
     from unearned.report.checks.picture import STYLE, picture
     from unearned.report.render.html import page
 
     found = result.as_audit().map
-    stream.write(page(result.blocks(compact=False), picture(found) if found else "", STYLE))
+    blocks = page_blocks(result.kind, result.as_audit(), result.drift_blocks(compact=False))
+    stream.write(page(blocks, picture(found) if found else "", STYLE))
 
 
 def _write_json(result: Result, stream: TextIO) -> None:

@@ -148,8 +148,12 @@ def _details(checks: Sequence[ScoreReport], compact: bool) -> Iterator[Block]:
         yield from limits.values()
 
 
-def audit_blocks(
-    report: AuditReport, drift: Sequence[Block], compact: bool, verbose: bool = False
+def overview(
+    report: AuditReport,
+    drift: Sequence[Block],
+    compact: bool,
+    is_brief: bool,
+    has_picture: bool = False,
 ) -> list[Block]:
     blocks: list[Block] = [Heading(1, f"unearned audit: {report.path}"), _summary(report)]
     blocks += live_view.logic_summary(report.workflow_findings)
@@ -158,20 +162,26 @@ def audit_blocks(
         blocks.append(Paragraph(live_view.NO_WORKFLOW))
     if report.judged:
         blocks.append(_table(report.judged, compact))
-    blocks += _findings(report, compact, compact and not verbose)
+    blocks += _findings(report, compact, is_brief)
     blocks += _stale_acceptances(report.judged)
     if report.map and report.map.entries:
-        blocks += [Heading(3, "Files that are guarded"), *map_view.duty_lines(report.map)]
+        if not has_picture:
+            blocks += [Heading(3, "Files that are guarded"), *map_view.duty_lines(report.map)]
+        blocks += map_view.skipped_lines(report.map)
     if report.map:
         # That a check with a finding guards nothing is no question.
         idle = {check.name for check in report.judged if check.has_finding}
         entries = [e for e in report.map.entries if not (e.is_beyond_its_tool and e.check in idle)]
-        blocks += map_view.other_blocks(
-            report.map._replace(entries=entries), compact and not verbose
-        )
+        blocks += map_view.other_blocks(report.map._replace(entries=entries), is_brief)
     blocks += live_view.not_audited_blocks(report.all_not_audited, compact)
     blocks += live_view.gate_blocks(report.logic, compact)
-    blocks += [*live_view.job_blocks(report.jobs), *_spared(report.judged), *drift]
+    return [*blocks, *live_view.job_blocks(report.jobs), *_spared(report.judged), *drift]
+
+
+def audit_blocks(
+    report: AuditReport, drift: Sequence[Block], compact: bool, verbose: bool = False
+) -> list[Block]:
+    blocks = overview(report, drift, compact, is_brief=compact and not verbose)
     if any(check.probed and not check.probed.has_accidents for check in report.checks):
         blocks += [Paragraph(""), Paragraph(_ACCIDENTS)]
     elif compact and not verbose and report.checks:

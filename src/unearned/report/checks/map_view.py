@@ -69,6 +69,9 @@ def duty_lines(found: GuardMap) -> Iterator[Block]:
             text += f" ({', '.join(rest)})"
         tone: Tone = "good" if counts.keys() <= {Verdict.EARNED, Verdict.ASIDE} else ""
         yield Paragraph(text, f"{duty.heading}:", "bad" if counts[Verdict.UNEARNED] else tone)
+
+
+def skipped_lines(found: GuardMap) -> Iterator[Block]:
     for check in (check for check in found.checks if check.skipped_tests):
         skipped = plural(check.skipped_tests or 0, "test")
         yield Paragraph(f"`{short_name(check.name)}` skipped {skipped}.")
@@ -135,9 +138,12 @@ def lost_guard_blocks(found: GuardMap, drift: Drift, compact: bool) -> Iterator[
         yield from (Heading(3, "Files that have newly lost their guard"), Bullets(lines))
 
 
-def map_blocks(report: AuditReport, drift: Sequence[Block], compact: bool) -> list[Block]:
+def map_blocks(
+    report: AuditReport, drift: Sequence[Block], compact: bool, has_picture: bool = False
+) -> list[Block]:
     found = report.map or GuardMap(report.path)
-    blocks: list[Block] = [Heading(1, f"unearned map: {report.path}"), *duty_lines(found)]
+    blocks: list[Block] = [Heading(1, f"unearned map: {report.path}")]
+    blocks += [*(() if has_picture else duty_lines(found)), *skipped_lines(found)]
     if not found.is_measured:
         why = "Every file is unknown." if found.entries else _NOTHING
         blocks.append(Paragraph(why, "No duty was measured.", "bad"))
