@@ -59,9 +59,9 @@ def test_the_python_examples(block):
 
 
 def test_the_toml_examples():
-    audit, accepting, live, of_a_map, subject, a_filter, of_a_gate = blocks("toml")
+    live, audit, accepting, subject, a_filter, of_a_gate = blocks("toml")
     assert len(read_audit(write("gate.toml", of_a_gate)).words["success"].accept) == 2
-    assert list(read_audit(write("map.toml", of_a_map)).accept) == ["tools/legacy"]
+    assert list(read_audit(write("map.toml", live)).accept) == ["tools/legacy"]
     assert list(read_audit(write("live.toml", live)).words) == ["Lint", "Test"]
     write("web/package.json", "{}")
     step, command = read_audit(write("a.toml", audit)).checks
@@ -83,7 +83,7 @@ def test_the_examples_of_choosing_a_tool_are_real_output(real_data):
 
 @pytest.mark.tools
 def test_actionlint_accepts_the_weekly_job_and_the_example():
-    (recipe,) = blocks("yaml", PAGES[ROOT / "README.md"])
+    (recipe,) = blocks("yaml", PAGES[ROOT / "docs/live-audit.md"])
     example = EXAMPLES / "tiny-repo/.github/workflows/ci.yml"
     (since,) = blocks("yaml", PAGES[ROOT / "docs/since.md"])
     files = [write("a.yml", recipe), write("b.yml", since), example]
@@ -92,8 +92,8 @@ def test_actionlint_accepts_the_weekly_job_and_the_example():
 
 def test_the_weekly_job_writes_its_summary_and_the_file_that_it_uploads(sandbox):
     tool("unearned"), tool("make")
-    (recipe,) = blocks("yaml", PAGES[ROOT / "README.md"])
-    *_, audit, upload = parse_yaml(recipe, "README")["jobs"]["audit"]["steps"]
+    (recipe,) = blocks("yaml", PAGES[ROOT / "docs/live-audit.md"])
+    *_, audit, upload = parse_yaml(recipe, "the manual")["jobs"]["audit"]["steps"]
     makefile = "lint:\n\tpython3 -m py_compile a.py | tee lint.log\n"
     repository({"a.py": "a = 1\n", "Makefile": makefile, ".github/workflows/u.yml": recipe}, ".")
     # The job's own `pip install` is set-up for no check, so it does not run.
@@ -115,10 +115,20 @@ def test_the_worked_repair_earns_the_example(sandbox):
     assert "Audited 2 of 2 checks: 2 earned." in report.words
 
 
-def test_every_cause_is_explained():
+def test_the_manual_is_short_and_the_four_uses_come_first():
+    assert len(MANUAL.split()) <= 16_000
+    opening = "\n".join(PAGES[ROOT / "README.md"].splitlines()[:45])
+    for text in (opening, cli("--help").stdout.partition("commands:")[0]):
+        for use in ("audit", "--list", "--run --select", "score --subject", "selftest"):
+            assert f"unearned {use}" in text
+
+
+def test_every_cause_has_a_section():
+    verdicts = ("no-score", "undecided", "accepted")
     known = [each for each in vars(causes).values() if isinstance(each, causes.Cause)]
     for cause in (*known, *causes.OF_CATEGORY.values()):
-        assert f"`{cause.id}`" in PAGES[ROOT / "docs/findings.md"]
+        wanted = f"`{cause.id}`" if cause.id in verdicts else f"\n### {cause.id}\n"
+        assert wanted in PAGES[ROOT / "docs/findings.md"]
     assert set(causes.OF_CATEGORY) == {*SCORED_CATEGORIES, MUST_REJECT}
 
 
@@ -158,6 +168,7 @@ def test_every_option_is_documented():
             ["map"],
             ["init"],
             ["fetch"],
+            ["selftest"],
         )
     )
     options = set(re.findall(r"--[a-z][a-z-]+[a-z]\b(?!-)", helps)) - {"--help", "--version"}
@@ -218,9 +229,7 @@ def test_every_link_leads_somewhere():
         for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
             page = (path.parent / target).resolve() if target else path
             assert page.exists()
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in PAGES[page].lower().replace(
-                "`", ""
-            )
+            assert not anchor or f"#-{anchor}\n" in PAGES[page].lower().replace(" ", "-")
 
 
 @pytest.mark.tools
@@ -232,7 +241,7 @@ def test_the_citation_is_valid_and_of_this_release():
 
 
 def test_the_sound_gate_is_one():
-    (gate,) = blocks("yaml", PAGES[ROOT / "docs/workflow-logic.md"])
+    (gate,) = blocks("yaml", PAGES[ROOT / "docs/findings.md"])
     checks = "".join(
         f"{name}:\n  runs-on: a\n  steps: [run: make {name}]\n"
         for name in ("changes", "lint", "test")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import chain, filterfalse, islice, repeat
 from typing import Any, NamedTuple
 
+from unearned.bench.batching import Distinct
 from unearned.bench.declarations import SURFACES, Check
 from unearned.bench.subjects.client import Answers
 from unearned.errors import UnearnedError
@@ -15,6 +16,10 @@ Call = Callable[[str, list[str]], Answers]
 class Failure(NamedTuple):
     reason: str
     text: str  # what the subject was asked about
+
+
+def _are_distinct(texts: list[Any]) -> bool:
+    return isinstance(texts, Distinct) or len({None, *texts}) > len(texts)
 
 
 class _Surface:
@@ -44,11 +49,9 @@ class _Surface:
         return self._known
 
     def answers(self, texts: list[Any]) -> list[Any]:
-        if not self._first_texts and not self._indexed:
-            distinct = set(texts)
-            if texts and len(distinct) == len(texts) and None not in distinct:
-                self._first_texts, self._first_values = texts, self._send(texts)
-        if texts == self._first_texts:
+        if texts and not self._first_texts and not self._indexed and _are_distinct(texts):
+            self._first_texts, self._first_values = texts, self._send(texts)
+        if texts is self._first_texts or texts == self._first_texts:
             return self._first_values.copy()
         known = self._by_text()
         if new := list(dict.fromkeys(filterfalse(known.__contains__, texts))):
@@ -104,7 +107,7 @@ class Asker:
 
     def __call__(self, surface: str, texts: Sequence[str | None]) -> list[Any]:
         asked = self._surface(surface, texts)
-        answers = asked.answers(list(texts))
+        answers = asked.answers(texts if isinstance(texts, Distinct) else list(texts))
         self._record(asked, texts, range(self._size))
         return answers
 

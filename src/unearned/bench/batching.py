@@ -16,6 +16,10 @@ _SHORT_TEXT, _SHORT_TEXTS_AT_ONCE = 200, 50
 own_text: Callable[[Item], str] = itemgetter(Item._fields.index("text"))  # faster than by name
 
 
+class Distinct(list[str]):
+    """Texts of which no two are the same, so that nobody need look."""
+
+
 class Batch(list[Item]):
     """Items whose texts are listed once, since most checks of a suite ask about just those."""
 
@@ -37,7 +41,7 @@ class CodePoints(Sequence[Item]):
 
     @cached_property
     def texts(self) -> list[str]:
-        return list(map(chr, self._points))
+        return Distinct(map(chr, self._points))
 
     def __len__(self) -> int:
         return len(self._points)

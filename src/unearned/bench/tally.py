@@ -1,7 +1,7 @@
 """Adds up one check's verdicts, batch after batch, into its measurements."""
 
 from collections import Counter, defaultdict
-from itertools import chain, compress, count, groupby, islice, zip_longest
+from itertools import chain, compress, groupby, islice, zip_longest
 from operator import attrgetter
 
 from unearned.bench.declarations import Check
@@ -45,7 +45,8 @@ class Tally:
             for position, amount in amounts.items():
                 for group in {_TOTAL, items[position].group if self.check.by_group else _TOTAL}:
                     self._counts[group][name] += amount
-        self._named_ids.extend(items[at].id for at in compress(count(), verdicts.named))
+        if any(verdicts.named):
+            self._named_ids.extend(map(attrgetter("id"), compress(items, verdicts.named)))
         self._unanswered_ids.extend(items[position].id for position in sorted(failures))
         self._commonest.update(verdicts.tallied)
         for group, miss in verdicts.misses:

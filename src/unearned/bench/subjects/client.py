@@ -182,8 +182,9 @@ class Worker:
         is_ours = not self._subject.command
         packed = worker.joined(texts) if is_ours else worker.pack(texts)
         reply = self._exchange({**request, "texts": packed}, timeout)
-        results = reply.get("results")
-        if is_ours and isinstance(results, str):
+        results: Any = reply.get("results")
+        is_all_text = is_ours and isinstance(results, str)
+        if is_all_text:
             results = results.split(worker.SEPARATOR)
         if reply.get("id") != self._requests or not isinstance(results, list):
             raise _protocol_error("a reply lacked its request's id, or its results")
@@ -191,4 +192,6 @@ class Worker:
             raise _protocol_error(f"it gave {len(results):,} results for {len(texts):,} texts")
         if isinstance(seconds := reply.get("seconds"), float):
             self.seconds += seconds
+        if is_all_text and SURFACES[surface] is str:
+            return Answers(results, {}, {})
         return _answers(results, texts, SURFACES[surface])

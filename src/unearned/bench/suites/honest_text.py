@@ -70,7 +70,7 @@ def _is_letter_or_mark(char: str) -> bool:
     return unicodedata.category(char)[0] in "LM"
 
 
-@lru_cache(maxsize=1024)  # two figures need it, of the same batch of paragraphs
+@lru_cache(maxsize=4096)  # two figures need it, of the same batch of paragraphs
 def _letters_kept(item: Item, output: str) -> Part:
     """Under NFC, so that a changed quote or a decomposed accent loses none."""
     before = Counter(_nfc(item.text))

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, compress, count, groupby
+from itertools import chain, compress, groupby
 from operator import ne, not_
 
 from unearned.bench.artifacts import ucd
@@ -44,7 +44,8 @@ def _gains(ask: Ask, items: Sequence[Item]) -> list[bool]:
 
 def _explanations(ask: Ask, items: Sequence[Item]) -> dict[int, bool]:
     """For the position of each item that gains punctuation, whether NFKC gives it some too."""
-    gaining = ((at, items[at]) for at in compress(count(), _gains(ask, items)))
+    gains = _gains(ask, items)
+    gaining = compress(enumerate(items), gains) if any(gains) else ()
     return {at: not _PUNCTUATION.isdisjoint(ucd.nfkc(i.text, i.expected)) for at, i in gaining}
 
 
