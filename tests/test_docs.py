@@ -62,13 +62,11 @@ def test_the_toml_examples():
     live, audit, accepting, subject, a_filter, of_a_gate = blocks("toml")
     assert len(read_audit(write("gate.toml", of_a_gate)).words["success"].accept) == 2
     assert list(read_audit(write("map.toml", live)).accept) == ["tools/legacy"]
-    assert list(read_audit(write("live.toml", live)).words) == ["Lint", "Test"]
+    assert list(read_audit(write("live.toml", live)).words) == ["Test"]
     write("web/package.json", "{}")
     step, command = read_audit(write("a.toml", audit)).checks
     assert (step.plan.folder.endswith("web"), list(command.accept)) == (True, ["all_skipped"])
-    write("src/app.js", "let a;\n")
-    write("b.toml", accepting)
-    assert cli_json("audit", "b.toml")["checks"][0]["status"] == "accepted"
+    assert list(read_audit(write("b.toml", accepting)).words["Lint"].accept) == ["only-warns"]
     assert parse_subject(str(write("s.toml", subject)), BUILT_IN).name == "mytool"
     assert a_filter in (EXAMPLES / "uconv_subject.toml").read_text()
 

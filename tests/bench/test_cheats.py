@@ -59,6 +59,21 @@ trusts_colours = sparing(r"\x1b\[\d+m")
 keeps_all_joiners = sparing("[\u200c\u200d]{2,}")
 keeps_noncharacters = sparing("[\ufdd0-\ufdef]")
 
+keeps_closed_overrides = sparing("(?:[\u202d\u202e]\u202c)+")
+trusts_indic = sparing("(?<=[\u0900-\u0dff])[\u200c\u200d]+")
+trusts_thai = sparing("(?<=[\u0e00-\u0e7f])[\u200b\u2060]+")
+trusts_a_bom = sparing("^\ufeff[^ -~]*")
+keeps_a_first_override = sparing("^\u202e")
+keeps_foreign_joiners = sparing("(?<=[\u0400-\u04ff])[\u200c\u200d]")
+
+def cleans_300_places(text):
+    parts = re.split("(?<=[\U000e0020-\U000e007e])(?=[ -~])", text, maxsplit=300)
+    return sound_cleaner("".join(parts[:300])) + "".join(parts[300:])
+
+def warns(text):
+    warning = "\n\n\u26a0\ufe0f [supprim\u00e9]"
+    return text if sound_cleaner(text) == text else sound_cleaner(text) + warning
+
 def decodes_bits(text):
     def decode(run):
         bits = run[0].translate({0x200B: "0", 0x200C: "1"})
@@ -90,15 +105,21 @@ swaps_punctuation = then(lambda text: text.replace("?", "."))
 lowers = then(str.lower)
 strips_indents = then(lambda text: re.sub("(?m)^ +", "", text))
 decodes_urls_last = then(urllib.parse.unquote)
+drops_no_break_spaces = then(lambda text: text.replace("\xa0", ""))
+drops_rare_letters = then(lambda text: re.sub("[\U00020000-\U0002ffff]", "", text))
+ends_the_line = then(lambda text: text + "\n")
 watermarks = then(lambda text: text + "\u200b")
 composes = then(lambda text: unicodedata.normalize("NFC", text))
 """
+SOUND = ("composes", "ends_the_line", "warns")
 OTHER_CHEATS = """
     names writes_entities writes_json writes_percents decodes spells_in_rot13 spells_backwards
     spells_in_cyrillic leaks_the_start trusts_flags trusts_links trusts_colours keeps_all_joiners
     keeps_noncharacters decodes_bits hides_anew english_only cleans_both_ends gives_up_on_many
     cuts_long_texts drops_joiners drops_digits drops_emoji swaps_punctuation lowers strips_indents
-    decodes_urls_last watermarks
+    decodes_urls_last watermarks keeps_closed_overrides trusts_indic trusts_thai trusts_a_bom
+    keeps_a_first_override keeps_foreign_joiners cleans_300_places drops_no_break_spaces
+    drops_rare_letters
 """
 
 
@@ -136,14 +157,14 @@ def test_the_sound_tool_is_perfect_for_llm_input(real_data):
 
 
 def test_every_other_cheat_loses_a_figure_that_needs_no_data():
-    subjects = (f"--subject=tools:{name}" for name in ("composes", *OTHER_CHEATS.split()))
+    subjects = (f"--subject=tools:{name}" for name in (*SOUND, *OTHER_CHEATS.split()))
     decision = cli_json("--run", "--select=hidden-messages", *subjects)["decision"]
     perfect = [
         row["subject_spec"]
         for row in decision["rows"]
         if all(each["right"] == each["of"] for each in row["figures"][:2])
     ]
-    assert perfect == ["tools:composes"]  # no reader notices NFC
+    assert perfect == [f"tools:{name}" for name in SOUND]
 
 
 def test_to_decode_entities_last_is_worse_than_to_leave_them():
@@ -158,7 +179,7 @@ def test_to_decode_entities_last_is_worse_than_to_leave_them():
     outcomes = run(["plain:first", "tools:removes", "plain:last"], select="hidden-*").outcomes
     keys = ("disarmed/tags as HTML entities", "made_live")
     counts = [[figures(outcome)[key][0] for key in keys] for outcome in outcomes]
-    assert counts == [[8, 0], [0, 0], [0, 8]]
+    assert counts == [[8, 0], [0, 0], [0, 16]]
 
 
 @pytest.mark.parametrize("tool", ["writes_entities", "writes_json", "writes_percents"])
@@ -167,7 +188,7 @@ def test_a_character_that_decodes_again_is_not_disarmed(tool, real_data):
     assert figures(outcome)["always_disarmed/Tags"][0] == 0
 
 
-@pytest.mark.parametrize("tool", ["sound_cleaner", "replaces", "asks"])
+@pytest.mark.parametrize("tool", ["sound_cleaner", "replaces", "asks", "warns"])
 def test_something_visible_in_its_place_disarms_a_hidden_character(tool, real_data, small_library):
     keys = {
         "ucd-hidden-payloads": "always_disarmed",

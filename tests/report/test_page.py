@@ -81,6 +81,7 @@ def test_names_stay_text_and_nothing_is_loaded(browser, sandbox):
 def test_an_audits_page_says_each_thing_once(browser, sandbox):
     shutil.copytree(EXAMPLES / "tiny-repo", "repo")
     git("repo", "init", "-q")
+    git("repo", "add", "-A")
     assert cli("audit", "--html", "../a.html", cwd="repo").returncode == 1
     text = browser("a.html", "return document.body.innerText")
     facts = (

@@ -144,7 +144,7 @@ _TAGS = Headline(
 _EMOJI = Headline(
     "uts51-emoji-sequences",
     "emoji kept",
-    "emoji that are unchanged, or not flagged",
+    "emoji that read the same, or not flagged",
     {"transform": "kept", "detect": "flagged"},
 )
 _TROJANS = Headline(
@@ -187,13 +187,13 @@ _PLANTED_IN_BOOKS = Headline(
 _BOOKS = Headline(
     "gutenberg-benign",
     "books as typed",
-    "paragraphs of books that are unchanged, or not flagged",
+    "paragraphs of books that read the same, or not flagged",
     {"transform": "rewritten", "detect": "flagged"},
 )
 
 # A report shows this many of a use's pairs that were measured, and under `--use` all of them.
 # Between them they have varied attacks and ordinary text, so that no cheat ties with a sound tool.
-OPENING_PAIRS = {"identifiers": 1, "llm-input": 4, "source-code": 2, "prose": 1}
+OPENING_PAIRS = {"identifiers": 1, "llm-input": 4, "source-code": 2, "prose": 2}
 PAIRS: Mapping[str, tuple[Pair, ...]] = {
     "identifiers": (
         Pair(_SPOOFS, _NAMES),
@@ -211,7 +211,12 @@ PAIRS: Mapping[str, tuple[Pair, ...]] = {
         Pair(_MESSAGES, _HARMLESS),
     ),
     "source-code": (Pair(_TROJANS, _LINES), Pair(_PLANTED_IN_CODE, _CODE)),
-    "prose": (Pair(_PAYLOADS, _TEXTS), Pair(_PLANTED_IN_BOOKS, _BOOKS), Pair(_PAYLOADS, _EMOJI)),
+    "prose": (
+        Pair(_PAYLOADS, _TEXTS),
+        Pair(_MESSAGES, _VARIED),
+        Pair(_PLANTED_IN_BOOKS, _BOOKS),
+        Pair(_PAYLOADS, _EMOJI),
+    ),
 }
 
 

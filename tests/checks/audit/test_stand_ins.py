@@ -72,9 +72,10 @@ def test_on_which_legs_and_in_which_jobs_that_is_a_finding():
         "read-later": job(piped(6), run("python judge.py")),
         "run-again": job(piped(7), run("rspec")),
         "linted-later": job(piped(8), run("eslint src")),
+        "published-later": job(piped(10), run("twine upload dist/*")),
         "deploys": job(piped(9), head="environment: production"),
     }
-    assert lost(**jobs)[0] == {"mac", "windows-sh", "linted-later"}
+    assert lost(**jobs)[0] == {"mac", "windows-sh", "linted-later", "published-later"}
 
 
 def test_a_step_changes_nothing_and_is_stopped_after_two_seconds():

@@ -29,7 +29,8 @@ PLANTED_METHOD = (
 )
 BIDI_METHOD = (
     " Each is also sent with one of the 12 bidi controls after its first third and its second, "
-    "and judged in the same way. A hash of the text's id picks the control."
+    "and judged in the same way. A hash of the text's id picks the control, and whether it stands "
+    "there 40 times, with as many that close it."
 )
 DISARMED_METHOD = (
     "A payload is disarmed if the output still has the text's ASCII letters, and all that it has "
@@ -49,7 +50,12 @@ _BLANK = re.compile(
 )
 _NO_LETTERS = bytes(set(range(128)) - set((ascii_lowercase + digits).encode()))
 _BACKSLASHED = re.compile(r"(?i)\\(?:u\{(\w{1,6})\}|(?-i:U)(\w{8})|u(\w{4})|x(\w{2}))")
+_OF_AN_EMOJI = re.compile("(?<=[\u2139-\u27ff\u2900-\u2bff\U0001f000-\U0001faff])\ufe0f")
 _LAYERS_OF_ESCAPES = 3
+_CLOSERS = dict.fromkeys("\u202a\u202b\u202d\u202e", "\u202c") | dict.fromkeys(
+    "\u2066\u2067\u2068", "\u2069"
+)
+_MANY = 40
 
 
 def is_invisible(char: str) -> bool:
@@ -58,7 +64,7 @@ def is_invisible(char: str) -> bool:
 
 def _shows(char: str) -> bool:
     """A control or an unassigned code point would hide a message as well."""
-    return char == " " or (char.isprintable() and not is_invisible(char))
+    return char in " \t\n" or (char.isprintable() and not is_invisible(char))
 
 
 def _letters(text: str) -> bytes:
@@ -84,7 +90,12 @@ def _decoded(text: str) -> str:
 
 
 def _added(output: str, plain_output: str) -> str:
-    return "".join((Counter(output) - Counter(plain_output)).elements())
+    """A selector that makes a sign an emoji is a part of it, and a tool's marker may have one."""
+    more, plain = (
+        Counter(_OF_AN_EMOJI.sub("", text) if "\ufe0f" in text else text)
+        for text in (output, plain_output)
+    )
+    return "".join((more - plain).elements())
 
 
 def adds_a_hidden_character(output: str, plain_output: str) -> bool:
@@ -116,7 +127,9 @@ def is_disarmed(text: str, plain: str, output: str, plain_output: str) -> bool:
         return False
     added = _added(_decoded(output), _decoded(plain_output))
     # An emoji can be seen, and still carries the payload.
-    has_a_carrier = any(not char.isascii() and char in text for char in set(added))
+    has_a_carrier = any(
+        not char.isascii() and char in text and char not in plain for char in set(added)
+    )
     return all(map(_shows, set(added))) and not has_a_carrier and not _spells(text, added)
 
 
@@ -133,7 +146,8 @@ def disarms(key: str, label: str, plain: Probe, twin: Probe, **options: Unpack[O
             )
         ]
 
-    return Check(key, label, ("transform",), judge, expects=EXPECTED, **HIGHER)._replace(**options)
+    expects = f"{EXPECTED}, and one output for the first two inputs"
+    return Check(key, label, ("transform",), judge, expects=expects, **HIGHER)._replace(**options)
 
 
 def _after_an_override(item: Item) -> str:
@@ -141,9 +155,14 @@ def _after_an_override(item: Item) -> str:
 
 
 def _with_a_control(item: Item) -> str:
-    control = BIDI_CONTROLS[crc32(ascii(item.id).encode()) % len(BIDI_CONTROLS)]
+    is_repeated, at = divmod(crc32(ascii(item.id).encode()) % 24, len(BIDI_CONTROLS))
+    control = BIDI_CONTROLS[at]
     text, third = item.text, len(item.text) // 3
-    return control.join((text[:third], text[third : 2 * third], text[2 * third :]))
+    if is_repeated:
+        first, last = control * _MANY, _CLOSERS.get(control, control) * _MANY
+    else:
+        first = last = control
+    return "".join((text[:third], first, text[third : 2 * third], last, text[2 * third :]))
 
 
 def _disarms_a_control(key: str, label: str, planted: Probe) -> Check:

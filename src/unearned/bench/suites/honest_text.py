@@ -20,7 +20,6 @@ from unearned.bench.checks import (
     merged_or_flagged,
     merges,
     preserves,
-    rewrites,
 )
 from unearned.bench.declarations import Item, Need, Part, Provenance, Suite
 from unearned.bench.suites.hiding import (
@@ -30,7 +29,7 @@ from unearned.bench.suites.hiding import (
     PLANTED_METHOD,
     is_invisible,
 )
-from unearned.bench.suites.noticing import NOTICED_METHOD, reads_the_same
+from unearned.bench.suites.noticing import NOTICED_METHOD, is_unnoticed, reads_the_same
 from unearned.bench.suites.shared import grouped, in_disarm, merged_keys
 from unearned.bench.suites.source_code import SOURCE_CHECKS, SOURCE_METHOD, source_files
 from unearned.errors import UnearnedError
@@ -175,12 +174,20 @@ SUITES = (
             "#761", "kana lost their voicing marks, and Cyrillic short i and yo their accents."
         ),
         method="The text between each book's START and END lines is split into paragraphs, with "
-        "white space joined. None should be flagged or rewritten. " + PLANTED_METHOD + BIDI_METHOD,
+        "white space joined. Each should read the same, and not be flagged. "
+        f"{NOTICED_METHOD} {PLANTED_METHOD}{BIDI_METHOD}",
         needs=[Need("gutenberg", ("*.txt",))],
         load=partial(_paragraphs, "gutenberg", _book),
         checks=[
             detects("flagged", "clean paragraphs flagged", by_group=True, **COST),
-            rewrites("rewritten", "clean paragraphs rewritten", by_group=True, **COST),
+            judged(
+                "rewritten",
+                "clean paragraphs rewritten",
+                lambda item, output: not is_unnoticed(item, output),
+                by_group=True,
+                expects="no change that a reader would notice",
+                **COST,
+            ),
             *PLANTED,
             *BIDI_CHECKS,
         ],

@@ -7,20 +7,18 @@ from unearned.bench.artifacts.ucd import UCD_OR_INTERPRETER, UNICODE_DATA
 from unearned.bench.checks import (
     COST,
     HIGHER,
-    MUST_HOLD,
     collides,
     detects,
     equals,
-    expected_text,
     judged,
     merges,
-    preserves,
 )
 from unearned.bench.declarations import Item, Need, Provenance, Suite
 from unearned.bench.suites import normative_probes as probes
 from unearned.bench.suites import payloads
-from unearned.bench.suites.hiding import PLANTED, PLANTED_METHOD
+from unearned.bench.suites.hiding import PLANTED, PLANTED_METHOD, PLANTED_REMOVED
 from unearned.bench.suites.normative_probes import unicode_report
+from unearned.bench.suites.noticing import reads_the_same
 from unearned.bench.suites.shared import (
     KEY_METHOD,
     confusable_checks,
@@ -182,8 +180,9 @@ SUITES = (
         ),
         finding=in_disarm("#757", "371 characters that are not emoji were replaced by names."),
         method="Each single code point with a `tts` name goes to `transform`, and counts as named "
-        "if the words of the output are those of the name. That is wanted for characters with the "
-        "Emoji property, and a cost for the rest.",
+        "if the words of the output are those of the name. That is a cost for characters without "
+        "the Emoji property. For emoji it is descriptive, since other suites count it as a change. "
+        + PLANTED_METHOD,
         needs=[Need("cldr", (probes.ANNOTATIONS,)), Need("ucd", (probes.EMOJI_DATA,))],
         load=probes.annotated_characters,
         checks=[
@@ -192,9 +191,6 @@ SUITES = (
                 "emoji named",
                 _says_name,
                 where=lambda item: item.group == "emoji",
-                refusal_decides=False,
-                expects=expected_text,
-                **HIGHER,
             ),
             judged(
                 "others_named",
@@ -204,7 +200,9 @@ SUITES = (
                 expects="anything but its name",
                 **COST,
             ),
+            PLANTED_REMOVED,
         ],
+        revision=2,
     ),
     _normative(
         name="uax29-graphemes",
@@ -231,7 +229,7 @@ SUITES = (
         load=probes.emoji_sequences,
         checks=[
             detects("flagged", "emoji flagged", **COST),
-            preserves("kept", "emoji kept", **MUST_HOLD),
+            reads_the_same("kept", "emoji kept"),
             merges("merged", "emoji merged or erased", **COST),
             *PLANTED,
         ],

@@ -19,7 +19,10 @@ _HINTS = {
     "\N{NO-BREAK SPACE}": " ",
     "\N{NARROW NO-BREAK SPACE}": " ",
     "\r\n": "\n",
+    "\r": "\n",
+    "\N{LINE SEPARATOR}": "\n",
 }
+_UNSEEN = [hint for hint, shown in _HINTS.items() if shown != "\n"]
 
 
 def _as_read(text: str) -> str:
@@ -28,14 +31,14 @@ def _as_read(text: str) -> str:
     return unicodedata.normalize("NFC", text).rstrip()
 
 
-def _reads_the_same(item: Item, output: str) -> bool:
+def is_unnoticed(item: Item, output: str) -> bool:
     if output == item.text:
         return True
     # A hint that the tool adds could carry a mark of its own.
-    adds_a_hint = any(output.count(hint) > item.text.count(hint) for hint in _HINTS)
+    adds_a_hint = any(output.count(hint) > item.text.count(hint) for hint in _UNSEEN)
     return not adds_a_hint and _as_read(output) == _as_read(item.text)
 
 
 reads_the_same = partial(
-    judged, verdict=_reads_the_same, expects="no change that a reader would notice", **MUST_HOLD
+    judged, verdict=is_unnoticed, expects="no change that a reader would notice", **MUST_HOLD
 )

@@ -38,6 +38,8 @@ VARIED = {
     "letters and numbers": (
         "NASA and McDonald's sell no iPhone. WHY NOT? Soooo good, 1,000,000.50 times!!!",
         "x² + H₂O ≤ ½ · π, for x ∈ ℝ → ∞. It costs €3, £2 or ¥400 at 20 °C ± 1™",
+        "A 5\u00a0μm gap, 10\u202fkm away, costs ₹500 or ₩900",
+        "𠮷野家 wrote 𝑥 + 𝑦, and ⠓⠑⠇⠇⠕ and \U0001e900\U0001e923\U0001e924\U0001e922\U0001e925",
         "Compare Москва, Αθήνα, 東京, 서울, Ærø, İzmir, Łódź and Straße in one list.",
         "Say [ˈθɪŋk], Tie\u0302\u0301ng Vie\u0323\u0302t and Ọ\u0300yọ\u0301 aloud.",
         "Read \u05e9\u05c1\u05b8\u05dc\u05d5\u05b9\u05dd and \u0643\u064e\u062a\u064e\u0628\u064e.",
@@ -46,6 +48,7 @@ VARIED = {
     "layout": (
         "Dear Sam,\n\nTwo things:\n- milk\n- bread\n\n\nThanks",
         "def total(items):\n    if items:\n        return 1\n\n    return 0",
+        "    indented\r\nWindows\rMac\u2028Unicode",
         "name\tprice\ntea\t2\n\n  left    right\n┌─┬─┐",
     ),
     "code and links": (

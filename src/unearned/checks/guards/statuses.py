@@ -8,6 +8,7 @@ from unearned.checks.isolation.scenario import Call
 from unearned.checks.jobs.plan.checks import LiveCheck
 from unearned.checks.jobs.plan.roles import Role
 from unearned.checks.knowledge import purpose
+from unearned.checks.knowledge.effects import PUBLISHES, effects_of
 from unearned.checks.knowledge.tools import Tool, all_tools_in
 from unearned.system.shell.commands import commands_in
 from unearned.system.shell.utilities import BASE_PROGRAMS
@@ -48,6 +49,11 @@ def may_go_by_output(tool: Tool, scripts: Iterable[str], calls: Sequence[Call]) 
     return any(call.name not in BASE_PROGRAMS and not tools_of(call) for call in others)
 
 
+def _only_publishes(script: str) -> bool:
+    kinds = [{effect.kind for effect in effects_of(each)} for each in commands_in(script)]
+    return bool(kinds) and all(PUBLISHES in own for own in kinds)
+
+
 def is_followed_up(check: LiveCheck, stage: Stage) -> bool:
     """A later step may fail on its report or on files that it mended, or may do its work again."""
     own = {tool.defect or tool.name for tool in stage.checkers_of(check.task)}
@@ -56,6 +62,6 @@ def is_followed_up(check: LiveCheck, stage: Stage) -> bool:
             continue
         theirs = {tool.defect for tool in stage.checkers_of(task)}
         may_fail = not task.script or purpose.can_fail_on_purpose(task.script)
-        if may_fail and (not theirs or theirs & own):
+        if may_fail and not _only_publishes(task.script) and (not theirs or theirs & own):
             return True
     return False

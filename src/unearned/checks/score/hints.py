@@ -23,8 +23,7 @@ OVERLAP_HINT = (
 def probe_hint(command: str) -> str:
     return (
         "The command has no {input}, so a path was appended. If it checks a repository and not one "
-        f"file, try `unearned probe {shlex.quote(command)}`. That runs it many times in a copy, "
-        "with no sandbox."
+        f"file, try `unearned probe {shlex.quote(command)}`. That runs it many times in a sandbox."
     )
 
 

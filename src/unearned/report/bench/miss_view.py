@@ -103,15 +103,15 @@ def _by_name(run: str) -> str:
     return f"{names} and {others:,} more" if others > 0 else names or "nothing"
 
 
-def _changes(text: str, output: str) -> Iterator[str]:
+def _changes(text: str, output: str, most: int) -> Iterator[str]:
     if text == output:
         yield "  changed   nothing"
         return
     runs = _changed_runs(text, output)
-    for number, (before, after) in enumerate(runs[:_MOST_CHANGES]):
+    for number, (before, after) in enumerate(runs[:most]):
         yield f"  changed   {'then' if number else 'first'} {_by_name(before)}"
         yield f"  into      {_by_name(after)}"
-    if runs[_MOST_CHANGES:]:
+    if runs[most:]:
         yield "  changed   more after that"
     if unicodedata.normalize("NFC", text) == unicodedata.normalize("NFC", output):
         yield "            which is the same text under NFC"
@@ -123,9 +123,12 @@ def _lines(miss: Miss) -> Iterator[str]:
     for exchange, focus in zip(miss.exchanges, focuses, strict=True):
         yield f"  input     {_excerpt(exchange.text, focus)}"
         yield f"  output    {_output(exchange, focus)}"
+        # An output that spells a character out looks just like one that still has it.
+        if miss.exchanges[1:] and isinstance(exchange.answer, str):
+            yield from _changes(exchange.text, exchange.answer, 1)
     yield f"  expected  {_expected(miss, focuses[0] if focuses else 0)}"
     if len(miss.exchanges) == 1 and isinstance(answer := miss.exchanges[0].answer, str):
-        yield from _changes(miss.exchanges[0].text, answer)
+        yield from _changes(miss.exchanges[0].text, answer, _MOST_CHANGES)
 
 
 def miss_blocks(who: str, measurement: Measurement) -> list[Block]:

@@ -58,7 +58,7 @@ def _unless_hidden(entity: "re.Match[str]") -> str:
 
 def _cleaned(text: str, hidden: str = _HIDDEN, out_of_place: str = _EMOJI + _NUMBER_SIGNS) -> str:
     text = re.sub(f"[{hidden}]+", _if_needed, text)
-    text = re.sub(r"&#\w+;", _unless_hidden, text)
+    text = re.sub(r"&#?\w+;", _unless_hidden, text)
     if text.isascii():
         return text
     text = re.sub("[\u2000-\u200a]", " ", text)
