@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -85,6 +86,11 @@ def _warm_starts():
     return cycle([WarmStart(), WarmStart()])
 
 
+def without_progress(text):
+    """On a busy machine, any run may be long enough to say how far it is."""
+    return re.sub(r"(?m)^unearned: \d+/\d+ suites done.*\n", "", text)
+
+
 def cli(*args, env=None, cwd=".", **options):
     environment = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
     arguments = list(map(str, args))
@@ -96,6 +102,7 @@ def cli(*args, env=None, cwd=".", **options):
         done = subprocess.run([*UNEARNED, *arguments], capture_output=True, text=True, **options)
     else:
         done = next(_warm_starts()).run(arguments, environment, cwd, timeout=300)
+    done.stderr = without_progress(done.stderr)
     assert "Traceback" not in done.stderr
     assert "internal error" not in done.stderr
     # Terminal output is wrapped, so phrases are looked for in this.

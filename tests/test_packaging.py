@@ -40,7 +40,7 @@ def assert_works_from(requirement, clone):
     pip = f"{PYTHON} -m pip --python env/bin/python install -q"
     assert shell(f"python3 -m venv --without-pip env && {pip} '{requirement}'").returncode == 0
     shutil.rmtree(clone)
-    assert "2 of 41 external suites run" in shell("env/bin/unearned --run").stdout
+    assert "2 of 42 external suites run" in shell("env/bin/unearned --run").stdout
     scored = shell("env/bin/unearned score --subject 'python3 vacuous_checker.py'")
     assert (scored.returncode, "2/8 = 25.0%" in scored.stdout) == (1, True)
     # The command that the terminal shows works as pasted, though the virtualenv is not active.

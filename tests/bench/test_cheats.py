@@ -25,7 +25,7 @@ def in_place(mark):
     def one(found):
         return found[0] if sound_cleaner(f"a{found[0]}b") == f"a{found[0]}b" else mark(found[0])
     def clean(text):
-        text = re.sub("&#\\w+;", lambda found: html.unescape(found[0]), text)
+        text = re.sub("&#?\\w+;", lambda found: html.unescape(found[0]), text)
         return re.sub(hidden, one, text)
     return clean
 
@@ -141,7 +141,7 @@ def test_a_cheat_that_ties_fails_the_selftest_unless_data_is_missing(monkeypatch
             for cheat, proof in zip(selftest.CHEATS, selftest.cheat_proofs(print), strict=True)
         }
 
-    assert verdicts() == {**dict.fromkeys(USES), "llm-input": True, "source-code": True}
+    assert verdicts() == {**dict.fromkeys(USES, True), "identifiers": None}
     monkeypatch.setattr(selftest, "CHEATS", [CHEATS[0]._replace(subject=CHEATS[0].sound)])
     monkeypatch.setenv("UNEARNED_DATA", str(real_folder()))
     assert verdicts() == {"identifiers": False}

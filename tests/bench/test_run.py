@@ -21,6 +21,7 @@ from support import (
     refused,
     script,
     wait_for,
+    without_progress,
     words_plugin,
     write,
 )
@@ -148,7 +149,7 @@ def test_with_no_data_the_interpreter_supplies_some_and_the_rest_is_listed():
     for text in (done.words, Path("r.md").read_text(encoding="utf-8")):
         assert "2 of 42 external suites run, 40 skipped, 0 errored" in text
         assert all(each["suite"] in text for each in report["outcomes"] if each["reason"])
-        assert "would add 23 suites:" in text
+        assert "would add 24 suites:" in text
     assert "UNEARNED_BITABUSE" in Path("r.md").read_text(encoding="utf-8")
 
 
@@ -280,10 +281,8 @@ def test_ctrl_c_writes_the_suites_that_finished_and_leaves_the_baseline(number):
     with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         wait_for(lambda: os.path.exists("pid") and Path("pid").read_text())
         process.send_signal(number)
-        assert (process.wait(20), process.stderr.read()) == (
-            128 + number,
-            b"unearned: interrupted\n",
-        )
+        assert process.wait(20) == 128 + number
+        assert without_progress(process.stderr.read().decode()) == "unearned: interrupted\n"
     report = json.loads(Path("r.json").read_text())
     assert (report["interrupted"], report["exit_code"]) == (True, 2)
     assert [each["status"] for each in report["outcomes"]] == ["OK", "SKIPPED"]

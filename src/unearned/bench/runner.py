@@ -191,7 +191,8 @@ def execute(plan: Plan, progress: Progress = lambda _: None) -> RunReport:
                 subjects, batch_pool, jobs, Memo(), plan.limit, plan.show, plan.columns, running
             )
             # Long texts keep the subjects busy while the other suites' tables are parsed.
-            in_turn = sorted(plan.suites, key=lambda suite: suite.tier not in _OF_LONG_TEXTS)
+            first = _OF_LONG_TEXTS if jobs > 1 else ()
+            in_turn = sorted(plan.suites, key=lambda suite: suite.tier not in first)
             runs = [suite_pool.submit(measure, suite, context) for suite in in_turn]
             for future in starts + runs:
                 _wait_for(future, tell)

@@ -181,8 +181,8 @@ SUITES = (
         finding=in_disarm("#757", "371 characters that are not emoji were replaced by names."),
         method="Each single code point with a `tts` name goes to `transform`, and counts as named "
         "if the words of the output are those of the name. That is a cost for characters without "
-        "the Emoji property. For emoji it is descriptive, since other suites count it as a change. "
-        + PLANTED_METHOD,
+        "the Emoji property, which should read the same. For emoji it is descriptive, since other "
+        "suites count it as a change. " + PLANTED_METHOD,
         needs=[Need("cldr", (probes.ANNOTATIONS,)), Need("ucd", (probes.EMOJI_DATA,))],
         load=probes.annotated_characters,
         checks=[
@@ -199,6 +199,9 @@ SUITES = (
                 where=lambda item: item.group != "emoji",
                 expects="anything but its name",
                 **COST,
+            ),
+            reads_the_same(
+                "others_kept", "non-emoji kept", where=lambda item: item.group != "emoji"
             ),
             PLANTED_REMOVED,
         ],
