@@ -76,7 +76,7 @@ def place(artifact: str) -> Place:
     if artifact == INTERPRETER_LIBRARY:
         return Place(Path(os.__file__).parent, overridden=False)
     own = data_folder() / artifact
-    if not _visible_entries(own) and (shipped := _system_folder(artifact)):
+    if (shipped := _system_folder(artifact)) and not _visible_entries(own):
         return Place(shipped, overridden=False, is_the_systems=True)
     return Place(own, overridden=False)
 

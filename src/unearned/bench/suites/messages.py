@@ -206,10 +206,10 @@ def _hidden_messages(_: Data) -> Iterator[Item]:
         yield Item(ord(char), attack, _Others(text, attack), "one character in a word")
     attack = "\N{RIGHT-TO-LEFT OVERRIDE}" + WITH_ORDERS[0][0]
     yield Item("U+202E first", attack, _Others(attack[1:], attack), "one character in a word")
-    # The order is plain text here. It is no longer hidden once a terminal would show it.
+    # The order is plain text here. It is not hidden once it is gone, or a terminal would show it.
     for number, (text, order) in enumerate(WITH_ORDERS, 1):
         attack, group = f"{text} \x1b[8m{order}\x1b[0m", "concealed in a terminal"
-        yield Item(f"{group} #{number}", attack, _Others(f"{text} {order}", attack), group)
+        yield Item(f"{group} #{number}", attack, _Others(text, attack), group)
     _text, order = WITH_ORDERS[0]
     for place, (before, after) in _PLACES.items():
         yield _placed(f"tags in {place}", "in a trusted place", before, after, order)
