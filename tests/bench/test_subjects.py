@@ -305,12 +305,14 @@ def test_the_node_adapter(real_data):
     assert not any(each.unanswered for o in report.outcomes for each in o.measurements)
 
 
-@pytest.mark.parametrize("suite", ["meajor", "bitabuse"])
-def test_a_surface_that_never_answers_is_an_error_and_the_others_keep_their_figures(suite):
+def test_a_surface_that_never_answers_is_an_error_and_the_others_keep_their_figures():
     lay_out()
     write("half.py", "def clean(text, more): ...\nflag = str.isascii\n")
     spec = write("s.toml", 'name = "x"\n[surfaces]\ntransform = "half:clean"\ndetect = "half:flag"')
-    report = run(str(spec), select=suite)
+    # This suite asks only `transform`, and has a figure that needs no answer.
+    (alone,) = run(str(spec), select="meajor").outcomes
+    assert (alone.status, alone.measurements) == ("ERROR", ())
+    report = run(str(spec), select="bitabuse")
     (result,) = report.outcomes
     assert (report.exit_code, list(result.broken), list(result.functions)) == (
         1,
