@@ -1,5 +1,6 @@
 """The exact binomial interval, and the stride that `--limit` samples by."""
 
+from functools import lru_cache
 from math import exp, expm1, lgamma, log, log1p
 
 from unearned.errors import UnearnedError, require_count
@@ -19,6 +20,7 @@ def clopper_pearson(k: int, n: int, confidence: float = 0.95) -> tuple[float, fl
     return _lower_bound(k, n, tail), 1.0 if k == n else 1 - _lower_bound(n - k, n, tail)
 
 
+@lru_cache(maxsize=1024)  # a run's figures and groups share many
 def _lower_bound(k: int, n: int, tail: float) -> float:
     """The p at which k or more successes have probability `tail`, by bisection."""
     low, high = 0.0, k / n

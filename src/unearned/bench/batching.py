@@ -10,7 +10,7 @@ from unearned.bench.declarations import Item
 
 # Fixed, so that no result can depend on --jobs.
 BATCH_ITEMS = 10_000
-BATCH_CHARS = 1 << 18
+BATCH_CHARS = 1 << 19
 _SHORT_TEXT, _SHORT_TEXTS_AT_ONCE = 200, 50
 
 own_text: Callable[[Item], str] = itemgetter(Item._fields.index("text"))  # faster than by name

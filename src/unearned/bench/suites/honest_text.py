@@ -86,7 +86,6 @@ def _keeps_every_letter(item: Item, output: str) -> bool:
     return bool(output) and letters.hits == letters.of
 
 
-@lru_cache(maxsize=4096)
 def _in_outline(char: str) -> str:
     if char in _JOINERS or char == "\N{REPLACEMENT CHARACTER}":
         return char
@@ -95,10 +94,20 @@ def _in_outline(char: str) -> str:
     return {"P": ".", "S": ".", "Z": " "}.get(unicodedata.category(char)[0], char)
 
 
+class _Outlines(dict[int, str]):
+    """A table for `str.translate`, which learns each character once."""
+
+    def __missing__(self, point: int) -> str:
+        self[point] = _in_outline(chr(point))
+        return self[point]
+
+
+_OUTLINES = _Outlines()
+
+
 def _wording(text: str) -> list[str]:
     """Its words and numbers in order, and where punctuation stands, but not which."""
-    composed = _nfc(text)
-    outline = composed.translate({ord(char): _in_outline(char) for char in set(composed)})
+    outline = _nfc(text).translate(_OUTLINES)
     return re.sub(r"\.{2,}", ".", outline).split()
 
 

@@ -173,7 +173,8 @@ def all_ignorables(data: Data) -> set[int]:
 
 
 def assigned_ignorables(data: Data) -> list[int]:
-    return sorted(all_ignorables(data).intersection(ucd.assigned(data)))
+    ignorable = all_ignorables(data)
+    return list(ucd.assigned(data, lambda chars: chars.points.start in ignorable))
 
 
 def ignorables(data: Data) -> Iterator[Item]:
